@@ -1,0 +1,13 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def number_values(labels: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]: ...
+def number_objects(labels: list[Any], codes: NDArray[Any]) -> NDArray[Any]: ...
+def renumber(
+    codes: NDArray[Any],
+    new_codes: NDArray[Any],
+    weights: NDArray[Any] | None,
+    class_weights: NDArray[Any],
+) -> None: ...
+def group_rows(codes: NDArray[Any], ends: NDArray[Any], order: NDArray[Any]) -> None: ...

@@ -1,0 +1,212 @@
+"""Scores that are linear in the cells: every discrete model.
+
+score[c] = base[c] + sum of x[j] * table[j, c] + slope[c] * sum of x[j]
+
+Without smoothing some logarithms are infinite, and 0 * inf is NaN. Such a table holds only finite
+numbers, and a second lane for each class counts the infinite ones that a row meets: its vetoes.
+"""
+
+from libc.stdint cimport int32_t, uint32_t
+
+from fastnb.kernels.cpu cimport dispatch
+from fastnb.kernels.panel cimport Panel, score_dense
+from fastnb.kernels.reader cimport TILE_ROWS, Rule, Tile, is_plausible_total
+from fastnb.kernels.score cimport Scores, Weights
+from fastnb.kernels.simd cimport prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(linear_tile)
+    """
+
+cdef enum:
+    GATHER_VECTORS = 6
+    ENTRIES_AHEAD = 16
+    CACHED_BYTES = 1 << 21  # a smaller table is near enough without prefetching
+
+cdef struct Job:
+    const double* table
+    Py_ssize_t n_table_rows, step, n_classes, n_lanes
+    const double* base
+    const double* csr_base
+    const double* slope
+    double veto
+    const Tile* tile
+    Scores scores
+
+
+cdef class LinearWeights(Weights):
+    """
+    table : (n_table_rows, lanes), lanes a multiple of two
+    base, csr_base : (n_classes,), or twice that with vetoes; the second is for CSR input
+    slope : (n_classes,) or None
+    veto : what a veto adds to a score, -inf or inf; 0 if the table has no veto lanes
+    """
+
+    cdef Job job
+    cdef tuple arrays
+
+    def __cinit__(
+        self, Rule rule not None, Py_ssize_t n_columns, const double[:, ::1] table not None,
+        const double[::1] base not None, const double[::1] csr_base not None,
+        const double[::1] slope, double veto,
+    ):
+        self.arrays = (table, base, csr_base, slope)
+        self.rule, self.n_columns, self.lanes = rule, n_columns, table.shape[1]
+        self.n_classes = base.shape[0] // (2 if veto else 1)
+        self.job.table, self.job.n_table_rows = &table[0, 0], table.shape[0]
+        self.job.step, self.job.n_lanes = self.lanes, base.shape[0]
+        self.job.n_classes, self.job.veto = self.n_classes, veto
+        self.job.base, self.job.csr_base = &base[0], &csr_base[0]
+        if slope is not None:
+            self.job.slope = &slope[0]
+
+    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
+        cdef Job job = self.job
+        job.tile, job.scores = tile, scores
+        return dispatch(
+            linear_baseline,
+            linear_avx2 if self.lanes % 4 == 0 else linear_pairs,
+            linear_avx512 if self.lanes % 8 == 0 else
+            linear_avx2 if self.lanes % 4 == 0 else linear_pairs,
+            &job,
+        )
+
+
+cdef extern from *:
+    """
+    static FASTNB_AVX2 int linear_tile_pairs(void *);
+    """
+
+
+cdef int linear_baseline "linear_tile_baseline"(void* job) noexcept nogil:
+    return linear_tile[vec2](<Job*>job, NULL)
+
+
+cdef int linear_pairs "linear_tile_pairs"(void* job) noexcept nogil:
+    return linear_tile[vec2](<Job*>job, NULL)
+
+
+cdef int linear_avx2 "linear_tile_avx2"(void* job) noexcept nogil:
+    return linear_tile[vec4](<Job*>job, NULL)
+
+
+cdef int linear_avx512 "linear_tile_avx512"(void* job) noexcept nogil:
+    return linear_tile[vec8](<Job*>job, NULL)
+
+
+cdef inline bint linear_tile(const Job* job, vec* _width) noexcept nogil:
+    cdef const Tile* tile = job.tile
+    cdef double totals[TILE_ROWS]
+    cdef bint far = job.n_table_rows * job.step * sizeof(double) > CACHED_BYTES
+    cdef vec* sums = <vec*>job.scores.work
+    if not tile.columns:
+        if tile.n_columns > job.n_table_rows:
+            return False
+        score_dense[vec](tile, Panel(job.table, NULL, job.step, job.n_lanes), False, sums)
+        add_sums(job, tile.totals)
+        return True
+    if not tile.values:
+        score_csr[vec](job, True, far, sums, totals)
+    elif not score_csr[vec](job, False, far, sums, totals):
+        return False
+    add_sums(job, totals)
+    return True
+
+
+cdef inline void add_sums(const Job* job, const double* totals) noexcept nogil:
+    cdef Py_ssize_t row, c, n = job.n_classes
+    cdef const double* base = job.csr_base if job.tile.from_csr else job.base
+    cdef const double* slope = job.slope
+    cdef const double* sums
+    cdef double* scores
+    cdef double total
+    for row in range(job.tile.n_rows):
+        sums, scores = job.scores.work + row * job.step, job.scores.values + row * n
+        if slope:
+            total = totals[row]
+            for c in range(n):
+                scores[c] += sums[c] + total * slope[c] + base[c]
+        else:
+            for c in range(n):
+                scores[c] += sums[c] + base[c]
+        if job.veto:
+            for c in range(n):
+                if sums[n + c] + base[n + c] > 0:
+                    scores[c] = job.veto
+
+
+cdef inline bint score_csr(
+    const Job* job, bint ones, bint far, vec* out, double* totals
+) noexcept nogil:
+    cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = job.step // width
+    cdef Py_ssize_t n_vectors = (job.n_lanes + width - 1) // width, row, v, left
+    cdef bint right = True, fetch
+    for row in range(job.tile.n_rows):
+        v = 0
+        while v < n_vectors:
+            left, fetch = n_vectors - v, far and v == 0
+            if left == 1:
+                right &= gather[vec](job, row, v, 1, ones, fetch, out + row * step, totals)
+            elif left == 2:
+                right &= gather[vec](job, row, v, 2, ones, fetch, out + row * step, totals)
+            elif left == 3:
+                right &= gather[vec](job, row, v, 3, ones, fetch, out + row * step, totals)
+            elif left == 4:
+                right &= gather[vec](job, row, v, 4, ones, fetch, out + row * step, totals)
+            elif left == 5:
+                right &= gather[vec](job, row, v, 5, ones, fetch, out + row * step, totals)
+            else:
+                right &= gather[vec](job, row, v, 6, ones, fetch, out + row * step, totals)
+            v += GATHER_VECTORS
+    return right
+
+
+cdef inline bint gather(
+    const Job* job, Py_ssize_t row, Py_ssize_t first, Py_ssize_t n_vectors, bint ones, bint fetch,
+    vec* out, double* totals,
+) noexcept nogil:
+    """Sum one row's weights for `n_vectors` vectors of classes: a constant, so in registers."""
+    cdef const Tile* tile = job.tile
+    cdef const int32_t* columns = tile.columns
+    cdef const double* values = tile.values
+    cdef const double* table = job.table
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], v, step = job.step
+    cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD if fetch else 0
+    cdef uint32_t column, n_table_rows = job.n_table_rows
+    cdef const vec* weights
+    cdef const double* ahead
+    cdef vec sums[GATHER_VECTORS]
+    cdef vec others[GATHER_VECTORS]
+    cdef vec swapped
+    cdef double x, total = 0, lowest = 0
+    for v in range(n_vectors):
+        vec_clear(&sums[v])
+        vec_clear(&others[v])
+    for i in range(i, stop):
+        if i < fetch_stop:
+            ahead = table + columns[i + ENTRIES_AHEAD] * step
+            if n_vectors < GATHER_VECTORS:
+                prefetch_bytes(ahead, n_vectors * sizeof(vec))
+            else:
+                prefetch_bytes(ahead, step * sizeof(double))
+        column = columns[i]
+        if not ones and column >= n_table_rows:
+            return False
+        weights = <const vec*>(table + column * step) + first
+        x = 1.0 if ones else values[i]
+        for v in range(n_vectors):
+            sums[v] = sums[v] + weights[v] * x
+            if n_vectors <= 2:  # two sums in turn, or each addition waits for the last
+                swapped = sums[v]
+                sums[v] = others[v]
+                others[v] = swapped
+        if not ones:
+            total += x
+            lowest = lowest if lowest < x else x
+    for v in range(n_vectors):
+        out[first + v] = sums[v] + others[v]
+    totals[row] = total
+    return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))

@@ -1,0 +1,32 @@
+from libc.stdint cimport int32_t, int64_t
+
+cdef enum ValueType:
+    FLOAT64, FLOAT32, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8
+
+cdef struct View:
+    Py_ssize_t n_rows, n_columns
+    const char* values
+    ValueType value_type
+    Py_ssize_t value_size
+    Py_ssize_t row_step, column_step  # dense only, in values
+    const char* indptr  # NULL for a dense matrix
+    const char* indices
+    bint wide_indptr, wide_indices
+    Py_ssize_t longest_row
+
+
+cdef class Matrix:
+    cdef View view
+    cdef readonly object source
+    cdef readonly Py_ssize_t n_rows, n_columns, n_stored, nbytes
+    cdef readonly bint is_sparse, is_row_major
+    cdef tuple arrays
+
+    cdef void point_at(self, object values) except *
+    cdef void check_indptr(self, Py_ssize_t n_entries) except *
+
+
+cdef inline Py_ssize_t row_start(const View* view, Py_ssize_t row) noexcept nogil:
+    if view.wide_indptr:
+        return (<const int64_t*>view.indptr)[row]
+    return (<const int32_t*>view.indptr)[row]

@@ -1,0 +1,13 @@
+from typing import Any, Self
+
+def is_readable(array: object) -> bool: ...
+
+class Matrix:
+    source: Any
+    n_rows: int
+    n_columns: int
+    n_stored: int
+    nbytes: int
+    is_sparse: bool
+    is_row_major: bool
+    def __new__(cls, source: Any, csr: tuple[Any, ...] | None = None) -> Self: ...

@@ -1,0 +1,101 @@
+"""A view of the caller's dense or CSR matrix. Nothing is copied."""
+
+cimport numpy as cnp
+
+cnp.import_array()
+
+cdef dict VALUE_TYPES = {
+    ("f", 8): FLOAT64, ("f", 4): FLOAT32,
+    ("i", 8): INT64, ("i", 4): INT32, ("i", 2): INT16, ("i", 1): INT8,
+    ("u", 8): UINT64, ("u", 4): UINT32, ("u", 2): UINT16, ("u", 1): UINT8, ("b", 1): UINT8,
+}
+cdef int type_of_number[cnp.NPY_DOUBLE + 1]
+for number in range(cnp.NPY_DOUBLE + 1):
+    dtype = cnp.PyArray_DescrFromType(number)
+    type_of_number[number] = VALUE_TYPES[dtype.kind, dtype.itemsize]
+
+
+cpdef bint is_readable(object array):
+    """Whether the kernels can read this object in place."""
+    return (
+        cnp.PyArray_CheckExact(array)
+        and cnp.PyArray_TYPE(array) <= cnp.NPY_DOUBLE
+        and cnp.PyArray_ISBEHAVED_RO(array)
+    )
+
+
+cdef bint is_vector(object array):
+    return is_readable(array) and cnp.PyArray_NDIM(array) == 1 and cnp.PyArray_ISCARRAY_RO(array)
+
+
+cdef bint is_index_vector(object array):
+    return is_vector(array) and array.dtype.kind == "i" and array.itemsize in (4, 8)
+
+
+cdef class Matrix:
+    """`source` is a 2-D array, or, given `csr = (data, indices, indptr)`, a sparse matrix."""
+
+    def __cinit__(self, source, tuple csr=None):
+        self.source = source
+        self.is_sparse = csr is not None
+        if csr is None:
+            if not is_readable(source) or cnp.PyArray_NDIM(source) != 2:
+                raise TypeError("The kernels read 2-D arrays of native numbers.")
+            self.point_at(source)
+            self.n_rows = cnp.PyArray_DIM(source, 0)
+            self.n_columns = self.view.longest_row = cnp.PyArray_DIM(source, 1)
+            self.view.row_step = cnp.PyArray_STRIDE(source, 0) // self.view.value_size
+            self.view.column_step = cnp.PyArray_STRIDE(source, 1) // self.view.value_size
+            self.n_stored = self.n_rows * self.n_columns
+            self.nbytes = self.n_stored * self.view.value_size
+            self.is_row_major = abs(self.view.column_step) <= abs(self.view.row_step)
+        else:
+            data, indices, indptr = self.arrays = csr
+            if not (is_vector(data) and is_index_vector(indices) and is_index_vector(indptr)):
+                raise ValueError(
+                    "X is a malformed CSR matrix: data must be a vector of numbers, "
+                    "and indices and indptr vectors of integers."
+                )
+            self.point_at(data)
+            self.n_rows, self.n_columns = source.shape
+            self.view.indices = cnp.PyArray_BYTES(indices)
+            self.view.indptr = cnp.PyArray_BYTES(indptr)
+            self.view.wide_indices = indices.itemsize == 8
+            self.view.wide_indptr = indptr.itemsize == 8
+            if len(indptr) != self.n_rows + 1 or len(data) != len(indices):
+                raise ValueError(
+                    f"X is a malformed CSR matrix: {self.n_rows} rows with {len(indptr)} indptr "
+                    f"entries, {len(indices)} indices and {len(data)} values."
+                )
+            self.check_indptr(len(data))
+            self.n_stored = row_start(&self.view, self.n_rows)
+            self.nbytes = self.n_stored * (self.view.value_size + indices.itemsize)
+            self.is_row_major = True
+        self.view.n_rows = self.n_rows
+        self.view.n_columns = self.n_columns
+
+    cdef void point_at(self, object values) except *:
+        self.view.values = cnp.PyArray_BYTES(values)
+        self.view.value_type = <ValueType>type_of_number[cnp.PyArray_TYPE(values)]
+        self.view.value_size = cnp.PyArray_ITEMSIZE(values)
+
+    cdef void check_indptr(self, Py_ssize_t n_entries) except *:
+        """Refuse row bounds that would address memory outside the arrays; find the longest row."""
+        cdef Py_ssize_t row, start = row_start(&self.view, 0), stop, longest = 0
+        if start != 0:
+            raise ValueError(f"X is a malformed CSR matrix: indptr starts at {start}, not 0.")
+        for row in range(self.n_rows):
+            stop = row_start(&self.view, row + 1)
+            if stop < start:
+                raise ValueError(
+                    f"X is a malformed CSR matrix: indptr falls from {start} to {stop} "
+                    f"at row {row}."
+                )
+            if stop > n_entries:
+                raise ValueError(
+                    f"X is a malformed CSR matrix: indptr ends row {row} at {stop}, "
+                    f"past the {n_entries} stored values."
+                )
+            longest = max(longest, stop - start)
+            start = stop
+        self.view.longest_row = longest

@@ -1,0 +1,71 @@
+from libc.stdint cimport int32_t, uint8_t
+
+from fastnb.kernels.canonical cimport Entry
+from fastnb.kernels.matrix cimport Matrix, View
+from fastnb.kernels.scratch cimport Scratch
+
+cdef enum:
+    TILE_ROWS = 64
+    # A kernel returns to Python, where Ctrl-C is noticed, after this many cell operations.
+    WORK_PER_CALL = 1 << 24
+
+cpdef enum Meaning:
+    COUNTS  # finite and not negative
+    REALS  # as they are: the consumer skips NaN and refuses infinity
+    PRESENCE  # 1 above the threshold, else 0; a NaN in column j is a 1 in column n_columns + j
+    FRACTIONS  # as PRESENCE, for values that are in [0, 1] already
+    CODES  # categories: a 1 in the slot of each cell's code
+
+# A few rows as float64, checked and still in cache.
+cdef struct Tile:
+    Py_ssize_t n_rows
+    const double* values  # NULL where every entry is 1
+    Py_ssize_t n_columns, step  # dense: row r is values[r * step:][:n_columns]
+    const int32_t* columns  # sparse: row r is entries starts[r] to starts[r + 1]; else NULL
+    Py_ssize_t starts[TILE_ROWS + 1]
+    Py_ssize_t n_readable  # how far `columns` may be read ahead
+    bint from_csr
+    bint unchecked  # the consumer's loop must check the columns' range and the values' signs
+    double totals[TILE_ROWS]  # row sums of dense counts
+
+cdef struct Rules:
+    Meaning meaning
+    double threshold
+    # Column j has the slots: missing, zero_slots[j] + code for code < widths[j], unseen.
+    const int32_t* zero_slots
+    const int32_t* widths
+    bint refuse_unseen
+
+cdef struct Reading:
+    View view
+    Rules rules
+    Py_ssize_t start, capacity
+    Tile tile
+    double* values
+    int32_t* columns
+    Entry* entries
+    uint8_t* seen
+
+
+cdef class Rule:
+    cdef Rules rules
+    cdef const int32_t[::1] zero_slots, widths
+
+
+cdef class Reader(Scratch):
+    cdef Reading reading
+    cdef Matrix matrix
+    cdef Rule rule
+    cdef Py_ssize_t tile_rows
+
+    cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+    cdef void expect(self, Py_ssize_t row) noexcept nogil
+
+
+cdef inline Py_ssize_t n_cells(const Tile* tile) noexcept nogil:
+    return tile.starts[tile.n_rows] if tile.columns else tile.n_rows * tile.n_columns
+
+
+cdef inline bint is_plausible_total(double total) noexcept nogil:
+    """False for NaN, infinity, and sums that would overflow when multiplied by a logarithm."""
+    return total <= 1e300

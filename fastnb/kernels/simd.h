@@ -1,0 +1,53 @@
+/* What Cython can't say: vector types, prefetch and per-function instruction sets. */
+#ifndef FASTNB_SIMD_H
+#define FASTNB_SIMD_H
+
+#if defined(__GNUC__)
+
+#define FASTNB_VECTOR(bytes) __attribute__((vector_size(bytes), aligned(8), may_alias))
+typedef double vec2 FASTNB_VECTOR(16);
+typedef double vec4 FASTNB_VECTOR(32);
+typedef double vec8 FASTNB_VECTOR(64);
+
+#define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
+#define prefetch(address) __builtin_prefetch(address)
+#define FASTNB_BASELINE __attribute__((flatten))
+
+#else /* MSVC has no vector types: every "vector" is one double. */
+
+typedef double vec2, vec4, vec8;
+
+#define vec_clear(v) (*(v) = 0)
+#define prefetch(address) ((void)0)
+#define FASTNB_BASELINE
+
+#endif
+
+#if defined(__GNUC__) && defined(__x86_64__)
+
+#define FASTNB_AVX2 __attribute__((flatten, target("avx2,fma")))
+#define FASTNB_AVX512 __attribute__((flatten, target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")))
+
+/* The builtin asks the CPU (cpuid) and the operating system (xgetbv). */
+static inline int fastnb_best_level(void) {
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") ? 2 : 1;
+}
+
+#else
+
+#define FASTNB_AVX2
+#define FASTNB_AVX512
+static inline int fastnb_best_level(void) { return 0; }
+
+#endif
+
+/* Gives a kernel's three wrappers their instruction sets. Cython defines them. */
+#define FASTNB_VARIANTS(name)                          \
+    static FASTNB_BASELINE int name##_baseline(void *); \
+    static FASTNB_AVX2 int name##_avx2(void *);         \
+    static FASTNB_AVX512 int name##_avx512(void *);
+
+#endif

@@ -1,0 +1,25 @@
+cdef extern from "simd.h" nogil:
+    # Vectors of doubles. Cython takes them for numbers and writes plain arithmetic, which C
+    # applies to every lane. The stand-in types differ only so that Cython can tell them apart.
+    ctypedef float vec2
+    ctypedef double vec4
+    ctypedef long double vec8
+
+    void vec_clear(void* vector)
+    void prefetch(const void* address)
+    int fastnb_best_level()
+
+ctypedef fused vec:
+    vec2
+    vec4
+    vec8
+
+cdef enum:
+    CACHE_LINE = 64
+
+
+cdef inline void prefetch_bytes(const void* address, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t offset = 0
+    while offset < size:
+        prefetch(<const char*>address + offset)
+        offset += CACHE_LINE
