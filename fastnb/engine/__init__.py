@@ -1,0 +1,1 @@
+"""Statistics that add up, the weights derived from them, and the threads that run both."""

@@ -1,0 +1,145 @@
+"""Columns that are present, absent or missing.
+
+The table counts presence. Once a NaN has been met it is twice as wide, and counts those too.
+"""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastnb.engine import faults, pool
+from fastnb.engine.arrays import Floats, aligned_zeros
+from fastnb.engine.block import Change, Part
+from fastnb.engine.counting import Batch
+from fastnb.engine.discrete import Alpha, DiscreteBlock, LogTable
+from fastnb.engine.inputs import MOST_COLUMNS
+from fastnb.engine.record import Record
+from fastnb.engine.rounding import DEFICIT, NotLearnt
+from fastnb.engine.table import Cells, CountTable, count
+from fastnb.kernels.linear import LinearWeights
+from fastnb.kernels.matrix import Matrix
+from fastnb.kernels.reader import Meaning, Rule
+from fastnb.kernels.score import Weights
+from fastnb.kernels.smooth import smooth_missing, smooth_presence
+
+
+class BernoulliSettings(NamedTuple):
+    owner: str
+    n_jobs: int | None
+    alpha: Alpha
+    threshold: float | None
+
+
+def _rule(threshold: float | None) -> Rule:
+    return Rule(Meaning.FRACTIONS) if threshold is None else Rule(Meaning.PRESENCE, threshold)
+
+
+def _faults(threshold: float | None) -> tuple[faults.Fault, ...]:
+    return (faults.INFINITE, faults.NOT_A_FRACTION) if threshold is None else (faults.INFINITE,)
+
+
+class BernoulliPart(Part):
+    """A row of absent columns scores `base`; a present column adds log(p / (1 - p))."""
+
+    def __init__(self, settings: BernoulliSettings, table: Floats, base: Floats) -> None:
+        self.settings, self.table, self.base = settings, table, base
+        self.vetoes = settings.alpha.has_zero
+        self.n_classes = len(base) // (2 if self.vetoes else 1)
+        self.weights = self._weights(table)
+
+    def _weights(self, table: Floats) -> Weights:
+        rule, veto = _rule(self.settings.threshold), -np.inf if self.vetoes else 0.0
+        return LinearWeights(rule, len(self.table), table, self.base, self.base, None, veto)
+
+    @cached_property
+    def _weights_with_missing(self) -> Weights:
+        n_columns, lanes = self.table.shape
+        table = aligned_zeros(2 * n_columns, lanes)
+        table[:n_columns] = self.table
+        smooth_missing(self.table, self.n_classes, self.vetoes, table[n_columns:])
+        return self._weights(table)
+
+    def recover(self, matrix: Matrix, weights: Weights) -> Weights:
+        if weights is self.weights:
+            return self._weights_with_missing
+        faults.refuse(matrix, self.settings.owner, *_faults(self.settings.threshold))
+
+    def log_odds(self) -> Floats:
+        """(n_classes, n_columns): log(p / (1 - p))."""
+        n = self.n_classes
+        odds = self.table[:, :n].T
+        if not self.vetoes:
+            return odds
+        vetoes = self.table[:, n : 2 * n].T
+        return np.select([vetoes > 0, vetoes < 0], [-np.inf, np.inf], odds)
+
+    def log_probabilities(self) -> Floats:
+        return -np.logaddexp(0, -self.log_odds())
+
+
+class BernoulliBlock(DiscreteBlock):
+    def __init__(self, counted: CountTable | Cells, n_columns: int) -> None:
+        super().__init__(counted, n_columns)
+        # No column of a class has less absent weight than this, which spares `forget` a search.
+        self.least_absent = np.zeros(len(counted.totals))
+
+    @classmethod
+    def count(cls, batch: Batch, threshold: float | None) -> Self:
+        matrix = batch.matrix
+        for width in (matrix.n_columns, 2 * matrix.n_columns):  # a NaN doesn't fit the first
+            counted = count(batch, _rule(threshold), width, listable=matrix.is_sparse)
+            if counted is not None:
+                return cls(counted, matrix.n_columns)
+        faults.refuse(matrix, batch.owner, *_faults(threshold))
+
+    def add(self, other: Self, change: Change) -> None:
+        super().add(other, change)
+        if change.sign > 0:
+            return
+        least = self.least_absent.copy()
+        least[change.rows] -= change.amounts
+        for row in change.rows[least[change.rows] < 0]:
+            taken = self.table.counts[row].reshape(-1, self.n_columns).sum(axis=0)
+            least[row] = change.class_weights[row] - taken.max()
+            if least[row] < -DEFICIT * change.class_peaks[row]:
+                raise NotLearnt(
+                    f"column {taken.argmax()} would be present in more rows than "
+                    f"{change.label(row)} has"
+                )
+        change.journal.set(self, least_absent=least)
+
+    def part(self, settings: BernoulliSettings, class_weights: Floats) -> BernoulliPart:
+        logs = self.log_table(settings, self.n_columns)
+        if logs.stale_classes.any():
+            self._refresh(logs, settings, class_weights)
+        return BernoulliPart(settings, logs.lend(), logs.base)
+
+    def _refresh(self, logs: LogTable, settings: BernoulliSettings, class_weights: Floats) -> None:
+        classes, table = np.flatnonzero(logs.stale_classes), logs.writable()
+        missing_offset = self.n_columns if self.table.n_columns > self.n_columns else 0
+        alpha = settings.alpha.each(self.n_columns)
+        bases: dict[int, Floats] = {}
+
+        def smooth(start: int, stop: int) -> None:
+            bases[start] = np.zeros(logs.n_lanes)
+            smooth_presence(
+                self.table.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
+                table, bases[start], start, stop,
+            )  # fmt: skip
+
+        pool.for_ranges(smooth, self.n_columns, logs.n_classes, settings.n_jobs)
+        base = sum(bases[start] for start in sorted(bases))
+        logs.base = np.where(np.resize(logs.stale_classes, logs.n_lanes), base, logs.base)
+
+    def write(self, record: Record) -> None:
+        super().write(record)
+        record.put(n_columns=self.n_columns)
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        table = CountTable.read(record.section("table"), n_classes)
+        n_columns = record.size("n_columns", MOST_COLUMNS)
+        fits = table.n_columns in (n_columns, 2 * n_columns)
+        record.require(fits, "n_columns", "doesn't match the table")
+        return cls(table, n_columns)

@@ -1,0 +1,63 @@
+"""What each distribution provides for a block of columns."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Self
+
+from fastnb.engine.arrays import Array, Floats, Indices
+from fastnb.engine.journal import Journal
+from fastnb.engine.record import Record
+from fastnb.kernels.matrix import Matrix
+from fastnb.kernels.score import Weights
+
+
+class Change(NamedTuple):
+    """How one set of statistics is to be added to another."""
+
+    rows: Indices  # the model's class for each of the other's classes
+    sign: int  # 1 to learn, -1 to forget
+    amounts: Floats  # the other's class weights
+    classes: Array  # the model's labels
+    class_weights: Floats  # the model's, after the change
+    class_peaks: Floats  # the largest class weights that a subtraction started from
+    journal: Journal
+
+    def label(self, row: Any) -> str:
+        """A class of the model, for a message."""
+        return f"class {self.classes[[row]].tolist()[0]!r}"
+
+
+class Part(ABC):
+    """A block's weights at one moment. It never changes, so scoring needs no lock."""
+
+    weights: Weights
+
+    @abstractmethod
+    def recover(self, matrix: Matrix, weights: Weights) -> Weights:
+        """`weights` refused a cell of `matrix`: raise the error, or give weights that take it."""
+
+
+class Block(ABC):
+    """Statistics that add up, with a row for each class."""
+
+    n_columns: int
+
+    @abstractmethod
+    def add(self, other: Self, change: Change) -> None:
+        """Add or subtract `other` in place, writing only through the change's journal."""
+
+    @abstractmethod
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        """A copy whose class i is class `sources[i]` (empty for -1), weighed by `factor`."""
+
+    @abstractmethod
+    def part(self, settings: Any, class_weights: Floats) -> Part:
+        """The weights. Work is saved while `settings` is the same object."""
+
+    @abstractmethod
+    def write(self, record: Record) -> None:
+        """Put a copy of the statistics in the record."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        """The statistics that `write` recorded, checked for all that the kernels rely on."""

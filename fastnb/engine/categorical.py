@@ -1,0 +1,199 @@
+"""Columns of category codes: 0, 1, 2 and so on, or NaN for missing."""
+
+from functools import partial
+from typing import NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from fastnb.engine import faults, pool
+from fastnb.engine.arrays import Array, Floats, Indices
+from fastnb.engine.block import Change, Part
+from fastnb.engine.counting import Batch
+from fastnb.engine.discrete import Alpha, DiscreteBlock, resolve_vetoes
+from fastnb.engine.record import Record
+from fastnb.engine.rounding import settle
+from fastnb.engine.slots import Slots, find_widths, fits, most_slots, with_room
+from fastnb.engine.table import Cells, CountTable, count, count_table
+from fastnb.kernels.linear import LinearWeights
+from fastnb.kernels.matrix import Matrix
+from fastnb.kernels.score import Weights
+from fastnb.kernels.smooth import smooth_categories
+
+CODE_FAULTS = (faults.INFINITE, faults.NEGATIVE)
+SAMPLE_ROWS = 1024
+
+
+class CategoricalSettings(NamedTuple):
+    owner: str
+    n_jobs: int | None
+    alpha: Alpha
+    least_widths: Array  # 0-D or one for each column
+    unseen: str
+
+
+class CategoricalPart(Part):
+    def __init__(
+        self, settings: CategoricalSettings, slots: Slots, table: Floats, n_classes: int
+    ) -> None:
+        self.settings, self.slots, self.table, self.n_classes = settings, slots, table, n_classes
+        self.veto = -np.inf if settings.alpha.has_zero else 0.0
+        self.n_lanes = n_classes * (2 if self.veto else 1)
+        all_zeros = table[slots.zeros, : self.n_lanes].sum(axis=0)
+        rule = slots.rule(refuse_unseen=settings.unseen == "error")
+        self.weights = LinearWeights(
+            rule, len(slots.widths), table, np.zeros(self.n_lanes), all_zeros, None, self.veto
+        )
+
+    def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
+        unseen = faults.Fault(
+            lambda codes, columns: codes >= self.slots.widths[columns],
+            f"X has the unseen category {{value:g}} {faults.PLACE}, and unseen='error'.",
+        )
+        refused = [unseen] if self.settings.unseen == "error" else []
+        faults.refuse(matrix, self.settings.owner, *CODE_FAULTS, *refused)
+
+    def log_probabilities(self) -> list[Floats]:
+        """For each column, (n_classes, its width)."""
+        n, slots = self.n_classes, self.slots
+        logs = resolve_vetoes(self.table[:, :n], self.table[:, n : self.n_lanes], self.veto)
+        return [logs[slots.of_column(j, width)].T.copy() for j, width in enumerate(slots.widths)]
+
+
+class CategoricalBlock(DiscreteBlock):
+    """`widths` are the categories met so far; `slots` has room for more."""
+
+    def __init__(self, counted: CountTable | Cells, slots: Slots, widths: Array) -> None:
+        super().__init__(counted, len(widths))
+        self.slots, self.widths = slots, widths
+
+    @classmethod
+    def count(cls, batch: Batch) -> Self:
+        block = cls._count_in_one_pass(batch)
+        if block is not None:
+            return block
+        matrix = batch.matrix
+        widths = find_widths(batch)
+        if widths is None:
+            faults.refuse(matrix, batch.owner, *CODE_FAULTS)
+        if not fits(widths, batch.n_classes):
+            largest = faults.Fault(
+                lambda codes, _: codes >= widths.max() - 1,
+                f"X has the category code {{value:.0f}} {faults.PLACE}. "
+                + _too_wide(batch.n_classes),
+            )
+            faults.refuse(matrix, batch.owner, largest)
+        slots = Slots(widths)
+        counted = count(batch, slots.rule(True), slots.size, listable=not matrix.is_sparse)
+        if counted is None:
+            faults.refuse(matrix, batch.owner, *CODE_FAULTS)
+        if matrix.is_sparse:
+            assert isinstance(counted, CountTable)
+            _add_unstored_zeros(counted, slots, batch.labels.class_weights)
+        return cls(counted, slots, widths)
+
+    @classmethod
+    def _count_in_one_pass(cls, batch: Batch) -> Self | None:
+        """Guess the widths from a sample of the rows; None if the guess is no help."""
+        matrix, weights = batch.matrix, batch.labels.weights
+        if matrix.is_sparse or matrix.n_rows < 8 * SAMPLE_ROWS:
+            return None
+        if weights is not None and not weights.all():  # such rows' codes leave no count to find
+            return None
+        sample = Matrix(matrix.source[:: matrix.n_rows // SAMPLE_ROWS])
+        guess = find_widths(batch._replace(matrix=sample))
+        if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
+            return None
+        slots = Slots(with_room(guess, batch.n_classes))
+        table = count_table(batch, slots.rule(True), slots.size)
+        if table is None:
+            return None
+        columns, codes = slots.split(np.flatnonzero(table.counts.any(axis=0)))
+        np.maximum.at(guess, columns, codes + 1)
+        return cls(table, slots, guess)
+
+    def add(self, other: Self, change: Change) -> None:
+        if (other.widths > self.widths).any():
+            self._widen(np.maximum(self.widths, other.widths), change)
+        self.add_counts(other._cells_in(self.slots), change)
+
+    def _widen(self, widths: Array, change: Change) -> None:
+        self.logs = None
+        n_classes = len(change.classes)
+        if (widths > self.slots.widths).any():
+            if not fits(widths, n_classes):
+                raise ValueError(
+                    f"Column {widths.argmax()} has the category code {widths.max() - 1}. "
+                    f"{_too_wide(n_classes)}"
+                )
+            slots = Slots(with_room(widths, n_classes))
+            change.journal.set(self, counted=self._table_in(slots), slots=slots)
+        change.journal.set(self, widths=widths)
+
+    def _cells_in(self, slots: Slots) -> Cells:
+        cells = self.counted.cells()
+        columns, codes = self.slots.split(cells.columns)
+        return cells._replace(columns=slots.zeros[columns] + codes, n_columns=slots.size)
+
+    def _table_in(self, slots: Slots) -> CountTable:
+        cells, table = self._cells_in(slots), CountTable.zeros(len(self.table.totals), slots.size)
+        table.counts[cells.classes, cells.columns] = cells.amounts
+        table.totals, table.peaks = self.table.totals, self.table.peaks
+        return table
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.table.arranged(sources, factor), self.slots, self.widths)
+
+    def category_counts(self, widths: Array) -> list[Floats]:
+        """For each column, (n_classes, widths[column])."""
+        tables = [np.zeros((len(self.table.totals), width)) for width in widths]
+        for column, table in enumerate(tables):
+            counts = self.table.counts[:, self.slots.of_column(column, table.shape[1])]
+            table[:, : counts.shape[1]] = counts
+        return tables
+
+    def part(self, settings: CategoricalSettings, class_weights: Floats) -> CategoricalPart:
+        widths = np.maximum(self.widths, settings.least_widths)
+        if not fits(widths, len(class_weights)):
+            raise ValueError(
+                f"A column has {widths.max()} categories. {_too_wide(len(class_weights))}"
+            )
+        slots = Slots(widths)
+        logs = self.log_table(settings, slots.size)
+        if logs.stale_classes.any():
+            kernel = partial(
+                smooth_categories, self.table.buffer, self.slots.zeros,
+                self.widths.astype(np.int32), slots.zeros, slots.widths, settings.alpha.total,
+                settings.unseen == "smooth", np.flatnonzero(logs.stale_classes), logs.vetoes,
+                logs.writable(),
+            )  # fmt: skip
+            work_each = logs.n_classes * slots.size // self.n_columns
+            pool.for_ranges(kernel, self.n_columns, work_each, settings.n_jobs)
+        return CategoricalPart(settings, slots, logs.lend(), logs.n_classes)
+
+    def write(self, record: Record) -> None:
+        record.put(widths=self.widths.copy())
+        self._table_in(Slots(self.widths)).write(record.section("table"))
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        widths = record.indices("widths", 1 << 31, None).astype(np.int64)
+        record.require(len(widths) and widths.all(), "widths", "must be positive")
+        record.require(fits(widths, n_classes), "widths", "are past the limit of this memory")
+        slots, table = Slots(widths), CountTable.read(record.section("table"), n_classes)
+        record.require(table.n_columns == slots.size, "widths", "don't match the table")
+        return cls(table, slots, widths)
+
+
+def _too_wide(n_classes: int) -> str:
+    return (
+        f"Its table is too large: with {n_classes} classes, memory holds "
+        f"{most_slots(n_classes):,} categories in all. Number each column's categories from 0, "
+        "as OrdinalEncoder does."
+    )
+
+
+def _add_unstored_zeros(table: CountTable, slots: Slots, class_weights: Floats) -> None:
+    """The kernel took each stored cell from its column's zeros; every row starts with one."""
+    whole = class_weights[:, None]
+    table.counts[:, slots.zeros] = settle(table.counts[:, slots.zeros] + whole, whole, whole)
+    table.totals = table.counts.sum(axis=1)

@@ -1,0 +1,122 @@
+"""What the discrete distributions share: a count table, and a log table kept in step with it."""
+
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fastnb.engine.arrays import Floats, Indices, aligned_zeros, padded_lanes
+from fastnb.engine.block import Block, Change
+from fastnb.engine.record import Record
+from fastnb.engine.table import CELLS_SHARE, Cells, CountTable
+
+COPY_SPEED = 4e9  # bytes a second
+
+
+class Alpha(NamedTuple):
+    """Additive smoothing: one number, or one for each column."""
+
+    values: Floats  # 0-D or 1-D
+    total: float  # of a 1-D alpha
+    has_zero: bool
+
+    @classmethod
+    def of(cls, alpha: Any) -> "Alpha":
+        values = np.array(alpha, np.float64)
+        return cls(values, float(values.sum()), bool(values.min() == 0))
+
+    def each(self, n_columns: int) -> Floats:
+        return np.broadcast_to(self.values, n_columns)
+
+    def sum(self, n_columns: int) -> float:
+        return self.total if self.values.ndim else self.total * n_columns
+
+
+class LogTable:
+    """A (row, lane) table that is refreshed in place, and knows which counts it is behind on."""
+
+    def __init__(self, settings: object, n_rows: int, n_classes: int, vetoes: bool) -> None:
+        self.settings, self.n_classes, self.vetoes = settings, n_classes, vetoes
+        self.n_lanes = n_classes * (2 if vetoes else 1)
+        self._values = aligned_zeros(n_rows, padded_lanes(self.n_lanes, n_rows))
+        self._lent: Callable[[], Floats | None] = lambda: None
+        self.base = np.zeros(self.n_lanes)
+        self.stale_classes = np.ones(n_classes, bool)
+        self.stale_places: list[Indices] | None = None  # None: whole classes are stale
+        self._n_stale = 0
+
+    def note(self, rows: Indices, places: Indices | None) -> None:
+        """These classes have changed, in these cells or throughout."""
+        self.stale_classes[rows] = True
+        if places is not None and self.stale_places is not None:
+            self.stale_places.append(places)
+            self._n_stale += len(places) + 16  # an empty list of places takes memory too
+        if places is None or CELLS_SHARE * self._n_stale > self._values.size:
+            self.stale_places = None
+
+    def writable(self) -> Floats:
+        """The table, once no prediction reads it. Rather than wait long, take a copy."""
+        if self._lent() is not None:
+            deadline = time.monotonic() + self._values.nbytes / COPY_SPEED
+            while self._lent() is not None and time.monotonic() < deadline:
+                time.sleep(5e-5)
+        if self._lent() is not None:
+            values = aligned_zeros(*self._values.shape)
+            values[:] = self._values
+            self._values, self._lent = values, lambda: None
+        return self._values
+
+    def lend(self) -> Floats:
+        """The refreshed table. It stays as it is for as long as this view of it lives."""
+        self.stale_places, self._n_stale = [], 0
+        self.stale_classes[:] = False
+        view = self._lent()
+        if view is None:
+            view = self._values.view()
+            self._lent = weakref.ref(view)
+        return view
+
+
+def resolve_vetoes(logs: Floats, vetoes: Floats, veto: float) -> Floats:
+    """Put back the infinities that a table keeps in its veto lanes."""
+    return np.where(vetoes > 0, veto, logs) if vetoes.size else logs
+
+
+class DiscreteBlock(Block):
+    """A block whose statistics are one table of counts."""
+
+    def __init__(self, counted: CountTable | Cells, n_columns: int) -> None:
+        self.counted, self.n_columns = counted, n_columns
+        self.logs: LogTable | None = None
+
+    @property
+    def table(self) -> CountTable:
+        """The counts of a model. Only an increment may be a list of cells."""
+        assert isinstance(self.counted, CountTable)
+        return self.counted
+
+    def add(self, other: Self, change: Change) -> None:
+        self.add_counts(other.counted, change)
+
+    def add_counts(self, counted: CountTable | Cells, change: Change) -> None:
+        if counted.n_columns > self.table.n_columns:
+            self.logs = None
+        places = self.table.add(counted, change)
+        if self.logs is not None:
+            emptied = change.sign < 0 and not change.class_weights[change.rows].all()
+            self.logs.note(change.rows, None if emptied else places)
+
+    def log_table(self, settings: Any, n_rows: int) -> LogTable:
+        """The log table for these settings, new if they are."""
+        if self.logs is None or self.logs.settings is not settings:
+            self.logs = None  # free the old table first
+            self.logs = LogTable(settings, n_rows, len(self.table.totals), settings.alpha.has_zero)
+        return self.logs
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.table.arranged(sources, factor), self.n_columns)
+
+    def write(self, record: Record) -> None:
+        self.table.write(record.section("table"))

@@ -1,0 +1,116 @@
+"""Turns labels into sorted classes and one code a row."""
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastnb.engine.arrays import Array, Codes, Floats, Indices
+from fastnb.kernels import labels as kernels
+
+
+class Labels(NamedTuple):
+    """A batch's labels: row r is of class `classes[codes[r]]` and has `weights[r]`."""
+
+    classes: Array
+    codes: Codes
+    weights: Floats | None
+    class_weights: Floats
+
+
+def as_label_array(y: Any) -> Array:
+    """An array in which a missing or odd label among strings is still what it was."""
+    array = np.asarray(y)
+    if array.dtype.kind == "U" and isinstance(y, list | tuple):
+        objects = np.asarray(y, object)
+        if set(map(type, objects.ravel().tolist())) - {str, np.str_}:
+            return objects
+    if np.ma.is_masked(y):
+        return np.where(y.mask, None, array)  # type: ignore[call-overload]
+    return array
+
+
+def encode(y: Array, weights: Floats | None = None) -> Labels:
+    """Number a non-empty vector of labels."""
+    codes = np.empty(len(y), np.int32)
+    if y.dtype.kind in "OT":
+        try:
+            first_rows = kernels.number_objects(y.tolist(), codes)
+        except TypeError as error:
+            raise ValueError(f"Unknown label type: labels must be single values: {error}") from None
+        distinct = _native_labels(y[first_rows].tolist(), first_rows)
+    else:
+        first_rows = kernels.number_values(np.require(y, requirements="A"), codes)
+        distinct = y[first_rows]
+    _check_values(distinct, first_rows)
+    if distinct.dtype.kind == "f":  # 0.0 and -0.0 differ in their bytes
+        classes, new_codes = np.unique(distinct, return_inverse=True)
+    else:
+        classes = np.sort(distinct)
+        new_codes = classes.searchsorted(distinct)
+    class_weights = np.zeros(len(classes))
+    kernels.renumber(codes, new_codes, weights, class_weights)
+    return Labels(classes, codes, weights, class_weights)
+
+
+def _native_labels(labels: list[Any], rows: Indices) -> Array:
+    """Strings stay objects; numbers and booleans get NumPy's own types."""
+    for label, row in zip(labels, rows, strict=True):
+        if not isinstance(label, str | Real | np.bool_) or label != label:
+            if label is None or str(label) in ("nan", "<NA>", "NaT"):
+                raise ValueError(f"y has a missing label ({label}) at row {row}.")
+            raise ValueError(
+                f"Unknown label type: y has a {type(label).__name__} at row {row}. "
+                "Labels may be numbers, strings or booleans."
+            )
+        if isinstance(label, str) != isinstance(labels[0], str):
+            raise ValueError(
+                f"y mixes strings and numbers: {labels[0]!r} at row 0, {label!r} at row {row}."
+            )
+    if isinstance(labels[0], str):
+        return np.array([str.__str__(label) for label in labels], object)
+    return np.array(labels)
+
+
+def _check_values(distinct: Array, rows: Indices) -> None:
+    if distinct.dtype.kind not in "biufUSO" or (
+        distinct.dtype.kind == "O" and not isinstance(distinct[0], str)
+    ):
+        raise ValueError(
+            f"Unknown label type: y holds {distinct.dtype} values. "
+            "Labels may be numbers of up to 64 bits, strings or booleans."
+        )
+    if distinct.dtype.kind != "f":
+        return
+    for wrong, message in (
+        (np.isnan(distinct), "y has a missing label (NaN)"),
+        (np.isinf(distinct), "Input y contains infinity"),
+        (distinct != np.floor(distinct), "Unknown label type: y looks continuous, with {}"),
+    ):
+        if wrong.any():
+            at = wrong.argmax()
+            raise ValueError(f"{message.format(distinct[at])} at row {rows[at]}.")
+
+
+def _sort_of(classes: Array) -> str:
+    return {"U": "strings", "O": "strings", "S": "bytes"}.get(classes.dtype.kind, "numbers")
+
+
+def locate(classes: Array, labels: Array) -> Indices:
+    """Each label's position among the sorted classes, or -1."""
+    if not len(classes) or not len(labels):
+        return np.full(len(labels), -1, np.intp)
+    if _sort_of(classes) != _sort_of(labels):
+        raise ValueError(
+            f"The model's classes are {_sort_of(classes)}, such as {classes[:1].tolist()[0]!r}, "
+            f"and these labels are {_sort_of(labels)}, such as {labels[:1].tolist()[0]!r}."
+        )
+    places = classes.searchsorted(labels)
+    places[classes.take(places, mode="clip") != labels] = -1
+    return places
+
+
+def listed(labels: Array, most: int = 10) -> str:
+    """A few labels, for a message."""
+    shown = ", ".join(repr(label) for label in labels[:most].tolist())
+    return f"[{shown}{', ...' if len(labels) > most else ''}]"

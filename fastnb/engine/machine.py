@@ -1,0 +1,50 @@
+"""How many cores and how much memory this process may use."""
+
+import functools
+import math
+import os
+from pathlib import Path
+
+CGROUP = Path("/sys/fs/cgroup")
+UNKNOWN_MEMORY = 1 << 40
+
+
+def _limits(*names: str) -> list[int]:
+    """The numbers in a container's limit files; none if there is no such limit."""
+    try:
+        numbers = [int(word) for name in names for word in (CGROUP / name).read_text().split()]
+    except (OSError, ValueError):  # an unlimited value reads "max"
+        return []
+    return numbers if all(number > 0 for number in numbers) else []
+
+
+@functools.cache
+def _cpu_quota() -> int | None:
+    limit = _limits("cpu.max") or _limits("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    return math.ceil(limit[0] / limit[1]) if len(limit) == 2 else None
+
+
+def usable_cores() -> int:
+    """The least of the affinity mask, the container's quota and OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    limits = (cores or 1, _cpu_quota(), int(asked) if asked.isdecimal() else None)
+    return min(limit for limit in limits if limit)
+
+
+@functools.cache
+def usable_memory() -> int:
+    """The machine's memory in bytes, or the container's if that is less."""
+    physical = UNKNOWN_MEMORY
+    if hasattr(os, "sysconf"):
+        physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([physical, *_limits("memory.max"), *_limits("memory/memory.limit_in_bytes")])
+
+
+def require_memory(n_bytes: int, what: str, advice: str = "") -> None:
+    """Refuse at once what the system would grant, and then kill the process for using."""
+    if n_bytes > usable_memory():
+        raise MemoryError(
+            f"{what} needs {n_bytes / 1e9:,.1f} GB, and this process can have "
+            f"{usable_memory() / 1e9:,.1f} GB. {advice}".rstrip()
+        )
