@@ -1,0 +1,128 @@
+"""Parameters and scikit-learn's estimator protocol, without importing scikit-learn."""
+
+import inspect
+import sys
+from typing import Any, ClassVar, Self
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The estimator has learnt nothing yet."""
+
+
+class DataConversionWarning(UserWarning):
+    """Input was given another shape."""
+
+
+def as_scikit_learn_has_it(own: type[Any]) -> type[Any]:
+    """scikit-learn's class of that name if the program has loaded it, and so could catch it."""
+    return getattr(sys.modules.get("sklearn.exceptions"), own.__name__, own)
+
+
+def defaults_of(cls: type[Any]) -> dict[str, Any]:
+    """The constructor's parameters, in order, with their defaults."""
+    return {
+        name: parameter.default
+        for name, parameter in inspect.signature(cls).parameters.items()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+class Estimator:
+    """Keeps its constructor's arguments as attributes, and checks them only when it uses them."""
+
+    # The arguments besides X and y that scikit-learn may route to each method.
+    _routed: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, by name."""
+        return {name: getattr(self, name) for name in sorted(defaults_of(type(self)))}
+
+    def set_params(self, **params: Any) -> Self:
+        """Replace constructor arguments."""
+        known = defaults_of(type(self))
+        for name in params:
+            if name not in known:
+                raise ValueError(
+                    f"Invalid parameter {name!r} for estimator {self!r}. "
+                    f"Valid parameters are: {sorted(known)}."
+                )
+        for name, value in params.items():
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = defaults_of(type(self))
+        shown = {name: repr(value) for name, value in self.get_params().items()}
+        changed = (f"{name}={text}" for name, text in shown.items() if text != repr(defaults[name]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _not_fitted(self) -> Exception:
+        return as_scikit_learn_has_it(NotFittedError)(
+            f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    def get_metadata_routing(self) -> Any:
+        """What this estimator asks of scikit-learn's metadata routing."""
+        from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
+
+        if "_metadata_request" in vars(self):
+            return get_routing_for_object(vars(self)["_metadata_request"])
+        request = MetadataRequest(owner=type(self).__name__)
+        for method, names in self._routed.items():
+            for name in names:
+                getattr(request, method).add_request(param=name, alias=None)
+        return request
+
+    def _request(self, method: str, aliases: dict[str, bool | str | None]) -> Self:
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                "This method is only available when metadata routing is enabled, with "
+                "sklearn.set_config(enable_metadata_routing=True)."
+            )
+        request = self.get_metadata_routing()
+        for name, alias in aliases.items():
+            if name not in self._routed[method]:
+                raise TypeError(
+                    f"{method} takes the metadata {self._routed[method]}, not {name!r}."
+                )
+            getattr(request, method).add_request(param=name, alias=alias)
+        self._metadata_request = request  # the name under which scikit-learn's clone copies it
+        return self
+
+
+class Classifier(Estimator):
+    _routed: ClassVar[dict[str, tuple[str, ...]]] = {
+        "fit": ("sample_weight",),
+        "partial_fit": ("classes", "sample_weight"),
+        "score": ("sample_weight",),
+    }
+    _input_tags: ClassVar[dict[str, bool]] = {}
+    _poor_score: ClassVar[bool] = True  # on the real-valued blobs that scikit-learn checks with
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.target_tags.required = "classifier", True
+        tags.classifier_tags = ClassifierTags(poor_score=self._poor_score)
+        tags.input_tags = InputTags(**self._input_tags)
+        return tags
+
+    def set_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Ask scikit-learn to route `sample_weight` to `fit`."""
+        return self._request("fit", aliases)
+
+    def set_partial_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Ask scikit-learn to route `classes` or `sample_weight` to `partial_fit`."""
+        return self._request("partial_fit", aliases)
+
+    def set_score_request(self, **aliases: bool | str | None) -> Self:
+        """Ask scikit-learn to route `sample_weight` to `score`."""
+        return self._request("score", aliases)

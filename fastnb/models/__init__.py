@@ -1,0 +1,1 @@
+"""The estimators: parameters, validation and delegation to the engine; the model file."""

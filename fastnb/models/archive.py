@@ -1,0 +1,151 @@
+"""The model file's container: a zip of `.npy` arrays, a JSON manifest and a checksum."""
+
+import hashlib
+import io
+import json
+import math
+import os
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from fastnb.engine.arrays import Array
+from fastnb.engine.record import Record
+
+FORMAT = "fastnb model"
+VERSION = 1
+MANIFEST, CHECKSUM = "model.json", "model.json.sha256"
+MOST_MANIFEST_BYTES = 1 << 28
+
+File = str | os.PathLike[str] | IO[bytes]
+
+
+class ModelFileError(ValueError):
+    """A file can't be opened as a model."""
+
+
+def check_version(version: Any) -> None:
+    if type(version) is not int or version < 1:
+        raise ModelFileError(f"The saved model is invalid: its format version is {version!r}.")
+    if version > VERSION:
+        raise ModelFileError(
+            f"The model was saved in format version {version}, which is newer than this fastnb "
+            f"reads ({VERSION}). Upgrade fastnb."
+        )
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Write a file that takes the place of `path` only once it is whole and on disk."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():  # a device or pipe can't be replaced
+        with target.open("wb") as stream:
+            yield stream
+        return
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(record: Record, file: File) -> None:
+    if isinstance(file, str | os.PathLike):
+        with replacing(file) as stream:
+            return write(record, stream)
+    _require_binary(file, "write")
+    arrays = {name: np.ascontiguousarray(array) for name, array in record.arrays.items()}
+    digests = {name: _digest(array) for name, array in arrays.items()}
+    contents = {"format": FORMAT, "version": VERSION, "values": record.values, "arrays": digests}
+    manifest = json.dumps(contents, indent=1).encode()
+    if len(manifest) > MOST_MANIFEST_BYTES:
+        raise ValueError(f"The labels and parameters take over {MOST_MANIFEST_BYTES:,} bytes.")
+    with zipfile.ZipFile(file, "w") as archive:
+        # A bare ZipInfo has a fixed date, so that equal models give equal files.
+        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
+        archive.writestr(zipfile.ZipInfo(CHECKSUM), hashlib.sha256(manifest).hexdigest())
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
+
+
+def read(file: File) -> Record:
+    if isinstance(file, str | os.PathLike):
+        with open(file, "rb") as stream:
+            return read(stream)
+    _require_binary(file, "read")
+    start = file.read(30 + len(MANIFEST))  # the zip header of the first member, and its name
+    if not start.startswith(b"PK\x03\x04"[: len(start)]) or not start:
+        raise ModelFileError(f"The file is not a fastnb model{'' if start else ': it is empty'}.")
+    contents = start + file.read()
+    try:
+        return _read_archive(zipfile.ZipFile(io.BytesIO(contents)), len(contents))
+    except ModelFileError:
+        raise
+    except Exception as error:  # zipfile, json and numpy have many errors for bad bytes
+        raise ModelFileError(f"The model file is truncated or damaged: {error}") from error
+
+
+def _require_binary(file: Any, method: str) -> None:
+    if isinstance(file, io.TextIOBase) or not hasattr(file, method):
+        raise TypeError(f"Expected a path or a binary file object, not {type(file).__name__}.")
+
+
+def _read_archive(archive: zipfile.ZipFile, file_size: int) -> Record:
+    if MANIFEST not in archive.namelist():
+        raise ModelFileError(f"The file is not a fastnb model: it is a zip without {MANIFEST}.")
+    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+        raise ModelFileError("The model file was altered: fastnb doesn't compress its members.")
+    if sum(member.file_size for member in archive.infolist()) > file_size:
+        raise ModelFileError("The model file is damaged: its stated sizes exceed its contents.")
+    if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
+        raise ModelFileError(f"{MANIFEST} is past the limit of {MOST_MANIFEST_BYTES:,} bytes.")
+    manifest = archive.read(MANIFEST)
+    contents = json.loads(manifest)
+    if not isinstance(contents, dict) or contents.get("format") != FORMAT:
+        raise ModelFileError(f"The file is not a fastnb model: its {MANIFEST} is another's.")
+    check_version(contents.get("version"))
+    if archive.read(CHECKSUM).decode() != hashlib.sha256(manifest).hexdigest():
+        raise ModelFileError(f"The model file was altered: {MANIFEST} fails its checksum.")
+    arrays = {}
+    for name, digest in contents["arrays"].items():
+        arrays[name] = _read_array(name, archive.read(f"{name}.npy"))
+        if _digest(arrays[name]) != digest:
+            raise ModelFileError(f"The model file was altered: {name} fails its checksum.")
+    return Record(dict(contents["values"]), arrays)
+
+
+def _read_array(name: str, data: bytes) -> Array:
+    stream = io.BytesIO(data)
+    np.lib.format.read_magic(stream)
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    if dtype.kind not in "biufUS" or is_fortran or not dtype.itemsize:
+        raise ModelFileError(f"The model file was altered: {name} is no plain array ({dtype}).")
+    if math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
+        raise ModelFileError(
+            f"The model file is damaged: the stated size of {name}, {shape}, exceeds or falls "
+            "short of its contents."
+        )
+    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape)
+
+
+def _digest(array: Array) -> str:
+    digest = hashlib.sha256(f"{array.dtype.str}{list(array.shape)}".encode())
+    digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()

@@ -1,0 +1,96 @@
+"""The model of category codes."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.categorical import CategoricalBlock, CategoricalSettings
+from fastnb.engine.counting import Batch
+from fastnb.engine.slots import fits, most_slots
+from fastnb.models import parameters
+from fastnb.models.base import DiscreteNaiveBayes
+
+
+class CategoricalNB(DiscreteNaiveBayes, public=True):
+    """Naive Bayes for categories coded 0, 1, 2 and so on. NaN is missing, and is skipped.
+
+    Parameters
+    ----------
+    alpha : float, default 1.0
+        Added to every count. 0 gives the exact maximum-likelihood model.
+    force_alpha, fit_prior, class_prior, n_jobs, temperature
+        As in `MultinomialNB`.
+    min_categories : int or array of shape (n_features,), optional
+        The least number of categories that each feature has.
+    unseen : "smooth", "ignore" or "error", default "smooth"
+        A code past `n_categories_` is scored as a count of zero, skipped or refused.
+    """
+
+    _block_type = CategoricalBlock
+    _input_tags: ClassVar[dict[str, bool]] = {
+        "sparse": True,
+        "allow_nan": True,
+        "categorical": True,
+        "positive_only": True,
+    }
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        min_categories: Any = None,
+        unseen: str = "smooth",
+        n_jobs: int | None = None,
+        temperature: float = 1.0,
+    ) -> None:
+        self.alpha, self.force_alpha = alpha, force_alpha
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+        self.min_categories, self.unseen = min_categories, unseen
+        self.n_jobs, self.temperature = n_jobs, temperature
+
+    def _block_settings(self, n_columns: int) -> CategoricalSettings:
+        return CategoricalSettings(
+            type(self).__name__,
+            parameters.n_jobs(self),
+            parameters.alpha(self, None),
+            self._least_widths(n_columns),
+            parameters.choice(self, "unseen", parameters.UNSEEN),
+        )
+
+    def _least_widths(self, n_columns: int) -> Array:
+        least = np.asarray(1 if self.min_categories is None else self.min_categories)
+        if least.dtype.kind not in "iu" or not least.size or least.min() < 1 - least.ndim:
+            parameters.refuse(self, "min_categories", "None, or of integral type and positive")
+        if least.shape not in ((), (1,), (n_columns,)):
+            raise ValueError(
+                f"'min_categories' should have shape ({n_columns},) when an array-like is "
+                f"provided. Got {least.shape} instead."
+            )
+        if not fits(np.broadcast_to(least, n_columns), 2):
+            parameters.refuse(self, "min_categories", f"at most {most_slots(2):,} in all")
+        return least.astype(np.int64)
+
+    def _count_block(self, batch: Batch, settings: CategoricalSettings) -> CategoricalBlock:
+        return CategoricalBlock.count(batch)
+
+    @property
+    def n_categories_(self) -> Array:
+        """The number of categories of each feature."""
+        return self._attribute(
+            "n_categories",
+            lambda block: np.maximum(block.widths, self._least_widths(block.n_columns)),
+        )
+
+    @property
+    def category_count_(self) -> list[Floats]:
+        """For each feature, the weight of each category, classes by categories."""
+        return self._attribute("counts", lambda block: block.category_counts(self.n_categories_))
+
+    @property
+    def feature_log_prob_(self) -> list[Floats]:
+        """For each feature, log P(category | class), classes by categories."""
+        return self._attribute("feature_log_prob", lambda _: self._part().log_probabilities())

@@ -1,0 +1,70 @@
+"""Checks that X, y and the weights fit each other and the model."""
+
+import warnings
+from typing import Any
+
+from fastnb.engine.arrays import Array
+from fastnb.engine.inputs import as_weights
+from fastnb.engine.labels import Labels, as_label_array, encode
+from fastnb.estimator import DataConversionWarning, as_scikit_learn_has_it
+
+Names = tuple[str, ...] | None
+
+
+def label_vector(owner: str, y: Any, n_rows: int) -> Array:
+    if y is None:
+        raise ValueError(f"{owner} requires y to be passed, but the target y is None.")
+    labels = as_label_array(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead.",
+            as_scikit_learn_has_it(DataConversionWarning),
+            stacklevel=2,
+        )
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"y should be a 1d array, one label a row, and has shape {labels.shape}.")
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(labels)} labels."
+        )
+    return labels
+
+
+def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
+    labels = encode(label_vector(owner, y, n_rows), as_weights(sample_weight, n_rows))
+    if sample_weight is not None and not labels.class_weights.max() <= 1e290:
+        raise ValueError("The sum of sample_weight is too large for float64.")
+    return labels
+
+
+def declared_classes(classes: Any) -> Array:
+    labels = as_label_array(list(classes) if isinstance(classes, set | frozenset) else classes)
+    if labels.ndim != 1 or not len(labels):
+        raise ValueError(f"classes must be a list of one label or more, not {classes!r}.")
+    return encode(labels).classes
+
+
+def same_width(owner: str, expected: int, given: int) -> None:
+    if given != expected:
+        raise ValueError(
+            f"X has {given} features, but {owner} is expecting {expected} features as input."
+        )
+
+
+def same_names(expected: Names, given: Names) -> None:
+    """Columns are read by position, so names that disagree would give wrong answers."""
+    if expected is None or given is None or expected == given:
+        return
+    message = "The feature names should match those that were passed during fit.\n"
+    unseen, missing = set(given) - set(expected), set(expected) - set(given)
+    for heading, names in (
+        ("Feature names unseen at fit time:", sorted(unseen)),
+        ("Feature names seen at fit time, yet now missing:", sorted(missing)),
+    ):
+        if names:
+            shown = names if len(names) <= 5 else [*names[:5], "..."]
+            message += heading + "\n" + "".join(f"- {name}\n" for name in shown)
+    if not unseen and not missing:
+        message += "Feature names must be in the same order as they were in fit.\n"
+    raise ValueError(message)

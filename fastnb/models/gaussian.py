@@ -1,0 +1,77 @@
+"""The model of real numbers."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fastnb.engine.arrays import Floats
+from fastnb.engine.counting import Batch
+from fastnb.engine.gaussian import GaussianBlock, GaussianSettings
+from fastnb.models import parameters
+from fastnb.models.base import NaiveBayes
+from fastnb.models.state import Prior
+
+
+class GaussianNB(NaiveBayes, public=True):
+    """Naive Bayes for real numbers, each normal within a class. NaN is missing, and is skipped.
+
+    Parameters
+    ----------
+    priors : array of shape (n_classes,), optional
+        Class probabilities to use instead of the learnt ones.
+    var_smoothing : float, default 1e-9
+        This share of the largest variance of any feature is added to every variance.
+    n_jobs : int or None, default None
+        Threads. None is every usable core; a negative number counts back from that.
+    temperature : float, default 1.0
+        Divides the scores before they become probabilities. Above 1, they are less sure.
+    """
+
+    _block_type = GaussianBlock
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
+    _poor_score = False
+
+    def __init__(
+        self,
+        *,
+        priors: Any = None,
+        var_smoothing: float = 1e-9,
+        n_jobs: int | None = None,
+        temperature: float = 1.0,
+    ) -> None:
+        self.priors, self.var_smoothing = priors, var_smoothing
+        self.n_jobs, self.temperature = n_jobs, temperature
+
+    def _block_settings(self, n_columns: int) -> GaussianSettings:
+        return GaussianSettings(type(self).__name__, parameters.not_negative(self, "var_smoothing"))
+
+    def _prior(self) -> Prior:
+        given = parameters.prior(self, "priors")
+        if given is not None and not np.isclose(given.sum(), 1.0):
+            raise ValueError(f"The sum of the priors should be 1, and is {given.sum():g}.")
+        return Prior(given)
+
+    def _count_block(self, batch: Batch, settings: GaussianSettings) -> GaussianBlock:
+        return GaussianBlock.count(batch)
+
+    @property
+    def class_prior_(self) -> Floats:
+        """P(class)."""
+        return self._attribute("class_prior", lambda _: self._class_prior())
+
+    @property
+    def epsilon_(self) -> float:
+        """What `var_smoothing` adds to every variance."""
+        return self._attribute(
+            "epsilon", lambda block: self.var_smoothing * block.largest_variance()
+        )
+
+    @property
+    def theta_(self) -> Floats:
+        """The means, classes by features."""
+        return self._attribute("theta", lambda block: block.moments.mean.copy())
+
+    @property
+    def var_(self) -> Floats:
+        """The variances plus `epsilon_`, classes by features."""
+        return self._attribute("var", lambda block: block.moments.variance() + self.epsilon_)

@@ -1,0 +1,125 @@
+"""Every way in which a model learns and unlearns. Each counts apart, then adds."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
+
+from fastnb.engine.block import Block
+from fastnb.engine.counting import Batch
+from fastnb.engine.inputs import as_matrix, column_names
+from fastnb.engine.journal import Journal
+from fastnb.engine.statistics import Statistics
+from fastnb.models import checks
+from fastnb.models.fitted import Fitted
+from fastnb.models.parameters import is_number
+from fastnb.models.state import Settings, State
+
+
+class Learning(Fitted):
+    _kind: ClassVar[str]  # the public class's name, which a subclass keeps
+    _counting_parameters: ClassVar[tuple[str, ...]] = ()  # those that change the statistics
+
+    @abstractmethod
+    def _count_block(self, batch: Batch, settings: Any) -> Block:
+        """The statistics of the batch's columns."""
+
+    def _count(
+        self, X: Any, y: Any, sample_weight: Any, state: State | None
+    ) -> tuple[Statistics, Settings]:
+        """The statistics of these rows alone, to be added to `state` if there is one."""
+        owner, matrix, names = type(self).__name__, as_matrix(X), column_names(X)
+        if state is None:
+            settings = self._check_settings(matrix.n_columns)
+        else:
+            self._check_columns(state.statistics, matrix.n_columns, names)
+            settings = self._settings(state)
+        labels = checks.labels_of(owner, y, sample_weight, matrix.n_rows)
+        batch = Batch(matrix, labels, owner, settings.n_jobs, is_increment=state is not None)
+        block = self._count_block(batch, settings.block)
+        return Statistics(labels.classes, labels.class_weights, block, names), settings
+
+    def _check_columns(self, statistics: Statistics, n_columns: int, names: checks.Names) -> None:
+        checks.same_names(statistics.column_names, names)
+        checks.same_width(type(self).__name__, statistics.block.n_columns, n_columns)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from these rows alone."""
+        statistics, settings = self._count(X, y, sample_weight, None)
+        if not statistics.class_weights.any():
+            raise ValueError("sample_weight must have at least one non-zero weight.")
+        settings.prior.check(len(statistics.classes))
+        self._state = State(statistics, settings)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from these rows too, at the cost of the batch.
+
+        New labels may come in any batch, unless `classes` has declared them all.
+        """
+        declared = None if classes is None else checks.declared_classes(classes)
+        state = self._state
+        statistics, settings = self._count(X, y, sample_weight, state)
+        if declared is not None and state is None:
+            statistics.declare(declared, Journal())
+        self._learn(state, statistics, settings, declared)
+        return self
+
+    def _learn(
+        self, state: State | None, more: Statistics, settings: Settings, declared: Any = None
+    ) -> None:
+        if state is None:
+            settings.prior.check(len(more.classes), more_may_come=not more.declared)
+            state = vars(self).setdefault("_state", State(more, settings))
+            if state.statistics is more:  # else another thread's first batch came first
+                return
+
+        def learn(statistics: Statistics, journal: Journal) -> None:
+            self._check_columns(statistics, more.block.n_columns, more.column_names)
+            if declared is not None:
+                statistics.declare(declared, journal)
+            statistics.add(more, 1, journal)
+            settings.prior.check(len(statistics.classes), more_may_come=not statistics.declared)
+
+        state.update(learn)
+
+    def merge(self, other: Self) -> Self:
+        """Learn all that `other` has learnt, keeping this model's parameters."""
+        if not isinstance(other, Learning) or other._kind != self._kind:
+            raise ValueError(f"A {self._kind} can't be merged with a {type(other).__name__}.")
+        for name in self._counting_parameters:
+            if self._counts_differently(other, name):
+                raise ValueError(
+                    f"Models that count differently can't be merged: {name} is "
+                    f"{getattr(self, name)!r} here and {getattr(other, name)!r} there."
+                )
+        theirs, state = other._state, self._state
+        if theirs is None:
+            return self
+        with theirs.lock:
+            more = theirs.statistics.copy()
+        if state is None:
+            self._learn(state, more, self._check_settings(more.block.n_columns))
+        else:
+            self._learn(state, more, self._settings(state))
+        return self
+
+    def _counts_differently(self, other: Self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(other, name))
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes."""
+        state = self._fitted_state()
+        less, _ = self._count(X, y, sample_weight, state)
+        state.update(lambda statistics, journal: statistics.add(less, -1, journal))
+        return self
+
+    def decay(self, factor: float) -> Self:
+        """Multiply the weight of every row learnt so far by `factor`, which is in (0, 1]."""
+        if not (is_number(factor) and 0 < factor <= 1):
+            raise ValueError(f"The decay factor must be above 0 and at most 1, not {factor!r}.")
+        state = self._fitted_state()
+        state.update(
+            lambda statistics, journal: journal.set(
+                state, statistics=statistics.copy(float(factor))
+            )
+        )
+        return self

@@ -1,0 +1,113 @@
+"""Models of counts."""
+
+from typing import Any, ClassVar
+
+from fastnb.engine.arrays import Floats
+from fastnb.engine.counting import Batch
+from fastnb.engine.multinomial import MultinomialBlock, MultinomialSettings
+from fastnb.models import parameters
+from fastnb.models.base import DiscreteNaiveBayes
+
+
+class _CountModel(DiscreteNaiveBayes):
+    _block_type = MultinomialBlock
+    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+
+    def _block_settings(self, n_columns: int) -> MultinomialSettings:
+        alpha = parameters.alpha(self, n_columns)
+        return MultinomialSettings(type(self).__name__, parameters.n_jobs(self), alpha)
+
+    def _count_block(self, batch: Batch, settings: MultinomialSettings) -> MultinomialBlock:
+        return MultinomialBlock.count(batch)
+
+    @property
+    def feature_count_(self) -> Floats:
+        """The weighted sum of each feature in each class, classes by features."""
+        return self._attribute("feature_count", lambda block: block.table.counts.copy())
+
+    @property
+    def feature_log_prob_(self) -> Floats:
+        """What one count of a feature adds to a class's score, classes by features."""
+        return self._attribute("feature_log_prob", lambda _: self._part().log_probabilities())
+
+
+class MultinomialNB(_CountModel, public=True):
+    """Naive Bayes for counts, such as the words of a document.
+
+    Parameters
+    ----------
+    alpha : float or array of shape (n_features,), default 1.0
+        Added to every count. 0 gives the exact maximum-likelihood model.
+    force_alpha : bool, default True
+        If False, an alpha under 1e-10 is raised to that, with a warning.
+    fit_prior : bool, default True
+        Learn the class probabilities; if False, they are equal.
+    class_prior : array of shape (n_classes,), optional
+        Class probabilities to use instead.
+    n_jobs : int or None, default None
+        Threads. None is every usable core; a negative number counts back from that.
+    temperature : float, default 1.0
+        Divides the scores before they become probabilities. Above 1, they are less sure.
+
+    Examples
+    --------
+    >>> model = MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> model.predict_proba([[1, 0]])  # (3 + 1) / 5 against (0 + 1) / 5
+    array([[0.8, 0.2]])
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: Any = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        n_jobs: int | None = None,
+        temperature: float = 1.0,
+    ) -> None:
+        self.alpha, self.force_alpha = alpha, force_alpha
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+        self.n_jobs, self.temperature = n_jobs, temperature
+
+
+class ComplementNB(_CountModel, public=True):
+    """Naive Bayes for counts that scores a class by how unlike the other classes a row is.
+
+    It suits classes of very different sizes (Rennie, Shih, Teevan and Karger, 2003). The prior
+    counts only if there is one class.
+
+    Parameters
+    ----------
+    alpha, force_alpha, fit_prior, class_prior, n_jobs, temperature
+        As in `MultinomialNB`.
+    norm : bool, default False
+        Scale each class's weights to sum to 1.
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: Any = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: Any = None,
+        norm: bool = False,
+        n_jobs: int | None = None,
+        temperature: float = 1.0,
+    ) -> None:
+        self.alpha, self.force_alpha, self.norm = alpha, force_alpha, norm
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+        self.n_jobs, self.temperature = n_jobs, temperature
+
+    def _block_settings(self, n_columns: int) -> MultinomialSettings:
+        settings = super()._block_settings(n_columns)
+        return settings._replace(complement=True, norm=parameters.flag(self, "norm"))
+
+    def _adds_prior(self, n_classes: int) -> bool:
+        return n_classes == 1
+
+    @property
+    def feature_all_(self) -> Floats:
+        """The weighted sum of each feature over all classes."""
+        return self._attribute("feature_all", lambda block: block.table.counts.sum(axis=0))

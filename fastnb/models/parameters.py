@@ -1,0 +1,118 @@
+"""Checks of constructor arguments. Each returns the value in the form that the engine takes."""
+
+import math
+import warnings
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fastnb.engine.arrays import Floats
+from fastnb.engine.discrete import Alpha
+
+LEAST_ALPHA = 1e-10
+UNSEEN = ("smooth", "ignore", "error")
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """A constructor argument has a wrong type or value."""
+
+
+def refuse(owner: object, name: str, wanted: str) -> NoReturn:
+    raise InvalidParameterError(
+        f"The {name!r} parameter of {type(owner).__name__} must be {wanted}. "
+        f"Got {getattr(owner, name)!r} instead."
+    )
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def flag(owner: object, name: str) -> bool:
+    if not isinstance(getattr(owner, name), bool | np.bool_):
+        refuse(owner, name, "True or False")
+    return bool(getattr(owner, name))
+
+
+def choice(owner: object, name: str, choices: Collection[str]) -> str:
+    value = getattr(owner, name)
+    if not isinstance(value, str) or value not in choices:
+        refuse(owner, name, f"one of {', '.join(map(repr, choices))}")
+    return value
+
+
+def not_negative(owner: object, name: str) -> float:
+    value = getattr(owner, name)
+    if not (is_number(value) and value >= 0):
+        refuse(owner, name, "a finite number, 0 or more")
+    return float(value)
+
+
+def temperature(owner: Any) -> float:
+    if not (is_number(owner.temperature) and owner.temperature >= 1e-300):
+        refuse(owner, "temperature", "a finite number above 0")
+    return float(owner.temperature)
+
+
+def n_jobs(owner: Any) -> int | None:
+    if owner.n_jobs is not None and not (is_integer(owner.n_jobs) and owner.n_jobs):
+        refuse(owner, "n_jobs", "None or an integer other than 0")
+    return None if owner.n_jobs is None else int(owner.n_jobs)
+
+
+def vector(owner: object, name: str, wanted: str) -> Floats:
+    try:
+        values = np.array(getattr(owner, name), np.float64)
+    except (TypeError, ValueError):
+        refuse(owner, name, wanted)
+    if values.ndim != 1 or not values.size or not np.isfinite(values).all():
+        refuse(owner, name, wanted)
+    return values
+
+
+def prior(owner: object, name: str) -> Floats | None:
+    if getattr(owner, name) is None:
+        return None
+    values = vector(owner, name, "None or a probability for each class")
+    if values.min() < 0 or values.max() == 0:
+        raise ValueError(f"Priors must be non-negative and not all zero: {name} is {values}.")
+    return values
+
+
+def alpha(owner: Any, n_columns: int | None) -> Alpha:
+    """`n_columns` is given where each column may have an alpha of its own."""
+    values: Any
+    if n_columns is None or isinstance(owner.alpha, Real | str):
+        values = not_negative(owner, "alpha")
+    else:
+        values = vector(owner, "alpha", "a finite number, or one for each feature")
+        if len(values) != n_columns:
+            raise ValueError(
+                "When alpha is an array, it should contains `n_features`. "
+                f"Got {len(values)} elements instead of {n_columns}."
+            )
+        if values.min() < 0:
+            raise ValueError(
+                f"All values in alpha must be greater than 0. It is {values.min()} "
+                f"for column {values.argmin()}."
+            )
+    if np.max(values) > 1e290:
+        refuse(owner, "alpha", "at most 1e290")
+    if (
+        hasattr(owner, "force_alpha")
+        and not flag(owner, "force_alpha")
+        and np.min(values) < LEAST_ALPHA
+    ):
+        warnings.warn(
+            f"alpha too small will result in numeric errors, setting alpha = {LEAST_ALPHA:.1e}. "
+            "Use `force_alpha=True` to keep alpha unchanged.",
+            stacklevel=2,
+        )
+        values = np.maximum(values, LEAST_ALPHA)
+    return Alpha.of(values)
