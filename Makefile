@@ -1,0 +1,63 @@
+# Every target sets up what it needs, so each works in a fresh clone.
+#   make bench BENCH="-k gaussian"    make bench BENCH=benchmarks/test_core.py
+#   make test TESTS="-x -k merge"
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*.,pyx pxd h))
+KERNEL_TESTS ?= tests/kernels
+
+INSTALLED := .venv/.installed
+PEERS := .venv/.peers
+BUILT := .venv/.built
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: demo test lint bench sanitize clean
+
+demo: $(BUILT)
+	"$(BIN)/python" examples/demo.py
+
+test: $(BUILT)
+	"$(BIN)/python" -m pytest $(TESTS)
+
+lint: $(INSTALLED)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/cython-lint" $(filter-out %.h,$(KERNEL_SOURCES))
+	"$(BIN)/mypy"
+
+bench: $(BUILT) $(PEERS)
+	"$(BIN)/python" -m pytest -o testpaths=benchmarks $(BENCH)
+
+# `python -m` imports the copy, not the installed package. Python itself is not instrumented, so
+# the runtime is preloaded, and told to ignore what the interpreter keeps until it exits.
+sanitize: $(INSTALLED)
+	rm -rf build/sanitize/tests
+	mkdir -p build/sanitize
+	tar -c --exclude='*.so' --exclude=__pycache__ \
+		fastnb tests setup.py pyproject.toml README.md LICENSE | tar -x -C build/sanitize
+	cd build/sanitize && CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
+		"$(BIN)/python" setup.py --quiet build_ext --inplace
+	cd build/sanitize && LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		"$(BIN)/python" -m pytest --capture=sys $(KERNEL_TESTS)
+
+clean:
+	rm -rf build dist .benchmarks .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -f fastnb/kernels/*.so $(BUILT)
+	find . -name .venv -prune -o -name __pycache__ -prune -exec rm -rf {} +
+
+# Installing compiles the kernels too, so only later changes need the incremental build.
+$(INSTALLED): pyproject.toml setup.py
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	touch $@ $(BUILT)
+
+$(BUILT): $(KERNEL_SOURCES) | $(INSTALLED)
+	test $@ -nt "$$(ls -t $^ | head -n 1)" || "$(BIN)/python" setup.py --quiet build_ext --inplace
+	touch $@
+
+$(PEERS): $(INSTALLED)
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev,bench]"
+	touch $@
