@@ -86,7 +86,7 @@ class GaussianBlock(Block):
         change.journal.set(self, peaks=peaks)
         overall = self.overall.minus(other.overall, self.overall.weight, peaks[1])
         # Rows that lose only part of their weight are still there, which `overall` can't express.
-        if overall is None or not overall.weight.all():
+        if overall is None or self.moments.weight[:, overall.weight[0] == 0].any():
             return self.moments.pooled()
         return overall
 

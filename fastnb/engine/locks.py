@@ -26,8 +26,11 @@ def _hold_all() -> None:
 
 
 def _release_all() -> None:
-    while _held:
-        _held.pop().release()
+    # Emptied first: once the registry is free, another thread's fork may fill the list.
+    held = _held[::-1]
+    _held.clear()
+    for lock in held:
+        lock.release()
 
 
 if hasattr(os, "register_at_fork"):

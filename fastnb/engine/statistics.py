@@ -54,7 +54,8 @@ class Statistics:
             self.declare(other.classes, journal)
         rows = locate(self.classes, other.classes)
         if len(rows) and rows.min() < 0:
-            if sign < 0:
+            # A class goes with the last of its weight, and may leave rows that weigh nothing.
+            if sign < 0 and other.class_weights[rows < 0].any():
                 raise NotLearnt(f"the model has no class {listed(other.classes[rows < 0])}")
             if self.declared:
                 _require_among(self.classes, other.classes)

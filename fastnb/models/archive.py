@@ -20,7 +20,8 @@ from fastnb.engine.record import Record
 
 FORMAT = "fastnb model"
 VERSION = 1
-MANIFEST, CHECKSUM = "model.json", "model.json.sha256"
+MANIFEST = "model.json"
+CHECKSUM_BYTES = 64  # the zip's comment, which ends the file: a SHA-256 of all that comes before
 MOST_MANIFEST_BYTES = 1 << 28
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -70,19 +71,22 @@ def write(record: Record, file: File) -> None:
         with replacing(file) as stream:
             return write(record, stream)
     _require_binary(file, "write")
-    arrays = {name: np.ascontiguousarray(array) for name, array in record.arrays.items()}
-    digests = {name: _digest(array) for name, array in arrays.items()}
-    contents = {"format": FORMAT, "version": VERSION, "values": record.values, "arrays": digests}
+    contents = {"format": FORMAT, "version": VERSION, "values": record.values}
     manifest = json.dumps(contents, indent=1).encode()
     if len(manifest) > MOST_MANIFEST_BYTES:
         raise ValueError(f"The labels and parameters take over {MOST_MANIFEST_BYTES:,} bytes.")
-    with zipfile.ZipFile(file, "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.comment = bytes(CHECKSUM_BYTES)
         # A bare ZipInfo has a fixed date, so that equal models give equal files.
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
-        archive.writestr(zipfile.ZipInfo(CHECKSUM), hashlib.sha256(manifest).hexdigest())
-        for name, array in arrays.items():
+        for name, array in record.arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
+                np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), False)
+    unwritten = buffer.getbuffer()
+    unwritten[-CHECKSUM_BYTES:] = _checksum(unwritten)
+    while unwritten:  # an unbuffered stream may take only a part
+        unwritten = unwritten[file.write(unwritten) or len(unwritten) :]
 
 
 def read(file: File) -> Record:
@@ -91,15 +95,27 @@ def read(file: File) -> Record:
             return read(stream)
     _require_binary(file, "read")
     start = file.read(30 + len(MANIFEST))  # the zip header of the first member, and its name
-    if not start.startswith(b"PK\x03\x04"[: len(start)]) or not start:
-        raise ModelFileError(f"The file is not a fastnb model{'' if start else ': it is empty'}.")
+    if not start:
+        raise ModelFileError("The file is not a fastnb model: it is empty.")
+    if not (b"PK\x03\x04".startswith(start[:4]) and MANIFEST.encode().startswith(start[30:])):
+        raise ModelFileError(f"The file is not a fastnb model: no zip that starts with {MANIFEST}.")
     contents = start + file.read()
     try:
-        return _read_archive(zipfile.ZipFile(io.BytesIO(contents)), len(contents))
+        record = _read_archive(zipfile.ZipFile(io.BytesIO(contents)), len(contents))
     except ModelFileError:
         raise
     except Exception as error:  # zipfile, json and numpy have many errors for bad bytes
-        raise ModelFileError(f"The model file is truncated or damaged: {error}") from error
+        raise ModelFileError(f"The model file is {_damage(contents)}: {error}") from error
+    # Last, so that a newer format or a false size is named as such.
+    if contents[-CHECKSUM_BYTES:] != _checksum(memoryview(contents)):
+        raise ModelFileError(f"The model file is {_damage(contents)}: it fails its checksum.")
+    return record
+
+
+def _damage(contents: bytes) -> str:
+    """A whole file has the zip's 22-byte end record just before its checksum."""
+    is_whole = contents[-22 - CHECKSUM_BYTES :].startswith(b"PK\x05\x06")
+    return "altered or damaged" if is_whole else "truncated, or altered at its end"
 
 
 def _require_binary(file: Any, method: str) -> None:
@@ -116,18 +132,14 @@ def _read_archive(archive: zipfile.ZipFile, file_size: int) -> Record:
         raise ModelFileError("The model file is damaged: its stated sizes exceed its contents.")
     if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
         raise ModelFileError(f"{MANIFEST} is past the limit of {MOST_MANIFEST_BYTES:,} bytes.")
-    manifest = archive.read(MANIFEST)
-    contents = json.loads(manifest)
+    contents = json.loads(archive.read(MANIFEST))
     if not isinstance(contents, dict) or contents.get("format") != FORMAT:
         raise ModelFileError(f"The file is not a fastnb model: its {MANIFEST} is another's.")
     check_version(contents.get("version"))
-    if archive.read(CHECKSUM).decode() != hashlib.sha256(manifest).hexdigest():
-        raise ModelFileError(f"The model file was altered: {MANIFEST} fails its checksum.")
-    arrays = {}
-    for name, digest in contents["arrays"].items():
-        arrays[name] = _read_array(name, archive.read(f"{name}.npy"))
-        if _digest(arrays[name]) != digest:
-            raise ModelFileError(f"The model file was altered: {name} fails its checksum.")
+    arrays = {
+        member.filename.removesuffix(".npy"): _read_array(member.filename, archive.read(member))
+        for member in archive.infolist()[1:]
+    }
     return Record(dict(contents["values"]), arrays)
 
 
@@ -145,7 +157,5 @@ def _read_array(name: str, data: bytes) -> Array:
     return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape)
 
 
-def _digest(array: Array) -> str:
-    digest = hashlib.sha256(f"{array.dtype.str}{list(array.shape)}".encode())
-    digest.update(array.reshape(-1).view(np.uint8).data)
-    return digest.hexdigest()
+def _checksum(contents: memoryview) -> bytes:
+    return hashlib.sha256(contents[:-CHECKSUM_BYTES]).hexdigest().encode()

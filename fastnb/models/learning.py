@@ -96,6 +96,8 @@ class Learning(Fitted):
             return self
         with theirs.lock:
             more = theirs.statistics.copy()
+        if not len(more.classes):  # it has forgotten everything
+            return self
         if state is None:
             self._learn(state, more, self._check_settings(more.block.n_columns))
         else:
