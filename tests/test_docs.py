@@ -1,0 +1,59 @@
+"""The code in the README, the manual, the docstrings and the examples runs as written."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fastnb
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = sorted(set(ROOT.glob("examples/*.py")) - {ROOT / "examples/demo.py"})
+BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_a_page_runs_from_top_to_bottom(page):
+    text, names = page.read_text("utf-8"), {"__name__": "__main__"}
+    for block in BLOCK.finditer(text):
+        language, code = block.groups()
+        line = text.count("\n", 0, block.start(2))
+        if language == "python":
+            exec(compile("\n" * line + code, page, "exec"), names)
+        else:
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), line)
+            assert (
+                not doctest.DocTestRunner(optionflags=OPTIONS).run(test, clear_globs=False).failed
+            )
+            names.update(test.globs)
+
+
+def test_docstring_examples():
+    results = [
+        doctest.testmod(importlib.import_module(module.name), optionflags=OPTIONS)
+        for module in pkgutil.walk_packages(fastnb.__path__, "fastnb.")
+    ]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)
+def test_an_example_runs(script):
+    result = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
