@@ -5,7 +5,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*.,pyx pxd h))
-KERNEL_TESTS ?= tests/kernels
+KERNEL_TESTS ?= tests/test_kernels.py tests/test_bad_input.py
 
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
@@ -24,19 +24,19 @@ test: $(BUILT)
 lint: $(INSTALLED)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
-	"$(BIN)/cython-lint" $(filter-out %.h,$(KERNEL_SOURCES))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
 	"$(BIN)/mypy"
 
 bench: $(BUILT) $(PEERS)
-	"$(BIN)/python" -m pytest -o testpaths=benchmarks $(BENCH)
+	"$(BIN)/python" -m pytest -o testpaths=benchmarks --benchmark-quiet $(BENCH)
 
 # `python -m` imports the copy, not the installed package. Python itself is not instrumented, so
 # the runtime is preloaded, and told to ignore what the interpreter keeps until it exits.
 sanitize: $(INSTALLED)
-	rm -rf build/sanitize/tests
+	rm -rf build/sanitize/fastnb build/sanitize/tests
 	mkdir -p build/sanitize
-	tar -c --exclude='*.so' --exclude=__pycache__ \
-		fastnb tests setup.py pyproject.toml README.md LICENSE | tar -x -C build/sanitize
+	cp -Rp fastnb tests setup.py pyproject.toml README.md LICENSE build/sanitize
+	rm -f build/sanitize/fastnb/kernels/*.so
 	cd build/sanitize && CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		"$(BIN)/python" setup.py --quiet build_ext --inplace
 	cd build/sanitize && LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
@@ -55,7 +55,7 @@ $(INSTALLED): pyproject.toml setup.py
 	touch $@ $(BUILT)
 
 $(BUILT): $(KERNEL_SOURCES) | $(INSTALLED)
-	test $@ -nt "$$(ls -t $^ | head -n 1)" || "$(BIN)/python" setup.py --quiet build_ext --inplace
+	@test $@ -nt "$$(ls -t $^ | head -n 1)" || "$(BIN)/python" setup.py --quiet build_ext --inplace
 	touch $@
 
 $(PEERS): $(INSTALLED)
