@@ -1,0 +1,58 @@
+"""Times contenders in turn, round by round, so that noise falls on all of them alike."""
+
+import gc
+import math
+import os
+import time
+import timeit
+
+from benchmarks.workloads import SCALE
+
+ROUNDS = int(os.environ.get("FASTNB_BENCH_ROUNDS", "0"))
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 15
+SECONDS_A_ROW = 3 * SCALE
+SHORTEST_ROUND = 0.02 * min(1, SCALE)  # quicker calls are repeated to fill it
+
+
+def wait_for_idle_threads():
+    """BLAS and ONNX Runtime spin after a call, which would take a core from the next contender."""
+    for _ in range(50):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.002:
+            return
+
+
+def first_call(call):
+    """The result, and the seconds it took."""
+    start = time.perf_counter()
+    result = call()
+    return result, time.perf_counter() - start
+
+
+def interleave(benchmark, calls, subject, first_seconds):
+    """Seconds a call, for each contender and round. pytest-benchmark times and stores `subject`."""
+    # A quick call's first time is mostly one-off work, so it is taken again.
+    rough = {
+        name: seconds if seconds > 0.25 else timeit.timeit(calls[name], number=1)
+        for name, seconds in first_seconds.items()
+    }
+    repeats = {name: math.ceil(SHORTEST_ROUND / seconds) for name, seconds in rough.items()}
+    affordable = int(SECONDS_A_ROW / sum(rough[name] * repeats[name] for name in calls))
+    rounds = ROUNDS or min(MOST_ROUNDS, max(FEWEST_ROUNDS, affordable))
+    rivals = {name: [] for name in calls if name != subject}
+
+    def time_rivals():
+        for name, seconds in rivals.items():
+            if len(seconds) == rounds:  # pytest-benchmark may make a last, untimed call
+                return
+            wait_for_idle_threads()
+            total = timeit.timeit(calls[name], setup=gc.enable, number=repeats[name])
+            seconds.append(total / repeats[name])
+        wait_for_idle_threads()
+
+    wait_for_idle_threads()
+    benchmark.pedantic(
+        calls[subject], teardown=time_rivals, rounds=rounds, iterations=repeats[subject]
+    )
+    return {subject: list(benchmark.stats.stats.data), **rivals}
