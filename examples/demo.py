@@ -21,30 +21,34 @@ from fastnb.engine.machine import usable_cores
 from fastnb.kernels import cpu
 
 LIBRARIES = {"scikit-learn": naive_bayes, "NumPy reference": reference, "fastnb": fastnb}
+ROUNDS = 7  # the libraries take turns, and the best time of each is shown
 
 
-def best_milliseconds(call, *arguments):
-    return 1e3 * min(timeit.repeat(lambda: call(*arguments), number=1, repeat=7))
+def milliseconds(model, X_train, X_test, y_train):
+    calls = [
+        lambda: model.fit(X_train, y_train),
+        # Timed as one too, since fastnb derives its weights at the first prediction after a fit.
+        lambda: model.fit(X_train, y_train).predict(X_test),
+        lambda: model.predict(X_test),
+    ]
+    return [1e3 * timeit.timeit(call, number=1) for call in calls]
 
 
 def compare(title, model_name, X_train, X_test, y_train, y_test):
+    models = {name: getattr(library, model_name)() for name, library in LIBRARIES.items()}
+    rounds = [
+        [milliseconds(model, X_train, X_test, y_train) for model in models.values()]
+        for _ in range(ROUNDS)
+    ]
+    best = dict(zip(models, np.min(rounds, axis=0), strict=True))
+
     print(f"\n{title}, {model_name}: {len(y_train):,} rows x {X_train.shape[1]:,} features")
     print(f"  {'':16}{'accuracy':>9}{'fit ms':>10}{'predict ms':>12}{'fit + predict ms':>18}")
-    totals = {}
-    for name, library in LIBRARIES.items():
-        model = getattr(library, model_name)()
-
-        def fit_and_predict(model=model):
-            return model.fit(X_train, y_train).predict(X_test)
-
-        fit = best_milliseconds(model.fit, X_train, y_train)
-        predict = best_milliseconds(model.predict, X_test)
-        # Timed as one, since fastnb derives its weights at the first prediction after a fit.
-        totals[name] = best_milliseconds(fit_and_predict)
-        accuracy = (fit_and_predict() == y_test).mean()
-        print(f"  {name:16}{accuracy:9.4f}{fit:10.2f}{predict:12.2f}{totals[name]:18.2f}")
-    ratio = totals["scikit-learn"] / totals["fastnb"]
-    print(f"  fit + predict: {ratio:.1f} times scikit-learn's speed")
+    for name, (fit, both, predict) in best.items():
+        accuracy = np.mean(models[name].predict(X_test) == y_test)
+        print(f"  {name:16}{accuracy:9.4f}{fit:10.2f}{predict:12.2f}{both:18.2f}")
+    fit, both, predict = best["scikit-learn"] / best["fastnb"]
+    print(f"  {'scikit-learn / fastnb':25}{fit:9.1f}x{predict:11.1f}x{both:17.1f}x")
 
 
 def read_posts(path):
