@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.cpu cimport dispatch
-from fastnb.kernels.reader cimport Tile, is_plausible_total
+from fastnb.kernels.reader cimport Tile, expect_next, is_plausible_total
 from fastnb.kernels.simd cimport prefetch
 from fastnb.kernels.tally cimport Batch, Tally
 
@@ -58,6 +58,7 @@ cdef inline bint count_tile(const Job* job) noexcept nogil:
     if not tile.columns and tile.n_columns > job.n_columns:
         return False
     for row in range(tile.n_rows):
+        expect_next(tile, row)
         sums, weight = job.table + job.batch.targets[row] * job.step, job.batch.weights[row]
         if not tile.columns:
             count_dense(tile.values + row * tile.step, tile.n_columns, weight, sums)

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.cpu cimport dispatch
 from fastnb.kernels.panel cimport Panel, score_dense
-from fastnb.kernels.reader cimport TILE_ROWS, Rule, Tile, is_plausible_total
+from fastnb.kernels.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
 from fastnb.kernels.score cimport Scores, Weights
 from fastnb.kernels.simd cimport prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
 
@@ -23,8 +23,8 @@ cdef extern from *:
 
 cdef enum:
     GATHER_VECTORS = 6
-    ENTRIES_AHEAD = 16
-    CACHED_BYTES = 1 << 21  # a smaller table is near enough without prefetching
+    ENTRIES_AHEAD = 64  # with 20 classes, 16 ahead took twice as long
+    CACHED_BYTES = 1 << 20  # a smaller table is near enough without prefetching
 
 cdef struct Job:
     const double* table
@@ -145,6 +145,7 @@ cdef inline bint score_csr(
     cdef Py_ssize_t n_vectors = (job.n_lanes + width - 1) // width, row, v, left
     cdef bint right = True, fetch
     for row in range(job.tile.n_rows):
+        expect_next(job.tile, row)
         v = 0
         while v < n_vectors:
             left, fetch = n_vectors - v, far and v == 0

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t
 
 from fastnb.kernels.cpu cimport dispatch
-from fastnb.kernels.reader cimport Tile
+from fastnb.kernels.reader cimport Tile, expect_next
 from fastnb.kernels.tally cimport Batch, Tally
 
 
@@ -105,6 +105,7 @@ cdef inline bint moments_tile(const Job* job) noexcept nogil:
     cdef double weight
     cdef bint right
     for row in range(tile.n_rows):
+        expect_next(tile, row)
         p, weight = planes_of(job, job.batch.targets[row]), job.batch.weights[row]
         header = <Header*>(p.shift + job.n_columns)
         if tile.columns:

@@ -22,13 +22,14 @@ cdef inline void score_panel(
     cdef vec sums[PANEL_ROWS][PANEL_VECTORS]
     cdef vec deviation
     cdef const double* x[PANEL_ROWS]
-    cdef const double* ahead = tile.values + (first_row + tile.n_rows) * tile.step
+    cdef const char* ahead = tile.next_rows + first_row * tile.next_step
+    cdef Py_ssize_t ahead_step = PANEL_ROWS * tile.next_value_size
     for r in range(PANEL_ROWS):
         x[r] = tile.values + min(first_row + r, tile.n_rows - 1) * tile.step
         for v in range(n_vectors):
             vec_clear(&sums[r][v])
     for j in range(tile.n_columns):
-        prefetch(ahead + j * PANEL_ROWS)  # these rows' share of the next tile
+        prefetch(ahead + j * ahead_step)  # these rows' share of the next tile
         for v in range(n_vectors):
             for r in range(PANEL_ROWS):
                 if squared:

@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, uint8_t
 from fastnb.kernels.canonical cimport Entry
 from fastnb.kernels.matrix cimport Matrix, View
 from fastnb.kernels.scratch cimport Scratch
+from fastnb.kernels.simd cimport prefetch_bytes
 
 cdef enum:
     TILE_ROWS = 64
@@ -24,6 +25,9 @@ cdef struct Tile:
     const int32_t* columns  # sparse: row r is entries starts[r] to starts[r + 1]; else NULL
     Py_ssize_t starts[TILE_ROWS + 1]
     Py_ssize_t n_readable  # how far `columns` may be read ahead
+    # The next tile of a dense source. A consumer prefetches it as it goes, or memory would idle.
+    const char* next_rows
+    Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
     double totals[TILE_ROWS]  # row sums of dense counts
@@ -64,6 +68,10 @@ cdef class Reader(Scratch):
 
 cdef inline Py_ssize_t n_cells(const Tile* tile) noexcept nogil:
     return tile.starts[tile.n_rows] if tile.columns else tile.n_rows * tile.n_columns
+
+
+cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
+    prefetch_bytes(tile.next_rows + row * tile.next_step, tile.next_row_size)
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

@@ -57,6 +57,7 @@ cdef class Reader(Scratch):
             raise ValueError("The rule and the matrix differ in width.")
         if r.view.value_type == FLOAT32:
             r.rules.threshold = <float>r.rules.threshold  # as NumPy compares them
+        r.tile.next_rows = r.view.values
         r.tile.from_csr = matrix.is_sparse
         r.tile.unchecked = matrix.is_sparse and meaning == COUNTS
 
@@ -80,10 +81,17 @@ cdef class Reader(Scratch):
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """The next tile, of one row at least, or NULL if a cell breaks the rule."""
+        cdef Tile* tile = &self.reading.tile
+        cdef const View* view = &self.reading.view
         self.reading.start = start
-        self.reading.tile.n_rows = min(stop - start, self.tile_rows)
+        tile.n_rows = min(stop - start, self.tile_rows)
+        if view.column_step == 1:
+            tile.next_value_size = view.value_size if start + tile.n_rows < stop else 0
+            tile.next_step = view.row_step * tile.next_value_size
+            tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
+            tile.next_rows = view.values + (start + tile.n_rows) * tile.next_step
         if dispatch(read_baseline, read_avx2, read_avx512, &self.reading):
-            return &self.reading.tile
+            return tile
         return NULL
 
     cdef void expect(self, Py_ssize_t row) noexcept nogil:

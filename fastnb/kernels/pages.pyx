@@ -1,0 +1,20 @@
+"""Tells tracemalloc about memory that was mapped directly, so that profilers see it."""
+
+from libc.stdint cimport uintptr_t
+
+
+cdef extern from *:
+    """
+    #define FASTNB_TRACE_DOMAIN 0x666e62
+    """
+    const unsigned int FASTNB_TRACE_DOMAIN
+    int PyTraceMalloc_Track(unsigned int domain, uintptr_t address, size_t size)
+    int PyTraceMalloc_Untrack(unsigned int domain, uintptr_t address)
+
+
+def track(uintptr_t address, size_t size):
+    PyTraceMalloc_Track(FASTNB_TRACE_DOMAIN, address, size)
+
+
+def untrack(uintptr_t address):
+    PyTraceMalloc_Untrack(FASTNB_TRACE_DOMAIN, address)
