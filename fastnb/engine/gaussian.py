@@ -65,6 +65,7 @@ class GaussianBlock(Block):
             if not (after.is_finite() and overall.is_finite()):
                 raise ValueError("The variance of a column would be too large for float64.")
             self._replace(before, after, change)
+            change.journal.set(self, peaks=np.maximum(self.peaks, other.peaks))
         else:
             overall = self._subtract(before, other, change)
         change.journal.set(self, overall=overall)

@@ -72,6 +72,9 @@ class Statistics:
         if sign < 0:
             peaks = np.maximum(peaks, self.class_weights)
             weights[rows] = settle(weights[rows], self.class_weights[rows], peaks[rows])
+        elif other.class_peaks.any():  # a merged model brings its rounding along
+            peaks = peaks.copy()
+            peaks[rows] = np.maximum(peaks[rows], other.class_peaks)
         change = Change(rows, sign, other.class_weights, self.classes, weights, peaks, journal)
         if sign < 0 and weights.min() < 0:
             raise NotLearnt(f"the weight of {change.label(weights.argmin())} would be negative")

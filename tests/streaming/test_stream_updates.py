@@ -236,3 +236,13 @@ def test_a_batch_allocates_nothing_of_the_size_of_the_model(kind):
     finally:
         tracemalloc.stop()
     assert peak < width  # an eighth of one class's counts
+
+
+@every_model
+@pytest.mark.parametrize("seed", range(3))
+def test_a_merged_model_brings_its_allowance_for_rounding(kind, seed):
+    rows = random_rows(kind, seed, 20, fractional=True)
+    heavy = rows.times(1e9).arguments()
+    worn = kind().fit(**rows.arguments()).partial_fit(**heavy).forget(**heavy)
+    model = kind().fit(rows.X[:1], [9]).merge(worn)
+    assert model.forget(**rows.arguments()).classes_.tolist() == [9]
