@@ -124,7 +124,8 @@ def test_an_emptied_class_goes_unless_declared(kind):
     assert kind().fit(X, Y).forget(X[2:], Y[2:]).classes_.tolist() == [0]
     declared = kind().partial_fit(X, Y, classes=[0, 1]).forget(X[2:], Y[2:])
     assert declared.class_count_.tolist() == [2, 0]
-    assert_same_model(declared, kind().partial_fit(X[:2], Y[:2], classes=[0, 1]))
+    kept = {"min_categories": declared.n_categories_} if kind is CategoricalNB else {}
+    assert_same_model(declared, kind(**kept).partial_fit(X[:2], Y[:2], classes=[0, 1]))
 
 
 @every_model
