@@ -159,7 +159,8 @@ class ComplementNB(_Discrete):
             # As alpha falls to 0, a class's infinite weights come to share the whole sum.
             infinite = np.isinf(self.feature_log_prob_)
             sizes = np.where(infinite.any(axis=1, keepdims=True), infinite, self.feature_log_prob_)
-            self.feature_log_prob_ = _ratio(sizes, sizes.sum(axis=1, keepdims=True), 0.0)
+            lone = float(X.shape[1] == 1)  # one feature has the whole sum, though that is 0
+            self.feature_log_prob_ = _ratio(sizes, sizes.sum(axis=1, keepdims=True), lone)
 
     def _joint(self, X: Any) -> Array:
         scores = _product(X, self.feature_log_prob_)
@@ -294,9 +295,9 @@ class GaussianNB(_Model):
         pooled_variance = (shares * (variance + (mean - pooled_mean) ** 2)).sum(axis=0)
         self._mean = np.where(observed > 0, mean, pooled_mean)
         variance = np.where(observed > 0, variance, pooled_variance) + self.epsilon_
-        # A column with no spread in any class and one mean for all tells nothing.
-        self._ignored = (pooled_variance + self.epsilon_ == 0) | (observed.sum(axis=0) == 0)
-        self._variance = np.maximum(variance, np.finfo(float).tiny)
+        # A point mass is scored as a very narrow bell.
+        self._variance = np.where(variance == 0, 1e-30 * (spread.max() or 1), variance)
+        self._ignored = observed.sum(axis=0) == 0
 
     def _joint(self, X: Array) -> Array:
         skipped = np.isnan(X) | self._ignored
@@ -310,6 +311,5 @@ class GaussianNB(_Model):
             np.square(np.subtract(X, mean, out=squares), out=squares)
             if has_skipped:
                 squares[skipped] = 0
-            with np.errstate(over="ignore"):
-                sums[:, at] += squares @ (1 / variance)
+            sums[:, at] += squares @ (1 / variance)
         return _log(self._prior() * (self.class_count_ > 0)) - 0.5 * sums

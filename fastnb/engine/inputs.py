@@ -66,16 +66,19 @@ def _as_numbers(X: Any) -> Array:
         raise ValueError(f"X must hold numbers, and holds {array.dtype} values.")
     try:
         if hasattr(X, "iloc"):  # only pandas can turn its own NA into NaN
-            return X.to_numpy(np.float64, na_value=np.nan)
+            array = X.to_numpy(na_value=np.nan)
         return array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"X must hold numbers{_place_of_non_number(array)}: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"X must hold numbers{_place_of_non_number(array)}: {error}") from None
 
 
 def _place_of_non_number(array: Array) -> str:
     for (row, column), value in np.ndenumerate(array) if array.ndim == 2 else ():
-        if isinstance(value, str | bytes | dict | list):
-            return f", and has a {type(value).__name__} at row {row}, column {column}"
+        try:
+            float(np.nan if value is None else value)
+        except (TypeError, ValueError, OverflowError):
+            return f", and can't read the {type(value).__name__} at row {row}, column {column}"
     return ""
 
 
@@ -88,13 +91,22 @@ def column_names(X: Any) -> tuple[str, ...] | None:
     return names if all(isinstance(name, str) for name in names) else None
 
 
+def _as_numbers_or_nan(values: Any) -> Floats:
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(np.float64), np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        raise TypeError("complex values are not supported")
+    return array.astype(np.float64, copy=False)
+
+
 def as_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     """One finite, non-negative weight a row, or None."""
     if sample_weight is None:
         return None
     try:
-        weights = np.asarray(sample_weight, np.float64)
-    except (TypeError, ValueError) as error:
+        weights = _as_numbers_or_nan(sample_weight)
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"sample_weight must hold numbers: {error}") from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)

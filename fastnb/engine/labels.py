@@ -20,12 +20,18 @@ class Labels(NamedTuple):
 
 def as_label_array(y: Any) -> Array:
     """An array in which a missing or odd label among strings is still what it was."""
-    array = np.asarray(y)
-    if array.dtype.kind == "U" and isinstance(y, list | tuple):
+    try:
+        array = np.asarray(y)
+    except ValueError as error:
+        raise ValueError(f"y should be a 1d array, one label a row: {error}") from None
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if array.dtype.kind in "US" and isinstance(y, list | tuple):
         objects = np.asarray(y, object)
-        if set(map(type, objects.ravel().tolist())) - {str, np.str_}:
+        plain = {str, np.str_} if array.dtype.kind == "U" else {bytes, np.bytes_}
+        if set(map(type, objects.ravel().tolist())) - plain:
             return objects
-    if np.ma.is_masked(y):
+    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
         return np.where(y.mask, None, array)  # type: ignore[call-overload]
     return array
 
@@ -105,6 +111,8 @@ def locate(classes: Array, labels: Array) -> Indices:
             f"The model's classes are {_sort_of(classes)}, such as {classes[:1].tolist()[0]!r}, "
             f"and these labels are {_sort_of(labels)}, such as {labels[:1].tolist()[0]!r}."
         )
+    if {classes.dtype.kind, labels.dtype.kind} == {"i", "u"}:  # NumPy would search as floats
+        classes, labels = classes.astype(object), labels.astype(object)
     places = classes.searchsorted(labels)
     places[classes.take(places, mode="clip") != labels] = -1
     return places

@@ -62,7 +62,10 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         )
 
     def _least_widths(self, n_columns: int) -> Array:
-        least = np.asarray(1 if self.min_categories is None else self.min_categories)
+        try:
+            least = np.asarray(1 if self.min_categories is None else self.min_categories)
+        except ValueError:
+            parameters.refuse(self, "min_categories", "one integer, or one for each feature")
         if least.dtype.kind not in "iu" or not least.size or least.min() < 1 - least.ndim:
             parameters.refuse(self, "min_categories", "None, or of integral type and positive")
         if least.shape not in ((), (1,), (n_columns,)):

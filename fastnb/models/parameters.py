@@ -26,8 +26,15 @@ def refuse(owner: object, name: str, wanted: str) -> NoReturn:
     )
 
 
+def _fits_a_float(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False
+
+
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+    return isinstance(value, Real) and _fits_a_float(value)
 
 
 def is_integer(value: Any) -> bool:
@@ -69,7 +76,7 @@ def n_jobs(owner: Any) -> int | None:
 def vector(owner: object, name: str, wanted: str) -> Floats:
     try:
         values = np.array(getattr(owner, name), np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         refuse(owner, name, wanted)
     if values.ndim != 1 or not values.size or not np.isfinite(values).all():
         refuse(owner, name, wanted)
