@@ -62,3 +62,11 @@ def test_strings_and_numbers_do_not_mix_across_batches():
 def test_a_column_of_labels_warns():
     with pytest.warns(UserWarning, match="column-vector"):
         assert MultinomialNB().fit(np.eye(2), [[4], [5]]).classes_.tolist() == [4, 5]
+
+
+def test_new_labels_of_another_integer_type_stay_exact():
+    large = np.array([2**63 + 1, 2**63 + 2], np.uint64)
+    model = MultinomialNB().fit([[1], [2]], [0, 1]).partial_fit([[1], [2]], large)
+    assert model.classes_.tolist() == [0, 1, *large.tolist()]
+    with pytest.raises(ValueError, match="No integer type holds both"):
+        model.partial_fit([[1]], [-1])

@@ -27,15 +27,17 @@ def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
     require_memory(8 * size, f"A table of shape {shape}")
-    if sys.platform == "linux" and 16 * size >= HUGE_PAGE:
-        return _on_huge_pages(size).reshape(shape)
     memory = np.zeros(size + LINE)
     skipped = -memory.ctypes.data // 8 % LINE
     return memory[skipped : skipped + size].reshape(shape)
 
 
-def _on_huge_pages(size: int) -> Floats:
+def huge_page_zeros(*shape: int) -> Floats:
     """On small pages, lookups all over a table miss the TLB: scoring took 1.5 times as long."""
+    size = math.prod(shape)
+    if sys.platform != "linux" or 16 * size < HUGE_PAGE:
+        return aligned_zeros(*shape)
+    require_memory(8 * size, f"A table of shape {shape}")
     try:
         memory = mmap.mmap(-1, 8 * size + 2 * HUGE_PAGE, flags=mmap.MAP_PRIVATE)
     except OSError as error:
@@ -46,7 +48,7 @@ def _on_huge_pages(size: int) -> Floats:
     address = whole.ctypes.data
     pages.track(address, 8 * size)
     weakref.finalize(whole, pages.untrack, address)
-    return whole[-address % HUGE_PAGE // 8 :][:size]
+    return whole[-address % HUGE_PAGE // 8 :][:size].reshape(shape)
 
 
 def row_capacity(n_columns: int) -> int:

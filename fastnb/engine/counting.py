@@ -59,7 +59,7 @@ class Plan:
 
         n_threads = pool.count_threads(batch.n_jobs, matrix.n_stored)
         n_spares = max(SPARE_BYTES, matrix.nbytes // SPARE_SHARE) // bytes_per_class
-        is_large = n_classes * bytes_per_class > CACHE_BYTES
+        is_large = n_classes * bytes_per_class > 2 * CACHE_BYTES  # the two ways tie near 4 MB
         grouped = (
             (is_large or (n_threads - 1) * n_classes > n_spares)
             and matrix.is_row_major

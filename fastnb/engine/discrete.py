@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.arrays import Floats, Indices, aligned_zeros, padded_lanes
+from fastnb.engine.arrays import Floats, Indices, huge_page_zeros, padded_lanes
 from fastnb.engine.block import Block, Change
 from fastnb.engine.record import Record
 from fastnb.engine.table import CELLS_SHARE, Cells, CountTable
@@ -40,7 +40,7 @@ class LogTable:
     def __init__(self, settings: object, n_rows: int, n_classes: int, vetoes: bool) -> None:
         self.settings, self.n_classes, self.vetoes = settings, n_classes, vetoes
         self.n_lanes = n_classes * (2 if vetoes else 1)
-        self._values = aligned_zeros(n_rows, padded_lanes(self.n_lanes, n_rows))
+        self._values = huge_page_zeros(n_rows, padded_lanes(self.n_lanes, n_rows))
         self._lent: Callable[[], Floats | None] = lambda: None
         self.base = np.zeros(self.n_lanes)
         self.stale_classes = np.ones(n_classes, bool)
@@ -63,7 +63,7 @@ class LogTable:
             while self._lent() is not None and time.monotonic() < deadline:
                 time.sleep(5e-5)
         if self._lent() is not None:
-            values = aligned_zeros(*self._values.shape)
+            values = huge_page_zeros(*self._values.shape)
             values[:] = self._values
             self._values, self._lent = values, lambda: None
         return self._values

@@ -118,6 +118,23 @@ def locate(classes: Array, labels: Array) -> Indices:
     return places
 
 
+def union(classes: Array, more: Array) -> Array:
+    """Both sets of classes, sorted, in a type that holds each exactly."""
+    if not len(classes):
+        return more
+    joined = np.union1d(classes, more)
+    if joined.dtype.kind == "f":  # also what NumPy makes of int64 with uint64
+        exact = sorted({*classes.tolist(), *more.tolist()})
+        if joined.tolist() != exact:
+            try:
+                return np.array(exact, np.int64 if exact[0] < 0 else np.uint64)
+            except OverflowError:
+                raise ValueError(
+                    f"No integer type holds both of the labels {exact[0]} and {exact[-1]}."
+                ) from None
+    return joined
+
+
 def listed(labels: Array, most: int = 10) -> str:
     """A few labels, for a message."""
     shown = ", ".join(repr(label) for label in labels[:most].tolist())

@@ -7,7 +7,7 @@ import numpy as np
 from fastnb.engine.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.block import Block, Change
 from fastnb.engine.journal import Journal
-from fastnb.engine.labels import listed, locate
+from fastnb.engine.labels import listed, locate, union
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import NotLearnt, settle
 
@@ -59,9 +59,7 @@ class Statistics:
                 raise NotLearnt(f"the model has no class {listed(other.classes[rows < 0])}")
             if self.declared:
                 _require_among(self.classes, other.classes)
-            classes = (
-                np.union1d(self.classes, other.classes) if len(self.classes) else other.classes
-            )
+            classes = union(self.classes, other.classes)
             self._arrange(classes, locate(self.classes, classes), journal)
             rows = locate(self.classes, other.classes)
         if not len(rows):

@@ -28,6 +28,7 @@ class Cells(NamedTuple):
     amounts: Floats
     totals: Floats
     n_columns: int
+    peaks: Floats | None = None
 
     def cells(self) -> "Cells":
         return self
@@ -57,7 +58,12 @@ class CountTable:
         classes, columns = np.divmod(places, self.buffer.shape[1])
         amounts = self.buffer.reshape(-1)[places]
         return Cells(
-            classes.astype(np.int32), columns.astype(np.int32), amounts, self.totals, self.n_columns
+            classes.astype(np.int32),
+            columns.astype(np.int32),
+            amounts,
+            self.totals,
+            self.n_columns,
+            self.peaks,
         )
 
     def widen(self, n_columns: int, journal: Journal, spare: int = 0) -> None:
@@ -84,6 +90,10 @@ class CountTable:
         if change.sign < 0:
             totals = settle(totals, self.totals, np.maximum(self.totals, self.peaks)).clip(0)
             self._clear_emptied(totals, change)
+        elif other.peaks is not None and other.peaks.any():  # a merged model brings its rounding
+            peaks = self.peaks.copy()
+            peaks[change.rows] = np.maximum(peaks[change.rows], other.peaks)
+            change.journal.set(self, peaks=peaks)
         change.journal.set(self, totals=totals)
         return places
 

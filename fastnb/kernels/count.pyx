@@ -93,16 +93,20 @@ cdef inline bint count_csr(
 ) noexcept nogil:
     cdef const int32_t* columns = tile.columns
     cdef const double* values = tile.values
-    cdef Py_ssize_t i
-    cdef uint32_t column
-    cdef double x, total = 0, lowest = 0
-    for i in range(start, stop):
+    cdef Py_ssize_t i = start
+    cdef uint32_t column, other
+    cdef double x, y, total = 0, lowest = 0
+    while i < stop:  # two entries a turn halve the chains that `total` and `lowest` wait on
         column, x = columns[i], values[i]
-        if column >= n_columns:
+        other, y = columns[min(i + 1, stop - 1)], values[i + 1] if i + 1 < stop else 0.0
+        if column >= n_columns or other >= n_columns:
             return False
         sums[column] += weight * x
-        total += x
+        sums[other] += weight * y
+        total += x + y
+        x = x if x < y else y
         lowest = lowest if lowest < x else x
+        i += 2
     return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
 
 

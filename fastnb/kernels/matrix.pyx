@@ -13,6 +13,7 @@ cdef int type_of_number[cnp.NPY_DOUBLE + 1]
 for number in range(cnp.NPY_DOUBLE + 1):
     dtype = cnp.PyArray_DescrFromType(number)
     type_of_number[number] = VALUE_TYPES[dtype.kind, dtype.itemsize]
+del number, dtype
 
 
 cpdef bint is_readable(object array):

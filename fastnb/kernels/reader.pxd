@@ -25,9 +25,11 @@ cdef struct Tile:
     const int32_t* columns  # sparse: row r is entries starts[r] to starts[r + 1]; else NULL
     Py_ssize_t starts[TILE_ROWS + 1]
     Py_ssize_t n_readable  # how far `columns` may be read ahead
-    # The next tile of a dense source. A consumer prefetches it as it goes, or memory would idle.
+    # The source of the next tile. A consumer prefetches it as it goes, or memory would idle.
     const char* next_rows
     Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
+    const char* next_indices
+    Py_ssize_t next_index_size
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
     double totals[TILE_ROWS]  # row sums of dense counts
@@ -71,7 +73,9 @@ cdef inline Py_ssize_t n_cells(const Tile* tile) noexcept nogil:
 
 
 cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
+    """Prefetch this row's share of the next tile."""
     prefetch_bytes(tile.next_rows + row * tile.next_step, tile.next_row_size)
+    prefetch_bytes(tile.next_indices + row * tile.next_index_size, tile.next_index_size)
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

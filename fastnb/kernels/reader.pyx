@@ -57,7 +57,7 @@ cdef class Reader(Scratch):
             raise ValueError("The rule and the matrix differ in width.")
         if r.view.value_type == FLOAT32:
             r.rules.threshold = <float>r.rules.threshold  # as NumPy compares them
-        r.tile.next_rows = r.view.values
+        r.tile.next_rows = r.tile.next_indices = r.view.values
         r.tile.from_csr = matrix.is_sparse
         r.tile.unchecked = matrix.is_sparse and meaning == COUNTS
 
@@ -85,8 +85,8 @@ cdef class Reader(Scratch):
         cdef const View* view = &self.reading.view
         self.reading.start = start
         tile.n_rows = min(stop - start, self.tile_rows)
+        tile.next_value_size = view.value_size if start + tile.n_rows < stop else 0
         if view.column_step == 1:
-            tile.next_value_size = view.value_size if start + tile.n_rows < stop else 0
             tile.next_step = view.row_step * tile.next_value_size
             tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
             tile.next_rows = view.values + (start + tile.n_rows) * tile.next_step
@@ -257,6 +257,13 @@ cdef inline void load_csr(Reading* r) noexcept nogil:
             break
         tile.starts[i + 1] = n
     n = tile.starts[tile.n_rows]
+
+    cdef Py_ssize_t index_size = 8 if r.view.wide_indices else 4
+    cdef Py_ssize_t share = min(n // tile.n_rows + 1, TILE_CELLS) if tile.next_value_size else 0
+    tile.next_rows = r.view.values + (first + n) * r.view.value_size
+    tile.next_indices = r.view.indices + (first + n) * index_size
+    tile.next_step = tile.next_row_size = share * r.view.value_size
+    tile.next_index_size = share * index_size
 
     cdef const char* values = r.view.values + first * r.view.value_size
     if r.view.value_type == FLOAT64:

@@ -8,40 +8,56 @@ table : (n_columns, lanes), written; with `vetoes`, lane n_classes + c counts cl
 """
 
 from libc.math cimport exp, fabs, log, log1p
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from fastnb.kernels.simd cimport prefetch
 
 cdef enum:
-    CELLS_AHEAD = 16
+    CELLS_AHEAD = 32
+    MEMO_BITS = 10
 
 cdef struct Lanes:
     Py_ssize_t n_classes
     bint vetoes
 
+# Most counts are small whole numbers, so a few logarithms serve nearly every cell.
+cdef struct Memo:
+    double x, y, first, second
 
-cdef inline void write_log(double* lane, Lanes lanes, double x, double sign) noexcept nogil:
-    lane[0] = sign * log(x) if x > 0 else 0.0
+ctypedef Memo Memos[1 << MEMO_BITS]
+
+
+cdef inline Memo* memo_for(Memo* memos, double x) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &x, 8)
+    return memos + (((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - MEMO_BITS))
+
+
+cdef inline void write_log(
+    double* lane, Lanes lanes, double x, double sign, Memo* memos
+) noexcept nogil:
+    """`memos` starts as zeros, which is right for x = 0."""
+    cdef Memo* memo = memo_for(memos, x)
+    if memo.x != x:
+        memo.x, memo.first = x, log(x) if x > 0 else 0.0
+    lane[0] = sign * memo.first
     if lanes.vetoes:
         lane[lanes.n_classes] = not x > 0
 
 
 cdef inline void smooth_column(
-    const double* counts, Py_ssize_t step, double alpha, bint complement, Lanes lanes, double* out
+    const double* counts, Py_ssize_t step, double alpha, bint complement, Lanes lanes, double* out,
+    Memo* memos,
 ) noexcept nogil:
     cdef Py_ssize_t c
-    cdef double count, total = 0, sign = -1 if complement else 1
+    cdef double total = 0, sign = -1 if complement else 1
     if complement:
         for c in range(lanes.n_classes):
             total += counts[c * step]
-    # Most counts are zero, and all of those share one logarithm.
-    cdef double empty = total + alpha, log_empty = sign * log(empty) if empty > 0 else 0.0
     for c in range(lanes.n_classes):
-        count = counts[c * step]
-        if count == 0 and not lanes.vetoes:
-            out[c] = log_empty
-        else:
-            write_log(out + c, lanes, (total + sign * count) + alpha, sign)
+        prefetch(counts + c * step + CELLS_AHEAD)
+        write_log(out + c, lanes, (total + sign * counts[c * step]) + alpha, sign, memos)
 
 
 def smooth_counts(
@@ -51,9 +67,13 @@ def smooth_counts(
     """log(count + alpha), or -log(the other classes' count + alpha), for a range of columns."""
     cdef Py_ssize_t j
     cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
     with nogil:
         for j in range(start, stop):
-            smooth_column(&counts[0, j], counts.shape[1], alpha[j], complement, lanes, &table[j, 0])
+            smooth_column(
+                &counts[0, j], counts.shape[1], alpha[j], complement, lanes, &table[j, 0], memos
+            )
 
 
 def smooth_cells(
@@ -63,6 +83,8 @@ def smooth_cells(
     """As `smooth_counts`, for what depends on the cells at these flat positions in `counts`."""
     cdef Py_ssize_t i, j, c, ahead, n = places.shape[0], step = counts.shape[1]
     cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
     with nogil:
         for i in range(n):
             ahead = places[min(i + CELLS_AHEAD, n - 1)]
@@ -70,9 +92,9 @@ def smooth_cells(
             prefetch(&table[ahead % step, ahead // step])
             c, j = places[i] // step, places[i] % step
             if complement:
-                smooth_column(&counts[0, j], step, alpha[j], True, lanes, &table[j, 0])
+                smooth_column(&counts[0, j], step, alpha[j], True, lanes, &table[j, 0], memos)
             else:
-                write_log(&table[j, c], lanes, counts[c, j] + alpha[j], 1)
+                write_log(&table[j, c], lanes, counts[c, j] + alpha[j], 1, memos)
 
 
 def smooth_presence(
@@ -86,10 +108,14 @@ def smooth_presence(
     """
     cdef Py_ssize_t i, j, c, n = counts.shape[0]
     cdef double count, observed, present, absent, log_absent
+    cdef Memo* memo
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
     with nogil:
         for j in range(start, stop):
             for i in range(classes.shape[0]):
                 c = classes[i]
+                prefetch(&counts[c, j] + CELLS_AHEAD)
                 count, observed = counts[c, j], class_weights[c]
                 if missing_offset:
                     observed -= counts[c, missing_offset + j]
@@ -97,8 +123,12 @@ def smooth_presence(
                 # Sums of fractional weights leave a residue where nothing is absent.
                 absent = alpha[j] + (absent if absent > 1e-13 * class_weights[c] else 0.0)
                 if present > 0 and absent > 0:
-                    table[j, c] = log(present / absent)
-                    log_absent = log(absent / (present + absent))
+                    memo = memo_for(memos, absent + present * 0.37)
+                    if memo.x != present or memo.y != absent:
+                        memo[0] = Memo(
+                            present, absent, log(present / absent), log(absent / (present + absent))
+                        )
+                    table[j, c], log_absent = memo.first, memo.second
                 else:
                     table[j, c] = 0
                     log_absent = 0.0 if present + absent > 0 else log(0.5)
@@ -136,6 +166,8 @@ def smooth_categories(
     """
     cdef Py_ssize_t i, j, c, code
     cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
     cdef const double* column
     cdef double total, added
     with nogil:
@@ -150,5 +182,5 @@ def smooth_categories(
                 for code in range(widths[j] + smooth_unseen):
                     write_log(
                         &table[table_slots[j] + code, c], lanes,
-                        ((column[code] if code < counted[j] else 0.0) + added) / total, 1,
+                        ((column[code] if code < counted[j] else 0.0) + added) / total, 1, memos,
                     )
