@@ -1,11 +1,22 @@
-"""Fast, exact Naive Bayes. Only the names exported here and by `fastnb.reference` are public."""
+"""Fast, exact Naive Bayes. What this module, `text` and `reference` export is public."""
 
+from fastnb import text
 from fastnb.models.bernoulli import BernoulliNB
 from fastnb.models.categorical import CategoricalNB
 from fastnb.models.gaussian import GaussianNB
 from fastnb.models.multinomial import ComplementNB, MultinomialNB
 from fastnb.models.saving import load
+from fastnb.models.text import TextNB
 
 __version__ = "0.1.0"
 
-__all__ = ["BernoulliNB", "CategoricalNB", "ComplementNB", "GaussianNB", "MultinomialNB", "load"]
+__all__ = [
+    "BernoulliNB",
+    "CategoricalNB",
+    "ComplementNB",
+    "GaussianNB",
+    "MultinomialNB",
+    "TextNB",
+    "load",
+    "text",
+]

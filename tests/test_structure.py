@@ -17,6 +17,8 @@ LAYERS = [
     "models",
     "text",
     "estimator",
+    "parameters",
+    "extras",
     "engine",
     "kernels",
 ]
@@ -30,7 +32,9 @@ SOURCES = sorted(
 def layers_imported_by(source):
     text = (PACKAGE / source).read_text(encoding="utf-8")
     assert not re.search(r"^\s*from \.", text, re.MULTILINE), f"{source} has a relative import"
-    return set(re.findall(r"^\s*(?:from|c?import) fastnb\b\.?(\w*)", text, re.MULTILINE))
+    return set(
+        re.findall(r"^\s*(?:from|c?import) fastnb\b(?:\.| import )?(\w*)", text, re.MULTILINE)
+    )
 
 
 def test_imports_point_down():

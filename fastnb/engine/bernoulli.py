@@ -42,15 +42,17 @@ def _faults(threshold: float | None) -> tuple[faults.Fault, ...]:
 class BernoulliPart(Part):
     """A row of absent columns scores `base`; a present column adds log(p / (1 - p))."""
 
-    def __init__(self, settings: BernoulliSettings, table: Floats, base: Floats) -> None:
-        self.settings, self.table, self.base = settings, table, base
+    def __init__(
+        self, settings: BernoulliSettings, rule: Rule, table: Floats, base: Floats
+    ) -> None:
+        self.settings, self.rule, self.table, self.base = settings, rule, table, base
         self.vetoes = settings.alpha.has_zero
         self.n_classes = len(base) // (2 if self.vetoes else 1)
         self.weights = self._weights(table)
 
     def _weights(self, table: Floats) -> Weights:
-        rule, veto = _rule(self.settings.threshold), -np.inf if self.vetoes else 0.0
-        return LinearWeights(rule, len(self.table), table, self.base, self.base, None, veto)
+        veto = -np.inf if self.vetoes else 0.0
+        return LinearWeights(self.rule, len(self.table), table, self.base, self.base, None, veto)
 
     @cached_property
     def _weights_with_missing(self) -> Weights:
@@ -93,8 +95,8 @@ class BernoulliBlock(DiscreteBlock):
                 return cls(counted, matrix.n_columns)
         faults.refuse(matrix, batch.owner, *_faults(threshold))
 
-    def add(self, other: Self, change: Change) -> None:
-        super().add(other, change)
+    def add_counts(self, counted: CountTable | Cells, change: Change) -> None:
+        super().add_counts(counted, change)
         if change.sign > 0:
             return
         least = self.least_absent.copy()
@@ -113,7 +115,21 @@ class BernoulliBlock(DiscreteBlock):
         logs = self.log_table(settings, self.n_columns)
         if logs.stale_classes.any():
             self._refresh(logs, settings, class_weights)
-        return BernoulliPart(settings, logs.lend(), logs.base)
+        return BernoulliPart(settings, _rule(settings.threshold), logs.lend(), logs.base)
+
+    def word_part(
+        self, settings: BernoulliSettings, class_weights: Floats, n_words: int
+    ) -> BernoulliPart:
+        logs, alpha = self.log_table(settings, self.n_columns), settings.alpha.total
+        unseen = alpha / (class_weights + 2 * alpha) if alpha else np.zeros(len(class_weights))
+        if logs.stale_classes.any():
+            self._refresh(logs, settings, class_weights)
+            if alpha:  # an unseen word has no absence to take the place of
+                logs.writable()[0, : logs.n_classes] = np.log(unseen)
+        base = logs.base.copy()
+        base[: logs.n_classes] -= (self.n_columns - n_words) * np.log1p(-unseen)
+        # A row may hold several unseen words, which must not be summed into one cell.
+        return BernoulliPart(settings, Rule(Meaning.COUNTS), logs.lend(), base)
 
     def _refresh(self, logs: LogTable, settings: BernoulliSettings, class_weights: Floats) -> None:
         classes, table = np.flatnonzero(logs.stale_classes), logs.writable()

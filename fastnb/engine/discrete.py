@@ -115,6 +115,10 @@ class DiscreteBlock(Block):
             self.logs = LogTable(settings, n_rows, len(self.table.totals), settings.alpha.has_zero)
         return self.logs
 
+    def word_part(self, settings: Any, class_weights: Floats, n_words: int) -> Any:
+        """As `part`, where all but `n_words` columns are empty and column 0 is any unseen word."""
+        raise NotImplementedError
+
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.table.arranged(sources, factor), self.n_columns)
 

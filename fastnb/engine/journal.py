@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from fastnb.engine.arrays import Array
 
 
 class Journal:
-    """Remembers what each write replaced."""
+    """Remembers what each write replaced, and puts it back if its `with` block raises."""
 
     def __init__(self) -> None:
         self._undo: list[Callable[[], object]] = []
@@ -23,7 +23,10 @@ class Journal:
         """Note that `array[index]`, which is about to change, holds `old`."""
         self._undo.append(partial(array.__setitem__, index, old))
 
-    def roll_back(self) -> None:
-        while self._undo:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        while error_type is not None and self._undo:
             self._undo[-1]()
             self._undo.pop()

@@ -59,12 +59,17 @@ class MultinomialBlock(DiscreteBlock):
         return cls(counted, matrix.n_columns)
 
     def part(self, settings: MultinomialSettings, class_weights: Floats) -> MultinomialPart:
+        return self.word_part(settings, class_weights, self.n_columns)
+
+    def word_part(
+        self, settings: MultinomialSettings, class_weights: Floats, n_words: int
+    ) -> MultinomialPart:
         logs = self.log_table(settings, self.n_columns)
         self._refresh(logs, settings)
         totals = self.table.totals
         if settings.complement:
             totals = totals.sum() - totals
-        totals = totals + settings.alpha.sum(self.n_columns)
+        totals = totals + settings.alpha.sum(n_words)
         slope = np.log(totals, out=np.zeros(len(totals)), where=totals > 0)
         veto = np.inf if logs.vetoes else 0.0
         if not settings.complement:

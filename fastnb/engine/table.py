@@ -35,10 +35,7 @@ class Cells(NamedTuple):
 
 
 class CountTable:
-    """`counts[class, column]`, with each class's total.
-
-    `buffer` has spare columns, so that a table can grow at the cost of what is added.
-    """
+    """`counts[class, column]`, with each class's total. `buffer` pads its rows with zeros."""
 
     def __init__(self, buffer: Floats, n_columns: int, totals: Floats) -> None:
         self.buffer, self.n_columns, self.totals = buffer, n_columns, totals
@@ -66,10 +63,23 @@ class CountTable:
             self.peaks,
         )
 
-    def widen(self, n_columns: int, journal: Journal, spare: int = 0) -> None:
-        """Have at least `n_columns`; if that takes a new buffer, leave `spare` more in it."""
+    def dense(self) -> Floats:
+        return self.counts.copy()
+
+    def column_totals(self) -> Floats:
+        return self.counts.sum(axis=0)
+
+    def selected(self, columns: Indices | Codes, n_columns: int) -> "CountTable":
+        """A table of `n_columns`, of which the first are these and the others are empty."""
+        table = CountTable.zeros(len(self.totals), n_columns)
+        for row, counts in enumerate(self.buffer):
+            counts.take(columns, out=table.buffer[row, : len(columns)], mode="clip")
+        table.totals, table.peaks = table.buffer.sum(axis=1), self.peaks
+        return table
+
+    def _widen(self, n_columns: int, journal: Journal) -> None:
         if n_columns > self.buffer.shape[1]:
-            buffer = aligned_zeros(len(self.buffer), row_capacity(n_columns + spare))
+            buffer = aligned_zeros(len(self.buffer), row_capacity(n_columns))
             buffer[:, : self.n_columns] = self.counts
             journal.set(self, buffer=buffer)
         if n_columns > self.n_columns:
@@ -77,7 +87,7 @@ class CountTable:
 
     def add(self, other: "CountTable | Cells", change: Change) -> Indices | None:
         """Add or subtract; return the flat positions that changed, or None for whole classes."""
-        self.widen(other.n_columns, change.journal)
+        self._widen(other.n_columns, change.journal)
         totals = self.totals.copy()
         totals[change.rows] += change.sign * other.totals
         if not totals.max() <= LARGEST_TOTAL:

@@ -1,7 +1,7 @@
 """What all models have in common."""
 
+from fastnb import parameters
 from fastnb.engine.arrays import Floats, log
-from fastnb.models import parameters
 from fastnb.models.predicting import Predicting
 from fastnb.models.saving import Saving
 from fastnb.models.state import Prior

@@ -2,10 +2,10 @@
 
 from typing import Any, ClassVar
 
+from fastnb import parameters
 from fastnb.engine.arrays import Floats
 from fastnb.engine.bernoulli import BernoulliBlock, BernoulliSettings
 from fastnb.engine.counting import Batch
-from fastnb.models import parameters
 from fastnb.models.base import DiscreteNaiveBayes
 
 

@@ -4,11 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fastnb import parameters
 from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.categorical import CategoricalBlock, CategoricalSettings
 from fastnb.engine.counting import Batch
 from fastnb.engine.slots import fits, most_slots
-from fastnb.models import parameters
 from fastnb.models.base import DiscreteNaiveBayes
 
 

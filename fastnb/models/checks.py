@@ -1,7 +1,9 @@
 """Checks that X, y and the weights fit each other and the model."""
 
 import warnings
-from typing import Any
+from collections.abc import Iterator, Sized
+from functools import cached_property
+from typing import Any, NoReturn
 
 from fastnb.engine.arrays import Array
 from fastnb.engine.inputs import as_weights
@@ -36,6 +38,44 @@ def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
     if sample_weight is not None and not labels.class_weights.max() <= 1e290:
         raise ValueError("The sum of sample_weight is too large for float64.")
     return labels
+
+
+class LabelStream:
+    """The labels and weights of rows whose number is known only once they have all been read."""
+
+    def __init__(self, owner: str, y: Any, sample_weight: Any) -> None:
+        y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
+        self._size = len(y) if isinstance(y, Sized) else 0
+        self._arguments, self._taken = (owner, y, sample_weight, self._size), 0
+
+    @cached_property
+    def _labels(self) -> Labels:
+        return labels_of(*self._arguments)
+
+    def take(self, n_rows: int) -> Labels:
+        """Those of the next rows."""
+        start, self._taken = self._taken, self._taken + n_rows
+        if self._taken > self._size:
+            label_vector(*self._arguments[:2], self._size)
+            self._refuse(f"at least {self._taken}")
+        if n_rows == self._size:
+            return self._labels
+        classes, codes, weights, _ = self._labels
+        rows = slice(start, self._taken)
+        labels = encode(codes[rows], None if weights is None else weights[rows])
+        return labels._replace(classes=classes[labels.classes])
+
+    def is_spent(self) -> bool:
+        return self._taken == self._size
+
+    def require_spent(self) -> None:
+        if not self.is_spent():
+            self._refuse(str(self._taken))
+
+    def _refuse(self, n_rows: str) -> NoReturn:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and {self._size} labels."
+        )
 
 
 def declared_classes(classes: Any) -> Array:

@@ -6,12 +6,12 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from fastnb import parameters
 from fastnb.engine.arrays import Array, Floats, log
 from fastnb.engine.block import Block
 from fastnb.engine.scoring import Scorer
 from fastnb.engine.statistics import Statistics
 from fastnb.estimator import Classifier
-from fastnb.models import parameters
 from fastnb.models.state import Prior, Settings, State
 
 T = TypeVar("T")

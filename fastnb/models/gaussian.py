@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fastnb import parameters
 from fastnb.engine.arrays import Floats
 from fastnb.engine.counting import Batch
 from fastnb.engine.gaussian import GaussianBlock, GaussianSettings
-from fastnb.models import parameters
 from fastnb.models.base import NaiveBayes
 from fastnb.models.state import Prior
 

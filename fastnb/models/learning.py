@@ -1,6 +1,5 @@
 """Every way in which a model learns and unlearns. Each counts apart, then adds."""
 
-from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
 from fastnb.engine.block import Block
@@ -10,17 +9,17 @@ from fastnb.engine.journal import Journal
 from fastnb.engine.statistics import Statistics
 from fastnb.models import checks
 from fastnb.models.fitted import Fitted
-from fastnb.models.parameters import is_number
 from fastnb.models.state import Settings, State
+from fastnb.parameters import is_number
 
 
 class Learning(Fitted):
     _kind: ClassVar[str]  # the public class's name, which a subclass keeps
     _counting_parameters: ClassVar[tuple[str, ...]] = ()  # those that change the statistics
 
-    @abstractmethod
     def _count_block(self, batch: Batch, settings: Any) -> Block:
-        """The statistics of the batch's columns."""
+        """The statistics of the batch's columns, for a model that reads a matrix."""
+        raise NotImplementedError
 
     def _count(
         self, X: Any, y: Any, sample_weight: Any, state: State | None
@@ -44,11 +43,15 @@ class Learning(Fitted):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone."""
         statistics, settings = self._count(X, y, sample_weight, None)
+        self._check_whole(statistics, settings)
+        self._state = State(statistics, settings)
+        return self
+
+    def _check_whole(self, statistics: Statistics, settings: Settings) -> None:
+        """Refuse what may pass in one batch of many, but not in all the training data."""
         if not statistics.class_weights.any():
             raise ValueError("sample_weight must have at least one non-zero weight.")
         settings.prior.check(len(statistics.classes))
-        self._state = State(statistics, settings)
-        return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from these rows too, at the cost of the batch.

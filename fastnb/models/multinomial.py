@@ -2,10 +2,10 @@
 
 from typing import Any, ClassVar
 
+from fastnb import parameters
 from fastnb.engine.arrays import Floats
 from fastnb.engine.counting import Batch
 from fastnb.engine.multinomial import MultinomialBlock, MultinomialSettings
-from fastnb.models import parameters
 from fastnb.models.base import DiscreteNaiveBayes
 
 
@@ -23,7 +23,7 @@ class _CountModel(DiscreteNaiveBayes):
     @property
     def feature_count_(self) -> Floats:
         """The weighted sum of each feature in each class, classes by features."""
-        return self._attribute("feature_count", lambda block: block.table.counts.copy())
+        return self._attribute("feature_count", lambda block: block.table.dense())
 
     @property
     def feature_log_prob_(self) -> Floats:
@@ -110,4 +110,4 @@ class ComplementNB(_CountModel, public=True):
     @property
     def feature_all_(self) -> Floats:
         """The weighted sum of each feature over all classes."""
-        return self._attribute("feature_all", lambda block: block.table.counts.sum(axis=0))
+        return self._attribute("feature_all", lambda block: block.table.column_totals())

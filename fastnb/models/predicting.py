@@ -12,7 +12,7 @@ from fastnb.kernels.answer import Output
 from fastnb.kernels.matrix import Matrix
 from fastnb.models import checks
 from fastnb.models.fitted import Fitted
-from fastnb.models.parameters import is_integer
+from fastnb.parameters import is_integer
 
 
 class Predicting(Fitted):

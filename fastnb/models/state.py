@@ -58,14 +58,9 @@ class State:
 
     def update(self, change: Callable[[Statistics, Journal], None]) -> None:
         """Make the whole change or, if it raises or is interrupted, none of it."""
-        journal = Journal()
-        with self.lock:
+        with self.lock, Journal() as journal:
             self.scorer, self.attributes = None, {}
-            try:
-                change(self.statistics, journal)
-            except BaseException:
-                journal.roll_back()
-                raise
+            change(self.statistics, journal)
 
     def drop_settings(self) -> None:
         with self.lock:

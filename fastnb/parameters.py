@@ -61,6 +61,13 @@ def not_negative(owner: object, name: str) -> float:
     return float(value)
 
 
+def positive_integer(owner: object, name: str) -> int:
+    value = getattr(owner, name)
+    if not (is_integer(value) and 1 <= value < 1 << 31):
+        refuse(owner, name, "an integer, 1 or more")
+    return int(value)
+
+
 def temperature(owner: Any) -> float:
     if not (is_number(owner.temperature) and owner.temperature >= 1e-300):
         refuse(owner, "temperature", "a finite number above 0")

@@ -1,0 +1,11 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from fastnb.kernels.vocabulary import Vocabulary
+
+class Tokens:
+    vocabulary: Vocabulary
+    size: int
+    n_documents: int
+    def all_numbers(self) -> NDArray[Any]: ...

@@ -1,0 +1,5 @@
+"""Strings to token counts."""
+
+from fastnb.text.vectorizer import Vectorizer
+
+__all__ = ["Vectorizer"]

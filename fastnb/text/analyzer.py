@@ -1,0 +1,117 @@
+"""Runs the text kernels over a chunk of documents, on the pool."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastnb.engine import pool
+from fastnb.engine.arrays import Array, Codes, Floats
+from fastnb.kernels.bag import Weighting, count_terms
+from fastnb.kernels.documents import Documents
+from fastnb.kernels.matrix import Matrix
+from fastnb.kernels.ngrams import Unit, join_ngrams
+from fastnb.kernels.scan import scan
+from fastnb.kernels.tokens import Tokens
+from fastnb.text import characters
+from fastnb.text.options import Options
+from fastnb.text.terms import Terms
+
+UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
+WORK_PER_CHARACTER = 4
+
+
+class Rows(NamedTuple):
+    """A CSR matrix's arrays, without the cost of making scipy's object."""
+
+    data: Floats
+    indices: Codes
+    indptr: Array
+    shape: tuple[int, int]
+
+    def matrix(self) -> Matrix:
+        return Matrix(self, self[:3])
+
+
+class Analysis:
+    """A chunk's tokens, in a piece for each thread. Word w of piece p is term `terms_of[p][w]`."""
+
+    def __init__(self, pieces: Sequence[Tokens]) -> None:
+        self.pieces = pieces
+        self.terms = pieces[0].vocabulary
+        self.terms_of = [np.arange(len(self.terms), dtype=np.int32)]
+        self.terms_of += [self.terms.number_from(own.vocabulary, None, True) for own in pieces[1:]]
+
+    def tokens(self) -> list[str]:
+        """The terms of every document, in order."""
+        pairs = zip(self.pieces, self.terms_of, strict=True)
+        numbers = np.concatenate([terms_of[piece.all_numbers()] for piece, terms_of in pairs])
+        return self.terms.words(numbers[numbers > 0])
+
+    def count(self, weighting: Weighting) -> tuple[Rows, Array]:
+        """A column for each term, and each term's numbers of documents and occurrences."""
+        frequencies = np.zeros((len(self.pieces), len(self.terms), 2), np.int64)
+        return self._count(weighting, None, len(self.terms), frequencies), frequencies.sum(axis=0)
+
+    def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
+        """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
+        return self._count(weighting, columns_of, n_columns, [None] * len(self.pieces))
+
+    def _count(
+        self, weighting: Weighting, columns_of: Codes | None, n_columns: int, frequencies: Any
+    ) -> Rows:
+        size = sum(piece.size + 1 for piece in self.pieces)
+        columns, values = np.empty(size, np.int32), np.empty(size)
+        steps, indptrs, start = [], [], 0
+        for piece, terms_of, tally in zip(self.pieces, self.terms_of, frequencies, strict=True):
+            indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
+            arrays = (np.zeros(len(self.terms), np.int32), tally, columns, values, indptrs[-1])
+            steps.append(partial(count_terms, piece, terms_of, columns_of, weighting, *arrays))
+            start += piece.size + 1
+        _run(steps, [(0, piece.n_documents) for piece in self.pieces])
+
+        end = indptrs[0][-1]
+        for indptr in indptrs[1:]:  # close the gap that each piece left behind it
+            start, size = indptr[0], indptr[-1] - indptr[0]
+            columns[end : end + size] = columns[start : start + size]
+            values[end : end + size] = values[start : start + size]
+            indptr += end - start
+            end += size
+        indptr = np.concatenate([indptrs[0], *(indptr[1:] for indptr in indptrs[1:])])
+        return Rows(values[:end], columns[:end], indptr, (len(indptr) - 1, n_columns))
+
+
+class Analyzer:
+    def __init__(self, options: Options, n_jobs: int | None) -> None:
+        self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options)
+
+    def analyze(self, documents: Documents) -> Analysis:
+        options = self.options
+        keeps_symbols = options.analyzer != "word"
+        roles = characters.roles(documents.widest, keeps_symbols)
+        folded = characters.folded_ascii(options.lowercase, keeps_symbols)
+        work = WORK_PER_CHARACTER * documents.n_characters
+        ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
+        pieces = [Tokens() for _ in ranges]
+        _run([partial(scan, documents, roles, folded, piece) for piece in pieces], ranges)
+
+        words = Analysis(pieces)
+        words.terms, terms_of = self._terms.of(words.terms)
+        words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
+        return self._ngrams(words) if keeps_symbols or options.ngram_range != (1, 1) else words
+
+    def _ngrams(self, words: Analysis) -> Analysis:
+        unit, lengths = UNITS[self.options.analyzer], self.options.ngram_range
+        pieces = [Tokens() for _ in words.pieces]
+        steps = [
+            partial(join_ngrams, own, terms_of, words.terms, unit, *lengths, grams)
+            for own, terms_of, grams in zip(words.pieces, words.terms_of, pieces, strict=True)
+        ]
+        _run(steps, [(0, piece.n_documents) for piece in words.pieces])
+        return Analysis(pieces)
+
+
+def _run(steps: Sequence[Callable[[int, int], int]], ranges: Sequence[tuple[int, int]]) -> None:
+    tasks = [(partial(partial, step), *bounds) for step, bounds in zip(steps, ranges, strict=True)]
+    pool.run(tasks, len(tasks))

@@ -1,0 +1,176 @@
+"""The statistics of a column of text: a lexicon, and a count table with a column for each term.
+
+Column 0, like every spare column, has no counts. It therefore scores the words never seen.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastnb.engine.arrays import Codes, Floats, Indices
+from fastnb.engine.bernoulli import BernoulliBlock, BernoulliPart, BernoulliSettings
+from fastnb.engine.block import Block, Change, Part
+from fastnb.engine.counting import Batch
+from fastnb.engine.discrete import DiscreteBlock
+from fastnb.engine.labels import Labels
+from fastnb.engine.multinomial import MultinomialBlock, MultinomialPart, MultinomialSettings
+from fastnb.engine.record import Record
+from fastnb.engine.table import CountTable
+from fastnb.kernels.bag import Weighting
+from fastnb.kernels.documents import Documents
+from fastnb.kernels.matrix import Matrix
+from fastnb.kernels.score import Weights
+from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.text.analyzer import Analyzer
+from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
+from fastnb.text.options import Selection
+
+UNSEEN, DROPPED = 0, -1  # in place of a term's column
+
+
+class TextSettings(NamedTuple):
+    analyzer: Analyzer
+    weighting: Weighting
+    counting: dict[str, str]  # every option that the counts depend on
+    selection: Selection
+    unseen: str
+    scoring: MultinomialSettings | BernoulliSettings
+
+
+class TextPart(Part):
+    """`columns_of[term]` is its column in `counts`, UNSEEN or DROPPED; None if it is the term."""
+
+    def __init__(
+        self,
+        settings: TextSettings,
+        counts: MultinomialPart | BernoulliPart,
+        terms: Vocabulary,
+        columns_of: Codes | None,
+    ) -> None:
+        self.settings, self.counts, self.weights = settings, counts, counts.weights
+        self.terms, self.columns_of = terms, columns_of
+        self.n_terms = len(terms)  # the vocabulary may grow while this part is in use
+
+    def recover(self, matrix: Matrix, weights: Weights) -> Weights:
+        return self.counts.recover(matrix, weights)
+
+    def columns(self, terms: Vocabulary) -> Codes:
+        """The column of each of a batch's terms."""
+        columns = self.terms.number_from(terms, None, False)
+        columns[columns >= self.n_terms] = UNSEEN
+        return columns if self.columns_of is None else self.columns_of[columns]
+
+    def read(self, documents: Documents, first_row: int) -> Matrix:
+        settings = self.settings
+        analysis = settings.analyzer.analyze(documents)
+        columns = self.columns(analysis.terms)
+        if settings.unseen == "error":
+            rows, _ = analysis.count(settings.weighting)
+            for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
+                (word,) = analysis.terms.words(rows.indices[[at]])
+                row = first_row + rows.indptr.searchsorted(at, side="right") - 1
+                raise ValueError(
+                    f"Row {row} has the unseen word {word[:80]!r}, and unseen='error'."
+                )
+        elif settings.unseen == "ignore":
+            columns[columns == UNSEEN] = DROPPED
+        return analysis.count_into(settings.weighting, columns, self.weights.n_columns).matrix()
+
+
+class TextBlock(Block):
+    n_columns = 1
+
+    def __init__(self, lexicon: Lexicon, counts: DiscreteBlock, counting: dict[str, str]) -> None:
+        self.lexicon, self.counts, self.counting = lexicon, counts, counting
+
+    @classmethod
+    def count(
+        cls, documents: Documents, labels: Labels, settings: TextSettings, is_increment: bool
+    ) -> Self:
+        analysis, scoring = settings.analyzer.analyze(documents), settings.scoring
+        rows, frequencies = analysis.count(settings.weighting)
+        batch = Batch(rows.matrix(), labels, scoring.owner, scoring.n_jobs, is_increment)
+        counts = _wrapper(settings)(MultinomialBlock.count(batch).counted, rows.shape[1])
+        return cls(Lexicon(analysis.terms, frequencies, documents.size), counts, settings.counting)
+
+    def require_counted_by(self, counting: dict[str, str]) -> None:
+        for name, value in counting.items():
+            if self.counting.get(name) != value:
+                raise ValueError(
+                    f"The model's words were counted with {name}={self.counting.get(name)}, which "
+                    f"can't be mixed with {name}={value}. Fit it again to change that option."
+                )
+
+    def add(self, other: Self, change: Change) -> None:
+        self.require_counted_by(other.counting)
+        journal, lexicon = change.journal, self.lexicon
+        numbers = lexicon.add(other.lexicon, change.sign, journal)
+        if len(lexicon.terms) > self.counts.n_columns:
+            everything = np.arange(self.counts.n_columns)
+            journal.set(self, counts=self._counts_of(everything, len(lexicon.frequencies)))
+        cells = other.counts.counted.cells()
+        cells = cells._replace(columns=numbers[cells.columns], n_columns=self.counts.n_columns)
+        self.counts.add_counts(cells, change)
+        if change.sign > 0:
+            return
+        # A document that loses only part of its weight keeps its words.
+        gone = numbers[(numbers > 0) & (lexicon.frequencies[numbers, DOCUMENTS] == 0)]
+        left = gone[self.counts.table.selected(gone, len(gone)).column_totals() > 0]
+        lexicon.set_frequencies(left, np.ones((len(left), 2), np.int64), journal)
+        if 2 * lexicon.n_used < len(lexicon.terms):
+            compact = self._compact()
+            journal.set(self, lexicon=compact.lexicon, counts=compact.counts)
+
+    def _counts_of(self, terms: Indices | Codes, n_columns: int) -> DiscreteBlock:
+        return type(self.counts)(self.counts.table.selected(terms, n_columns), n_columns)
+
+    def _compact(self) -> Self:
+        used = self.lexicon.used()
+        counts = self._counts_of(np.append(UNSEEN, used), len(used) + 1)
+        return type(self)(self.lexicon.only(used), counts, self.counting)
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.lexicon.copy(), self.counts.arranged(sources, factor), self.counting)
+
+    def features(self, settings: TextSettings) -> Codes:
+        """The terms that the model scores with."""
+        by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
+        return self.lexicon.select(settings.selection, by)
+
+    def part(self, settings: TextSettings, class_weights: Floats) -> TextPart:
+        self.require_counted_by(settings.counting)
+        if type(self.counts) is not _wrapper(settings):
+            self.counts = _wrapper(settings)(self.counts.table, self.counts.n_columns)
+        counts: DiscreteBlock = self.counts
+        lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
+        if not settings.selection.keeps_all or n_features + 1 < len(lexicon.terms):
+            used = lexicon.used()
+            columns_of = np.full(len(lexicon.terms), UNSEEN, np.int32)
+            columns_of[used] = used if settings.selection.keeps_all else DROPPED
+        if columns_of is not None and not settings.selection.keeps_all:
+            features = self.features(settings)
+            n_features = len(features)
+            columns_of[features] = np.arange(1, n_features + 1)
+            counts = self._counts_of(np.append(UNSEEN, features), n_features + 1)
+        part = counts.word_part(settings.scoring, class_weights, n_features)
+        return TextPart(settings, part, lexicon.terms, columns_of)
+
+    def write(self, record: Record) -> None:
+        compact = self._compact()
+        compact.lexicon.write(record.section("lexicon"))
+        compact.counts.table.write(record.section("table"))
+        record.put(
+            counting=dict(self.counting), is_bernoulli=isinstance(self.counts, BernoulliBlock)
+        )
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        lexicon = Lexicon.read(record.section("lexicon"))
+        table = CountTable.read(record.section("table"), n_classes)
+        record.require(table.n_columns == len(lexicon.terms), "table", "doesn't match the words")
+        wrapper = BernoulliBlock if record.value("is_bernoulli", bool) else MultinomialBlock
+        return cls(lexicon, wrapper(table, table.n_columns), record.value("counting", dict))
+
+
+def _wrapper(settings: TextSettings) -> type[MultinomialBlock | BernoulliBlock]:
+    return BernoulliBlock if isinstance(settings.scoring, BernoulliSettings) else MultinomialBlock

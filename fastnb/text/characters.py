@@ -1,0 +1,77 @@
+"""Each character's role and a word's normal form, from Python's Unicode tables."""
+
+import functools
+import itertools
+import re
+import unicodedata
+
+import numpy as np
+
+from fastnb.engine.arrays import Array
+from fastnb.kernels.scan import Role
+
+# How the names of letters begin in scripts that are written without spaces.
+UNSPACED = (
+    "CJK ", "IDEOGRAPHIC ", "HIRAGANA ", "KATAKANA", "HALFWIDTH KATAKANA", "HENTAIGANA ",
+    "BOPOMOFO ", "YI ", "THAI ", "LAO ", "KHMER ", "MYANMAR ", "TAI THAM ", "TAI LE ", "TAI VIET ",
+    "NEW TAI LUE ", "JAVANESE ", "BALINESE ",
+)  # fmt: skip
+# The diacritics that any script may use, and Hebrew and Arabic points. The vowel signs of Indic
+# scripts and the voicing marks of kana are parts of letters, and stay.
+ACCENTS = re.compile(
+    "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f"
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u0652\u0670]"
+)
+CODE_POINTS = {
+    0: 0x80,
+    1: 0x100,
+    2: 0x10000,
+    4: 0x110000,
+}  # by the bytes a string's characters take
+LONG_WORD = 256
+
+
+def role(character: str, keeps_symbols: bool) -> Role:
+    category = unicodedata.category(character)
+    if keeps_symbols:
+        is_gap = character.isspace() or category in ("Cc", "Cs")
+        return Role.SEPARATOR if is_gap else Role.LETTER
+    if category[0] == "M":
+        return Role.MARK
+    if category in ("Lo", "Lm", "Nl") and unicodedata.name(character, "").startswith(UNSPACED):
+        return Role.LONER
+    return Role.LETTER if category[0] in "LN" else Role.SEPARATOR
+
+
+@functools.cache
+def roles(widest: int, keeps_symbols: bool) -> Array:
+    """The role of every character that fits in `widest` bytes."""
+    table = np.full(CODE_POINTS[widest], role("\U000e0fff", keeps_symbols), np.uint8)
+    # The other planes are unassigned or private, like the character above.
+    assigned = itertools.chain(range(0x40000), range(0xE0000, 0xE1000))
+    points = list(itertools.takewhile(lambda point: point < len(table), assigned))
+    table[points] = [role(chr(point), keeps_symbols) for point in points]
+    return table
+
+
+@functools.cache
+def folded_ascii(lowercase: bool, keeps_symbols: bool) -> Array:
+    characters = bytes(range(128))
+    table = np.frombuffer(characters.lower() if lowercase else characters, np.uint8)
+    return table * (roles(0, keeps_symbols) != Role.SEPARATOR)
+
+
+def normal_form(word: str, lowercase: bool, strip_accents: bool) -> str:
+    word = _decomposed(word.lower() if lowercase else word)
+    return unicodedata.normalize(
+        "NFC", _decomposed(ACCENTS.sub("", word)) if strip_accents else word
+    )
+
+
+def _decomposed(word: str) -> str:
+    if len(word) < LONG_WORD:
+        return unicodedata.normalize("NFD", word)
+    # `normalize` orders a run of marks by insertion, in quadratic time.
+    characters = "".join(unicodedata.normalize("NFD", character) for character in word)
+    runs = itertools.groupby(characters, lambda character: unicodedata.combining(character) > 0)
+    return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)

@@ -1,0 +1,63 @@
+"""Reads any collection of strings a bounded chunk at a time."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any
+
+from fastnb.kernels.documents import Documents
+
+LONGEST_DOCUMENT = 1 << 28
+CHUNK_CHARACTERS = 1 << 25  # of a collection, which is in memory already
+STREAM_CHARACTERS = 1 << 22
+SLICE_ROWS = 1 << 12
+
+
+class NotTextError(TypeError, ValueError):
+    """Something else stands where documents were expected."""
+
+
+def chunks(X: Any) -> Iterator[tuple[int, Documents]]:
+    """Each chunk's first row, and its documents."""
+    items, row = _items(X), 0
+    size = CHUNK_CHARACTERS if isinstance(X, Sized) else STREAM_CHARACTERS
+    while (documents := Documents(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
+        yield row, documents
+        row += documents.size
+    if not row:
+        raise ValueError("X has no rows: there must be at least one document.")
+
+
+def _items(X: Any) -> Iterator[Any]:
+    if isinstance(X, str | bytes):
+        raise NotTextError(
+            f"X is one {type(X).__name__}, where a list of documents was expected. "
+            "For one document, pass [text]."
+        )
+    shape = getattr(X, "shape", (0,))
+    if isinstance(X, Mapping) or not isinstance(X, Iterable) or len(shape) != 1:
+        what = f"shape {shape}" if len(shape) != 1 else f"type {type(X).__name__}"
+        raise NotTextError(f"X must be a list or one column of strings, and has the {what}.")
+    for method in ("to_pylist", "to_list", "tolist"):  # Arrow; pandas and Polars; NumPy
+        if hasattr(X, method) and isinstance(X, Sized):
+            rows: Any = getattr(X, "iloc", X)
+            slices = (rows[start : start + SLICE_ROWS] for start in range(0, len(X), SLICE_ROWS))
+            return itertools.chain.from_iterable(getattr(part, method)() for part in slices)
+    return iter(X)
+
+
+def _as_text(item: Any, row: int) -> str:
+    if isinstance(item, str):
+        raise ValueError(
+            f"The document at row {row} has {len(item):,} characters; "
+            f"the limit is {LONGEST_DOCUMENT:,}."
+        )
+    if (
+        item is None
+        or type(item).__name__ == "NAType"
+        or (isinstance(item, float) and item != item)
+    ):
+        return ""
+    advice = " Decode it first." if isinstance(item, bytes | bytearray) else ""
+    raise NotTextError(
+        f"A document must be a string, and row {row} is of type {type(item).__name__}.{advice}"
+    )

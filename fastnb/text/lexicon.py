@@ -1,0 +1,109 @@
+"""Every term learnt, and how often: what `min_df` and `max_features` choose from."""
+
+from typing import Self
+
+import numpy as np
+
+from fastnb.engine.arrays import Array, Codes
+from fastnb.engine.journal import Journal
+from fastnb.engine.record import Record
+from fastnb.engine.rounding import NotLearnt
+from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.text.options import Selection
+
+DOCUMENTS, OCCURRENCES = 0, 1
+
+
+class Lexicon:
+    """`frequencies[term]` is its numbers of documents and occurrences, whatever their weights.
+
+    A term in no document is unused: it was forgotten, or came in a batch that was refused. It keeps
+    its number, but is no part of the model. `frequencies` may have spare rows.
+    """
+
+    def __init__(self, terms: Vocabulary, frequencies: Array, n_documents: int) -> None:
+        self.terms, self.frequencies, self.n_documents = terms, frequencies, n_documents
+        self.n_used = int(np.count_nonzero(frequencies[:, DOCUMENTS]))
+
+    def used(self) -> Codes:
+        return np.flatnonzero(self.frequencies[:, DOCUMENTS]).astype(np.int32)
+
+    def add(self, other: Self, sign: int, journal: Journal) -> Codes:
+        """Add or subtract, and return the number here of each of the other's terms, or 0."""
+        theirs = other.used()
+        own = self.terms.number_from(other.terms, theirs, sign > 0)
+        if len(self.terms) > len(self.frequencies):
+            grown = np.zeros((len(self.terms) * 3 // 2, 2), np.int64)
+            grown[: len(self.frequencies)] = self.frequencies
+            journal.set(self, frequencies=grown)
+        before = self.frequencies.take(own, axis=0)
+        if sign < 0 and not before[:, DOCUMENTS].all():
+            (word,) = other.terms.words(theirs[[before[:, DOCUMENTS].argmin()]])
+            raise NotLearnt(f"the model has no word {word[:80]!r}")
+        self.set_frequencies(own, before + sign * other.frequencies.take(theirs, axis=0), journal)
+        journal.set(self, n_documents=max(0, self.n_documents + sign * other.n_documents))
+        numbers = np.zeros(len(other.frequencies), np.int32)
+        numbers[theirs] = own
+        return numbers
+
+    def set_frequencies(self, terms: Codes, frequencies: Array, journal: Journal) -> None:
+        before = self.frequencies.take(terms, axis=0)
+        after = np.where(frequencies[:, :1] > 0, np.maximum(frequencies, 1), 0)
+        journal.remember(self.frequencies, terms, before)
+        self.frequencies[terms] = after
+        gained = np.count_nonzero(after[:, DOCUMENTS]) - np.count_nonzero(before[:, DOCUMENTS])
+        journal.set(self, n_used=self.n_used + int(gained))
+
+    def copy(self) -> Self:
+        return self.only(np.arange(1, min(len(self.terms), len(self.frequencies)), dtype=np.int32))
+
+    def only(self, terms: Codes) -> Self:
+        """A copy in which these terms are numbered from 1."""
+        vocabulary, frequencies = Vocabulary(), np.zeros((len(terms) + 1, 2), np.int64)
+        vocabulary.number_from(self.terms, terms, True)
+        frequencies[1:] = self.frequencies.take(terms, axis=0)
+        return type(self)(vocabulary, frequencies, self.n_documents)
+
+    def select(self, selection: Selection, by: int = OCCURRENCES) -> Codes:
+        """The terms that become features. Of equally frequent ones, the first in the alphabet."""
+        least = selection.min_df * (self.n_documents if selection.min_df < 1 else 1)
+        kept = np.flatnonzero(self.frequencies[:, DOCUMENTS] >= max(1, least)).astype(np.int32)
+        most = selection.max_features
+        if most is not None and len(kept) > most:
+            frequencies = self.frequencies[kept, by]
+            bar = np.partition(frequencies, -most)[-most]
+            above, tied = kept[frequencies > bar], kept[frequencies == bar]
+            self.terms.sort(tied)
+            kept = np.sort(np.concatenate([above, tied[: most - len(above)]]))
+        return kept
+
+    def require_terms(self, selection: Selection) -> None:
+        if not self.n_used:
+            raise ValueError(
+                f"There are no tokens in rows 0 to {self.n_documents - 1}, so the vocabulary is "
+                "empty: every document is blank, or has only stop words or words under min_length."
+            )
+        if selection.min_df != 1 and not len(self.select(selection._replace(max_features=None))):
+            raise ValueError(f"No term is in enough documents for min_df={selection.min_df:g}.")
+
+    def write(self, record: Record) -> None:
+        """Of a lexicon without unused terms."""
+        text, bounds = self.terms.packed()
+        record.put(
+            text=np.frombuffer(text, np.uint8),
+            bounds=bounds,
+            frequencies=self.frequencies.copy(),
+            n_documents=self.n_documents,
+        )
+
+    @classmethod
+    def read(cls, record: Record) -> Self:
+        text = record.array("text", "u", None).tobytes()
+        bounds = record.indices("bounds", len(text) + 1, None).astype(np.int64)
+        record.require(len(bounds) > 1, "bounds", "are empty")
+        terms = Vocabulary()
+        numbers = terms.number_packed(text, bounds, True)
+        record.require((numbers == np.arange(len(numbers))).all(), "text", "repeats a word")
+        frequencies = record.indices("frequencies", 1 << 62, len(terms), 2).astype(np.int64)
+        record.require(not frequencies[0].any(), "frequencies", "count the empty word")
+        return cls(terms, frequencies, record.size("n_documents", 1 << 62))

@@ -1,0 +1,76 @@
+"""Turns each distinct word into its term: normal form, stop words, lemma and stem."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastnb.engine.arrays import Codes
+from fastnb.extras import require
+from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.text.characters import normal_form
+from fastnb.text.options import PARTS_OF_SPEECH, Options
+
+REMEMBERED_WORDS = 1 << 18
+
+
+class Terms:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._stop_words = Vocabulary()
+        self._stop_words.number_words(options.stop_words, True)
+        self._reduced: dict[str, str] = {}
+
+    def of(self, words: Vocabulary) -> tuple[Vocabulary, Codes]:
+        """The terms, and each word's number among them, which is 0 for a word that is left out.
+
+        The terms may be `words` itself, with some added and some unused.
+        """
+        options = self.options
+        lengths = words.ascii_lengths()
+        numbers = np.arange(len(lengths), dtype=np.int32)
+        others = numbers[lengths < 0]
+        if len(others):
+            forms = [
+                normal_form(word, options.lowercase, options.strip_accents)
+                for word in words.words(others)
+            ]
+            lengths[others] = list(map(len, forms))
+            numbers[others] = words.number_words(forms, True)
+        if options.min_length > 1:
+            numbers[lengths < options.min_length] = 0
+        if options.stop_words:
+            numbers[self._stop_words.number_from(words, numbers, False) > 0] = 0
+        if options.stem is None and options.lemmatize is None:
+            return words, numbers
+        terms, kept = Vocabulary(), numbers > 0
+        numbers[kept] = terms.number_words(self._reduce(words.words(numbers[kept])), True)
+        return terms, numbers
+
+    def _reduce(self, words: list[str]) -> list[str]:
+        if len(self._reduced) > REMEMBERED_WORDS:
+            self._reduced = {}
+        known = self._reduced  # another thread may replace the attribute
+        new = reduced = list(dict.fromkeys(word for word in words if word not in known))
+        stem, lemmatize = self.options.stem, self.options.lemmatize
+        if lemmatize is not None:
+            reduced = _apply(lemmatize if callable(lemmatize) else _lemmas(lemmatize), reduced)
+        if callable(stem):
+            reduced = _apply(stem, reduced)
+        elif stem is not None:  # a stemmer can't be shared between threads
+            reduced = require("Stemmer", "text", "Stemming").Stemmer(stem, 0).stemWords(reduced)
+        known.update(zip(new, reduced, strict=True))
+        return [known[word] for word in words]
+
+
+def _lemmas(part_of_speech: str) -> Callable[[str], str]:
+    look_up = require("lemminflect", "text", "Looking up lemmas").getAllLemmas
+    tag = PARTS_OF_SPEECH[part_of_speech]
+    return lambda word: look_up(word, tag).get(tag, (word,))[0]
+
+
+def _apply(function: Callable[[str], str], words: list[str]) -> list[str]:
+    results = list(map(function, words))
+    for word, result in zip(words, results, strict=True):
+        if not isinstance(result, str):
+            raise TypeError(f"stem and lemmatize must give strings: {word!r} became {result!r}.")
+    return results

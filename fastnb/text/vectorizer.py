@@ -1,0 +1,201 @@
+"""Documents to a sparse matrix of term counts."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import scipy.sparse
+
+from fastnb import parameters
+from fastnb.engine.arrays import Array, Codes
+from fastnb.engine.journal import Journal
+from fastnb.engine.record import Record
+from fastnb.estimator import Estimator
+from fastnb.kernels.bag import Weighting
+from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.text.analyzer import Analyzer, Rows
+from fastnb.text.corpus import NotTextError, chunks
+from fastnb.text.lexicon import Lexicon
+from fastnb.text.options import Reducer, check_options, check_selection
+
+
+class _Features(NamedTuple):
+    """The terms chosen by some parameters."""
+
+    parameters: dict[str, Any]
+    analyzer: Analyzer
+    terms: Vocabulary  # term t is column t - 1
+
+
+class _Learnt:
+    """Pickles as plain arrays, and holds the cache that `transform` may not keep in `__dict__`."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.features: _Features | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        record = Record({}, {})
+        self.lexicon.only(self.lexicon.used()).write(record)
+        return {"values": record.values, "arrays": record.arrays}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.lexicon, self.features = Lexicon.read(Record(state["values"], state["arrays"])), None
+
+
+class Vectorizer(Estimator):
+    """Counts the terms of each document, into a CSR matrix whose columns are in sorted order.
+
+    Parameters
+    ----------
+    lowercase : bool, default True
+    strip_accents : bool, default False
+    stop_words : None, "english" or a collection of strings
+    stem : None, the name of a Snowball stemmer such as "porter", or a callable
+    lemmatize : None, "noun", "verb", "adjective", "adverb", or a callable
+    analyzer : "word", "char" or "char_wb", default "word"
+        What an n-gram is made of: words, characters, or the characters of each word.
+    ngram_range : (least, most), default (1, 1)
+    min_length : int, default 1
+        Shorter words are left out.
+    min_df : int or float, default 1
+        A term must be in this many documents; under 1, in this share of them.
+    max_features : int, optional
+        Keep only this many of the most frequent terms.
+
+    Examples
+    --------
+    >>> Vectorizer(ngram_range=(1, 2)).tokenize("Lend me, ears!")
+    ['lend', 'me', 'ears', 'lend me', 'me ears']
+    """
+
+    _learnt: _Learnt | None = None
+
+    def __init__(
+        self,
+        *,
+        lowercase: bool = True,
+        strip_accents: bool = False,
+        stop_words: Any = None,
+        stem: Reducer = None,
+        lemmatize: Reducer = None,
+        analyzer: str = "word",
+        ngram_range: tuple[int, int] = (1, 1),
+        min_length: int = 1,
+        min_df: float = 1,
+        max_features: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.lowercase, self.strip_accents, self.stop_words = lowercase, strip_accents, stop_words
+        self.stem, self.lemmatize, self.analyzer = stem, lemmatize, analyzer
+        self.ngram_range, self.min_length = ngram_range, min_length
+        self.min_df, self.max_features, self.n_jobs = min_df, max_features, n_jobs
+
+    def _analyzer(self) -> Analyzer:
+        return Analyzer(check_options(self), parameters.n_jobs(self))
+
+    def tokenize(self, text: str) -> list[str]:
+        """One document's terms, in order. It needs no `fit`."""
+        if not isinstance(text, str):
+            raise NotTextError(f"tokenize takes one string, not a {type(text).__name__}.")
+        ((_, documents),) = chunks([text])
+        return self._analyzer().analyze(documents).tokens()
+
+    def _count(self, X: Any, kept_rows: list[Rows] | None = None) -> Lexicon:
+        """The lexicon of X. `kept_rows` gets its chunks, with a column for each term."""
+        check_selection(self)
+        analyzer, lexicon = self._analyzer(), None
+        for _, documents in chunks(X):
+            analysis = analyzer.analyze(documents)
+            rows, frequencies = analysis.count(Weighting.COUNT)
+            more = Lexicon(analysis.terms, frequencies, documents.size)
+            if lexicon is None:
+                lexicon = more
+            else:
+                rows.indices[:] = lexicon.add(more, 1, Journal())[rows.indices]
+            if kept_rows is not None:
+                kept_rows.append(rows)
+        assert lexicon is not None
+        return lexicon
+
+    def _adopt(self, lexicon: Lexicon) -> Lexicon:
+        lexicon.require_terms(check_selection(self))
+        self._learnt = _Learnt(lexicon)
+        return lexicon
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the terms of these documents alone."""
+        self._adopt(self._count(X))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the terms of these documents too. A new term moves the columns after it."""
+        lexicon = self._count(X)
+        if self._learnt is not None:
+            with Journal() as journal:
+                self._learnt.lexicon.add(lexicon, 1, journal)
+            lexicon = self._learnt.lexicon
+        self._learnt = _Learnt(lexicon)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """As `fit` and then `transform`, reading the documents once."""
+        chunks: list[Rows] = []
+        lexicon = self._adopt(self._count(X, chunks))
+        terms = self._features().terms
+        columns_of = terms.number_from(lexicon.terms, None, False) - 1
+        return _stack([_renumbered(rows, columns_of, len(terms) - 1) for rows in chunks])
+
+    def transform(self, X: Any) -> Any:
+        """Each document's counts of the learnt terms: CSR, float64, documents by terms."""
+        _, analyzer, terms = self._features()
+        counted = []
+        for _, documents in chunks(X):
+            analysis = analyzer.analyze(documents)
+            columns_of = terms.number_from(analysis.terms, None, False) - 1
+            counted.append(analysis.count_into(Weighting.COUNT, columns_of, len(terms) - 1))
+        return _stack(counted)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The term of each column."""
+        terms = self._features().terms
+        return np.array(terms.words(np.arange(1, len(terms), dtype=np.int32)), object)
+
+    def _features(self) -> _Features:
+        learnt, current = self._learnt, self.get_params()
+        if learnt is None:
+            raise self._not_fitted()
+        features = learnt.features
+        if features is None or any(
+            features.parameters[name] is not current[name] for name in current
+        ):
+            kept = learnt.lexicon.select(check_selection(self))
+            learnt.lexicon.terms.sort(kept)
+            features = _Features(current, self._analyzer(), learnt.lexicon.only(kept).terms)
+            learnt.features = features
+        return features
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._learnt is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.input_tags = InputTags(two_d_array=False, string=True)
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        return tags
+
+
+def _renumbered(rows: Rows, columns_of: Codes, n_columns: int) -> Rows:
+    columns, data, indptr = columns_of[rows.indices], rows.data, rows.indptr
+    dropped = np.flatnonzero(columns < 0)
+    if len(dropped):
+        kept = columns >= 0
+        columns, data, indptr = columns[kept], data[kept], indptr - dropped.searchsorted(indptr)
+    return Rows(data, columns, indptr, (rows.shape[0], n_columns))
+
+
+def _stack(chunks: list[Rows]) -> Any:
+    # The copy frees the room that was left for every token.
+    parts = [scipy.sparse.csr_matrix(rows[:3], shape=rows.shape, copy=True) for rows in chunks]
+    return parts[0] if len(parts) == 1 else scipy.sparse.vstack(parts, format="csr")
