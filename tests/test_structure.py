@@ -15,10 +15,12 @@ LAYERS = [
     "evaluation",
     "io",
     "models",
+    "mixed",
     "text",
     "estimator",
     "parameters",
     "extras",
+    "display",
     "engine",
     "kernels",
 ]

@@ -27,6 +27,10 @@ class Journal:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        while error_type is not None and self._undo:
+        if error_type is not None:
+            self.roll_back()
+
+    def roll_back(self) -> None:
+        while self._undo:
             self._undo[-1]()
             self._undo.pop()

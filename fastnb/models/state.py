@@ -58,9 +58,14 @@ class State:
 
     def update(self, change: Callable[[Statistics, Journal], None]) -> None:
         """Make the whole change or, if it raises or is interrupted, none of it."""
-        with self.lock, Journal() as journal:
+        journal = Journal()
+        with self.lock:
             self.scorer, self.attributes = None, {}
-            change(self.statistics, journal)
+            try:  # unlike a `with` block, this leaves Ctrl-C no moment between change and commit
+                change(self.statistics, journal)
+            except BaseException:
+                journal.roll_back()
+                raise
 
     def drop_settings(self) -> None:
         with self.lock:
