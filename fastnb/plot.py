@@ -1,0 +1,252 @@
+"""Pictures of reports, explanations and models. Each takes an optional `Axes`, and returns it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastnb import parameters
+from fastnb.display import shown
+from fastnb.engine.arrays import Array, Floats
+from fastnb.evaluation.report import Report
+from fastnb.evaluation.roc import curve
+from fastnb.evaluation.summary import amount
+from fastnb.extras import require
+from fastnb.models.gaussian import GaussianNB
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["confusion_matrix", "distributions", "explanation", "reliability", "roc"]
+
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for users' text
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+_MOST_NAMES = 40  # along an axis or in a legend
+_MOST_VALUES = 20  # of a categorical or text column
+
+
+def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
+    """The rows by true and predicted class, each cell shaded by its share of the true class."""
+    k = len(report.classes)
+    named = range(0, k, math.ceil(k / _MOST_NAMES))
+    names = [shown(label) for label in report.classes[named].tolist()]
+    longest = max(map(len, names))
+    side = max(4, 1 + 0.4 * len(names)) + 0.07 * longest
+    ax = _axes(ax, side, side)
+    totals = report.confusion.sum(axis=1, keepdims=True)
+    shares = report.confusion / np.where(totals > 0, totals, 1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    if k <= _MOST_NAMES:
+        for (row, column), weight in np.ndenumerate(report.confusion):
+            if weight or k <= 10:
+                color = "white" if shares[row, column] > 0.6 else "black"
+                size = "medium" if k <= 5 else "x-small"
+                ax.text(
+                    column, row, amount(weight), ha="center", va="center", color=color, size=size
+                )
+    ax.set_xticks(named, names, **_LITERAL, **(_SLANTED if longest > 4 else {}))
+    ax.set_yticks(named, names, **_LITERAL)
+    ax.set(xlabel="Predicted class", ylabel="True class", title=f"Accuracy {report.accuracy:.2%}")
+    return ax
+
+
+def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
+    """Each class's ROC curve against the rest, for the classes that have one."""
+    ax = _axes(ax, 6 + _legend_width(report.classes), 5)
+    lines, names = [], []
+    for code, label in enumerate(report.classes.tolist()):
+        rates = curve(report.probabilities[:, code], report.truth == code, report.weights)
+        if rates is not None:
+            lines += ax.plot(*rates, **_style(code))
+            names.append(f"{shown(label)} ({report.roc_auc[code]:.3f})")
+    _unit_square(ax, "False positive rate", "True positive rate", "ROC")
+    _legend(ax, lines, names, "Class (area)")
+    return ax
+
+
+def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
+    """How often the answers are right against how sure they are, in ten bins of probability.
+
+    Points below the diagonal are too sure. A point's area grows with its share of the rows.
+    """
+    ax = _axes(ax, 5, 5)
+    sure = report.probabilities[np.arange(report.n), report.predicted]
+    weights = np.ones(report.n) if report.weights is None else report.weights
+    bins = np.minimum(sure * 10, 9).astype(np.intp)
+    totals = np.bincount(bins, weights)
+    filled = totals > 0
+    said, right = (
+        np.bincount(bins, weights * values)[filled] / totals[filled]
+        for values in (sure, report.predicted == report.truth)
+    )
+    shares = totals[filled] / totals.sum()
+    ax.plot(said, right, color="C0")
+    ax.scatter(said, right, s=10 + 300 * shares, color="C0", clip_on=False, zorder=3)
+    title = f"Reliability (mean gap {shares @ np.abs(said - right):.3f})"
+    _unit_square(ax, "Probability of the predicted class", "Share that is right", title)
+    return ax
+
+
+def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
+    """The terms of one row's log odds as bars. An infinite term's bar is hatched."""
+    terms = [("(prior)", explanation.prior), *explanation.contributions]
+    if explanation.rest:
+        terms.append(("(the rest)", explanation.rest))
+    names = [shown(feature) for feature, _ in terms]
+    values = np.array([value for _, value in terms], np.float64)
+    ax = _axes(ax, 6 + 0.07 * max(map(len, names)), 1.8 + 0.28 * len(terms))
+    reach = 1.25 * np.abs(values[np.isfinite(values)]).max(initial=0) or 1
+    bars = ax.barh(
+        range(len(terms)),
+        values.clip(-reach, reach),
+        color=["C0" if value >= 0 else "C1" for value in values],
+        hatch=["//" if math.isinf(value) else "" for value in values],
+    )
+    ax.bar_label(bars, [f"{value:+z.2f}" for value in values], padding=3, size="small")
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.set_yticks(range(len(terms)), names, **_LITERAL)
+    ax.set(xlim=(-1.25 * reach, 1.25 * reach), ylim=(len(terms) - 0.4, -0.6))
+    ax.set_xlabel(f"Log odds (total {explanation.log_odds:+z.2f})")
+    title = f"For {shown(explanation.label)} (right)"
+    if explanation.rival is not None:
+        title += f"\nagainst {shown(explanation.rival)} (left)"
+    ax.set_title(title, **_LITERAL)
+    return ax
+
+
+def distributions(model: Any, column: str | int, ax: "Axes | None" = None) -> "Axes":
+    """What a GaussianNB, CategoricalNB or MixedNB has learnt of a column, class by class.
+
+    `column` is a name or a position. Of many categories or words, the 20 likeliest are drawn.
+    """
+    if not isinstance(model, GaussianNB) and not hasattr(model, "tables"):
+        raise TypeError(
+            "distributions needs a GaussianNB, CategoricalNB or MixedNB, "
+            f"not {type(model).__name__}."
+        )
+    labels = model.classes_.tolist()
+    position, column = _find_column(model, column)
+    if isinstance(model, GaussianNB):
+        mean, std = model.theta_[:, position], np.sqrt(model.var_[:, position])
+        kind = "gaussian"
+    else:
+        likelihood = model.tables().likelihood
+        if column not in likelihood:
+            raise ValueError(f"The model ignores column {column!r}.")
+        rows = {name: [row[c] for c in labels] for name, row in likelihood[column].items()}
+        mean, std = (np.array(rows.get(name, []), np.float64) for name in ("mean", "std"))
+        kind = model.columns_[column] if hasattr(model, "columns_") else "categorical"
+
+    def density(values: Floats) -> Floats:
+        if not isinstance(model, GaussianNB):
+            return np.exp(model._column_log_likelihood(column, values))
+        spread = np.where(std > 0, std, np.nan)
+        distance = (values[:, np.newaxis] - mean) / spread
+        return np.exp(-(distance**2) / 2) / (spread * math.sqrt(2 * math.pi))
+
+    ax = _axes(ax, 7 + _legend_width(model.classes_), 5)
+    if kind in ("gaussian", "kernel", "poisson"):
+        handles = _curves(ax, mean, std, density, whole=kind == "poisson")
+    else:
+        handles = _bars(ax, rows, len(labels), most=len(rows) if kind == "bins" else _MOST_VALUES)
+    ax.set_xlabel(shown(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)
+    _legend(ax, handles, [shown(label) for label in labels], "Class")
+    return ax
+
+
+def _find_column(model: Any, column: str | int) -> tuple[int, str | int]:
+    """The column's position, and what the model calls it."""
+    names = list(getattr(model, "feature_names_in_", range(model.n_features_in_)))
+    if isinstance(column, str) and column in names:
+        return names.index(column), column
+    if parameters.is_integer(column) and 0 <= int(column) < len(names):
+        return int(column), names[int(column)]
+    raise ValueError(
+        f"The model has no column {column!r}. Its {len(names)} columns start with {names[:10]}."
+    )
+
+
+def _curves(
+    ax: "Axes", mean: Floats, std: Floats, density: Callable[[Floats], Floats], whole: bool
+) -> list[Any]:
+    # Points around every class's own mean, so that a narrow peak is not stepped over.
+    values = np.unique(mean + std * np.linspace(-4, 4, 201)[:, np.newaxis])
+    values = values[np.isfinite(values)]
+    if whole:
+        values = np.unique(values.clip(0).round())
+    lines = []
+    for code, heights in enumerate(density(values).T):
+        if np.isnan(heights).all() and std[code] == 0:
+            lines.append(ax.axvline(mean[code], **_style(code)))
+        else:
+            lines += ax.plot(values, heights, marker="." if whole else "", **_style(code))
+    ax.set_ylim(bottom=0)
+    ax.set_ylabel("P(value | class)" if whole else "Density")
+    return lines
+
+
+def _bars(ax: "Axes", rows: dict[Any, list[float]], n_classes: int, most: int) -> list[Any]:
+    names = list(rows)
+    if len(names) > most:
+        names = sorted(names, key=lambda name: -sum(rows[name]))[:most]
+        ax.set_title(f"The {most} likeliest of {len(rows):,} values")
+    places, width = np.arange(len(names)), 0.8 / n_classes
+    bars = [
+        ax.bar(
+            places - 0.4 + (code + 0.5) * width,
+            [rows[name][code] for name in names],
+            width,
+            color=_style(code)["color"],
+            alpha=0.5 if code // 10 % 2 else 1,
+        )
+        for code in range(n_classes)
+    ]
+    names = [shown(name, 30) for name in names]
+    ax.set_xticks(places, names, **_LITERAL, **(_SLANTED if sum(map(len, names)) > 40 else {}))
+    ax.set_ylabel("P(value | class)")
+    return bars if names else []
+
+
+def _axes(ax: "Axes | None", width: float, height: float) -> "Axes":
+    if ax is not None:
+        return ax
+    pyplot = require("matplotlib.pyplot", "plot", "fastnb.plot")
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _style(code: int) -> dict[str, Any]:
+    """Matplotlib has ten colours, so later classes differ by their dashes."""
+    return {"color": f"C{code % 10}", "linestyle": ("-", "--", ":", "-.")[code // 10 % 4]}
+
+
+def _unit_square(ax: "Axes", xlabel: str, ylabel: str, title: str) -> None:
+    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=0)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel, title=title)
+
+
+def _legend_width(classes: Array) -> float:
+    """In inches."""
+    named = classes[:_MOST_NAMES].tolist()
+    return math.ceil(len(named) / 20) * (0.8 + 0.07 * max(len(shown(label)) for label in named))
+
+
+def _legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str], title: str) -> None:
+    if not handles:
+        return
+    if len(handles) > _MOST_NAMES:
+        title += f": the first {_MOST_NAMES} of {len(handles):,}"
+        handles = handles[:_MOST_NAMES]
+    # The names go in afterwards: some versions of Matplotlib drop those that start with "_".
+    legend = ax.legend(
+        handles,
+        ["class"] * len(handles),
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        ncols=math.ceil(len(handles) / 20),
+        fontsize="small",
+        frameon=False,
+    )
+    for text, name in zip(legend.get_texts(), names, strict=False):
+        text.set(text=name, **_LITERAL)
