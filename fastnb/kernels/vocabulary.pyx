@@ -162,19 +162,24 @@ cdef class Vocabulary:
     def number_packed(self, bytes text not None, const int64_t[::1] bounds not None, bint add):
         """The numbers of the words `text[bounds[i]:bounds[i + 1]]`."""
         cdef Py_ssize_t n = bounds.shape[0] - 1
-        if bounds[0] != 0 or bounds[n] != len(text) or (np.diff(bounds) < 0).any():
+        if n < 0 or bounds[0] != 0 or bounds[n] != len(text) or (np.diff(bounds) < 0).any():
             raise ValueError("The words' bounds don't fit their text.")
         text += bytes(PADDING)
-        return number_range(self, text, &bounds[0], None, n, add)
+        numbers = np.empty(n, np.int32)
+        number_range(self, text, &bounds[0], None, add, numbers)
+        return numbers
 
     def number_from(self, Vocabulary other not None, const int32_t[::1] chosen, bint add):
         """The numbers here of the chosen words of another vocabulary, or of all of them."""
         if other is self:
             raise ValueError("A vocabulary can't read itself while it grows.")
-        return number_range(
-            self, other.text.data, <const int64_t*>other.bounds.data, chosen,
-            other.size if chosen is None else chosen.shape[0], add,
-        )
+        if chosen is not None:
+            require_words(other, chosen)
+        # Allocating can let another thread run and move the other's buffers, so it comes first.
+        numbers = np.empty(other.size if chosen is None else chosen.shape[0], np.int32)
+        cdef int32_t[::1] out = numbers
+        number_range(self, other.text.data, <const int64_t*>other.bounds.data, chosen, add, out)
+        return numbers
 
     def packed(self):
         """The arguments of `number_packed` for every word."""
@@ -185,9 +190,8 @@ cdef class Vocabulary:
         """These words as strings."""
         cdef list words = []
         cdef Span word
+        require_words(self, numbers)
         for i in range(numbers.shape[0]):
-            if not 0 <= numbers[i] < self.size:
-                raise IndexError(f"There is no word {numbers[i]}.")
             word = word_at(self, numbers[i])
             words.append(PyUnicode_DecodeUTF8(word.start, word.size, "surrogatepass"))
         return words
@@ -211,6 +215,7 @@ cdef class Vocabulary:
         cdef Py_ssize_t i, n = numbers.shape[0]
         cdef uint8_t[::1] memory = np.empty((n + 1) * sizeof(Ranked), np.uint8)
         cdef Ranked* ranked = <Ranked*>&memory[0]
+        require_words(self, numbers)
         for i in range(n):
             ranked[i] = Ranked(word_at(self, numbers[i]), numbers[i])
         qsort(ranked, n, sizeof(Ranked), alphabetically)
@@ -218,14 +223,19 @@ cdef class Vocabulary:
             numbers[i] = ranked[i].number
 
 
-cdef object number_range(
+cdef void require_words(Vocabulary vocabulary, const int32_t[::1] numbers) except *:
+    cdef Py_ssize_t i
+    for i in range(numbers.shape[0]):
+        if not 0 <= numbers[i] < vocabulary.size:
+            raise IndexError(f"There is no word {numbers[i]}.")
+
+
+cdef void number_range(
     Vocabulary vocabulary, const char* text, const int64_t* bounds, const int32_t[::1] chosen,
-    Py_ssize_t n, bint add,
-):
-    numbers = np.empty(n, np.int32)
-    cdef int32_t[::1] out = numbers
+    bint add, int32_t[::1] out,
+) except *:
     cdef Span spans[GROUP]
-    cdef Py_ssize_t i, size, start = 0
+    cdef Py_ssize_t i, size, start = 0, n = out.shape[0]
     cdef bint is_chosen = chosen is not None
     while start < n:
         size = min(n - start, GROUP)
@@ -234,4 +244,3 @@ cdef object number_range(
         if not vocabulary.number_spans(spans, size, add, &out[start]):
             raise MemoryError("The vocabulary has outgrown memory.")
         start += size
-    return numbers

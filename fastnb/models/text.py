@@ -100,6 +100,17 @@ min_df, max_features
             scoring,
         )
 
+    def _settings(self, state: State) -> Settings:
+        settings = super()._settings(state)
+        _require_counted_by(state.statistics, settings)
+        return settings
+
+    def _learn(
+        self, state: State | None, more: Statistics, settings: Settings, declared: Any = None
+    ) -> None:
+        _require_counted_by(more, settings)  # an unfitted model has no block to refuse a merge
+        super()._learn(state, more, settings, declared)
+
     def _prior(self) -> Prior:
         return Prior()
 
@@ -175,3 +186,8 @@ min_df, max_features
     def class_log_prior_(self) -> Floats:
         """log P(class)."""
         return self._attribute("class_log_prior", lambda _: log(self._class_prior()))
+
+
+def _require_counted_by(statistics: Statistics, settings: Settings) -> None:
+    assert isinstance(statistics.block, TextBlock)
+    statistics.block.require_counted_by(settings.block.counting)

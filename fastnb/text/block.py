@@ -143,7 +143,14 @@ class TextBlock(Block):
             self.counts = _wrapper(settings)(self.counts.table, self.counts.n_columns)
         counts: DiscreteBlock = self.counts
         lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
-        if not settings.selection.keeps_all or n_features + 1 < len(lexicon.terms):
+        # Finding the unused terms costs a pass, and an empty column may already score as unseen.
+        is_empty_unseen = (
+            settings.unseen == "smooth"
+            and isinstance(counts, MultinomialBlock)
+            and len(lexicon.terms) <= counts.n_columns
+        )
+        hides_unused = n_features + 1 < len(lexicon.terms) and not is_empty_unseen
+        if hides_unused or not settings.selection.keeps_all:
             used = lexicon.used()
             columns_of = np.full(len(lexicon.terms), UNSEEN, np.int32)
             columns_of[used] = used if settings.selection.keeps_all else DROPPED
@@ -168,6 +175,7 @@ class TextBlock(Block):
         lexicon = Lexicon.read(record.section("lexicon"))
         table = CountTable.read(record.section("table"), n_classes)
         record.require(table.n_columns == len(lexicon.terms), "table", "doesn't match the words")
+        record.require(not table.counts[:, UNSEEN].any(), "table", "counts the empty word")
         wrapper = BernoulliBlock if record.value("is_bernoulli", bool) else MultinomialBlock
         return cls(lexicon, wrapper(table, table.n_columns), record.value("counting", dict))
 

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
+import numpy as np
+
 from fastnb.kernels.documents import Documents
 
 LONGEST_DOCUMENT = 1 << 28
@@ -54,7 +56,7 @@ def _as_text(item: Any, row: int) -> str:
     if (
         item is None
         or type(item).__name__ == "NAType"
-        or (isinstance(item, float) and item != item)
+        or (isinstance(item, float | np.floating) and item != item)
     ):
         return ""
     advice = " Decode it first." if isinstance(item, bytes | bytearray) else ""

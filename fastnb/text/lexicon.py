@@ -100,10 +100,21 @@ class Lexicon:
     def read(cls, record: Record) -> Self:
         text = record.array("text", "u", None).tobytes()
         bounds = record.indices("bounds", len(text) + 1, None).astype(np.int64)
-        record.require(len(bounds) > 1, "bounds", "are empty")
+        fits = len(bounds) > 1 and bounds[0] == 0 and bounds[-1] == len(text)
+        record.require(fits and (np.diff(bounds) >= 0).all(), "bounds", "don't fit the text")
+        record.require(_is_utf8(text, bounds), "text", "is not UTF-8")
         terms = Vocabulary()
         numbers = terms.number_packed(text, bounds, True)
         record.require((numbers == np.arange(len(numbers))).all(), "text", "repeats a word")
         frequencies = record.indices("frequencies", 1 << 62, len(terms), 2).astype(np.int64)
         record.require(not frequencies[0].any(), "frequencies", "count the empty word")
         return cls(terms, frequencies, record.size("n_documents", 1 << 62))
+
+
+def _is_utf8(text: bytes, bounds: Array) -> bool:
+    try:
+        text.decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return False
+    first_bytes = np.frombuffer(text + b"\0", np.uint8)[bounds]
+    return not (first_bytes & 0xC0 == 0x80).any()  # no word starts inside a character

@@ -11,6 +11,7 @@ from fastnb.text.characters import normal_form
 from fastnb.text.options import PARTS_OF_SPEECH, Options
 
 REMEMBERED_WORDS = 1 << 18
+LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a word's length
 
 
 class Terms:
@@ -56,10 +57,16 @@ class Terms:
             reduced = _apply(lemmatize if callable(lemmatize) else _lemmas(lemmatize), reduced)
         if callable(stem):
             reduced = _apply(stem, reduced)
-        elif stem is not None:  # a stemmer can't be shared between threads
-            reduced = require("Stemmer", "text", "Stemming").Stemmer(stem, 0).stemWords(reduced)
+        elif stem is not None:
+            reduced = _stems(stem, reduced)
         known.update(zip(new, reduced, strict=True))
         return [known[word] for word in words]
+
+
+def _stems(algorithm: str, words: list[str]) -> list[str]:
+    # A stemmer can't be shared between threads.
+    stem = require("Stemmer", "text", "Stemming").Stemmer(algorithm, 0).stemWord
+    return [stem(word) if len(word) <= LONGEST_STEMMED else word for word in words]
 
 
 def _lemmas(part_of_speech: str) -> Callable[[str], str]:
