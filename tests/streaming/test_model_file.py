@@ -131,7 +131,7 @@ def test_an_unfitted_model_is_pickled_but_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@every_model
+@pytest.mark.parametrize("kind", [*MODELS, fastnb.TextNB])
 def test_files_of_every_release_open_and_learn(kind):
     paths = list(Path(__file__).parent.glob(f"saved/v*/{kind.__name__}.fastnb"))
     assert len(paths) == archive.VERSION

@@ -1,6 +1,6 @@
 """Writes saved/v<format version>/: a file of each model, and the answers that it must give.
 
-Run it once for each new format version. It refuses to replace the files of an earlier release.
+Run it for each new format version or model. It keeps the files that are already there.
 """
 
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stream_cases import MODELS
 
+from fastnb import TextNB
 from fastnb.models.archive import VERSION
 
 X = [[3, 0, 1, 0, 0], [2, 1, 0, 0, 0], [0, 2, 2, 0, 0], [0, 1, 4, 0, 0], [1, 0, 0, 0, 1]]
@@ -16,21 +17,35 @@ WEIGHTS = [1, 0.5, 2, 1, 1]
 MORE = {"X": [[1, 1, 0, 2, 0], [0, 1, 1, 1, 0]], "y": ["eggs", "eggs"]}
 PROBE = [[1, 1, 1, 0, 0], [0, 2, 3, 1, 0]]
 
+TEXTS = ["See you at the café", "Lunch at noon?", "WIN cash now", "Cash, cash: 猫", "See the cat"]
+MORE_TEXTS = {"X": ["Eggs for lunch", "win eggs"], "y": ["eggs", "eggs"]}
+TEXT_PROBE = ["Cash at the CAFÉ", "win a 猫, see you"]
+
+
+def cases():
+    """Each unfitted model, its rows, the rows it learns after loading, and those it scores."""
+    for kind in MODELS:
+        yield kind(temperature=2.0), X, MORE, PROBE
+    options = {"stop_words": {"at", "the"}, "ngram_range": (1, 2)}
+    yield TextNB(temperature=2.0, **options), TEXTS, MORE_TEXTS, TEXT_PROBE
+
 
 def main():
     folder = Path(__file__).parent / "saved" / f"v{VERSION}"
-    folder.mkdir(parents=True)
-    for kind in MODELS:
-        model = kind(temperature=2.0).fit(X, Y, WEIGHTS)
-        model.save(folder / f"{kind.__name__}.fastnb")
+    folder.mkdir(parents=True, exist_ok=True)
+    for model, rows, more, probe in cases():
+        path = folder / f"{type(model).__name__}.fastnb"
+        if path.exists():
+            continue
+        model.fit(rows, Y, WEIGHTS).save(path)
         expected = {
-            "probe": PROBE,
+            "probe": probe,
             "classes": model.classes_.tolist(),
-            "log_proba": model.predict_log_proba(PROBE).tolist(),
-            "more": MORE,
-            "log_proba_after_more": model.partial_fit(**MORE).predict_log_proba(PROBE).tolist(),
+            "log_proba": model.predict_log_proba(probe).tolist(),
+            "more": more,
+            "log_proba_after_more": model.partial_fit(**more).predict_log_proba(probe).tolist(),
         }
-        (folder / f"{kind.__name__}.json").write_text(json.dumps(expected) + "\n")
+        path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":

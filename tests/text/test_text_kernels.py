@@ -1,0 +1,148 @@
+"""The compiled tokenizer against its twin, and at its limits."""
+
+import sys
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from text_twin import tokenize
+
+from fastnb import TextNB
+from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.text import Vectorizer, corpus
+
+WINDOW = 4096
+AWKWARD = (
+    "aAbI1_ \n\0.=éÉßİΣς猫かーกकि😀𠀀𐐀\u0301\u0323\u0338\u0345\u3099\u0e31\u1100\u1161\u11a8"
+    "\u212a\u200d\xa0\x85\ud800\uf900\ufe0f\U000e0100\U0010ffff"
+)
+ANY = st.integers(0, sys.maxunicode).map(chr)
+TEXTS = st.one_of(
+    st.text(st.characters(max_codepoint=127)),
+    st.text(st.characters(max_codepoint=255)),
+    st.lists(st.sampled_from(AWKWARD), max_size=30).map("".join),
+    st.lists(st.sampled_from(AWKWARD) | st.characters() | ANY, max_size=30).map("".join),
+)
+OPTIONS = st.fixed_dictionaries(
+    {},
+    optional={
+        "lowercase": st.booleans(),
+        "strip_accents": st.booleans(),
+        "stop_words": st.lists(st.sampled_from(["a", "B", "E\u0301", "猫", "", "\ud800"])),
+        "stem": st.just(lambda word: word[:2]),
+        "lemmatize": st.just(lambda word: word[1:]),
+        "analyzer": st.sampled_from(["word", "char", "char_wb"]),
+        "ngram_range": st.sampled_from([(1, 2), (2, 2), (1, 3), (4, 6), (32, 32)]),
+        "min_length": st.integers(1, 3),
+    },
+)
+
+
+def bags(vectorizer, matrix):
+    names = vectorizer.get_feature_names_out()
+    assert names.tolist() == sorted(set(names))
+    return [dict(zip(names[row.indices], row.data, strict=True)) for row in matrix]
+
+
+@settings(max_examples=600)
+@given(TEXTS, OPTIONS)
+def test_tokens_are_the_twins(text, options):
+    assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
+@settings(max_examples=60)
+@given(st.lists(TEXTS, min_size=1, max_size=8), OPTIONS, st.sampled_from([1, 100, 1 << 20]))
+def test_counts_are_the_twins_in_any_chunks(monkeypatch, n_jobs, texts, options, chunk):
+    monkeypatch.setattr(corpus, "CHUNK_CHARACTERS", chunk)
+    monkeypatch.setattr(corpus, "STREAM_CHARACTERS", chunk)
+    texts = [*texts, " ".join(f"word{i}" for i in range(32)), "w" * 40]
+    expected = [Counter(tokenize(text, **options)) for text in texts]
+    vectorizer = Vectorizer(n_jobs=n_jobs, **options)
+    assert bags(vectorizer, vectorizer.fit_transform(texts)) == expected
+    assert bags(vectorizer, vectorizer.transform(iter(texts))) == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"lowercase": False, "strip_accents": True}])
+def test_every_assigned_character(options):
+    characters = map(chr, range(sys.maxunicode + 1))
+    assigned = [c for c in characters if unicodedata.category(c) not in ("Cn", "Co")]
+    text = " ".join(f"{c}a{c}" for c in assigned)
+    assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
+@pytest.mark.parametrize("filler", ["a", "a ", "é ", " ", "猫", "𠀀", "𠀀a", "\u0301"])
+def test_words_across_the_window(filler):
+    for tail in ("Word next", "猫\u0301\u0323ab猫", " \u0301\u0301ab", "e\u0301𐐀 b"):
+        for length in range(WINDOW - 3, WINDOW + 2):
+            text = (filler * length)[:length] + tail
+            assert Vectorizer().tokenize(text) == tokenize(text)
+
+
+def test_a_100_mb_document():
+    model = TextNB().fit(["lorem ipsum dolorem " * 5_000_000, "amet"], [0, 1])
+    assert model.feature_count_.tolist() == [[0, 5e6, 5e6, 5e6], [1, 0, 0, 0]]
+
+
+def test_more_tokens_than_one_kernel_call_takes(n_jobs):
+    vectorizer = Vectorizer(ngram_range=(1, 2), n_jobs=n_jobs)
+    matrix = vectorizer.fit_transform(["one two " * 200_000] * 4)
+    assert matrix.toarray().tolist() == [[200_000, 200_000, 200_000, 199_999]] * 4
+
+
+@pytest.mark.parametrize("letter", ["x", "é", "𐐨"])
+def test_megabyte_tokens_that_differ_in_one_letter(letter):
+    half = letter * 250_000
+    words = [half + "a" + half, half + "b" + half]
+    assert Vectorizer().fit([" ".join(words)]).get_feature_names_out().tolist() == words
+
+
+def test_a_long_run_of_marks_out_of_order():
+    n = 200_000
+    (token,) = Vectorizer().tokenize("q" + "\u0301" * n + "\u0323" * n)
+    assert token == "q" + "\u0323" * n + "\u0301" * n
+
+
+def test_a_document_past_the_limit(monkeypatch):
+    monkeypatch.setattr(corpus, "LONGEST_DOCUMENT", 5)
+    with pytest.raises(ValueError, match="row 1 has 6 characters; the limit is 5"):
+        Vectorizer().fit(["short", "longer"])
+
+
+def test_words_that_collide_under_common_hashes():
+    """Every word of these blocks has the same base-31 hash, and the same ends."""
+    words = [""]
+    for _ in range(17):
+        words = [word + block for word in words for block in ("Aa", "BB")]
+    words = [f"preamble{word}epilogue" for word in words]
+    found = Vectorizer(lowercase=False).fit(words).get_feature_names_out()
+    assert found.tolist() == words
+
+
+@given(st.lists(st.text("a\0é", max_size=20)))
+def test_the_vocabulary_numbers_words_in_order_of_arrival(words):
+    expected, vocabulary = list(dict.fromkeys(["", *words])), Vocabulary()
+    numbers = vocabulary.number_words(words, True)
+    assert numbers.tolist() == [expected.index(word) for word in words]
+    assert vocabulary.words(numbers) == words
+    assert vocabulary.number_words(["b"], False).tolist() == [0]
+
+
+@pytest.mark.parametrize("number", [-1, 1, 2**31 - 1])
+def test_the_vocabulary_checks_numbers(number):
+    vocabulary, numbers = Vocabulary(), np.array([number], np.int32)
+    for call in (
+        vocabulary.words,
+        vocabulary.sort,
+        lambda chosen: Vocabulary().number_from(vocabulary, chosen, True),
+    ):
+        with pytest.raises(IndexError, match=f"no word {number}"):
+            call(numbers)
+
+
+@pytest.mark.parametrize("bounds", [[], [0], [1, 2], [0, 3], [0, 3, 2]])
+def test_the_vocabulary_checks_bounds(bounds):
+    with pytest.raises(ValueError, match="don't fit"):
+        Vocabulary().number_packed(b"ab", np.array(bounds, np.int64), True)
