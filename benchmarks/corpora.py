@@ -1,0 +1,67 @@
+"""The public text data sets. Each reader takes the data folder and gives splits of it."""
+
+import csv
+import gzip
+import json
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+N_FOLDS = 10
+
+
+class Corpus(NamedTuple):
+    texts: list[str]
+    labels: np.ndarray
+
+    @classmethod
+    def of(cls, pairs):
+        texts, labels = zip(*pairs, strict=True)
+        return cls(list(texts), np.array(labels))
+
+
+class Split(NamedTuple):
+    train: Corpus
+    test: Corpus
+
+
+def _lines(path):
+    return path.read_text("utf-8").removesuffix("\n").split("\n")
+
+
+def _folds(pairs):
+    """Row i is held out in fold i mod 10."""
+    return [
+        Split(
+            Corpus.of(pair for row, pair in enumerate(pairs) if row % N_FOLDS != fold),
+            Corpus.of(pairs[fold::N_FOLDS]),
+        )
+        for fold in range(N_FOLDS)
+    ]
+
+
+@cache
+def newsgroups(folder):
+    def read(part):
+        with gzip.open(folder / "20news" / f"{part}.jsonl.gz") as file:
+            return Corpus.of((post["text"], post["label"]) for post in map(json.loads, file))
+
+    return [Split(read("train"), read("test"))]
+
+
+def sms_spam(folder):
+    return _folds([line.split("\t", 1)[::-1] for line in _lines(folder / "sms/SMSSpamCollection")])
+
+
+def polarity(folder):
+    paths = {label: folder / f"polarity/rt-polarity.{label}" for label in ("pos", "neg")}
+    return _folds([(line, label) for label, path in paths.items() for line in _lines(path)])
+
+
+def nusax(folder):
+    def read(part):
+        with open(folder / f"nusax/indonesian-{part}.csv", encoding="utf-8", newline="") as file:
+            return Corpus.of((row["text"], row["label"]) for row in csv.DictReader(file))
+
+    return [Split(read("train"), read("test"))]

@@ -1,0 +1,79 @@
+"""Text: 20 Newsgroups, against CountVectorizer + MultinomialNB.
+
+Both sides cut the same tokens and skip unseen words, so that their answers can be compared.
+"""
+
+import functools
+import re
+
+import pytest
+import Stemmer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from benchmarks import checks
+from benchmarks.corpora import newsgroups
+from benchmarks.peers import FASTNB, SKLEARN
+from benchmarks.workloads import SCALE
+from fastnb import TextNB
+
+TOKEN = r"[^\W_]+"
+OPTIONS = {"words": {}, "bigrams": {"ngram_range": (1, 2)}, "stemming": {"stem": "porter"}}
+every_option = pytest.mark.parametrize("name", OPTIONS)
+
+
+def cached_stemming():
+    """A tokenizer that stems each distinct word once, with the stemmer that fastnb uses."""
+    stem, find = functools.cache(Stemmer.Stemmer("porter", 0).stemWord), re.compile(TOKEN).findall
+    return lambda text: list(filter(None, map(stem, find(text))))
+
+
+def fit_ours(name, corpus):
+    return TextNB(unseen="ignore", **OPTIONS[name]).fit(*corpus)
+
+
+def fit_theirs(name, corpus):
+    if name == "stemming":
+        vectorizer = CountVectorizer(tokenizer=cached_stemming(), token_pattern=None)
+    else:
+        vectorizer = CountVectorizer(token_pattern=TOKEN, **OPTIONS[name])
+    return make_pipeline(vectorizer, MultinomialNB()).fit(*corpus)
+
+
+@pytest.fixture
+def split(data_directory):
+    (whole,), step = newsgroups(data_directory), max(1, round(1 / SCALE))
+    return [(texts[::step], labels[::step]) for texts, labels in whole]
+
+
+@pytest.fixture
+def race_text(race, figure, benchmark):
+    def run(title, texts, calls, check):
+        race(title, calls, check=check, first=15, goal=40)
+        if not benchmark.disabled:
+            megabytes = sum(len(text.encode()) for text in texts) / 1e6
+            figure(f"{title}, {FASTNB}", megabytes / benchmark.stats.stats.median, "MB/s")
+
+    return run
+
+
+@every_option
+def test_fit(race_text, split, name):
+    train, (probe, _) = split
+
+    def check(found, expected):
+        checks.close(atol=1e-9)(
+            found.predict_log_proba(probe[::20]), expected.predict_log_proba(probe[::20])
+        )
+
+    calls = {FASTNB: lambda: fit_ours(name, train), SKLEARN: lambda: fit_theirs(name, train)}
+    race_text(f"Text fit, {name}", train[0], calls, check)
+
+
+@every_option
+def test_predict(race_text, split, name):
+    train, (texts, _) = split
+    ours, theirs = fit_ours(name, train), fit_theirs(name, train)
+    calls = {FASTNB: lambda: ours.predict(texts), SKLEARN: lambda: theirs.predict(texts)}
+    race_text(f"Text predict, {name}", texts, calls, checks.same_labels())
