@@ -14,12 +14,33 @@ REMEMBERED_WORDS = 1 << 18
 LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a word's length
 
 
+class _Memo:
+    """The stems or lemmas met so far, kept without a Python object for each."""
+
+    def __init__(self) -> None:
+        self.words, self._terms = Vocabulary(), Vocabulary()
+        self._terms_of = np.zeros(1, np.int32)
+
+    def reduced(
+        self, words: Vocabulary, numbers: Codes, reduce: Callable[[list[str]], list[str]]
+    ) -> tuple[Vocabulary, Codes]:
+        """What these words become: a vocabulary of that alone, and each one's number in it."""
+        own = self.words.number_from(words, numbers, True)
+        new = np.arange(len(self._terms_of), len(self.words), dtype=np.int32)
+        if len(new):
+            more = self._terms.number_words(reduce(self.words.words(new)), True)
+            self._terms_of = np.concatenate([self._terms_of, more])
+        terms = Vocabulary()
+        return terms, terms.number_from(self._terms, self._terms_of[own], True)
+
+
 class Terms:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._stop_words = Vocabulary()
         self._stop_words.number_words(options.stop_words, True)
-        self._reduced: dict[str, str] = {}
+        # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
+        self._idle_memos: list[_Memo] = []
 
     def of(self, words: Vocabulary) -> tuple[Vocabulary, Codes]:
         """The terms, and each word's number among them, which is 0 for a word that is left out.
@@ -43,24 +64,22 @@ class Terms:
             numbers[self._stop_words.number_from(words, numbers, False) > 0] = 0
         if options.stem is None and options.lemmatize is None:
             return words, numbers
-        terms, kept = Vocabulary(), numbers > 0
-        numbers[kept] = terms.number_words(self._reduce(words.words(numbers[kept])), True)
-        return terms, numbers
+        try:
+            memo = self._idle_memos.pop()
+        except IndexError:
+            memo = _Memo()
+        reduced = memo.reduced(words, numbers, self._reduce)
+        if len(memo.words) <= REMEMBERED_WORDS:
+            self._idle_memos.append(memo)
+        return reduced
 
     def _reduce(self, words: list[str]) -> list[str]:
-        if len(self._reduced) > REMEMBERED_WORDS:
-            self._reduced = {}
-        known = self._reduced  # another thread may replace the attribute
-        new = reduced = list(dict.fromkeys(word for word in words if word not in known))
         stem, lemmatize = self.options.stem, self.options.lemmatize
         if lemmatize is not None:
-            reduced = _apply(lemmatize if callable(lemmatize) else _lemmas(lemmatize), reduced)
+            words = _apply(lemmatize if callable(lemmatize) else _lemmas(lemmatize), words)
         if callable(stem):
-            reduced = _apply(stem, reduced)
-        elif stem is not None:
-            reduced = _stems(stem, reduced)
-        known.update(zip(new, reduced, strict=True))
-        return [known[word] for word in words]
+            return _apply(stem, words)
+        return words if stem is None else _stems(stem, words)
 
 
 def _stems(algorithm: str, words: list[str]) -> list[str]:

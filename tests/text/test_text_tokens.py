@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from numpy.testing import assert_array_equal
@@ -12,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from fastnb import MultinomialNB, TextNB
-from fastnb.text import Vectorizer
+from fastnb.text import Vectorizer, terms
 
 TEXTS = ["win cash now", "see you at lunch", "cash cash prize", "lunch at noon"] * 2
 LABELS = ["spam", "ham"] * 4
@@ -71,6 +72,23 @@ def test_a_word_past_the_limit_is_not_stemmed():
     start = "a" * 1020
     tokens = Vectorizer(stem="porter").tokenize(f"{start}cats a{start}cats")
     assert tokens == [f"{start}cat", f"a{start}cats"]
+
+
+@pytest.mark.parametrize("remembered", [10, 1000])
+def test_threads_share_the_remembered_stems(monkeypatch, remembered):
+    monkeypatch.setattr(terms, "REMEMBERED_WORDS", remembered)
+    vectorizer = Vectorizer(stem="porter").fit([" ".join(f"{i:03}cat" for i in range(0, 400, 2))])
+    batches = [[f"{i:03}cats {i + 1:03}cats {i + 2:03}Cats"] for i in range(0, 398, 2)] * 2
+    with ThreadPoolExecutor(3) as executor:
+        found = [sorted(row.indices) for row in executor.map(vectorizer.transform, batches)]
+    assert found == [[i, i + 1] for i in range(199)] * 2
+
+
+def test_a_stemmer_that_fails_spoils_no_later_call():
+    vectorizer = Vectorizer(stem={"cats": "cat", "cat": "cat", "dogs": "dog"}.get).fit(["cats"])
+    with pytest.raises(TypeError, match="'mice' became None"):
+        vectorizer.transform(["dogs mice"])
+    assert vectorizer.transform(["cat cats dogs"]).toarray().tolist() == [[2]]
 
 
 def test_each_distinct_word_is_stemmed_once(n_jobs):
