@@ -4,15 +4,17 @@ The table counts presence. Once a NaN has been met it is twice as wide, and coun
 """
 
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fastnb.engine import faults, pool
-from fastnb.engine.arrays import Floats, aligned_zeros
+from fastnb.engine.arrays import Array, Floats, Indices, aligned_zeros
 from fastnb.engine.block import Change, Part
+from fastnb.engine.contrast import Contrast, Names
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, LogTable
+from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.inputs import MOST_COLUMNS
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import DEFICIT, NotLearnt
@@ -67,17 +69,36 @@ class BernoulliPart(Part):
             return self._weights_with_missing
         faults.refuse(matrix, self.settings.owner, *_faults(self.settings.threshold))
 
-    def log_odds(self) -> Floats:
+    def log_odds(self, columns: Any = slice(None), classes: Any = None) -> Floats:
         """(n_classes, n_columns): log(p / (1 - p))."""
         n = self.n_classes
-        odds = self.table[:, :n].T
+        classes = slice(n) if classes is None else classes
+        odds = self.table[:, classes][columns].T
         if not self.vetoes:
             return odds
-        vetoes = self.table[:, n : 2 * n].T
+        vetoes = self.table[:, n : 2 * n][:, classes][columns].T
         return np.select([vetoes > 0, vetoes < 0], [-np.inf, np.inf], odds)
 
     def log_probabilities(self) -> Floats:
         return -np.logaddexp(0, -self.log_odds())
+
+    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
+        """`values` are 1 for present, 0 for absent, or a fraction."""
+        odds = self.log_odds(columns, classes)
+        present = np.where(values > 0, np.logaddexp(0, -odds), 0.0)
+        absent = np.where(values < 1, np.logaddexp(0, odds), 0.0)
+        return -(values * present + (1 - values) * absent).T
+
+    def witness(self, source: Matrix, names: Names) -> Witness:
+        threshold = self.settings.threshold
+        if threshold is not None and source.source.dtype == np.float32:
+            threshold = float(np.float32(threshold))  # as the kernels compare them
+
+        def cell_scores(columns: Array, values: Floats, classes: Indices) -> Floats:
+            presence = values if threshold is None else (values > threshold).astype(np.float64)
+            return self.cell_scores(columns, presence, classes)
+
+        return witness_of(source, names, cell_scores, zeros_count=True)
 
 
 class BernoulliBlock(DiscreteBlock):
@@ -130,6 +151,20 @@ class BernoulliBlock(DiscreteBlock):
         base[: logs.n_classes] -= (self.n_columns - n_words) * np.log1p(-unseen)
         # A row may hold several unseen words, which must not be summed into one cell.
         return BernoulliPart(settings, Rule(Meaning.COUNTS), logs.lend(), base)
+
+    def contrast(
+        self, settings: BernoulliSettings, class_weights: Floats, names: Names
+    ) -> Contrast:
+        n, alphas = self.n_columns, settings.alpha.each(self.n_columns)
+        missing = self.table.cells().by_class()[:, n:]
+        missing.resize(len(class_weights), n)
+        all_observed = class_weights.sum() - missing.sum(axis=0)
+
+        def trials(row: int, columns: Array) -> tuple[Any, Floats, Floats]:
+            unobserved = missing[[row]].toarray()[0, columns] if missing.nnz else 0.0
+            return class_weights[row] - unobserved, all_observed[columns], 2 * alphas[columns]
+
+        return self.count_contrast(settings.alpha, trials, names)
 
     def _refresh(self, logs: LogTable, settings: BernoulliSettings, class_weights: Floats) -> None:
         classes, table = np.flatnonzero(logs.stale_classes), logs.writable()

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
 from fastnb.engine.arrays import Array, Floats, Indices
+from fastnb.engine.contrast import Contrast, Names
+from fastnb.engine.evidence import Witness
 from fastnb.engine.journal import Journal
 from fastnb.engine.record import Record
 from fastnb.kernels.matrix import Matrix
@@ -35,6 +37,10 @@ class Part(ABC):
     def recover(self, matrix: Matrix, weights: Weights) -> Weights:
         """`weights` refused a cell of `matrix`: raise the error, or give weights that take it."""
 
+    @abstractmethod
+    def witness(self, source: Any, names: Names) -> Witness:
+        """What each feature of a row of `source`, which has been scored, adds to the scores."""
+
 
 class Block(ABC):
     """Statistics that add up, with a row for each class."""
@@ -50,8 +56,12 @@ class Block(ABC):
         """A copy whose class i is class `sources[i]` (empty for -1), weighed by `factor`."""
 
     @abstractmethod
-    def part(self, settings: Any, class_weights: Floats) -> Part:
+    def parts(self, settings: Any, class_weights: Floats) -> list[Part]:
         """The weights. Work is saved while `settings` is the same object."""
+
+    @abstractmethod
+    def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
+        """What sets each class apart."""
 
     @abstractmethod
     def write(self, record: Record) -> None:
@@ -61,3 +71,19 @@ class Block(ABC):
     @abstractmethod
     def read(cls, record: Record, n_classes: int) -> Self:
         """The statistics that `write` recorded, checked for all that the kernels rely on."""
+
+
+class UniformBlock(Block):
+    """A block whose columns are all of one kind, and so make one part."""
+
+    @abstractmethod
+    def part(self, settings: Any, class_weights: Floats) -> Part: ...
+
+    @abstractmethod
+    def contrast(self, settings: Any, class_weights: Floats, names: Names) -> Contrast: ...
+
+    def parts(self, settings: Any, class_weights: Floats) -> list[Part]:
+        return [self.part(settings, class_weights)]
+
+    def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
+        return [self.contrast(settings, class_weights, names)]

@@ -1,15 +1,18 @@
 """Columns of category codes: 0, 1, 2 and so on, or NaN for missing."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from fastnb.engine import faults, pool
 from fastnb.engine.arrays import Array, Floats, Indices
 from fastnb.engine.block import Change, Part
+from fastnb.engine.contrast import Contrast, Names, log_ratio
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, resolve_vetoes
+from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import settle
 from fastnb.engine.slots import Slots, find_widths, fits, most_slots, with_room
@@ -58,6 +61,15 @@ class CategoricalPart(Part):
         logs = resolve_vetoes(self.table[:, :n], self.table[:, n : self.n_lanes], self.veto)
         return [logs[slots.of_column(j, width)].T.copy() for j, width in enumerate(slots.widths)]
 
+    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
+        codes = np.minimum(values, self.slots.widths[columns]).astype(np.intp)
+        rows = self.table[self.slots.zeros[columns] + codes]
+        vetoes = rows[:, self.n_classes + classes] if self.veto else rows[:0]
+        return resolve_vetoes(rows[:, classes], vetoes, self.veto)
+
+    def witness(self, source: Matrix, names: Names) -> Witness:
+        return witness_of(source, names, self.cell_scores, zeros_count=True)
+
 
 class CategoricalBlock(DiscreteBlock):
     """`widths` are the categories met so far; `slots` has room for more."""
@@ -92,6 +104,15 @@ class CategoricalBlock(DiscreteBlock):
         return cls(counted, slots, widths)
 
     @classmethod
+    def of_one_column(cls, counts: Floats) -> Self:
+        """From `counts[class, code]`, which may have no codes."""
+        widths = np.array([max(1, counts.shape[1])])
+        slots = Slots(widths)
+        table = CountTable.zeros(len(counts), slots.size)
+        table.counts[:, slots.of_column(0, counts.shape[1])] = counts
+        return cls(table, slots, widths)
+
+    @classmethod
     def _count_in_one_pass(cls, batch: Batch) -> Self | None:
         """Guess the widths from a sample of the rows; None if the guess is no help."""
         matrix, weights = batch.matrix, batch.labels.weights
@@ -99,7 +120,7 @@ class CategoricalBlock(DiscreteBlock):
             return None
         if weights is not None and not weights.all():  # such rows' codes leave no count to find
             return None
-        sample = Matrix(matrix.source[:: matrix.n_rows // SAMPLE_ROWS])
+        sample = matrix.take(np.arange(0, matrix.n_rows, matrix.n_rows // SAMPLE_ROWS))
         guess = find_widths(batch._replace(matrix=sample))
         if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
             return None
@@ -169,6 +190,28 @@ class CategoricalBlock(DiscreteBlock):
             work_each = logs.n_classes * slots.size // self.n_columns
             pool.for_ranges(kernel, self.n_columns, work_each, settings.n_jobs)
         return CategoricalPart(settings, slots, logs.lend(), logs.n_classes)
+
+    def contrast(
+        self,
+        settings: CategoricalSettings,
+        class_weights: Floats,
+        names: Names,
+        value_of: Callable[[int], Any] = int,
+    ) -> Contrast:
+        """A feature is one value of one column."""
+        columns, codes = self.slots.split(np.arange(self.slots.size))
+        counts, alpha = self.table.counts * (codes >= 0), settings.alpha.total
+        totals = np.add.reduceat(counts, self.slots.zeros, axis=1)
+        all_counts, all_totals = counts.sum(axis=0), totals.sum(axis=0)
+        all_alphas = alpha * np.maximum(self.widths, settings.least_widths)
+
+        def of_class(row: int) -> tuple[Array, Floats, Floats]:
+            slots = np.flatnonzero(counts[row])
+            own, j = counts[row, slots], columns[slots]
+            others = (all_counts[slots], all_totals[j], alpha, all_alphas[j])
+            return slots, log_ratio(own, totals[row, j], *others), own
+
+        return Contrast(of_class, lambda slot: f"{names[columns[slot]]}={value_of(codes[slot])}")
 
     def write(self, record: Record) -> None:
         record.put(widths=self.widths.copy())

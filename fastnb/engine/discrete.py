@@ -3,12 +3,14 @@
 import time
 import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.arrays import Floats, Indices, huge_page_zeros, padded_lanes
-from fastnb.engine.block import Block, Change
+from fastnb.engine.arrays import Array, Floats, Indices, huge_page_zeros, padded_lanes
+from fastnb.engine.block import Change, UniformBlock
+from fastnb.engine.contrast import Contrast, Names, log_ratio
 from fastnb.engine.record import Record
 from fastnb.engine.table import CELLS_SHARE, Cells, CountTable
 
@@ -84,7 +86,7 @@ def resolve_vetoes(logs: Floats, vetoes: Floats, veto: float) -> Floats:
     return np.where(vetoes > 0, veto, logs) if vetoes.size else logs
 
 
-class DiscreteBlock(Block):
+class DiscreteBlock(UniformBlock):
     """A block whose statistics are one table of counts."""
 
     def __init__(self, counted: CountTable | Cells, n_columns: int) -> None:
@@ -104,9 +106,14 @@ class DiscreteBlock(Block):
         if counted.n_columns > self.table.n_columns:
             self.logs = None
         places = self.table.add(counted, change)
+        emptied = change.sign < 0 and not change.class_weights[change.rows].all()
+        note = partial(self._note, change.rows, None if emptied else places)
+        note()
+        change.journal.on_undo(note)  # cross-validation scores before it undoes
+
+    def _note(self, rows: Indices, places: Indices | None) -> None:
         if self.logs is not None:
-            emptied = change.sign < 0 and not change.class_weights[change.rows].all()
-            self.logs.note(change.rows, None if emptied else places)
+            self.logs.note(rows, places)
 
     def log_table(self, settings: Any, n_rows: int) -> LogTable:
         """The log table for these settings, new if they are."""
@@ -118,6 +125,29 @@ class DiscreteBlock(Block):
     def word_part(self, settings: Any, class_weights: Floats, n_words: int) -> Any:
         """As `part`, where all but `n_words` columns are empty and column 0 is any unseen word."""
         raise NotImplementedError
+
+    def count_contrast(
+        self, alpha: Alpha, trials: Callable[[int, Array], tuple[Any, Any, Any]], names: Names
+    ) -> Contrast:
+        """`trials(class, columns)` gives the class's totals, all classes' totals, and alpha's."""
+        counts, alphas = self.table.cells().by_class(), alpha.each(self.n_columns)
+        all_counts = self.table.column_totals()
+
+        def of_class(row: int) -> tuple[Array, Floats, Floats]:
+            cells = slice(counts.indptr[row], counts.indptr[row + 1])
+            kept = counts.indices[cells] < self.n_columns
+            columns, own = counts.indices[cells][kept], counts.data[cells][kept]
+            total, all_total, all_alphas = trials(row, columns)
+            others = (all_counts[columns], all_total, alphas[columns], all_alphas)
+            return columns, log_ratio(own, total, *others), own
+
+        return Contrast(of_class, names.__getitem__)
+
+    def word_contrast(
+        self, settings: Any, class_weights: Floats, names: Names, n_words: int
+    ) -> Contrast:
+        """As `contrast`, where all but `n_words` columns are empty."""
+        return self.contrast(settings, class_weights, names)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.table.arranged(sources, factor), self.n_columns)

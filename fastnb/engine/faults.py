@@ -48,8 +48,8 @@ def refuse(matrix: Matrix, owner: str, *faults: Fault) -> NoReturn:
 
 
 def check(matrix: Matrix, owner: str, *faults: Fault) -> None:
-    """Raise the error for the first wrong cell, if there is one."""
-    for rows, columns, values in _cells(matrix):
+    """Raise the error for the first wrong cell of all the caller's rows, if there is one."""
+    for rows, columns, values in _cells(matrix.whole or matrix):
         _report(faults, owner, rows, columns, values)
 
 

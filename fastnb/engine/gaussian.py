@@ -5,9 +5,11 @@ from typing import NamedTuple, NoReturn, Self
 import numpy as np
 
 from fastnb.engine import faults
-from fastnb.engine.arrays import Floats, Indices, aligned_zeros, arranged, padded_lanes
-from fastnb.engine.block import Block, Change, Part
+from fastnb.engine.arrays import Array, Floats, Indices, aligned_zeros, arranged, padded_lanes
+from fastnb.engine.block import Change, Part, UniformBlock
+from fastnb.engine.contrast import Contrast, Names, normal_divergence
 from fastnb.engine.counting import Batch
+from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.moments import Moments, count_moments
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import NotLearnt
@@ -35,8 +37,17 @@ class GaussianPart(Part):
     def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
         faults.refuse(matrix, self.owner, faults.INFINITE)
 
+    @np.errstate(all="ignore")
+    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
+        means, variances = self.means[classes][:, columns], self.variances[classes][:, columns]
+        logs = -((values - means) ** 2 / variances + np.log(2 * np.pi * variances)) / 2
+        return np.where(variances > 0, logs.clip(-1e290), 0.0).T
 
-class GaussianBlock(Block):
+    def witness(self, source: Matrix, names: Names) -> Witness:
+        return witness_of(source, names, self.cell_scores, zeros_count=True)
+
+
+class GaussianBlock(UniformBlock):
     """Moments for each class, and `overall` for all rows without their weights.
 
     scikit-learn scales `var_smoothing` by the unweighted variance, so that is kept too.
@@ -106,6 +117,10 @@ class GaussianBlock(Block):
         variances[variances == 0] = POINT_MASS * (largest or 1.0)
         variances = variances.clip(LEAST_VARIANCE) * self.moments.weight.any(axis=0)
         return GaussianPart(settings.owner, means, variances, class_weights)
+
+    def contrast(self, settings: GaussianSettings, class_weights: Floats, names: Names) -> Contrast:
+        least = max(settings.var_smoothing, POINT_MASS) * (self.largest_variance() or 1.0)
+        return Contrast.of_columns(lambda row: normal_divergence(self.moments, row, least), names)
 
     def write(self, record: Record) -> None:
         self.moments.write(record.section("classes"))

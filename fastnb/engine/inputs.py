@@ -1,18 +1,32 @@
 """Takes what the caller passed as X and as weights."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
 
-from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.arrays import Array, Codes, Floats
 from fastnb.kernels.matrix import Matrix, is_readable
 
 MOST_COLUMNS = (1 << 30) - 1  # columns are int32, and Bernoulli's missing cells double them
 
 
+class Rows(NamedTuple):
+    """A CSR matrix's arrays, without the cost of making scipy's object."""
+
+    data: Array
+    indices: Codes
+    indptr: Array
+    shape: tuple[int, int]
+
+    def matrix(self) -> Matrix:
+        return Matrix(self, self[:3])
+
+
 def as_matrix(X: Any) -> Matrix:
     """View X in place where the kernels can read it; otherwise convert it once."""
+    if type(X) is Matrix:
+        return X
     if type(X) is not np.ndarray and scipy.sparse.issparse(X):
         matrix = _sparse_matrix(X)
     else:

@@ -23,6 +23,9 @@ class Journal:
         """Note that `array[index]`, which is about to change, holds `old`."""
         self._undo.append(partial(array.__setitem__, index, old))
 
+    def on_undo(self, action: Callable[[], object]) -> None:
+        self._undo.append(action)
+
     def __enter__(self) -> Self:
         return self
 

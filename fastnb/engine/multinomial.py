@@ -5,15 +5,17 @@ batch makes stale only the cells that it touches, and one number a class.
 """
 
 from functools import partial
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from fastnb.engine import faults, pool
-from fastnb.engine.arrays import Floats
+from fastnb.engine.arrays import Array, Floats, Indices
 from fastnb.engine.block import Part
+from fastnb.engine.contrast import Contrast, Names
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, LogTable, resolve_vetoes
+from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.record import Record
 from fastnb.engine.table import CountTable, count
 from fastnb.kernels.linear import LinearWeights
@@ -42,11 +44,17 @@ class MultinomialPart(Part):
     def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
         faults.refuse(matrix, self.owner, *faults.COUNT_FAULTS)
 
-    def log_probabilities(self) -> Floats:
+    def log_probabilities(self, columns: Any = slice(None)) -> Floats:
         """(n_classes, n_columns): what one count of a column adds to a class's score."""
-        n = len(self.slope)
-        vetoes = self.table[:, n : 2 * n if self.veto else n]
-        return resolve_vetoes(self.table[:, :n] + self.slope, vetoes, self.veto).T
+        n, table = len(self.slope), self.table[columns]
+        vetoes = table[:, n : 2 * n if self.veto else n]
+        return resolve_vetoes(table[:, :n] + self.slope, vetoes, self.veto).T
+
+    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
+        return (self.log_probabilities(columns)[classes] * values).T
+
+    def witness(self, source: Matrix, names: Names) -> Witness:
+        return witness_of(source, names, self.cell_scores, zeros_count=False)
 
 
 class MultinomialBlock(DiscreteBlock):
@@ -76,6 +84,18 @@ class MultinomialBlock(DiscreteBlock):
             slope, veto = -slope, -veto
         part = MultinomialPart(settings.owner, logs.lend(), slope, veto)
         return _normalised(part) if settings.norm else part
+
+    def contrast(
+        self, settings: MultinomialSettings, class_weights: Floats, names: Names
+    ) -> Contrast:
+        return self.word_contrast(settings, class_weights, names, self.n_columns)
+
+    def word_contrast(
+        self, settings: MultinomialSettings, class_weights: Floats, names: Names, n_words: int
+    ) -> Contrast:
+        totals = self.table.totals
+        sums = (totals.sum(), settings.alpha.sum(n_words))
+        return self.count_contrast(settings.alpha, lambda row, _: (totals[row], *sums), names)
 
     def _refresh(self, logs: LogTable, settings: MultinomialSettings) -> None:
         if not logs.stale_classes.any():

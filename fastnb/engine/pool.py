@@ -7,10 +7,13 @@ import os
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import Any, TypeVar
 
 from fastnb.engine.machine import usable_cores
+
+T = TypeVar("T")
 
 # Works on part of a range, and returns where to go on, or -1 at a bad cell.
 Step = Callable[[int, int], int]
@@ -134,3 +137,23 @@ def for_ranges(
 
     tasks = [(lambda: step, start, min(size, start + chunk)) for start in range(0, size, chunk)]
     run(tasks, count_threads(n_jobs, 8 * size * work_each))  # a logarithm is about 8 operations
+
+
+def apply(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:
+    """`function` of each item. Of several errors, the first item's is raised."""
+    if n_threads == 1:
+        return list(map(function, items))
+    results: dict[int, T] = {}
+    errors: dict[int, Exception] = {}
+
+    def step(at: int, stop: int) -> int:
+        try:
+            results[at] = function(items[at])
+        except Exception as error:
+            errors[at] = error
+        return stop
+
+    run([(lambda: step, at, at + 1) for at in range(len(items))], n_threads)
+    if errors:
+        raise errors[min(errors)]
+    return [results[at] for at in range(len(items))]

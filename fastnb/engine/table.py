@@ -1,9 +1,10 @@
 """Weighted counts for each class and column: the statistics of every discrete distribution."""
 
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy.sparse
 
 from fastnb.engine import pool
 from fastnb.engine.arrays import Codes, Floats, Indices, aligned_zeros, arranged, row_capacity
@@ -32,6 +33,11 @@ class Cells(NamedTuple):
 
     def cells(self) -> "Cells":
         return self
+
+    def by_class(self) -> Any:
+        """As a CSR array."""
+        shape = (len(self.totals), self.n_columns)
+        return scipy.sparse.csr_array((self.amounts, (self.classes, self.columns)), shape)
 
 
 class CountTable:
@@ -92,11 +98,11 @@ class CountTable:
         totals[change.rows] += change.sign * other.totals
         if not totals.max() <= LARGEST_TOTAL:
             raise ValueError("The counts of a class would be too large for float64.")
-        places: Indices | None
+        places = None
         if isinstance(other, Cells):
             places = self._add_cells(other, change)
         else:
-            places = self._add_table(other, change)
+            self._add_table(other, change)
         if change.sign < 0:
             totals = settle(totals, self.totals, np.maximum(self.totals, self.peaks)).clip(0)
             self._clear_emptied(totals, change)
@@ -117,14 +123,19 @@ class CountTable:
             self._settle(places, before, change)
         return places
 
-    def _add_table(self, other: "CountTable", change: Change) -> Indices | None:
-        if change.sign < 0:
-            return self._add_cells(other.cells(), change)
-        index = (change.rows, slice(other.n_columns))
-        change.journal.remember(self.buffer, index, self.buffer[index])
-        for row, counts in zip(change.rows, other.counts, strict=True):
-            self.buffer[row, : other.n_columns] += counts
-        return None
+    def _add_table(self, other: "CountTable", change: Change) -> None:
+        peaks = self.peaks.copy()
+        for row, amounts in zip(change.rows, other.counts, strict=True):
+            counts = self.buffer[row, : other.n_columns]
+            change.journal.remember(counts, ..., before := counts.copy())
+            if change.sign > 0:
+                counts += amounts
+                continue
+            peaks[row] = max(peaks[row], before.max())
+            counts -= amounts
+            if settle(counts, before, peaks[row], out=counts).min() < 0:
+                raise NotLearnt(f"a count of {change.label(row)} would be negative")
+        change.journal.set(self, peaks=peaks)
 
     def _settle(self, places: Indices, before: Floats, change: Change) -> None:
         flat, rows, peaks = (

@@ -6,6 +6,6 @@ cdef struct Document:
 
 cdef class Documents:
     cdef Document* items
-    cdef list strings
+    cdef readonly list strings
     cdef readonly Py_ssize_t size, n_characters
     cdef readonly int widest

@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 class Documents:
+    strings: list[str]
     size: int
     n_characters: int
     widest: int

@@ -13,6 +13,8 @@ cdef struct View:
     const char* indices
     bint wide_indptr, wide_indices
     Py_ssize_t longest_row
+    Py_ssize_t n_entries  # CSR only, of all rows
+    const Py_ssize_t* rows  # the source's row for each of the view's; NULL for all in order
 
 
 cdef class Matrix:
@@ -20,6 +22,7 @@ cdef class Matrix:
     cdef readonly object source
     cdef readonly Py_ssize_t n_rows, n_columns, n_stored, nbytes
     cdef readonly bint is_sparse, is_row_major
+    cdef readonly Matrix whole  # what `take` was called on, or None
     cdef tuple arrays
 
     cdef void point_at(self, object values) except *
@@ -30,3 +33,7 @@ cdef inline Py_ssize_t row_start(const View* view, Py_ssize_t row) noexcept nogi
     if view.wide_indptr:
         return (<const int64_t*>view.indptr)[row]
     return (<const int32_t*>view.indptr)[row]
+
+
+cdef inline Py_ssize_t source_row(const View* view, Py_ssize_t row) noexcept nogil:
+    return view.rows[row] if view.rows else row

@@ -10,4 +10,6 @@ class Matrix:
     nbytes: int
     is_sparse: bool
     is_row_major: bool
+    whole: Matrix | None
     def __new__(cls, source: Any, csr: tuple[Any, ...] | None = None) -> Self: ...
+    def take(self, rows: Any) -> Matrix: ...

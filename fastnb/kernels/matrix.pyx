@@ -37,6 +37,8 @@ cdef class Matrix:
     """`source` is a 2-D array, or, given `csr = (data, indices, indptr)`, a sparse matrix."""
 
     def __cinit__(self, source, tuple csr=None):
+        if isinstance(source, Matrix):  # `take` fills it in
+            return
         self.source = source
         self.is_sparse = csr is not None
         if csr is None:
@@ -69,11 +71,32 @@ cdef class Matrix:
                     f"entries, {len(indices)} indices and {len(data)} values."
                 )
             self.check_indptr(len(data))
-            self.n_stored = row_start(&self.view, self.n_rows)
+            self.n_stored = self.view.n_entries = row_start(&self.view, self.n_rows)
             self.nbytes = self.n_stored * (self.view.value_size + indices.itemsize)
             self.is_row_major = True
         self.view.n_rows = self.n_rows
         self.view.n_columns = self.n_columns
+
+    def take(self, const Py_ssize_t[::1] rows not None):
+        """A view of some rows, of which there must be one at least."""
+        cdef Matrix part = Matrix(self)
+        cdef Py_ssize_t[::1] own = cnp.PyArray_EMPTY(1, <cnp.npy_intp*>rows.shape, cnp.NPY_INTP, 0)
+        cdef Py_ssize_t i, row
+        for i in range(rows.shape[0]):
+            if not 0 <= rows[i] < self.n_rows:
+                raise IndexError(f"The matrix has no row {rows[i]}.")
+            row = own[i] = source_row(&self.view, rows[i])
+            part.n_stored += (
+                row_start(&self.view, row + 1) - row_start(&self.view, row)
+                if self.is_sparse else self.n_columns
+            )
+        part.source, part.whole, part.arrays = self.source, self.whole or self, (own,)
+        part.is_sparse, part.is_row_major = self.is_sparse, self.is_row_major
+        part.nbytes = part.n_stored * (self.nbytes // max(1, self.n_stored))
+        part.view, part.n_columns = self.view, self.n_columns
+        part.n_rows = part.view.n_rows = rows.shape[0]
+        part.view.rows = &own[0]
+        return part
 
     cdef void point_at(self, object values) except *:
         self.view.values = cnp.PyArray_BYTES(values)

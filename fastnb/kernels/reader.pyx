@@ -9,9 +9,9 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
 
 from fastnb.kernels.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
-from fastnb.kernels.convert cimport BAD_CODE, Patch, code_of, convert
+from fastnb.kernels.convert cimport BAD_CODE, Patch, cell, code_of, convert
 from fastnb.kernels.cpu cimport dispatch
-from fastnb.kernels.matrix cimport FLOAT32, FLOAT64, row_start
+from fastnb.kernels.matrix cimport FLOAT32, FLOAT64, row_start, source_row
 from fastnb.kernels.simd cimport prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
 
 
@@ -24,6 +24,7 @@ cdef extern from *:
 cdef enum:
     TILE_CELLS = 2048  # 16 KB of float64, which leaves most of L1 to the tables
     WIDE_TILE_ROWS = 8  # one cache line of each column of a Fortran array
+    TAKEN_AHEAD = 8  # rows
     EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
 
@@ -86,6 +87,8 @@ cdef class Reader(Scratch):
         self.reading.start = start
         tile.n_rows = min(stop - start, self.tile_rows)
         tile.next_value_size = view.value_size if start + tile.n_rows < stop else 0
+        if view.rows:
+            tile.next_value_size = 0
         if view.column_step == 1:
             tile.next_step = view.row_step * tile.next_value_size
             tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
@@ -96,16 +99,18 @@ cdef class Reader(Scratch):
 
     cdef void expect(self, Py_ssize_t row) noexcept nogil:
         """Prefetch a row that will be read out of order."""
-        cdef const View* view = &self.reading.view
-        cdef Py_ssize_t first = row * view.row_step, n = view.n_columns
-        cdef Py_ssize_t index_size = 8 if view.wide_indices else 4
-        if view.indptr:
-            first = row_start(view, row)
-            n = row_start(view, row + 1) - first
-            prefetch_bytes(view.indices + first * index_size, min(n * index_size, EXPECTED_BYTES))
-        prefetch_bytes(
-            view.values + first * view.value_size, min(n * view.value_size, EXPECTED_BYTES)
-        )
+        expect_row(&self.reading.view, row)
+
+
+cdef inline void expect_row(const View* view, Py_ssize_t row) noexcept nogil:
+    row = source_row(view, min(row, view.n_rows - 1))
+    cdef Py_ssize_t first = row * view.row_step, n = view.n_columns
+    cdef Py_ssize_t index_size = 8 if view.wide_indices else 4
+    if view.indptr:
+        first = row_start(view, row)
+        n = row_start(view, row + 1) - first
+        prefetch_bytes(view.indices + first * index_size, min(n * index_size, EXPECTED_BYTES))
+    prefetch_bytes(view.values + first * view.value_size, min(n * view.value_size, EXPECTED_BYTES))
 
 
 cdef int read_baseline "read_tile_baseline"(void* reading) noexcept nogil:
@@ -123,7 +128,10 @@ cdef int read_avx512 "read_tile_avx512"(void* reading) noexcept nogil:
 cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
     cdef Meaning meaning = r.rules.meaning
     if r.view.indptr:
-        load_csr(r)
+        if r.view.rows and r.tile.n_rows > 1:
+            gather_csr(r)
+        else:
+            load_csr(r)
         if meaning == COUNTS:
             return True
         if not make_canonical(r):
@@ -141,20 +149,32 @@ cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
 
 # Dense rows
 
-cdef inline Patch dense_patch(const Reading* r) noexcept nogil:
+cdef inline Patch dense_patch(const View* view, Py_ssize_t row, Py_ssize_t n_rows) noexcept nogil:
     return Patch(
-        r.view.values + r.start * r.view.row_step * r.view.value_size,
-        r.tile.n_rows, r.view.n_columns, r.view.row_step, r.view.column_step,
+        view.values + source_row(view, row) * view.row_step * view.value_size,
+        n_rows, view.n_columns, view.row_step if n_rows > 1 else view.n_columns, view.column_step,
     )
 
 
+cdef inline void convert_dense(const Reading* r, cell* out) noexcept nogil:
+    cdef Py_ssize_t row = 0, run = 1 if r.view.rows else r.tile.n_rows
+    while row < r.tile.n_rows:
+        if r.view.rows and r.view.column_step == 1:
+            expect_row(&r.view, r.start + row + TAKEN_AHEAD)
+        convert(
+            r.view.value_type, dense_patch(&r.view, r.start + row, run),
+            out + row * r.view.n_columns,
+        )
+        row += run
+
+
 cdef inline void load_dense(Reading* r) noexcept nogil:
-    cdef Patch patch = dense_patch(r)
+    cdef Patch patch = dense_patch(&r.view, r.start, r.tile.n_rows)
     r.tile.n_columns = patch.n_columns
-    if r.view.value_type == FLOAT64 and patch.column_step == 1:
+    if r.view.value_type == FLOAT64 and patch.column_step == 1 and not r.view.rows:
         r.tile.values, r.tile.step = <const double*>patch.values, patch.row_step
     else:
-        convert(r.view.value_type, patch, r.values)
+        convert_dense(r, r.values)
         r.tile.values, r.tile.step = r.values, patch.n_columns
 
 
@@ -233,7 +253,7 @@ cdef inline bint dense_slots(Reading* r) noexcept nogil:
     cdef const int32_t* widths = r.rules.widths
     cdef int32_t* codes
     cdef int32_t wrong = 0, unseen = 0
-    convert(r.view.value_type, dense_patch(r), r.columns)
+    convert_dense(r, r.columns)
     for row in range(r.tile.n_rows):
         codes = r.columns + row * n
         for j in range(n):
@@ -249,9 +269,9 @@ cdef inline bint dense_slots(Reading* r) noexcept nogil:
 
 cdef inline void load_csr(Reading* r) noexcept nogil:
     cdef Tile* tile = &r.tile
-    cdef Py_ssize_t i, n, first = row_start(&r.view, r.start)
+    cdef Py_ssize_t start = source_row(&r.view, r.start), i, n, first = row_start(&r.view, start)
     for i in range(tile.n_rows):
-        n = row_start(&r.view, r.start + i + 1) - first
+        n = row_start(&r.view, start + i + 1) - first
         if n > r.capacity:
             tile.n_rows = i
             break
@@ -272,15 +292,46 @@ cdef inline void load_csr(Reading* r) noexcept nogil:
         convert(r.view.value_type, Patch(values, 1, n, n, 1), r.values)
         tile.values = r.values
 
-    cdef const uint64_t* wide = <const uint64_t*>r.view.indices + first
-    cdef int32_t* narrow = r.columns
     if r.view.wide_indices:
-        for i in range(n):
-            narrow[i] = <int32_t>(wide[i] | (0x80000000U if wide[i] >> 32 else 0U))
-        tile.columns, tile.n_readable = narrow, n
+        copy_columns(&r.view, first, n, r.columns)
+        tile.columns, tile.n_readable = r.columns, n
     else:
         tile.columns = <const int32_t*>r.view.indices + first
-        tile.n_readable = row_start(&r.view, r.view.n_rows) - first
+        tile.n_readable = n if r.view.rows else r.view.n_entries - first
+
+
+cdef inline void copy_columns(
+    const View* view, Py_ssize_t first, Py_ssize_t n, int32_t* narrow
+) noexcept nogil:
+    cdef const uint64_t* wide = <const uint64_t*>view.indices + first
+    cdef Py_ssize_t i
+    if view.wide_indices:
+        for i in range(n):
+            narrow[i] = <int32_t>(wide[i] | (0x80000000U if wide[i] >> 32 else 0U))
+    else:
+        memmove(narrow, <const int32_t*>view.indices + first, n * sizeof(int32_t))
+
+
+cdef inline void gather_csr(Reading* r) noexcept nogil:
+    """Copy rows that lie apart in the source."""
+    cdef Tile* tile = &r.tile
+    cdef const View* view = &r.view
+    cdef Py_ssize_t i, first, n, size = 0
+    for i in range(tile.n_rows):
+        first = row_start(view, view.rows[r.start + i])
+        n = row_start(view, view.rows[r.start + i] + 1) - first
+        if size + n > r.capacity:
+            tile.n_rows = i
+            break
+        expect_row(view, r.start + i + TAKEN_AHEAD)
+        convert(
+            view.value_type, Patch(view.values + first * view.value_size, 1, n, n, 1),
+            r.values + size,
+        )
+        copy_columns(view, first, n, r.columns + size)
+        size += n
+        tile.starts[i + 1] = size
+    tile.values, tile.columns, tile.n_readable = r.values, r.columns, size
 
 
 cdef inline void own_entries(Reading* r) noexcept nogil:

@@ -2,12 +2,12 @@
 
 from fastnb import parameters
 from fastnb.engine.arrays import Floats, log
-from fastnb.models.predicting import Predicting
+from fastnb.models.explaining import Explaining
 from fastnb.models.saving import Saving
 from fastnb.models.state import Prior
 
 
-class NaiveBayes(Predicting, Saving):
+class NaiveBayes(Explaining, Saving):
     """A model names its block of statistics and checks its own parameters; the rest is here."""
 
 

@@ -21,6 +21,7 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
     """
 
     _block_type = BernoulliBlock
+    _forgets_exactly = True
     _counting_parameters = ("binarize",)
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
 

@@ -10,6 +10,7 @@ from fastnb.engine.categorical import CategoricalBlock, CategoricalSettings
 from fastnb.engine.counting import Batch
 from fastnb.engine.slots import fits, most_slots
 from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.tables import Tables, make_tables
 
 
 class CategoricalNB(DiscreteNaiveBayes, public=True):
@@ -79,6 +80,18 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
 
     def _count_block(self, batch: Batch, settings: CategoricalSettings) -> CategoricalBlock:
         return CategoricalBlock.count(batch)
+
+    def tables(self) -> Tables:
+        """The prior, and each column's frequency table and likelihood table. It prints well."""
+        state = self._fitted_state()
+        with state.lock:
+            names = self._names(state.statistics.column_names, self.n_features_in_)
+            columns = zip(names, self.category_count_, self.feature_log_prob_, strict=True)
+            lines = {
+                name: (dict(enumerate(counts.T)), dict(enumerate(np.exp(logs.T))))
+                for name, counts, logs in columns
+            }
+            return make_tables(self.classes_, self.class_count_, self._class_prior(), lines)
 
     @property
     def n_categories_(self) -> Array:

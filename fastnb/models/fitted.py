@@ -80,7 +80,7 @@ class Fitted(Classifier, ABC):
         return Scorer(
             statistics.classes,
             statistics.column_names,
-            [statistics.block.part(settings.block, statistics.class_weights)],
+            statistics.block.parts(settings.block, statistics.class_weights),
             log_prior,
             self._adds_prior(len(log_prior)),
             settings.temperature,

@@ -16,6 +16,23 @@ from fastnb.parameters import is_number
 class Learning(Fitted):
     _kind: ClassVar[str]  # the public class's name, which a subclass keeps
     _counting_parameters: ClassVar[tuple[str, ...]] = ()  # those that change the statistics
+    _forgets_exactly: ClassVar[bool] = False  # whether `forget` leaves no trace of the rows
+
+    def _rows(self, X: Any) -> Any:
+        """X, read once for many uses. It has `n_rows`, and `take(rows)` gives its like."""
+        return as_matrix(X)
+
+    def _blank(self, **changes: Any) -> Self:
+        """An unfitted model with the same parameters, but for these."""
+        return type(self)(**self.get_params()).set_params(**changes)
+
+    def _settled(self, rows: Any) -> Self:
+        """An unfitted model whose counts of any subsets of these rows can be merged."""
+        return self._blank()
+
+    def _way_of_counting(self) -> Any:
+        """Equal for two settled models if either can score with the other's statistics."""
+        return [getattr(self, name) for name in self._counting_parameters]
 
     def _count_block(self, batch: Batch, settings: Any) -> Block:
         """The statistics of the batch's columns, for a model that reads a matrix."""

@@ -11,6 +11,7 @@ from fastnb.models.base import DiscreteNaiveBayes
 
 class _CountModel(DiscreteNaiveBayes):
     _block_type = MultinomialBlock
+    _forgets_exactly = True
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
 
     def _block_settings(self, n_columns: int) -> MultinomialSettings:

@@ -1,5 +1,6 @@
 """The model of raw strings."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from fastnb import parameters
 from fastnb.engine.arrays import Array, Floats, log
 from fastnb.engine.bernoulli import BernoulliSettings
+from fastnb.engine.contrast import Names
+from fastnb.engine.evidence import Witness
 from fastnb.engine.journal import Journal
 from fastnb.engine.multinomial import MultinomialSettings
 from fastnb.engine.scoring import Scorer
@@ -18,7 +21,7 @@ from fastnb.models.base import NaiveBayes
 from fastnb.models.state import Prior, Settings, State
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.block import TextBlock, TextSettings
-from fastnb.text.corpus import chunks
+from fastnb.text.corpus import Corpus, chunks, whole
 from fastnb.text.options import Reducer, check_options, check_selection
 
 KINDS = ("multinomial", "complement", "bernoulli")
@@ -52,6 +55,7 @@ min_df, max_features
     """
 
     _block_type = TextBlock
+    _forgets_exactly = True
     _input_tags: ClassVar[dict[str, bool]] = {"two_d_array": False, "string": True}
 
     def __init__(
@@ -152,6 +156,20 @@ min_df, max_features
         if output == Output.TOP:
             return tuple(map(np.concatenate, zip(*answers, strict=True)))
         return np.concatenate(answers)
+
+    def _rows(self, X: Any) -> Corpus:
+        return whole(X)
+
+    def _way_of_counting(self) -> Any:
+        return self._block_settings(1).counting, self.stem, self.lemmatize
+
+    def _names(self, column_names: Sequence[str] | None, n_columns: int) -> Names:
+        return ()
+
+    def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
+        corpus = whole(X)
+        logs = self._answer(scorer, corpus, Output.LOG_PROBABILITIES)
+        return logs, [scorer.parts[0].witness(corpus, ())]
 
     def _features(self, block: TextBlock) -> Array:
         features = block.features(self._settings(self._fitted_state()).block)

@@ -2,36 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastnb.engine import pool
-from fastnb.engine.arrays import Array, Codes, Floats
+from fastnb.engine.arrays import Array, Codes
+from fastnb.engine.inputs import Rows
 from fastnb.kernels.bag import Weighting, count_terms
 from fastnb.kernels.documents import Documents
-from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.ngrams import Unit, join_ngrams
 from fastnb.kernels.scan import scan
 from fastnb.kernels.tokens import Tokens
 from fastnb.text import characters
+from fastnb.text.corpus import Corpus
 from fastnb.text.options import Options
 from fastnb.text.terms import Terms
 
 UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
 WORK_PER_CHARACTER = 4
-
-
-class Rows(NamedTuple):
-    """A CSR matrix's arrays, without the cost of making scipy's object."""
-
-    data: Floats
-    indices: Codes
-    indptr: Array
-    shape: tuple[int, int]
-
-    def matrix(self) -> Matrix:
-        return Matrix(self, self[:3])
 
 
 class Analysis:
@@ -87,6 +76,14 @@ class Analyzer:
         self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options)
 
     def analyze(self, documents: Documents) -> Analysis:
+        if not isinstance(documents, Corpus):
+            return self._analyze(documents)
+        key = tuple(id(option) if callable(option) else option for option in self.options)
+        if key not in documents.analyses:
+            documents.analyses = {key: self._analyze(documents)}
+        return documents.analyses[key]
+
+    def _analyze(self, documents: Documents) -> Analysis:
         options = self.options
         keeps_symbols = options.analyzer != "word"
         roles = characters.roles(documents.widest, keeps_symbols)

@@ -3,15 +3,17 @@
 Column 0, like every spare column, has no counts. It therefore scores the words never seen.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fastnb.engine.arrays import Codes, Floats, Indices
 from fastnb.engine.bernoulli import BernoulliBlock, BernoulliPart, BernoulliSettings
-from fastnb.engine.block import Block, Change, Part
+from fastnb.engine.block import Change, Part, UniformBlock
+from fastnb.engine.contrast import Contrast, Names
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import DiscreteBlock
+from fastnb.engine.evidence import Evidence, Witness, stored_cells
 from fastnb.engine.labels import Labels
 from fastnb.engine.multinomial import MultinomialBlock, MultinomialPart, MultinomialSettings
 from fastnb.engine.record import Record
@@ -60,7 +62,7 @@ class TextPart(Part):
         columns[columns >= self.n_terms] = UNSEEN
         return columns if self.columns_of is None else self.columns_of[columns]
 
-    def read(self, documents: Documents, first_row: int) -> Matrix:
+    def read(self, documents: Documents, first_row: int = 0) -> Matrix:
         settings = self.settings
         analysis = settings.analyzer.analyze(documents)
         columns = self.columns(analysis.terms)
@@ -76,8 +78,29 @@ class TextPart(Part):
             columns[columns == UNSEEN] = DROPPED
         return analysis.count_into(settings.weighting, columns, self.weights.n_columns).matrix()
 
+    def witness(self, source: Documents, names: Names) -> Witness:
+        analysis = self.settings.analyzer.analyze(source)
+        columns = self.columns(analysis.terms)
+        is_scored = columns > (UNSEEN if self.settings.unseen == "ignore" else DROPPED)
+        matrix = analysis.count(self.settings.weighting)[0].matrix()
 
-class TextBlock(Block):
+        def witness(row: int, pair: Indices) -> Evidence:
+            terms, values = stored_cells(matrix, row)
+            terms, values = terms[is_scored[terms]], values[is_scored[terms]]
+            scores = self.word_scores(columns[terms], values, pair)
+            return Evidence(scores, lambda i: _name(analysis.terms, terms[i], names))
+
+        return witness
+
+    def word_scores(self, columns: Codes, values: Floats, classes: Indices) -> Floats:
+        scores = self.counts.cell_scores(columns, values, classes)
+        if isinstance(self.counts, BernoulliPart):  # an unseen word's odds are its probability
+            unseen = columns == UNSEEN
+            scores[unseen] = self.counts.log_odds(columns[unseen], classes).T
+        return scores
+
+
+class TextBlock(UniformBlock):
     n_columns = 1
 
     def __init__(self, lexicon: Lexicon, counts: DiscreteBlock, counting: dict[str, str]) -> None:
@@ -137,11 +160,22 @@ class TextBlock(Block):
         by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
         return self.lexicon.select(settings.selection, by)
 
-    def part(self, settings: TextSettings, class_weights: Floats) -> TextPart:
+    def _counts_for(self, settings: TextSettings) -> DiscreteBlock:
         self.require_counted_by(settings.counting)
         if type(self.counts) is not _wrapper(settings):
             self.counts = _wrapper(settings)(self.counts.table, self.counts.n_columns)
-        counts: DiscreteBlock = self.counts
+        return self.counts
+
+    def contrast(self, settings: TextSettings, class_weights: Floats, names: Names) -> Contrast:
+        self._counts_for(settings)
+        features, terms = self.features(settings), self.lexicon.terms
+        terms.sort(features)  # so that ties fall the same way however the words were learnt
+        counts, n = self._counts_of(features, len(features) + 1), len(features)
+        contrast = counts.word_contrast(settings.scoring, class_weights, range(n), n)
+        return contrast._replace(name=lambda i: _name(terms, features[i], names))
+
+    def part(self, settings: TextSettings, class_weights: Floats) -> TextPart:
+        counts = self._counts_for(settings)
         lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
         # Finding the unused terms costs a pass, and an empty column may already score as unseen.
         is_empty_unseen = (
@@ -178,6 +212,12 @@ class TextBlock(Block):
         record.require(not table.counts[:, UNSEEN].any(), "table", "counts the empty word")
         wrapper = BernoulliBlock if record.value("is_bernoulli", bool) else MultinomialBlock
         return cls(lexicon, wrapper(table, table.n_columns), record.value("counting", dict))
+
+
+def _name(terms: Vocabulary, term: Any, column: Names) -> str:
+    """The word, after its column's name if it is one of a table's."""
+    (word,) = terms.words(np.array([term], np.int32))
+    return f"{column[0]}: {word}" if column else word
 
 
 def _wrapper(settings: TextSettings) -> type[MultinomialBlock | BernoulliBlock]:

@@ -1,32 +1,60 @@
 """Reads any collection of strings a bounded chunk at a time."""
 
 import itertools
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
 
+from fastnb.engine.arrays import Indices
 from fastnb.kernels.documents import Documents
 
 LONGEST_DOCUMENT = 1 << 28
 CHUNK_CHARACTERS = 1 << 25  # of a collection, which is in memory already
 STREAM_CHARACTERS = 1 << 22
 SLICE_ROWS = 1 << 12
+NO_ROWS = "X has no rows: there must be at least one document."
 
 
 class NotTextError(TypeError, ValueError):
     """Something else stands where documents were expected."""
 
 
+class Corpus(Documents):
+    """Documents that are read more than once, and so remember their last analysis."""
+
+    analyses: Mapping[Any, Any] = {}
+
+    @property
+    def n_rows(self) -> int:
+        return self.size
+
+    def take(self, rows: Indices) -> "Corpus":
+        strings = self.strings
+        return whole([strings[row] for row in rows.tolist()])
+
+
+def whole(X: Any) -> Corpus:
+    """All the documents as one chunk."""
+    corpus = Corpus(_items(X), 0, sys.maxsize, LONGEST_DOCUMENT, _as_text)
+    if not corpus.size:
+        raise ValueError(NO_ROWS)
+    return corpus
+
+
 def chunks(X: Any) -> Iterator[tuple[int, Documents]]:
     """Each chunk's first row, and its documents."""
+    if isinstance(X, Corpus):
+        yield 0, X
+        return
     items, row = _items(X), 0
     size = CHUNK_CHARACTERS if isinstance(X, Sized) else STREAM_CHARACTERS
     while (documents := Documents(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
         yield row, documents
         row += documents.size
     if not row:
-        raise ValueError("X has no rows: there must be at least one document.")
+        raise ValueError(NO_ROWS)
 
 
 def _items(X: Any) -> Iterator[Any]:

@@ -7,12 +7,13 @@ import scipy.sparse
 
 from fastnb import parameters
 from fastnb.engine.arrays import Array, Codes
+from fastnb.engine.inputs import Rows
 from fastnb.engine.journal import Journal
 from fastnb.engine.record import Record
 from fastnb.estimator import Estimator
 from fastnb.kernels.bag import Weighting
 from fastnb.kernels.vocabulary import Vocabulary
-from fastnb.text.analyzer import Analyzer, Rows
+from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, chunks
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.options import Reducer, check_options, check_selection

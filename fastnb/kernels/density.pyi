@@ -1,0 +1,14 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def sum_kernels(
+    centres: NDArray[Any],
+    counts: NDArray[Any],
+    bandwidths: NDArray[Any],
+    knots: NDArray[Any],
+    sums: NDArray[Any],
+) -> None: ...
+def interpolate(
+    knots: NDArray[Any], values: NDArray[Any], cells: NDArray[Any], shares: NDArray[Any]
+) -> None: ...

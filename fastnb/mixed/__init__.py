@@ -1,0 +1,1 @@
+"""Tables whose columns are of different kinds: a block of statistics for each column."""

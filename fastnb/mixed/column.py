@@ -1,0 +1,201 @@
+"""One column of the caller's table, read as numbers, categories or documents."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from fastnb.display import shown
+from fastnb.engine.arrays import Array, Codes
+from fastnb.engine.rounding import NotLearnt
+from fastnb.kernels.labels import number_objects, number_values
+
+# What a column holds. An empty column has only missing cells, and suits every kind.
+NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
+
+Key = str | int  # a column's name, or its position if the table has no names
+
+
+@contextmanager
+def naming(key: Key) -> Iterator[None]:
+    """Put the column's name in any error."""
+    name = repr(shown(key, 80) if isinstance(key, str) else key)
+    try:
+        yield
+    except NotLearnt as error:
+        raise NotLearnt(f"in column {name}, {error.evidence}") from None
+    except ValueError as error:
+        raise ValueError(f"Column {name}: {error}") from None
+
+
+def sort_of(value: Any) -> str:
+    if isinstance(value, str):
+        return STRINGS
+    if isinstance(value, bool | np.bool_):
+        return BOOLEANS
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+        return EMPTY
+    if isinstance(value, Number) and not isinstance(value, complex):
+        return NUMBERS
+    if hasattr(value, "isoformat") or hasattr(value, "total_seconds"):
+        return TIMES
+    raise ValueError(f"it holds a {type(value).__name__}, which is no number, string or date.")
+
+
+class Column(ABC):
+    size: int
+    is_declared = False  # whether its type lists its values, as a pandas category does
+
+    @property
+    @abstractmethod
+    def sort(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def categories(self) -> tuple[Codes, list[Any]]:
+        """Row r holds `values[codes[r]]`."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Column": ...
+
+    @abstractmethod
+    def _numbers(self) -> Array: ...
+
+    @abstractmethod
+    def _documents(self) -> Any: ...
+
+    def first_value(self) -> str:
+        """For a message."""
+        codes, values = self.categories
+        row = int(np.array([sort_of(value) != EMPTY for value in values])[codes].argmax())
+        return f"{shown(repr(values[codes[row]]))} at row {row}"
+
+    def require(self, *sorts: str) -> None:
+        if self.sort != EMPTY and self.sort not in sorts and not self.is_all_missing():
+            raise ValueError(
+                f"the model reads it as {sorts[0]}, and it holds {self.sort}: {self.first_value()}."
+            )
+
+    def is_all_missing(self) -> bool:
+        codes, values = self.categories
+        return bool(np.array([sort_of(value) == EMPTY for value in values])[codes].all())
+
+    def numbers(self) -> Array:
+        """With NaN for missing."""
+        self.require(NUMBERS, BOOLEANS)
+        if self.sort not in (NUMBERS, BOOLEANS):
+            return np.full(self.size, np.nan)
+        numbers = self._numbers()
+        if numbers.dtype.kind == "f" and np.isinf(numbers).any():
+            raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
+        return numbers
+
+    def documents(self) -> Any:
+        self.require(STRINGS)
+        return self._documents() if self.sort == STRINGS else [None] * self.size
+
+
+class ArrayColumn(Column):
+    def __init__(self, array: Array) -> None:
+        if array.dtype.kind in "MmT":
+            array = array.astype(f"{array.dtype.kind}8[us]") if array.dtype.kind != "T" else array
+            array = array.astype(object)
+        if array.dtype.kind not in "biufUO":
+            raise ValueError(f"it holds {array.dtype} values, which are no numbers or strings.")
+        self.array, self.size = np.require(array, array.dtype.newbyteorder("="), "A"), len(array)
+
+    @cached_property
+    def sort(self) -> str:
+        if self.array.dtype.kind != "O":
+            return {"b": BOOLEANS, "U": STRINGS}.get(self.array.dtype.kind, NUMBERS)
+        codes, values = self.categories
+        firsts: dict[str, int] = {}
+        for code, value in enumerate(values):
+            firsts.setdefault(sort_of(value), code)
+        firsts.pop(EMPTY, None)
+        if len(firsts) > 1:
+            found = (
+                f"{sort} ({shown(repr(values[code]))} at row {(codes == code).argmax()})"
+                for sort, code in firsts.items()
+            )
+            raise ValueError(f"it mixes {' and '.join(found)}.")
+        return next(iter(firsts), EMPTY)
+
+    @cached_property
+    def categories(self) -> tuple[Codes, list[Any]]:
+        codes = np.empty(self.size, np.int32)
+        if self.array.dtype.kind != "O":
+            return codes, self.array[number_values(self.array, codes)].tolist()
+        try:
+            return codes, self.array[number_objects(self.array.tolist(), codes)].tolist()
+        except TypeError as error:
+            raise ValueError(f"each cell must be a single value: {error}.") from None
+
+    def take(self, rows: Array) -> Column:
+        return ArrayColumn(self.array[rows])
+
+    def _numbers(self) -> Array:
+        if self.array.dtype.kind != "O":
+            return self.array
+        codes, values = self.categories
+        return np.array([np.nan if sort_of(v) == EMPTY else float(v) for v in values])[codes]
+
+    def _documents(self) -> Any:
+        return self.array
+
+
+class ArrowColumn(Column):
+    def __init__(self, array: Any) -> None:
+        import pyarrow as pa
+
+        self.is_declared = pa.types.is_dictionary(array.type)
+        self.type = array.type.value_type if self.is_declared else array.type
+        if pa.types.is_string_view(self.type):  # few of Arrow's functions take views
+            self.type = pa.large_string()
+            array = array.cast(
+                pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
+            )
+        self.array, self.size = array, len(array)
+
+    @cached_property
+    def sort(self) -> str:
+        from pyarrow import types
+
+        for sort, *tests in (
+            (NUMBERS, types.is_integer, types.is_floating, types.is_decimal),
+            (STRINGS, types.is_string, types.is_large_string),
+            (BOOLEANS, types.is_boolean),
+            (TIMES, types.is_temporal),
+            (EMPTY, types.is_null),
+        ):
+            if any(test(self.type) for test in tests):
+                return sort
+        raise ValueError(f"it holds {self.type} values, which are no numbers, strings or dates.")
+
+    @cached_property
+    def categories(self) -> tuple[Codes, list[Any]]:
+        if self.sort == EMPTY:
+            return np.zeros(self.size, np.int32), [None]
+        encoded = self.array if self.is_declared else self.array.dictionary_encode()
+        if hasattr(encoded, "chunks"):
+            encoded = encoded.combine_chunks()
+        values = encoded.dictionary.to_pylist()
+        return encoded.indices.cast("int32").fill_null(len(values)).to_numpy(), [*values, None]
+
+    def take(self, rows: Array) -> Column:
+        return ArrowColumn(self.array.take(rows))
+
+    def _numbers(self) -> Array:
+        from pyarrow import types
+
+        array = self.array.cast(self.type)
+        if array.null_count or not (types.is_integer(self.type) or types.is_float32(self.type)):
+            array = array.cast("float64", safe=False)
+        return array.to_numpy(zero_copy_only=False)
+
+    def _documents(self) -> Any:
+        return self.array.cast(self.type)

@@ -1,0 +1,160 @@
+"""Numeric columns that keep a grid: Gaussian, kernel density and bins."""
+
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from fastnb.engine import faults
+from fastnb.engine.arrays import Floats, Indices
+from fastnb.engine.block import Change
+from fastnb.engine.contrast import Contrast, Names, normal_divergence
+from fastnb.engine.counting import Batch
+from fastnb.engine.gaussian import GaussianBlock, GaussianPart, filled_in
+from fastnb.engine.inputs import Rows, as_matrix
+from fastnb.engine.labels import Labels
+from fastnb.engine.lookup import lookup_part
+from fastnb.engine.moments import Moments, count_moments
+from fastnb.engine.record import Record
+from fastnb.kernels.density import interpolate
+from fastnb.kernels.matrix import Matrix
+from fastnb.mixed.base import OWNER, ColumnBlock, ColumnPart, ColumnSettings, Lines
+from fastnb.mixed.categories import CountsByValue
+from fastnb.mixed.column import Column
+from fastnb.mixed.cuts import find_cuts
+from fastnb.mixed.density import Density, estimate_density
+from fastnb.mixed.grid import Grid
+
+
+class GridBlock(ColumnBlock):
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+
+    @classmethod
+    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
+        return cls(Grid.of(column.numbers(), labels, settings.n_jobs))
+
+    def add(self, other: Self, change: Change) -> None:
+        change.journal.set(self, grid=self.grid.added(other.grid, change))
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.grid.arranged(sources, factor))
+
+    def moments(self) -> Moments:
+        return self.grid.moments()
+
+    def normal(self) -> tuple[Floats, Floats]:
+        """Each class's mean and floored variance, which is 0 if the column never varies."""
+        means, variances = filled_in(self.moments())
+        return means, np.maximum(variances, self.grid.least_variance()) * (len(self.grid.cells) > 1)
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        means, variances = self.normal()
+        likelihood = {"mean": means[:, 0], "std": np.sqrt(variances[:, 0])}
+        return {"values": self.grid.counts.sum(axis=1)}, likelihood
+
+    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
+        moments, least = self.moments(), self.grid.least_variance()
+        return Contrast.of_columns(lambda row: normal_divergence(moments, row, least), names)
+
+    def write(self, record: Record) -> None:
+        self.grid.write(record.section("grid"))
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        return cls(Grid.read(record.section("grid"), n_classes))
+
+
+class NormalBlock(GridBlock):
+    """Exact moments give the distributions; the grid gives only the floor of their variances."""
+
+    def __init__(self, grid: Grid, exact: GaussianBlock) -> None:
+        self.grid, self.exact = grid, exact
+
+    @classmethod
+    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
+        values = column.numbers()
+        grid, matrix = Grid.of(values, labels, settings.n_jobs), as_matrix(values[:, None])
+        moments = count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
+        if moments is None:
+            faults.refuse(matrix, OWNER)
+        return cls(grid, GaussianBlock(moments, moments.pooled()))
+
+    def add(self, other: Self, change: Change) -> None:
+        super().add(other, change)
+        self.exact.add(other.exact, change)
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.grid.arranged(sources, factor), self.exact.arranged(sources, factor))
+
+    def moments(self) -> Moments:
+        return self.exact.moments
+
+    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+        inner = GaussianPart(OWNER, *self.normal(), class_weights)
+        return ColumnPart(inner, lambda column: as_matrix(column.numbers()[:, None]))
+
+    def write(self, record: Record) -> None:
+        super().write(record)
+        self.exact.write(record)
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        exact = GaussianBlock.read(record, n_classes)
+        record.require(exact.n_columns == 1, "classes", "must have one column")
+        return cls(Grid.read(record.section("grid"), n_classes), exact)
+
+
+class KernelBlock(GridBlock):
+    _estimated: tuple[Grid, Density] | None = None
+
+    def _density(self) -> Density:
+        """No parameter changes it, so it outlives the settings."""
+        if self._estimated is None or self._estimated[0] is not self.grid:
+            self._estimated = (self.grid, estimate_density(self.grid, *self.normal()))
+        return self._estimated[1]
+
+    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+        knots, logs, _ = self._density()
+
+        def encode(column: Column) -> Matrix:
+            cells, shares = np.empty(2 * column.size, np.int32), np.empty(2 * column.size)
+            interpolate(knots, column.numbers().astype(np.float64, copy=False), cells, shares)
+            indptr = np.arange(0, len(cells) + 1, 2)
+            return Rows(shares, cells, indptr, (column.size, len(knots))).matrix()
+
+        return ColumnPart(lookup_part(OWNER, logs), encode)
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        frequency, likelihood = super().lines(settings, class_weights)
+        return frequency, likelihood | {"bandwidth": self._density().bandwidths}
+
+
+class BinsBlock(GridBlock):
+    def _bins(self, settings: ColumnSettings) -> tuple[Floats, CountsByValue]:
+        """The cut points, to whose left a value equal to one falls, and the bins' counts."""
+        _, cells, counts = grid = self.grid
+        starts = find_cuts(counts)
+        cuts = (cells[starts - 1] + grid.step + cells[starts]) / 2
+        names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+        if len(set(names)) < len(names):
+            names = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+        names[-1] = names[-1][:-1] + ")"
+        bins = np.column_stack([part.sum(axis=1) for part in np.split(counts, starts, axis=1)])
+        cuts = np.minimum(cuts, np.nextafter(cells[starts], -np.inf))
+        return cuts, CountsByValue(bins, names, settings)
+
+    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+        cuts, bins = self._bins(settings)
+
+        def encode(column: Column) -> Matrix:
+            values = column.numbers()
+            return Matrix(np.where(np.isnan(values), np.nan, cuts.searchsorted(values))[:, None])
+
+        return ColumnPart(bins.part(class_weights), encode)
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        return self._bins(settings)[1].lines(class_weights)
+
+    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
+        return self._bins(settings)[1].contrast(class_weights, names)

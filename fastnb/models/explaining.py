@@ -1,0 +1,114 @@
+"""Why a model answers as it does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastnb.display import aligned, shown
+from fastnb.engine.arrays import Floats
+from fastnb.engine.contrast import Names
+from fastnb.engine.evidence import Evidence, Witness
+from fastnb.engine.scoring import Scorer
+from fastnb.kernels.answer import Output
+from fastnb.models.predicting import Predicting
+from fastnb.parameters import is_integer
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why a row got `label` rather than `rival`: prior + contributions + rest = log_odds.
+
+    `contributions` are (feature, value) pairs, largest size first; a positive value speaks for
+    `label`. `rest` is all that isn't listed. A model of one class has no rival, and log odds of 0.
+    """
+
+    label: Any
+    rival: Any
+    log_odds: float
+    prior: float
+    contributions: list[tuple[Any, float]]
+    rest: float
+
+    def __repr__(self) -> str:
+        terms = [("(prior)", self.prior), *self.contributions, ("(the rest)", self.rest)]
+        against = "" if self.rival is None else f" rather than {shown(self.rival)}"
+        table = aligned([[f"  {shown(name)}", f"{value:+.3f}"] for name, value in terms])
+        return f"{shown(self.label)}{against}: log odds {self.log_odds:.3f}\n{table}"
+
+
+class Explaining(Predicting):
+    def _names(self, column_names: Sequence[str] | None, n_columns: int) -> Names:
+        """What a part's or block's columns are called."""
+        return column_names or range(n_columns)
+
+    def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
+        """The rows' log probabilities, and for each part what gives a row's evidence."""
+        (matrix,) = self._matrices(scorer, X)
+        names = self._names(scorer.column_names, matrix.n_columns)
+        logs = scorer.score((matrix,), Output.LOG_PROBABILITIES)
+        return logs, [scorer.parts[0].witness(matrix, names)]
+
+    def explain(self, X: Any, top: int = 10) -> list[Explanation]:
+        """For each row, the `top` features that most set its label apart from the runner-up."""
+        _require_count("top", top)
+        scorer = self._scorer()
+        logs, witnesses = self._witnesses(scorer, X)
+        labels = scorer.classes.tolist()
+        if len(labels) == 1:
+            return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
+        explanations = []
+        for row, row_logs in enumerate(logs):
+            pair = np.argsort(-row_logs, kind="stable")[:2]
+            log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
+            prior = float(scorer.start[pair[0]] - scorer.start[pair[1]]) / scorer.temperature
+            evidence = [witness(row, pair) for witness in witnesses]
+            listed = _largest(evidence, top, scorer.temperature, np.isinf(log_odds))
+            explained = prior + sum(value for _, value in listed)
+            rest = 0.0 if explained == log_odds else log_odds - explained
+            rivals = labels[pair[0]], labels[pair[1]]
+            explanations.append(Explanation(*rivals, log_odds, prior, listed, rest))
+        return explanations
+
+    def top_features(self, n: int = 10) -> dict[Any, list[tuple[Any, float]]]:
+        """For each class, the `n` features that most set it apart from all other classes.
+
+        A value is log P(feature | class) - log P(feature | other classes), for a feature that the
+        class has had. For a numeric column it is that ratio's average over the class.
+        """
+        _require_count("n", n)
+        state, tops = self._fitted_state(), {}
+        with state.lock:
+            statistics, block = state.statistics, state.statistics.block
+            names = self._names(statistics.column_names, block.n_columns)
+            contrasts = block.contrasts(
+                self._settings(state).block, statistics.class_weights, names
+            )
+            for row, label in enumerate(statistics.classes.tolist()):
+                found = []
+                for contrast in contrasts:
+                    features, ratios, counts = contrast.of_class(row)
+                    best = np.lexsort((-counts, -ratios))[:n]
+                    found += [(contrast.name(int(features[i])), float(ratios[i])) for i in best]
+                tops[label] = sorted(found, key=lambda pair: -pair[1])[:n]
+        return tops
+
+
+def _require_count(name: str, value: Any) -> None:
+    if not is_integer(value) or value < 0:
+        raise ValueError(f"{name} must be an integer, 0 or more, not {value!r}.")
+
+
+def _largest(
+    evidence: list[Evidence], top: int, temperature: float, is_certain: bool
+) -> list[tuple[Any, float]]:
+    found: list[tuple[Any, float]] = []
+    for scores, name in evidence:
+        with np.errstate(invalid="ignore"):
+            values = (scores[:, 0] - scores[:, 1]) / temperature
+        if not (np.isfinite(values) | (is_certain & (values > 0))).all():
+            return []  # both classes were ruled out, and the prior decided
+        best = np.argsort(-abs(values), kind="stable")[:top]
+        found += [(name(int(i)), float(values[i])) for i in best if values[i]]
+    return sorted(found, key=lambda pair: -abs(pair[1]))[:top]

@@ -1,0 +1,211 @@
+"""The model of tables that mix numbers, categories, text and gaps."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from fastnb import parameters
+from fastnb.engine.arrays import Floats, log
+from fastnb.engine.evidence import Witness
+from fastnb.engine.scoring import Scorer
+from fastnb.engine.statistics import Statistics
+from fastnb.kernels.answer import Output
+from fastnb.kernels.matrix import Matrix
+from fastnb.mixed.base import ColumnSettings
+from fastnb.mixed.block import ColumnParts, MixedBlock, MixedSettings, each_column
+from fastnb.mixed.column import ArrayColumn, Key, naming
+from fastnb.mixed.kinds import KINDS, NUMERIC_KINDS, settle_kind
+from fastnb.mixed.table import Table, as_table
+from fastnb.models import checks
+from fastnb.models.base import NaiveBayes
+from fastnb.models.state import Prior, Settings, State
+from fastnb.models.tables import Tables, make_tables
+from fastnb.models.text import TextNB
+
+
+class MixedNB(NaiveBayes, public=True):
+    """Naive Bayes on a pandas, Polars or Arrow table, an array or a list of rows, as it is.
+
+    Each column has a distribution of its own. Columns are matched by name, and missing cells are
+    skipped.
+
+    Parameters
+    ----------
+    columns : dict, optional
+        From a column's name or position to "gaussian", "kernel", "bins", "poisson", "categorical",
+        "text", "ignore", or a `TextNB` whose options to use. The first batch settles the others.
+    numeric : "gaussian", "kernel" or "bins", default "gaussian"
+        The kind of the numeric columns that `columns` doesn't name.
+    alpha : float, default 1.0
+        Added to every count of a category, bin or word.
+    class_alpha : float, default 0.0
+        Added to every class's weight in the prior. Weka adds 1.
+    unseen : "smooth", "ignore" or "error", default "smooth"
+        A value that training never met is scored as a count of zero, skipped or refused.
+    n_jobs, temperature
+        As in `MultinomialNB`.
+
+    Examples
+    --------
+    >>> model = MixedNB().fit([[1, "r"], [2, "r"], [3, "b"], [4, "r"], [6, "b"]], [0, 0, 1, 1, 1])
+    >>> model.columns_
+    {0: 'gaussian', 1: 'categorical'}
+    >>> model.predict_proba([[2.5, "r"]]).round(4)
+    array([[0.5542, 0.4458]])
+    """
+
+    _block_type = MixedBlock
+    _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True, "string": True}
+    _poor_score = False
+
+    def __init__(
+        self,
+        columns: Mapping[Any, Any] | None = None,
+        numeric: str = "gaussian",
+        alpha: float = 1.0,
+        class_alpha: float = 0.0,
+        unseen: str = "smooth",
+        *,
+        n_jobs: int | None = None,
+        temperature: float = 1.0,
+    ) -> None:
+        self.columns, self.numeric, self.unseen = columns, numeric, unseen
+        self.alpha, self.class_alpha = alpha, class_alpha
+        self.n_jobs, self.temperature = n_jobs, temperature
+
+    def _named_kinds(self) -> Mapping[Any, Any]:
+        named = {} if self.columns is None else self.columns
+        if not isinstance(named, Mapping) or not all(
+            (isinstance(key, str) or parameters.is_integer(key))
+            and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in KINDS))
+            for key, kind in named.items()
+        ):
+            wanted = f"a dict from names or positions to a TextNB or one of {KINDS}"
+            parameters.refuse(self, "columns", wanted)
+        return named
+
+    def _block_settings(self, n_columns: int) -> MixedSettings:
+        parameters.choice(self, "numeric", NUMERIC_KINDS)
+        column = ColumnSettings(
+            parameters.n_jobs(self),
+            parameters.alpha(self, None),
+            parameters.choice(self, "unseen", parameters.UNSEEN),
+        )
+        text = TextNB(alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs)
+        own_text = {
+            key if isinstance(key, str) else key % n_columns: kind._block_settings(1)
+            for key, kind in self._named_kinds().items()
+            if isinstance(kind, TextNB)
+        }
+        return MixedSettings(column, text._block_settings(1), own_text)
+
+    def _prior(self) -> Prior:
+        return Prior(alpha=parameters.not_negative(self, "class_alpha"))
+
+    def _settle_kinds(self, table: Table) -> dict[Key, str]:
+        keys, named = table.keys(), {}
+        for key, kind in self._named_kinds().items():
+            if not (key in keys if isinstance(key, str) else -len(keys) <= key < len(keys)):
+                raise ValueError(f"columns names {key!r}, which is no column of X.")
+            key = key if isinstance(key, str) else keys[key]
+            if key in named:
+                raise ValueError(f"columns names {key!r} twice, by name and by position.")
+            named[key] = "text" if isinstance(kind, TextNB) else kind
+        kinds = {}
+        for position, key in enumerate(keys):
+            with naming(key):
+                kinds[key] = named.get(key) or settle_kind(
+                    key, table.column(position), self.numeric
+                )
+        if set(kinds.values()) == {"ignore"}:
+            raise ValueError("columns ignores every column, so there is nothing to learn from.")
+        return kinds
+
+    def _count(
+        self, X: Any, y: Any, sample_weight: Any, state: State | None
+    ) -> tuple[Statistics, Settings]:
+        table = as_table(X)
+        settings = self._check_settings(table.n_columns) if state is None else self._settings(state)
+        labels = checks.labels_of(type(self).__name__, y, sample_weight, table.n_rows)
+        kinds = self._settle_kinds(table) if state is None else _block_of(state).kinds
+        block = MixedBlock.count(table, kinds, labels, settings.block)
+        names = table.names if state is None else state.statistics.column_names
+        return Statistics(labels.classes, labels.class_weights, block, names), settings
+
+    def _check_columns(self, statistics: Statistics, n_columns: int, names: checks.Names) -> None:
+        """The blocks compare their columns by name, in any order."""
+
+    def _rows(self, X: Any) -> Table:
+        return as_table(X)
+
+    def _settled(self, rows: Table) -> Self:
+        named = self._named_kinds()
+        texts = {
+            key if isinstance(key, str) else rows.keys()[key]: kind
+            for key, kind in named.items()
+            if isinstance(kind, TextNB)
+        }
+        self._check_settings(rows.n_columns)
+        return self._blank(columns=self._settle_kinds(rows) | texts)
+
+    def _way_of_counting(self) -> Any:
+        return {
+            key: kind._way_of_counting() if isinstance(kind, TextNB) else kind
+            for key, kind in self._named_kinds().items()
+        }
+
+    def _each_part(self, scorer: Scorer, X: Any, work: Callable[..., Any]) -> list[Any]:
+        parts = _parts_of(scorer)
+        done = each_column(
+            as_table(X),
+            parts.kinds,
+            scorer.n_jobs,
+            lambda key, column: work(parts.by_key[key], key, column),
+        )
+        return list(done.values())
+
+    def _matrices(self, scorer: Scorer, X: Any) -> tuple[Matrix, ...]:
+        return tuple(self._each_part(scorer, X, lambda part, _, column: part.read(column)))
+
+    def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
+        table = as_table(X)
+        logs = self._answer(scorer, table, Output.LOG_PROBABILITIES)
+        return logs, self._each_part(
+            scorer, table, lambda part, key, cells: part.witness(cells, [key])
+        )
+
+    def _column_log_likelihood(self, column: Key, values: Any) -> Floats:
+        """(len(values), n_classes): what one column adds to the scores."""
+        scorer = self._scorer()
+        part = _parts_of(scorer).by_key[column]
+        alone = Scorer(scorer.classes, None, [part], scorer.log_prior, False, 1.0, scorer.n_jobs)
+        return alone.score((part.read(ArrayColumn(np.asarray(values))),), Output.JOINT)
+
+    def tables(self) -> Tables:
+        """The prior, and each column's frequency table and likelihood table. It prints well."""
+        state = self._fitted_state()
+        with state.lock:
+            weights = state.statistics.class_weights
+            lines = _block_of(state).lines(self._settings(state).block, weights)
+            return make_tables(self.classes_, weights, self._class_prior(), lines)
+
+    @property
+    def columns_(self) -> dict[Key, str]:
+        """Each column's kind, by name, or by position if the table had no names."""
+        return dict(_block_of(self._fitted_state()).kinds)
+
+    @property
+    def class_log_prior_(self) -> Floats:
+        """log P(class)."""
+        return self._attribute("class_log_prior", lambda _: log(self._class_prior()))
+
+
+def _block_of(state: State) -> MixedBlock:
+    assert isinstance(state.statistics.block, MixedBlock)
+    return state.statistics.block
+
+
+def _parts_of(scorer: Scorer) -> ColumnParts:
+    assert isinstance(scorer.parts, ColumnParts)
+    return scorer.parts
