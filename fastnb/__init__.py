@@ -1,9 +1,22 @@
-"""Fast, exact Naive Bayes. What this module, `text` and `reference` export is public."""
+"""Fast, exact Naive Bayes. What this module and four of its submodules export is public.
+
+They are `text`, `plot`, `distributed` and `reference`.
+"""
+
+import importlib
+from typing import Any
 
 from fastnb import text
+from fastnb.evaluation.cross_validation import cross_validate
+from fastnb.evaluation.evaluate import evaluate
+from fastnb.evaluation.folds import stratified_folds
+from fastnb.evaluation.report import Report
+from fastnb.evaluation.tuning import tune
 from fastnb.models.bernoulli import BernoulliNB
 from fastnb.models.categorical import CategoricalNB
+from fastnb.models.explaining import Explanation
 from fastnb.models.gaussian import GaussianNB
+from fastnb.models.mixed import MixedNB
 from fastnb.models.multinomial import ComplementNB, MultinomialNB
 from fastnb.models.saving import load
 from fastnb.models.text import TextNB
@@ -14,9 +27,23 @@ __all__ = [
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",
+    "Explanation",
     "GaussianNB",
+    "MixedNB",
     "MultinomialNB",
+    "Report",
     "TextNB",
+    "cross_validate",
+    "evaluate",
     "load",
+    "stratified_folds",
     "text",
+    "tune",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """What needs an extra is loaded on first use."""
+    if name in ("plot", "reference"):
+        return importlib.import_module(f"fastnb.{name}")
+    raise AttributeError(f"module 'fastnb' has no attribute {name!r}")

@@ -1,0 +1,41 @@
+"""Fits the temperature that makes held-out probabilities honest."""
+
+import numpy as np
+
+from fastnb.engine.arrays import Array, Floats
+from fastnb.evaluation.report import EPSILON
+
+MOST_SCORES = 1 << 21  # one number needs no more evidence than this
+LOG_TEMPERATURES = np.arange(-16.0, 17.0, 2.0)
+
+
+def fit_temperature(logs: Floats, truth: Array, weights: Floats | None) -> float:
+    """The temperature of least log-loss, for log probabilities taken at a temperature of 1.
+
+    One more row, an average mistake, is counted in, as in Platt's scaling: otherwise rows that are
+    all right would drive the temperature to zero.
+    """
+    from scipy.optimize import minimize_scalar  # a slow import
+
+    rows = np.arange(len(truth)) if weights is None else np.flatnonzero(weights)
+    rows = rows[:: -(-len(rows) * logs.shape[1] // MOST_SCORES)]
+    gaps, each = logs[rows] - logs[rows].max(axis=1, keepdims=True), np.arange(len(rows))
+    if not (np.isfinite(gaps) & (gaps < 0)).any():
+        return 1.0
+    of_truth, of_rival = gaps[each, truth[rows]], np.partition(gaps, -2, axis=1)[:, -2]
+    weights = None if weights is None else weights[rows]
+
+    @np.errstate(over="ignore")
+    def loss(log_temperature: float) -> float:
+        coldness = np.exp(-log_temperature)
+        # exp is slow where it underflows.
+        totals = np.exp(np.maximum(gaps * coldness, -50.0)).sum(axis=1)
+        real, made_up = (
+            np.minimum(np.log(totals) - own * coldness, -np.log(EPSILON))
+            for own in (of_truth, of_rival)
+        )
+        return float(np.average(real + made_up / len(rows), weights=weights))
+
+    best = min(LOG_TEMPERATURES, key=loss)
+    found = minimize_scalar(loss, bounds=(best - 2, best + 2), options={"xatol": 1e-3})
+    return float(f"{np.exp(found.x):.4g}")
