@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastnb import parameters
-from fastnb.display import shown
 from fastnb.engine.arrays import Array, Floats
 from fastnb.evaluation.report import Report
 from fastnb.evaluation.roc import curve
-from fastnb.evaluation.summary import amount
+from fastnb.evaluation.summary import abridged, amount
 from fastnb.extras import require
 from fastnb.models.gaussian import GaussianNB
 
@@ -22,6 +21,8 @@ __all__ = ["confusion_matrix", "distributions", "explanation", "reliability", "r
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for users' text
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+_CHARACTER = 0.08  # inches
+_FAINT = 1e-3  # of a curve's peak
 _MOST_NAMES = 40  # along an axis or in a legend
 _MOST_VALUES = 20  # of a categorical or text column
 
@@ -30,10 +31,11 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
     """The rows by true and predicted class, each cell shaded by its share of the true class."""
     k = len(report.classes)
     named = range(0, k, math.ceil(k / _MOST_NAMES))
-    names = [shown(label) for label in report.classes[named].tolist()]
+    names = [abridged(label) for label in report.classes[named].tolist()]
     longest = max(map(len, names))
-    side = max(4, 1 + 0.4 * len(names)) + 0.07 * longest
-    ax = _axes(ax, side, side)
+    side, text = max(3, 0.4 * len(names)), _CHARACTER * longest
+    is_slanted = text > side / len(names)
+    ax = _axes(ax, 0.7 + side + text, 1 + side + 0.7 * text * is_slanted)
     totals = report.confusion.sum(axis=1, keepdims=True)
     shares = report.confusion / np.where(totals > 0, totals, 1)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -45,7 +47,7 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
                 ax.text(
                     column, row, amount(weight), ha="center", va="center", color=color, size=size
                 )
-    ax.set_xticks(named, names, **_LITERAL, **(_SLANTED if longest > 4 else {}))
+    ax.set_xticks(named, names, **_LITERAL, **(_SLANTED if is_slanted else {}))
     ax.set_yticks(named, names, **_LITERAL)
     ax.set(xlabel="Predicted class", ylabel="True class", title=f"Accuracy {report.accuracy:.2%}")
     return ax
@@ -59,7 +61,7 @@ def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
         rates = curve(report.probabilities[:, code], report.truth == code, report.weights)
         if rates is not None:
             lines += ax.plot(*rates, **_style(code))
-            names.append(f"{shown(label)} ({report.roc_auc[code]:.3f})")
+            names.append(f"{abridged(label)} ({report.roc_auc[code]:.3f})")
     _unit_square(ax, "False positive rate", "True positive rate", "ROC")
     _legend(ax, lines, names, "Class (area)")
     return ax
@@ -91,11 +93,11 @@ def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
 def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
     """The terms of one row's log odds as bars. An infinite term's bar is hatched."""
     terms = [("(prior)", explanation.prior), *explanation.contributions]
-    if explanation.rest:
+    if abs(explanation.rest) > 1e-9:  # else it is only rounding
         terms.append(("(the rest)", explanation.rest))
-    names = [shown(feature) for feature, _ in terms]
+    names = [abridged(feature) for feature, _ in terms]
     values = np.array([value for _, value in terms], np.float64)
-    ax = _axes(ax, 6 + 0.07 * max(map(len, names)), 1.8 + 0.28 * len(terms))
+    ax = _axes(ax, 6 + _CHARACTER * max(map(len, names)), 1.8 + 0.28 * len(terms))
     reach = 1.25 * np.abs(values[np.isfinite(values)]).max(initial=0) or 1
     bars = ax.barh(
         range(len(terms)),
@@ -108,9 +110,9 @@ def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
     ax.set_yticks(range(len(terms)), names, **_LITERAL)
     ax.set(xlim=(-1.25 * reach, 1.25 * reach), ylim=(len(terms) - 0.4, -0.6))
     ax.set_xlabel(f"Log odds (total {explanation.log_odds:+z.2f})")
-    title = f"For {shown(explanation.label)} (right)"
+    title = f"For {abridged(explanation.label)} (right)"
     if explanation.rival is not None:
-        title += f"\nagainst {shown(explanation.rival)} (left)"
+        title += f"\nagainst {abridged(explanation.rival)} (left)"
     ax.set_title(title, **_LITERAL)
     return ax
 
@@ -150,8 +152,10 @@ def distributions(model: Any, column: str | int, ax: "Axes | None" = None) -> "A
         handles = _curves(ax, mean, std, density, whole=kind == "poisson")
     else:
         handles = _bars(ax, rows, len(labels), most=len(rows) if kind == "bins" else _MOST_VALUES)
-    ax.set_xlabel(shown(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)
-    _legend(ax, handles, [shown(label) for label in labels], "Class")
+    if kind == "text":
+        ax.set_title("The commonest words")
+    ax.set_xlabel(abridged(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)
+    _legend(ax, handles, [abridged(label) for label in labels], "Class")
     return ax
 
 
@@ -171,12 +175,16 @@ def _curves(
     ax: "Axes", mean: Floats, std: Floats, density: Callable[[Floats], Floats], whole: bool
 ) -> list[Any]:
     # Points around every class's own mean, so that a narrow peak is not stepped over.
-    values = np.unique(mean + std * np.linspace(-4, 4, 201)[:, np.newaxis])
+    values = np.unique(mean + std * np.linspace(-8, 8, 401)[:, np.newaxis])
     values = values[np.isfinite(values)]
     if whole:
         values = np.unique(values.clip(0).round())
-    lines = []
-    for code, heights in enumerate(density(values).T):
+    curves = density(values)
+    # The axis spans what can be seen: for a kernel density that may be far more on one side.
+    seen = np.flatnonzero((curves > _FAINT * curves.max(axis=0, initial=0)).any(axis=1))
+    span = slice(max(0, seen[0] - 1), seen[-1] + 2) if len(seen) else slice(None)
+    values, lines = values[span], []
+    for code, heights in enumerate(curves[span].T):
         if np.isnan(heights).all() and std[code] == 0:
             lines.append(ax.axvline(mean[code], **_style(code)))
         else:
@@ -202,7 +210,7 @@ def _bars(ax: "Axes", rows: dict[Any, list[float]], n_classes: int, most: int) -
         )
         for code in range(n_classes)
     ]
-    names = [shown(name, 30) for name in names]
+    names = [abridged(name, 30) for name in names]
     ax.set_xticks(places, names, **_LITERAL, **(_SLANTED if sum(map(len, names)) > 40 else {}))
     ax.set_ylabel("P(value | class)")
     return bars if names else []
@@ -212,7 +220,7 @@ def _axes(ax: "Axes | None", width: float, height: float) -> "Axes":
     if ax is not None:
         return ax
     pyplot = require("matplotlib.pyplot", "plot", "fastnb.plot")
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    return pyplot.subplots(figsize=(width, height), layout="compressed")[1]
 
 
 def _style(code: int) -> dict[str, Any]:
@@ -228,7 +236,9 @@ def _unit_square(ax: "Axes", xlabel: str, ylabel: str, title: str) -> None:
 def _legend_width(classes: Array) -> float:
     """In inches."""
     named = classes[:_MOST_NAMES].tolist()
-    return math.ceil(len(named) / 20) * (0.8 + 0.07 * max(len(shown(label)) for label in named))
+    return math.ceil(len(named) / 20) * (
+        0.8 + _CHARACTER * max(len(abridged(label)) for label in named)
+    )
 
 
 def _legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str], title: str) -> None:

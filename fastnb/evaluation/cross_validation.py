@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Floats
+from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.machine import require_memory
 from fastnb.evaluation.held_out import Split
 from fastnb.evaluation.report import Report
@@ -46,6 +46,12 @@ def held_out_answers(model: NaiveBayes, split: Split, output: Output) -> tuple[F
     never = 0.0 if output == Output.PROBABILITIES else -np.inf
     for number, fold in enumerate(split.folds(model)):
         settings = settings or model._check_settings(fold.training.block.n_columns)
-        answers[fold.rows] = fold.widened(fold.answer(model, settings, output), n_classes, never)
+        own = fold.widened(fold.answer(model, settings, output), n_classes, never)
+        _as_records(answers)[fold.rows] = _as_records(np.ascontiguousarray(own))
         class_counts[number] = fold.widened(fold.training.class_weights, n_classes)
     return answers, class_counts
+
+
+def _as_records(table: Floats) -> Array:
+    """A view with an item for each row, which NumPy scatters twice as fast as rows of numbers."""
+    return table.view(f"V{table[0].nbytes}")[:, 0]

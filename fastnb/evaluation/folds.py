@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Indices
-from fastnb.engine.labels import as_label_array, listed
+from fastnb.engine.arrays import Codes, Indices
+from fastnb.engine.labels import Labels, as_label_array, listed
 from fastnb.kernels.labels import group_rows
 from fastnb.models import checks
 
@@ -18,29 +18,40 @@ def stratified_folds(y: Any, n: int = 10, seed: int | None = 0) -> Indices:
     The folds' sizes differ by one row at most, and so do their shares of each class.
     `seed=None` keeps the rows' order and deals each class round-robin.
     """
+    y = as_label_array(y)
+    if y.ndim == 0:
+        raise ValueError(f"y should be a 1d array, one label a row, not {y.item()!r}.")
+    _check(n, seed, len(y))
+    labels = checks.labels_of("stratified_folds", y, None, len(y))
+    return deal(labels, n, seed, stacklevel=3).astype(np.intp)
+
+
+def _check(n: Any, seed: Any, n_rows: int) -> None:
     if not parameters.is_integer(n) or n < 2:
         raise ValueError(f"The number of folds must be an integer, 2 or more, not {n!r}.")
     if seed is not None and not (parameters.is_integer(seed) and seed >= 0):
         raise ValueError(f"seed must be None or an integer, 0 or more, not {seed!r}.")
-    y = as_label_array(y)
-    if y.ndim == 0:
-        raise ValueError(f"y should be a 1d array, one label a row, not {y.item()!r}.")
-    if n > len(y):
-        raise ValueError(f"There are more folds ({n}) than rows ({len(y)}).")
-    classes, codes, _, class_sizes = checks.labels_of("stratified_folds", y, None, len(y))
-    if class_sizes.min() < n:
-        warnings.warn(
-            f"The classes {listed(classes[class_sizes < n])} have fewer rows than folds ({n}), "
-            "so some folds have none of them.",
-            stacklevel=2,
-        )
+    if n > n_rows:
+        raise ValueError(f"There are more folds ({n}) than rows ({n_rows}).")
 
-    rows = np.arange(len(codes), dtype=np.int32)
+
+def deal(labels: Labels, n: int, seed: int | None, stacklevel: int) -> Codes:
+    """As `stratified_folds`. The rows' weights play no part."""
+    classes, codes, _, _ = labels
+    _check(n, seed, len(codes))
+    rows = np.arange(len(codes))
     if seed is not None:
         np.random.default_rng(seed).shuffle(rows)
-    by_class = np.empty_like(rows)
-    group_rows(codes[rows], np.zeros(len(classes), np.intp), by_class)
+    by_class, ends = np.empty(len(rows), np.int32), np.zeros(len(classes), np.intp)
+    group_rows(codes.take(rows), ends, by_class)
+    if (is_small := np.diff(ends, prepend=0) < n).any():
+        warnings.warn(
+            f"The classes {listed(classes[is_small])} have fewer rows than folds ({n}), "
+            "so some folds have none of them.",
+            stacklevel=stacklevel,
+        )
     # Each class's deal starts where the last one ended, which keeps the sizes even.
-    folds = np.empty(len(rows), np.intp)
-    folds[rows[by_class]] = np.tile(np.arange(n), len(rows) // int(n) + 1)[: len(rows)]
+    folds = np.empty(len(rows), np.int32)
+    turns = np.tile(np.arange(n, dtype=np.int32), len(rows) // int(n) + 1)
+    folds[rows.take(by_class)] = turns[: len(rows)]
     return folds

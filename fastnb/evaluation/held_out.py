@@ -11,7 +11,7 @@ from fastnb.engine.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.journal import Journal
 from fastnb.engine.labels import as_label_array, encode, listed, locate
 from fastnb.engine.statistics import Statistics
-from fastnb.evaluation.folds import stratified_folds
+from fastnb.evaluation.folds import deal
 from fastnb.kernels.answer import Output
 from fastnb.kernels.labels import group_rows
 from fastnb.models import checks
@@ -70,7 +70,7 @@ class Split:
                 raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
             numbers = np.arange(len(codes), dtype=np.int32)
         elif np.ndim(folds) == 0:
-            return stratified_folds(classes[codes], folds, seed).astype(np.int32)
+            return deal(self.labels, folds, seed, stacklevel=5)
         else:
             given = as_label_array(folds)
             if given.shape != codes.shape or given.dtype.kind not in "iu":

@@ -1,7 +1,8 @@
 """A report as text."""
 
 import math
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +16,15 @@ MOST_MATRIX_CLASSES = 50
 
 
 def summary(report: "Report") -> str:
-    names = [shown(label) for label in report.classes.tolist()]
+    names = [abridged(label) for label in report.classes.tolist()]
     return "\n\n".join([_overall(report), _by_class(report, names), _matrix(report, names)])
+
+
+def abridged(name: Any, most: int = 40) -> str:
+    """A long name loses its middle, since those of one family tend to differ at the end."""
+    text = shown(name, sys.maxsize)
+    end = (most - 3) // 2
+    return text if len(text) <= most else f"{text[: most - 3 - end]}...{text[-end:]}"
 
 
 def amount(weight: float) -> str:

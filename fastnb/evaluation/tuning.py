@@ -71,7 +71,7 @@ def tune(
 def _combinations(grid: Any) -> list[Parameters]:
     combinations = []
     for part in grid if isinstance(grid, list | tuple) else [grid]:
-        if not isinstance(part, Mapping):
+        if not isinstance(part, Mapping) or not all(isinstance(name, str) for name in part):
             raise ValueError(f"grid must map parameters to lists of values, and has {part!r}.")
         for name, values in part.items():
             if name == "temperature":

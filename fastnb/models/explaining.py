@@ -34,7 +34,7 @@ class Explanation:
     def __repr__(self) -> str:
         terms = [("(prior)", self.prior), *self.contributions, ("(the rest)", self.rest)]
         against = "" if self.rival is None else f" rather than {shown(self.rival)}"
-        table = aligned([[f"  {shown(name)}", f"{value:+.3f}"] for name, value in terms])
+        table = aligned([[f"  {shown(name)}", f"{value:+z.3f}"] for name, value in terms])
         return f"{shown(self.label)}{against}: log odds {self.log_odds:.3f}\n{table}"
 
 
@@ -62,9 +62,12 @@ class Explaining(Predicting):
         for row, row_logs in enumerate(logs):
             pair = np.argsort(-row_logs, kind="stable")[:2]
             log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
-            prior = float(scorer.start[pair[0]] - scorer.start[pair[1]]) / scorer.temperature
             evidence = [witness(row, pair) for witness in witnesses]
             listed = _largest(evidence, top, scorer.temperature, np.isinf(log_odds))
+            start = scorer.start
+            if listed is None:  # the prior decided, even in a model that otherwise adds none
+                start, listed = scorer.log_prior, []
+            prior = float(start[pair[0]] - start[pair[1]]) / scorer.temperature
             explained = prior + sum(value for _, value in listed)
             rest = 0.0 if explained == log_odds else log_odds - explained
             rivals = labels[pair[0]], labels[pair[1]]
@@ -102,13 +105,14 @@ def _require_count(name: str, value: Any) -> None:
 
 def _largest(
     evidence: list[Evidence], top: int, temperature: float, is_certain: bool
-) -> list[tuple[Any, float]]:
+) -> list[tuple[Any, float]] | None:
+    """None if the features rule out both classes."""
     found: list[tuple[Any, float]] = []
     for scores, name in evidence:
         with np.errstate(invalid="ignore"):
             values = (scores[:, 0] - scores[:, 1]) / temperature
         if not (np.isfinite(values) | (is_certain & (values > 0))).all():
-            return []  # both classes were ruled out, and the prior decided
+            return None
         best = np.argsort(-abs(values), kind="stable")[:top]
         found += [(name(int(i)), float(values[i])) for i in best if values[i]]
     return sorted(found, key=lambda pair: -abs(pair[1]))[:top]

@@ -1,5 +1,6 @@
 """Runs the text kernels over a chunk of documents, on the pool."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from fastnb.kernels.documents import Documents
 from fastnb.kernels.ngrams import Unit, join_ngrams
 from fastnb.kernels.scan import scan
 from fastnb.kernels.tokens import Tokens
+from fastnb.kernels.vocabulary import Vocabulary
 from fastnb.text import characters
 from fastnb.text.corpus import Corpus
 from fastnb.text.options import Options
@@ -21,6 +23,7 @@ from fastnb.text.terms import Terms
 
 UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
 WORK_PER_CHARACTER = 4
+KEPT_MATRICES = 2  # with the unseen words, and without
 
 
 class Analysis:
@@ -31,6 +34,16 @@ class Analysis:
         self.terms = pieces[0].vocabulary
         self.terms_of = [np.arange(len(self.terms), dtype=np.int32)]
         self.terms_of += [self.terms.number_from(own.vocabulary, None, True) for own in pieces[1:]]
+        # Tuning scores the same documents with many models that share a vocabulary.
+        self._numbered: tuple[Vocabulary, int, Codes] | None = None
+        self._counted: deque[tuple[Weighting, Codes, Rows]] = deque(maxlen=KEPT_MATRICES)
+
+    def numbers_in(self, vocabulary: Vocabulary) -> Codes:
+        """Each term's number there, or 0. The caller must not change the array."""
+        size = len(vocabulary)  # it only ever grows
+        if not (self._numbered and self._numbered[0] is vocabulary and self._numbered[1] == size):
+            self._numbered = vocabulary, size, vocabulary.number_from(self.terms, None, False)
+        return self._numbered[2]
 
     def tokens(self) -> list[str]:
         """The terms of every document, in order."""
@@ -45,7 +58,12 @@ class Analysis:
 
     def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
         """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
-        return self._count(weighting, columns_of, n_columns, [None] * len(self.pieces))
+        for way, columns, rows in self._counted:
+            if (way, rows.shape[1]) == (weighting, n_columns) and (columns == columns_of).all():
+                return rows
+        rows = self._count(weighting, columns_of, n_columns, [None] * len(self.pieces))
+        self._counted.append((weighting, columns_of, rows))
+        return rows
 
     def _count(
         self, weighting: Weighting, columns_of: Codes | None, n_columns: int, frequencies: Any

@@ -23,7 +23,7 @@ from fastnb.kernels.documents import Documents
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.score import Weights
 from fastnb.kernels.vocabulary import Vocabulary
-from fastnb.text.analyzer import Analyzer
+from fastnb.text.analyzer import Analysis, Analyzer
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
 from fastnb.text.options import Selection
 
@@ -56,16 +56,16 @@ class TextPart(Part):
     def recover(self, matrix: Matrix, weights: Weights) -> Weights:
         return self.counts.recover(matrix, weights)
 
-    def columns(self, terms: Vocabulary) -> Codes:
+    def columns(self, analysis: Analysis) -> Codes:
         """The column of each of a batch's terms."""
-        columns = self.terms.number_from(terms, None, False)
-        columns[columns >= self.n_terms] = UNSEEN
-        return columns if self.columns_of is None else self.columns_of[columns]
+        numbers = analysis.numbers_in(self.terms)
+        columns = np.where(numbers < self.n_terms, numbers, UNSEEN)
+        return columns if self.columns_of is None else self.columns_of.take(columns)
 
     def read(self, documents: Documents, first_row: int = 0) -> Matrix:
         settings = self.settings
         analysis = settings.analyzer.analyze(documents)
-        columns = self.columns(analysis.terms)
+        columns = self.columns(analysis)
         if settings.unseen == "error":
             rows, _ = analysis.count(settings.weighting)
             for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
@@ -80,7 +80,7 @@ class TextPart(Part):
 
     def witness(self, source: Documents, names: Names) -> Witness:
         analysis = self.settings.analyzer.analyze(source)
-        columns = self.columns(analysis.terms)
+        columns = self.columns(analysis)
         is_scored = columns > (UNSEEN if self.settings.unseen == "ignore" else DROPPED)
         matrix = analysis.count(self.settings.weighting)[0].matrix()
 
@@ -105,6 +105,7 @@ class TextBlock(UniformBlock):
 
     def __init__(self, lexicon: Lexicon, counts: DiscreteBlock, counting: dict[str, str]) -> None:
         self.lexicon, self.counts, self.counting = lexicon, counts, counting
+        self._scoring: MultinomialSettings | BernoulliSettings | None = None  # the last used
 
     @classmethod
     def count(
@@ -127,6 +128,8 @@ class TextBlock(UniformBlock):
     def add(self, other: Self, change: Change) -> None:
         self.require_counted_by(other.counting)
         journal, lexicon = change.journal, self.lexicon
+        # Scoring as another kind replaces `counts`, and only this one hears of an undo.
+        journal.set(self, counts=self.counts)
         numbers = lexicon.add(other.lexicon, change.sign, journal)
         if len(lexicon.terms) > self.counts.n_columns:
             everything = np.arange(self.counts.n_columns)
@@ -193,7 +196,9 @@ class TextBlock(UniformBlock):
             n_features = len(features)
             columns_of[features] = np.arange(1, n_features + 1)
             counts = self._counts_of(np.append(UNSEEN, features), n_features + 1)
-        part = counts.word_part(settings.scoring, class_weights, n_features)
+        if self._scoring is None or self._scoring != settings.scoring:
+            self._scoring = settings.scoring  # an equal one keeps the log table
+        part = counts.word_part(self._scoring, class_weights, n_features)
         return TextPart(settings, part, lexicon.terms, columns_of)
 
     def write(self, record: Record) -> None:

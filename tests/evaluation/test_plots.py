@@ -91,3 +91,49 @@ def test_an_unknown_column(column):
 def test_a_model_with_no_distributions():
     with pytest.raises(TypeError, match="not TextNB"):
         plot.distributions(fastnb.TextNB(), 0)
+
+
+def test_long_names_that_differ_at_the_end_stay_apart():
+    y = np.array([f"a very long class name that goes on and on, {i % 20}" for i in range(90)])
+    model = fastnb.GaussianNB().fit(X, y)
+    report = evaluate(model, X, y)
+    assert len(set(texts(drawn(plot.confusion_matrix, report).get_yticklabels()))) == 20
+    assert len(set(texts(drawn(plot.distributions, model, 0).get_legend().get_texts()))) == 20
+    assert "on and on, 19" in repr(report)
+
+
+def test_rounding_gets_no_bar():
+    ax = drawn(plot.explanation, MODEL.explain(X)[0])
+    assert "(the rest)" not in texts(ax.get_yticklabels())
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "kernel", "poisson"])
+def test_a_tables_curves_hold_all_the_probability(kind):
+    counts = np.random.default_rng(0).geometric(0.2, (90, 1))
+    ax = drawn(plot.distributions, fastnb.MixedNB({0: kind}).fit(counts, Y), 0)
+    for x, heights in (line.get_data() for line in ax.lines):
+        area = heights.sum() if kind == "poisson" else (np.diff(x) * heights[1:]).sum()
+        assert area == pytest.approx(1, abs=0.02)
+    assert len(ax.lines) == 3
+
+
+@pytest.mark.parametrize("kind", ["categorical", "bins", "text"])
+def test_a_tables_bars_are_its_likelihoods(kind):
+    model = fastnb.MixedNB({"v": kind}).fit({"v": np.arange(90) % 3 if kind == "bins" else Y}, Y)
+    likelihood = model.tables().likelihood["v"]
+    ax = drawn(plot.distributions, model, "v")
+    assert texts(ax.get_xticklabels()) == list(likelihood)
+    for label, bars in zip(NAMES, ax.containers, strict=True):
+        assert_allclose(bars.datavalues, [row[label] for row in likelihood.values()])
+
+
+@pytest.mark.parametrize("value", [np.nan, 2.0])
+@pytest.mark.parametrize("kind", ["gaussian", "kernel", "bins", "poisson", "categorical"])
+def test_an_empty_or_constant_column_is_drawn(kind, value):
+    model = fastnb.MixedNB({"same": kind}).fit(X.assign(same=value), Y)
+    assert drawn(plot.distributions, model, "same").get_xlabel() == "same"
+
+
+def test_an_ignored_column():
+    with pytest.raises(ValueError, match="ignores column 'same'"):
+        plot.distributions(fastnb.MixedNB({"same": "ignore"}).fit(X, Y), "same")

@@ -1,0 +1,257 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from evaluation_cases import LAYOUTS, MATRIX_MODELS, MODELS, make, refitted, sample
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import naive_bayes
+
+import fastnb
+from fastnb import (
+    BernoulliNB,
+    CategoricalNB,
+    ComplementNB,
+    GaussianNB,
+    MixedNB,
+    MultinomialNB,
+    TextNB,
+    cross_validate,
+    stratified_folds,
+    tune,
+)
+
+every_model = pytest.mark.parametrize("kind", MODELS)
+both_calls = pytest.mark.parametrize("call", [cross_validate, tune])
+FOLDS = np.arange(60) % 4
+
+
+def assert_as_refitted(model, X, y, folds=FOLDS, weights=None):
+    report = cross_validate(model, X, y, folds, sample_weight=weights)
+    numbers = np.arange(len(y)) if isinstance(folds, str) else folds
+    assert_allclose(report.probabilities, refitted(model, X, y, numbers, weights), 1e-8, 1e-12)
+    return report
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("kind", MATRIX_MODELS)
+def test_every_layout(kind, layout, n_jobs):
+    X, y = sample(kind)
+    assert_as_refitted(kind(n_jobs=n_jobs), LAYOUTS[layout](X), y)
+
+
+@pytest.mark.parametrize("layout", ["C", "Fortran", "CSR 64-bit"])
+@pytest.mark.parametrize("kind", MATRIX_MODELS)
+def test_rows_of_many_blocks(kind, layout, n_jobs):
+    rng = np.random.default_rng(0)
+    X, y = rng.poisson(0.4, (1500, 150)).astype(float), rng.integers(30, size=1500)
+    assert_as_refitted(kind(n_jobs=n_jobs), LAYOUTS[layout](X), y, rng.integers(3, size=1500))
+
+
+@pytest.mark.parametrize("kind", [MultinomialNB, ComplementNB, BernoulliNB])
+def test_folds_that_touch_little_of_a_wide_table(kind):
+    X, y = sample(kind)
+    assert_as_refitted(kind(), sparse.hstack([X, sparse.csr_array((60, 3000))], "csr"), y, "loo")
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.table, pd.DataFrame.to_numpy])
+def test_every_kind_of_table(convert):
+    X, y = sample(MixedNB)
+    model = MixedNB({1: "poisson", 3: "text"})
+    found = cross_validate(model, convert(X), y, FOLDS).probabilities
+    assert_allclose(found, refitted(model, X, y, FOLDS), 1e-8)
+
+
+@every_model
+@pytest.mark.parametrize("weighing", ["none", "fractions", "zeros", "a weightless class"])
+@pytest.mark.parametrize(
+    "folds", [FOLDS * 10 - 7, np.arange(60) % 19, "loo"], ids=["given", "nineteen", "loo"]
+)
+def test_folds_and_weights(kind, folds, weighing):
+    X, y = sample(kind)
+    weights = np.random.default_rng(1).uniform(0.1, 3, 60)
+    weights = {
+        "none": None,
+        "fractions": weights,
+        "zeros": weights * (np.arange(60) % 7 > 0),
+        "a weightless class": weights * (y != "b"),
+    }[weighing]
+    assert_as_refitted(make(kind, temperature=2.0), X, y, folds, weights)
+
+
+@every_model
+@pytest.mark.parametrize("seed", [None, 3])
+def test_a_number_means_stratified_folds(kind, seed):
+    X, y = sample(kind)
+    expected = refitted(make(kind), X, y, stratified_folds(y, 5, seed))
+    assert_allclose(cross_validate(make(kind), X, y, 5, seed).probabilities, expected, 1e-8)
+
+
+@every_model
+def test_a_class_in_one_fold(kind):
+    X, y = sample(kind)
+    y[[1, 5]] = "A"
+    with pytest.warns(UserWarning, match="'A'.* lie in one fold"):
+        report = assert_as_refitted(make(kind), X, y)
+    assert report.recall[0] == 0
+
+
+@pytest.mark.parametrize("kind", [kind for kind in MODELS if kind is not GaussianNB])
+@pytest.mark.parametrize("weights", [None, np.linspace(0.1, 3, 60)], ids=["whole", "fractions"])
+def test_no_smoothing(kind, weights):
+    assert_as_refitted(make(kind, alpha=0), *sample(kind), weights=weights)
+
+
+@pytest.mark.parametrize("kind", ["multinomial", "complement", "bernoulli"])
+@pytest.mark.parametrize("unseen", ["smooth", "ignore"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"weighting": "log-l2"},
+        {"weighting": "log-l2", "alpha": 0},
+        {"min_df": 3},
+        {"min_df": 0.1},
+        {"max_features": 7},
+        {"ngram_range": (1, 3), "weighting": "binary"},
+    ],
+    ids=str,
+)
+def test_held_out_words_do_not_leak(kind, unseen, options):
+    model = TextNB(kind, unseen=unseen, **options)
+    assert_as_refitted(model, *sample(TextNB))
+    assert_as_refitted(model, *sample(TextNB), folds=(np.arange(60) < 6).astype(int))
+
+
+@pytest.mark.parametrize("numeric", ["gaussian", "kernel", "bins"])
+def test_held_out_numbers_do_not_leak_into_the_grid(numeric):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=12_000)
+    X = rng.normal(y[:, None], size=(12_000, 2))
+    folds = np.arange(12_000) % 3
+    X[folds == 0, 0] *= 50  # with this fold the grid is coarser
+    assert_as_refitted(MixedNB(numeric=numeric), X, y, folds)
+
+
+@pytest.mark.parametrize("kind", [GaussianNB, MixedNB])
+def test_an_outlier_leaves_no_trace_in_its_fold(kind):
+    X, y = sample(GaussianNB)
+    X[0, 1] = 1e12
+    assert_as_refitted(kind(), X, y)
+
+
+@pytest.mark.parametrize("kind", [GaussianNB, BernoulliNB, CategoricalNB, MixedNB])
+def test_missing_cells_and_useless_columns(kind):
+    X, y = sample(GaussianNB)
+    X[::4, 2] = X[FOLDS > 0, 3] = X[:, 4] = np.nan
+    X[:, 5] = 1
+    assert_as_refitted(kind(), X, y)
+
+
+@pytest.mark.parametrize("value", [np.nan, 3.0])
+@pytest.mark.parametrize("numeric", ["gaussian", "kernel", "bins"])
+def test_an_empty_or_constant_column_is_harmless(numeric, value):
+    X, y = sample(MixedNB)
+    model = make(MixedNB, numeric=numeric)
+    found, expected = (cross_validate(model, table, y, 4) for table in (X.assign(same=value), X))
+    assert_array_equal(found.predicted, expected.predicted)
+    assert_allclose(found.probabilities, expected.probabilities, atol=0.02)
+
+
+def test_each_fold_is_measured_against_its_own_class_shares():
+    X, y = sample(GaussianNB)
+    report = cross_validate(GaussianNB(), X, y, FOLDS)
+    truth = y[:, None] == report.classes
+    shares = np.array([(truth[fold != FOLDS].sum(axis=0) + 1) / (45 + 3) for fold in FOLDS])
+    assert_allclose(report.rae, abs(report.probabilities - truth).sum() / abs(shares - truth).sum())
+
+
+@every_model
+def test_the_model_is_left_alone(kind):
+    X, y = sample(kind)
+    model = make(kind).fit(*sample(kind, seed=1))
+    before = model.predict_proba(X)
+    assert_as_refitted(model, X, y)
+    assert_array_equal(model.predict_proba(X), before)
+
+
+@both_calls
+@pytest.mark.parametrize(
+    ("folds", "message"),
+    [
+        (61, r"more folds \(61\) than rows \(60\)"),
+        (1, "2 or more"),
+        (2.5, "2 or more"),
+        (True, "2 or more"),
+        (None, "2 or more"),
+        ("ten", "'loo'"),
+        ([0, 1], "each of the 60 rows"),
+        (FOLDS / 2, "an integer for each"),
+        (FOLDS * 0, "all the rows are in one"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_folds(call, folds, message):
+    with pytest.raises(ValueError, match=message):
+        call(GaussianNB(), *sample(GaussianNB), folds=folds)
+
+
+@both_calls
+def test_a_class_with_fewer_rows_than_folds_warns_the_caller(call):
+    X, y = sample(GaussianNB)
+    y[:2] = "z"
+    with pytest.warns(UserWarning, match="'z'.* fewer rows than folds") as caught:
+        call(GaussianNB(), X, y)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@both_calls
+@pytest.mark.parametrize("kind", [*MATRIX_MODELS, MixedNB])
+@pytest.mark.parametrize("layout", ["C", "Fortran"])
+def test_a_bad_cell_is_named_by_the_callers_row(call, kind, layout):
+    X, y = sample(GaussianNB)
+    X[41, 2] = np.inf
+    with pytest.raises(ValueError, match=r"[Rr]ow 41\b"):
+        call(kind(), LAYOUTS[layout](X), y)
+
+
+@pytest.mark.parametrize("kind", [CategoricalNB, TextNB, MixedNB])
+def test_an_unseen_value_may_be_refused(kind):
+    with pytest.raises(ValueError, match="unseen") as caught:
+        cross_validate(make(kind, unseen="error"), *sample(kind), FOLDS)
+    assert "held-out" in caught.value.__notes__[0]
+
+
+@both_calls
+def test_other_bad_input(call):
+    X, y = sample(GaussianNB)
+    with pytest.raises(TypeError, match="one of fastnb's"):
+        call(naive_bayes.GaussianNB(), X, y)
+    with pytest.raises(ValueError, match="59"):
+        call(GaussianNB(), X, y[1:])
+    with pytest.raises(ValueError, match="sample_weight"):
+        call(GaussianNB(), X, y, folds=FOLDS, sample_weight=FOLDS == 0)
+    with pytest.raises(ValueError, match="sample_weight"):
+        call(GaussianNB(), X, y, sample_weight=np.zeros(60))
+    with pytest.raises(ValueError, match="'absent'"):
+        call(MixedNB({"absent": "bins"}), *sample(MixedNB))
+    with pytest.raises(ValueError, match="'twin'"):
+        call(MixedNB(), pd.DataFrame(X[:, :2], columns=["twin", "twin"]), y)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X: X.drop(columns="size"),
+        lambda X: pd.concat([X, X["size"]], axis=1),
+        lambda X: X.assign(size="big"),
+    ],
+    ids=["missing", "repeated", "retyped"],
+)
+def test_a_spoilt_column_is_named(spoil):
+    X, y = sample(MixedNB)
+    model = make(MixedNB).fit(X, y)
+    with pytest.raises((ValueError, TypeError), match="'size'"):
+        fastnb.evaluate(model, spoil(X), y)
+    with pytest.raises((ValueError, TypeError), match="'size'"):
+        model.explain(spoil(X))
