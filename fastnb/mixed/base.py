@@ -12,10 +12,10 @@ from fastnb.engine.contrast import Names
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha
 from fastnb.engine.evidence import Evidence, Witness
-from fastnb.engine.inputs import Rows
 from fastnb.engine.labels import Labels
+from fastnb.engine.machine import require_memory
 from fastnb.engine.multinomial import MultinomialBlock
-from fastnb.engine.table import Cells, CountTable
+from fastnb.engine.table import CountTable
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.score import Weights
 from fastnb.mixed.column import Column
@@ -64,19 +64,25 @@ class ColumnBlock(UniformBlock):
         """The frequency table and the likelihood table."""
 
 
-def one_hot(codes: Codes, is_there: Array, n_cells: int) -> Matrix:
-    """Row r counts one in cell `codes[r]`, if `is_there[r]`."""
-    indptr = np.arange(len(codes) + 1, dtype=np.int32 if len(codes) < 1 << 31 else np.int64)
-    return Rows(is_there, codes, indptr, (len(codes), n_cells)).matrix()
+def count_cells(codes: Codes, cell_of: Array, n_cells: int, labels: Labels) -> Floats:
+    """(n_classes, n_cells) weights, where row r falls in the cell `cell_of[codes[r]]`."""
+    n_classes = len(labels.classes)
+    require_memory(
+        8 * n_classes * n_cells,
+        f"A table of {n_classes:,} classes by {n_cells:,} values",
+        "If the column is a row id, ignore it.",
+    )
+    pairs = (cell_of.astype(np.intp) * n_classes).take(codes)
+    pairs += labels.codes
+    counts = np.bincount(pairs, labels.weights, n_cells * n_classes)
+    return counts.reshape(n_cells, n_classes).T.astype(np.float64, order="C")
 
 
-def count_matrix(
-    matrix: Matrix, labels: Labels, n_jobs: int | None, is_increment: bool = False
-) -> CountTable | Cells:
-    return MultinomialBlock.count(Batch(matrix, labels, OWNER, n_jobs, is_increment)).counted
+def count_matrix(matrix: Matrix, labels: Labels, n_jobs: int | None) -> CountTable:
+    return MultinomialBlock.count(Batch(matrix, labels, OWNER, n_jobs, False)).table
 
 
-def count_dense(matrix: Matrix, labels: Labels, n_jobs: int | None) -> Floats:
-    counted = count_matrix(matrix, labels, n_jobs)
-    assert isinstance(counted, CountTable)
-    return counted.dense()
+def as_count_table(counts: Floats) -> CountTable:
+    """The engine's table of `counts[class, cell]`."""
+    rows = np.arange(len(counts), dtype=np.int32)
+    return count_matrix(Matrix(counts), Labels(rows, rows, None, np.ones(len(rows))), 1)

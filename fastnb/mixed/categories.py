@@ -19,8 +19,8 @@ from fastnb.mixed.base import (
     ColumnPart,
     ColumnSettings,
     Lines,
-    count_matrix,
-    one_hot,
+    as_count_table,
+    count_cells,
 )
 from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, Column, sort_of
 from fastnb.text.block import TextBlock
@@ -33,8 +33,14 @@ def term_of(value: Any) -> str:
     """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
     sort = sort_of(value)
     if sort == NUMBERS:
-        whole = abs(value) < np.inf and value == int(value)
-        value = int(value) if whole else float(value)
+        if abs(value) == np.inf:
+            raise ValueError("it contains infinity.")
+        value = int(value) if value == int(value) else float(value)
+    elif sort == TIMES:  # one spelling, whichever library made it
+        is_duration = hasattr(value, "total_seconds")
+        value = (
+            f"{value.total_seconds()} s" if is_duration else str(value).removesuffix(" 00:00:00")
+        )
     return "" if sort == EMPTY else f"{sort[0]}{value}"
 
 
@@ -43,6 +49,13 @@ def value_of(term: str) -> Any:
     if sort == NUMBERS:
         return int(text) if text.lstrip("-").isdecimal() else float(text)
     return text == "True" if sort == BOOLEANS else text
+
+
+def _is_term(word: str) -> bool:
+    try:
+        return SORTS[word[0]] == TIMES or term_of(value_of(word)) == word
+    except ValueError:
+        return False
 
 
 class CountsByValue:
@@ -83,11 +96,15 @@ class CategoryBlock(ColumnBlock):
         _ = column.sort  # refuses a mixture
         codes, values = column.categories
         words, terms = list(map(term_of, values)), Vocabulary()
-        numbers = terms.number_words(words, True).take(codes)
-        frequencies = np.bincount(numbers, minlength=len(terms)).repeat(2).reshape(-1, 2)
-        frequencies[0] = 0
-        counted = count_matrix(one_hot(numbers, numbers > 0, len(terms)), labels, settings.n_jobs)
-        lexicon = Lexicon(terms, frequencies, column.size)
+        numbers = terms.number_words(words, True)
+        counts = rows = count_cells(codes, numbers, len(terms), labels)
+        if labels.weights is not None:  # a row without weight brings no value
+            rows = count_cells(
+                codes, numbers, len(terms), labels._replace(weights=np.sign(labels.weights))
+            )
+        counts[:, 0] = rows[:, 0] = 0
+        frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
+        lexicon, counted = Lexicon(terms, frequencies, column.size), as_count_table(counts)
         declared = [word for word in dict.fromkeys(words) if word] if column.is_declared else []
         return cls(TextBlock(lexicon, MultinomialBlock(counted, len(terms)), {}), declared)
 
@@ -152,8 +169,15 @@ class CategoryBlock(ColumnBlock):
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        seen, declared = TextBlock.read(record, n_classes), record.strings("declared") or []
+        seen, declared = (
+            TextBlock.read(record, n_classes),
+            record.strings("declared") or record.value("declared", list),
+        )
         words = declared + seen.lexicon.terms.words(seen.lexicon.used())
         sorts = {word[:1] for word in words}
         record.require(len(sorts) <= 1 and sorts <= set(SORTS), "lexicon", "mixes sorts of values")
+        record.require(all(map(_is_term, words)), "lexicon", "has a value that can't be read")
+        is_plain = isinstance(seen.counts, MultinomialBlock) and not seen.counting
+        record.require(is_plain, "counting", "is that of text")
+        record.require(len(set(declared)) == len(declared), "declared", "repeats a value")
         return cls(seen, declared)

@@ -68,21 +68,21 @@ class Column(ABC):
     @abstractmethod
     def _documents(self) -> Any: ...
 
+    def present(self) -> Array:
+        """Whether each row has a value."""
+        codes, values = self.categories
+        return np.array([sort_of(value) != EMPTY for value in values])[codes]
+
     def first_value(self) -> str:
         """For a message."""
-        codes, values = self.categories
-        row = int(np.array([sort_of(value) != EMPTY for value in values])[codes].argmax())
+        (codes, values), row = self.categories, int(self.present().argmax())
         return f"{shown(repr(values[codes[row]]))} at row {row}"
 
     def require(self, *sorts: str) -> None:
-        if self.sort != EMPTY and self.sort not in sorts and not self.is_all_missing():
+        if self.sort != EMPTY and self.sort not in sorts and self.present().any():
             raise ValueError(
                 f"the model reads it as {sorts[0]}, and it holds {self.sort}: {self.first_value()}."
             )
-
-    def is_all_missing(self) -> bool:
-        codes, values = self.categories
-        return bool(np.array([sort_of(value) == EMPTY for value in values])[codes].all())
 
     def numbers(self) -> Array:
         """With NaN for missing."""
@@ -109,9 +109,20 @@ class ArrayColumn(Column):
         self.array, self.size = np.require(array, array.dtype.newbyteorder("="), "A"), len(array)
 
     @cached_property
+    def _has_plain_numbers(self) -> bool:
+        """Objects that NumPy can convert without a look at each, as in a list of rows."""
+        plain = {int, float, np.int64, np.float64}
+        if type(self.array[0]) is str:
+            return False
+        types = set(map(type, self.array.tolist())) - {type(None)}
+        return bool(types) and types <= plain
+
+    @cached_property
     def sort(self) -> str:
         if self.array.dtype.kind != "O":
             return {"b": BOOLEANS, "U": STRINGS}.get(self.array.dtype.kind, NUMBERS)
+        if self._has_plain_numbers:
+            return NUMBERS
         codes, values = self.categories
         firsts: dict[str, int] = {}
         for code, value in enumerate(values):
@@ -141,8 +152,13 @@ class ArrayColumn(Column):
     def _numbers(self) -> Array:
         if self.array.dtype.kind != "O":
             return self.array
-        codes, values = self.categories
-        return np.array([np.nan if sort_of(v) == EMPTY else float(v) for v in values])[codes]
+        try:
+            if self._has_plain_numbers:
+                return self.array.astype(np.float64)
+            codes, values = self.categories
+            return np.array([np.nan if sort_of(v) == EMPTY else float(v) for v in values])[codes]
+        except OverflowError:
+            raise ValueError("it has an integer too large for float64.") from None
 
     def _documents(self) -> Any:
         return self.array
@@ -154,12 +170,12 @@ class ArrowColumn(Column):
 
         self.is_declared = pa.types.is_dictionary(array.type)
         self.type = array.type.value_type if self.is_declared else array.type
-        if pa.types.is_string_view(self.type):  # few of Arrow's functions take views
-            self.type = pa.large_string()
-            array = array.cast(
-                pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
-            )
-        self.array, self.size = array, len(array)
+        # Few of Arrow's functions take views or half floats, and narrow indices may overflow when
+        # the dictionaries of several chunks are joined.
+        wider = (pa.string_view(), pa.large_string()), (pa.float16(), pa.float32())
+        self.type = next((to for old, to in wider if old == self.type), self.type)
+        wanted = pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
+        self.array, self.size = array if array.type == wanted else array.cast(wanted), len(array)
 
     @cached_property
     def sort(self) -> str:
@@ -182,9 +198,10 @@ class ArrowColumn(Column):
             return np.zeros(self.size, np.int32), [None]
         encoded = self.array if self.is_declared else self.array.dictionary_encode()
         if hasattr(encoded, "chunks"):
-            encoded = encoded.combine_chunks()
+            encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
         values = encoded.dictionary.to_pylist()
-        return encoded.indices.cast("int32").fill_null(len(values)).to_numpy(), [*values, None]
+        codes = encoded.indices.fill_null(len(values)) if encoded.null_count else encoded.indices
+        return codes.to_numpy(), [*values, None]
 
     def take(self, rows: Array) -> Column:
         return ArrowColumn(self.array.take(rows))

@@ -15,7 +15,7 @@ from fastnb.engine.moments import Moments
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import NotLearnt, settle
 from fastnb.kernels.labels import number_values
-from fastnb.mixed.base import count_dense, one_hot
+from fastnb.mixed.base import count_cells
 
 MOST_CELLS = 4096
 EXACT = -1074  # the exponent of the step between the nearest two doubles
@@ -59,25 +59,26 @@ class Grid(NamedTuple):
     counts: Floats  # (n_classes, n_cells)
 
     @classmethod
-    def of(cls, values: Array, labels: Labels, n_jobs: int | None) -> "Grid":
-        if values.dtype.kind == "f" and (abs(values) > np.float64(LARGEST)).any():
+    def of(cls, values: Array, labels: Labels) -> "Grid":
+        if max(float(np.fmax.reduce(values)), -float(np.fmin.reduce(values))) > LARGEST:
             row = np.nanargmax(abs(values))
             raise ValueError(f"it has a value too large to square: {values[row]:g} at row {row}.")
+        if labels.weights is not None:  # a row without weight must not coarsen the step
+            values = np.where(labels.weights > 0, values, np.nan)
         # A sample needs no coarser a step than the whole, and leaves few cells to sort.
         sample = values[:: max(1, len(values) // (4 * MOST_CELLS))]
         exponent = finest_exponent(_distinct(sample), EXACT)
         values, codes = rounded_down(values, exponent), np.empty(len(values), np.int32)
         found = values[number_values(values, codes)].astype(np.float64)
         exponent = finest_exponent(_distinct(found), exponent)
-        found = rounded_down(found, exponent)
-        cells = _distinct(found) + 0.0  # no negative zero
-        codes = cells.searchsorted(found).astype(np.int32).take(codes)  # NaN sorts last
-        matrix = one_hot(codes, codes < len(cells), len(cells) + 1)
-        return cls(exponent, cells, count_dense(matrix, labels, n_jobs)[:, :-1]).occupied()
+        cells, cell_of = np.unique(rounded_down(found, exponent), return_inverse=True)
+        counts = count_cells(codes, cell_of, len(cells), labels)
+        counts[:, np.isnan(cells)] = 0
+        return cls(exponent, cells + 0.0, counts).occupied()  # no negative zero
 
     def occupied(self) -> "Grid":
         kept = self.counts.any(axis=0)
-        return Grid(self.exponent, self.cells[kept], self.counts[:, kept])
+        return Grid(self.exponent, self.cells[kept], self.counts.compress(kept, axis=1))
 
     def _counts_on(self, cells: Floats, exponent: int) -> Floats:
         counts = np.zeros((len(self.counts), len(cells)))
@@ -136,7 +137,10 @@ class Grid(NamedTuple):
     @classmethod
     def read(cls, record: Record, n_classes: int) -> "Grid":
         exponent, cells = record.value("exponent", int), record.floats("cells", None, signed=True)
-        record.require(EXACT <= exponent < 1024, "exponent", "is out of range")
+        record.require(EXACT <= exponent <= np.log2(LARGEST), "exponent", "is out of range")
         fits = len(cells) <= MOST_CELLS and (np.diff(cells) > 0).all()
         record.require(fits and (abs(cells) < 4 * LARGEST).all(), "cells", "are not a grid")
-        return cls(exponent, cells, record.floats("counts", n_classes, len(cells)))
+        record.require((rounded_down(cells, exponent) == cells).all(), "cells", "are off the grid")
+        counts = record.floats("counts", n_classes, len(cells))
+        record.require(counts.any(axis=0).all(), "counts", "leave a cell empty")
+        return cls(exponent, cells, counts)

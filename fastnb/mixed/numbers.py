@@ -32,7 +32,7 @@ class GridBlock(ColumnBlock):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        return cls(Grid.of(column.numbers(), labels, settings.n_jobs))
+        return cls(Grid.of(column.numbers(), labels))
 
     def add(self, other: Self, change: Change) -> None:
         change.journal.set(self, grid=self.grid.added(other.grid, change))
@@ -74,7 +74,7 @@ class NormalBlock(GridBlock):
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
         values = column.numbers()
-        grid, matrix = Grid.of(values, labels, settings.n_jobs), as_matrix(values[:, None])
+        grid, matrix = Grid.of(values, labels), as_matrix(values[:, None])
         moments = count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
         if moments is None:
             faults.refuse(matrix, OWNER)

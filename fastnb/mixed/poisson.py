@@ -21,19 +21,24 @@ def _cells(column: Column) -> Floats:
     """Each row's count, and 1 if it has one."""
     values = column.numbers().astype(np.float64)
     is_there = ~np.isnan(values)
-    wrong = is_there & ((values < 0) | (values != np.floor(values)))
+    wrong = is_there & ((values < 0) | (values > 2.0**63) | (values != np.floor(values)))
     if wrong.any():
         raise ValueError(
-            "a Poisson column holds whole numbers from 0, and it has "
+            "a Poisson column holds whole numbers from 0 to 2^63, and it has "
             f"{values[wrong.argmax()]:g} at row {wrong.argmax()}."
         )
     return np.column_stack([np.where(is_there, values, 0.0), is_there])
 
 
 def _rates(counts: Floats, alpha: float) -> Floats:
-    """(sum + alpha) / (weight + alpha). A class without values has the rate of all classes."""
-    sums, weights = np.where(counts[:, 1:] > 0, counts, counts.sum(axis=0)).T + alpha
-    return np.divide(sums, weights, out=np.ones(len(sums)), where=weights > 0)
+    """Each class's mean, after `alpha` more rows at the mean of all classes.
+
+    Smoothing toward any fixed rate would let a constant column favour the larger classes.
+    """
+    sums, weights = counts.T
+    pooled = sums.sum() / (weights.sum() or 1.0)
+    rates = np.full(len(sums), pooled)
+    return np.divide(sums + alpha * pooled, weights + alpha, out=rates, where=weights > 0)
 
 
 class PoissonBlock(ColumnBlock):
@@ -42,9 +47,7 @@ class PoissonBlock(ColumnBlock):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        table = count_matrix(Matrix(_cells(column)), labels, settings.n_jobs)
-        assert isinstance(table, CountTable)
-        return cls(table)
+        return cls(count_matrix(Matrix(_cells(column)), labels, settings.n_jobs))
 
     def add(self, other: Self, change: Change) -> None:
         self.table.add(other.table, change)
@@ -59,6 +62,8 @@ class PoissonBlock(ColumnBlock):
 
         rates = _rates(self.table.dense(), settings.alpha.total)
         logs = np.column_stack([log(rates), -rates, np.full(len(rates), -1.0)])
+        if not rates.any():  # a count above zero would rule out every class
+            logs[:] = 0
         return ColumnPart(lookup_part(OWNER, logs), encode)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:

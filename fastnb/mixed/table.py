@@ -115,6 +115,8 @@ def _from_pandas(series: Any) -> Column:
     pyarrow = require("pyarrow", "tables", "Reading a pandas table")
     if hasattr(series, "sparse"):
         return ArrayColumn(np.asarray(series))
+    if hasattr(series, "cat") and series.cat.categories.inferred_type in ("interval", "period"):
+        series = series.cat.rename_categories(str)  # as from pandas.cut
     return ArrowColumn(pyarrow.array(series))
 
 

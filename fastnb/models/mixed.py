@@ -13,9 +13,11 @@ from fastnb.engine.statistics import Statistics
 from fastnb.kernels.answer import Output
 from fastnb.kernels.matrix import Matrix
 from fastnb.mixed.base import ColumnSettings
-from fastnb.mixed.block import ColumnParts, MixedBlock, MixedSettings, each_column
+from fastnb.mixed.block import MixedBlock, MixedSettings, each_column
 from fastnb.mixed.column import ArrayColumn, Key, naming
-from fastnb.mixed.kinds import KINDS, NUMERIC_KINDS, settle_kind
+from fastnb.mixed.kinds import KINDS, NUMERIC_KINDS, kind_of_type, settle_kind
+from fastnb.mixed.layout import Layout
+from fastnb.mixed.stacks import ColumnParts
 from fastnb.mixed.table import Table, as_table
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
@@ -103,24 +105,41 @@ class MixedNB(NaiveBayes, public=True):
     def _prior(self) -> Prior:
         return Prior(alpha=parameters.not_negative(self, "class_alpha"))
 
-    def _settle_kinds(self, table: Table) -> dict[Key, str]:
-        keys, named = table.keys(), {}
+    def _named_by_key(self, table: Table) -> dict[Key, Any]:
+        """`columns`, with the table's own keys."""
+        keys, names, named = table.keys(), set(table.names or ()), {}
         for key, kind in self._named_kinds().items():
-            if not (key in keys if isinstance(key, str) else -len(keys) <= key < len(keys)):
+            if not (key in names if isinstance(key, str) else -len(keys) <= key < len(keys)):
                 raise ValueError(f"columns names {key!r}, which is no column of X.")
             key = key if isinstance(key, str) else keys[key]
             if key in named:
                 raise ValueError(f"columns names {key!r} twice, by name and by position.")
-            named[key] = "text" if isinstance(kind, TextNB) else kind
-        kinds = {}
-        for position, key in enumerate(keys):
-            with naming(key):
-                kinds[key] = named.get(key) or settle_kind(
-                    key, table.column(position), self.numeric
-                )
-        if set(kinds.values()) == {"ignore"}:
+            named[key] = kind
+        if len(named) == len(keys) and all(kind == "ignore" for kind in named.values()):
             raise ValueError("columns ignores every column, so there is nothing to learn from.")
-        return kinds
+        return named
+
+    def _layout(self, table: Table, before: Layout | None) -> Layout:
+        """Settle each column that isn't settled yet, if this table has values in it."""
+        if before is None:
+            named = self._named_by_key(table)
+            kinds = dict.fromkeys(table.keys(), "") | {
+                key: "text" if isinstance(kind, TextNB) else kind for key, kind in named.items()
+            }
+            before = Layout(kinds, frozenset(kinds.keys() - named.keys()))
+        if not before.unsettled:
+            return before
+        kinds, unsettled = dict(before.kinds), set()
+        waiting = [key for key in kinds if key in before.unsettled]
+        positions = table.positions(list(kinds), waiting)
+        for key in waiting:
+            with naming(key):
+                column = table.column(positions[key])
+                kind = settle_kind(key, column, self.numeric)
+                if kind is None:
+                    unsettled.add(key)
+                kinds[key] = kind or kinds[key] or kind_of_type(column, self.numeric)
+        return Layout(kinds, frozenset(unsettled))
 
     def _count(
         self, X: Any, y: Any, sample_weight: Any, state: State | None
@@ -128,8 +147,8 @@ class MixedNB(NaiveBayes, public=True):
         table = as_table(X)
         settings = self._check_settings(table.n_columns) if state is None else self._settings(state)
         labels = checks.labels_of(type(self).__name__, y, sample_weight, table.n_rows)
-        kinds = self._settle_kinds(table) if state is None else _block_of(state).kinds
-        block = MixedBlock.count(table, kinds, labels, settings.block)
+        layout = self._layout(table, None if state is None else _block_of(state).layout)
+        block = MixedBlock.count(table, layout, labels, settings.block)
         names = table.names if state is None else state.statistics.column_names
         return Statistics(labels.classes, labels.class_weights, block, names), settings
 
@@ -140,14 +159,10 @@ class MixedNB(NaiveBayes, public=True):
         return as_table(X)
 
     def _settled(self, rows: Table) -> Self:
-        named = self._named_kinds()
-        texts = {
-            key if isinstance(key, str) else rows.keys()[key]: kind
-            for key, kind in named.items()
-            if isinstance(kind, TextNB)
-        }
         self._check_settings(rows.n_columns)
-        return self._blank(columns=self._settle_kinds(rows) | texts)
+        kinds, unsettled = self._layout(rows, None)
+        settled = {key: kind for key, kind in kinds.items() if key not in unsettled}
+        return self._blank(columns=settled | self._named_by_key(rows))
 
     def _way_of_counting(self) -> Any:
         return {
@@ -155,25 +170,26 @@ class MixedNB(NaiveBayes, public=True):
             for key, kind in self._named_kinds().items()
         }
 
-    def _each_part(self, scorer: Scorer, X: Any, work: Callable[..., Any]) -> list[Any]:
+    def _each_part(self, scorer: Scorer, X: Any, work: Callable[..., Any]) -> dict[Key, Any]:
         parts = _parts_of(scorer)
-        done = each_column(
+        return each_column(
             as_table(X),
-            parts.kinds,
+            parts.layout,
             scorer.n_jobs,
             lambda key, column: work(parts.by_key[key], key, column),
         )
-        return list(done.values())
 
     def _matrices(self, scorer: Scorer, X: Any) -> tuple[Matrix, ...]:
-        return tuple(self._each_part(scorer, X, lambda part, _, column: part.read(column)))
+        matrices = self._each_part(scorer, X, lambda part, _, column: part.read(column))
+        return _parts_of(scorer).stacked(matrices)
 
     def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
         table = as_table(X)
         logs = self._answer(scorer, table, Output.LOG_PROBABILITIES)
-        return logs, self._each_part(
+        witnesses = self._each_part(
             scorer, table, lambda part, key, cells: part.witness(cells, [key])
         )
+        return logs, list(witnesses.values())
 
     def _column_log_likelihood(self, column: Key, values: Any) -> Floats:
         """(len(values), n_classes): what one column adds to the scores."""
@@ -193,7 +209,7 @@ class MixedNB(NaiveBayes, public=True):
     @property
     def columns_(self) -> dict[Key, str]:
         """Each column's kind, by name, or by position if the table had no names."""
-        return dict(_block_of(self._fitted_state()).kinds)
+        return dict(_block_of(self._fitted_state()).layout.kinds)
 
     @property
     def class_log_prior_(self) -> Floats:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stream_cases import MODELS
 
-from fastnb import TextNB
+from fastnb import MixedNB, TextNB
 from fastnb.models.archive import VERSION
 
 X = [[3, 0, 1, 0, 0], [2, 1, 0, 0, 0], [0, 2, 2, 0, 0], [0, 1, 4, 0, 0], [1, 0, 0, 0, 1]]
@@ -21,6 +21,16 @@ TEXTS = ["See you at the café", "Lunch at noon?", "WIN cash now", "Cash, cash: 
 MORE_TEXTS = {"X": ["Eggs for lunch", "win eggs"], "y": ["eggs", "eggs"]}
 TEXT_PROBE = ["Cash at the CAFÉ", "win a 猫, see you"]
 
+KINDS = ["gaussian", "kernel", "bins", "poisson", "categorical", "text", "ignore"]
+COLUMNS = {kind: kind for kind in KINDS} | {"own text": TextNB(kind="bernoulli", min_length=2)}
+
+
+def table(numbers, texts, late):
+    """A column of each kind, and one whose kind the file leaves unsettled."""
+    initials = [text[0] for text in texts]
+    cells = [numbers, numbers, numbers, numbers, initials, texts, texts, texts]
+    return dict(zip(COLUMNS, cells, strict=True)) | {"late": late}
+
 
 def cases():
     """Each unfitted model, its rows, the rows it learns after loading, and those it scores."""
@@ -28,6 +38,12 @@ def cases():
         yield kind(temperature=2.0), X, MORE, PROBE
     options = {"stop_words": {"at", "the"}, "ngram_range": (1, 2)}
     yield TextNB(temperature=2.0, **options), TEXTS, MORE_TEXTS, TEXT_PROBE
+    yield (
+        MixedNB(COLUMNS, class_alpha=1.0, temperature=2.0),
+        table([1, 2, 7, 9, None], TEXTS, [None] * 5),
+        MORE_TEXTS | {"X": table([4, 5], MORE_TEXTS["X"], [0.5, 1.5])},
+        table([2, 6], TEXT_PROBE, [1.0, None]),
+    )
 
 
 def main():
