@@ -23,7 +23,7 @@ class ArffReader(Reader):
     """A sparse row's omitted value is 0, the first nominal value, an empty string or 1970-01-01."""
 
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self.source = source
         with source.lines() as lines:
             numbered = enumerate(lines, 1)
             declared, self._data_line = read_header(source.name, numbered)
@@ -46,13 +46,13 @@ class ArffReader(Reader):
                 try:
                     weighted_line = number if _has_weight(split(line)) else None
                 except LineError as error:
-                    raise FileError(self._source.name, number, str(error)) from None
+                    raise FileError(self.source.name, number, str(error)) from None
         return number - self._data_line, weighted_line
 
     def batches(self) -> Iterator[Any]:
-        file = self._source.name
+        file = self.source.name
         batch = Batch(file, self._attributes)
-        with self._source.lines() as lines:
+        with self.source.lines() as lines:
             for number, line in islice(enumerate(lines, 1), self._data_line, None):
                 try:
                     if not (tokens := split(line)):

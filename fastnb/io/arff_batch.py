@@ -12,7 +12,7 @@ from fastnb.io.arff_tokens import QUOTES, unquoted
 from fastnb.io.arff_types import AttributeType, CellError
 from fastnb.io.reader import BATCH_CELLS, FileError
 
-BATCH_CHARACTERS = 1 << 24
+BATCH_CHARACTERS = 1 << 22  # Converting a batch takes many times the memory of its text.
 _LOOSE_TOKENS = 1 << 15  # A token takes some 60 bytes in Python, and 4 plus its text in Arrow.
 
 
