@@ -1,28 +1,21 @@
-"""Fast, exact Naive Bayes. What this module and four of its submodules export is public.
+"""Fast, exact Naive Bayes.
 
-They are `text`, `plot`, `distributed` and `reference`.
+What this module exports is public, and so is what `text`, `plot`, `distributed` and `reference` do.
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastnb import text
-from fastnb.evaluation.cross_validation import cross_validate
-from fastnb.evaluation.evaluate import evaluate
-from fastnb.evaluation.folds import stratified_folds
-from fastnb.evaluation.report import Report
-from fastnb.evaluation.tuning import tune
-from fastnb.models.bernoulli import BernoulliNB
-from fastnb.models.categorical import CategoricalNB
-from fastnb.models.explaining import Explanation
-from fastnb.models.gaussian import GaussianNB
-from fastnb.models.mixed import MixedNB
-from fastnb.models.multinomial import ComplementNB, MultinomialNB
-from fastnb.models.saving import load
-from fastnb.models.text import TextNB
+from fastnb.extras import require
+
+if TYPE_CHECKING:
+    from fastnb import text
+    from fastnb.core import *  # noqa: F403
+    from fastnb.io.table import read_table as read_table
 
 __version__ = "0.1.0"
 
+# ruff: noqa: F405
 __all__ = [
     "BernoulliNB",
     "CategoricalNB",
@@ -43,7 +36,18 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """What needs an extra is loaded on first use."""
-    if name in ("plot", "reference"):
+    """Names are loaded on first use: some need an extra, and `fastnb --help` needs none."""
+    if name in ("distributed", "plot", "reference", "text"):
         return importlib.import_module(f"fastnb.{name}")
-    raise AttributeError(f"module 'fastnb' has no attribute {name!r}")
+    if name == "read_table":
+        value = require("fastnb.io.table", "cli", "read_table").read_table
+    elif name in __all__:
+        value = getattr(importlib.import_module("fastnb.core"), name)
+    else:
+        raise AttributeError(f"module 'fastnb' has no attribute {name!r}")
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -9,9 +9,11 @@ import fastnb
 
 PACKAGE = Path(fastnb.__file__).parent
 LAYERS = [
+    "__main__",
     "cli",
     "distributed",
     "plot",
+    "core",
     "evaluation",
     "io",
     "models",
@@ -44,7 +46,8 @@ def test_imports_point_down():
     for source in SOURCES:
         layer = source.with_suffix("").parts[0]
         if layer != "reference":
-            assert layers_imported_by(source) <= set(LAYERS[LAYERS.index(layer) :]), source
+            public = {"", "__version__"} if layer == "cli" else set()
+            assert layers_imported_by(source) <= {*public, *LAYERS[LAYERS.index(layer) :]}, source
 
 
 def test_the_reference_stands_alone():
@@ -57,6 +60,9 @@ def test_stubs_match_the_compiled_modules(tmp_path):
     allowed = tmp_path / "allowed.txt"
     allowed.write_text(r".*\.__(test|pyx_capi)__")  # Cython's own
     options = ["--concise", "--ignore-disjoint-bases", "--allowlist", allowed]
+    config = tmp_path / "mypy.ini"
+    config.write_text("[mypy]\nignore_missing_imports = true\nfollow_imports = silent\n")
+    options += ["--mypy-config-file", config]
     command = [sys.executable, "-m", "mypy.stubtest", *options, "fastnb.kernels"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=PACKAGE.parent)
     assert done.returncode == 0, done.stdout + done.stderr

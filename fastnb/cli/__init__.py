@@ -1,0 +1,28 @@
+"""The command line. It reads flags and files and prints; the arithmetic is the library's."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+
+from fastnb.cli import messages
+from fastnb.extras import require
+
+
+def main() -> None:
+    warnings.showwarning = messages.show_warning
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it tidies up
+    try:
+        try:
+            require("fastnb.cli.app", "cli", "The command line").app(prog_name="fastnb")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+    except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+        messages.show_error(error)
+        sys.exit(1)

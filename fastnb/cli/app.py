@@ -1,0 +1,142 @@
+"""The commands and their help. Each imports its work when it runs, so that help is quick."""
+
+from types import ModuleType
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from fastnb import __version__
+from fastnb.cli.flags import Kinds, Parameters, Reading, TextOptions, with_groups
+from fastnb.extras import require
+
+app = Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+DATA_HELP = "CSV, TSV, ARFF, JSON Lines or Parquet, gzipped or not: a path, a URL, or - for input."
+Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
+Model = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
+NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
+Id = Annotated[str | None, Option("--id", metavar="COL", help="A column to pass through.")]
+
+
+def _work(module: str) -> ModuleType:
+    return require(f"fastnb.cli.{module}", "cli", "The command line")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"fastnb {__version__}")
+        raise Exit
+
+
+@app.callback(epilog="Example: fastnb train loans.csv -o loans.fastnb")
+def fastnb(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Naive Bayes from a data file to an explained model."""
+
+
+@app.command(epilog="Example: fastnb train loans.csv -o loans.fastnb --label repaid --ignore id")
+@with_groups
+def train(
+    data: Annotated[list[str], Argument(metavar="DATA", help=DATA_HELP)],
+    output: NewModel,
+    reading: Reading,
+    kinds: Kinds,
+    parameters: Parameters,
+    text_options: TextOptions,
+    resume: Annotated[
+        str | None, Option(metavar="MODEL", help="Go on from a model, with its columns.")
+    ] = None,
+    tune: Annotated[
+        bool, Option("--tune", help="Choose parameters on held-out folds. Holds DATA in memory.")
+    ] = False,
+) -> None:
+    """Learn a model from labelled rows, a batch at a time."""
+    recipe = _work("recipe").Recipe(kinds, parameters, text_options)
+    _work("training").train(data, output, reading, recipe, resume, tune)
+
+
+@app.command(epilog="Example: fastnb predict loans.fastnb new.csv --id customer --proba -o out.csv")
+@with_groups
+def predict(
+    model: Model,
+    data: Data,
+    reading: Reading,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="OUT", help="Default: standard output.")
+    ] = None,
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    top: Annotated[
+        int | None, Option(metavar="K", min=1, help="The K best labels, with probabilities.")
+    ] = None,
+    id_column: Id = None,
+) -> None:
+    """Write each row's label as CSV, a batch at a time."""
+    _work("predicting").predict(model, data, reading, output, proba, top, id_column)
+
+
+@app.command(epilog="Example: fastnb evaluate iris.arff --folds 5 --fold 1 --no-shuffle")
+@with_groups
+def evaluate(
+    data: Data,
+    reading: Reading,
+    kinds: Kinds,
+    parameters: Parameters,
+    text_options: TextOptions,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Test this model on DATA.")
+    ] = None,
+    test: Annotated[str | None, Option(metavar="DATA", help="Train, then test on this.")] = None,
+    folds: Annotated[
+        str | None, Option(metavar="N", help="Cross-validate: a number, or loo. Default: 10.")
+    ] = None,
+    fold: Annotated[
+        int | None, Option(metavar="F", min=1, help="Hold out only this fold, from 1.")
+    ] = None,
+    shuffle: Annotated[bool, Option(help="Shuffle the rows before dealing the folds.")] = True,
+    seed: Annotated[int, Option(metavar="N", min=0, help="Seeds the shuffle.")] = 0,
+    json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    plot: Annotated[str | None, Option(metavar="PNG", help="Draw the confusion matrix.")] = None,
+) -> None:
+    """Score on rows that the model didn't learn from, and print the report."""
+    work, recipe = _work("evaluating"), _work("recipe").Recipe(kinds, parameters, text_options)
+    method = work.Method(model, test, folds, fold, seed if shuffle else None)
+    work.evaluate(data, reading, recipe, method, json, plot)
+
+
+@app.command(epilog="Example: fastnb explain loans.fastnb new.csv --top 5")
+@with_groups
+def explain(
+    model: Model,
+    data: Data,
+    reading: Reading,
+    top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a row.")] = 10,
+    id_column: Id = None,
+) -> None:
+    """Say why each row gets its label."""
+    _work("predicting").explain(model, data, reading, top, id_column)
+
+
+@app.command(epilog="Example: fastnb show loans.fastnb")
+def show(
+    model: Model,
+    top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a class.")] = 10,
+) -> None:
+    """Print a model's columns, its tables and what sets each class apart."""
+    _work("model_files").show(model, top)
+
+
+@app.command(epilog="Example: fastnb merge january.fastnb february.fastnb -o both.fastnb")
+def merge(
+    models: Annotated[list[str], Argument(metavar="MODEL", help="Model files.")],
+    output: NewModel,
+) -> None:
+    """Join models into the one that all their rows give, with the first one's parameters."""
+    _work("model_files").merge(models, output)

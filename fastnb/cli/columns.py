@@ -1,0 +1,86 @@
+"""Finds a model's columns in a file, and hands them over in the form that the model reads."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fastnb.core import MixedNB, TextNB
+from fastnb.display import shown
+from fastnb.io.reader import FileError, Reader, find_column
+from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, ArrowColumn, Key
+from fastnb.models.mixed import _block_of
+
+Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
+TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
+
+
+def named(reader: Reader, flag: str) -> str:
+    """The column that a flag names, or numbers from 1."""
+    names = reader.names
+    if flag in names or not flag.isdecimal():
+        return find_column(names, flag, reader.source.name)
+    if not 1 <= int(flag) <= len(names):
+        problem = f"there is no column {flag}: its columns are numbered from 1 to {len(names)}."
+        raise FileError(reader.source.name, None, problem)
+    return names[int(flag) - 1]
+
+
+def sorts_of(model: Any) -> Sorts:
+    if isinstance(model, MixedNB):
+        blocks: Any = _block_of(model._fitted_state()).blocks
+        by_kind = {"ignore": None, "text": STRINGS}
+        return {
+            key: blocks[key].sort() if kind == "categorical" else by_kind.get(kind, NUMBERS)
+            for key, kind in model.columns_.items()
+        }
+    if isinstance(model, TextNB):
+        return {0: STRINGS}
+    keys = getattr(model, "feature_names_in_", range(model.n_features_in_))
+    return dict.fromkeys(keys, NUMBERS)
+
+
+class Features:
+    """`sources[key]` is the file's name for a column of the model."""
+
+    def __init__(
+        self, reader: Reader, sorts: Sorts, others: Collection[str | None], has_header: bool
+    ) -> None:
+        file, names = reader.source.name, [name for name in reader.names if name not in others]
+        self.sorts, self.sources = sorts, {}
+        is_named = has_header and isinstance(next(iter(sorts)), str)
+        if not is_named and len(names) == len(sorts):
+            self.sources = dict(zip(sorts, names, strict=True))
+        elif isinstance(next(iter(sorts)), str):
+            known = set(reader.names)
+            for key in (str(key) for key, sort in sorts.items() if sort is not None):
+                self.sources[key] = key if key in known else find_column(reader.names, key, file)
+        elif len(names) == len(sorts) + 1:  # the label is last
+            self.sources = dict(zip(sorts, names, strict=False))
+        else:
+            problem = f"it has {len(names)} columns, and the model reads {len(sorts)} by position."
+            raise FileError(file, None, problem)
+
+    def holding(self, *sorts: str) -> set[str]:
+        return {name for key, name in self.sources.items() if self.sorts[key] in sorts}
+
+    def of(self, batch: Any, model: Any) -> Any:
+        columns = [self._column(batch, key) for key in self.sorts]
+        if isinstance(model, MixedNB):
+            return pa.table(columns, list(map(str, self.sorts)))
+        if isinstance(model, TextNB):
+            return columns[0]
+        return np.column_stack([ArrowColumn(column).numbers() for column in columns])
+
+    def _column(self, batch: Any, key: Key) -> Any:
+        sort = self.sorts[key]
+        if sort is None:
+            return pa.nulls(batch.num_rows)
+        column = batch[self.sources[key]]
+        if sort not in TYPES or ArrowColumn(column).sort in (sort, EMPTY):
+            return column
+        try:
+            return column.cast(pa.string()).cast(TYPES[sort])
+        except pa.ArrowException as error:
+            raise ValueError(f"the model reads column '{shown(key)}' as {sort}: {error}") from None

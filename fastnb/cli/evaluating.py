@@ -1,0 +1,92 @@
+"""The evaluate command."""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import fastnb
+from fastnb.cli import messages, model_files
+from fastnb.cli.examples import LabelledFiles
+from fastnb.cli.flags import Reading
+from fastnb.cli.recipe import Recipe
+from fastnb.cli.training import describe, learn, refuse_unique_labels
+from fastnb.evaluation.answers import report_of
+from fastnb.evaluation.report import Report
+from fastnb.extras import require
+from fastnb.models.archive import replacing
+
+
+class Method(NamedTuple):
+    """Where the test rows come from."""
+
+    model: str | None
+    test: str | None
+    folds: str | None
+    fold: int | None
+    seed: int | None
+
+
+def evaluate(
+    path: str, reading: Reading, recipe: Recipe, method: Method, as_json: bool, plot: str | None
+) -> None:
+    if sum(way is not None for way in (method.model, method.test, method.folds or method.fold)) > 1:
+        raise ValueError("Pass only one of --model, --test and --folds.")
+    if plot is not None:
+        model_files.require_writable(plot, filter(None, [path, method.model, method.test]))
+        figure = require("matplotlib.figure", "plot", "--plot").Figure(layout="constrained")
+    if method.model is not None:
+        model = recipe.apply_to(model_files.load(method.model))
+        report = _tested(model, LabelledFiles(reading, recipe, model), path)
+    elif method.test is not None:
+        files = LabelledFiles(reading, recipe)
+        report = _tested(learn(files, [path]), files, method.test)
+    else:
+        report = _cross_validated(LabelledFiles(reading, recipe), path, method)
+    if plot is not None:
+        side = min(14, max(5, 3 + 0.45 * len(report.classes)))
+        figure.set_size_inches(side, side)
+        fastnb.plot.confusion_matrix(report, figure.add_subplot())
+        with replacing(plot) as file:
+            figure.savefig(file, format="png", dpi=120)
+    print(json.dumps(report.to_dict(probabilities=False)) if as_json else report)
+
+
+def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
+    answers, labels, weights = [], [], []
+    for X, y, own, file, rows_before in files.examples(path):
+        with messages.about(file, rows_before):
+            answers.append(model.predict_proba(X))
+        labels.append(y)
+        weights += [] if own is None else [own]
+    with messages.about(file):
+        return report_of(
+            model,
+            np.concatenate(answers),
+            np.concatenate(labels),
+            np.concatenate(weights) if weights else None,
+        )
+
+
+def _cross_validated(files: LabelledFiles, path: str, method: Method) -> Report:
+    folds: Any = method.folds or "10"
+    if folds.isdecimal():
+        folds = int(folds)
+    elif folds != "loo" or method.fold:
+        raise ValueError(f"--folds takes a number, or loo without --fold, not '{folds}'.")
+    if method.fold and method.fold > folds:
+        raise ValueError(f"There is no fold {method.fold} among {folds}.")
+    X, y, weights, file, _ = files.whole([path])
+    with messages.about(file):
+        refuse_unique_labels(files, y)
+        model = files.recipe.settled(files.model, X)
+        model = model._settled(model._rows(X))
+        describe(files, model)
+        if method.fold is None:
+            return fastnb.cross_validate(model, X, y, folds, method.seed, weights)
+        is_test = fastnb.stratified_folds(y, folds, method.seed) == method.fold - 1
+        training, test = (
+            (X.filter(rows), y[rows], None if weights is None else weights[rows])
+            for rows in (~is_test, is_test)
+        )
+        return fastnb.evaluate(model.fit(*training), *test)

@@ -1,0 +1,133 @@
+"""Data files as batches of labelled rows."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fastnb.cli import messages
+from fastnb.cli.columns import Features, named, sorts_of
+from fastnb.cli.data import batches, features_of, open_data, weight_column
+from fastnb.cli.flags import Reading
+from fastnb.cli.labels import LabelType
+from fastnb.cli.recipe import Recipe
+from fastnb.display import shown
+from fastnb.engine.arrays import Array
+from fastnb.io.reader import FileError, Reader
+from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, ArrowColumn, naming, sort_of
+
+
+class Examples(NamedTuple):
+    X: Any
+    y: Array
+    weights: Array | None
+    file: str
+    rows_before: int
+
+
+class LabelledFiles:
+    """Reads every file as the first was read, or as a fitted model's rows were."""
+
+    def __init__(self, reading: Reading, recipe: Recipe, model: Any = None) -> None:
+        self.reading, self.recipe, self.model = reading, recipe, model
+        self.label: str | None = None
+        self._sorts = None if model is None else sorts_of(model)
+        self._label_type = LabelType(None if model is None else model.classes_, False)
+
+    def examples(self, path: str) -> Iterator[Examples]:
+        with open_data(path, self.reading) as reader:
+            file, weight = reader.source.name, weight_column(reader, self.reading)
+            label = self._find_label(reader, weight)
+            if self._sorts is None:
+                features = self._settle(reader, label, weight)
+            else:
+                features = features_of(reader, self.reading, self._sorts, label)
+            if label in features.holding(NUMBERS, STRINGS, BOOLEANS):
+                problem = f"the model reads '{shown(label)}' as a feature. Is it the --label?"
+                raise FileError(file, None, problem)
+            n_unlabelled = 0
+            for rows_before, batch in batches(reader):
+                with messages.about(file, rows_before):
+                    kept, y = self._labels(label, batch)
+                    if not rows_before and 2 * len(y) < len(kept):
+                        raise ValueError(
+                            f"most rows have no value in the label column '{shown(label)}'. "
+                            "Name another with --label."
+                        )
+                    n_unlabelled += len(kept) - len(y)
+                    if not len(y):
+                        continue
+                    batch = batch if len(y) == len(kept) else batch.filter(kept)
+                    X, weights = features.of(batch, self.model), _weights(batch, weight)
+                yield Examples(X, y, weights, file, rows_before)
+            if n_unlabelled:
+                messages.note(
+                    f"Warning: {file}: {n_unlabelled:,} rows have no label, and are left out."
+                )
+
+    def whole(self, paths: list[str]) -> Examples:
+        parts = [examples for path in paths for examples in self.examples(path)]
+        Xs, y = [part.X for part in parts], np.concatenate([part.y for part in parts])
+        if isinstance(Xs[0], pa.Table):
+            X = pa.concat_tables(Xs, promote_options="permissive")
+        else:
+            X = np.concatenate(Xs)
+        weights = None
+        if any(part.weights is not None for part in parts):
+            each = (np.ones(len(p.y)) if p.weights is None else p.weights for p in parts)
+            weights = np.concatenate(list(each))
+        return Examples(X, y, weights, parts[0].file if len(paths) == 1 else "the data", 0)
+
+    def _find_label(self, reader: Reader, weight: str | None) -> str:
+        if self.reading.label is not None:
+            return named(reader, self.reading.label)
+        if self.label in reader.names:
+            return self.label
+        names = [name for name in reader.names if name != weight] or reader.names
+        used = {str(key).casefold() for key in self._sorts or ()}
+        unused = [name for name in names if name.casefold() not in used]
+        return unused[0] if len(unused) == 1 else names[-1]
+
+    def _settle(self, reader: Reader, label: str, weight: str | None) -> Features:
+        """The first file sets what each column holds."""
+        names = [name for name in reader.names if name not in (label, weight)]
+        if not names:
+            problem = "it has no column but the label. If its separator is unusual, pass --sep."
+            raise FileError(reader.source.name, None, problem)
+        kinds = self.recipe.named_kinds(reader)
+        if kinds.get(label, "categorical") != "categorical" or weight in (label, *kinds):
+            raise ValueError("A column can be only one of the label, the weight and a feature.")
+        self.label = label
+        self._label_type = LabelType(None, kinds.pop(label, None) is not None)
+        text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
+        numbers = set(kinds) - text
+        reader.retype(text | {label}, numbers | ({weight} if weight else set()))
+
+        self._sorts, empty = {}, reader.schema.empty_table()
+        for name in names:
+            with messages.about(reader.source.name), naming(name):
+                wanted = STRINGS if name in text else NUMBERS if name in numbers else None
+                is_ignored = kinds.get(name) == "ignore"
+                self._sorts[name] = None if is_ignored else wanted or ArrowColumn(empty[name]).sort
+        self.model = self.recipe.model(kinds)
+        return Features(reader, self._sorts, (), has_header=True)
+
+    def _labels(self, label: str, batch: Any) -> tuple[Array, Array]:
+        """Which rows have a label, and theirs."""
+        with naming(label):
+            codes, values = ArrowColumn(batch[label]).categories
+            is_label = np.array([sort_of(value) != EMPTY for value in values])
+        is_label &= np.bincount(codes, minlength=len(values)) > 0
+        kept = is_label[codes]
+        if not kept.any():
+            return kept, np.empty(0)
+        labels = self._label_type.labels(label, [values[i] for i in np.flatnonzero(is_label)])
+        return kept, labels.take((is_label.cumsum() - 1).take(codes[kept]))
+
+
+def _weights(batch: Any, name: str | None) -> Array | None:
+    if name is None:
+        return None
+    with naming(name):
+        return ArrowColumn(batch[name]).numbers()

@@ -1,0 +1,116 @@
+"""The flags that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def _panel(title: str) -> Callable[..., Any]:
+    def option(text: str, metavar: str | None = None, *names: str) -> Any:
+        return Option(*names, help=text, metavar=metavar, show_default=False, rich_help_panel=title)
+
+    return option
+
+
+_reading, _kind, _model, _text = map(_panel, ("Reading", "Column kinds", "Model", "Text"))
+Columns = list[str] | None
+
+
+@dataclass
+class Reading:
+    encoding: Annotated[str, _reading("The file's encoding, if not UTF-8.", "NAME")] = "utf-8"
+    sep: Annotated[str | None, _reading("The separator: a character, or tab.", "CHAR")] = None
+    header: Annotated[bool | None, _reading("Whether the first row names the columns.")] = None
+    quote: Annotated[str | None, _reading("The quote: a character, or none.", "CHAR")] = None
+    decimal: Annotated[str | None, _reading("The decimal mark: . or ,", "CHAR")] = None
+    missing: Annotated[
+        list[str] | None,
+        _reading("A word for a missing value, instead of ?, NA and the like. Repeatable.", "WORD"),
+    ] = None
+    label: Annotated[
+        str | None,
+        _reading("The label's column: a name, or a number from 1. Default: last.", "COL"),
+    ] = None
+    weight: Annotated[
+        str | None, _reading("The rows' weights. Default: sample_weight, if there.", "COL")
+    ] = None
+
+
+@dataclass
+class Kinds:
+    ignore: Annotated[Columns, _kind("Leave a column out. Each of these repeats.", "COL")] = None
+    categorical: Annotated[Columns, _kind("Categories, as they are written.", "COL")] = None
+    text: Annotated[Columns, _kind("Free text.", "COL")] = None
+    gaussian: Annotated[Columns, _kind("Numbers, normal in each class.", "COL")] = None
+    kernel: Annotated[Columns, _kind("Numbers, by kernel density.", "COL")] = None
+    bins: Annotated[Columns, _kind("Numbers, cut into supervised bins.", "COL")] = None
+    poisson: Annotated[Columns, _kind("Counts.", "COL")] = None
+
+
+@dataclass
+class Parameters:
+    numeric: Annotated[
+        str | None, _model("For other numbers: gaussian (default), kernel or bins.", "KIND")
+    ] = None
+    alpha: Annotated[float | None, _model("Added to every count. Default: 1.", "X")] = None
+    class_alpha: Annotated[float | None, _model("Added to the prior's counts.", "X")] = None
+    unseen: Annotated[
+        str | None, _model("New words and values: smooth (default), ignore or error.", "HOW")
+    ] = None
+    temperature: Annotated[float | None, _model("Above 1, less sure answers.", "X")] = None
+    n_jobs: Annotated[int | None, _model("The model's threads. Default: all.", "N")] = None
+
+
+@dataclass
+class TextOptions:
+    kind: Annotated[
+        str | None, _text("multinomial (default), complement or bernoulli.", "NAME", "--kind")
+    ] = None
+    weighting: Annotated[str | None, _text("count (default), binary or log-l2.", "NAME")] = None
+    lowercase: Annotated[bool | None, _text("Fold letter case. Default: yes.")] = None
+    strip_accents: Annotated[bool | None, _text("Drop accents.", None, "--strip-accents")] = None
+    stop_words: Annotated[str | None, _text("english, or a UTF-8 file of words.", "LIST")] = None
+    stem: Annotated[str | None, _text("porter, or another Snowball stemmer.", "NAME")] = None
+    lemmatize: Annotated[str | None, _text("noun, verb, adjective or adverb.", "PART")] = None
+    analyzer: Annotated[str | None, _text("word (default), char or char_wb.", "UNIT")] = None
+    ngram_range: Annotated[
+        tuple[int, int] | None, _text("The shortest and longest n-gram.", "N N")
+    ] = None
+    min_length: Annotated[int | None, _text("The shortest word kept.", "N")] = None
+    min_df: Annotated[
+        float | None, _text("The fewest documents of a term, or their share.", "X")
+    ] = None
+    max_features: Annotated[int | None, _text("Keep the commonest terms.", "N")] = None
+
+
+def given(group: Any) -> dict[str, Any]:
+    """The flags of a group that the user has set."""
+    return {name: value for name, value in vars(group).items() if value not in (None, [])}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each dataclass parameter as its fields, and hand the command the dataclass."""
+    groups = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        group = parameter.annotation
+        if isinstance(group, type) and is_dataclass(group):
+            groups[name] = group
+            parameters += inspect.signature(group).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def run(**flags: Any) -> None:
+        for name, group in groups.items():
+            flags[name] = group(**{field.name: flags.pop(field.name) for field in fields(group)})
+        command(**flags)
+
+    signature = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in parameters])
+    vars(run)["__signature__"] = signature
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run

@@ -1,0 +1,64 @@
+"""A file's label column as classes: integers where they are written so, else as written."""
+
+from typing import Any
+
+import numpy as np
+
+from fastnb.display import shown
+from fastnb.engine.arrays import Array
+from fastnb.io import numerals
+
+MOST_FRACTIONAL_CLASSES = 10
+
+
+class LabelType:
+    """Settled by a model's classes, or else by the first labels."""
+
+    def __init__(self, classes: Array | None, is_categorical: bool) -> None:
+        self.kind = "O" if is_categorical else None if classes is None else classes.dtype.kind
+
+    def labels(self, name: str, values: list[Any]) -> Array:
+        """Of a column's distinct values."""
+        texts = [_written(value) for value in values]
+        if self.kind is None:
+            _refuse_continuous(name, texts)
+            are_integers = all(_is_integer(text) for text in texts)
+            self.kind = "b" if isinstance(values[0], bool) else "i" if are_integers else "O"
+        if self.kind in "OU":
+            return np.array(texts, object)
+        if self.kind == "b":
+            labels = [{"true": True, "false": False}.get(text.lower()) for text in texts]
+        else:
+            labels = [_whole_number(text) for text in texts]  # type: ignore[misc]
+        if None in labels:
+            raise ValueError(
+                f"the classes are {'booleans' if self.kind == 'b' else 'integers'}, and column "
+                f"'{shown(name)}' has '{shown(texts[labels.index(None)])}'. To learn labels as "
+                "they are written, name their column with --categorical."
+            )
+        return np.array(labels)
+
+
+def _written(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _is_integer(text: str) -> bool:
+    return len(text) < 19 and bool(numerals.INTEGER.fullmatch(text)) and str(int(text)) == text
+
+
+def _whole_number(text: str) -> int | None:
+    whole, _, fraction = text.partition(".")
+    return int(whole) if _is_integer(whole) and not fraction.strip("0") else None
+
+
+def _refuse_continuous(name: str, texts: list[str]) -> None:
+    for point in ".,":
+        numbers = [numerals.number(text, point) for text in texts]
+        fractions = [t for t, n in zip(texts, numbers, strict=True) if n and not n.is_integer()]
+        if None not in numbers and fractions and len(texts) > MOST_FRACTIONAL_CLASSES:
+            raise ValueError(
+                f"the label column '{shown(name)}' looks continuous, with values such as "
+                f"{fractions[0]}, and Naive Bayes predicts classes. Name another with --label, or "
+                "name this one with --categorical."
+            )

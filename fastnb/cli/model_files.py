@@ -1,0 +1,73 @@
+"""Opening, showing and merging saved models."""
+
+import errno
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import fastnb
+from fastnb.cli import messages
+from fastnb.display import aligned, shown
+from fastnb.engine.labels import listed
+
+LISTED_COLUMNS = 12
+
+
+def load(path: str) -> Any:
+    with messages.about(path):
+        return fastnb.load(path)
+
+
+def require_writable(output: str, inputs: Iterable[str]) -> None:
+    """Refuse before the work what would fail after it, or would destroy what it reads."""
+    path = Path(output)
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        code = errno.EISDIR if path.is_dir() else errno.ENOENT
+        raise OSError(code, os.strerror(code), output)
+    if path.is_file() and any(os.path.isfile(one) and path.samefile(one) for one in inputs):
+        raise ValueError(f"{output} is one of the inputs, and won't be written over.")
+
+
+def column_lines(model: Any) -> list[str]:
+    """Each kind, and its columns."""
+    by_kind: dict[str, list[str]] = {}
+    kinds = getattr(model, "columns_", None) or getattr(model, "columns", None) or {}
+    for key, kind in kinds.items():
+        by_kind.setdefault(kind if isinstance(kind, str) else "text", []).append(shown(key))
+    lines = []
+    for kind, names in by_kind.items():
+        more = f" and {len(names) - LISTED_COLUMNS:,} more" * (len(names) > LISTED_COLUMNS)
+        lines.append(f"  {kind + ':':13}{', '.join(names[:LISTED_COLUMNS])}{more}")
+    return lines
+
+
+def save(model: Any, output: str) -> None:
+    model.save(output)
+    weight, classes = model.class_count_.sum(), model.classes_
+    messages.note(
+        f"Saved {output}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
+    )
+
+
+def show(path: str, top: int) -> None:
+    model = load(path)
+    print(shown(repr(model), 1000), *column_lines(model), "", sep="\n")
+    if hasattr(model, "tables"):
+        print(model.tables())
+    else:
+        counts = zip(model.classes_.tolist(), model.class_count_, strict=True)
+        print(aligned([["Class", "rows"], *([f"  {shown(c)}", f"{n:.10g}"] for c, n in counts)]))
+    for label, features in model.top_features(top).items() if top else ():
+        rows = [[f"  {shown(name, 60)}", f"{ratio:+.3f}"] for name, ratio in features]
+        print("\n" + aligned([[f"What marks {shown(label)}", "log ratio"], *rows]))
+
+
+def merge(paths: list[str], output: str) -> None:
+    require_writable(output, ())
+    model = load(paths[0])
+    for path in paths[1:]:
+        other = load(path)
+        with messages.about(path):
+            model.merge(other)
+    save(model, output)

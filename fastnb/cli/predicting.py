@@ -1,0 +1,94 @@
+"""The predict and explain commands."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+import pyarrow as pa
+
+from fastnb.cli import messages, model_files
+from fastnb.cli.columns import named, sorts_of
+from fastnb.cli.csv_output import CsvWriter
+from fastnb.cli.data import batches, features_of, open_data
+from fastnb.cli.flags import Reading
+from fastnb.display import shown
+from fastnb.engine.labels import encode
+from fastnb.models.archive import replacing
+
+MOST_NUMBERS = 1 << 21  # of one slice's answers
+EXPLAINED_ROWS = 256
+
+
+def _slices(
+    model: Any, path: str, reading: Reading, id_column: str | None, n_rows: int, to_screen: bool
+) -> Iterator[tuple[Any, dict[str, Any], str, int]]:
+    """X, the column to pass through if there is one, the file and the rows before."""
+    with open_data(path, reading) as reader:
+        label = None if reading.label is None else named(reader, reading.label)
+        passed = [] if id_column is None else [named(reader, id_column)]
+        sorts, file = sorts_of(model), reader.source.name
+        # Columns without names are counted off, and the id is then not one of them.
+        extra = passed if len(reader.names) - (label is not None) > len(sorts) else []
+        features = features_of(reader, reading, sorts, label, *extra)
+        for rows_before, batch in batches(reader, show_progress=not to_screen):
+            for start in range(0, batch.num_rows, n_rows):
+                rows = batch.slice(start, n_rows)
+                with messages.about(file):
+                    X = features.of(rows, model)
+                yield X, {name: rows[name] for name in passed}, file, rows_before + start
+
+
+def predict(
+    model_path: str,
+    path: str,
+    reading: Reading,
+    output: str | None,
+    proba: bool,
+    top: int | None,
+    id_column: str | None,
+) -> None:
+    model, output = model_files.load(model_path), None if output == "-" else output
+    if output is not None:
+        model_files.require_writable(output, [path, model_path])
+    top = top and min(top, len(model.classes_))
+    n_rows = MOST_NUMBERS // (1 + (top or 0) + proba * len(model.classes_)) + 1
+    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
+        writer = CsvWriter(stream)
+        slices = _slices(model, path, reading, id_column, n_rows, stream.isatty())
+        for X, passed, file, rows_before in slices:
+            with messages.about(file, rows_before):
+                answers = _answers(model, X, proba, top)
+            writer.write([*passed, *answers], [*passed.values(), *answers.values()])
+
+
+def _answers(model: Any, X: Any, proba: bool, top: int | None) -> dict[str, Any]:
+    columns = {}
+    if top is None:
+        columns["prediction"] = _label_column(model.predict(X))
+    else:
+        labels, probabilities = model.predict_top(X, top)
+        for rank in range(top):
+            suffix = f"_{rank + 1}" * (rank > 0)
+            columns["prediction" + suffix] = _label_column(labels[:, rank])
+            columns["probability" + suffix] = pa.array(probabilities[:, rank])
+    if proba:
+        each = zip(model.classes_.tolist(), model.predict_proba(X).T, strict=True)
+        columns |= {f"p({label})": pa.array(column) for label, column in each}
+    return columns
+
+
+def _label_column(labels: Any) -> Any:
+    classes, codes, _, _ = encode(labels)
+    return pa.DictionaryArray.from_arrays(codes, pa.array(classes.tolist()))
+
+
+def explain(model_path: str, path: str, reading: Reading, top: int, id_column: str | None) -> None:
+    model = model_files.load(model_path)
+    slices = _slices(model, path, reading, id_column, EXPLAINED_ROWS, sys.stdout.isatty())
+    for X, passed, file, rows_before in slices:
+        with messages.about(file, rows_before):
+            explanations = model.explain(X, top)
+        for row, explanation in enumerate(explanations):
+            names = [f"{shown(name)} {shown(ids[row].as_py())}" for name, ids in passed.items()]
+            print(f"{names[0] if names else f'Row {rows_before + row + 1}'}: {explanation}\n")

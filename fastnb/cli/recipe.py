@@ -1,0 +1,101 @@
+"""From flags to a model."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+from fastnb.cli.columns import named
+from fastnb.cli.flags import Kinds, Parameters, TextOptions, given
+from fastnb.core import MixedNB, TextNB
+from fastnb.display import shown
+from fastnb.io.reader import Reader
+from fastnb.mixed.kinds import NUMERIC_KINDS
+
+ALPHAS = [1.0, 0.3, 0.1, 0.03, 0.01]
+TEXT_GRID = {"kind": ["multinomial", "complement"], "weighting": ["count", "binary", "log-l2"]}
+
+
+class Recipe:
+    def __init__(self, kinds: Kinds, parameters: Parameters, text_options: TextOptions) -> None:
+        self.kinds, self.parameters, self.text = map(given, (kinds, parameters, text_options))
+        if self.text.get("min_df", 0.5).is_integer():
+            self.text["min_df"] = int(self.text["min_df"])
+        if self.text.get("stop_words", "english") != "english":
+            self.text["stop_words"] = Path(self.text["stop_words"]).read_text("utf-8-sig").split()
+        # A wrong value is refused before any file is read.
+        self.model({})._check_settings(1)
+        self._text_model(self.parameters)._check_settings(1)
+
+    def named_kinds(self, reader: Reader) -> dict[str, str]:
+        kinds: dict[str, str] = {}
+        for kind, flags in self.kinds.items():
+            for name in (named(reader, flag) for flag in flags):
+                if kinds.setdefault(name, kind) != kind:
+                    raise ValueError(
+                        f"Column '{shown(name)}' is both --{kinds[name]} and --{kind}."
+                    )
+        return kinds
+
+    def model(self, kinds: dict[str, str]) -> MixedNB:
+        return MixedNB(kinds or None, **self.parameters)
+
+    def settled(self, model: MixedNB, X: Any) -> MixedNB:
+        """The model with the text options on each column that X shows to be text."""
+        if not self.text or hasattr(model, "classes_"):
+            return model
+        kinds = model._settled(model._rows(X))._named_kinds()
+        if "text" not in kinds.values():
+            raise ValueError(f"no column is text, so {_flag(self.text)} does nothing. See --text.")
+        text = self._text_model(self.parameters)
+        return model._blank(columns={k: text if v == "text" else v for k, v in kinds.items()})
+
+    def _text_model(self, parameters: dict[str, Any], **options: Any) -> TextNB:
+        return TextNB(**_shared(parameters), **self.text | options)
+
+    def grid(self, model: MixedNB, X: Any) -> list[dict[str, list[Any]]]:
+        """What tuning may try: whatever suits the columns, and no flag has set."""
+        if "temperature" in self.parameters:
+            raise ValueError("--tune fits the temperature, so --temperature can't go with it.")
+        own, kinds = model._named_kinds(), model._settled(model._rows(X))._named_kinds()
+        texts = [key for key, kind in kinds.items() if kind == "text"]
+        has_numbers = any(kind in NUMERIC_KINDS and key not in own for key, kind in kinds.items())
+        numeric = NUMERIC_KINDS if has_numbers and "numeric" not in self.parameters else None
+        choices = {
+            name: values for name, values in TEXT_GRID.items() if texts and name not in self.text
+        }
+        grid: list[dict[str, list[Any]]] = []
+        for alpha in [model.alpha] if "alpha" in self.parameters else ALPHAS:
+            for values in itertools.product(*choices.values()):
+                options = dict(zip(choices, values, strict=True))
+                text = self._text_model(self.parameters | {"alpha": alpha}, **options)
+                columns = {**own, **dict.fromkeys(texts, text)} or None
+                grid.append(
+                    {
+                        "alpha": [alpha],
+                        "columns": [columns],
+                        "numeric": list(numeric or [model.numeric]),
+                    }
+                )
+        return grid
+
+    def apply_to(self, model: Any) -> Any:
+        """A saved model takes new parameters, but keeps its columns as they were counted."""
+        fixed = {**self.kinds, **self.text}
+        fixed |= {
+            name: 0 for name in self.parameters if name == "numeric" or not hasattr(model, name)
+        }
+        if fixed:
+            raise ValueError(f"{_flag(fixed)} can't change a model that is trained already.")
+        for column in (getattr(model, "columns", None) or {}).values():
+            if isinstance(column, TextNB):
+                column.set_params(**_shared(self.parameters))
+        return model.set_params(**self.parameters)
+
+
+def _shared(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Those that a text column's own model takes too."""
+    return {name: parameters[name] for name in ("alpha", "unseen", "n_jobs") if name in parameters}
+
+
+def _flag(flags: dict[str, Any]) -> str:
+    return "--" + next(iter(flags)).replace("_", "-")

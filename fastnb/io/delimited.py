@@ -1,0 +1,247 @@
+"""CSV and TSV. DuckDB reads the rows while they are regular, and Python reads any that follow.
+
+Python's reading is the definition: it mends what is only untidy, and words what is wrong.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastnb.display import shown
+from fastnb.io import database, numerals
+from fastnb.io.dialect import NO_QUOTE, Row, find_dialect, sample
+from fastnb.io.layout import find_layout
+from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, FileError, Reader
+from fastnb.io.source import Source
+
+MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
+SEARCHED_ROWS = 100_000  # for the first values of a column that starts empty
+SLOW_SHARE = 8  # a batch of Python strings is this much smaller
+FAST_LINE = 1 << 21  # DuckDB's buffers grow with the longest line that it takes
+
+
+class CsvOptions(NamedTuple):
+    sep: str | None = None
+    header: bool | None = None
+    quote: str | None = None
+    decimal: str | None = None
+    missing: Collection[str] | None = None
+
+
+class DelimitedReader(Reader):
+    def __init__(self, source: Source, options: CsvOptions) -> None:
+        self.source, self.options = source, options
+        self.dialect = find_dialect(source, options.sep, options.quote)
+        self.head = list(sample(self._rows()))
+        self.layout = find_layout(self.head, options.header, source.name)
+        self.missing = {"", *(MISSING if options.missing is None else options.missing)}
+        self._text: Collection[str] = ()
+        self._numbers: Collection[str] = ()
+        body = self.head[self.layout.n_leading :]
+        row_bytes = sum(len(row.text) for row in body) / len(body)
+        self._batch_rows = max(
+            1, min(BATCH_CELLS // self.layout.width, int(BATCH_BYTES / row_bytes))
+        )
+        if not source.is_gzipped:
+            self.expected_rows = int(source.path.stat().st_size / row_bytes)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.layout.positions)
+
+    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:
+        self._text, self._numbers = text, numbers
+
+    def _rows(self) -> Iterator[Row]:
+        return self.dialect.rows(self.source, is_sure=self.options.quote is not None)
+
+    def _refuse(self, row: Row, problem: str) -> NoReturn:
+        raise FileError(self.source.name, row.line, problem)
+
+    # Types
+
+    @cached_property
+    def _samples(self) -> dict[str, Counter[str]]:
+        """The first values of each column whose type is open."""
+        body = self.head[self.layout.n_leading :]
+        columns = zip(*map(self._whole, body), strict=True)
+        samples = {
+            name: Counter(cell for cell in cells if cell not in self.missing)
+            for name, cells in zip(self.names, columns, strict=True)
+            if name not in self._text
+        }
+        empty = {name: self.layout.positions[name] for name in samples if not samples[name]}
+        searched = SEARCHED_ROWS * 20 // max(20, self.layout.width) if empty else 0
+        for row in itertools.islice(self._rows(), len(self.head), searched):
+            for name, j in empty.items():
+                samples[name].update(set(row.cells[j : j + 1]) - self.missing)
+        return samples
+
+    @cached_property
+    def _points(self) -> dict[str, str]:
+        """The decimal mark of each numeric column."""
+        evident = {name: numerals.evident_point(seen) for name, seen in self._samples.items()}
+        agreed = set(filter(None, evident.values()))
+        usual = self.options.decimal or (agreed.pop() if len(agreed) == 1 else None)
+        points = {}
+        for name, seen in self._samples.items():
+            point = self.options.decimal or evident[name] or usual
+            if name in self._numbers or _is_numeric(seen, point or "."):
+                points[name] = point or self._point_without_evidence(name, seen)
+        return points
+
+    def _point_without_evidence(self, name: str, seen: Counter[str]) -> str:
+        for value in seen:
+            is_odd = "," in value or ("." in value and self.dialect.sep == ";")
+            if is_odd and numerals.is_number(value, ".") and numerals.is_number(value, ","):
+                self._refuse(
+                    next(row for row in self._rows() if value in row.cells),
+                    f"'{value}' in column '{shown(name)}' may have a decimal mark or a thousands "
+                    "separator. Pass --decimal . or --decimal , to say which is the decimal mark.",
+                )
+        return "."
+
+    @property
+    def integers(self) -> list[str]:
+        return [
+            name
+            for name in self._points
+            if all(map(numerals.INTEGER.fullmatch, self._samples[name]))
+        ]
+
+    @cached_property
+    def schema(self) -> Any:
+        types = (pa.float64() if name in self._points else pa.string() for name in self.names)
+        return pa.schema(zip(self.names, types, strict=True))
+
+    # Rows
+
+    def batches(self) -> Iterator[Any]:
+        n_done = 0
+        try:
+            for batch in self._regular_batches():
+                n_done += batch.num_rows
+                yield batch
+        except _Irregular:
+            rows = itertools.islice(self._rows(), self.layout.n_leading + n_done, None)
+            while some := list(itertools.islice(rows, self._batch_rows // SLOW_SHARE + 1)):
+                yield self._batch_of(some)
+
+    def _whole(self, row: Row) -> list[str]:
+        """The row's cell of each column."""
+        positions, cells = self.layout.positions.values(), row.cells
+        if len(cells) == len(positions) == self.layout.width:
+            return cells
+        own = [cells[j] for j in positions if j < len(cells)]
+        if len(own) < len(positions) or sum(map(bool, cells)) > sum(map(bool, own)):
+            quote = self.dialect.quote
+            self._refuse(
+                row,
+                f"the row has {len(cells)} cells, and the table has {len(positions)} columns. "
+                f"The separator is {self.dialect.sep!r}; --sep names another."
+                + (f" {NO_QUOTE}" if quote and quote in row.text else ""),
+            )
+        return own
+
+    def _batch_of(self, rows: list[Row]) -> Any:
+        columns = []
+        for name, cells in zip(self.names, zip(*map(self._whole, rows), strict=True), strict=True):
+            values: dict[str, Any] = {cell: cell for cell in cells if cell not in self.missing}
+            for cell in values if name in self._points else ():
+                values[cell] = numerals.number(cell, self._points[name])
+                if values[cell] is None:
+                    self._refuse(
+                        rows[cells.index(cell)],
+                        f"column '{shown(name)}' holds numbers, and this row has '{shown(cell)}'. "
+                        "If that stands for a missing value, name it with --missing. If the column "
+                        "holds categories, name it with --categorical.",
+                    )
+            columns.append(list(map(values.get, cells)))
+        return pa.table(columns, schema=self.schema)
+
+    def _regular_batches(self) -> Iterator[Any]:
+        leading, first = self.head[: self.layout.n_leading], self.head[self.layout.n_leading]
+        points, dialect = set(self._points.values()) or {"."}, self.dialect
+        # DuckDB counts the lines to skip in its own way where they hold quotes.
+        is_plain = all('"' not in row.text for row in leading[:-1]) and not any(
+            "\n" in cell for row in leading for cell in row.cells
+        )
+        if len(points) > 1 or dialect.sep in (*points, " ") or not is_plain:
+            raise _Irregular
+        numeric = {self.layout.positions[name] for name in self._points}
+        markers = self.missing
+        if dialect.sep + " " in first.text:
+            markers = markers | {" " + marker for marker in markers}
+        path, compression = self.source.as_utf8(takes_mark=True)
+        try:
+            with database.connection() as connection:
+                rows = connection.read_csv(
+                    database.literal(path),
+                    auto_detect=False,
+                    hive_partitioning=False,
+                    compression=compression,
+                    columns={
+                        f"c{j}": "DOUBLE" if j in numeric else "VARCHAR"
+                        for j in range(self.layout.width)
+                    },
+                    header=False,
+                    skiprows=first.line - 1,
+                    sep=dialect.sep,
+                    quotechar=dialect.quote,
+                    escapechar="\\" if dialect.backslash else dialect.quote,
+                    decimal=points.pop(),
+                    na_values=sorted(markers),
+                    max_line_size=FAST_LINE,
+                    buffer_size=2 * FAST_LINE,
+                )
+                yield from map(self._checked, rows.to_arrow_reader(self._batch_rows))
+        except (duckdb.Error, OSError, pa.ArrowException, UnicodeError) as error:
+            raise _Irregular from error
+
+    def _checked(self, batch: Any) -> Any:
+        """The batch with its text trimmed, if Python would read the same rows."""
+        columns = [self._trimmed(c) if c.type == pa.string() else c for c in batch.columns]
+        named = set(self.layout.positions.values())
+        if any(c.null_count < len(c) for j, c in enumerate(columns) if j not in named):
+            raise _Irregular
+        if all(column.null_count for column in columns):
+            is_empty = columns[0].is_null()
+            for column in columns[1:]:
+                is_empty = pc.and_(is_empty, column.is_null())
+            if is_empty.true_count:  # a row of separators, or of missing values
+                raise _Irregular
+        return pa.table([columns[j] for j in self.layout.positions.values()], schema=self.schema)
+
+    def _trimmed(self, column: Any) -> Any:
+        sep, quote, text = self.dialect.sep, self.dialect.quote, column.buffers()[2].to_pybytes()
+        may_join = quote and sep != "," and b"\n" in text and self.options.quote is None
+        if may_join and pc.and_(*(pc.match_substring(column, c) for c in ("\n", sep))).true_count:
+            raise _Irregular  # a stray quote may have joined rows
+        if text.isascii() and not any(space in text for space in b" \t\r\n\v\f"):
+            return column
+        trimmed = pc.utf8_trim_whitespace(column)
+        if trimmed.equals(column):
+            return column
+        if quote and pc.starts_with(column, "  ").true_count and quote.encode() in text:
+            raise _Irregular  # DuckDB sees a quote only after one space at most
+        return pc.if_else(pc.is_in(trimmed, pa.array(self.missing)), None, trimmed)
+
+
+class _Irregular(Exception):
+    """DuckDB can't read the next rows, or might read them wrongly."""
+
+
+def _is_numeric(seen: Counter[str], point: str) -> bool:
+    """A few words among numbers are faults to report, not a sign of categories."""
+    words = [value for value in seen if not numerals.is_number(value, point)]
+    if any(map(numerals.CODE.fullmatch, seen)):
+        return False
+    is_rare = sum(seen[word] for word in words) <= max(1, seen.total() // 100)
+    n_numbers = len(seen) - len(words)
+    return not words or (is_rare and n_numbers > 5) or (len(words) == 1 and n_numbers > 20)

@@ -1,0 +1,153 @@
+"""How a delimited file is cut into rows and cells."""
+
+import csv
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import duckdb
+
+from fastnb.io import database
+from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, FileError
+from fastnb.io.source import Source
+
+# Commas come last: only they often fill the cells of a file that another separator divides.
+SEPARATORS = ("\t", ";", "|", ",")
+SNIFFED_CHARACTERS = 1 << 17
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 1 << 20
+NO_QUOTE = "If its quotes are plain text, pass --quote none."
+
+
+class Row(NamedTuple):
+    line: int  # its first
+    cells: list[str]
+    text: str
+
+
+class Dialect(NamedTuple):
+    sep: str
+    quote: str  # empty if quotes are plain text
+    backslash: bool = False  # whether it escapes a quote, as a second quote otherwise does
+
+    def _reader(self, lines: Iterator[str], strict: bool) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.sep,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar="\\" if self.backslash else None,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+    def is_well_quoted(self, text: str) -> bool:
+        try:
+            list(self._reader(iter([text]), strict=True))
+        except csv.Error:
+            return False
+        return True
+
+    def rows(self, source: Source, is_sure: bool = True) -> Iterator[Row]:
+        """Those that aren't empty, with their cells trimmed.
+
+        Unless the user has named the quote, one that seems to join rows is an error.
+        """
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+        taken: list[str] = []
+        number, size = 1, 0
+
+        def kept(lines: Iterator[str]) -> Iterator[str]:
+            nonlocal size
+            for line in lines:
+                size += len(line)
+                if size > LONGEST_LINE:
+                    problem = f"a quote opens here, and is still open {LONGEST_LINE >> 20} MB later"
+                    raise FileError(source.name, number, f"{problem}. {NO_QUOTE}")
+                taken.append(line)
+                yield line
+
+        with source.lines() as lines:
+            for cells in self._reader(kept(lines), strict=False):
+                text = "".join(taken)
+                if self.quote and (len(taken) > 1 or text.count(self.quote) % 2):
+                    self._check_quotes(source, number, taken, len(cells), is_sure)
+                cells = [cell.strip() for cell in cells]
+                if any(cells):
+                    yield Row(number, cells, text)
+                number, size = number + len(taken), 0
+                taken.clear()
+
+    def _check_quotes(
+        self, source: Source, number: int, lines: list[str], width: int, is_sure: bool
+    ) -> None:
+        if not self.is_well_quoted("".join(lines)):
+            problem = "a quote opens here, and doesn't close at the end of a cell."
+            raise FileError(source.name, number, f"{problem} {NO_QUOTE}")
+        # Prose has commas, so only with another separator do such lines look like rows.
+        are_rows = all(line.count(self.sep) == width - 1 > 0 for line in lines)
+        if len(lines) > 1 and are_rows and self.sep != "," and not is_sure:
+            problem = (
+                f"a quote joins {len(lines)} lines that each look like a row. {NO_QUOTE} "
+                f"If they are one row, pass --quote '{self.quote}'."
+            )
+            raise FileError(source.name, number, problem)
+
+
+def sample(rows: Iterator[Row]) -> Iterator[Row]:
+    size = 0
+    for n_rows, row in enumerate(itertools.islice(rows, SAMPLE_ROWS), 1):
+        yield row
+        size += len(row.text)
+        if size > SAMPLE_CHARACTERS and (n_rows > 20 or len(row.cells) > MOST_COLUMNS):
+            return
+
+
+def find_dialect(source: Source, sep: str | None, quote: str | None) -> Dialect:
+    """DuckDB's choice, unless another cuts more rows alike: a title or a bad row misleads it."""
+    head = ""
+    with source.lines() as lines:
+        for line in lines:
+            head += line
+            if len(head) > SNIFFED_CHARACTERS:
+                break
+    separators = [sep] if sep else [one for one in SEPARATORS if one in head] or [","]
+    quotes = ['"', ""] if quote is None else [quote]
+    candidates = [Dialect(one, mark) for one in separators for mark in quotes]
+    sniffed = _sniff(source, head[:SNIFFED_CHARACTERS].rpartition("\n")[0])
+    if sniffed and sniffed.sep in separators and sniffed.quote and quote in (None, sniffed.quote):
+        candidates.insert(len(quotes) * separators.index(sniffed.sep), sniffed)
+    return max(dict.fromkeys(candidates), key=lambda one: _regularity(source, one, quote is None))
+
+
+def _sniff(source: Source, text: str) -> Dialect | None:
+    path = source.folder / "head"
+    path.write_text(text + "\n", "utf-8", newline="")
+    query = "SELECT Delimiter, Quote, Escape FROM sniff_csv(?, all_varchar = true, comment = '')"
+    try:
+        with database.connection() as connection:
+            sep, quote, escape = connection.execute(query, [database.literal(path)]).fetchone()
+    except duckdb.InvalidInputException:  # the reader will word what is wrong
+        return None
+    return Dialect(sep, quote if len(quote) == 1 else "", escape == "\\")
+
+
+def _regularity(source: Source, dialect: Dialect, is_guess: bool) -> float:
+    """The share of the first rows that are cleanly cut into the usual number of cells."""
+    widths: Counter[int] = Counter()
+    try:
+        for row in sample(dialect.rows(source, is_sure=not is_guess)):
+            is_quoted = dialect.quote and dialect.quote in row.text
+            is_stray = dialect.sep == "\t" and is_quoted and not dialect.is_well_quoted(row.text)
+            widths[0 if is_stray else len(row.cells)] += 1
+            if is_guess and not dialect.quote and widths.total() == 1 and _is_quoted(row):
+                return 0.0
+    except FileError:
+        widths[0] += 1
+    usual = max((count for width, count in widths.items() if width > 1), default=0)
+    # Where most rows are one cell, the separator is just a character in some of them.
+    return usual / max(1, widths.total()) if usual >= widths[1] / 4 else 0.0
+
+
+def _is_quoted(row: Row) -> bool:
+    return row.cells[0].startswith('"') and len(row.cells) > 1

@@ -1,0 +1,106 @@
+"""Where a delimited file's table starts, and what its columns are called."""
+
+import warnings
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from fastnb.display import shown
+from fastnb.io import numerals
+from fastnb.io.dialect import Row
+from fastnb.io.reader import MOST_COLUMNS, FileError
+
+MOST_TITLES = 20
+
+
+class Layout(NamedTuple):
+    n_leading: int  # the rows of titles and header
+    width: int  # the cells of a usual row
+    positions: dict[str, int]  # of each column that has a name or a value
+
+
+def find_layout(rows: list[Row], has_header: bool | None, file: str) -> Layout:
+    """From the first rows. Where `has_header` is None, a header is expected and checked."""
+    if not rows:
+        raise FileError(file, None, "it is empty.")
+    for row in rows:
+        if len(row.cells) > MOST_COLUMNS:
+            problem = f"it has {len(row.cells):,} columns, and the limit is {MOST_COLUMNS:,}."
+            raise FileError(file, row.line, problem)
+    n_titles = _count_titles(rows, has_header is not False)
+    for title in rows[:n_titles]:
+        text = shown(title.text.strip())
+        warnings.warn(f"{file}, line {title.line}: '{text}' is skipped as a title.", stacklevel=2)
+    n_leading = n_titles + (has_header is not False)
+    header, body = rows[n_titles], rows[n_leading:]
+    if not body:
+        raise FileError(file, None, "it has a header and no rows.")
+    if has_header is None:
+        _require_header(header, body, file)
+
+    names = header.cells if has_header is not False else [""] * _usual_width(body)
+    used = {j for row in body for j, cell in enumerate(row.cells) if cell}
+    positions: dict[str, int] = {}
+    for j, name in enumerate(names):
+        # Without a header, an empty column in the middle must keep its number.
+        is_kept = name or j in used or (has_header is False and j < max(used))
+        if is_kept and positions.setdefault(name or f"column{j + 1}", j) != j:
+            problem = f"two columns are named '{shown(name)}'. If this is data, pass --no-header."
+            raise FileError(file, header.line, problem)
+    return Layout(n_leading, len(names), positions)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _count_titles(rows: list[Row], has_header: bool) -> int:
+    """A title is much shorter than the table, even if separators pad it."""
+    later = rows[min(MOST_TITLES, len(rows) // 2) :]
+    filled = Counter(j for row in later for j, cell in enumerate(row.cells) if cell)
+    width = sum(2 * count > len(later) for count in filled.values())
+    for n_titles, row in enumerate(rows[: min(MOST_TITLES, len(rows) - 1)]):
+        size = sum(map(bool, row.cells))
+        if has_header:
+            is_padded = size <= width // 2 and bool(row.cells[0] or width > 2)
+            is_title = is_padded or len(row.cells) < width - 1
+        else:
+            is_title = len(row.cells) == 1 < width
+        if not is_title:
+            return n_titles
+    return 0
+
+
+def _is_numeric(text: str) -> bool:
+    return numerals.is_number(text, ".") or numerals.is_number(text, ",")
+
+
+def _require_header(header: Row, body: list[Row], file: str) -> None:
+    numbers, recurring, n_columns = [], 0, 0
+    repeats = [row for row in body if row.cells == header.cells]
+    body = [row for row in body if row.cells != header.cells]
+    for j, name in enumerate(header.cells):
+        values = [row.cells[j] for row in body[:200] if j < len(row.cells) and row.cells[j]]
+        if name and 2 * sum(map(_is_numeric, values)) > len(values):
+            numbers.append(name)
+        elif name and values:
+            n_columns += 1
+            recurring += name in values
+    if numbers:
+        # Columns may be named by number or by year.
+        is_data = all(map(_is_numeric, numbers)) and (recurring or not _are_in_step(numbers))
+    else:
+        is_data = recurring and 2 * recurring >= n_columns
+    if is_data:
+        problem = "it looks like data, not column names. Pass --no-header if so, or else --header."
+        raise FileError(file, header.line, problem)
+    if repeats:
+        problem = "it repeats the header. If the first line is data, pass --no-header."
+        raise FileError(file, repeats[0].line, problem)
+
+
+def _are_in_step(names: list[str]) -> bool:
+    if not all(name.isdecimal() and len(name) < 10 for name in names):
+        return False
+    return {int(after) - int(before) for before, after in pairwise(names)} == {1}

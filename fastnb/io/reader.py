@@ -1,0 +1,60 @@
+"""What the reader of each format provides, and the limits that they share."""
+
+import difflib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from fastnb.display import shown
+
+LONGEST_LINE = 1 << 24  # bytes
+MOST_COLUMNS = 20_000
+BATCH_CELLS = 1 << 21
+BATCH_BYTES = 1 << 24
+
+
+class FileError(ValueError):
+    """A data file can't be read as it is."""
+
+    def __init__(self, name: str, line: int | None, problem: str) -> None:
+        super().__init__(name, line, problem)
+
+    def __str__(self) -> str:
+        name, line, problem = self.args
+        return f"{name}{'' if line is None else f', line {line}'}: {problem}"
+
+
+class Reader(ABC):
+    source: Any
+    schema: Any  # pyarrow's, of every batch
+    expected_rows: int | None = None  # an estimate, for a progress bar
+
+    @property
+    def names(self) -> list[str]:
+        return self.schema.names
+
+    @property
+    def integers(self) -> list[str]:
+        """The float64 columns whose first rows are written as integers."""
+        return []
+
+    @abstractmethod
+    def batches(self) -> Iterator[Any]:
+        """The rows as pyarrow tables of bounded size."""
+
+    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:  # noqa: B027
+        """Before any batch: read these columns so, unless the file states its own types."""
+
+
+def find_column(names: list[str], wanted: str, file: str) -> str:
+    """The column of that name, in any letter case."""
+    if wanted in names:
+        return wanted
+    folded = [name for name in names if name.casefold() == wanted.casefold()]
+    if len(folded) == 1:
+        return folded[0]
+    by_fold = {name.casefold(): name for name in names}
+    near = difflib.get_close_matches(wanted.casefold(), by_fold, 1)
+    listed = ", ".join(map(shown, names[:20])) + ", ..." * (len(names) > 20)
+    hint = f"Did you mean '{shown(by_fold[near[0]])}'?" if near else f"Its columns are: {listed}."
+    raise FileError(file, None, f"there is no column '{shown(wanted)}'. {hint}")

@@ -1,0 +1,121 @@
+"""JSON Lines and Parquet, which state their own types."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from fastnb.display import shown
+from fastnb.io import database
+from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, LONGEST_LINE, MOST_COLUMNS, FileError, Reader
+from fastnb.io.source import Source
+
+PROBED_ROWS = 256
+GUESSED_FROM_STRINGS = ("DATE", "TIME", "UUID")
+SORTS = {str: "strings", bool: "booleans", list: "lists", dict: "objects"}
+
+
+class TypedReader(Reader):
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        with self._reading() as rows:
+            if len(rows.columns) > MOST_COLUMNS:
+                problem = f"it has {len(rows.columns):,} columns; the limit is {MOST_COLUMNS:,}."
+                raise FileError(source.name, None, problem)
+            self._probe = rows.limit(PROBED_ROWS).to_arrow_table()
+        self.schema = self._probe.schema
+
+    @abstractmethod
+    def _open(self, connection: Any) -> Any: ...
+
+    @abstractmethod
+    def _word(self, error: Exception) -> FileError: ...
+
+    @contextmanager
+    def _reading(self) -> Iterator[Any]:
+        try:
+            with database.connection() as connection:
+                yield self._open(connection)
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            raise self._word(error) from None
+
+    def batches(self) -> Iterator[Any]:
+        row_bytes = 1 + self._probe.nbytes // max(1, self._probe.num_rows)
+        n_rows = max(1, min(BATCH_CELLS // len(self.schema), BATCH_BYTES // row_bytes))
+        with self._reading() as rows:
+            for batch in rows.to_arrow_reader(n_rows):
+                yield pa.Table.from_batches([batch])
+
+
+class ParquetReader(TypedReader):
+    def __init__(self, source: Source) -> None:
+        self._path = source.unzipped()
+        super().__init__(source)
+        with self._reading() as rows:
+            (self.expected_rows,) = rows.count("*").fetchone()
+
+    def _open(self, connection: Any) -> Any:
+        return connection.read_parquet(database.literal(self._path), hive_partitioning=False)
+
+    def _word(self, error: Exception) -> FileError:
+        problem = str(error).replace(str(self._path), self.source.name)
+        return FileError(self.source.name, None, f"it is damaged Parquet: {shown(problem, 200)}")
+
+
+class JsonReader(TypedReader):
+    _columns: dict[str, str] | None = None
+
+    def _open(self, connection: Any) -> Any:
+        path, compression = self.source.as_utf8(takes_mark=False)
+        options = {
+            "format": "newline_delimited",
+            "records": "true",
+            "compression": compression,
+            "hive_partitioning": False,
+            "maximum_object_size": LONGEST_LINE,
+        }
+        if self._columns is None:
+            # Every row is sampled, or a field that first comes late would be dropped.
+            found = connection.read_json(
+                database.literal(path),
+                sample_size=1 << 62,
+                map_inference_threshold=1 << 62,
+                field_appearance_threshold=0.0,
+                **options,
+            )
+            types = dict(zip(found.columns, map(str, found.types), strict=True))
+            if "JSON" in types.values():
+                self._check_lines()
+            self._columns = {
+                name: "VARCHAR" if kind.startswith((*GUESSED_FROM_STRINGS, "JSON")) else kind
+                for name, kind in types.items()
+            }
+        return connection.read_json(database.literal(path), columns=self._columns, **options)
+
+    def _word(self, error: Exception) -> FileError:
+        self._check_lines()
+        return FileError(self.source.name, None, f"it is not JSON Lines: {shown(error, 200)}")
+
+    def _check_lines(self) -> None:
+        sorts: dict[str, str] = {}
+        with self.source.lines() as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    row = json.loads(line) if line.strip() else {}
+                except (ValueError, RecursionError):
+                    row = None
+                if not isinstance(row, dict):
+                    problem = "it is not one whole JSON object, as each line of JSON Lines must be."
+                    raise FileError(self.source.name, number, problem)
+                for name, value in row.items():
+                    sort = SORTS.get(type(value), "numbers")
+                    if value is not None and sorts.setdefault(name, sort) != sort:
+                        problem = (
+                            f"field '{shown(name)}' holds {sorts[name]}, and this row has "
+                            f"{shown(json.dumps(value))}."
+                        )
+                        raise FileError(self.source.name, number, problem)
