@@ -21,6 +21,7 @@ from fastnb.kernels.score import Weights
 from fastnb.mixed.column import Column
 
 OWNER = "MixedNB"
+CACHED_ROWS = 1 << 15  # NumPy's temporary arrays for this many stay in cache
 Lines = dict[Any, Floats]  # the rows of a printed table: a name, and a number for each class
 
 
@@ -72,10 +73,15 @@ def count_cells(codes: Codes, cell_of: Array, n_cells: int, labels: Labels) -> F
         f"A table of {n_classes:,} classes by {n_cells:,} values",
         "If the column is a row id, ignore it.",
     )
-    pairs = (cell_of.astype(np.intp) * n_classes).take(codes)
-    pairs += labels.codes
-    counts = np.bincount(pairs, labels.weights, n_cells * n_classes)
-    return counts.reshape(n_cells, n_classes).T.astype(np.float64, order="C")
+    firsts, counts = cell_of.astype(np.intp) * n_classes, np.zeros(n_cells * n_classes)
+    step = max(CACHED_ROWS, 4 * len(counts))
+    for start in range(0, len(codes), step):
+        rows = slice(start, start + step)
+        pairs = firsts.take(codes[rows])
+        pairs += labels.codes[rows]
+        weights = None if labels.weights is None else labels.weights[rows]
+        counts += np.bincount(pairs, weights, len(counts))
+    return counts.reshape(n_cells, n_classes).T.copy()
 
 
 def count_matrix(matrix: Matrix, labels: Labels, n_jobs: int | None) -> CountTable:

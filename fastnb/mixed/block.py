@@ -109,7 +109,7 @@ class MixedBlock(Block):
 
     def parts(self, settings: MixedSettings, class_weights: Floats) -> ColumnParts:
         parts = self._each(settings, lambda key, block, own: (key, block.part(own, class_weights)))
-        return ColumnParts(self.layout, dict(parts), class_weights)
+        return ColumnParts(self.layout, dict(parts))
 
     def lines(
         self, settings: MixedSettings, class_weights: Floats

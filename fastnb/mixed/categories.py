@@ -151,9 +151,10 @@ class CategoryBlock(ColumnBlock):
                     f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
                 )
             code_of = np.where(known > 0, known - 1.0, np.where(unseen, len(terms), np.nan))
-            return Matrix(
-                code_of.astype(np.float32 if len(terms) < 1 << 24 else float).take(codes)[:, None]
-            )
+            # The narrowest type that is exact: a long table's time goes to moving these codes.
+            dtype = np.min_scalar_type(len(terms))
+            dtype = dtype if all(words) else np.promote_types(dtype, np.float32)
+            return Matrix(code_of.astype(dtype).take(codes)[:, None])
 
         return ColumnPart(by_value.part(class_weights), encode)
 

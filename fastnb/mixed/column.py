@@ -23,18 +23,20 @@ Key = str | int  # a column's name, or its position if the table has no names
 @contextmanager
 def naming(key: Key) -> Iterator[None]:
     """Put the column's name in any error."""
-    name = repr(shown(key, 80) if isinstance(key, str) else key)
     try:
         yield
-    except NotLearnt as error:
-        raise NotLearnt(f"in column {name}, {error.evidence}") from None
     except ValueError as error:
+        name = repr(shown(key, 80) if isinstance(key, str) else key)
+        if isinstance(error, NotLearnt):
+            raise NotLearnt(f"in column {name}, {error.evidence}") from None
         raise ValueError(f"Column {name}: {error}") from None
 
 
 def sort_of(value: Any) -> str:
     if isinstance(value, str):
         return STRINGS
+    if type(value) in (int, float):  # the usual numbers, without the slow tests below
+        return NUMBERS if value == value else EMPTY
     if isinstance(value, bool | np.bool_):
         return BOOLEANS
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
@@ -200,8 +202,9 @@ class ArrowColumn(Column):
         if hasattr(encoded, "chunks"):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
         values = encoded.dictionary.to_pylist()
-        codes = encoded.indices.fill_null(len(values)) if encoded.null_count else encoded.indices
-        return codes.to_numpy(), [*values, None]
+        if encoded.null_count:
+            return encoded.indices.fill_null(len(values)).to_numpy(), [*values, None]
+        return encoded.indices.to_numpy(), values
 
     def take(self, rows: Array) -> Column:
         return ArrowColumn(self.array.take(rows))

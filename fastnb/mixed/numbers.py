@@ -149,7 +149,9 @@ class BinsBlock(GridBlock):
 
         def encode(column: Column) -> Matrix:
             values = column.numbers()
-            return Matrix(np.where(np.isnan(values), np.nan, cuts.searchsorted(values))[:, None])
+            codes = cuts.searchsorted(values).astype(np.float32)
+            codes[np.isnan(values)] = np.nan
+            return Matrix(codes[:, None])
 
         return ColumnPart(bins.part(class_weights), encode)
 

@@ -72,7 +72,7 @@ def as_table(X: Any) -> Table:
         return Table(X.shape, names, lambda j: _from_pandas(X.iloc[:, j]))
     if hasattr(X, "get_columns"):
         return Table(X.shape, X.columns, lambda j: _from_polars(X.to_series(j)))
-    if hasattr(X, "schema") and hasattr(X, "num_rows"):
+    if hasattr(X, "num_rows") and hasattr(X, "schema"):
         shape = (X.num_rows, X.num_columns)
         return Table(shape, X.schema.names, lambda j: ArrowColumn(X.column(j)))
     if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):

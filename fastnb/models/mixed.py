@@ -36,11 +36,11 @@ class MixedNB(NaiveBayes, public=True):
     ----------
     columns : dict, optional
         From a column's name or position to "gaussian", "kernel", "bins", "poisson", "categorical",
-        "text", "ignore", or a `TextNB` whose options to use. The first batch settles the others.
+        "text", "ignore", or a `TextNB` whose options to use. Their first values settle the others.
     numeric : "gaussian", "kernel" or "bins", default "gaussian"
         The kind of the numeric columns that `columns` doesn't name.
     alpha : float, default 1.0
-        Added to every count of a category, bin or word.
+        Added to every count of a category, bin or word. It also smooths Poisson rates.
     class_alpha : float, default 0.0
         Added to every class's weight in the prior. Weka adds 1.
     unseen : "smooth", "ignore" or "error", default "smooth"
@@ -110,7 +110,8 @@ class MixedNB(NaiveBayes, public=True):
         keys, names, named = table.keys(), set(table.names or ()), {}
         for key, kind in self._named_kinds().items():
             if not (key in names if isinstance(key, str) else -len(keys) <= key < len(keys)):
-                raise ValueError(f"columns names {key!r}, which is no column of X.")
+                hint = "" if isinstance(key, str) else " An integer is a position, from 0."
+                raise ValueError(f"columns names {key!r}, which is no column of X.{hint}")
             key = key if isinstance(key, str) else keys[key]
             if key in named:
                 raise ValueError(f"columns names {key!r} twice, by name and by position.")

@@ -140,6 +140,14 @@ def test_every_type_of_number(kind, dtype):
     assert_allclose(model.fit(X.astype(dtype), y).predict_proba(X.astype(dtype)), expected, 1e-12)
 
 
+@pytest.mark.parametrize("n_values", [255, 256, 70_000])
+def test_many_categories_keep_their_codes(n_values):
+    values, y = np.arange(n_values), np.arange(n_values) % 2
+    model = MixedNB({0: "categorical"}).fit(values[:, None], y)
+    assert model.score(values[:, None], y) == 1
+    assert model.predict_proba([[-1]])[0, 0] == pytest.approx(0.5, abs=0.01)
+
+
 def test_a_wide_table_of_dictionaries():
     random = np.random.default_rng(0)
     codes, y = random.integers(0, 2, (2000, 50)), random.integers(0, 2, 50)
