@@ -17,7 +17,7 @@ from fastnb.display import shown
 from fastnb.io import database, numerals
 from fastnb.io.dialect import NO_QUOTE, Row, find_dialect, sample
 from fastnb.io.layout import find_layout
-from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, FileError, Reader
+from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, FileError, Reader, gathered
 from fastnb.io.source import Source
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
@@ -123,6 +123,9 @@ class DelimitedReader(Reader):
     # Rows
 
     def batches(self) -> Iterator[Any]:
+        return gathered(self._pieces(), self._batch_rows)
+
+    def _pieces(self) -> Iterator[Any]:
         n_done = 0
         try:
             for batch in self._regular_batches():

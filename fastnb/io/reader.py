@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import pyarrow as pa
+
 from fastnb.display import shown
 
 LONGEST_LINE = 1 << 24  # bytes
@@ -44,6 +46,21 @@ class Reader(ABC):
 
     def retype(self, text: Collection[str], numbers: Collection[str]) -> None:  # noqa: B027
         """Before any batch: read these columns so, unless the file states its own types."""
+
+
+def gathered(pieces: Iterator[Any], n_rows: int) -> Iterator[Any]:
+    """Contiguous tables of up to `n_rows`, since a model learns large batches faster."""
+    held: list[Any] = []
+    rows = size = 0
+    for piece in pieces:
+        # The bytes count too, since later rows may be longer than those that set `n_rows`.
+        if held and (rows + piece.num_rows > n_rows or size > 2 * BATCH_BYTES):
+            batch, held, rows, size = pa.concat_tables(held).combine_chunks(), [], 0, 0
+            yield batch
+        held.append(piece)
+        rows, size = rows + piece.num_rows, size + piece.get_total_buffer_size()
+    if held:
+        yield pa.concat_tables(held).combine_chunks()
 
 
 def find_column(names: list[str], wanted: str, file: str) -> str:

@@ -11,7 +11,15 @@ import pyarrow as pa
 
 from fastnb.display import shown
 from fastnb.io import database
-from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, LONGEST_LINE, MOST_COLUMNS, FileError, Reader
+from fastnb.io.reader import (
+    BATCH_BYTES,
+    BATCH_CELLS,
+    LONGEST_LINE,
+    MOST_COLUMNS,
+    FileError,
+    Reader,
+    gathered,
+)
 from fastnb.io.source import Source
 
 PROBED_ROWS = 256
@@ -47,8 +55,7 @@ class TypedReader(Reader):
         row_bytes = 1 + self._probe.nbytes // max(1, self._probe.num_rows)
         n_rows = max(1, min(BATCH_CELLS // len(self.schema), BATCH_BYTES // row_bytes))
         with self._reading() as rows:
-            for batch in rows.to_arrow_reader(n_rows):
-                yield pa.Table.from_batches([batch])
+            yield from gathered(map(pa.table, rows.to_arrow_reader(n_rows)), n_rows)
 
 
 class ParquetReader(TypedReader):
