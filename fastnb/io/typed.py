@@ -63,7 +63,7 @@ class ParquetReader(TypedReader):
         self._path = source.unzipped()
         super().__init__(source)
         with self._reading() as rows:
-            (self.expected_rows,) = rows.count("*").fetchone()
+            [(self.expected_rows,)] = rows.count("*").fetchall()
 
     def _open(self, connection: Any) -> Any:
         return connection.read_parquet(database.literal(self._path), hive_partitioning=False)
