@@ -4,6 +4,7 @@ Python's reading is the definition: it mends what is only untidy, and words what
 """
 
 import itertools
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -16,13 +17,14 @@ import pyarrow.compute as pc
 from fastnb.display import shown
 from fastnb.io import database, numerals
 from fastnb.io.dialect import NO_QUOTE, Row, find_dialect, sample
-from fastnb.io.layout import find_layout
+from fastnb.io.layout import REPEATED_HEADER, find_layout
 from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, FileError, Reader, gathered
 from fastnb.io.source import Source
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
 SEARCHED_ROWS = 100_000  # for the first values of a column that starts empty
 SLOW_SHARE = 8  # a batch of Python strings is this much smaller
+SPACES = bytes(code for code in range(128) if chr(code).isspace())
 FAST_LINE = 1 << 21  # DuckDB's buffers grow with the longest line that it takes
 
 
@@ -39,8 +41,11 @@ class DelimitedReader(Reader):
         self.source, self.options = source, options
         self.dialect = find_dialect(source, options.sep, options.quote)
         self.head = list(sample(self._rows()))
-        self.layout = find_layout(self.head, options.header, source.name)
         self.missing = {"", *(MISSING if options.missing is None else options.missing)}
+        self.layout = find_layout(self.head, options.header, self.missing, source.name)
+        # Files that were joined end to end repeat their header.
+        is_checked = options.header is None
+        self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
         self._text: Collection[str] = ()
         self._numbers: Collection[str] = ()
         body = self.head[self.layout.n_leading :]
@@ -84,35 +89,27 @@ class DelimitedReader(Reader):
         return samples
 
     @cached_property
-    def _points(self) -> dict[str, str]:
-        """The decimal mark of each numeric column."""
+    def _points(self) -> dict[str, str | None]:
+        """The decimal mark of each numeric column, or None while no value has shown it."""
         evident = {name: numerals.evident_point(seen) for name, seen in self._samples.items()}
         agreed = set(filter(None, evident.values()))
-        usual = self.options.decimal or (agreed.pop() if len(agreed) == 1 else None)
+        usual = agreed.pop() if len(agreed) == 1 else None
         points = {}
         for name, seen in self._samples.items():
             point = self.options.decimal or evident[name] or usual
-            if name in self._numbers or _is_numeric(seen, point or "."):
-                points[name] = point or self._point_without_evidence(name, seen)
+            if name in self._numbers or numerals.are_numbers(seen, point or "."):
+                points[name] = point
+            elif word := numerals.spoiler(seen, point or "."):
+                problem = f"column '{shown(name)}' is read as text: '{shown(word)}' is no number."
+                warnings.warn(f"{self.source.name}: {problem}", stacklevel=2)
         return points
-
-    def _point_without_evidence(self, name: str, seen: Counter[str]) -> str:
-        for value in seen:
-            is_odd = "," in value or ("." in value and self.dialect.sep == ";")
-            if is_odd and numerals.is_number(value, ".") and numerals.is_number(value, ","):
-                self._refuse(
-                    next(row for row in self._rows() if value in row.cells),
-                    f"'{value}' in column '{shown(name)}' may have a decimal mark or a thousands "
-                    "separator. Pass --decimal . or --decimal , to say which is the decimal mark.",
-                )
-        return "."
 
     @property
     def integers(self) -> list[str]:
         return [
             name
             for name in self._points
-            if all(map(numerals.INTEGER.fullmatch, self._samples[name]))
+            if (seen := self._samples[name]) and all(map(numerals.INTEGER.fullmatch, seen))
         ]
 
     @cached_property
@@ -146,38 +143,45 @@ class DelimitedReader(Reader):
             quote = self.dialect.quote
             self._refuse(
                 row,
-                f"the row has {len(cells)} cells, and the table has {len(positions)} columns. "
+                f"expected one cell for each column ({len(positions)}), but found {len(cells)}. "
                 f"The separator is {self.dialect.sep!r}; --sep names another."
                 + (f" {NO_QUOTE}" if quote and quote in row.text else ""),
             )
         return own
 
     def _batch_of(self, rows: list[Row]) -> Any:
+        for row in rows:
+            if row.cells == self._header:
+                self._refuse(row, REPEATED_HEADER)
         columns = []
         for name, cells in zip(self.names, zip(*map(self._whole, rows), strict=True), strict=True):
             values: dict[str, Any] = {cell: cell for cell in cells if cell not in self.missing}
-            for cell in values if name in self._points else ():
-                values[cell] = numerals.number(cell, self._points[name])
-                if values[cell] is None:
-                    self._refuse(
-                        rows[cells.index(cell)],
-                        f"column '{shown(name)}' holds numbers, and this row has '{shown(cell)}'. "
-                        "If that stands for a missing value, name it with --missing. If the column "
-                        "holds categories, name it with --categorical.",
-                    )
+            if name in self._points:
+                point = self._points[name] = self._points[name] or numerals.evident_point(values)
+                for cell in values:
+                    values[cell] = numerals.number(cell, point or ".")
+                    if not point and numerals.is_ambiguous(cell, self.dialect.sep):
+                        self._refuse(rows[cells.index(cell)], _two_readings(name, cell))
+                    if values[cell] is None:
+                        self._refuse(rows[cells.index(cell)], _no_number(name, cell))
             columns.append(list(map(values.get, cells)))
         return pa.table(columns, schema=self.schema)
 
     def _regular_batches(self) -> Iterator[Any]:
         leading, first = self.head[: self.layout.n_leading], self.head[self.layout.n_leading]
-        points, dialect = set(self._points.values()) or {"."}, self.dialect
+        points, dialect = set(filter(None, self._points.values())) or {"."}, self.dialect
         # DuckDB counts the lines to skip in its own way where they hold quotes.
         is_plain = all('"' not in row.text for row in leading[:-1]) and not any(
             "\n" in cell for row in leading for cell in row.cells
         )
         if len(points) > 1 or dialect.sep in (*points, " ") or not is_plain:
             raise _Irregular
-        numeric = {self.layout.positions[name] for name in self._points}
+        numeric = set()
+        for name, point in self._points.items():
+            if not all(numerals.is_number(value, point or ".") for value in self._samples[name]):
+                raise _Irregular  # DuckDB takes 1_2 for a number
+            if point or (dialect.sep != ";" and points == {"."}):
+                numeric.add(self.layout.positions[name])
         markers = self.missing
         if dialect.sep + " " in first.text:
             markers = markers | {" " + marker for marker in markers}
@@ -219,14 +223,24 @@ class DelimitedReader(Reader):
                 is_empty = pc.and_(is_empty, column.is_null())
             if is_empty.true_count:  # a row of separators, or of missing values
                 raise _Irregular
-        return pa.table([columns[j] for j in self.layout.positions.values()], schema=self.schema)
+        table = {name: columns[j] for name, j in self.layout.positions.items()}
+        if self._header and not self._points:  # or else DuckDB has refused the name for a number
+            pairs = zip(columns, self._header, strict=True)
+            if all(pc.equal(column, name).true_count for column, name in pairs if name):
+                raise _Irregular
+        for name in self._points:
+            if table[name].type == pa.string():
+                if b"." in table[name].buffers()[2].to_pybytes():
+                    raise _Irregular  # the column's first mark, which Python must judge
+                table[name] = table[name].cast(pa.float64())
+        return pa.table(table, schema=self.schema)
 
     def _trimmed(self, column: Any) -> Any:
         sep, quote, text = self.dialect.sep, self.dialect.quote, column.buffers()[2].to_pybytes()
-        may_join = quote and sep != "," and b"\n" in text and self.options.quote is None
+        may_join = self.dialect.doubts_joins and b"\n" in text and self.options.quote is None
         if may_join and pc.and_(*(pc.match_substring(column, c) for c in ("\n", sep))).true_count:
             raise _Irregular  # a stray quote may have joined rows
-        if text.isascii() and not any(space in text for space in b" \t\r\n\v\f"):
+        if text.isascii() and not any(space in text for space in SPACES):
             return column
         trimmed = pc.utf8_trim_whitespace(column)
         if trimmed.equals(column):
@@ -240,11 +254,18 @@ class _Irregular(Exception):
     """DuckDB can't read the next rows, or might read them wrongly."""
 
 
-def _is_numeric(seen: Counter[str], point: str) -> bool:
-    """A few words among numbers are faults to report, not a sign of categories."""
-    words = [value for value in seen if not numerals.is_number(value, point)]
-    if any(map(numerals.CODE.fullmatch, seen)):
-        return False
-    is_rare = sum(seen[word] for word in words) <= max(1, seen.total() // 100)
-    n_numbers = len(seen) - len(words)
-    return not words or (is_rare and n_numbers > 5) or (len(words) == 1 and n_numbers > 20)
+def _two_readings(name: str, cell: str) -> str:
+    return (
+        f"'{shown(cell)}' in column '{shown(name)}' may have a decimal mark or a thousands "
+        "separator. Pass --decimal . or --decimal , to say which is the decimal mark."
+    )
+
+
+def _no_number(name: str, cell: str) -> str:
+    problem = f"column '{shown(name)}' holds numbers, and this row has '{shown(cell)}'."
+    if numerals.is_number(cell, ".") or numerals.is_number(cell, ","):
+        return f"{problem} Its decimal mark is not the column's; --decimal names that."
+    return (
+        f"{problem} If that stands for a missing value, name it with --missing. If the column "
+        "holds categories, name it with --categorical."
+    )

@@ -30,6 +30,11 @@ class Dialect(NamedTuple):
     quote: str  # empty if quotes are plain text
     backslash: bool = False  # whether it escapes a quote, as a second quote otherwise does
 
+    @property
+    def doubts_joins(self) -> bool:
+        """Whether quoted lines that look like rows are suspect. In CSV they may be prose."""
+        return bool(self.quote) and (self.sep, self.quote) != (",", '"')
+
     def _reader(self, lines: Iterator[str], strict: bool) -> Iterator[list[str]]:
         return csv.reader(
             lines,
@@ -84,9 +89,8 @@ class Dialect(NamedTuple):
         if not self.is_well_quoted("".join(lines)):
             problem = "a quote opens here, and doesn't close at the end of a cell."
             raise FileError(source.name, number, f"{problem} {NO_QUOTE}")
-        # Prose has commas, so only with another separator do such lines look like rows.
         are_rows = all(line.count(self.sep) == width - 1 > 0 for line in lines)
-        if len(lines) > 1 and are_rows and self.sep != "," and not is_sure:
+        if len(lines) > 1 and are_rows and self.doubts_joins and not is_sure:
             problem = (
                 f"a quote joins {len(lines)} lines that each look like a row. {NO_QUOTE} "
                 f"If they are one row, pass --quote '{self.quote}'."

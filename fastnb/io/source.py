@@ -46,9 +46,12 @@ class Source:
     @contextmanager
     def lines(self) -> Iterator[Iterator[str]]:
         """Each with its ending."""
-        with self.bytes() as file:
-            # Bytes that don't decode become surrogates, so that the error can name their line.
-            yield self._checked(io.TextIOWrapper(file, self.encoding, "surrogateescape", ""))
+        # Bytes that don't decode become surrogates, so that the error can name their line.
+        with (
+            self.bytes() as file,
+            io.TextIOWrapper(file, self.encoding, "surrogateescape", "") as text,
+        ):
+            yield self._checked(text)
 
     def _checked(self, text: IO[str]) -> Iterator[str]:
         number = 0
@@ -72,7 +75,7 @@ class Source:
         """A file for DuckDB, and its compression. Only its CSV reader takes a byte-order mark."""
         with self.bytes() as file:
             has_mark = file.read(3) == codecs.BOM_UTF8
-        if self.encoding == UTF_8 and (takes_mark or not has_mark):
+        if codecs.lookup(self.encoding).name == UTF_8 and (takes_mark or not has_mark):
             return self.path, "gzip" if self.is_gzipped else "none"
         path = self.folder / "utf-8"
         if not path.exists():

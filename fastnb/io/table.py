@@ -15,6 +15,7 @@ from fastnb.io.reader import FileError, Reader, find_column
 from fastnb.io.source import UTF_8, Source
 from fastnb.io.typed import JsonReader, ParquetReader
 
+COMMENT_MARKS = ("%", "#", "//", "```")
 OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive, such as a workbook or a model",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -57,11 +58,11 @@ def read_table(
         ]
         reader.retype(text, ())
         table = pa.concat_tables(list(reader.batches()) or [reader.schema.empty_table()])
+        columns = dict(zip(table.column_names, table.columns, strict=True))
         for name in reader.integers:
             with suppress(pa.ArrowInvalid):  # a later row has a fraction
-                column = table[name].cast("int64")
-                table = table.set_column(table.schema.get_field_index(name), name, column)
-        return table
+                columns[name] = columns[name].cast("int64")
+        return pa.table(columns)
 
 
 @contextmanager
@@ -81,11 +82,15 @@ def _reader(source: Source, options: CsvOptions) -> Reader:
         problem = f"it is {OTHER_FORMATS[magic]}, not CSV, TSV, ARFF, JSON Lines or Parquet."
         raise FileError(source.name, None, problem)
     with source.lines() as lines:
-        first = next((line for line in map(str.strip, lines) if line[:1] not in "%"), "")
+        filled = filter(None, map(str.strip, lines))
+        first = next((line for line in filled if not line.startswith(COMMENT_MARKS)), "")
     if re.match(r"(?i)@(relation|attribute)\s", first):
         return ArffReader(source)
-    if re.match(r'\[?\s*\{\s*("|$)|\[$', first):
+    if re.match(r'\{\s*("|\}?$)', first):
         return JsonReader(source)
+    if re.match(r'\[\s*(\{\s*("|$)|$)', first):
+        problem = "it is one JSON array. Save it as JSON Lines, with one object on each line."
+        raise FileError(source.name, None, problem)
     if re.match(r"(?i)<(!doctype |html)", first):
         raise FileError(source.name, None, "it is a web page, not a table.")
     return DelimitedReader(source, options)

@@ -1,6 +1,5 @@
 """JSON Lines and Parquet, which state their own types."""
 
-import json
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from fastnb.display import shown
 from fastnb.io import database
+from fastnb.io.json_faults import check_lines
 from fastnb.io.reader import (
     BATCH_BYTES,
     BATCH_CELLS,
@@ -23,8 +23,9 @@ from fastnb.io.reader import (
 from fastnb.io.source import Source
 
 PROBED_ROWS = 256
-GUESSED_FROM_STRINGS = ("DATE", "TIME", "UUID")
-SORTS = {str: "strings", bool: "booleans", list: "lists", dict: "objects"}
+PROBED_CHARACTERS = 1 << 20
+# All else is read as text: dates and ids as they are written, lists and objects as JSON.
+JSON_TYPES = ("BOOLEAN", "BIGINT", "DOUBLE", '"NULL"')
 
 
 class TypedReader(Reader):
@@ -86,43 +87,24 @@ class JsonReader(TypedReader):
             "maximum_object_size": LONGEST_LINE,
         }
         if self._columns is None:
+            check_lines(self.source, PROBED_CHARACTERS)  # DuckDB is slow on too many fields
             # Every row is sampled, or a field that first comes late would be dropped.
             found = connection.read_json(
                 database.literal(path),
                 sample_size=1 << 62,
+                maximum_depth=2,
                 map_inference_threshold=1 << 62,
                 field_appearance_threshold=0.0,
                 **options,
             )
             types = dict(zip(found.columns, map(str, found.types), strict=True))
             if "JSON" in types.values():
-                self._check_lines()
+                check_lines(self.source)
             self._columns = {
-                name: "VARCHAR" if kind.startswith((*GUESSED_FROM_STRINGS, "JSON")) else kind
-                for name, kind in types.items()
+                name: kind if kind in JSON_TYPES else "VARCHAR" for name, kind in types.items()
             }
         return connection.read_json(database.literal(path), columns=self._columns, **options)
 
     def _word(self, error: Exception) -> FileError:
-        self._check_lines()
+        check_lines(self.source)
         return FileError(self.source.name, None, f"it is not JSON Lines: {shown(error, 200)}")
-
-    def _check_lines(self) -> None:
-        sorts: dict[str, str] = {}
-        with self.source.lines() as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    row = json.loads(line) if line.strip() else {}
-                except (ValueError, RecursionError):
-                    row = None
-                if not isinstance(row, dict):
-                    problem = "it is not one whole JSON object, as each line of JSON Lines must be."
-                    raise FileError(self.source.name, number, problem)
-                for name, value in row.items():
-                    sort = SORTS.get(type(value), "numbers")
-                    if value is not None and sorts.setdefault(name, sort) != sort:
-                        problem = (
-                            f"field '{shown(name)}' holds {sorts[name]}, and this row has "
-                            f"{shown(json.dumps(value))}."
-                        )
-                        raise FileError(self.source.name, number, problem)

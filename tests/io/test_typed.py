@@ -1,0 +1,101 @@
+import gzip
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from fastnb import read_table
+from fastnb.io import typed
+from fastnb.io.delimited import CsvOptions
+from fastnb.io.reader import MOST_COLUMNS, FileError
+from fastnb.io.table import open_table
+
+ROW = b'{"n": 1, "s": "x"}\n'
+
+
+def read(data, **options):
+    return read_table(io.BytesIO(data), **options)
+
+
+def parquet(table):
+    file = io.BytesIO()
+    pq.write_table(table, file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_lines_keep_their_types_and_strings(encoding):
+    row = {"n": 1, "x": 0.5, "b": True, "day": "2024-01-31", "at": "2024-01-31T10:00:00Z"}
+    row |= {"code": "007", "na": "NA", "'; --\"": "é"}
+    text = f"{json.dumps(row, ensure_ascii=False)}\r\n\r\n{{}}"
+    table = read(text.encode(encoding), encoding=encoding.removesuffix("-sig"))
+    assert table == pa.Table.from_pylist([row, {}])
+
+
+def test_lists_objects_and_huge_integers_come_as_json_text():
+    row = {"tags": ["a"], "meta": {"at": "2024-01-31T10:00:00Z"}, "id": 2**64 - 1}
+    [found] = read(json.dumps(row).encode()).to_pylist()
+    assert {name: json.loads(text) for name, text in found.items()} == row
+
+
+def test_a_field_or_a_fraction_may_come_late():
+    table = read(ROW * 50_000 + b'{"n": 0.5, "late": "here"}\n')
+    assert table.num_rows == 50_001
+    assert table[-2:].to_pydict() == {"n": [1, 0.5], "s": ["x", None], "late": [None, "here"]}
+
+
+@pytest.mark.parametrize("line", [2, 30_000])
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        (b'{"n": "2"}', "field 'n' holds strings here, and numbers on line 1"),
+        (b'{"s": true}', "field 's' holds booleans here, and strings on line 1"),
+        (b'{"n": ', "it is not one whole JSON object"),
+        (b"[1]", "it is not one whole JSON object"),
+        (b'{"n": 1, "n": 2}', "it has the field 'n' twice"),
+        (b'{"N": 1}', "the fields 'n' and 'N' differ only in case"),
+        (b'{"s": "\\ud83d"}', "a .u escape is half of a character"),
+        (b'{"s": "\xe9"}', "it is not utf-8 text.*--encoding"),
+        (b'{"n": 1}\r{"n": 2}', "it ends in a carriage return alone"),
+    ],
+)
+def test_a_bad_json_line_is_named(row, problem, line, monkeypatch):
+    monkeypatch.setattr(typed, "PROBED_CHARACTERS", 100)
+    with pytest.raises(FileError, match=f"the stream, line {line}: {problem}"):
+        read(ROW * (line - 1) + row + b"\n" + ROW)
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        (b"[" + ROW + b"]", "one JSON array"),
+        (b"[\n" + ROW + b"]", "one JSON array"),
+        (b'// note\n{"n": 1}\n', "line 1: it is not one whole JSON object"),
+        (json.dumps(dict.fromkeys(range(MOST_COLUMNS + 1))).encode(), "line 1: .*limit of 20,000"),
+        (parquet(pa.table({"n": [1]}))[:-9], "damaged Parquet"),
+    ],
+    ids=["array", "indented array", "comment", "too wide", "cut Parquet"],
+)
+def test_a_bad_file(data, problem):
+    with pytest.raises(FileError, match=problem):
+        read(data)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_parquet_keeps_its_types(pack):
+    table = pa.table({"x": pa.array([0.5, None], "float32"), "s": ["NA", "007"], "b": [True, None]})
+    assert read(pack(parquet(table))) == table
+    assert read(pack(parquet(table[:0]))) == table[:0]
+
+
+def test_parquet_streams_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(typed, "BATCH_CELLS", 4000)
+    table = pa.table({"n": range(10_000)})
+    (tmp_path / "a").write_bytes(parquet(table))
+    with open_table(tmp_path / "a", "utf-8", CsvOptions()) as reader:
+        batches = list(reader.batches())
+    assert reader.expected_rows == 10_000
+    assert max(batch.num_rows for batch in batches) <= 4000
+    assert pa.concat_tables(batches) == table
