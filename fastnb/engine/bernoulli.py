@@ -9,21 +9,25 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastnb.engine import faults, pool
-from fastnb.engine.arrays import Array, Floats, Indices, aligned_zeros
+from fastnb.engine.arrays import Array, Floats, Indices
 from fastnb.engine.block import Change, Part
+from fastnb.engine.cells import Cells
 from fastnb.engine.contrast import Contrast, Names
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, LogTable
 from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.inputs import MOST_COLUMNS
+from fastnb.engine.logs import DenseLogs, ListedLogs, Logs, every_cell
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import DEFICIT, NotLearnt
-from fastnb.engine.table import Cells, CountTable, count
-from fastnb.kernels.linear import LinearWeights
+from fastnb.engine.stores import DenseStore, SparseStore
+from fastnb.engine.table import CountTable
+from fastnb.engine.tallies import count
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.reader import Meaning, Rule
 from fastnb.kernels.score import Weights
-from fastnb.kernels.smooth import smooth_missing, smooth_presence
+from fastnb.kernels.smooth import smooth_presence
+from fastnb.kernels.smooth_lists import smooth_listed_presence
 
 
 class BernoulliSettings(NamedTuple):
@@ -44,43 +48,26 @@ def _faults(threshold: float | None) -> tuple[faults.Fault, ...]:
 class BernoulliPart(Part):
     """A row of absent columns scores `base`; a present column adds log(p / (1 - p))."""
 
-    def __init__(
-        self, settings: BernoulliSettings, rule: Rule, table: Floats, base: Floats
-    ) -> None:
-        self.settings, self.rule, self.table, self.base = settings, rule, table, base
-        self.vetoes = settings.alpha.has_zero
-        self.n_classes = len(base) // (2 if self.vetoes else 1)
-        self.weights = self._weights(table)
-
-    def _weights(self, table: Floats) -> Weights:
-        veto = -np.inf if self.vetoes else 0.0
-        return LinearWeights(self.rule, len(self.table), table, self.base, self.base, None, veto)
+    def __init__(self, settings: BernoulliSettings, rule: Rule, logs: Logs, base: Floats) -> None:
+        self.settings, self.rule, self.logs, self.base = settings, rule, logs, base
+        self.veto = -np.inf if settings.alpha.has_zero else 0.0
+        self.weights = logs.weights(rule, base, None, self.veto)
 
     @cached_property
     def _weights_with_missing(self) -> Weights:
-        n_columns, lanes = self.table.shape
-        table = aligned_zeros(2 * n_columns, lanes)
-        table[:n_columns] = self.table
-        smooth_missing(self.table, self.n_classes, self.vetoes, table[n_columns:])
-        return self._weights(table)
+        return self.logs.weights_with_missing(self.rule, self.base, self.veto)
 
     def recover(self, matrix: Matrix, weights: Weights) -> Weights:
         if weights is self.weights:
             return self._weights_with_missing
         faults.refuse(matrix, self.settings.owner, *_faults(self.settings.threshold))
 
-    def log_odds(self, columns: Any = slice(None), classes: Any = None) -> Floats:
-        """(n_classes, n_columns): log(p / (1 - p))."""
-        n = self.n_classes
-        classes = slice(n) if classes is None else classes
-        odds = self.table[:, classes][columns].T
-        if not self.vetoes:
-            return odds
-        vetoes = self.table[:, n : 2 * n][:, classes][columns].T
-        return np.select([vetoes > 0, vetoes < 0], [-np.inf, np.inf], odds)
+    def log_odds(self, columns: Array, classes: Indices) -> Floats:
+        """(classes, columns): log(p / (1 - p))."""
+        return self.logs.at(columns, classes).T
 
     def log_probabilities(self) -> Floats:
-        return -np.logaddexp(0, -self.log_odds())
+        return every_cell(self.logs, lambda *cells: -np.logaddexp(0, -self.logs.at(*cells)))
 
     def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
         """`values` are 1 for present, 0 for absent, or a fraction."""
@@ -111,7 +98,7 @@ class BernoulliBlock(DiscreteBlock):
     def count(cls, batch: Batch, threshold: float | None) -> Self:
         matrix = batch.matrix
         for width in (matrix.n_columns, 2 * matrix.n_columns):  # a NaN doesn't fit the first
-            counted = count(batch, _rule(threshold), width, listable=matrix.is_sparse)
+            counted = count(batch, _rule(threshold), width)
             if counted is not None:
                 return cls(counted, matrix.n_columns)
         faults.refuse(matrix, batch.owner, *_faults(threshold))
@@ -122,35 +109,87 @@ class BernoulliBlock(DiscreteBlock):
             return
         least = self.least_absent.copy()
         least[change.rows] -= change.amounts
-        for row in change.rows[least[change.rows] < 0]:
-            taken = self.table.counts[row].reshape(-1, self.n_columns).sum(axis=0)
-            least[row] = change.class_weights[row] - taken.max()
-            if least[row] < -DEFICIT * change.class_peaks[row]:
+        doubtful = change.rows[least[change.rows] < 0]
+        if len(doubtful):
+            cells = self.table.cells(doubtful)
+            # A column's present and missing weights together.
+            taken = cells._replace(columns=cells.columns % self.n_columns).by_class()
+            most = taken.max(axis=1).toarray().ravel()
+            least[doubtful] = change.class_weights[doubtful] - most[doubtful]
+            for row in doubtful[least[doubtful] < -DEFICIT * change.class_peaks[doubtful]]:
                 raise NotLearnt(
-                    f"column {taken.argmax()} would be present in more rows than "
+                    f"column {taken[[row]].argmax()} would be present in more rows than "
                     f"{change.label(row)} has"
                 )
         change.journal.set(self, least_absent=least)
 
     def part(self, settings: BernoulliSettings, class_weights: Floats) -> BernoulliPart:
-        logs = self.log_table(settings, self.n_columns)
-        if logs.stale_classes.any():
-            self._refresh(logs, settings, class_weights)
-        return BernoulliPart(settings, _rule(settings.threshold), logs.lend(), logs.base)
+        logs, base = self._logs(settings, class_weights, None)
+        return BernoulliPart(settings, _rule(settings.threshold), logs, base)
 
     def word_part(
         self, settings: BernoulliSettings, class_weights: Floats, n_words: int
     ) -> BernoulliPart:
-        logs, alpha = self.log_table(settings, self.n_columns), settings.alpha.total
-        unseen = alpha / (class_weights + 2 * alpha) if alpha else np.zeros(len(class_weights))
+        alpha, n_classes = settings.alpha.total, len(class_weights)
+        unseen = alpha / (class_weights + 2 * alpha) if alpha else np.zeros(n_classes)
+        # An unseen word has no absence to take the place of.
+        logs, base = self._logs(settings, class_weights, np.log(unseen) if alpha else None)
+        base = base.copy()
+        base[:n_classes] -= (self.n_columns - n_words) * np.log1p(-unseen)
+        # A row may hold several unseen words, which must not be summed into one cell.
+        return BernoulliPart(settings, Rule(Meaning.COUNTS), logs, base)
+
+    def _logs(
+        self, settings: BernoulliSettings, class_weights: Floats, first_column: Floats | None
+    ) -> tuple[Logs, Floats]:
+        """The log odds, with those of column 0 replaced if they are given, and the base."""
+        # With an alpha for each column, no two empty cells need have the same odds.
+        if isinstance(self.table.store, SparseStore) and not settings.alpha.values.ndim:
+            return self._listed_logs(self.table.store, settings, class_weights, first_column)
+        logs = self.dense_log_table(settings, self.n_columns)
         if logs.stale_classes.any():
             self._refresh(logs, settings, class_weights)
-            if alpha:  # an unseen word has no absence to take the place of
-                logs.writable()[0, : logs.n_classes] = np.log(unseen)
-        base = logs.base.copy()
-        base[: logs.n_classes] -= (self.n_columns - n_words) * np.log1p(-unseen)
-        # A row may hold several unseen words, which must not be summed into one cell.
-        return BernoulliPart(settings, Rule(Meaning.COUNTS), logs.lend(), base)
+            if first_column is not None:
+                logs.writable()[0, : logs.n_classes] = first_column
+        return DenseLogs(logs.lend(), logs.n_classes, logs.vetoes), logs.base
+
+    def _listed_logs(
+        self,
+        store: SparseStore,
+        settings: BernoulliSettings,
+        class_weights: Floats,
+        first_column: Floats | None,
+    ) -> tuple[Logs, Floats]:
+        n_classes, counts, missing = len(class_weights), store.lists, None
+        if store.n_columns > self.n_columns:  # lay both halves on the same entries
+            classes, columns, amounts = store.entries()
+            halves, columns = np.divmod(columns, self.n_columns)
+            counts, absent = (
+                SparseStore.of(
+                    (classes, columns, amounts * (halves == half)), n_classes, self.n_columns
+                ).lists
+                for half in (0, 1)
+            )
+            missing = absent.amounts
+        sizes = (self.n_columns, len(counts.amounts) + n_classes)  # with room for a first column
+        logs = self.log_table(settings, (ListedLogs.arena_size(*sizes),))
+        if logs.stale_classes.any():
+            logs.base, logs.slope = np.zeros(logs.n_lanes), np.zeros(n_classes)
+            listed = ListedLogs.within(logs.writable(), *sizes, logs.slope)
+            smooth_listed_presence(
+                counts,
+                missing,
+                settings.alpha.total,
+                class_weights,
+                *listed.arrays,
+                logs.slope,
+                logs.base,
+            )
+            if first_column is not None:
+                listed.replace_first_column(first_column)
+        listed = ListedLogs.within(logs.lend(), *sizes, logs.slope)
+        never_vetoed = np.flatnonzero(class_weights == 0) if logs.vetoes else None
+        return listed._replace(never_vetoed=never_vetoed), logs.base
 
     def contrast(
         self, settings: BernoulliSettings, class_weights: Floats, names: Names
@@ -171,11 +210,14 @@ class BernoulliBlock(DiscreteBlock):
         missing_offset = self.n_columns if self.table.n_columns > self.n_columns else 0
         alpha = settings.alpha.each(self.n_columns)
         bases: dict[int, Floats] = {}
+        store = self.table.store
+        if isinstance(store, SparseStore):
+            store = DenseStore.of(store.entries(), store.n_classes, store.n_columns)
 
         def smooth(start: int, stop: int) -> None:
             bases[start] = np.zeros(logs.n_lanes)
             smooth_presence(
-                self.table.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
+                store.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
                 table, bases[start], start, stop,
             )  # fmt: skip
 

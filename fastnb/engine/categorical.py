@@ -9,6 +9,7 @@ import numpy as np
 from fastnb.engine import faults, pool
 from fastnb.engine.arrays import Array, Floats, Indices
 from fastnb.engine.block import Change, Part
+from fastnb.engine.cells import Cells
 from fastnb.engine.contrast import Contrast, Names, log_ratio
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, resolve_vetoes
@@ -16,7 +17,8 @@ from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import settle
 from fastnb.engine.slots import Slots, find_widths, fits, most_slots, with_room
-from fastnb.engine.table import Cells, CountTable, count, count_table
+from fastnb.engine.table import CountTable
+from fastnb.engine.tallies import count_cells, count_table, is_small_increment
 from fastnb.kernels.linear import LinearWeights
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.score import Weights
@@ -95,7 +97,11 @@ class CategoricalBlock(DiscreteBlock):
             )
             faults.refuse(matrix, batch.owner, largest)
         slots = Slots(widths)
-        counted = count(batch, slots.rule(True), slots.size, listable=not matrix.is_sparse)
+        counted: CountTable | Cells | None
+        if not matrix.is_sparse and is_small_increment(batch, slots.size):
+            counted = count_cells(batch, slots.rule(True), slots.size)
+        else:
+            counted = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if counted is None:
             faults.refuse(matrix, batch.owner, *CODE_FAULTS)
         if matrix.is_sparse:
@@ -125,7 +131,7 @@ class CategoricalBlock(DiscreteBlock):
         if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
             return None
         slots = Slots(with_room(guess, batch.n_classes))
-        table = count_table(batch, slots.rule(True), slots.size)
+        table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if table is None:
             return None
         columns, codes = slots.split(np.flatnonzero(table.counts.any(axis=0)))
@@ -179,7 +185,7 @@ class CategoricalBlock(DiscreteBlock):
                 f"A column has {widths.max()} categories. {_too_wide(len(class_weights))}"
             )
         slots = Slots(widths)
-        logs = self.log_table(settings, slots.size)
+        logs = self.dense_log_table(settings, slots.size)
         if logs.stale_classes.any():
             kernel = partial(
                 smooth_categories, self.table.buffer, self.slots.zeros,
@@ -222,7 +228,10 @@ class CategoricalBlock(DiscreteBlock):
         widths = record.indices("widths", 1 << 31, None).astype(np.int64)
         record.require(len(widths) and widths.all(), "widths", "must be positive")
         record.require(fits(widths, n_classes), "widths", "are past the limit of this memory")
-        slots, table = Slots(widths), CountTable.read(record.section("table"), n_classes)
+        slots, table = (
+            Slots(widths),
+            CountTable.read(record.section("table"), n_classes, stays_dense=True),
+        )
         record.require(table.n_columns == slots.size, "widths", "don't match the table")
         return cls(table, slots, widths)
 

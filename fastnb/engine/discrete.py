@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats, Indices, huge_page_zeros, padded_lanes
+from fastnb.engine.arrays import Array, Floats, Indices, huge_page_zeros
 from fastnb.engine.block import Change, UniformBlock
+from fastnb.engine.cells import Cells
 from fastnb.engine.contrast import Contrast, Names, log_ratio
+from fastnb.engine.logs import dense_shape
 from fastnb.engine.record import Record
-from fastnb.engine.table import CELLS_SHARE, Cells, CountTable
+from fastnb.engine.table import CELLS_SHARE, CountTable, Marks
 
 COPY_SPEED = 4e9  # bytes a second
 
@@ -37,19 +39,21 @@ class Alpha(NamedTuple):
 
 
 class LogTable:
-    """A (row, lane) table that is refreshed in place, and knows which counts it is behind on."""
+    """Logarithms that are refreshed in place, and know which counts they are behind on."""
 
-    def __init__(self, settings: object, n_rows: int, n_classes: int, vetoes: bool) -> None:
+    def __init__(
+        self, settings: object, shape: tuple[int, ...], n_classes: int, vetoes: bool
+    ) -> None:
         self.settings, self.n_classes, self.vetoes = settings, n_classes, vetoes
         self.n_lanes = n_classes * (2 if vetoes else 1)
-        self._values = huge_page_zeros(n_rows, padded_lanes(self.n_lanes, n_rows))
+        self.shape, self._values = shape, huge_page_zeros(*shape)
         self._lent: Callable[[], Floats | None] = lambda: None
-        self.base = np.zeros(self.n_lanes)
+        self.base, self.slope = np.zeros(self.n_lanes), np.zeros(n_classes)
         self.stale_classes = np.ones(n_classes, bool)
-        self.stale_places: list[Indices] | None = None  # None: whole classes are stale
+        self.stale_places: list[Marks] | None = None  # None: whole classes are stale
         self._n_stale = 0
 
-    def note(self, rows: Indices, places: Indices | None) -> None:
+    def note(self, rows: Indices, places: Marks | None) -> None:
         """These classes have changed, in these cells or throughout."""
         self.stale_classes[rows] = True
         if places is not None and self.stale_places is not None:
@@ -103,24 +107,33 @@ class DiscreteBlock(UniformBlock):
         self.add_counts(other.counted, change)
 
     def add_counts(self, counted: CountTable | Cells, change: Change) -> None:
-        if counted.n_columns > self.table.n_columns:
-            self.logs = None
+        store = self.table.store
         places = self.table.add(counted, change)
+        if self.table.store is not store:
+            self._drop_logs()
+            change.journal.on_undo(self._drop_logs)
         emptied = change.sign < 0 and not change.class_weights[change.rows].all()
         note = partial(self._note, change.rows, None if emptied else places)
         note()
         change.journal.on_undo(note)  # cross-validation scores before it undoes
 
-    def _note(self, rows: Indices, places: Indices | None) -> None:
+    def _drop_logs(self) -> None:
+        self.logs = None
+
+    def _note(self, rows: Indices, places: Marks | None) -> None:
         if self.logs is not None:
             self.logs.note(rows, places)
 
-    def log_table(self, settings: Any, n_rows: int) -> LogTable:
-        """The log table for these settings, new if they are."""
-        if self.logs is None or self.logs.settings is not settings:
+    def log_table(self, settings: Any, shape: tuple[int, ...]) -> LogTable:
+        """The log table for these settings and this shape, new if they are."""
+        if self.logs is None or self.logs.settings is not settings or self.logs.shape != shape:
             self.logs = None  # free the old table first
-            self.logs = LogTable(settings, n_rows, len(self.table.totals), settings.alpha.has_zero)
+            self.logs = LogTable(settings, shape, len(self.table.totals), settings.alpha.has_zero)
         return self.logs
+
+    def dense_log_table(self, settings: Any, n_rows: int) -> LogTable:
+        shape = dense_shape(n_rows, len(self.table.totals), settings.alpha.has_zero)
+        return self.log_table(settings, shape)
 
     def word_part(self, settings: Any, class_weights: Floats, n_words: int) -> Any:
         """As `part`, where all but `n_words` columns are empty and column 0 is any unseen word."""

@@ -3,10 +3,12 @@
 import functools
 import math
 import os
+import re
 from pathlib import Path
 
 CGROUP = Path("/sys/fs/cgroup")
 UNKNOWN_MEMORY = 1 << 40
+UNCHECKED_BYTES = 1 << 28  # asking what is free takes longer than a small job does
 
 
 def _limits(*names: str) -> list[int]:
@@ -41,10 +43,31 @@ def usable_memory() -> int:
     return min([physical, *_limits("memory.max"), *_limits("memory/memory.limit_in_bytes")])
 
 
+def _free_memory() -> int:
+    """What is left of `usable_memory`, where the system says."""
+    try:
+        available = re.search(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())
+        held = re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())
+    except OSError:
+        return usable_memory()
+    if available is None or held is None:
+        return usable_memory()
+    return min(1024 * int(available[1]), usable_memory() - 1024 * int(held[1]))
+
+
 def require_memory(n_bytes: int, what: str, advice: str = "") -> None:
     """Refuse at once what the system would grant, and then kill the process for using."""
-    if n_bytes > usable_memory():
+    most = _free_memory() if n_bytes > UNCHECKED_BYTES else usable_memory()
+    if n_bytes > most:
         raise MemoryError(
             f"{what} needs {n_bytes / 1e9:,.1f} GB, and this process can have "
-            f"{usable_memory() / 1e9:,.1f} GB. {advice}".rstrip()
+            f"{max(0, most) / 1e9:,.1f} GB. {advice}".rstrip()
         )
+
+
+def require_dense(n_classes: int, n_columns: int) -> None:
+    require_memory(
+        8 * n_classes * n_columns,
+        f"A dense array of {n_classes:,} classes by {n_columns:,} features",
+        "Call top_features or explain instead.",
+    )

@@ -5,7 +5,7 @@ batch makes stale only the cells that it touches, and one number a class.
 """
 
 from functools import partial
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -14,15 +14,19 @@ from fastnb.engine.arrays import Array, Floats, Indices
 from fastnb.engine.block import Part
 from fastnb.engine.contrast import Contrast, Names
 from fastnb.engine.counting import Batch
-from fastnb.engine.discrete import Alpha, DiscreteBlock, LogTable, resolve_vetoes
+from fastnb.engine.discrete import Alpha, DiscreteBlock
 from fastnb.engine.evidence import Witness, witness_of
+from fastnb.engine.logs import DenseLogs, ListedLogs, Logs, every_cell
 from fastnb.engine.record import Record
-from fastnb.engine.table import CountTable, count
-from fastnb.kernels.linear import LinearWeights
+from fastnb.engine.stores import SparseStore
+from fastnb.engine.table import CountTable
+from fastnb.engine.tallies import count
+from fastnb.kernels.lists import Lists
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.reader import Meaning, Rule
 from fastnb.kernels.score import Weights
 from fastnb.kernels.smooth import smooth_cells, smooth_counts
+from fastnb.kernels.smooth_lists import smooth_listed_counts
 
 RULE = Rule(Meaning.COUNTS)
 
@@ -36,22 +40,23 @@ class MultinomialSettings(NamedTuple):
 
 
 class MultinomialPart(Part):
-    def __init__(self, owner: str, table: Floats, slope: Floats, veto: float) -> None:
-        self.owner, self.table, self.slope, self.veto = owner, table, slope, veto
-        base = np.zeros(len(slope) * (2 if veto else 1))
-        self.weights = LinearWeights(RULE, len(table), table, base, base, slope, veto)
+    def __init__(self, owner: str, logs: Logs, slope: Floats, veto: float) -> None:
+        self.owner, self.logs, self.slope, self.veto = owner, logs, slope, veto
+        self.weights = logs.weights(RULE, np.zeros(len(slope) * (2 if veto else 1)), slope, veto)
 
     def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
         faults.refuse(matrix, self.owner, *faults.COUNT_FAULTS)
 
-    def log_probabilities(self, columns: Any = slice(None)) -> Floats:
+    def _unit_scores(self, columns: Array, classes: Indices) -> Floats:
+        logs = self.logs.at(columns, classes)
+        return np.where(np.isinf(logs), self.veto, logs + self.slope[classes])
+
+    def log_probabilities(self) -> Floats:
         """(n_classes, n_columns): what one count of a column adds to a class's score."""
-        n, table = len(self.slope), self.table[columns]
-        vetoes = table[:, n : 2 * n if self.veto else n]
-        return resolve_vetoes(table[:, :n] + self.slope, vetoes, self.veto).T
+        return every_cell(self.logs, self._unit_scores)
 
     def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
-        return (self.log_probabilities(columns)[classes] * values).T
+        return self._unit_scores(columns, classes) * values[:, None]
 
     def witness(self, source: Matrix, names: Names) -> Witness:
         return witness_of(source, names, self.cell_scores, zeros_count=False)
@@ -61,7 +66,7 @@ class MultinomialBlock(DiscreteBlock):
     @classmethod
     def count(cls, batch: Batch) -> Self:
         matrix = batch.matrix
-        counted = count(batch, RULE, matrix.n_columns, listable=matrix.is_sparse)
+        counted = count(batch, RULE, matrix.n_columns)
         if counted is None:
             faults.refuse(matrix, batch.owner, *faults.COUNT_FAULTS)
         return cls(counted, matrix.n_columns)
@@ -72,17 +77,20 @@ class MultinomialBlock(DiscreteBlock):
     def word_part(
         self, settings: MultinomialSettings, class_weights: Floats, n_words: int
     ) -> MultinomialPart:
-        logs = self.log_table(settings, self.n_columns)
-        self._refresh(logs, settings)
-        totals = self.table.totals
+        store, totals = self.table.store, self.table.totals
+        logs: Logs
+        if isinstance(store, SparseStore):
+            logs = self._listed_logs(store.lists, settings)
+        else:
+            logs = self._dense_logs(settings)
         if settings.complement:
             totals = totals.sum() - totals
         totals = totals + settings.alpha.sum(n_words)
         slope = np.log(totals, out=np.zeros(len(totals)), where=totals > 0)
-        veto = np.inf if logs.vetoes else 0.0
+        veto = np.inf if settings.alpha.has_zero else 0.0
         if not settings.complement:
             slope, veto = -slope, -veto
-        part = MultinomialPart(settings.owner, logs.lend(), slope, veto)
+        part = MultinomialPart(settings.owner, logs, slope, veto)
         return _normalised(part) if settings.norm else part
 
     def contrast(
@@ -97,17 +105,32 @@ class MultinomialBlock(DiscreteBlock):
         sums = (totals.sum(), settings.alpha.sum(n_words))
         return self.count_contrast(settings.alpha, lambda row, _: (totals[row], *sums), names)
 
-    def _refresh(self, logs: LogTable, settings: MultinomialSettings) -> None:
-        if not logs.stale_classes.any():
-            return
-        alpha = settings.alpha.each(self.n_columns)
-        tables = (self.table.buffer, alpha, settings.complement, logs.vetoes, logs.writable())
-        if logs.stale_places is None:
-            kernel = partial(smooth_counts, *tables)
-            pool.for_ranges(kernel, self.n_columns, logs.n_classes, settings.n_jobs)
-        else:
-            for places in logs.stale_places:
+    def _dense_logs(self, settings: MultinomialSettings) -> DenseLogs:
+        logs = self.dense_log_table(settings, self.n_columns)
+        if logs.stale_classes.any():
+            alpha = settings.alpha.each(self.n_columns)
+            tables = (self.table.buffer, alpha, settings.complement, logs.vetoes, logs.writable())
+            if logs.stale_places is None:
+                kernel = partial(smooth_counts, *tables)
+                pool.for_ranges(kernel, self.n_columns, logs.n_classes, settings.n_jobs)
+            for places in logs.stale_places or ():
                 smooth_cells(*tables, places)
+        return DenseLogs(logs.lend(), logs.n_classes, logs.vetoes)
+
+    def _listed_logs(self, counts: Lists, settings: MultinomialSettings) -> ListedLogs:
+        sizes = (self.n_columns, len(counts.amounts))
+        logs = self.log_table(settings, (ListedLogs.arena_size(*sizes),))
+        if logs.stale_classes.any():
+            columns = np.unique(np.concatenate(logs.stale_places)) if logs.stale_places else None
+            alpha = settings.alpha.each(self.n_columns)
+            arrays = ListedLogs.within(logs.writable(), *sizes, logs.slope).arrays
+            pool.for_ranges(
+                partial(smooth_listed_counts, counts, alpha, settings.complement, *arrays, columns),
+                self.n_columns if columns is None else len(columns),
+                1 + counts.n_stored // self.n_columns,
+                settings.n_jobs,
+            )
+        return ListedLogs.within(logs.lend(), *sizes, logs.slope)
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
@@ -117,15 +140,21 @@ class MultinomialBlock(DiscreteBlock):
 
 def _normalised(part: MultinomialPart) -> MultinomialPart:
     """Each class's complement weights over their sum. Infinite ones share it equally."""
-    weights = part.log_probabilities()
-    infinite = np.isinf(weights)
-    if part.veto:
-        weights = np.where(infinite.any(axis=1, keepdims=True), infinite, weights)
-    n_classes, n_columns = weights.shape
-    sums = weights.sum(axis=1)
-    table = LogTable(None, n_columns, n_classes, vetoes=False).writable()
+    n_classes, n_columns = part.logs.n_classes, part.logs.n_columns
+    logs: Logs
     if n_columns == 1:  # its probability is 1 in every class, so the ratio is 0 / 0
-        table[:] = 1
+        logs = DenseLogs.of(np.ones((n_classes, 1)))
+    elif isinstance(part.logs, ListedLogs) and not part.veto:
+        logs = part.logs._replace(slope=part.slope)
+        logs = logs._replace(scale=_inverse(logs.class_sums()))
     else:
-        np.divide(weights.T, sums, out=table[:, :n_classes], where=sums > 0)
-    return MultinomialPart(part.owner, table, np.zeros(n_classes), 0.0)
+        weights = part.log_probabilities()
+        infinite = np.isinf(weights)
+        np.copyto(weights, infinite, where=infinite.any(axis=1, keepdims=True))
+        weights *= _inverse(weights.sum(axis=1, keepdims=True))
+        logs = DenseLogs.of(weights)
+    return MultinomialPart(part.owner, logs, np.zeros(n_classes), 0.0)
+
+
+def _inverse(sums: Floats) -> Floats:
+    return np.divide(1, sums, out=np.zeros(sums.shape), where=sums > 0)

@@ -1,108 +1,132 @@
 """Weighted counts for each class and column: the statistics of every discrete distribution."""
 
-from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
-import scipy.sparse
 
-from fastnb.engine import pool
-from fastnb.engine.arrays import Codes, Floats, Indices, aligned_zeros, arranged, row_capacity
+from fastnb.engine import stores
+from fastnb.engine.arrays import Codes, Floats, Indices, arranged
 from fastnb.engine.block import Change
-from fastnb.engine.counting import Batch, Plan, counter
+from fastnb.engine.cells import Cells
 from fastnb.engine.journal import Journal
-from fastnb.engine.machine import usable_memory
+from fastnb.engine.machine import require_dense, usable_memory
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import DEFICIT, NotLearnt, settle
-from fastnb.kernels.count import CellList, Sums, add_cells, locate_cells
-from fastnb.kernels.reader import Rule
+from fastnb.engine.stores import DenseStore, SparseStore, Store, store_of
+from fastnb.kernels.count import add_cells
 
 LARGEST_TOTAL = 1e300
 CELLS_SHARE = 8  # a listed cell costs about as much as this many cells of a whole table
 
-
-class Cells(NamedTuple):
-    """A batch's counts as a list, in which a cell may come more than once."""
-
-    classes: Codes
-    columns: Codes
-    amounts: Floats
-    totals: Floats
-    n_columns: int
-    peaks: Floats | None = None
-
-    def cells(self) -> "Cells":
-        return self
-
-    def by_class(self) -> Any:
-        """As a CSR array."""
-        shape = (len(self.totals), self.n_columns)
-        return scipy.sparse.csr_array((self.amounts, (self.classes, self.columns)), shape)
+Marks = Indices | Codes  # of the cells that an update changed, in the store's own terms
 
 
 class CountTable:
-    """`counts[class, column]`, with each class's total. `buffer` pads its rows with zeros."""
+    """The counts and each class's total. The store takes the form that suits its size and fill."""
 
-    def __init__(self, buffer: Floats, n_columns: int, totals: Floats) -> None:
-        self.buffer, self.n_columns, self.totals = buffer, n_columns, totals
-        self.peaks = np.zeros(len(buffer))  # the largest cell that a subtraction started from
+    def __init__(self, store: Store, totals: Floats, stays_dense: bool = False) -> None:
+        self.store, self.totals, self.stays_dense = store, totals, stays_dense
+        self.peaks = np.zeros(len(totals))  # the largest cell that a subtraction started from
 
     @classmethod
     def zeros(cls, n_classes: int, n_columns: int) -> Self:
-        buffer = aligned_zeros(n_classes, row_capacity(n_columns))
-        return cls(buffer, n_columns, np.zeros(n_classes))
+        """A table that stays dense, so that `counts` can be written."""
+        return cls(DenseStore.zeros(n_classes, n_columns), np.zeros(n_classes), stays_dense=True)
+
+    @property
+    def n_columns(self) -> int:
+        return self.store.n_columns
+
+    @property
+    def buffer(self) -> Floats:
+        """Of a dense table."""
+        assert isinstance(self.store, DenseStore)
+        return self.store.buffer
 
     @property
     def counts(self) -> Floats:
+        """Of a dense table."""
         return self.buffer[:, : self.n_columns]
 
-    def cells(self) -> Cells:
-        places = np.flatnonzero(self.buffer)
-        classes, columns = np.divmod(places, self.buffer.shape[1])
-        amounts = self.buffer.reshape(-1)[places]
-        return Cells(
-            classes.astype(np.int32),
-            columns.astype(np.int32),
-            amounts,
-            self.totals,
-            self.n_columns,
-            self.peaks,
-        )
+    def cells(self, rows: Indices | None = None) -> Cells:
+        """The filled cells, of these classes or of all."""
+        return Cells(*self.store.entries(rows), self.totals, self.n_columns, self.peaks)
 
-    def dense(self) -> Floats:
-        return self.counts.copy()
+    def dense(self, n_columns: int | None = None) -> Floats:
+        """A copy of the first columns, or of all."""
+        shape = (len(self.totals), self.n_columns if n_columns is None else n_columns)
+        require_dense(*shape)
+        if isinstance(self.store, DenseStore):
+            return self.counts[:, : shape[1]].copy()
+        classes, columns, amounts = self.store.entries_of_columns(np.arange(shape[1]))
+        counts = np.zeros(shape)
+        counts[classes, columns] = amounts
+        return counts
 
     def column_totals(self) -> Floats:
-        return self.counts.sum(axis=0)
+        return self.store.column_totals()
+
+    def _keeps_dense(self, n_classes: int, n_columns: int) -> bool:
+        """Whether these counts, in a table of another shape, are dense before and after."""
+        if isinstance(self.store, SparseStore):
+            return False
+        if self.stays_dense or not stores.is_large(n_classes, n_columns):
+            return True
+        return not stores.suits_lists(n_classes, n_columns, self.store.n_filled())
 
     def selected(self, columns: Indices | Codes, n_columns: int) -> "CountTable":
         """A table of `n_columns`, of which the first are these and the others are empty."""
-        table = CountTable.zeros(len(self.totals), n_columns)
-        for row, counts in enumerate(self.buffer):
-            counts.take(columns, out=table.buffer[row, : len(columns)], mode="clip")
-        table.totals, table.peaks = table.buffer.sum(axis=1), self.peaks
+        n_classes, store = len(self.totals), self.store
+        if isinstance(store, DenseStore):
+            keeps_dense = self._keeps_dense(n_classes, n_columns)
+            store = DenseStore.zeros(n_classes, n_columns if keeps_dense else len(columns))
+            for row, counts in enumerate(self.buffer):
+                counts.take(columns, out=store.buffer[row, : len(columns)], mode="clip")
+            totals = store.buffer.sum(axis=1)
+            if not keeps_dense:
+                store = store_of(store.entries(), n_classes, n_columns, in_order=True)
+        else:
+            entries = store.entries_of_columns(columns)
+            totals = np.bincount(entries[0], entries[2], n_classes).astype(np.float64)
+            store = store_of(entries, n_classes, n_columns, in_order=True)
+        table = CountTable(store, totals, self.stays_dense)
+        table.peaks = self.peaks
         return table
 
-    def _widen(self, n_columns: int, journal: Journal) -> None:
-        if n_columns > self.buffer.shape[1]:
-            buffer = aligned_zeros(len(self.buffer), row_capacity(n_columns))
-            buffer[:, : self.n_columns] = self.counts
-            journal.set(self, buffer=buffer)
-        if n_columns > self.n_columns:
-            journal.set(self, n_columns=n_columns)
+    def arranged(self, sources: Indices, factor: float = 1.0) -> "CountTable":
+        """As `Block.arranged`. The classes keep their order."""
+        kept, store = np.flatnonzero(sources >= 0), self.store
+        if self._keeps_dense(len(sources), self.n_columns):
+            store = DenseStore.zeros(len(sources), self.n_columns)
+            for row in kept:
+                np.multiply(self.counts[sources[row]], factor, out=store.counts[row])
+        else:
+            classes, columns, amounts = store.entries(sources[kept])
+            new_classes = np.zeros(len(self.totals), np.int32)
+            new_classes[sources[kept]] = kept
+            amounts *= factor
+            entries = (new_classes.take(classes), columns, amounts)
+            store = store_of(entries, len(sources), self.n_columns, in_order=True)
+        table = CountTable(store, arranged(self.totals, sources) * factor, self.stays_dense)
+        table.peaks = arranged(self.peaks, sources) * factor
+        return table
 
-    def add(self, other: "CountTable | Cells", change: Change) -> Indices | None:
-        """Add or subtract; return the flat positions that changed, or None for whole classes."""
-        self._widen(other.n_columns, change.journal)
-        totals = self.totals.copy()
+    def add(self, other: "CountTable | Cells", change: Change) -> Marks | None:
+        """Add or subtract; return the marks of the cells that changed, or None for whole classes."""
+        store, totals = self.store, self.totals.copy()
         totals[change.rows] += change.sign * other.totals
         if not totals.max() <= LARGEST_TOTAL:
             raise ValueError("The counts of a class would be too large for float64.")
-        places = None
-        if isinstance(other, Cells):
-            places = self._add_cells(other, change)
+        if other.n_columns > self.n_columns:
+            wider = self.selected(np.arange(self.n_columns), other.n_columns)
+            change.journal.set(self, store=wider.store)
+        marks = None
+        if isinstance(self.store, DenseStore) and isinstance(
+            getattr(other, "store", 0), DenseStore
+        ):
+            self._add_dense(other.counts, change)  # type: ignore[union-attr]
         else:
-            self._add_table(other, change)
+            marks = self._add_cells(other.cells(), change)
         if change.sign < 0:
             totals = settle(totals, self.totals, np.maximum(self.totals, self.peaks)).clip(0)
             self._clear_emptied(totals, change)
@@ -111,22 +135,46 @@ class CountTable:
             peaks[change.rows] = np.maximum(peaks[change.rows], other.peaks)
             change.journal.set(self, peaks=peaks)
         change.journal.set(self, totals=totals)
-        return places
+        self._outgrow_lists(change.journal)
+        return marks if self.store is store else None
 
-    def _add_cells(self, cells: Cells, change: Change) -> Indices:
-        places, before = np.empty(len(cells.amounts), np.intp), np.empty(len(cells.amounts))
-        locate_cells(self.buffer, change.rows, cells.classes, cells.columns, places, before)
-        flat = self.buffer.reshape(-1)
-        change.journal.remember(flat, places, before)
+    def _outgrow_lists(self, journal: Journal) -> None:
+        # Whole lists hold up to three times their cells, and a store must not change at each batch.
+        store, shape = self.store, (len(self.totals), self.n_columns)
+        if isinstance(store, SparseStore) and not stores.suits_lists(
+            *shape, store.lists.n_stored // 4
+        ):
+            journal.set(self, store=store_of(store.entries(), *shape, in_order=True))
+
+    def _add_cells(self, cells: Cells, change: Change) -> Marks | None:
+        store = self.store
+        is_many = (
+            isinstance(store, SparseStore)
+            and len(cells.amounts) > (store.lists.n_stored + store.n_columns) // 4
+        )
+        if is_many and change.sign > 0:  # inserting them one by one would take longer
+            theirs = (change.rows.astype(np.int32).take(cells.classes), *cells[1:3])
+            classes, columns, amounts = map(
+                np.concatenate, zip(store.entries(), theirs, strict=True)
+            )
+            store = SparseStore.of((classes, columns, amounts), store.n_classes, store.n_columns)
+            change.journal.set(self, store=store)
+            return None
+        flat, places, before, marks = store.open(change.rows, *cells[:2], change.journal)
         add_cells(flat, places, cells.amounts, change.sign)
         if change.sign < 0:
-            self._settle(places, before, change)
-        return places
+            rows, peaks = change.rows.take(cells.classes), self.peaks.copy()
+            np.maximum.at(peaks, rows, before)
+            flat[places] = after = settle(flat[places], before, peaks[rows])
+            if (after < 0).any():
+                raise _negative(change, rows[after.argmin()])
+            change.journal.set(self, peaks=peaks)
+        return marks
 
-    def _add_table(self, other: "CountTable", change: Change) -> None:
+    def _add_dense(self, other: Floats, change: Change) -> None:
         peaks = self.peaks.copy()
-        for row, amounts in zip(change.rows, other.counts, strict=True):
-            counts = self.buffer[row, : other.n_columns]
+        for row, amounts in zip(change.rows, other, strict=True):
+            counts = self.buffer[row, : len(amounts)]
             change.journal.remember(counts, ..., before := counts.copy())
             if change.sign > 0:
                 counts += amounts
@@ -134,96 +182,49 @@ class CountTable:
             peaks[row] = max(peaks[row], before.max())
             counts -= amounts
             if settle(counts, before, peaks[row], out=counts).min() < 0:
-                raise NotLearnt(f"a count of {change.label(row)} would be negative")
-        change.journal.set(self, peaks=peaks)
-
-    def _settle(self, places: Indices, before: Floats, change: Change) -> None:
-        flat, rows, peaks = (
-            self.buffer.reshape(-1),
-            places // self.buffer.shape[1],
-            self.peaks.copy(),
-        )
-        np.maximum.at(peaks, rows, before)
-        flat[places] = after = settle(flat[places], before, peaks[rows])
-        if (after < 0).any():
-            raise NotLearnt(f"a count of {change.label(rows[after.argmin()])} would be negative")
+                raise _negative(change, row)
         change.journal.set(self, peaks=peaks)
 
     def _clear_emptied(self, totals: Floats, change: Change) -> None:
-        for row in change.rows[change.class_weights[change.rows] == 0]:
-            if self.buffer[row].max() > DEFICIT * self.peaks[row]:
-                raise NotLearnt(f"{change.label(row)} would have counts left, but no rows")
-            change.journal.remember(self.buffer, row, self.buffer[row].copy())
-            self.buffer[row] = totals[row] = 0
-
-    def arranged(self, sources: Indices, factor: float = 1.0) -> "CountTable":
-        """As `Block.arranged`."""
-        table = CountTable.zeros(len(sources), self.n_columns)
-        for row in np.flatnonzero(sources >= 0):
-            np.multiply(self.counts[sources[row]], factor, out=table.counts[row])
-        table.totals = arranged(self.totals, sources) * factor
-        table.peaks = arranged(self.peaks, sources) * factor
-        return table
+        emptied = change.rows[change.class_weights[change.rows] == 0]
+        if not len(emptied):
+            return
+        classes, columns, amounts = self.store.entries(emptied)
+        left = classes[amounts > DEFICIT * self.peaks[classes]]
+        if len(left):
+            raise NotLearnt(f"{change.label(left[0])} would have counts left, but no rows")
+        everyone = np.arange(len(totals))
+        flat, places, _, _ = self.store.open(everyone, classes, columns, change.journal)
+        flat[places] = totals[emptied] = 0
 
     def write(self, record: Record) -> None:
         record.put(n_columns=self.n_columns, totals=self.totals.copy(), peaks=self.peaks.copy())
-        if 2 * np.count_nonzero(self.buffer) < self.counts.size:
-            cells = self.cells()
-            record.put(classes=cells.classes, columns=cells.columns, amounts=cells.amounts)
+        if 2 * self.store.n_filled() < len(self.totals) * self.n_columns:
+            classes, columns, amounts = self.store.entries()
+            record.put(classes=classes, columns=columns, amounts=amounts)
         else:
-            record.put(counts=self.counts.copy())
+            record.put(counts=self.dense())
 
     @classmethod
-    def read(cls, record: Record, n_classes: int) -> Self:
-        most = min((1 << 31) - 1, usable_memory() // (8 * max(1, n_classes)) - 16)
-        n_columns = record.size("n_columns", most)
-        table = cls.zeros(n_classes, n_columns)
+    def read(cls, record: Record, n_classes: int, stays_dense: bool = False) -> Self:
+        column_bytes = 8 * max(1, n_classes) if stays_dense else 4 * stores.HEAD_BYTES
+        n_columns = record.size("n_columns", min((1 << 31) - 1, usable_memory() // column_bytes))
+        store: Store
         if record.has_array("counts"):
-            table.counts[:] = record.floats("counts", n_classes, n_columns)
+            counts = record.floats("counts", n_classes, n_columns)
+            store = DenseStore.zeros(n_classes, n_columns)
+            store.counts[:] = counts
         else:
             amounts = record.floats("amounts", None)
-            classes = record.indices("classes", n_classes, len(amounts))
-            table.counts[classes, record.indices("columns", n_columns, len(amounts))] = amounts
-        table.totals = record.floats("totals", n_classes)
+            classes = record.indices("classes", n_classes, len(amounts)).astype(np.int32)
+            columns = record.indices("columns", n_columns, len(amounts)).astype(np.int32)
+            record.require(amounts.max(initial=0) <= LARGEST_TOTAL, "amounts", "are too large")
+            make = DenseStore.of if stays_dense else store_of
+            store = make((classes, columns, amounts), n_classes, n_columns)
+        table = cls(store, record.floats("totals", n_classes), stays_dense)
         table.peaks = record.floats("peaks", n_classes)
         return table
 
 
-def count_table(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
-    """Count the batch into a new table; None if a cell is wrong or the sums overflow."""
-    capacity = row_capacity(n_columns)
-    plan = Plan(batch, 8 * capacity)
-    buffer = aligned_zeros(plan.n_targets, capacity)
-    if not plan.count(Sums(buffer, n_columns), rule):
-        return None
-    with np.errstate(over="ignore", invalid="ignore"):
-        for classes, spares in plan.spares:
-            for row, spare in zip(classes, spares, strict=True):
-                buffer[row] += buffer[spare]
-        table = CountTable(buffer[: batch.n_classes], n_columns, buffer[: batch.n_classes].sum(1))
-    if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
-        table = table.arranged(np.arange(batch.n_classes))
-    return table if table.totals.max() <= LARGEST_TOTAL else None
-
-
-def count_cells(batch: Batch, rule: Rule, n_columns: int) -> Cells | None:
-    """As `count_table`, into a list. The rule must give one entry for each stored cell."""
-    size = batch.matrix.n_stored
-    classes, columns, amounts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
-    totals = np.zeros(batch.n_classes)
-    tally = CellList(classes, columns, amounts, totals, n_columns)
-    targets = np.arange(batch.n_classes, dtype=np.int32)
-    if not pool.run(
-        [(partial(counter, batch, tally, rule, targets, None), 0, batch.matrix.n_rows)], 1
-    ):
-        return None
-    size = tally.size
-    return Cells(classes[:size], columns[:size], amounts[:size], totals, n_columns)
-
-
-def count(batch: Batch, rule: Rule, n_columns: int, listable: bool) -> CountTable | Cells | None:
-    """Count into a list where a table would cost more than the batch does."""
-    is_small = CELLS_SHARE * batch.matrix.n_stored < batch.n_classes * n_columns
-    if batch.is_increment and listable and is_small:
-        return count_cells(batch, rule, n_columns)
-    return count_table(batch, rule, n_columns)
+def _negative(change: Change, row: int) -> NotLearnt:
+    return NotLearnt(f"a count of {change.label(row)} would be negative")

@@ -7,41 +7,25 @@ alpha : (n_columns,), with a stride of zero where it is one number
 table : (n_columns, lanes), written; with `vetoes`, lane n_classes + c counts class c's log(0)
 """
 
-from libc.math cimport exp, fabs, log, log1p
-from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.math cimport exp, fabs, log1p
+from libc.stdint cimport int32_t
+from libc.string cimport memset
 
+from fastnb.kernels.logs cimport Memo, Memos, Presence, finite_log, presence_of
 from fastnb.kernels.simd cimport prefetch
 
 cdef enum:
     CELLS_AHEAD = 32
-    MEMO_BITS = 10
 
 cdef struct Lanes:
     Py_ssize_t n_classes
     bint vetoes
 
-# Most counts are small whole numbers, so a few logarithms serve nearly every cell.
-cdef struct Memo:
-    double x, y, first, second
-
-ctypedef Memo Memos[1 << MEMO_BITS]
-
-
-cdef inline Memo* memo_for(Memo* memos, double x) noexcept nogil:
-    cdef uint64_t bits
-    memcpy(&bits, &x, 8)
-    return memos + (((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - MEMO_BITS))
-
 
 cdef inline void write_log(
     double* lane, Lanes lanes, double x, double sign, Memo* memos
 ) noexcept nogil:
-    """`memos` starts as zeros, which is right for x = 0."""
-    cdef Memo* memo = memo_for(memos, x)
-    if memo.x != x:
-        memo.x, memo.first = x, log(x) if x > 0 else 0.0
-    lane[0] = sign * memo.first
+    lane[0] = sign * finite_log(x, memos)
     if lanes.vetoes:
         lane[lanes.n_classes] = not x > 0
 
@@ -107,8 +91,7 @@ def smooth_presence(
     Column j's missing weight is `counts[:, missing_offset + j]`, unless that offset is 0.
     """
     cdef Py_ssize_t i, j, c, n = counts.shape[0]
-    cdef double count, observed, present, absent, log_absent
-    cdef Memo* memo
+    cdef Presence cell
     cdef Memos memos
     memset(memos, 0, sizeof(memos))
     with nogil:
@@ -116,26 +99,15 @@ def smooth_presence(
             for i in range(classes.shape[0]):
                 c = classes[i]
                 prefetch(&counts[c, j] + CELLS_AHEAD)
-                count, observed = counts[c, j], class_weights[c]
-                if missing_offset:
-                    observed -= counts[c, missing_offset + j]
-                present, absent = count + alpha[j], observed - count
-                # Sums of fractional weights leave a residue where nothing is absent.
-                absent = alpha[j] + (absent if absent > 1e-13 * class_weights[c] else 0.0)
-                if present > 0 and absent > 0:
-                    memo = memo_for(memos, absent + present * 0.37)
-                    if memo.x != present or memo.y != absent:
-                        memo[0] = Memo(
-                            present, absent, log(present / absent), log(absent / (present + absent))
-                        )
-                    table[j, c], log_absent = memo.first, memo.second
-                else:
-                    table[j, c] = 0
-                    log_absent = 0.0 if present + absent > 0 else log(0.5)
-                base[c] += log_absent
+                cell = presence_of(
+                    counts[c, j], counts[c, missing_offset + j] if missing_offset else 0.0,
+                    class_weights[c], alpha[j], memos,
+                )
+                table[j, c] = cell.log_odds
+                base[c] += cell.log_absent
                 if vetoes:
-                    table[j, n + c] = <int>(present == 0) - <int>(absent == 0)
-                    base[n + c] += absent == 0 and present > 0
+                    table[j, n + c] = cell.veto
+                    base[n + c] += cell.veto < 0
 
 
 def smooth_missing(

@@ -51,9 +51,7 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
     @property
     def feature_count_(self) -> Floats:
         """The weight of the rows in which a feature is present, classes by features."""
-        return self._attribute(
-            "feature_count", lambda block: block.table.counts[:, : block.n_columns].copy()
-        )
+        return self._attribute("feature_count", lambda block: block.table.dense(block.n_columns))
 
     @property
     def feature_log_prob_(self) -> Floats:

@@ -214,7 +214,7 @@ class TextBlock(UniformBlock):
         lexicon = Lexicon.read(record.section("lexicon"))
         table = CountTable.read(record.section("table"), n_classes)
         record.require(table.n_columns == len(lexicon.terms), "table", "doesn't match the words")
-        record.require(not table.counts[:, UNSEEN].any(), "table", "counts the empty word")
+        record.require(not table.dense(UNSEEN + 1).any(), "table", "counts the empty word")
         wrapper = BernoulliBlock if record.value("is_bernoulli", bool) else MultinomialBlock
         return cls(lexicon, wrapper(table, table.n_columns), record.value("counting", dict))
 
