@@ -86,9 +86,9 @@ class ListedLogs(NamedTuple):
     def within(cls, arena: Floats, n_columns: int, n_entries: int, slope: Floats) -> "ListedLogs":
         """One array holds them all, so that it can be lent or copied as a dense table is."""
         ends = np.cumsum([2 * n_columns, n_columns, n_entries])
-        heads, shared, values, classes = np.split(arena, ends)
-        heads, classes = heads.view(np.int64).reshape(-1, 2), classes.view(np.int32)[:n_entries]
-        return cls(heads, classes, values, shared, slope, arena)
+        heads, shared, values, rest = np.split(arena, ends)
+        classes = rest.view(np.int32)[:n_entries]
+        return cls(heads.view(np.int64).reshape(-1, 2), classes, values, shared, slope, arena)
 
     @property
     def arrays(self) -> tuple[Array, Codes, Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from fastnb.engine.arrays import Codes, Floats, Indices, aligned_zeros, row_capacity
-from fastnb.engine.cells import Entries
+from fastnb.engine.cells import Cells, Entries
 from fastnb.engine.journal import Journal
 from fastnb.engine.machine import require_memory
 from fastnb.kernels.count import locate_cells
@@ -106,6 +106,19 @@ class SparseStore:
     def column_totals(self) -> Floats:
         _, columns, amounts = self.entries()
         return np.bincount(columns, amounts, self.n_columns).astype(np.float64, copy=False)
+
+    def is_outnumbered(self, cells: Cells) -> bool:
+        """Whether inserting these one by one would take longer than making new lists."""
+        return 4 * len(cells.amounts) > self.lists.n_stored + self.n_columns
+
+    def joined(self, rows: Indices, cells: Cells) -> Self:
+        classes, columns, amounts = self.entries()
+        entries = (
+            np.append(classes, rows.astype(np.int32).take(cells.classes)),
+            np.append(columns, cells.columns),
+            np.append(amounts, cells.amounts),
+        )
+        return self.of(entries, self.n_classes, self.n_columns)
 
     def open(
         self, rows: Indices, classes: Codes, columns: Codes, journal: Journal

@@ -112,7 +112,7 @@ class CountTable:
         return table
 
     def add(self, other: "CountTable | Cells", change: Change) -> Marks | None:
-        """Add or subtract; return the marks of the cells that changed, or None for whole classes."""
+        """Add or subtract; return the marks of the changed cells, or None for whole classes."""
         store, totals = self.store, self.totals.copy()
         totals[change.rows] += change.sign * other.totals
         if not totals.max() <= LARGEST_TOTAL:
@@ -148,17 +148,8 @@ class CountTable:
 
     def _add_cells(self, cells: Cells, change: Change) -> Marks | None:
         store = self.store
-        is_many = (
-            isinstance(store, SparseStore)
-            and len(cells.amounts) > (store.lists.n_stored + store.n_columns) // 4
-        )
-        if is_many and change.sign > 0:  # inserting them one by one would take longer
-            theirs = (change.rows.astype(np.int32).take(cells.classes), *cells[1:3])
-            classes, columns, amounts = map(
-                np.concatenate, zip(store.entries(), theirs, strict=True)
-            )
-            store = SparseStore.of((classes, columns, amounts), store.n_classes, store.n_columns)
-            change.journal.set(self, store=store)
+        if isinstance(store, SparseStore) and change.sign > 0 and store.is_outnumbered(cells):
+            change.journal.set(self, store=store.joined(change.rows, cells))
             return None
         flat, places, before, marks = store.open(change.rows, *cells[:2], change.journal)
         add_cells(flat, places, cells.amounts, change.sign)

@@ -33,7 +33,7 @@ cdef inline Py_ssize_t place_for(
         half = n // 2
         at += half & -<Py_ssize_t>(classes[at + half - 1] < c)  # a branch would mispredict
         n -= half
-    return at + (n and classes[at] < c)
+    return at + 1 if n and classes[at] < c else at
 
 
 cdef inline bint holds(

@@ -6,9 +6,10 @@ columns stay apart and are read in place, since copying them together costs as m
 
 import numpy as np
 
+from fastnb.engine.arrays import huge_page_zeros
 from fastnb.engine.block import Part
 from fastnb.engine.categorical import CategoricalPart
-from fastnb.engine.discrete import LogTable
+from fastnb.engine.logs import dense_shape
 from fastnb.engine.slots import Slots
 from fastnb.kernels.matrix import Matrix
 from fastnb.mixed.base import ColumnPart
@@ -18,7 +19,7 @@ from fastnb.mixed.layout import Layout
 
 def _stack(parts: list[CategoricalPart]) -> Part:
     first, slots = parts[0], Slots(np.concatenate([part.slots.widths for part in parts]))
-    table = LogTable(None, slots.size, first.n_classes, bool(first.veto)).writable()
+    table = huge_page_zeros(*dense_shape(slots.size, first.n_classes, bool(first.veto)))
     tables = [part.table[: part.slots.size, : first.n_lanes] for part in parts]
     np.concatenate(tables, out=table[: slots.size, : first.n_lanes])
     return CategoricalPart(first.settings, slots, table, first.n_classes)
