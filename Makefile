@@ -5,7 +5,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*.,pyx pxd h))
-KERNEL_TESTS ?= tests/test_kernels.py tests/test_bad_input.py tests/text/test_text_kernels.py
+KERNEL_TESTS ?= tests/test_kernels.py tests/test_bad_input.py tests/text/test_text_kernels.py \
+	tests/streaming/test_sparse_form.py tests/evaluation/test_cross_validation.py
 
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers

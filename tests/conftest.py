@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fastnb.engine import pool
+from fastnb.engine import pool, stores
 from fastnb.kernels import cpu
 
 settings.register_profile(
@@ -38,3 +38,16 @@ def n_jobs(request, monkeypatch):
     if request.param > 1:
         monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
     return request.param
+
+
+@pytest.fixture
+def use_form(monkeypatch):
+    """Gives even small tables a form: "dense", "sparse", or "changing" as they grow and fill."""
+
+    def use(form):
+        cells, fill = {"dense": (1 << 62, 0), "sparse": (0, 1e9), "changing": (8, 0.03)}[form]
+        monkeypatch.setattr(stores, "DENSE_CELLS", cells)
+        monkeypatch.setattr(stores, "DENSE_CELLS_OF_FEW", cells)
+        monkeypatch.setattr(stores, "SPARSE_FILL", fill)
+
+    return use

@@ -9,6 +9,7 @@ from fastnb.engine.cells import Cells, Entries
 from fastnb.engine.journal import Journal
 from fastnb.engine.machine import require_memory
 from fastnb.kernels.count import locate_cells
+from fastnb.kernels.labels import group_rows
 from fastnb.kernels.lists import Lists
 
 # A table is dense up to these numbers of cells. With few classes, lists save little and cost time.
@@ -81,17 +82,19 @@ class SparseStore:
         self.lists, self.n_classes, self.n_columns = lists, lists.n_classes, lists.n_columns
 
     @classmethod
-    def of(cls, entries: Entries, n_classes: int, n_columns: int, in_order: bool = False) -> Self:
-        """`in_order` says that each column's classes never fall."""
-        lists = new_lists(n_classes, n_columns)
-        order = None if in_order else np.argsort(entries[0], kind="stable")
+    def of(cls, entries: Entries, n_classes: int, n_columns: int) -> Self:
+        lists, (classes, columns, _) = new_lists(n_classes, n_columns), entries
+        falls, order = classes[1:] < classes[:-1], None
+        # Each column's classes must come in order, as they do from either store.
+        if falls.any() and ((columns[1:] - columns[:-1]) < falls).any():
+            order = np.empty(len(classes), np.int32)
+            group_rows(classes, np.zeros(n_classes, np.intp), order)
         lists.count_cells(*entries, order)
         lists.allot()
         lists.count_cells(*entries, order)
         return cls(lists)
 
     def n_filled(self) -> int:
-        """At most: a list that moves leaves its entries behind."""
         return int(np.count_nonzero(self.lists.amounts))
 
     def entries(self, rows: Indices | None = None) -> Entries:
@@ -140,8 +143,8 @@ def new_lists(n_classes: int, n_columns: int) -> Lists:
     return Lists(n_classes, n_columns)
 
 
-def store_of(entries: Entries, n_classes: int, n_columns: int, in_order: bool = False) -> Store:
+def store_of(entries: Entries, n_classes: int, n_columns: int) -> Store:
     """These cells, in the form that suits them."""
     if suits_lists(n_classes, n_columns, len(entries[0])):
-        return SparseStore.of(entries, n_classes, n_columns, in_order)
+        return SparseStore.of(entries, n_classes, n_columns)
     return DenseStore.of(entries, n_classes, n_columns)

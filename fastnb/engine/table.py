@@ -84,11 +84,11 @@ class CountTable:
                 counts.take(columns, out=store.buffer[row, : len(columns)], mode="clip")
             totals = store.buffer.sum(axis=1)
             if not keeps_dense:
-                store = store_of(store.entries(), n_classes, n_columns, in_order=True)
+                store = store_of(store.entries(), n_classes, n_columns)
         else:
             entries = store.entries_of_columns(columns)
             totals = np.bincount(entries[0], entries[2], n_classes).astype(np.float64)
-            store = store_of(entries, n_classes, n_columns, in_order=True)
+            store = store_of(entries, n_classes, n_columns)
         table = CountTable(store, totals, self.stays_dense)
         table.peaks = self.peaks
         return table
@@ -106,7 +106,7 @@ class CountTable:
             new_classes[sources[kept]] = kept
             amounts *= factor
             entries = (new_classes.take(classes), columns, amounts)
-            store = store_of(entries, len(sources), self.n_columns, in_order=True)
+            store = store_of(entries, len(sources), self.n_columns)
         table = CountTable(store, arranged(self.totals, sources) * factor, self.stays_dense)
         table.peaks = arranged(self.peaks, sources) * factor
         return table
@@ -144,7 +144,7 @@ class CountTable:
         if isinstance(store, SparseStore) and not stores.suits_lists(
             *shape, store.lists.n_stored // 4
         ):
-            journal.set(self, store=store_of(store.entries(), *shape, in_order=True))
+            journal.set(self, store=store_of(store.entries(), *shape))
 
     def _add_cells(self, cells: Cells, change: Change) -> Marks | None:
         store = self.store

@@ -5,7 +5,7 @@ A list with a third of the classes holds them all, and is then indexed and summe
 
 cimport numpy as cnp
 from libc.stdint cimport uint32_t
-from libc.string cimport memmove
+from libc.string cimport memmove, memset
 
 from fastnb.kernels.reader cimport Tile, is_plausible_total
 from fastnb.kernels.simd cimport prefetch
@@ -87,7 +87,7 @@ cdef class Lists(Tally):
 
     def count_cells(
         self, const int32_t[::1] classes, const int32_t[::1] columns, const double[::1] amounts,
-        const Py_ssize_t[::1] order,
+        const int32_t[::1] order,
     ):
         """Count cells that are in range, in the given order unless that is None."""
         cdef Py_ssize_t i, at
@@ -132,6 +132,7 @@ cdef class Lists(Tally):
         """
         cdef Py_ssize_t i, room, n = classes.shape[0]
         cdef Head* head
+        cdef Head old
         places = np.empty(n, np.intp)
         cdef Py_ssize_t[::1] out = places
         with nogil:
@@ -148,6 +149,7 @@ cdef class Lists(Tally):
                 with gil:
                     if self.end + room >= len(self.amounts):
                         self.allocate((self.end + room) * 3 // 2)
+                old = head[0]
                 if room == self.n_classes:
                     self.n_stored += room - head.length
                     self.make_whole(head, self.end)
@@ -156,6 +158,7 @@ cdef class Lists(Tally):
                     memmove(self.amount_at + self.end, self.amount_at + head.start, 8 * head.length)
                     head.start, head.capacity = self.end, <int32_t>room
                     self.insert(classes[i], head)
+                memset(self.amount_at + old.start, 0, 8 * old.length)
                 self.end += room
             for i in range(n):
                 head = self.head + columns[i]

@@ -12,6 +12,10 @@ import fastnb
 from fastnb import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
 MODELS = [MultinomialNB, ComplementNB, BernoulliNB, GaussianNB, CategoricalNB]
+COUNT_MODELS = MODELS[:3]
+IN_EACH_FORM = [(kind, "dense") for kind in MODELS] + [
+    (kind, form) for kind in COUNT_MODELS for form in ("sparse", "changing")
+]
 WIDE = 300  # a few sparse rows of this width are counted as a list of cells
 MOST_CATEGORIES = 7
 

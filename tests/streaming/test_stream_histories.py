@@ -14,7 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 from stream_cases import (
-    MODELS,
+    IN_EACH_FORM,
     WIDE,
     assert_same_model,
     batches,
@@ -94,7 +94,8 @@ class History(RuleBasedStateMachine):
             self.predict()
 
 
-@pytest.mark.parametrize("kind", MODELS)
-def test_any_history(kind):
+@pytest.mark.parametrize(("kind", "form"), IN_EACH_FORM)
+def test_any_history(kind, form, use_form):
+    use_form(form)
     quick = settings(max_examples=20, stateful_step_count=25, deadline=None)
     run_state_machine_as_test(lambda: History(kind), settings=quick)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from stream_cases import (
-    MODELS,
+    IN_EACH_FORM,
     WIDE,
     assert_same_model,
     batches,
@@ -19,8 +19,13 @@ from stream_cases import (
     saved,
 )
 
-pytestmark = pytest.mark.parametrize("kind", MODELS)
 quick = settings(max_examples=25, deadline=None)
+
+
+@pytest.fixture(params=IN_EACH_FORM, ids=lambda pair: f"{pair[0].__name__}-{pair[1]}")
+def kind(request, use_form):
+    use_form(request.param[1])
+    return request.param[0]
 
 
 def draw_stream(data, kind):
