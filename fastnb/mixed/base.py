@@ -18,7 +18,7 @@ from fastnb.engine.multinomial import MultinomialBlock
 from fastnb.engine.table import CountTable
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.score import Weights
-from fastnb.mixed.column import Column
+from fastnb.mixed.column import NUMBERS, Column
 
 OWNER = "MixedNB"
 CACHED_ROWS = 1 << 15  # NumPy's temporary arrays for this many stay in cache
@@ -52,6 +52,10 @@ class ColumnPart(Part):
 
 class ColumnBlock(UniformBlock):
     n_columns = 1
+
+    def sort(self) -> str:
+        """What the column must hold."""
+        return NUMBERS
 
     @classmethod
     @abstractmethod

@@ -1,14 +1,14 @@
 """Supervised bins: Fayyad and Irani's cuts, by minimum description length (1993)."""
 
 import numpy as np
-from scipy.special import xlogy
+import scipy  # it loads `special`, a slow import, on first use
 
 from fastnb.engine.arrays import Floats, Indices
 
 
 def _information(counts: Floats) -> Floats:
     """The weight times the entropy of the classes, which are the first axis, in nats."""
-    total = counts.sum(axis=0)
+    total, xlogy = counts.sum(axis=0), scipy.special.xlogy
     return xlogy(total, total) - xlogy(counts, counts).sum(axis=0)
 
 

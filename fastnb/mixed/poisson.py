@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import gammaln, rel_entr
+import scipy  # it loads `special`, a slow import, on first use
 
 from fastnb.engine.arrays import Floats, Indices, log
 from fastnb.engine.block import Change
@@ -58,7 +58,7 @@ class PoissonBlock(ColumnBlock):
     def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
         def encode(column: Column) -> Matrix:
             cells = _cells(column)
-            return Matrix(np.column_stack([cells, gammaln(cells[:, 0] + 1)]))
+            return Matrix(np.column_stack([cells, scipy.special.gammaln(cells[:, 0] + 1)]))
 
         rates = _rates(self.table.dense(), settings.alpha.total)
         logs = np.column_stack([log(rates), -rates, np.full(len(rates), -1.0)])
@@ -77,7 +77,7 @@ class PoissonBlock(ColumnBlock):
         def divergence(row: int) -> Floats:
             sides = np.array([counts[row], np.delete(counts, row, axis=0).sum(axis=0)])
             own, others = _rates(sides, settings.alpha.total)
-            return np.array([rel_entr(own, others) - own + others])
+            return np.array([scipy.special.rel_entr(own, others) - own + others])
 
         return Contrast.of_columns(divergence, names)
 

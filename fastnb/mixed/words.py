@@ -11,7 +11,7 @@ from fastnb.engine.evidence import Witness
 from fastnb.engine.labels import Labels
 from fastnb.engine.record import Record
 from fastnb.mixed.base import ColumnBlock, ColumnPart, Lines
-from fastnb.mixed.column import Column
+from fastnb.mixed.column import STRINGS, Column
 from fastnb.text.block import TextBlock, TextSettings
 from fastnb.text.corpus import whole
 from fastnb.text.lexicon import OCCURRENCES
@@ -31,6 +31,9 @@ class WordsBlock(ColumnBlock):
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: TextSettings) -> Self:
         return cls(TextBlock.count(whole(column.documents()), labels, settings, False))
+
+    def sort(self) -> str:
+        return STRINGS
 
     def add(self, other: Self, change: Change) -> None:
         self.text.add(other.text, change)

@@ -199,6 +199,12 @@ class MixedNB(NaiveBayes, public=True):
         alone = Scorer(scorer.classes, None, [part], scorer.log_prior, False, 1.0, scorer.n_jobs)
         return alone.score((part.read(ArrayColumn(np.asarray(values))),), Output.JOINT)
 
+    def _column_sorts(self) -> dict[Key, str | None]:
+        """What each column must hold; None if it is ignored."""
+        block = _block_of(self._fitted_state())
+        sorts = {key: column.sort() for key, column in block.blocks.items()}
+        return {key: sorts.get(key) for key in block.layout.kinds}
+
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
