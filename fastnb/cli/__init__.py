@@ -19,6 +19,9 @@ def main() -> None:
     try:
         try:
             require("fastnb.cli.app", "cli", "The command line").app(prog_name="fastnb")
+        except SystemExit as ending:
+            if not isinstance(ending.__context__, BrokenPipeError):  # typer calls that a failure
+                raise
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

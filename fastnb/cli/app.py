@@ -6,14 +6,15 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from fastnb import __version__
-from fastnb.cli.flags import Kinds, Parameters, Reading, TextOptions, with_groups
+from fastnb.cli.flags import Command, Kinds, Parameters, Reading, TextOptions, with_groups
 from fastnb.extras import require
 
 app = Typer(
     add_completion=False,
     no_args_is_help=True,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 DATA_HELP = "CSV, TSV, ARFF, JSON Lines or Parquet, gzipped or not: a path, a URL, or - for input."
@@ -42,7 +43,9 @@ def fastnb(
     """Naive Bayes from a data file to an explained model."""
 
 
-@app.command(epilog="Example: fastnb train loans.csv -o loans.fastnb --label repaid --ignore id")
+@app.command(
+    cls=Command, epilog="Example: fastnb train loans.csv -o loans.fastnb --label repaid --ignore id"
+)
 @with_groups
 def train(
     data: Annotated[list[str], Argument(metavar="DATA", help=DATA_HELP)],
@@ -63,7 +66,10 @@ def train(
     _work("training").train(data, output, reading, recipe, resume, tune)
 
 
-@app.command(epilog="Example: fastnb predict loans.fastnb new.csv --id customer --proba -o out.csv")
+@app.command(
+    cls=Command,
+    epilog="Example: fastnb predict loans.fastnb new.csv --id customer --proba -o out.csv",
+)
 @with_groups
 def predict(
     model: Model,
@@ -82,7 +88,9 @@ def predict(
     _work("predicting").predict(model, data, reading, output, proba, top, id_column)
 
 
-@app.command(epilog="Example: fastnb evaluate iris.arff --folds 5 --fold 1 --no-shuffle")
+@app.command(
+    cls=Command, epilog="Example: fastnb evaluate iris.arff --folds 5 --fold 1 --no-shuffle"
+)
 @with_groups
 def evaluate(
     data: Data,
@@ -105,13 +113,13 @@ def evaluate(
     json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
     plot: Annotated[str | None, Option(metavar="PNG", help="Draw the confusion matrix.")] = None,
 ) -> None:
-    """Score on rows that the model didn't learn from, and print the report."""
+    """Score on held-out rows, and print the report."""
     work, recipe = _work("evaluating"), _work("recipe").Recipe(kinds, parameters, text_options)
     method = work.Method(model, test, folds, fold, seed if shuffle else None)
     work.evaluate(data, reading, recipe, method, json, plot)
 
 
-@app.command(epilog="Example: fastnb explain loans.fastnb new.csv --top 5")
+@app.command(cls=Command, epilog="Example: fastnb explain loans.fastnb new.csv --top 5")
 @with_groups
 def explain(
     model: Model,
@@ -124,19 +132,21 @@ def explain(
     _work("predicting").explain(model, data, reading, top, id_column)
 
 
-@app.command(epilog="Example: fastnb show loans.fastnb")
+@app.command(cls=Command, epilog="Example: fastnb show loans.fastnb")
 def show(
     model: Model,
     top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a class.")] = 10,
 ) -> None:
-    """Print a model's columns, its tables and what sets each class apart."""
+    """Print a model's tables and what sets each class apart."""
     _work("model_files").show(model, top)
 
 
-@app.command(epilog="Example: fastnb merge january.fastnb february.fastnb -o both.fastnb")
+@app.command(
+    cls=Command, epilog="Example: fastnb merge january.fastnb february.fastnb -o both.fastnb"
+)
 def merge(
     models: Annotated[list[str], Argument(metavar="MODEL", help="Model files.")],
     output: NewModel,
 ) -> None:
-    """Join models into the one that all their rows give, with the first one's parameters."""
+    """Join models into the one that all their rows give. It has the first one's parameters."""
     _work("model_files").merge(models, output)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from fastnb.cli import messages
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import FileError, Reader, find_column
 from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, ArrowColumn, Key
-from fastnb.models.mixed import _block_of
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
@@ -29,12 +29,7 @@ def named(reader: Reader, flag: str) -> str:
 
 def sorts_of(model: Any) -> Sorts:
     if isinstance(model, MixedNB):
-        blocks: Any = _block_of(model._fitted_state()).blocks
-        by_kind = {"ignore": None, "text": STRINGS}
-        return {
-            key: blocks[key].sort() if kind == "categorical" else by_kind.get(kind, NUMBERS)
-            for key, kind in model.columns_.items()
-        }
+        return model._column_sorts()
     if isinstance(model, TextNB):
         return {0: STRINGS}
     keys = getattr(model, "feature_names_in_", range(model.n_features_in_))
@@ -45,22 +40,33 @@ class Features:
     """`sources[key]` is the file's name for a column of the model."""
 
     def __init__(
-        self, reader: Reader, sorts: Sorts, others: Collection[str | None], has_header: bool
+        self,
+        reader: Reader,
+        sorts: Sorts,
+        label: str | None,
+        others: Collection[str | None],
+        has_header: bool,
     ) -> None:
-        file, names = reader.source.name, [name for name in reader.names if name not in others]
-        self.sorts, self.sources = sorts, {}
-        is_named = has_header and isinstance(next(iter(sorts)), str)
-        if not is_named and len(names) == len(sorts):
-            self.sources = dict(zip(sorts, names, strict=True))
-        elif isinstance(next(iter(sorts)), str):
-            known = set(reader.names)
-            for key in (str(key) for key, sort in sorts.items() if sort is not None):
+        file = reader.source.name
+        names = [name for name in reader.names if name != label and name not in others]
+        self.sorts = sorts
+        self.sources: dict[Key, str] = {}
+        known, needed = set(reader.names), [key for key in sorts if sorts[key] is not None]
+        # A model of a file without a header has the names that another such file gets.
+        is_named = has_header or (len(names) != len(sorts) and known.issuperset(needed))
+        if is_named and isinstance(needed[0], str):
+            for key in map(str, needed):
                 self.sources[key] = key if key in known else find_column(reader.names, key, file)
-        elif len(names) == len(sorts) + 1:  # the label is last
-            self.sources = dict(zip(sorts, names, strict=False))
-        else:
+            return
+        if len(names) == len(sorts) + 1 and label is None:
+            messages.note(
+                f"Warning: {file}: the model reads columns by position, so the last, "
+                f"'{shown(names.pop())}', is taken for the label. --label names another."
+            )
+        if len(names) != len(sorts):
             problem = f"it has {len(names)} columns, and the model reads {len(sorts)} by position."
             raise FileError(file, None, problem)
+        self.sources = dict(zip(sorts, names, strict=True))
 
     def holding(self, *sorts: str) -> set[str]:
         return {name for key, name in self.sources.items() if self.sorts[key] in sorts}

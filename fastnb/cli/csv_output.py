@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from fastnb.display import shown
 from fastnb.io.reader import LONGEST_LINE
 
-FORMULA = r"^\s*[-=+@].|^[\t\r]"
+FORMULA = r"(?s)^\s*[-=+@].|^[\t\r]"
 NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 

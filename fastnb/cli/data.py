@@ -25,8 +25,8 @@ def open_data(path: str, reading: Reading) -> AbstractContextManager[Reader]:
     return open_table(path, reading.encoding, options)
 
 
-def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[int, Any]]:
-    """Each batch, after the number of rows before it."""
+def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:
+    """Each batch, after the numbers of its rows, from 0."""
     progress = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -43,7 +43,7 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[int, A
         task = progress.add_task(shown(reader.source.name), total=reader.expected_rows)
         for batch in reader.batches():
             if batch.num_rows:
-                yield n_rows, batch
+                yield range(n_rows, n_rows + batch.num_rows), batch
             n_rows += batch.num_rows
             progress.update(task, completed=n_rows)
     if not n_rows:
@@ -56,10 +56,17 @@ def weight_column(reader: Reader, reading: Reading) -> str | None:
     return WEIGHT if WEIGHT in reader.names else None
 
 
-def features_of(reader: Reader, reading: Reading, sorts: Sorts, *others: str | None) -> Features:
+def features_of(
+    reader: Reader, reading: Reading, sorts: Sorts, label: str | None, id_column: str | None = None
+) -> Features:
     """Also tells the reader how to read each column: as text, unless it must be numbers."""
     weight = weight_column(reader, reading)
-    features = Features(reader, sorts, {weight, *others}, reading.header is not False)
+    others = {weight}
+    # Columns without names are counted off, and the id is one of them only if it must be.
+    if len(set(reader.names) - {weight, label}) > len(sorts):
+        others.add(id_column)
+    features = Features(reader, sorts, label, others, reading.header is not False)
     numbers = features.holding(NUMBERS) | ({weight} if weight else set())
+    numbers.discard(id_column)  # a float would lose the digits of a long one
     reader.retype(set(reader.names) - numbers - features.holding(EMPTY), numbers)
     return features

@@ -54,8 +54,8 @@ def evaluate(
 
 def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
     answers, labels, weights = [], [], []
-    for X, y, own, file, rows_before in files.examples(path):
-        with messages.about(file, rows_before):
+    for X, y, own, file, rows in files.examples(path):
+        with messages.about(file, rows):
             answers.append(model.predict_proba(X))
         labels.append(y)
         weights += [] if own is None else [own]
@@ -76,8 +76,8 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method) -> Report:
         raise ValueError(f"--folds takes a number, or loo without --fold, not '{folds}'.")
     if method.fold and method.fold > folds:
         raise ValueError(f"There is no fold {method.fold} among {folds}.")
-    X, y, weights, file, _ = files.whole([path])
-    with messages.about(file):
+    X, y, weights, file, numbers = files.whole([path])
+    with messages.about(file, numbers):
         refuse_unique_labels(files, y)
         model = files.recipe.settled(files.model, X)
         model = model._settled(model._rows(X))

@@ -23,7 +23,7 @@ class Examples(NamedTuple):
     y: Array
     weights: Array | None
     file: str
-    rows_before: int
+    rows: Array | range  # their numbers in the file, from 0
 
 
 class LabelledFiles:
@@ -46,24 +46,28 @@ class LabelledFiles:
             if label in features.holding(NUMBERS, STRINGS, BOOLEANS):
                 problem = f"the model reads '{shown(label)}' as a feature. Is it the --label?"
                 raise FileError(file, None, problem)
-            n_unlabelled = 0
-            for rows_before, batch in batches(reader):
-                with messages.about(file, rows_before):
+            n_labelled = 0
+            for rows, batch in batches(reader):
+                with messages.about(file, rows):
                     kept, y = self._labels(label, batch)
-                    if not rows_before and 2 * len(y) < len(kept):
-                        raise ValueError(
-                            f"most rows have no value in the label column '{shown(label)}'. "
-                            "Name another with --label."
-                        )
-                    n_unlabelled += len(kept) - len(y)
-                    if not len(y):
-                        continue
-                    batch = batch if len(y) == len(kept) else batch.filter(kept)
+                if not rows.start and self.reading.label is None and 2 * len(y) < len(rows):
+                    problem = f"most rows have no value in the column '{shown(label)}'."
+                    raise FileError(file, None, f"{problem} Name the label's column with --label.")
+                if not len(y):
+                    continue
+                n_labelled += len(y)
+                numbers: Array | range = rows
+                if len(y) < len(rows):
+                    batch, numbers = batch.filter(kept), rows.start + np.flatnonzero(kept)
+                with messages.about(file, numbers):
                     X, weights = features.of(batch, self.model), _weights(batch, weight)
-                yield Examples(X, y, weights, file, rows_before)
-            if n_unlabelled:
+                yield Examples(X, y, weights, file, numbers)
+            if not n_labelled:
+                raise FileError(file, None, f"the label column '{shown(label)}' is empty.")
+            if n_labelled < rows.stop:
                 messages.note(
-                    f"Warning: {file}: {n_unlabelled:,} rows have no label, and are left out."
+                    f"Warning: {file}: rows without a label are left out: "
+                    f"{rows.stop - n_labelled:,} of {rows.stop:,}."
                 )
 
     def whole(self, paths: list[str]) -> Examples:
@@ -77,7 +81,9 @@ class LabelledFiles:
         if any(part.weights is not None for part in parts):
             each = (np.ones(len(p.y)) if p.weights is None else p.weights for p in parts)
             weights = np.concatenate(list(each))
-        return Examples(X, y, weights, parts[0].file if len(paths) == 1 else "the data", 0)
+        if len(paths) > 1:
+            return Examples(X, y, weights, "the data", range(len(y)))
+        return Examples(X, y, weights, parts[0].file, np.concatenate([p.rows for p in parts]))
 
     def _find_label(self, reader: Reader, weight: str | None) -> str:
         if self.reading.label is not None:
@@ -85,9 +91,14 @@ class LabelledFiles:
         if self.label in reader.names:
             return self.label
         names = [name for name in reader.names if name != weight] or reader.names
-        used = {str(key).casefold() for key in self._sorts or ()}
+        if self._sorts is None:
+            return names[-1]
+        used = {str(key).casefold() for key in self._sorts}
         unused = [name for name in names if name.casefold() not in used]
-        return unused[0] if len(unused) == 1 else names[-1]
+        if not unused:
+            problem = "it has no label: the model knows each of its columns as a feature."
+            raise FileError(reader.source.name, None, problem)
+        return unused[-1]
 
     def _settle(self, reader: Reader, label: str, weight: str | None) -> Features:
         """The first file sets what each column holds."""
@@ -111,7 +122,7 @@ class LabelledFiles:
                 is_ignored = kinds.get(name) == "ignore"
                 self._sorts[name] = None if is_ignored else wanted or ArrowColumn(empty[name]).sort
         self.model = self.recipe.model(kinds)
-        return Features(reader, self._sorts, (), has_header=True)
+        return Features(reader, self._sorts, label, (), has_header=True)
 
     def _labels(self, label: str, batch: Any) -> tuple[Array, Array]:
         """Which rows have a label, and theirs."""
@@ -119,10 +130,12 @@ class LabelledFiles:
             codes, values = ArrowColumn(batch[label]).categories
             is_label = np.array([sort_of(value) != EMPTY for value in values])
         is_label &= np.bincount(codes, minlength=len(values)) > 0
-        kept = is_label[codes]
-        if not kept.any():
+        kept = is_label.take(codes)
+        if not is_label.any():
             return kept, np.empty(0)
         labels = self._label_type.labels(label, [values[i] for i in np.flatnonzero(is_label)])
+        if is_label.all():
+            return kept, labels.take(codes)
         return kept, labels.take((is_label.cumsum() - 1).take(codes[kept]))
 
 

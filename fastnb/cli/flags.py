@@ -1,4 +1,4 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, in groups."""
 
 import functools
 import inspect
@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Annotated, Any
 
 from typer import Option
+from typer.core import TyperCommand
 
 
 def _panel(title: str) -> Callable[..., Any]:
@@ -85,6 +86,21 @@ class TextOptions:
         float | None, _text("The fewest documents of a term, or their share.", "X")
     ] = None
     max_features: Annotated[int | None, _text("Keep the commonest terms.", "N")] = None
+
+
+class Command(TyperCommand):
+    """Plain help with a section for each group. Typer's boxed help takes twice as long to start."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            title = getattr(parameter, "rich_help_panel", None)
+            if record := parameter.get_help_record(ctx):
+                title = title or f"{parameter.param_type_name.title()}s"
+                sections.setdefault(title, []).append(record)
+        for title in sorted(sections, key=lambda title: title not in ("Arguments", "Options")):
+            with formatter.section(title):
+                formatter.write_dl(sections[title])
 
 
 def given(group: Any) -> dict[str, Any]:

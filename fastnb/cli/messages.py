@@ -4,10 +4,12 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from fastnb.display import shown
 
 LONGEST = 2000
+QUOTED_OR_ROW = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|\b([Rr]ow) (\d+)""")
 
 
 def note(text: str) -> None:
@@ -26,14 +28,16 @@ def show_error(error: Exception) -> None:
 
 
 @contextmanager
-def about(file: str, rows_before: int = 0) -> Iterator[None]:
-    """Name the file in the library's error, and count its rows from the file's first."""
+def about(file: str, rows: Any = range(sys.maxsize)) -> Iterator[None]:
+    """Name the file in the library's error. Its row r is the file's `rows[r]`, both from 0."""
     try:
         yield
     except ValueError as error:
-        problem = re.sub(
-            r"\b([Rr]ow) (\d+)",
-            lambda match: f"{match[1]} {rows_before + int(match[2]) + 1}",
-            str(error),
-        )
+
+        def renumbered(match: re.Match[str]) -> str:
+            if match[1] or int(match[3]) >= len(rows):  # the user's own words
+                return match[0]
+            return f"{match[2]} {rows[int(match[3])] + 1}"
+
+        problem = QUOTED_OR_ROW.sub(renumbered, str(error))
         raise ValueError(f"{file}: {problem}") from None

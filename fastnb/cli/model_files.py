@@ -21,6 +21,8 @@ def load(path: str) -> Any:
 
 def require_writable(output: str, inputs: Iterable[str]) -> None:
     """Refuse before the work what would fail after it, or would destroy what it reads."""
+    if output == "-":
+        raise ValueError("A model or a plot can't go to standard output. Name a file.")
     path = Path(output)
     if path.is_dir() or not path.absolute().parent.is_dir():
         code = errno.EISDIR if path.is_dir() else errno.ENOENT

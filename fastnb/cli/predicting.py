@@ -14,6 +14,7 @@ from fastnb.cli.data import batches, features_of, open_data
 from fastnb.cli.flags import Reading
 from fastnb.display import shown
 from fastnb.engine.labels import encode
+from fastnb.mixed.column import ArrowColumn, naming
 from fastnb.models.archive import replacing
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
@@ -22,21 +23,22 @@ EXPLAINED_ROWS = 256
 
 def _slices(
     model: Any, path: str, reading: Reading, id_column: str | None, n_rows: int, to_screen: bool
-) -> Iterator[tuple[Any, dict[str, Any], str, int]]:
-    """X, the column to pass through if there is one, the file and the rows before."""
+) -> Iterator[tuple[Any, dict[str, Any], str, range]]:
+    """X, the column to pass through if there is one, the file and the rows' numbers."""
     with open_data(path, reading) as reader:
         label = None if reading.label is None else named(reader, reading.label)
         passed = [] if id_column is None else [named(reader, id_column)]
         sorts, file = sorts_of(model), reader.source.name
-        # Columns without names are counted off, and the id is then not one of them.
-        extra = passed if len(reader.names) - (label is not None) > len(sorts) else []
-        features = features_of(reader, reading, sorts, label, *extra)
-        for rows_before, batch in batches(reader, show_progress=not to_screen):
+        features = features_of(reader, reading, sorts, label, *passed)
+        for name in passed:
+            with messages.about(file), naming(name):
+                _ = ArrowColumn(reader.schema.empty_table()[name]).sort  # refuses lists and bytes
+        for numbers, batch in batches(reader, show_progress=not to_screen):
             for start in range(0, batch.num_rows, n_rows):
-                rows = batch.slice(start, n_rows)
-                with messages.about(file):
+                rows, own = batch.slice(start, n_rows), numbers[start : start + n_rows]
+                with messages.about(file, own):
                     X = features.of(rows, model)
-                yield X, {name: rows[name] for name in passed}, file, rows_before + start
+                yield X, {name: rows[name] for name in passed}, file, own
 
 
 def predict(
@@ -56,8 +58,8 @@ def predict(
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
         writer = CsvWriter(stream)
         slices = _slices(model, path, reading, id_column, n_rows, stream.isatty())
-        for X, passed, file, rows_before in slices:
-            with messages.about(file, rows_before):
+        for X, passed, file, numbers in slices:
+            with messages.about(file, numbers):
                 answers = _answers(model, X, proba, top)
             writer.write([*passed, *answers], [*passed.values(), *answers.values()])
 
@@ -86,9 +88,9 @@ def _label_column(labels: Any) -> Any:
 def explain(model_path: str, path: str, reading: Reading, top: int, id_column: str | None) -> None:
     model = model_files.load(model_path)
     slices = _slices(model, path, reading, id_column, EXPLAINED_ROWS, sys.stdout.isatty())
-    for X, passed, file, rows_before in slices:
-        with messages.about(file, rows_before):
+    for X, passed, file, numbers in slices:
+        with messages.about(file, numbers):
             explanations = model.explain(X, top)
         for row, explanation in enumerate(explanations):
             names = [f"{shown(name)} {shown(ids[row].as_py())}" for name, ids in passed.items()]
-            print(f"{names[0] if names else f'Row {rows_before + row + 1}'}: {explanation}\n")
+            print(f"{names[0] if names else f'Row {numbers[row] + 1}'}: {explanation}\n")

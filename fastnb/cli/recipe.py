@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 from typing import Any
 
+from fastnb.cli import messages
 from fastnb.cli.columns import named
 from fastnb.cli.flags import Kinds, Parameters, TextOptions, given
 from fastnb.core import MixedNB, TextNB
@@ -21,7 +22,8 @@ class Recipe:
         if self.text.get("min_df", 0.5).is_integer():
             self.text["min_df"] = int(self.text["min_df"])
         if self.text.get("stop_words", "english") != "english":
-            self.text["stop_words"] = Path(self.text["stop_words"]).read_text("utf-8-sig").split()
+            with messages.about(path := self.text["stop_words"]):
+                self.text["stop_words"] = Path(path).read_text("utf-8-sig").split()
         # A wrong value is refused before any file is read.
         self.model({})._check_settings(1)
         self._text_model(self.parameters)._check_settings(1)

@@ -27,8 +27,8 @@ def train(
 def learn(files: LabelledFiles, paths: list[str]) -> Any:
     model = files.model
     for path in paths:
-        for X, y, weights, file, rows_before in files.examples(path):
-            with messages.about(file, rows_before):
+        for X, y, weights, file, rows in files.examples(path):
+            with messages.about(file, rows):
                 if model is None:
                     refuse_unique_labels(files, y)
                     model = files.recipe.settled(files.model, X).fit(X, y, weights)
@@ -44,7 +44,7 @@ def refuse_unique_labels(files: LabelledFiles, y: Any) -> None:
     if files.reading.label is None and len(set(first)) > max(MANY_CLASSES, 0.8 * len(first)):
         raise ValueError(
             f"nearly every row has its own value in the last column, '{shown(files.label)}', which "
-            "looks continuous or like an id. Name the label's column with --label."
+            "looks like an id, a text or a measurement. Name the label's column with --label."
         )
 
 
@@ -58,8 +58,8 @@ def describe(files: LabelledFiles, model: Any) -> None:
 
 
 def _tuned(files: LabelledFiles, paths: list[str]) -> Any:
-    X, y, weights, file, _ = files.whole(paths)
-    with messages.about(file):
+    X, y, weights, file, rows = files.whole(paths)
+    with messages.about(file, rows):
         refuse_unique_labels(files, y)
         files.recipe.settled(files.model, X)
         model = fastnb.tune(

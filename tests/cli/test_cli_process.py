@@ -1,0 +1,115 @@
+"""Help, pipes, terminals and signals."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+
+import pandas as pd
+import pytest
+from typer.main import get_command
+
+import fastnb
+from fastnb.cli.app import app
+
+FASTNB = [sys.executable, "-m", "fastnb"]
+COMMANDS = get_command(app).commands
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX terminals and signals")
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_an_example(run, command):
+    assert f"Example: fastnb {command}" in run(f"{command} -h").out
+
+
+def test_version(run):
+    assert run("--version").out == f"fastnb {fastnb.__version__}\n"
+
+
+def test_the_manual_names_every_flag():
+    page = (Path(__file__).parents[2] / "docs/command-line.md").read_text("utf-8")
+    flags = {one.opts[0] for command in COMMANDS.values() for one in command.params}
+    named = set(re.findall(r"--[a-z-]+", page))
+    named |= {flag.replace("--no-", "--") for flag in named}
+    assert {flag for flag in flags if flag.startswith("--")} <= named
+
+
+def without(modules, line):
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules}))\n"
+    code += "from fastnb.cli import main; main()"
+    return subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True)
+
+
+def test_help_loads_no_large_library():
+    done = without(["numpy", "scipy", "pyarrow", "duckdb"], "train --help")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("module", ["typer", "duckdb"])
+def test_a_missing_extra_is_named(module):
+    done = without([module], "train a.csv -o m")
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"Error: The command line needs {module}".encode())
+    assert b"fastnb[cli]" in done.stderr
+
+
+def test_standard_input(run, trained):
+    data = Path("loans.csv").read_bytes()
+    done = subprocess.run([*FASTNB, "predict", "m", "-"], input=data, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.decode() == run("predict m loans.csv").out
+
+
+@posix
+@pytest.mark.parametrize("line", ["predict m long.csv --proba", "explain m long.csv"])
+def test_a_closed_pipe_ends_quietly(trained, line):
+    pd.concat([trained] * 100).to_csv("long.csv", index=False)
+    with subprocess.Popen([*FASTNB, *line.split()], stdout=PIPE, stderr=PIPE) as process:
+        assert process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0
+
+
+@posix
+def test_a_terminated_command_leaves_no_draft(trained):
+    os.mkfifo("pipe")
+    before = set(os.listdir())
+    command, environment = [*FASTNB, "predict", "m", "pipe", "-o", "out"], {"TMPDIR": os.getcwd()}
+    with subprocess.Popen(command, env=os.environ | environment) as process, open("pipe", "wb"):
+        assert set(os.listdir()) > before
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM
+    assert set(os.listdir()) == before
+
+
+def on_a_terminal(*words):
+    ours, theirs = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "200"}
+    with subprocess.Popen([*FASTNB, *words], stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):  # how Linux ends a terminal's output
+            while more := os.read(ours, 1 << 16):
+                screen += more
+    os.close(ours)
+    return screen.decode()
+
+
+@posix
+def test_a_terminal_gets_a_progress_bar_and_no_escapes_from_the_data():
+    name, label = "[red]a\x1b[2J.csv", "\x1b]0;title\x07"
+    Path(name).write_text(f"x,y\na,{label}\nb,q\n")
+    training, predicting = (
+        on_a_terminal("train", name, "-o", "m"),
+        on_a_terminal("predict", "m", name, "--proba"),
+    )
+    assert re.search(r"\[red\]a\\x1b\[2J\.csv.*━.*2 rows", training)
+    assert "\x1b[2J" not in training
+    assert label not in training
+    assert "\x1b" not in predicting
+    assert '\n"\\x1b]0;title\\x07",' in predicting
