@@ -1,4 +1,4 @@
-"""Trains and scores on real data, beside scikit-learn and the NumPy reference.
+"""Trains and scores on real data, beside scikit-learn and NumPy, then shows the command line.
 
 Set FASTNB_DATA to a directory that holds `20news/` to add 20 Newsgroups.
 """
@@ -6,12 +6,15 @@ Set FASTNB_DATA to a directory that holds `20news/` to add 20 Newsgroups.
 import gzip
 import json
 import os
+import subprocess
+import sys
+import tempfile
 import timeit
 from pathlib import Path
 
 import numpy as np
 from sklearn import naive_bayes
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_iris
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import train_test_split
 
@@ -65,6 +68,22 @@ def newsgroups(directory):
     return X_train, X_test, np.array(y_train), np.array(y_test)
 
 
+def command_line():
+    iris = load_iris(as_frame=True)
+    flowers = iris.data.assign(species=iris.target_names[iris.target])
+    with tempfile.TemporaryDirectory() as folder:
+        flowers.to_csv(Path(folder, "iris.csv"), index=False)
+        iris.data.loc[[0, 70]].to_csv(Path(folder, "new.csv"), index_label="flower")
+        for line in (
+            "evaluate iris.csv --folds 5 --fold 1 --no-shuffle",
+            "train iris.csv -o iris.fastnb",
+            "predict iris.fastnb new.csv --id flower --top 1",
+            "explain iris.fastnb new.csv --id flower",
+        ):
+            print(f"\n$ fastnb {line}", flush=True)
+            subprocess.run([sys.executable, "-m", "fastnb", *line.split()], cwd=folder, check=True)
+
+
 def main():
     print(f"fastnb {fastnb.__version__}, CPU level {cpu.level()}, up to {usable_cores()} threads")
     digits = train_test_split(*load_digits(return_X_y=True), random_state=0)
@@ -74,6 +93,7 @@ def main():
         compare("20 Newsgroups word counts", "MultinomialNB", *newsgroups(Path(data, "20news")))
     else:
         print("\nSet FASTNB_DATA to a directory that holds 20news/ to add 20 Newsgroups.")
+    command_line()
 
 
 if __name__ == "__main__":
