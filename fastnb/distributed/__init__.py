@@ -1,0 +1,48 @@
+"""Trains and scores on Dask and Spark: each partition is counted apart, and the counts merge."""
+
+from typing import Any, TypeVar
+
+from fastnb.distributed import shards
+from fastnb.extras import require
+from fastnb.models.base import NaiveBayes
+
+__all__ = ["fit", "predict"]
+
+_Model = TypeVar("_Model", bound=NaiveBayes)
+
+
+def fit(
+    model: _Model, data: Any, y: Any = None, label: Any = None, sample_weight: Any = None
+) -> _Model:
+    """A new local model with the parameters of `model`, fitted in one pass over a cluster's data.
+
+    For a Dask array, `y` and `sample_weight` are arrays. For a Dask or Spark DataFrame, `label` and
+    `sample_weight` name columns, and the other columns are the features.
+    """
+    total = _engine(model, data).fit(model._blank(), data, y, label, sample_weight)
+    return shards.finished(model, total)
+
+
+def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
+    """Each row's label, or with `proba` its probabilities, lazily and in the same engine.
+
+    Dask gives an array, or a Series or DataFrame with the same index. Spark gives `data` with a
+    `prediction` column, and with `proba` also a `probability` column in the order of `classes_`.
+    """
+    engine = _engine(model, data)
+    model._scorer()  # an unfitted model is refused here, not on a worker
+    return engine.predict(shards.merged(model, [model]), data, proba)
+
+
+def _engine(model: Any, data: Any) -> Any:
+    if not isinstance(model, NaiveBayes):
+        raise TypeError(f"model must be one of fastnb's, not a {type(model).__name__}.")
+    package = type(data).__module__.partition(".")[0]
+    if package == "dask" and hasattr(data, "shape"):
+        return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")
+    if package == "pyspark" and hasattr(data, "mapInArrow"):
+        return require("fastnb.distributed.spark_jobs", "spark", "Working on Spark")
+    raise TypeError(
+        "data must be a Dask array or DataFrame (the 'dask' extra) or a Spark DataFrame (the "
+        f"'spark' extra), not a {type(data).__name__}. For local data, call the model itself."
+    )

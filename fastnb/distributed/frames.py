@@ -1,0 +1,79 @@
+"""Which of a DataFrame's columns a model reads, and as what."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from fastnb.models.mixed import MixedNB
+from fastnb.models.text import TextNB
+
+# The first SAMPLE_ROWS rows of these columns: of all rows, or of those where none is missing.
+Sample = Callable[[list[Any], bool], Any]
+
+
+def _require(columns: Sequence[Any], name: Any, role: str) -> None:
+    if not isinstance(name, str | int):
+        raise TypeError(
+            f"For a DataFrame, {role} must name a column, not be a {type(name).__name__}."
+        )
+    if name not in columns:
+        shown = ", ".join(map(repr, columns[:20])) + ", ..." * (len(columns) > 20)
+        raise ValueError(f"The data has no column {name!r} for {role}. It has {shown}.")
+
+
+def _text_column(strings: Sequence[Any]) -> list[Any]:
+    if len(strings) != 1 and "text" not in strings:
+        raise ValueError(
+            f"TextNB reads one column of strings, and the data has {list(strings)}. Select one, "
+            "name it 'text', or use MixedNB."
+        )
+    return ["text"] if "text" in strings else list(strings)
+
+
+def features_to_learn(
+    model: Any, columns: list[Any], strings: list[Any], label: Any, weight: Any
+) -> list[Any]:
+    roles = {"label": label} | ({} if weight is None else {"sample_weight": weight})
+    for role, name in roles.items():
+        _require(columns, name, role)
+    if isinstance(model, TextNB):
+        return _text_column([name for name in strings if name not in roles.values()])
+    features = [name for name in columns if name not in roles.values()]
+    if not features:
+        raise ValueError("The data has no column to learn from, besides the label and the weights.")
+    return features
+
+
+def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> list[Any]:
+    names = model._state.statistics.column_names
+    if isinstance(model, TextNB) and (names is None or names[0] not in columns):
+        return _text_column(strings)
+    if names is None:
+        return columns
+    kinds = getattr(model, "columns_", {})
+    features = [name for name in names if kinds.get(name) != "ignore"]
+    for name in features:
+        _require(columns, name, "the model")
+    return features
+
+
+def name_column(model: Any, features: list[Any]) -> Any:
+    """A TextNB remembers its column, to tell it later from other strings, such as the label."""
+    if isinstance(model, TextNB) and model._state is not None and isinstance(features[0], str):
+        model._state.statistics.column_names = (features[0],)
+    return model
+
+
+def settled(model: Any, features: list[Any], sample: Sample) -> Any:
+    """The model with one kind for each column, which every partition then keeps to."""
+    if not isinstance(model, MixedNB):
+        return model
+    first = sample(features, False)
+    if not len(first):
+        return model
+    model = model._settled(model._rows(first))
+    kinds = dict(model._named_kinds())
+    for key, name in zip(model._rows(first).keys(), features, strict=True):
+        if key not in kinds and len(values := sample([name], True)):
+            alone = MixedNB(numeric=model.numeric)
+            (kinds[key],) = alone._settled(alone._rows(values))._named_kinds().values() or [None]
+    return model._blank(columns={key: kind for key, kind in kinds.items() if kind})
