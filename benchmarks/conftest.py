@@ -93,5 +93,5 @@ def pytest_terminal_summary(terminalreporter, config):
     if tables := config.stash.get(TABLES, None):
         cpu_model = get_cpu_info().get("brand_raw", "Unknown CPU")
         text = report.write(tables, cpu_model, config.rootpath / "build" / "bench")
-        terminalreporter.section("ratios, also in build/bench/results.md and results.json")
+        terminalreporter.section("ratios, also in build/bench")
         terminalreporter.write(text)

@@ -1,4 +1,4 @@
-"""The closing tables, as Markdown and as JSON."""
+"""The closing tables, as Markdown, as JSON and as a chart."""
 
 import json
 import platform
@@ -7,6 +7,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 
 import fastnb
+from benchmarks import chart
 from benchmarks.workloads import SCALE
 from fastnb.engine.machine import usable_cores
 from fastnb.kernels import cpu
@@ -39,8 +40,8 @@ def environment(cpu_model):
     }
 
 
-def table(rows):
-    cells = [row.cells() for row in rows]
+def table(cells):
+    """Markdown, from a {column: text} for each row. Empty columns are left out."""
     columns = list(dict.fromkeys(name for row in cells for name, text in row.items() if text))
     lines = [columns, *([row.get(name, "") for name in columns] for row in cells)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -53,16 +54,22 @@ def markdown(tables, setting):
     machine = f"{setting['cpu']}, CPU level {setting['cpu_level']}, {setting['threads']} threads."
     if SCALE != 1:
         machine += f" Rows are scaled by {SCALE:g}, so the targets do not apply."
-    sections = [f"## {title}\n\n{table(rows)}" for title, rows in tables.items()]
+    sections = [
+        f"## {title}\n\n{table([row.cells() for row in rows])}" for title, rows in tables.items()
+    ]
     return "\n\n".join([*sections, LEGEND, f"{machine}\n{versions}."]) + "\n"
 
 
 def write(tables, cpu_model, directory):
-    """Writes results.md and results.json, and returns the Markdown."""
+    """Writes results.md, results.json and speed.svg, and returns the Markdown."""
     setting = environment(cpu_model)
     data = {title: [asdict(row) | row.summary() for row in rows] for title, rows in tables.items()}
     text = markdown(tables, setting)
     directory.mkdir(parents=True, exist_ok=True)
     (directory / "results.md").write_text(text, encoding="utf-8")
-    (directory / "results.json").write_text(json.dumps({**setting, "tables": data}, indent=1))
+    run = {**setting, "tables": data}
+    (directory / "results.json").write_text(json.dumps(run, indent=1))
+    (directory / "speed.svg").unlink(missing_ok=True)  # it showed an earlier run
+    if chart.bars([run]):
+        chart.draw([run], directory / "speed.svg")
     return text
