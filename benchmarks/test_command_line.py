@@ -1,7 +1,7 @@
 """The command line, against pandas.read_csv + OrdinalEncoder + CategoricalNB + GaussianNB.
 
 The file has five columns of numbers, five of strings and a string label. Each contender is a new
-process that reads the file and saves a model. At full size, the peer needs about 12 GB of memory.
+process that reads the file and saves a model. The peer needs 8 times the file's size in memory.
 """
 
 import pickle

@@ -109,6 +109,13 @@ def test_an_ignored_column_is_not_taken_for_the_label(run, loans):
     assert "it has no label" in refusal(run, "train a.csv --resume m -o out")
 
 
+def test_a_word_after_integer_labels_names_the_flag(run):
+    Path("a.csv").write_text("x,y\na,1\nb,2\n")
+    Path("b.csv").write_text("x,y\nc,other\n")
+    assert "--categorical" in refusal(run, "train a.csv b.csv -o out")
+    assert "['1', '2', 'other']" in run("train a.csv b.csv -o m --categorical y").err
+
+
 def test_a_late_fault_in_predict_names_its_row_and_keeps_the_users_words(run, small_batches):
     Path("a.csv").write_text("x,y\na,p\nb,q\n")
     Path("b.csv").write_text("x,y\n" + "a,p\n" * 5000 + "row 1,p\n")

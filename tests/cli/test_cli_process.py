@@ -76,14 +76,18 @@ def test_a_closed_pipe_ends_quietly(trained, line):
 
 
 @posix
-def test_a_terminated_command_leaves_no_draft(trained):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+def test_a_stopped_command_leaves_no_draft(trained, stop):
     os.mkfifo("pipe")
     before = set(os.listdir())
     command, environment = [*FASTNB, "predict", "m", "pipe", "-o", "out"], {"TMPDIR": os.getcwd()}
-    with subprocess.Popen(command, env=os.environ | environment) as process, open("pipe", "wb"):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a child inherits SIG_IGN
+    process = subprocess.Popen(command, env=os.environ | environment)
+    signal.signal(signal.SIGINT, handler)
+    with process, open("pipe", "wb"):
         assert set(os.listdir()) > before
-        process.terminate()
-        assert process.wait() == 128 + signal.SIGTERM
+        process.send_signal(stop)
+        assert process.wait() == 128 + stop
     assert set(os.listdir()) == before
 
 
