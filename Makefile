@@ -1,20 +1,23 @@
 # Every target sets up what it needs, so each works in a fresh clone.
 #   make bench BENCH="-k gaussian"    make bench BENCH=benchmarks/test_core.py
-#   make test TESTS="-x -k merge"
+#   make test TESTS="-x -k merge"     make fuzz FUZZ=arff FUZZ_SECONDS=60
 
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*.,pyx pxd h))
 KERNEL_TESTS ?= tests/test_kernels.py tests/test_bad_input.py tests/text/test_text_kernels.py \
 	tests/streaming/test_sparse_form.py tests/evaluation/test_cross_validation.py
+FUZZ ?= $(basename $(notdir $(shell grep -l atheris.Fuzz fuzz/*.py)))
+FUZZ_SECONDS ?= 600
 
 INSTALLED := .venv/.installed
 PEERS := .venv/.peers
+FUZZER := .venv/.fuzzer
 BUILT := .venv/.built
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: demo test lint bench sanitize clean
+.PHONY: demo test lint bench sanitize fuzz clean
 
 demo: $(BUILT)
 	"$(BIN)/python" examples/demo.py
@@ -44,6 +47,13 @@ sanitize: $(INSTALLED)
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		"$(BIN)/python" -m pytest --capture=sys $(KERNEL_TESTS)
 
+# An input that fails is kept in build/fuzz, beside each fuzzer's corpus.
+fuzz: $(BUILT) $(FUZZER)
+	for name in $(FUZZ); do \
+		"$(BIN)/python" fuzz/$$name.py build/fuzz/$$name -artifact_prefix=build/fuzz/$$name- \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+	done
+
 clean:
 	rm -rf build dist .benchmarks .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	rm -f fastnb/kernels/*.so $(BUILT)
@@ -61,4 +71,8 @@ $(BUILT): $(KERNEL_SOURCES) | $(INSTALLED)
 
 $(PEERS): $(INSTALLED)
 	"$(BIN)/python" -m pip install --quiet --editable ".[dev,bench]"
+	touch $@
+
+$(FUZZER): $(INSTALLED)
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev,fuzz]"
 	touch $@
