@@ -231,8 +231,6 @@ class BernoulliBlock(DiscreteBlock):
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        table = CountTable.read(record.section("table"), n_classes)
         n_columns = record.size("n_columns", MOST_COLUMNS)
-        fits = table.n_columns in (n_columns, 2 * n_columns)
-        record.require(fits, "n_columns", "doesn't match the table")
+        table = CountTable.read(record.section("table"), n_classes, (n_columns, 2 * n_columns))
         return cls(table, n_columns)

@@ -228,11 +228,8 @@ class CategoricalBlock(DiscreteBlock):
         widths = record.indices("widths", 1 << 31, None).astype(np.int64)
         record.require(len(widths) and widths.all(), "widths", "must be positive")
         record.require(fits(widths, n_classes), "widths", "are past the limit of this memory")
-        slots, table = (
-            Slots(widths),
-            CountTable.read(record.section("table"), n_classes, stays_dense=True),
-        )
-        record.require(table.n_columns == slots.size, "widths", "don't match the table")
+        slots = Slots(widths)
+        table = CountTable.read(record.section("table"), n_classes, (slots.size,), stays_dense=True)
         return cls(table, slots, widths)
 
 

@@ -1,5 +1,6 @@
 """Statistics as plain values and arrays: what model files and pickles carry."""
 
+import sys
 from typing import Any, TypeVar
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from fastnb.engine.arrays import Array, Floats
 
 T = TypeVar("T")
+
+# NumPy takes any bytes for a character or a truth value, and fails only when it meets them.
+LARGEST_UNIT = {"U": (np.uint32, sys.maxunicode), "b": (np.uint8, 1)}
 
 
 class Record:
@@ -57,7 +61,11 @@ class Record:
         )
         self.require(fits, name, f"has the shape {array.shape}, not {shape}")
         self.require(array.dtype.kind in kinds, name, f"has the type {array.dtype}")
-        return np.array(array, array.dtype.newbyteorder("="), order="C")
+        array = np.array(array, array.dtype.newbyteorder("="), order="C")
+        if array.dtype.kind in LARGEST_UNIT:
+            unit, largest = LARGEST_UNIT[array.dtype.kind]
+            self.require((array.view(unit) <= largest).all(), name, f"is no valid {array.dtype}")
+        return array
 
     def floats(self, name: str, *shape: int | None, signed: bool = False) -> Floats:
         array = self.array(name, "f", *shape).astype(np.float64, copy=False)

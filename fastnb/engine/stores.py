@@ -16,6 +16,7 @@ from fastnb.kernels.lists import Lists
 FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23
 SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
 HEAD_BYTES = 16
+MOST_ORDERED = (1 << 31) - 1  # positions are int32
 
 
 def is_large(n_classes: int, n_columns: int) -> bool:
@@ -87,8 +88,7 @@ class SparseStore:
         falls, order = classes[1:] < classes[:-1], None
         # Each column's classes must come in order, as they do from either store.
         if falls.any() and ((columns[1:] - columns[:-1]) < falls).any():
-            order = np.empty(len(classes), np.int32)
-            group_rows(classes, np.zeros(n_classes, np.intp), order)
+            order = class_order(classes, n_classes)
         lists.count_cells(*entries, order)
         lists.allot()
         lists.count_cells(*entries, order)
@@ -128,10 +128,16 @@ class SparseStore:
     ) -> tuple[Floats, Indices, Floats, Indices | Codes]:
         """As `DenseStore.open`. Whole columns go stale."""
         lists, classes = self.lists, rows.astype(np.int32).take(classes)
-        places = lists.locate(classes, columns)
+        places = np.empty(len(classes), np.intp)
+        lists.locate(classes, columns, places)
         before = lists.amounts.take(places)
-        # Later cells may move these, so they are looked up again. That adds no entry.
-        journal.on_undo(lambda: lists.amounts.put(lists.locate(classes, columns), before))
+
+        def restore() -> None:
+            # Later cells may have moved these. Memory may have run out, so `places` is used again.
+            lists.locate(classes, columns, places)
+            lists.amounts.put(places, before)
+
+        journal.on_undo(restore)
         return lists.amounts, places, before, columns
 
 
@@ -141,6 +147,18 @@ Store = DenseStore | SparseStore
 def new_lists(n_classes: int, n_columns: int) -> Lists:
     require_memory(HEAD_BYTES * n_columns, f"A table of {n_columns:,} columns")
     return Lists(n_classes, n_columns)
+
+
+def class_order(classes: Codes, n_classes: int) -> Codes:
+    """The positions of these rows or cells, class by class."""
+    if len(classes) > MOST_ORDERED:
+        raise ValueError(
+            f"A sparse table takes at most {MOST_ORDERED:,} rows or filled cells at once, "
+            f"not {len(classes):,}."
+        )
+    order = np.empty(len(classes), np.int32)
+    group_rows(classes, np.zeros(n_classes, np.intp), order)
+    return order
 
 
 def store_of(entries: Entries, n_classes: int, n_columns: int) -> Store:

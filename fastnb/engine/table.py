@@ -197,9 +197,13 @@ class CountTable:
             record.put(counts=self.dense())
 
     @classmethod
-    def read(cls, record: Record, n_classes: int, stays_dense: bool = False) -> Self:
+    def read(
+        cls, record: Record, n_classes: int, widths: tuple[int, ...] = (), stays_dense: bool = False
+    ) -> Self:
+        """`widths` are those that the rest of the model allows, checked before memory is taken."""
         column_bytes = 8 * max(1, n_classes) if stays_dense else 4 * stores.HEAD_BYTES
         n_columns = record.size("n_columns", min((1 << 31) - 1, usable_memory() // column_bytes))
+        record.require(not widths or n_columns in widths, "n_columns", "doesn't match the model")
         store: Store
         if record.has_array("counts"):
             counts = record.floats("counts", n_classes, n_columns)

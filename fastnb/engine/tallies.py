@@ -8,10 +8,16 @@ from fastnb.engine import pool
 from fastnb.engine.arrays import aligned_zeros, row_capacity
 from fastnb.engine.cells import Cells
 from fastnb.engine.counting import Batch, Plan, counter
-from fastnb.engine.stores import DenseStore, SparseStore, is_large, new_lists, suits_lists
+from fastnb.engine.stores import (
+    DenseStore,
+    SparseStore,
+    class_order,
+    is_large,
+    new_lists,
+    suits_lists,
+)
 from fastnb.engine.table import CELLS_SHARE, LARGEST_TOTAL, CountTable
 from fastnb.kernels.count import CellList, Sums
-from fastnb.kernels.labels import group_rows
 from fastnb.kernels.reader import Rule
 
 
@@ -36,8 +42,7 @@ def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> 
 def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
     """As `count_table`, for a CSR batch, into lists unless they turn out too full."""
     n_classes, n_rows = batch.n_classes, batch.matrix.n_rows
-    lists, order = new_lists(n_classes, n_columns), np.empty(n_rows, np.int32)
-    group_rows(batch.labels.codes, np.zeros(n_classes, np.intp), order)
+    lists, order = new_lists(n_classes, n_columns), class_order(batch.labels.codes, n_classes)
     targets = np.arange(n_classes, dtype=np.int32)
     task = (partial(counter, batch, lists, rule, targets, order), 0, n_rows)
     if not pool.run([task], 1):

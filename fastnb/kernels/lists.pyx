@@ -125,16 +125,14 @@ cdef class Lists(Tally):
         self.n_stored += 1
         return True
 
-    def locate(self, const int32_t[::1] classes, const int32_t[::1] columns):
-        """Each cell's entry, which holds until the next call. A new cell gets one with no count.
+    def locate(self, const int32_t[::1] classes, const int32_t[::1] columns, Py_ssize_t[::1] out):
+        """Find each cell's entry, which holds until the next call. A new cell gets an empty one.
 
-        That changes no count, so it needs no undoing.
+        That changes no count, so it needs no undoing. Without new cells, nothing is allocated.
         """
         cdef Py_ssize_t i, room, n = classes.shape[0]
         cdef Head* head
         cdef Head old
-        places = np.empty(n, np.intp)
-        cdef Py_ssize_t[::1] out = places
         with nogil:
             for i in range(n):
                 prefetch(self.head + columns[min(i + 2 * CELLS_AHEAD, n - 1)])
@@ -163,7 +161,6 @@ cdef class Lists(Tally):
             for i in range(n):
                 head = self.head + columns[i]
                 out[i] = place_for(head, self.class_at, self.n_classes, classes[i])
-        return places
 
     def cells(self, const Py_ssize_t[::1] columns, const unsigned char[::1] is_wanted):
         """The classes, positions in `columns` and amounts of these columns' filled cells.

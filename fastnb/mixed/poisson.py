@@ -86,6 +86,4 @@ class PoissonBlock(ColumnBlock):
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        table = CountTable.read(record.section("table"), n_classes)
-        record.require(table.n_columns == 2, "table", "must have two columns")
-        return cls(table)
+        return cls(CountTable.read(record.section("table"), n_classes, (2,)))

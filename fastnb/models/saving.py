@@ -94,7 +94,11 @@ def load(path: archive.File) -> Any:
     record = archive.read(path)
     model = Saving._from_json(record.value("model", str), record.value("parameters", dict))
     model._read_learnt(record)
-    model._settings(model._fitted_state())
+    state = model._fitted_state()
+    try:
+        model._settings(state)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise archive.ModelFileError(f"The saved model is invalid: {error}") from error
     return model
 
 

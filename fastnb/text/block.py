@@ -212,8 +212,7 @@ class TextBlock(UniformBlock):
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
         lexicon = Lexicon.read(record.section("lexicon"))
-        table = CountTable.read(record.section("table"), n_classes)
-        record.require(table.n_columns == len(lexicon.terms), "table", "doesn't match the words")
+        table = CountTable.read(record.section("table"), n_classes, (len(lexicon.terms),))
         record.require(not table.dense(UNSEEN + 1).any(), "table", "counts the empty word")
         wrapper = BernoulliBlock if record.value("is_bernoulli", bool) else MultinomialBlock
         return cls(lexicon, wrapper(table, table.n_columns), record.value("counting", dict))
