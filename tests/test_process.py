@@ -72,6 +72,27 @@ for kind in (fastnb.MultinomialNB, fastnb.BernoulliNB, fastnb.GaussianNB, fastnb
     assert printed == ["True"] * 16
 
 
+def test_ctrl_c_stops_counting_into_lists():
+    printed = run("""
+import pickle, signal, threading, numpy as np, scipy.sparse, fastnb
+from fastnb.engine.inputs import as_matrix
+row = scipy.sparse.csr_array(np.arange(1 << 20)[None] % 8 == 0)
+y = np.arange(2_000_000) % 1000
+endless = as_matrix(row).take(np.zeros(len(y), np.intp))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for kind in (fastnb.MultinomialNB, fastnb.BernoulliNB):
+    model = kind().fit(scipy.sparse.eye_array(1000, 1 << 20, format="csr"), y[:1000])
+    before = pickle.dumps(model)
+    for call in (model.fit, model.partial_fit):
+        try:
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            call(endless, y)
+        except KeyboardInterrupt:
+            print(pickle.dumps(model) == before)
+""")
+    assert printed == ["True"] * 4
+
+
 @every_model
 def test_many_threads_may_predict_at_once(name, n_jobs):
     X, y = sample(name, 2000)

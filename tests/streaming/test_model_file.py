@@ -9,6 +9,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -240,6 +241,39 @@ def test_wrong_statistics_under_a_right_checksum_are_refused(kind):
     for name in json.loads(members["model.json"])["values"]:
         with pytest.raises(ValueError, match="invalid"):
             opened(with_manifest(contents, {name: -1}))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [np.array([97, 0x110000], "u4").view("U1"), np.array([0, 2], "u1").view(bool)],
+    ids=["characters", "truth values"],
+)
+def test_labels_of_impossible_bytes_are_refused(contents, labels):
+    with pytest.raises(ValueError, match="classes is no valid"):
+        opened(packed(members_of(contents) | {"statistics/classes.npy": npy(labels)}))
+
+
+@pytest.mark.parametrize("name", ["BernoulliNB", "CategoricalNB", "TextNB", "MixedNB"])
+def test_a_false_width_is_refused_before_memory_is_taken(name):
+    contents = (Path(__file__).parent / f"saved/v1/{name}.fastnb").read_bytes()
+    values = json.loads(members_of(contents)["model.json"])["values"]
+    widths = [key for key in values if key.endswith("table/n_columns")]
+    assert widths
+    tracemalloc.start()
+    try:
+        for key in widths:
+            with pytest.raises(ValueError, match="doesn't match the model"):
+                opened(with_manifest(contents, {key: 10**7}))
+        assert tracemalloc.get_traced_memory()[1] < 10**7
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("parameters", [{"stop_words": {"array": 1}}, {"min_df": 10**400}])
+def test_parameters_that_trip_their_checks_are_refused(parameters):
+    contents = saved(fastnb.TextNB().fit(["a", "b"], [0, 1]))
+    with pytest.raises(ValueError, match="invalid"):
+        opened(with_manifest(contents, {"parameters": parameters}))
 
 
 SAVE_PAST_A_SIZE_LIMIT = """

@@ -10,9 +10,14 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from stream_cases import MODELS, WIDE, assert_same_model, opened, random_rows, saved
+from stream_cases import IN_EACH_FORM, WIDE, assert_same_model, opened, random_rows, saved
 
-pytestmark = pytest.mark.parametrize("kind", MODELS)
+
+@pytest.fixture(params=IN_EACH_FORM, ids=lambda case: f"{case[0].__name__}-{case[1]}")
+def kind(request, use_form):
+    kind, form = request.param
+    use_form(form)
+    return kind
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +70,21 @@ def test_predicting_and_saving_during_training(kind, new_class):
             seen.update(pool.map(state_of, [model] * 60))
             seen.update(pool.map(lambda _: state_of(opened(saved(model))), range(6)))
     assert seen == {0, 1}
+
+
+def test_predicting_while_new_cells_move_the_counts(kind):
+    rows = random_rows(kind, 0, 80, WIDE)._replace(y=np.arange(80) % 20)
+    batches = [rows.take([row]).arguments(as_csr=True) for row in range(20, 80)]
+    model, twin = (kind().fit(**rows.take(np.s_[:20]).arguments()) for _ in range(2))
+    states = [twin.predict_joint_log_proba(rows.X)]
+    states += [twin.partial_fit(**batch).predict_joint_log_proba(rows.X) for batch in batches]
+    with ThreadPoolExecutor(2) as pool:
+        for step, batch in enumerate(batches):
+            answers = [pool.submit(model.predict_joint_log_proba, rows.X) for _ in range(3)]
+            model.partial_fit(**batch)
+            for answer in answers:
+                found = answer.result()
+                assert any(np.allclose(found, state, 1e-10) for state in states[step : step + 2])
 
 
 def test_threads_that_train_one_model_lose_no_batch(kind):

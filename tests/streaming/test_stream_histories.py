@@ -1,4 +1,4 @@
-"""Any history of calls leaves the model that a fit on the surviving rows gives."""
+"""Any history of calls leaves the model that the reference fits on the surviving rows."""
 
 import pickle
 
@@ -21,9 +21,10 @@ from stream_cases import (
     joined,
     opened,
     parameters,
-    refit,
     saved,
 )
+
+from fastnb import reference
 
 when_fitted = precondition(lambda self: self.learnt)
 
@@ -87,7 +88,11 @@ class History(RuleBasedStateMachine):
     @when_fitted
     @rule()
     def predict(self):
-        assert_same_model(self.model, refit(self.model, joined(self.learnt)))
+        options = {
+            name: value for name, value in self.model.get_params().items() if name != "n_jobs"
+        }
+        expected = getattr(reference, self.kind.__name__)(**options).fit(*joined(self.learnt))
+        assert_same_model(self.model, expected)
 
     def teardown(self):
         if self.learnt:

@@ -10,7 +10,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from stream_cases import MODELS, WIDE, assert_same_model, opened, probe, random_rows, saved
+from stream_cases import (
+    IN_EACH_FORM,
+    MODELS,
+    WIDE,
+    assert_same_model,
+    opened,
+    probe,
+    random_rows,
+    saved,
+)
 
 from fastnb import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
@@ -198,9 +207,10 @@ def interrupt(call, n_lines):
     return False
 
 
-@every_model
+@pytest.mark.parametrize(("kind", "form"), IN_EACH_FORM)
 @pytest.mark.parametrize("update", ["partial_fit", "new class", "merge", "forget", "decay"])
-def test_an_interrupted_update_changes_nothing(kind, update):
+def test_an_interrupted_update_changes_nothing(kind, form, update, use_form):
+    use_form(form)
     rows = random_rows(kind, 1, 12, WIDE // 3, fractional=True)
     model = kind().fit(**rows.arguments())
     batch = rows.take(rows.y == rows.y[0])
