@@ -44,13 +44,15 @@ def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
     n_classes, n_rows = batch.n_classes, batch.matrix.n_rows
     lists, order = new_lists(n_classes, n_columns), class_order(batch.labels.codes, n_classes)
     targets = np.arange(n_classes, dtype=np.int32)
-    task = (partial(counter, batch, lists, rule, targets, order), 0, n_rows)
-    if not pool.run([task], 1):
+    # Nearly every cell misses the cache, so Ctrl-C needs shorter steps than it does in a table.
+    ranges = pool.split(n_rows, batch.matrix.n_stored // pool.WORK_PER_THREAD)
+    tasks = [(partial(counter, batch, lists, rule, targets, order), *rows) for rows in ranges]
+    if not pool.run(tasks, 1):
         return None
     if not suits_lists(n_classes, n_columns, lists.n_stored):
         return count_table(batch, rule, n_columns, stays_dense=False)
     lists.allot()
-    if not pool.run([task], 1):
+    if not pool.run(tasks, 1):
         return None
     table = CountTable(SparseStore(lists), lists.class_totals())
     return table if table.totals.max() <= LARGEST_TOTAL else None

@@ -4,6 +4,7 @@ A list with a third of the classes holds them all, and is then indexed and summe
 """
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint32_t
 from libc.string cimport memmove, memset
 
@@ -18,6 +19,7 @@ cnp.import_array()
 cdef enum:
     WHOLE_SHARE = 3
     CELLS_AHEAD = 16
+    CELLS_BETWEEN_SIGNALS = 1 << 20
 
 
 cdef class Lists(Tally):
@@ -94,6 +96,9 @@ cdef class Lists(Tally):
         cdef bint ordered = order is not None
         with nogil:
             for i in range(classes.shape[0]):
+                if i % CELLS_BETWEEN_SIGNALS == 0:
+                    with gil:
+                        PyErr_CheckSignals()
                 at = order[i] if ordered else i
                 self.count(classes[at], columns[at], amounts[at])
 
