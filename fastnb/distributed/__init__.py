@@ -1,6 +1,9 @@
 """Trains and scores on Dask and Spark: each partition is counted apart, and the counts merge."""
 
+import copy
 from typing import Any, TypeVar
+
+import numpy as np
 
 from fastnb.distributed import shards
 from fastnb.extras import require
@@ -19,8 +22,9 @@ def fit(
     For a Dask array, `y` and `sample_weight` are arrays. For a Dask or Spark DataFrame, `label` and
     `sample_weight` name columns, and the other columns are the features.
     """
-    total = _engine(model, data).fit(model._blank(), data, y, label, sample_weight)
-    return shards.finished(model, total)
+    engine = _engine(model, data)
+    _check_parameters(model)
+    return shards.finished(model, engine.fit(model._blank(), data, y, label, sample_weight))
 
 
 def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
@@ -31,7 +35,13 @@ def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
     """
     engine = _engine(model, data)
     model._scorer()  # an unfitted model is refused here, not on a worker
-    return engine.predict(shards.merged(model, [model]), data, proba)
+    return engine.predict(copy.deepcopy(model), data, proba)
+
+
+def _check_parameters(model: NaiveBayes) -> None:
+    """Only the data can tell its width, so a parameter for each feature is taken at its word."""
+    per_feature = (getattr(model, name, None) for name in ("alpha", "min_categories"))
+    model._check_settings(max(np.asarray(value, object).size for value in per_feature) or 1)
 
 
 def _engine(model: Any, data: Any) -> Any:
@@ -40,6 +50,8 @@ def _engine(model: Any, data: Any) -> Any:
     package = type(data).__module__.partition(".")[0]
     if package == "dask" and hasattr(data, "shape"):
         return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")
+    if type(data).__module__.startswith("pyspark.sql.connect"):
+        raise TypeError("Spark Connect has no broadcasts or RDDs. Use a classic Spark session.")
     if package == "pyspark" and hasattr(data, "mapInArrow"):
         return require("fastnb.distributed.spark_jobs", "spark", "Working on Spark")
     raise TypeError(

@@ -1,12 +1,14 @@
 """Dask arrays and DataFrames."""
 
 import uuid
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 
 from fastnb.distributed import frames, shards
 from fastnb.mixed.kinds import SAMPLE_ROWS
@@ -17,53 +19,56 @@ TASK_CORES = 1  # a worker runs as many tasks as it has threads
 
 
 def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
-    if (y is None) == (label is None) or (label is not None and not hasattr(data, "columns")):
-        raise ValueError("Pass y with an array, or label, the name of a column, with a DataFrame.")
-    features: list[Any] = [None]
-    learn: Any
-    parts: list[tuple[Any, ...]]
-    if label is not None:
-        features = frames.features_to_learn(
-            blank, list(data.columns), _strings(data), label, weight
-        )
-        blank = frames.settled(blank, features, partial(_sample, data))
-        # Delayed as a whole, so that a partition is read once.
-        parts = [(part,) for part in data.to_delayed()]
-        learn = partial(_learn_frame, features=features, label=label, weight=weight)
-    else:
-        data = _by_rows(data)
-        if isinstance(blank, MixedNB):
-            blank = _settled_by_head(blank, data)
-        columns = (_blocks(data), _beside(y, data, "y"), _beside(weight, data, "sample_weight"))
-        parts, learn = list(zip(*columns, strict=True)), _learn
+    if isinstance(data, da.Array):
+        return _fit_array(blank, data, y, label, weight)
+    data = _as_frame(data)
+    answers = frames.answer_columns(list(data.columns), y, label, weight)
+    features = frames.features_to_learn(blank, list(data.columns), _strings(data), answers)
+    blank = frames.settled(blank, features, partial(_sample, data))
+    # One selection, so that a partition is read once, and without the columns that aren't used.
+    parts = [(part,) for part in data[features + answers].to_delayed()]
+    total = _total(partial(_learn_frame, features=features, answers=answers), blank, parts)
+    return frames.name_column(total, features)
+
+
+def _fit_array(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
+    if y is None or label is not None:
+        raise ValueError("With an array, pass y, the labels, and not label.")
+    data = _by_rows(blank, data)
+    columns = (_blocks(data), _beside(y, data, "y"), _beside(weight, data, "sample_weight"))
+    if isinstance(blank, MixedNB) and data.dtype.kind not in "biuf":  # numbers have one kind
+        blank = frames.settled(blank, list(range(data.shape[1])), partial(_sample_array, data))
+    return _total(_learn, blank, zip(*columns, strict=True))
+
+
+def _total(learn: Any, blank: Any, parts: Iterable[tuple[Any, ...]]) -> Any:
     shared = _shared(blank)
     models = [dask.delayed(learn)(shared, number, *part) for number, part in enumerate(parts)]
     while len(models) > 1:
         groups = (models[at : at + shards.FAN_IN] for at in range(0, len(models), shards.FAN_IN))
         models = [dask.delayed(shards.merged)(shared, group) for group in groups]
-    return frames.name_column(models[0].compute(), features)
+    return models[0].compute()
 
 
 def predict(model: Any, data: Any, proba: bool) -> Any:
-    shared, classes = _shared(model.set_params(n_jobs=TASK_CORES)), model.classes_
+    shared = _shared(model.set_params(n_jobs=TASK_CORES))
     if not isinstance(data, da.Array):
-        if hasattr(data, "columns"):
-            features = frames.features_to_score(model, list(data.columns), _strings(data))
-            data = data[features[0] if isinstance(model, TextNB) else features]
-        meta = _score_frame(data._meta, model, proba)
+        data = _as_frame(data)
+        data = data[frames.features_to_score(model, list(data.columns), _strings(data))]
+        meta = _score_frame(data._meta, model, proba, {"number": 0})
         return data.map_partitions(_score_frame, shared, proba, meta=meta, enforce_metadata=False)
-    data = _by_rows(data)
-    meta = _score(np.empty(0), model, proba)
+    data = _by_rows(model, data)
+    if not isinstance(model, TextNB) and not np.isnan(data.shape[1]):
+        frames.check_width(model, data.shape[1])
     return da.blockwise(
-        _score,
+        _score_block,
         "rk" if proba else "r",
-        data,
-        "rf"[: data.ndim],
-        shared,
-        None,
-        new_axes={"k": len(classes)} if proba else None,
-        concatenate=True,
-        meta=meta,
+        *(data, "rf"[: data.ndim]),
+        *(da.arange(data.numblocks[0], chunks=1), "r"),
+        *(shared, None),
+        new_axes={"k": len(model.classes_)} if proba else None,
+        align_arrays=False,
+        meta=_score(np.empty(0), 0, model, proba),
         proba=proba,
     )
 
@@ -73,8 +78,16 @@ def _shared(model: Any) -> Any:
     return dask.delayed(model, name=f"fastnb-model-{uuid.uuid4().hex}", traverse=False)
 
 
+def _as_frame(data: Any) -> Any:
+    return data.to_frame() if data.ndim == 1 else data
+
+
 def _strings(frame: Any) -> list[Any]:
-    return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OUT"]
+    """By type alone. A categorical column counts if its categories do."""
+    types = {name: getattr(t, "categories", t) for name, t in frame.dtypes.items()}
+    return [
+        name for name, t in types.items() if pd.api.types.is_string_dtype(getattr(t, "dtype", t))
+    ]
 
 
 def _sample(frame: Any, columns: list[Any], only_whole: bool) -> Any:
@@ -88,62 +101,81 @@ def _sample(frame: Any, columns: list[Any], only_whole: bool) -> Any:
         n_partitions *= 8
 
 
-def _settled_by_head(blank: Any, data: Any) -> Any:
-    if not isinstance(data, da.Array):
-        return frames.settled(blank, list(data.columns), partial(_sample, data))
-    if data.dtype.kind in "biuf":  # every partition will find the same kinds
-        return blank
-    return blank._settled(blank._rows(data.compute_chunk_sizes()[:SAMPLE_ROWS].compute()))
+def _sample_array(data: Any, columns: list[int], only_whole: bool) -> Any:
+    found = np.empty((0, len(columns)), data.dtype)
+    for block in data.blocks:
+        rows = block.compute()[:, columns]
+        found = np.vstack([found, rows[pd.notna(rows).all(axis=1)] if only_whole else rows])
+        if len(found) >= SAMPLE_ROWS:
+            break
+    return found[:SAMPLE_ROWS]
 
 
-def _by_rows(data: Any) -> Any:
-    is_cut = isinstance(data, da.Array) and data.ndim == 2 and data.numblocks[1] > 1
-    return data.rechunk({1: -1}) if is_cut else data
+def _by_rows(model: Any, data: Any) -> Any:
+    n_axes = 1 if isinstance(model, TextNB) else 2
+    if data.ndim != n_axes:
+        raise ValueError(
+            f"{type(model).__name__} reads a {n_axes}-D array, and this one has shape {data.shape}."
+        )
+    return data.rechunk({1: -1}) if data.npartitions > data.numblocks[0] else data
 
 
 def _blocks(data: Any) -> list[Any]:
-    blocks = data.to_delayed()
-    return blocks.ravel().tolist() if isinstance(data, da.Array) else blocks
+    """Not optimised apart, or a source that X and y share would be read once for each."""
+    return list(np.ravel(data.to_delayed(optimize_graph=False)))
 
 
 def _beside(values: Any, data: Any, role: str) -> list[Any]:
     """One for each of the data's partitions."""
     if values is None:
         return [None] * data.npartitions
-    if isinstance(data, da.Array) and not np.isnan(data.shape[0]):
-        if not dask.is_dask_collection(values):
-            values = da.from_array(np.asarray(values), chunks=-1)
-        if isinstance(values, da.Array) and not np.isnan(values.shape[:1]).any():
-            if values.shape[:1] != data.shape[:1]:
-                raise ValueError(f"{role} has shape {values.shape}, and X has {len(data)} rows.")
-            values = values.rechunk({0: data.chunks[0]})
-    if getattr(values, "npartitions", None) != data.npartitions:
+    if hasattr(values, "to_dask_array"):
+        values = values.to_dask_array()
+    values = da.asarray(values)
+    if not values.ndim:
+        raise ValueError(f"With an array, {role} must be an array too, with one value a row.")
+    if not np.isnan([data.shape[0], values.shape[0]]).any():
+        if values.shape[0] != len(data):
+            raise ValueError(f"{role} has shape {values.shape}, and X has {len(data)} rows.")
+        values = values.rechunk({0: data.chunks[0]})
+    if values.npartitions != data.npartitions:
         raise ValueError(f"{role} must be cut into the same {data.npartitions} partitions as X.")
     return _blocks(values)
 
 
-def _learn(blank: Any, number: int, X: Any, y: Any, weights: Any) -> Any:
-    with shards.in_partition(number):
-        return shards.learnt(blank, [(X, y, weights)], TASK_CORES)
+def _as_input(model: Any, part: Any) -> Any:
+    return part.iloc[:, 0] if isinstance(model, TextNB) else part
+
+
+def _learn(blank: Any, number: int, X: Any, y: Any, weights: Any = None) -> Any:
+    """The partition's model, which is unfitted if there are no rows."""
+    model = blank._blank(n_jobs=TASK_CORES)
+    if len(y) or X.shape[0]:
+        with shards.in_partition(number):
+            model.partial_fit(X, y, sample_weight=weights)
+    return model
 
 
 def _learn_frame(
-    blank: Any, number: int, part: Any, features: list[Any], label: Any, weight: Any
+    blank: Any, number: int, part: Any, features: list[Any], answers: list[Any]
 ) -> Any:
-    X = part[features[0] if isinstance(blank, TextNB) else features]
-    return _learn(blank, number, X, part[label], None if weight is None else part[weight])
+    return _learn(blank, number, _as_input(blank, part[features]), *(part[a] for a in answers))
 
 
-def _score(X: Any, model: Any, proba: bool) -> Any:
+def _score(X: Any, number: int, model: Any, proba: bool) -> Any:
     if not X.shape[0]:
         return np.empty((0, len(model.classes_))) if proba else model.classes_[:0].copy()
-    return model.predict_proba(X) if proba else model.predict(X)
+    with shards.in_partition(number):
+        return model.predict_proba(X) if proba else model.predict(X)
 
 
-def _score_frame(part: Any, model: Any, proba: bool) -> Any:
-    import pandas as pd
+def _score_block(block: Any, numbers: Any, model: Any, proba: bool) -> Any:
+    """A 2-D block comes in a list of one, since Dask would copy it to join the list."""
+    return _score(block[0] if isinstance(block, list) else block, numbers[0], model, proba)
 
-    answers = _score(part, model, proba)
+
+def _score_frame(part: Any, model: Any, proba: bool, partition_info: Any = None) -> Any:
+    answers = _score(_as_input(model, part), partition_info["number"], model, proba)
     if proba:
         return pd.DataFrame(answers, part.index, model.classes_, copy=False)
     is_text = answers.dtype.kind in "OU"

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from fastnb.mixed.table import Table
+from fastnb.models import checks
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
 
@@ -29,17 +31,44 @@ def _text_column(strings: Sequence[Any]) -> list[Any]:
     return ["text"] if "text" in strings else list(strings)
 
 
+def check_width(model: Any, n_columns: int) -> None:
+    checks.same_width(type(model).__name__, model.n_features_in_, n_columns)
+
+
+def _refuse_strings(model: Any, features: list[Any], strings: list[Any]) -> None:
+    found = [name for name in strings if name in features]
+    if found and not isinstance(model, MixedNB):
+        raise ValueError(
+            f"{type(model).__name__} reads numbers, and {found[0]!r} holds strings. Leave it out, "
+            "or use MixedNB."
+        )
+
+
+def answer_columns(columns: list[Any], y: Any, label: Any, weight: Any) -> list[Any]:
+    """The label's column, and the weights' if there is one."""
+    if y is not None or label is None:
+        raise ValueError("With a DataFrame, pass label, the name of a column, and not y.")
+    _require(columns, label, "label")
+    if weight is None:
+        return [label]
+    _require(columns, weight, "sample_weight")
+    if weight == label:
+        raise ValueError(f"label and sample_weight both name {label!r}.")
+    return [label, weight]
+
+
 def features_to_learn(
-    model: Any, columns: list[Any], strings: list[Any], label: Any, weight: Any
+    model: Any, columns: list[Any], strings: list[Any], answers: list[Any]
 ) -> list[Any]:
-    roles = {"label": label} | ({} if weight is None else {"sample_weight": weight})
-    for role, name in roles.items():
-        _require(columns, name, role)
     if isinstance(model, TextNB):
-        return _text_column([name for name in strings if name not in roles.values()])
-    features = [name for name in columns if name not in roles.values()]
+        return _text_column([name for name in strings if name not in answers])
+    features = [name for name in columns if name not in answers]
     if not features:
         raise ValueError("The data has no column to learn from, besides the label and the weights.")
+    _refuse_strings(model, features, strings)
+    if isinstance(model, MixedNB):  # its `columns` can be checked on the names alone
+        names = features if all(isinstance(name, str) for name in features) else None
+        model._named_by_key(Table((1, len(features)), names, features.__getitem__))
     return features
 
 
@@ -48,6 +77,7 @@ def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> lis
     if isinstance(model, TextNB) and (names is None or names[0] not in columns):
         return _text_column(strings)
     if names is None:
+        check_width(model, len(columns))
         return columns
     kinds = getattr(model, "columns_", {})
     features = [name for name in names if kinds.get(name) != "ignore"]

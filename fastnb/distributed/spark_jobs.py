@@ -1,11 +1,12 @@
 """Spark DataFrames, read as Arrow batches."""
 
-import pickle
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark.errors import PythonException
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import functions, types
@@ -16,30 +17,31 @@ from fastnb.mixed.kinds import SAMPLE_ROWS
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
 
-MODELS = "number int, model binary"
+OWN_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re.MULTILINE)
 
 
 def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
-    if y is not None or label is None:
-        raise ValueError("With a Spark DataFrame, pass label, the name of a column, and not y.")
-    features = frames.features_to_learn(blank, data.columns, _strings(data), label, weight)
-    features = _vector_column(blank, data, features) or features
+    answers = frames.answer_columns(data.columns, y, label, weight)
+    features = _vector_column(blank, data, [c for c in data.columns if c not in answers])
+    features = features or frames.features_to_learn(blank, data.columns, _strings(data), answers)
+    columns = _columns(data, features + answers)
     blank = frames.settled(blank, features, partial(_sample, data))
-    rows = data.select(*_columns(data, [*features, label, *([] if weight is None else [weight])]))
-    models = rows.mapInArrow(partial(spark_tasks.learn, blank, features), MODELS)
-    n_models = rows.rdd.getNumPartitions()
-    while n_models > shards.FAN_IN:
-        n_models = -(-n_models // shards.FAN_IN)
-        groups = models.repartition(n_models, "number").sortWithinPartitions("number")
-        models = groups.mapInArrow(partial(spark_tasks.merge, blank), MODELS)
+    # mapInArrow reads a dot in a name as a path, so the columns travel under their positions.
+    rows = data.select(*columns).toDF(*map(str, range(len(columns))))
+    learn = partial(spark_tasks.learn, blank, features)
+    # Asking for an RDD runs any shuffle upstream, so the rest of the job must use this same one.
+    models = rows.mapInArrow(learn, "number int, model binary").rdd
+    while models.getNumPartitions() > shards.FAN_IN:
+        n_groups = -(-models.getNumPartitions() // shards.FAN_IN)
+        groups = models.partitionBy(n_groups, spark_tasks.group_of)
+        models = groups.mapPartitionsWithIndex(partial(spark_tasks.merge, blank))
     try:
-        last = sorted(models.collect())
-    except PythonException as error:
-        if own := re.search(r"^ValueError: (In partition .*)", str(error), re.MULTILINE):
-            raise ValueError(own[1]) from error
+        last = models.collect()
+    except (PythonException, Py4JJavaError) as error:
+        if own := OWN_ERROR.search(str(error)):
+            raise (TypeError if own[1] == "Type" else ValueError)(own[2]) from error
         raise
-    total = shards.merged(blank, (pickle.loads(model) for _, model in last))
-    return frames.name_column(total, features)
+    return frames.name_column(spark_tasks.merged_in_order(blank, last), features)
 
 
 def predict(model: Any, data: Any, proba: bool) -> Any:
@@ -49,15 +51,16 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     is_named = model._state.statistics.column_names is not None
     features = None if is_named else _vector_column(model, data, data.columns)
     features = features or frames.features_to_score(model, data.columns, _strings(data))
+    columns = _columns(data, features)
     shared = data.sparkSession.sparkContext.broadcast(model)
     label_type = from_arrow_type(spark_tasks.as_labels(model.classes_).type)
     fields = [types.StructField("prediction", label_type)]
     fields += [types.StructField("probability", types.ArrayType(types.DoubleType()))] * proba
 
-    def score(*columns: pa.Array) -> pa.Array:
-        return spark_tasks.score(shared.value, pa.table(list(columns), features), proba)
+    def score(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:
+        return spark_tasks.score(shared.value, features, proba, batches)
 
-    answers = functions.arrow_udf(score, types.StructType(fields))(*_columns(data, features))
+    answers = functions.arrow_udf(score, types.StructType(fields))(*columns)
     return data.withColumns({name: answers[name] for name in added})
 
 
@@ -84,6 +87,12 @@ def _vector_column(model: Any, data: Any, among: list[str]) -> list[str] | None:
 def _columns(data: Any, names: list[str]) -> list[Any]:
     vectors, columns = _vectors(data), []
     for name in names:
+        kind = data.schema[name].dataType
+        if isinstance(kind, types.ArrayType | types.MapType | types.StructType):
+            raise ValueError(
+                f"Column {name!r} holds {kind.simpleString()}, and fastnb reads single values or "
+                "MLlib's vectors. pyspark.ml.functions.array_to_vector makes those from arrays."
+            )
         column = functions.col("`" + name.replace("`", "``") + "`")
         columns.append(functions.unwrap_udt(column).alias(name) if name in vectors else column)
     return columns

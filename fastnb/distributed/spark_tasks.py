@@ -1,7 +1,7 @@
 """What Spark's workers run."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -34,45 +34,58 @@ def _as_input(model: Any, table: Any) -> Any:
 
 
 def _gathered(batches: Iterator[Any], most_bytes: int) -> Iterator[Any]:
-    waiting: list[Any] = []
+    waiting, n_bytes = [], 0
     for batch in filter(len, batches):
         waiting.append(batch)
-        if sum(one.get_total_buffer_size() for one in waiting) >= most_bytes:
+        n_bytes += batch.get_total_buffer_size()
+        if n_bytes >= most_bytes:
             yield pa.Table.from_batches(waiting)
-            waiting = []
+            waiting, n_bytes = [], 0
     if waiting:
         yield pa.Table.from_batches(waiting)
 
 
-def _as_row(model: Any) -> Any:
-    number = pa.array([_task().partitionId()], pa.int32())
-    return pa.record_batch([number, pa.array([pickle.dumps(model)])], ["number", "model"])
-
-
 def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[Any]:
-    def examples(table: Any) -> tuple[Any, Any, Any]:
-        y, *weights = (column.to_numpy() for column in table.columns[len(features) :])
-        return _as_input(blank, table.select(range(len(features)))), y, next(iter(weights), None)
-
-    most_bytes = LEARNT_BYTES if isinstance(blank, MixedNB | TextNB) else 0
-    with shards.in_partition(_task().partitionId()):
-        model = shards.learnt(blank, map(examples, _gathered(batches, most_bytes)), _task().cpus())
-    yield _as_row(model)
-
-
-def merge(blank: Any, batches: Iterator[Any]) -> Iterator[Any]:
-    models = (pickle.loads(cell.as_buffer()) for batch in batches for cell in batch["model"])
-    yield _as_row(shards.merged(blank, models))
+    """One row: the partition's number and its model, which is unfitted if there are no rows."""
+    model, number, first_row = blank._blank(n_jobs=_task().cpus()), _task().partitionId(), 0
+    for table in _gathered(batches, LEARNT_BYTES if isinstance(blank, MixedNB | TextNB) else 0):
+        with shards.in_partition(number, first_row):
+            X = _as_input(model, pa.table(table.columns[: len(features)], features))
+            y, *weights = (column.to_numpy() for column in table.columns[len(features) :])
+            model.partial_fit(X, y, sample_weight=next(iter(weights), None))
+        first_row += len(table)
+    yield pa.record_batch({"number": pa.array([number], "int32"), "model": [pickle.dumps(model)]})
 
 
-def score(model: Any, table: Any, proba: bool) -> Any:
+def group_of(number: int) -> int:
+    return number // shards.FAN_IN
+
+
+def merged_in_order(blank: Any, rows: Iterable[tuple[int, bytes]]) -> Any:
+    """By number and not by arrival, so that each run rounds alike."""
+    return shards.merged(blank, (pickle.loads(model) for _, model in sorted(rows)))
+
+
+def merge(blank: Any, number: int, rows: Iterable[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    return [(number, pickle.dumps(merged_in_order(blank, rows)))]
+
+
+def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) -> Iterator[Any]:
     if model.n_jobs != _task().cpus():  # setting it drops the weights
         model.n_jobs = _task().cpus()
-    with shards.in_partition(_task().partitionId()):
-        X = _as_input(model, table)
-        if not proba:
-            return pa.StructArray.from_arrays([as_labels(model.predict(X))], ["prediction"])
-        probabilities = model.predict_proba(X)
+    first_row = 0
+    for columns in batches:
+        table = pa.table(list(columns) if isinstance(columns, tuple) else [columns], features)
+        with shards.in_partition(_task().partitionId(), first_row):
+            answers = _answers(model, _as_input(model, table), proba)
+        yield answers
+        first_row += len(table)
+
+
+def _answers(model: Any, X: Any, proba: bool) -> Any:
+    if not proba:
+        return pa.StructArray.from_arrays([as_labels(model.predict(X))], ["prediction"])
+    probabilities = model.predict_proba(X)
     labels = as_labels(model.classes_).take(probabilities.argmax(axis=1))
     rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(model.classes_))
     columns = [labels, rows.cast(pa.list_(pa.float64()))]

@@ -1,0 +1,90 @@
+"""DataFrames on either engine give what one machine gives."""
+
+import numpy as np
+import pytest
+from cluster_cases import FEW, MANY, MATRIX_MODELS, NUMBERS, assert_same_model, rows
+
+import fastnb
+from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB
+from fastnb.distributed import fit, predict, shards
+
+MIXED = [*NUMBERS, "colour", "body", "note"]
+CASES = [
+    *((kind(), NUMBERS, FEW) for kind in MATRIX_MODELS),
+    (TextNB(min_df=20, ngram_range=(1, 2)), "body", MANY),
+    (MixedNB({"b": "kernel", "c": "bins", "d": "poisson"}), MIXED, MANY),
+]
+
+
+@pytest.mark.parametrize(("model", "features", "cuts"), CASES, ids=[c[0]._kind for c in CASES])
+def test_a_model_is_the_one_that_one_machine_fits(engine, model, features, cuts):
+    table = rows()
+    X, data = table[features], engine.cut(table[[*np.ravel(features), "label", "weight"]], cuts)
+    found = fit(model, data, label="label", sample_weight="weight")
+    expected = model._blank().fit(X, table["label"], table["weight"])
+    assert_same_model(found, expected, X)
+    assert getattr(found, "columns_", None) == getattr(expected, "columns_", None)
+    assert engine.labels(predict(found, engine.cut(table))) == expected.predict(X).tolist()
+
+
+def test_the_cases_need_a_tree_of_merges():
+    assert len(MANY) - 1 > shards.FAN_IN
+
+
+def test_a_column_that_starts_null_has_one_kind_everywhere(engine):
+    table = rows()[["a", "note", "label"]]
+    table.loc[100:, "note"] = "ok"  # alone, the last partition would take it for a category
+    assert table["note"][:20].isna().all()
+    found = fit(MixedNB(), engine.cut(table, (0, 20, 100, 120)), label="label")
+    assert found.columns_ == {"a": "gaussian", "note": "text"}
+    assert_same_model(found, MixedNB().fit(table[["a", "note"]], table["label"]), table)
+
+
+def test_kinds_are_sought_past_the_first_sample(engine):
+    table = rows()[["a", "note", "label"]].iloc[[*[0] * 2100, *range(120)]].assign(never=np.nan)
+    table.iloc[-20:, 1] = "ok"
+    found = fit(MixedNB(), engine.cut(table, (0, 2100, 2200, 2220)), label="label")
+    assert found.columns_ == {"a": "gaussian", "note": "text", "never": "gaussian"}
+    expected = MixedNB().fit(table.drop(columns="label"), table["label"])
+    assert_same_model(found, expected, table)
+
+
+def test_probabilities_with_gaps_and_awkward_names(engine):
+    names = ["a.b", "c`d", "e f", "número"]
+    table = rows()[[*NUMBERS, "label"]].set_axis([*names, "the.label"], axis=1)
+    table.iloc[::7, 1] = np.nan
+    table["the.label"] = table["the.label"] == "ant"
+    data = engine.cut(table)
+    found = fit(GaussianNB(temperature=2), data, label="the.label")
+    expected = GaussianNB(temperature=2).fit(table[names], table["the.label"])
+    assert found.feature_names_in_.tolist() == names
+    probabilities = engine.probabilities(predict(found, data, proba=True))
+    np.testing.assert_allclose(probabilities, expected.predict_proba(table[names]))
+
+
+def test_a_fitted_model_is_a_template_and_the_result_is_an_ordinary_model(engine, tmp_path):
+    table = rows()
+    template = TextNB(n_jobs=3).fit(["old words"], ["old"])
+    found = fit(template, engine.cut(table[["body", "label"]][:70], (0, 70)), label="label")
+    assert template.classes_.tolist() == ["old"]
+    found.save(tmp_path / "model")
+    found = fastnb.load(tmp_path / "model").partial_fit(table["body"][70:], table["label"][70:])
+    assert_same_model(found, TextNB(n_jobs=3).fit(table["body"], table["label"]), table["body"])
+
+
+def test_priors_are_checked_against_all_the_classes(engine):
+    table = rows()[[*NUMBERS, "label"]]
+    model = MultinomialNB(class_prior=[0.5, 0.25, 0.25], alpha=[1, 2, 3, 4])
+    found = fit(model, engine.cut(table), label="label")
+    assert_same_model(found, model.fit(table[NUMBERS], table["label"]), table[NUMBERS])
+
+
+def test_predict_is_lazy_and_keeps_the_model_as_it_was(engine):
+    table = rows()
+    model = GaussianNB(n_jobs=3).fit(table[NUMBERS], table["label"])
+    expected = model.predict(table[NUMBERS]).tolist()
+    predict(model, engine.unreadable(table))
+    scored = predict(model, engine.cut(table))
+    model.partial_fit(table[NUMBERS], ["other"] * len(table))
+    assert engine.labels(scored) == expected
+    assert model.n_jobs == 3
