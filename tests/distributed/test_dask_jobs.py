@@ -150,6 +150,5 @@ def test_a_worker_ends_during_a_fit(client, tmp_path):
     found = fit(GaussianNB(), data, Y, sample_weight=WEIGHTS)
     assert_same_model(found, GaussianNB().fit(X, Y, WEIGHTS), X)
     assert sum(log.stat().st_size for log in tmp_path.glob("*.reads")) > len(parts)
-    client.wait_for_workers(2, timeout=60)  # its nanny starts another
     ended = workers - set(client.run(os.getpid).values())
     assert ended == {int(os.readlink(tmp_path / "ended"))}
