@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
-from pyspark import TaskContext
+from pyspark import TaskContext, cloudpickle  # it also carries a subclass defined in a notebook
 
 from fastnb.distributed import shards
 from fastnb.distributed.vectors import as_rows
@@ -54,7 +54,9 @@ def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[A
             y, *weights = (column.to_numpy() for column in table.columns[len(features) :])
             model.partial_fit(X, y, sample_weight=next(iter(weights), None))
         first_row += len(table)
-    yield pa.record_batch({"number": pa.array([number], "int32"), "model": [pickle.dumps(model)]})
+    yield pa.record_batch(
+        {"number": pa.array([number], "int32"), "model": [cloudpickle.dumps(model)]}
+    )
 
 
 def group_of(number: int) -> int:
@@ -67,7 +69,7 @@ def merged_in_order(blank: Any, rows: Iterable[tuple[int, bytes]]) -> Any:
 
 
 def merge(blank: Any, number: int, rows: Iterable[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
-    return [(number, pickle.dumps(merged_in_order(blank, rows)))]
+    return [(number, cloudpickle.dumps(merged_in_order(blank, rows)))]
 
 
 def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) -> Iterator[Any]:
