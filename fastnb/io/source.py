@@ -12,6 +12,7 @@ import urllib.request
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -76,12 +77,20 @@ class Source:
         with self.bytes() as file:
             has_mark = file.read(3) == codecs.BOM_UTF8
         if codecs.lookup(self.encoding).name == UTF_8 and (takes_mark or not has_mark):
-            return self.path, "gzip" if self.is_gzipped else "none"
+            return self.path, self._compression
         path = self.folder / "utf-8"
         if not path.exists():
             with self.lines() as lines, path.open("w", encoding=UTF_8, newline="") as file:
                 file.writelines(lines)
         return path, "none"
+
+    @cached_property
+    def _compression(self) -> str:
+        if self.is_gzipped:
+            with self.bytes() as file:  # DuckDB doesn't verify the checksum
+                while file.read(1 << 20):
+                    pass
+        return "gzip" if self.is_gzipped else "none"
 
     def unzipped(self) -> Path:
         if not self.is_gzipped:

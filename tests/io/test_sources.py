@@ -59,6 +59,12 @@ def test_gzip_that_is_cut_after_the_sample(header, row, n_cut):
         read_table(io.BytesIO(gzip.compress(text.encode(), 1)[:-n_cut]))
 
 
+def test_gzip_that_is_altered_after_the_sample():
+    stored = gzip.compress(b"size,kind\n" + b"1,a\n" * 100_000 + b"7,b\n", 0)
+    with pytest.raises(FileError, match="its gzip data is damaged"):
+        read_table(io.BytesIO(stored.replace(b"7,b", b"8,b")))
+
+
 def test_no_temporary_file_is_left(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     assert read_table(io.BytesIO(CSV)) == TABLE
