@@ -11,7 +11,7 @@ from fastnb.cli.examples import LabelledFiles
 from fastnb.cli.flags import Reading
 from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import describe, learn, refuse_unique_labels
-from fastnb.evaluation.answers import report_of
+from fastnb.evaluation.evaluate import report_of
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
 from fastnb.models.archive import replacing

@@ -21,6 +21,7 @@ Codes = NDArray[np.int32]
 HUGE_PAGE = 1 << 21
 LINE = 8  # doubles in a cache line
 CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's own cache
+NEAREST_CACHE_BYTES = 1 << 15
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -56,11 +57,11 @@ def row_capacity(n_columns: int) -> int:
     return (-(-n_columns // LINE) | 1) * LINE
 
 
-def padded_lanes(n_lanes: int, n_rows: int) -> int:
-    """Classes rounded up to whole vectors: the widest, unless that swells a large table."""
+def padded_lanes(n_lanes: int, n_rows: int, most_bytes: int = CACHE_BYTES) -> int:
+    """Classes rounded up to whole vectors: the widest, unless that swells a table past a size."""
     if n_lanes <= 2:
         return 2
-    widest = n_lanes > 4 and cpu.level() == "avx512" and 8 * n_lanes * n_rows <= CACHE_BYTES
+    widest = n_lanes > 4 and cpu.level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
     width = 8 if widest else 4
     return -(-n_lanes // width) * width
 

@@ -14,6 +14,7 @@ from fastnb.engine.contrast import Contrast, Names, log_ratio
 from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, resolve_vetoes
 from fastnb.engine.evidence import Witness, witness_of
+from fastnb.engine.logs import dense_shape
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import settle
 from fastnb.engine.slots import Slots, find_widths, fits, most_slots, with_room
@@ -185,7 +186,10 @@ class CategoricalBlock(DiscreteBlock):
                 f"A column has {widths.max()} categories. {_too_wide(len(class_weights))}"
             )
         slots = Slots(widths)
-        logs = self.dense_log_table(settings, slots.size)
+        shape = dense_shape(
+            slots.size, len(class_weights), settings.alpha.has_zero, is_looked_up=True
+        )
+        logs = self.log_table(settings, shape)
         if logs.stale_classes.any():
             kernel = partial(
                 smooth_categories, self.table.buffer, self.slots.zeros,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-import scipy.sparse
+import scipy
 
 from fastnb.engine.arrays import Array, Floats
 from fastnb.kernels.matrix import Matrix

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse
+import scipy  # not scipy.sparse, a slow import: this loads it on first use
 
 from fastnb.engine.arrays import Array, Codes, Floats
 from fastnb.kernels.matrix import Matrix, is_readable

@@ -8,6 +8,8 @@ import numpy as np
 from fastnb.engine.arrays import Array, Codes, Floats, Indices
 from fastnb.kernels import labels as kernels
 
+SMALL_LABELS = 256  # integers below this need no hashing
+
 
 class Labels(NamedTuple):
     """A batch's labels: row r is of class `classes[codes[r]]` and has `weights[r]`."""
@@ -39,6 +41,13 @@ def as_label_array(y: Any) -> Array:
 def encode(y: Array, weights: Floats | None = None) -> Labels:
     """Number a non-empty vector of labels."""
     codes = np.empty(len(y), np.int32)
+    if y.dtype == np.int64 and y.flags.c_contiguous and y.flags.aligned:
+        sizes = np.zeros(SMALL_LABELS, np.int64)
+        if kernels.tally_small(y, codes, sizes):
+            classes = sizes.nonzero()[0].astype(np.int64, copy=False)
+            if weights is None and classes[-1] < len(classes):  # the labels are the codes
+                return Labels(classes, codes, None, sizes[: len(classes)].astype(np.float64))
+            return _renumbered(classes, codes, (sizes > 0).cumsum() - 1, weights)
     if y.dtype.kind in "OT":
         try:
             first_rows = kernels.number_objects(y.tolist(), codes)
@@ -54,6 +63,10 @@ def encode(y: Array, weights: Floats | None = None) -> Labels:
     else:
         classes = np.sort(distinct)
         new_codes = classes.searchsorted(distinct)
+    return _renumbered(classes, codes, new_codes, weights)
+
+
+def _renumbered(classes: Array, codes: Codes, new_codes: Indices, weights: Floats | None) -> Labels:
     class_weights = np.zeros(len(classes))
     kernels.renumber(codes, new_codes, weights, class_weights)
     return Labels(classes, codes, weights, class_weights)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastnb.engine.arrays import (
+    CACHE_BYTES,
+    NEAREST_CACHE_BYTES,
     Array,
     Codes,
     Floats,
@@ -21,8 +23,12 @@ from fastnb.kernels.score import Weights
 from fastnb.kernels.smooth import smooth_missing
 
 
-def dense_shape(n_rows: int, n_classes: int, vetoes: bool) -> tuple[int, int]:
-    return n_rows, padded_lanes(n_classes * (2 if vetoes else 1), n_rows)
+def dense_shape(
+    n_rows: int, n_classes: int, vetoes: bool, is_looked_up: bool = False
+) -> tuple[int, int]:
+    """Rows that are looked up, not multiplied, cost their bytes: padding them cost a fifth."""
+    most_bytes = NEAREST_CACHE_BYTES if is_looked_up else CACHE_BYTES
+    return n_rows, padded_lanes(n_classes * (2 if vetoes else 1), n_rows, most_bytes)
 
 
 class DenseLogs(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import arranged
+from fastnb.engine.arrays import Floats, arranged
 from fastnb.engine.labels import listed, locate, union
 from fastnb.evaluation.report import Report
 from fastnb.models import checks
@@ -17,7 +17,10 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Report:
 
     A label that the model doesn't know joins the report with probability zero, and a warning.
     """
-    probabilities = model.predict_proba(X)
+    return report_of(model, model.predict_proba(X), y, sample_weight)
+
+
+def report_of(model: Any, probabilities: Floats, y: Any, sample_weight: Any) -> Report:
     if not len(probabilities):
         raise ValueError("X has no rows, so there is nothing to evaluate.")
     y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
@@ -28,7 +31,7 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Report:
         warnings.warn(
             f"The model never saw the labels {listed(unknown)}, so their rows count as wrong. "
             f"Its classes are {listed(classes)}.",
-            stacklevel=2,
+            stacklevel=3,
         )
         classes = union(classes, unknown)
         sources = locate(model.classes_, classes)

@@ -2,7 +2,7 @@
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 import numpy as np
@@ -96,6 +96,17 @@ def number_values(cnp.ndarray labels not None, int32_t[::1] codes not None):
         if row == n:
             return first_rows[:table.size]
         bits += 3
+
+
+def tally_small(const int64_t[::1] labels, int32_t[::1] codes, int64_t[::1] sizes):
+    """Take labels from 0 to len(sizes) - 1 as their own codes, and count them; False at another."""
+    cdef Py_ssize_t row = 0
+    with nogil:
+        while row < labels.shape[0] and <uint64_t>labels[row] < <uint64_t>sizes.shape[0]:
+            codes[row] = <int32_t>labels[row]
+            sizes[codes[row]] += 1
+            row += 1
+    return row == labels.shape[0]
 
 
 def number_objects(list labels not None, int32_t[::1] codes not None):

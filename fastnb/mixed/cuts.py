@@ -1,7 +1,7 @@
 """Supervised bins: Fayyad and Irani's cuts, by minimum description length (1993)."""
 
 import numpy as np
-import scipy  # it loads `special`, a slow import, on first use
+import scipy
 
 from fastnb.engine.arrays import Floats, Indices
 

@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-import scipy  # it loads `special`, a slow import, on first use
+import scipy
 
 from fastnb.engine.arrays import Floats, Indices, log
 from fastnb.engine.block import Change

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy.sparse
+import scipy
 
 from fastnb.engine.arrays import Array
 from fastnb.engine.inputs import column_names

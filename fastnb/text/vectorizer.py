@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import scipy.sparse
+import scipy
 
 from fastnb import parameters
 from fastnb.engine.arrays import Array, Codes
