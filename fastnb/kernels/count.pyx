@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.cpu cimport dispatch
 from fastnb.kernels.reader cimport Tile, expect_next, is_plausible_total
-from fastnb.kernels.simd cimport prefetch
+from fastnb.kernels.simd cimport lesser, prefetch
 from fastnb.kernels.tally cimport Batch, Tally
 
 
@@ -58,7 +58,8 @@ cdef inline bint count_tile(const Job* job) noexcept nogil:
     if not tile.columns and tile.n_columns > job.n_columns:
         return False
     for row in range(tile.n_rows):
-        expect_next(tile, row)
+        if not (tile.columns and tile.values):
+            expect_next(tile, row)
         sums, weight = job.table + job.batch.targets[row] * job.step, job.batch.weights[row]
         if not tile.columns:
             count_dense(tile.values + row * tile.step, tile.n_columns, weight, sums)
@@ -93,20 +94,33 @@ cdef inline bint count_csr(
 ) noexcept nogil:
     cdef const int32_t* columns = tile.columns
     cdef const double* values = tile.values
+    cdef const char* next_values = tile.next_rows
+    cdef const char* next_indices = tile.next_indices
+    cdef Py_ssize_t value_size = tile.next_value_size, index_size = tile.next_index_size
     cdef Py_ssize_t i = start
-    cdef uint32_t column, other
-    cdef double x, y, total = 0, lowest = 0
-    while i < stop:  # two entries a turn halve the chains that `total` and `lowest` wait on
-        column, x = columns[i], values[i]
-        other, y = columns[min(i + 1, stop - 1)], values[i + 1] if i + 1 < stop else 0.0
-        if column >= n_columns or other >= n_columns:
+    cdef uint32_t a, b, c, d
+    cdef double w, x, y, z, total = 0, lowest = 0
+    while i + 4 <= stop:  # four a turn shorten the chains that `total` and `lowest` wait on
+        prefetch(next_values + i * value_size)  # in one burst a row, counting took a fifth longer
+        prefetch(next_indices + i * index_size)
+        a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+        w, x, y, z = values[i], values[i + 1], values[i + 2], values[i + 3]
+        if a >= n_columns or b >= n_columns or c >= n_columns or d >= n_columns:
             return False
-        sums[column] += weight * x
-        sums[other] += weight * y
-        total += x + y
-        x = x if x < y else y
-        lowest = lowest if lowest < x else x
-        i += 2
+        sums[a] += weight * w
+        sums[b] += weight * x
+        sums[c] += weight * y
+        sums[d] += weight * z
+        total += (w + x) + (y + z)
+        lowest = lesser(lowest, lesser(lesser(w, x), lesser(y, z)))
+        i += 4
+    for i in range(i, stop):
+        a, x = columns[i], values[i]
+        if a >= n_columns:
+            return False
+        sums[a] += weight * x
+        total += x
+        lowest = lesser(lowest, x)
     return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
 
 

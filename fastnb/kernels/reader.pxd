@@ -29,7 +29,7 @@ cdef struct Tile:
     const char* next_rows
     Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
     const char* next_indices
-    Py_ssize_t next_index_size
+    Py_ssize_t next_index_step, next_index_size
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
     double totals[TILE_ROWS]  # row sums of dense counts
@@ -65,7 +65,7 @@ cdef class Reader(Scratch):
     cdef Py_ssize_t tile_rows
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
-    cdef void expect(self, Py_ssize_t row) noexcept nogil
+    cdef void expect(self, Py_ssize_t row, Py_ssize_t later) noexcept nogil
 
 
 cdef inline Py_ssize_t n_cells(const Tile* tile) noexcept nogil:
@@ -75,7 +75,7 @@ cdef inline Py_ssize_t n_cells(const Tile* tile) noexcept nogil:
 cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
     """Prefetch this row's share of the next tile."""
     prefetch_bytes(tile.next_rows + row * tile.next_step, tile.next_row_size)
-    prefetch_bytes(tile.next_indices + row * tile.next_index_size, tile.next_index_size)
+    prefetch_bytes(tile.next_indices + row * tile.next_index_step, tile.next_index_step)
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

@@ -12,7 +12,7 @@ from fastnb.kernels.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
 from fastnb.kernels.convert cimport BAD_CODE, Patch, cell, code_of, convert
 from fastnb.kernels.cpu cimport dispatch
 from fastnb.kernels.matrix cimport FLOAT32, FLOAT64, row_start, source_row
-from fastnb.kernels.simd cimport prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+from fastnb.kernels.simd cimport prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
 
 
 cdef extern from *:
@@ -97,9 +97,25 @@ cdef class Reader(Scratch):
             return tile
         return NULL
 
-    cdef void expect(self, Py_ssize_t row) noexcept nogil:
-        """Prefetch a row that will be read out of order."""
-        expect_row(&self.reading.view, row)
+    cdef void expect(self, Py_ssize_t row, Py_ssize_t later) noexcept nogil:
+        """Of rows read one at a time, out of order: have this tile's consumer prefetch `row`."""
+        cdef const View* view = &self.reading.view
+        cdef Tile* tile = &self.reading.tile
+        cdef Py_ssize_t first, n
+        if not view.indptr:
+            expect_row(view, row)
+            return
+        prefetch(view.indptr + source_row(view, later) * (8 if view.wide_indptr else 4))
+        first = row_start(view, source_row(view, row))
+        n = min(row_start(view, source_row(view, row) + 1) - first, <Py_ssize_t>TILE_CELLS)
+        tile.next_value_size, tile.next_row_size = view.value_size, n * view.value_size
+        tile.next_rows = view.values + first * view.value_size
+        tile.next_indices = view.indices + first * tile.next_index_size
+        tile.next_index_step = n * tile.next_index_size
+        # A consumer that fetches entry for entry would miss the end of a longer row.
+        first = max(0, tile.starts[1] - 4)
+        prefetch_bytes(tile.next_rows + first * view.value_size, (n + 7 - first) * view.value_size)
+        prefetch(tile.next_indices + tile.next_index_step)
 
 
 cdef inline void expect_row(const View* view, Py_ssize_t row) noexcept nogil:
@@ -283,7 +299,7 @@ cdef inline void load_csr(Reading* r) noexcept nogil:
     tile.next_rows = r.view.values + (first + n) * r.view.value_size
     tile.next_indices = r.view.indices + (first + n) * index_size
     tile.next_step = tile.next_row_size = share * r.view.value_size
-    tile.next_index_size = share * index_size
+    tile.next_index_step, tile.next_index_size = share * index_size, index_size
 
     cdef const char* values = r.view.values + first * r.view.value_size
     if r.view.value_type == FLOAT64:

@@ -23,3 +23,8 @@ cdef inline void prefetch_bytes(const void* address, Py_ssize_t size) noexcept n
     while offset < size:
         prefetch(<const char*>address + offset)
         offset += CACHE_LINE
+
+
+cdef inline double lesser(double x, double y) noexcept nogil:
+    """In the form that is one instruction."""
+    return x if x < y else y

@@ -1,9 +1,10 @@
 """Feeds a range of labelled rows to any kind of statistics."""
 
 from fastnb.kernels.reader cimport WORK_PER_CALL, Reader, n_cells
+from fastnb.kernels.simd cimport prefetch
 
 cdef enum:
-    ROWS_AHEAD = 4
+    ROWS_AHEAD = 8
 
 
 cdef class Tally:
@@ -32,14 +33,16 @@ def count_rows(
     order : (n_rows,) or None; if given, `start` and `stop` are positions in it
     """
     cdef Batch batch
-    cdef Py_ssize_t i, first, work = 0
+    cdef Py_ssize_t i, first, later, work = 0
     cdef bint weighted = weights is not None, ordered = order is not None
     with nogil:
         while start < stop and work < WORK_PER_CALL:
             if ordered:
                 first = order[start]
-                reader.expect(order[min(start + ROWS_AHEAD, stop - 1)])
                 batch.tile = reader.read(first, first + 1)
+                later = order[min(start + 2 * ROWS_AHEAD, stop - 1)]
+                reader.expect(order[min(start + ROWS_AHEAD, stop - 1)], later)
+                prefetch(&codes[later])
             else:
                 first = start
                 batch.tile = reader.read(first, stop)

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t
 
 from fastnb.kernels.convert cimport BAD_CODE, code_of
-from fastnb.kernels.reader cimport Tile
+from fastnb.kernels.reader cimport Tile, expect_next
 from fastnb.kernels.tally cimport Batch, Tally
 
 
@@ -22,6 +22,7 @@ cdef class LargestCodes(Tally):
         cdef int32_t* largest
         cdef const double* x
         for row in range(tile.n_rows):
+            expect_next(tile, row)
             largest = &self.largest[batch.targets[row], 0]
             if tile.columns:
                 for i in range(tile.starts[row], tile.starts[row + 1]):
