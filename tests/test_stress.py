@@ -70,8 +70,7 @@ def test_a_failed_allocation_changes_nothing(name, form):
     assert sum(map(int, done.stdout.split())) > 10
 
 
-def test_more_rows_than_lists_can_order_are_refused(use_form, monkeypatch):
-    use_form("sparse")
-    monkeypatch.setattr(stores, "MOST_ORDERED", 3)
-    with pytest.raises(ValueError, match="at most 3 rows or filled cells at once, not 4"):
-        fastnb.MultinomialNB().fit(scipy.sparse.eye_array(4, format="csr"), [0, 1, 0, 1])
+def test_more_rows_than_can_be_grouped_are_refused():
+    untouched = np.zeros(1 << 31, np.int32)  # its pages are never written
+    with pytest.raises(ValueError, match="At most 2,147,483,647 rows"):
+        stores.class_order(untouched, 1)

@@ -16,7 +16,6 @@ from fastnb.kernels.lists import Lists
 FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23
 SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
 HEAD_BYTES = 16
-MOST_ORDERED = (1 << 31) - 1  # positions are int32
 
 
 def is_large(n_classes: int, n_columns: int) -> bool:
@@ -151,11 +150,6 @@ def new_lists(n_classes: int, n_columns: int) -> Lists:
 
 def class_order(classes: Codes, n_classes: int) -> Codes:
     """The positions of these rows or cells, class by class."""
-    if len(classes) > MOST_ORDERED:
-        raise ValueError(
-            f"A sparse table takes at most {MOST_ORDERED:,} rows or filled cells at once, "
-            f"not {len(classes):,}."
-        )
     order = np.empty(len(classes), np.int32)
     group_rows(classes, np.zeros(n_classes, np.intp), order)
     return order

@@ -2,7 +2,7 @@
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 import numpy as np
@@ -142,6 +142,8 @@ def renumber(
 def group_rows(const int32_t[::1] codes, Py_ssize_t[::1] ends, int32_t[::1] order):
     """Write the rows to `order` class by class. `ends` is zero, and gets each class's end."""
     cdef Py_ssize_t row, code, start = 0
+    if codes.shape[0] > INT32_MAX:
+        raise ValueError(f"At most {INT32_MAX:,} rows or cells can be grouped by class at once.")
     with nogil:
         for row in range(codes.shape[0]):
             ends[codes[row]] += 1

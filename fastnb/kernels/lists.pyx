@@ -8,7 +8,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint32_t
 from libc.string cimport memmove, memset
 
-from fastnb.kernels.reader cimport Tile, is_plausible_total
+from fastnb.kernels.reader cimport Tile, expect_next, is_plausible_total
 from fastnb.kernels.simd cimport prefetch
 from fastnb.kernels.tally cimport Batch
 
@@ -73,6 +73,7 @@ cdef class Lists(Tally):
         if not tile.columns or not tile.values:
             return False
         for row in range(tile.n_rows):
+            expect_next(tile, row)
             total = 0
             for i in range(tile.starts[row], tile.starts[row + 1]):
                 prefetch(self.head + tile.columns[i])

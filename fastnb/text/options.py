@@ -71,7 +71,7 @@ def check_options(owner: Any) -> Options:
 
 def check_selection(owner: Any) -> Selection:
     is_share = parameters.is_number(owner.min_df) and 0 < owner.min_df < 1
-    if not is_share and not (parameters.is_integer(owner.min_df) and owner.min_df >= 1):
+    if not is_share and not (parameters.is_integer(owner.min_df) and 1 <= owner.min_df < 1 << 63):
         parameters.refuse(owner, "min_df", "a number of documents, or a share between 0 and 1")
     most = (
         None if owner.max_features is None else parameters.positive_integer(owner, "max_features")
@@ -86,6 +86,7 @@ def _stop_words(owner: Any) -> Collection[str]:
     if isinstance(words, str) and words == "english":
         return ENGLISH
     is_collection = isinstance(words, Collection) and not isinstance(words, str)
+    is_collection = is_collection and getattr(words, "ndim", 1) == 1
     if not is_collection or not all(isinstance(word, str) for word in words):
         parameters.refuse(owner, "stop_words", "None, 'english' or a collection of strings")
     return words

@@ -140,3 +140,9 @@ def test_a_corpus_without_tokens_is_refused_only_as_a_whole(kind):
 def test_a_bad_option_is_named(name, value):
     with pytest.raises((ValueError, TypeError), match=name):
         TextNB(**{name: value}).fit(TEXTS, LABELS)
+
+
+@pytest.mark.parametrize(("name", "value"), [("min_df", 10**400), ("stop_words", np.array(1))])
+def test_an_odd_option_is_refused_by_name(name, value):
+    with pytest.raises(ValueError, match=f"The '{name}' parameter"):
+        TextNB(**{name: value}).fit(["a b"], [0])
