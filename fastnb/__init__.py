@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 from fastnb.extras import require
 
 if TYPE_CHECKING:
+    from fastnb import distributed as distributed
+    from fastnb import plot as plot
+    from fastnb import reference as reference
     from fastnb import text
     from fastnb.core import *  # noqa: F403
     from fastnb.io.table import read_table as read_table

@@ -70,6 +70,7 @@ class _Model(ABC):
         return members @ X
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from these rows alone."""
         self.classes_: Array
         self.classes_, codes = np.unique(y, return_inverse=True)
         weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -78,6 +79,7 @@ class _Model(ABC):
         return self
 
     def predict_joint_log_proba(self, X: Any) -> Array:
+        """log P(row, class), rows by classes."""
         return self._joint(self._matrix(X))
 
     def _scores(self, X: Any) -> Array:
@@ -98,14 +100,17 @@ class _Model(ABC):
         return scores
 
     def predict(self, X: Any) -> Array:
+        """The most probable label of each row."""
         return self.classes_[self._scores(X).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Array:
+        """Each class's probability, rows by classes."""
         odds = np.exp(self._below_best(X))
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
     def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`."""
         scores = self._below_best(X)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
         return scores

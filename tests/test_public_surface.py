@@ -96,10 +96,8 @@ def test_another_class_has_the_listed_members(title, make):
 def test_everything_public_has_a_docstring(module):
     public = {module: importlib.import_module(module), **exports(module)}
     for name, value in exports(module).items():
-        # The NumPy twins' methods mean what the models' do.
-        if inspect.isclass(value) and module != "fastnb.reference":
+        if inspect.isclass(value):
             public |= {f"{name}.{member}": item for member, item in members(value).items()}
-    public.pop("Report.predicted", None)  # it is among the attributes in Report's docstring
     docstrings = {
         name: value.__doc__ if inspect.isclass(value) else inspect.getdoc(value)
         for name, value in public.items()

@@ -54,6 +54,7 @@ class Report:
 
     @cached_property
     def predicted(self) -> Array:
+        """Each row's predicted class, as a position in `classes`."""
         if self._predicted is None:
             return self.probabilities.argmax(axis=1)
         return np.asarray(self._predicted)

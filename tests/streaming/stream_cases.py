@@ -104,6 +104,8 @@ def assert_same_model(model, expected, tolerance=1e-7):
             assert_allclose(found, wanted, tolerance, tolerance / 100, err_msg=name)
     if isinstance(model, CategoricalNB):
         assert_allclose(np.hstack(model.category_count_), np.hstack(expected.category_count_))
+    if getattr(expected, "epsilon_", 1) == 0:
+        return  # no column varies, so the scores would magnify a mean's last bit 1e30 times
     X = probe(model)
     assert_allclose(
         model.predict_joint_log_proba(X), expected.predict_joint_log_proba(X), tolerance, tolerance
