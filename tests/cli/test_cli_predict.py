@@ -29,7 +29,7 @@ def assert_answers(result, model, X):
 )
 def test_columns_are_found_by_name(run, trained, change):
     change(trained).to_csv("new.csv", index=False)
-    X = change(trained).rename(columns=str.lower).astype({"home": "str"})
+    X = change(trained).rename(columns=str.lower).astype({"home": "string"})
     result = run("predict m new.csv --proba")
     assert_answers(result, fastnb.load("m"), X)
     assert not result.err
