@@ -67,7 +67,7 @@ def unsorted_csr(X):
 def duplicate_csr(X):
     """Every cell is stored as two entries that add up to it exactly."""
     values = X[X.nonzero()]
-    part = values if X.dtype == bool else values // 2
+    part = values if X.dtype == bool else (values / 2).astype(X.dtype)
     rest = np.zeros_like(values) if X.dtype == bool else values - part
     return shuffled_csr(X.shape, *np.tile(X.nonzero(), 2), np.append(part, rest))
 
