@@ -38,6 +38,7 @@ class Record:
     def value(self, name: str, kind: type[T]) -> T:
         value: Any = self.values.get(self._prefix + name)
         self.require(type(value) is kind, name, f"is missing or not of type {kind.__name__}")
+        self.require(kind is not int or value.bit_length() < 64, name, "is past the limit of 2^63")
         return value
 
     def size(self, name: str, most: int) -> int:

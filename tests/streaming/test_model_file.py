@@ -22,6 +22,7 @@ from stream_cases import MODELS, assert_same_model, opened, saved
 
 import fastnb
 from fastnb import GaussianNB, MultinomialNB
+from fastnb.engine.record import Record
 from fastnb.models import archive
 
 X, Y = [[3, 0, 1], [2, 1, 0], [0, 2, 2]], [0, 0, 1]
@@ -319,3 +320,14 @@ def test_an_error_names_the_path_that_was_given(contents, tmp_path):
     with pytest.raises(FileNotFoundError) as error:
         opened(contents).save(tmp_path / "absent" / "model")
     assert error.value.filename == str(tmp_path / "absent" / "model")
+
+
+def test_no_integer_is_too_large_to_be_refused():
+    model = fastnb.MixedNB(numeric="kernel").fit([[1, "a"], [2, "b"]], [0, 1])
+    record = archive.read(io.BytesIO(saved(model)))
+    integers = [name for name, value in record.values.items() if type(value) is int]
+    assert any(name.endswith("exponent") for name in integers)
+    for name in integers:
+        archive.write(Record(record.values | {name: 10**400}, record.arrays), file := io.BytesIO())
+        with pytest.raises(ValueError, match="past the limit"):
+            opened(file.getvalue())
