@@ -51,3 +51,9 @@ def use_form(monkeypatch):
         monkeypatch.setattr(stores, "SPARSE_FILL", fill)
 
     return use
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Clusters go last: their threads live on, and would show in the tests that trace memory."""
+    items.sort(key=lambda item: item.path.parent.name == "distributed")
