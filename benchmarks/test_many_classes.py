@@ -16,7 +16,7 @@ from benchmarks.workloads import SCALE, Sparse, load
 from fastnb.engine.machine import usable_memory
 
 FEATURES, TOP = 1 << 20, 5
-PEER_TABLES = 5  # scikit-learn's peak, in tables of classes by features
+PEER_TABLES = 8  # of classes by features: scikit-learn's fit, beside the model kept for the check
 LARGEST = Sparse(
     120_000, FEATURES, max(40, int(SCALE * usable_memory() / (PEER_TABLES * 8 * FEATURES)))
 )

@@ -12,7 +12,7 @@ from fastnb.kernels.cpu cimport dispatch
 from fastnb.kernels.panel cimport Panel, score_dense
 from fastnb.kernels.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
 from fastnb.kernels.score cimport Scores, Weights
-from fastnb.kernels.simd cimport lesser, prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+from fastnb.kernels.simd cimport lesser, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
 
 
 cdef extern from *:
@@ -145,9 +145,6 @@ cdef inline bint score_csr(
     cdef Py_ssize_t n_vectors = (job.n_lanes + width - 1) // width, row, v, left
     cdef bint right = True, fetch
     for row in range(job.tile.n_rows):
-        if n_vectors == 1 and not ones:
-            right &= gather_one[vec](job, row, far, out + row * step, totals)
-            continue
         expect_next(job.tile, row)
         v = 0
         while v < n_vectors:
@@ -213,45 +210,4 @@ cdef inline bint gather(
     for v in range(n_vectors):
         out[first + v] = sums[v] + others[v]
     totals[row] = total
-    return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
-
-
-cdef inline bint gather_one(
-    const Job* job, Py_ssize_t row, bint far, vec* out, double* totals
-) noexcept nogil:
-    """As `gather`, for one vector. The loop's own costs then matter, so it takes four entries."""
-    cdef const Tile* tile = job.tile
-    cdef const int32_t* columns = tile.columns
-    cdef const double* values = tile.values
-    cdef const vec* table = <const vec*>job.table
-    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k
-    cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - 4 if far else 0
-    cdef Py_ssize_t step = job.step * sizeof(double) // sizeof(vec)
-    cdef uint32_t a, b, c, d, n = job.n_table_rows
-    cdef double w, x, y, z, total = 0, lowest = 0
-    cdef vec sums, pair
-    vec_clear(&sums)
-    while i + 4 <= stop:
-        prefetch(tile.next_rows + i * tile.next_value_size)
-        prefetch(tile.next_indices + i * tile.next_index_size)
-        if i < fetch_stop:
-            for k in range(4):
-                prefetch(table + columns[i + k + ENTRIES_AHEAD] * step)
-        a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
-        w, x, y, z = values[i], values[i + 1], values[i + 2], values[i + 3]
-        if a >= n or b >= n or c >= n or d >= n:
-            return False
-        pair = table[a * step] * w + table[b * step] * x
-        sums = sums + (pair + (table[c * step] * y + table[d * step] * z))
-        total += (w + x) + (y + z)
-        lowest = lesser(lowest, lesser(lesser(w, x), lesser(y, z)))
-        i += 4
-    for i in range(i, stop):
-        a, x = columns[i], values[i]
-        if a >= n:
-            return False
-        sums = sums + table[a * step] * x
-        total += x
-        lowest = lesser(lowest, x)
-    out[0], totals[row] = sums, total
     return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
