@@ -12,7 +12,7 @@ from fastnb.kernels.cpu cimport dispatch
 from fastnb.kernels.panel cimport Panel, score_dense
 from fastnb.kernels.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
 from fastnb.kernels.score cimport Scores, Weights
-from fastnb.kernels.simd cimport lesser, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+from fastnb.kernels.simd cimport lesser, prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
 
 
 cdef extern from *:
@@ -23,6 +23,7 @@ cdef extern from *:
 
 cdef enum:
     GATHER_VECTORS = 6
+    TURN = 4  # entries a turn of the loop
     ENTRIES_AHEAD = 64  # with 20 classes, 16 ahead took twice as long
     CACHED_BYTES = 1 << 20  # a smaller table is near enough without prefetching
 
@@ -144,70 +145,84 @@ cdef inline bint score_csr(
     cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = job.step // width
     cdef Py_ssize_t n_vectors = (job.n_lanes + width - 1) // width, row, v, left
     cdef bint right = True, fetch
+    if step == 1:  # few classes: with the step a constant, more lookups are in flight at once
+        for row in range(job.tile.n_rows):
+            right &= gather[vec](job, row, 0, 1, 1, ones, far, out, totals)
+        return right
     for row in range(job.tile.n_rows):
-        expect_next(job.tile, row)
         v = 0
         while v < n_vectors:
             left, fetch = n_vectors - v, far and v == 0
             if left == 1:
-                right &= gather[vec](job, row, v, 1, ones, fetch, out + row * step, totals)
+                right &= gather[vec](job, row, v, 1, step, ones, fetch, out, totals)
             elif left == 2:
-                right &= gather[vec](job, row, v, 2, ones, fetch, out + row * step, totals)
+                right &= gather[vec](job, row, v, 2, step, ones, fetch, out, totals)
             elif left == 3:
-                right &= gather[vec](job, row, v, 3, ones, fetch, out + row * step, totals)
+                right &= gather[vec](job, row, v, 3, step, ones, fetch, out, totals)
             elif left == 4:
-                right &= gather[vec](job, row, v, 4, ones, fetch, out + row * step, totals)
+                right &= gather[vec](job, row, v, 4, step, ones, fetch, out, totals)
             elif left == 5:
-                right &= gather[vec](job, row, v, 5, ones, fetch, out + row * step, totals)
+                right &= gather[vec](job, row, v, 5, step, ones, fetch, out, totals)
             else:
-                right &= gather[vec](job, row, v, 6, ones, fetch, out + row * step, totals)
+                right &= gather[vec](job, row, v, 6, step, ones, fetch, out, totals)
             v += GATHER_VECTORS
     return right
 
 
 cdef inline bint gather(
-    const Job* job, Py_ssize_t row, Py_ssize_t first, Py_ssize_t n_vectors, bint ones, bint fetch,
-    vec* out, double* totals,
+    const Job* job, Py_ssize_t row, Py_ssize_t first, Py_ssize_t n_vectors, Py_ssize_t step,
+    bint ones, bint fetch, vec* out, double* totals,
 ) noexcept nogil:
     """Sum one row's weights for `n_vectors` vectors of classes: a constant, so in registers."""
     cdef const Tile* tile = job.tile
     cdef const int32_t* columns = tile.columns
     cdef const double* values = tile.values
-    cdef const double* table = job.table
-    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], v, step = job.step
-    cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD if fetch else 0
+    cdef const vec* table = <const vec*>job.table + first
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k, v
+    cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - TURN if fetch else 0
+    cdef Py_ssize_t fetched = sizeof(vec) * (n_vectors if n_vectors < GATHER_VECTORS else step)
+    cdef Py_ssize_t n_sums = TURN // n_vectors if n_vectors <= 2 else 1
     cdef uint32_t column, n_table_rows = job.n_table_rows
-    cdef const vec* weights
-    cdef const double* ahead
-    cdef vec sums[GATHER_VECTORS]
-    cdef vec others[GATHER_VECTORS]
-    cdef vec swapped
-    cdef double x, total = 0, lowest = 0
-    for v in range(n_vectors):
-        vec_clear(&sums[v])
-        vec_clear(&others[v])
+    cdef vec sums[TURN][GATHER_VECTORS]  # several in turn, or each addition waits for the last
+    cdef double x[TURN]
+    cdef double total = 0, lowest = 0
+    cdef bint spreads = not ones and step == 1  # fetches the next tile entry by entry
+    cdef bint is_busy = fetch and n_vectors > 2  # more prefetches would crowd out the table's
+    if not (spreads or is_busy or first):
+        expect_next(tile, row)
+    for k in range(n_sums):
+        for v in range(n_vectors):
+            vec_clear(&sums[k][v])
+    while n_sums > 1 and i + TURN <= stop:
+        if spreads:
+            prefetch(tile.next_rows + i * tile.next_value_size)
+            prefetch(tile.next_indices + i * tile.next_index_size)
+        for k in range(TURN):
+            if i < fetch_stop:
+                prefetch_bytes(table + columns[i + k + ENTRIES_AHEAD] * step, fetched)
+            column, x[k] = columns[i + k], 1.0 if ones else values[i + k]
+            if not ones and column >= n_table_rows:
+                return False
+            for v in range(n_vectors):
+                sums[k % n_sums][v] = sums[k % n_sums][v] + table[column * step + v] * x[k]
+        if not ones:
+            total += (x[0] + x[1]) + (x[2] + x[3])
+            lowest = lesser(lowest, lesser(lesser(x[0], x[1]), lesser(x[2], x[3])))
+        i += TURN
     for i in range(i, stop):
         if i < fetch_stop:
-            ahead = table + columns[i + ENTRIES_AHEAD] * step
-            if n_vectors < GATHER_VECTORS:
-                prefetch_bytes(ahead, n_vectors * sizeof(vec))
-            else:
-                prefetch_bytes(ahead, step * sizeof(double))
-        column = columns[i]
+            prefetch_bytes(table + columns[i + ENTRIES_AHEAD] * step, fetched)
+        column, x[0] = columns[i], 1.0 if ones else values[i]
         if not ones and column >= n_table_rows:
             return False
-        weights = <const vec*>(table + column * step) + first
-        x = 1.0 if ones else values[i]
         for v in range(n_vectors):
-            sums[v] = sums[v] + weights[v] * x
-            if n_vectors <= 2:  # two sums in turn, or each addition waits for the last
-                swapped = sums[v]
-                sums[v] = others[v]
-                others[v] = swapped
+            sums[0][v] = sums[0][v] + table[column * step + v] * x[0]
         if not ones:
-            total += x
-            lowest = lesser(lowest, x)
+            total += x[0]
+            lowest = lesser(lowest, x[0])
     for v in range(n_vectors):
-        out[first + v] = sums[v] + others[v]
+        for k in range(1, n_sums):
+            sums[0][v] = sums[0][v] + sums[k][v]
+        out[row * step + first + v] = sums[0][v]
     totals[row] = total
     return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))

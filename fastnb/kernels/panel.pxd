@@ -30,12 +30,14 @@ cdef inline void score_panel(
             vec_clear(&sums[r][v])
     for j in range(tile.n_columns):
         prefetch(ahead + j * ahead_step)  # these rows' share of the next tile
-        for v in range(n_vectors):
-            for r in range(PANEL_ROWS):
-                if squared:
+        if squared:
+            for v in range(n_vectors):
+                for r in range(PANEL_ROWS):
                     deviation = centres[j * step + v] - x[r][j]
                     sums[r][v] = sums[r][v] + deviation * factors[j * step + v] * deviation
-                else:
+        else:
+            for r in range(PANEL_ROWS):  # the other way round, a sum is spilled from AVX2
+                for v in range(n_vectors):
                     sums[r][v] = sums[r][v] + factors[j * step + v] * x[r][j]
     for r in range(PANEL_ROWS):
         for v in range(n_vectors):

@@ -12,7 +12,16 @@ from fastnb.kernels.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
 from fastnb.kernels.convert cimport BAD_CODE, Patch, cell, code_of, convert
 from fastnb.kernels.cpu cimport dispatch
 from fastnb.kernels.matrix cimport FLOAT32, FLOAT64, row_start, source_row
-from fastnb.kernels.simd cimport prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+from fastnb.kernels.simd cimport (
+    CACHE_LINE,
+    prefetch,
+    prefetch_bytes,
+    vec,
+    vec2,
+    vec4,
+    vec8,
+    vec_clear,
+)
 
 
 cdef extern from *:
@@ -86,9 +95,9 @@ cdef class Reader(Scratch):
         cdef const View* view = &self.reading.view
         self.reading.start = start
         tile.n_rows = min(stop - start, self.tile_rows)
-        tile.next_value_size = view.value_size if start + tile.n_rows < stop else 0
-        if view.rows:
-            tile.next_value_size = 0
+        # A caller that asks for several rows goes on in order, also past `stop`.
+        cdef bint goes_on = stop - start > 1 and start + tile.n_rows < view.n_rows
+        tile.next_value_size = view.value_size if goes_on and not view.rows else 0
         if view.column_step == 1:
             tile.next_step = view.row_step * tile.next_value_size
             tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
@@ -125,8 +134,14 @@ cdef inline void expect_row(const View* view, Py_ssize_t row) noexcept nogil:
     if view.indptr:
         first = row_start(view, row)
         n = row_start(view, row + 1) - first
-        prefetch_bytes(view.indices + first * index_size, min(n * index_size, EXPECTED_BYTES))
-    prefetch_bytes(view.values + first * view.value_size, min(n * view.value_size, EXPECTED_BYTES))
+        expect_run(view.indices + first * index_size, n * index_size)
+    expect_run(view.values + first * view.value_size, n * view.value_size)
+
+
+cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
+    """Every line that it touches: a run that starts inside one may end in one more."""
+    cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
+    prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
 
 
 cdef int read_baseline "read_tile_baseline"(void* reading) noexcept nogil:
@@ -202,6 +217,8 @@ cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:
     cdef double total
     cdef int64_t wrong = 0
     for row in range(tile.n_rows):
+        # Half of what the consumer will ask for, so that memory works during both passes.
+        prefetch_bytes(tile.next_rows + row * tile.next_step // 2, tile.next_row_size // 2)
         x = tile.values + row * tile.step
         vec_clear(&sums)
         for j in range(n_vectors):
