@@ -20,6 +20,7 @@ from samples import (
 from fastnb import reference
 from fastnb.engine import counting, pool
 from fastnb.kernels import cpu
+from fastnb.kernels.residues import subtract
 
 DTYPES = ["f8", "f4", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1", "?"]
 CLASS_COUNTS = [1, 2, 3, 7, 20, 50, 70]
@@ -132,7 +133,7 @@ def parameters_of(name, n_columns, n_classes):
 @given(data=st.data())
 def test_any_combination(name, data):
     def pick(label, choices):
-        return data.draw(st.sampled_from(choices), label)
+        return data.draw(st.sampled_from(choices), label=label)
 
     n_classes, seed = pick("classes", CLASS_COUNTS), pick("seed", range(1000))
     n_rows = 3 * n_classes + pick("more rows", range(5, 150))
@@ -219,3 +220,15 @@ def test_the_reference_reads_sparse_as_it_reads_dense(name, layout, alpha):
     model = getattr(reference, name)(**({} if name == "GaussianNB" else {"alpha": alpha}))
     expected = model.fit(X, y).predict_proba(X)
     assert_close(model.fit(LAYOUTS[layout](X), y).predict_proba(LAYOUTS[layout](X)), expected)
+
+
+@pytest.mark.parametrize("at", [0, 5, 10])
+@pytest.mark.parametrize(
+    ("before", "amount", "left"),
+    [(0.1 + 0.2, 0.3, 0), (0.3, 0.1 + 0.2, 0), (2, 2, 0), (3, 2, 1), (2, 3, -1), (0.5, 1, -0.5)],
+)
+def test_subtracting_clears_a_residue_and_reports_a_deficit(at, before, amount, left):
+    old, amounts, counts = np.full(11, 4.0), np.ones(11), np.empty(11)
+    old[at], amounts[at] = before, amount
+    assert subtract(counts, amounts, old, 4.0) == (left >= 0)
+    assert counts.tolist() == [left if j == at else 3 for j in range(11)]

@@ -1,8 +1,8 @@
 """Tells what rounding leaves of a subtraction from what was never there to subtract."""
 
-from fastnb.kernels.residues import DEFICIT, settle
+from fastnb.kernels.residues import DEFICIT, settle, subtract
 
-__all__ = ["DEFICIT", "NotLearnt", "settle"]
+__all__ = ["DEFICIT", "NotLearnt", "settle", "subtract"]
 
 
 class NotLearnt(ValueError):

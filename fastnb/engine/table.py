@@ -11,7 +11,7 @@ from fastnb.engine.cells import Cells
 from fastnb.engine.journal import Journal
 from fastnb.engine.machine import require_dense, usable_memory
 from fastnb.engine.record import Record
-from fastnb.engine.rounding import DEFICIT, NotLearnt, settle
+from fastnb.engine.rounding import DEFICIT, NotLearnt, settle, subtract
 from fastnb.engine.stores import DenseStore, SparseStore, Store, store_of
 from fastnb.kernels.count import add_cells
 
@@ -171,8 +171,7 @@ class CountTable:
                 counts += amounts
                 continue
             peaks[row] = max(peaks[row], before.max())
-            counts -= amounts
-            if settle(counts, before, peaks[row], out=counts).min() < 0:
+            if not subtract(counts, amounts, before, peaks[row]):
                 raise _negative(change, row)
         change.journal.set(self, peaks=peaks)
 
