@@ -21,6 +21,8 @@ from pyspark.ml.classification import NaiveBayes
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import SparkSession, functions, types
 
+from fastnb.distributed.spark_jobs import plain_vectors
+
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs a Java runtime")
 
 MLLIB = "MLlib"
@@ -87,7 +89,7 @@ def test_fit(race, figure, case):
         yield pa.record_batch({"n": [sum(map(len, batches))]})
 
     def only_read():
-        rows = data.select(functions.unwrap_udt("features").alias("features"), "label")
+        rows = data.select(plain_vectors("features").alias("features"), "label")
         return sum(n for (n,) in rows.mapInArrow(count_rows, "n long").collect())
 
     def same_table(found, expected):
@@ -116,7 +118,7 @@ def test_predict(race, figure, case):
     def zeros(vectors: pa.Array) -> pa.Array:
         return pa.repeat(0, len(vectors))
 
-    unscored = data.withColumn("prediction", zeros(functions.unwrap_udt("features")))
+    unscored = data.withColumn("prediction", zeros(plain_vectors("features")))
     calls = {
         FASTNB: lambda: confusion(distributed.predict(ours, data)),
         MLLIB: lambda: confusion(theirs.transform(data)),

@@ -94,8 +94,15 @@ def _columns(data: Any, names: list[str]) -> list[Any]:
                 "MLlib's vectors. pyspark.ml.functions.array_to_vector makes those from arrays."
             )
         column = functions.col("`" + name.replace("`", "``") + "`")
-        columns.append(functions.unwrap_udt(column).alias(name) if name in vectors else column)
+        columns.append(plain_vectors(column).alias(name) if name in vectors else column)
     return columns
+
+
+def plain_vectors(column: Any) -> Any:
+    """Fills a dense vector's null indices: Spark converts a run of null lists in quadratic time."""
+    fields = functions.unwrap_udt(column)
+    no_indices = functions.array().cast("array<int>")
+    return fields.withField("indices", functions.coalesce(fields["indices"], no_indices))
 
 
 def _sample(data: Any, names: list[str], only_whole: bool) -> Any:

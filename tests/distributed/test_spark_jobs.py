@@ -10,6 +10,7 @@ from pyspark.sql import functions, types
 
 from fastnb import BernoulliNB, GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.distributed import fit, predict
+from fastnb.distributed.spark_jobs import plain_vectors
 
 TABLE = rows()
 X, Y = TABLE[NUMBERS].to_numpy(), TABLE["label"].factorize()[0]
@@ -56,6 +57,11 @@ def test_a_bad_vector_is_placed_in_its_partition(spark, odd, message):
     vectors = [odd if at == 25 else Vectors.dense(row) for at, row in enumerate(X)]
     with pytest.raises(ValueError, match=f"^In partition 2, counting from its row 16: .*{message}"):
         fit(GaussianNB(), frame(spark, vectors), label="label")
+
+
+def test_dense_vectors_travel_without_null_lists(spark):
+    sent = frame(spark, map(Vectors.dense, X)).select(plain_vectors("features").alias("sent"))
+    assert sent.select("sent.indices").toArrow()["indices"].to_pylist() == [[]] * len(X)
 
 
 def test_partitions_of_different_widths_fail_the_merge(spark):
