@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import secrets
 import shutil
 import zipfile
@@ -23,6 +24,11 @@ VERSION = 1
 MANIFEST = "model.json"
 CHECKSUM_BYTES = 64  # the zip's comment, which ends the file: a SHA-256 of all that comes before
 MOST_MANIFEST_BYTES = 1 << 28
+# NumPy reads this with Python's parser, which in 3.11 can fail while another thread uses it.
+ARRAY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00(?s:..)\{'descr': '(?P<type>[<>|][biufUS][1-9]\d*)', "
+    rb"'fortran_order': False, 'shape': \((?P<shape>[\d, ]*)\), \} *\n"
+)
 
 File = str | os.PathLike[str] | IO[bytes]
 
@@ -144,17 +150,17 @@ def _read_archive(archive: zipfile.ZipFile, file_size: int) -> Record:
 
 
 def _read_array(name: str, data: bytes) -> Array:
-    stream = io.BytesIO(data)
-    np.lib.format.read_magic(stream)
-    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    if dtype.kind not in "biufUS" or is_fortran or not dtype.itemsize:
-        raise ModelFileError(f"The model file was altered: {name} is no plain array ({dtype}).")
-    if math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
+    header = ARRAY_HEADER.match(data)
+    if header is None:
+        raise ModelFileError(f"The model file was altered: {name} is no plain array.")
+    dtype = np.dtype(header["type"].decode())
+    shape = tuple(map(int, header["shape"].replace(b",", b" ").split()))
+    if math.prod(shape) * dtype.itemsize != len(data) - header.end():
         raise ModelFileError(
             f"The model file is damaged: the stated size of {name}, {shape}, exceeds or falls "
             "short of its contents."
         )
-    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape)
+    return np.frombuffer(data, dtype, offset=header.end()).reshape(shape)
 
 
 def _checksum(contents: memoryview) -> bytes:

@@ -331,3 +331,11 @@ def test_no_integer_is_too_large_to_be_refused():
         archive.write(Record(record.values | {name: 10**400}, record.arrays), file := io.BytesIO())
         with pytest.raises(ValueError, match="past the limit"):
             opened(file.getvalue())
+
+
+def test_loading_needs_no_python_parser(contents, monkeypatch):
+    """CPython 3.11's parser can fail when two threads use it at once."""
+    with monkeypatch.context() as patch:
+        patch.delattr("ast.parse")
+        model = opened(contents)
+    assert saved(model) == contents
