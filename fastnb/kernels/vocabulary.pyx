@@ -155,9 +155,13 @@ cdef class Vocabulary:
 
     def number_words(self, words, bint add):
         """The numbers of a list of strings."""
-        encoded = [word.encode("utf-8", "surrogatepass") for word in words]
-        bounds = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        return self.number_packed(b"".join(encoded), bounds, add)
+        cdef list listed = list(words)
+        cdef int64_t[::1] bounds = np.zeros(len(listed) + 1, np.int64)
+        cdef bytes text = utf8("".join(listed))
+        cdef Py_ssize_t i
+        for i, word in enumerate(listed):
+            bounds[i + 1] = bounds[i] + len(word if word.isascii() else utf8(word))
+        return self.number_packed(text, bounds, add)
 
     def number_packed(self, bytes text not None, const int64_t[::1] bounds not None, bint add):
         """The numbers of the words `text[bounds[i]:bounds[i + 1]]`."""
@@ -221,6 +225,10 @@ cdef class Vocabulary:
         qsort(ranked, n, sizeof(Ranked), alphabetically)
         for i in range(n):
             numbers[i] = ranked[i].number
+
+
+cdef bytes utf8(text):
+    return text.encode("utf-8", "surrogatepass")
 
 
 cdef void require_words(Vocabulary vocabulary, const int32_t[::1] numbers) except *:

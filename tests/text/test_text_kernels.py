@@ -121,7 +121,7 @@ def test_words_that_collide_under_common_hashes():
     assert found.tolist() == words
 
 
-@given(st.lists(st.text("a\0é", max_size=20)))
+@given(st.lists(st.lists(st.sampled_from("a\0é\ud83d\ude00😀"), max_size=20).map("".join)))
 def test_the_vocabulary_numbers_words_in_order_of_arrival(words):
     expected, vocabulary = list(dict.fromkeys(["", *words])), Vocabulary()
     numbers = vocabulary.number_words(words, True)
