@@ -83,7 +83,10 @@ def altered_file(original: Record, choices: atheris.FuzzedDataProvider) -> bytes
         if name in values:
             values[name] = altered_value(values[name], choices)
         else:
-            with np.errstate(all="ignore"), contextlib.suppress(ValueError, IndexError):
+            with (
+                np.errstate(all="ignore"),
+                contextlib.suppress(ValueError, IndexError, OverflowError),
+            ):
                 arrays[name] = altered_array(arrays[name], choices)
     archive.write(Record(values, arrays), file := io.BytesIO())
     return file.getvalue()
