@@ -13,11 +13,11 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "streaming"))
+sys.path += [str(Path(__file__).parents[1] / "tests" / name) for name in ("released", "streaming")]
 with atheris.instrument_imports(include=["fastnb"]):
     from forms import FORMS, use_form
     from stream_cases import opened, saved
-    from write_saved_models import WEIGHTS, Y, cases
+    from write_fixtures import WEIGHTS, Y, cases
 
     from fastnb.engine.record import Record
     from fastnb.models import archive
@@ -36,7 +36,7 @@ TYPES = ["?", "i1", "u1", ">i4", "u8", "f2", "f4", ">f8", "g", "S2", "U2"]
 def originals() -> list:
     """Each model's record, with its counts as a table and as cells, and rows that it reads."""
     found = []
-    for model, rows, _, _ in cases():
+    for _, model, rows, _, _ in cases():
         for classes in (None, ["eggs", "ham", "jam", "spam"]):
             fitted = copy.deepcopy(model).partial_fit(rows, Y, classes, WEIGHTS)
             found.append((archive.read(io.BytesIO(saved(fitted))), rows))

@@ -1,27 +1,11 @@
 """MixedNB's entries in the model file."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 from mixed_cases import blank, random_table
-from numpy.testing import assert_allclose
 
-import fastnb
 from fastnb.engine.record import Record
 from fastnb.mixed.block import MixedBlock
-from fastnb.models.archive import VERSION
-
-
-def test_files_of_every_release_open_and_learn():
-    paths = list(Path(__file__).parents[1].glob("streaming/saved/v*/MixedNB.fastnb"))
-    assert len(paths) == VERSION
-    for path in paths:
-        model, expected = fastnb.load(path), json.loads(path.with_suffix(".json").read_text())
-        assert_allclose(model.predict_log_proba(expected["probe"]), expected["log_proba"], 1e-9)
-        found = model.partial_fit(**expected["more"]).predict_log_proba(expected["probe"])
-        assert_allclose(found, expected["log_proba_after_more"], 1e-9, 1e-12)
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
 from stream_cases import MODELS, assert_same_model, opened, saved
 
 import fastnb
@@ -133,20 +132,6 @@ def test_an_unfitted_model_is_pickled_but_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("kind", [*MODELS, fastnb.TextNB])
-def test_files_of_every_release_open_and_learn(kind):
-    paths = list(Path(__file__).parent.glob(f"saved/v*/{kind.__name__}.fastnb"))
-    assert len(paths) == archive.VERSION
-    for path in paths:
-        model, expected = fastnb.load(path), json.loads(path.with_suffix(".json").read_text())
-        assert (type(model), model.classes_.tolist()) == (kind, expected["classes"])
-        assert_allclose(
-            model.predict_log_proba(expected["probe"]), expected["log_proba"], 1e-9, 1e-12
-        )
-        found = model.partial_fit(**expected["more"]).predict_log_proba(expected["probe"])
-        assert_allclose(found, expected["log_proba_after_more"], 1e-9, 1e-12)
-
-
 def test_a_stream_that_takes_a_little_at_a_time_gets_the_whole_file(contents):
     class Trickle(io.BytesIO):
         def write(self, data):
@@ -256,7 +241,7 @@ def test_labels_of_impossible_bytes_are_refused(contents, labels):
 
 @pytest.mark.parametrize("name", ["BernoulliNB", "CategoricalNB", "TextNB", "MixedNB"])
 def test_a_false_width_is_refused_before_memory_is_taken(name):
-    contents = (Path(__file__).parent / f"saved/v1/{name}.fastnb").read_bytes()
+    contents = (Path(__file__).parents[1] / f"released/v1/{name}.fastnb").read_bytes()
     values = json.loads(members_of(contents)["model.json"])["values"]
     widths = [key for key in values if key.endswith("table/n_columns")]
     assert widths

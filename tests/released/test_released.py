@@ -1,0 +1,60 @@
+"""What each release saved still opens, and answers as it did."""
+
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+from write_fixtures import answers_of, others
+
+import fastnb
+
+HERE = Path(__file__).parent
+FILES = sorted(HERE.glob("v*/*.fastnb"))
+MODELS = [name for name in fastnb.__all__ if name.endswith("NB")]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def opened(path):
+    return fastnb.load(path) if path.suffix == ".fastnb" else pickle.loads(path.read_bytes())
+
+
+def assert_like(found, expected):
+    """Numbers to rounding. A later release may add keys."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_like(found[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_like(*pair)
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, 1e-9, 1e-12)
+    else:
+        assert found == expected
+
+
+def test_each_format_version_has_each_model():
+    for version in range(1, fastnb.MultinomialNB().__getstate__()["version"] + 1):
+        assert {HERE / f"v{version}/{name}.fastnb" for name in MODELS} <= set(FILES)
+
+
+@pytest.mark.parametrize("suffix", [".fastnb", ".pickle"])
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_model_opens_and_learns(path, suffix):
+    model = opened(path.with_suffix(suffix))
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert type(model).__name__.lower().startswith(path.stem.partition("-")[0].lower())
+    assert model.classes_.tolist() == expected["classes"]
+    assert_allclose(model.predict_log_proba(expected["probe"]), expected["log_proba"], 1e-9, 1e-12)
+    found = model.partial_fit(**expected["more"]).predict_log_proba(expected["probe"])
+    assert_allclose(found, expected["log_proba_after_more"], 1e-9, 1e-12)
+
+
+def test_the_other_pickles_answer_as_they_did():
+    for name, _ in others():
+        paths = list(HERE.glob(f"v*/{name}.pickle"))
+        assert paths, name
+        for path in paths:
+            expected = json.loads(path.with_suffix(".json").read_text())
+            assert_like(answers_of(name, opened(path)), expected)
