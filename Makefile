@@ -15,15 +15,27 @@ PEERS := .venv/.peers
 FUZZER := .venv/.fuzzer
 BUILT := .venv/.built
 
+export MLFLOW_DISABLE_TELEMETRY := true
+
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: demo test lint bench sanitize fuzz clean
+# What `make interop` tries the models with, each set in an environment of its own.
+INTEROP_oldest := "scikit-learn==1.4.*" "numpy==2.0.*" "scipy==1.13.*" "pandas==2.2.*"
+INTEROP_tools := scikit-learn shap mlflow-skinny skops pandas
+
+.PHONY: demo test interop lint bench sanitize fuzz clean
 
 demo: $(BUILT)
 	"$(BIN)/python" examples/demo.py
 
 test: $(BUILT)
 	"$(BIN)/python" -m pytest $(TESTS)
+
+interop: $(BUILT) build/interop/oldest/.installed build/interop/tools/.installed
+	build/interop/tools/bin/python -c "import mlflow.sklearn, shap"
+	for name in oldest tools; do \
+		build/interop/$$name/bin/python -m pytest -q tests/trust/test_other_tools.py || exit; \
+	done
 
 lint: $(INSTALLED)
 	"$(BIN)/ruff" check .
@@ -67,6 +79,11 @@ $(INSTALLED): pyproject.toml setup.py
 
 $(BUILT): $(KERNEL_SOURCES) | $(INSTALLED)
 	@test $@ -nt "$$(ls -t $^ | head -n 1)" || "$(BIN)/python" setup.py --quiet build_ext --inplace
+	touch $@
+
+build/interop/%/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet pytest hypothesis pyarrow $(INTEROP_$*)
 	touch $@
 
 $(PEERS): $(INSTALLED)

@@ -1,7 +1,9 @@
 """Parameters and scikit-learn's estimator protocol, without importing scikit-learn."""
 
+import functools
 import inspect
 import sys
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 
@@ -18,13 +20,17 @@ def as_scikit_learn_has_it(own: type[Any]) -> type[Any]:
     return getattr(sys.modules.get("sklearn.exceptions"), own.__name__, own)
 
 
-def defaults_of(cls: type[Any]) -> dict[str, Any]:
+@functools.lru_cache
+def _defaults_of(cls: Any) -> dict[str, Any]:
     """The constructor's parameters, in order, with their defaults."""
     return {
         name: parameter.default
         for name, parameter in inspect.signature(cls).parameters.items()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
+
+
+defaults_of: Callable[[Any], dict[str, Any]] = _defaults_of
 
 
 class Estimator:
@@ -36,6 +42,10 @@ class Estimator:
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments, by name."""
         return {name: getattr(self, name) for name in sorted(defaults_of(type(self)))}
+
+    def _arguments(self) -> list[Any]:
+        """Quicker than `get_params`, and with those that a subclass's constructor doesn't take."""
+        return [value for name, value in vars(self).items() if name[0] != "_" != name[-1]]
 
     def set_params(self, **params: Any) -> Self:
         """Replace constructor arguments."""
@@ -103,6 +113,7 @@ class Classifier(Estimator):
         "partial_fit": ("classes", "sample_weight"),
         "score": ("sample_weight",),
     }
+    _estimator_type = "classifier"  # what scikit-learn looks for before version 1.6
     _input_tags: ClassVar[dict[str, bool]] = {}
     _poor_score: ClassVar[bool] = True  # on the real-valued blobs that scikit-learn checks with
 
@@ -114,6 +125,18 @@ class Classifier(Estimator):
         tags.classifier_tags = ClassifierTags(poor_score=self._poor_score)
         tags.input_tags = InputTags(**self._input_tags)
         return tags
+
+    def _more_tags(self) -> dict[str, Any]:
+        """Before version 1.6, scikit-learn reads its tags from here."""
+        tags = self._input_tags
+        types = ["2darray"] * tags.get("two_d_array", True)
+        return {
+            "X_types": types + [name for name in ("string", "categorical") if tags.get(name)],
+            "allow_nan": tags.get("allow_nan", False),
+            "poor_score": self._poor_score,
+            "requires_positive_X": tags.get("positive_only", False),
+            "requires_y": True,
+        }
 
     def set_fit_request(self, **aliases: bool | str | None) -> Self:
         """Ask scikit-learn to route `sample_weight` to `fit`."""

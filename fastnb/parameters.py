@@ -1,8 +1,9 @@
 """Checks of constructor arguments. Each returns the value in the form that the engine takes."""
 
 import math
-import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sized
+from decimal import Decimal
+from enum import Enum
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from fastnb.engine.arrays import Floats
 from fastnb.engine.discrete import Alpha
+from fastnb.engine.frames import as_array
+from fastnb.engine.warn import warn
 
 LEAST_ALPHA = 1e-10
 UNSEEN = ("smooth", "ignore", "error")
@@ -24,6 +27,31 @@ def refuse(owner: object, name: str, wanted: str) -> NoReturn:
         f"The {name!r} parameter of {type(owner).__name__} must be {wanted}. "
         f"Got {getattr(owner, name)!r} instead."
     )
+
+
+def plain(value: Any) -> Any:
+    """A single value as Python's own, whether it came from an enum, NumPy or Arrow."""
+    if isinstance(value, Enum):
+        return plain(value.value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+        return value.item()
+    if isinstance(value, Decimal):
+        return float(value)
+    return plain(value.as_py()) if hasattr(value, "as_py") else value
+
+
+def given(owner: object, name: str) -> Any:
+    return plain(getattr(owner, name))
+
+
+def items(value: Any) -> list[Any] | None:
+    """A flat collection's values, each plain; None for anything else."""
+    is_flat = isinstance(value, Sized) and getattr(value, "ndim", 1) == 1
+    if not is_flat or isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        return None
+    return list(map(plain, value))
 
 
 def _fits_a_float(value: Real) -> bool:
@@ -42,47 +70,50 @@ def is_integer(value: Any) -> bool:
 
 
 def flag(owner: object, name: str) -> bool:
-    if not isinstance(getattr(owner, name), bool | np.bool_):
+    value = given(owner, name)
+    if not isinstance(value, bool):
         refuse(owner, name, "True or False")
-    return bool(getattr(owner, name))
+    return value
 
 
 def choice(owner: object, name: str, choices: Collection[str]) -> str:
-    value = getattr(owner, name)
+    value = given(owner, name)
     if not isinstance(value, str) or value not in choices:
         refuse(owner, name, f"one of {', '.join(map(repr, choices))}")
     return value
 
 
 def not_negative(owner: object, name: str) -> float:
-    value = getattr(owner, name)
+    value = given(owner, name)
     if not (is_number(value) and value >= 0):
         refuse(owner, name, "a finite number, 0 or more")
     return float(value)
 
 
 def positive_integer(owner: object, name: str) -> int:
-    value = getattr(owner, name)
+    value = given(owner, name)
     if not (is_integer(value) and 1 <= value < 1 << 31):
         refuse(owner, name, "an integer, 1 or more")
     return int(value)
 
 
 def temperature(owner: Any) -> float:
-    if not (is_number(owner.temperature) and owner.temperature >= 1e-300):
+    value = given(owner, "temperature")
+    if not (is_number(value) and value >= 1e-300):
         refuse(owner, "temperature", "a finite number above 0")
-    return float(owner.temperature)
+    return float(value)
 
 
 def n_jobs(owner: Any) -> int | None:
-    if owner.n_jobs is not None and not (is_integer(owner.n_jobs) and owner.n_jobs):
+    value = given(owner, "n_jobs")
+    if value is not None and not (is_integer(value) and value):
         refuse(owner, "n_jobs", "None or an integer other than 0")
-    return None if owner.n_jobs is None else int(owner.n_jobs)
+    return None if value is None else int(value)
 
 
 def vector(owner: object, name: str, wanted: str) -> Floats:
     try:
-        values = np.array(getattr(owner, name), np.float64)
+        values = np.array(as_array(given(owner, name)), np.float64)
     except (TypeError, ValueError, OverflowError):
         refuse(owner, name, wanted)
     if values.ndim != 1 or not values.size or not np.isfinite(values).all():
@@ -91,7 +122,7 @@ def vector(owner: object, name: str, wanted: str) -> Floats:
 
 
 def prior(owner: object, name: str) -> Floats | None:
-    if getattr(owner, name) is None:
+    if given(owner, name) is None:
         return None
     values = vector(owner, name, "None or a probability for each class")
     if values.min() < 0 or values.max() == 0:
@@ -102,7 +133,7 @@ def prior(owner: object, name: str) -> Floats | None:
 def alpha(owner: Any, n_columns: int | None) -> Alpha:
     """`n_columns` is given where each column may have an alpha of its own."""
     values: Any
-    if n_columns is None or isinstance(owner.alpha, Real | str):
+    if n_columns is None or isinstance(given(owner, "alpha"), Real | str):
         values = not_negative(owner, "alpha")
     else:
         values = vector(owner, "alpha", "a finite number, or one for each feature")
@@ -123,10 +154,9 @@ def alpha(owner: Any, n_columns: int | None) -> Alpha:
         and not flag(owner, "force_alpha")
         and np.min(values) < LEAST_ALPHA
     ):
-        warnings.warn(
+        warn(
             f"alpha too small will result in numeric errors, setting alpha = {LEAST_ALPHA:.1e}. "
-            "Use `force_alpha=True` to keep alpha unchanged.",
-            stacklevel=2,
+            "Use `force_alpha=True` to keep alpha unchanged."
         )
         values = np.maximum(values, LEAST_ALPHA)
     return Alpha.of(values)

@@ -8,8 +8,8 @@ import numpy as np
 
 from fastnb import parameters
 from fastnb.engine.arrays import Array, Floats
-from fastnb.evaluation.report import Report
-from fastnb.evaluation.roc import curve
+from fastnb.evaluation.report import Report, log_probabilities
+from fastnb.evaluation.roc import curve, log_odds
 from fastnb.evaluation.summary import abridged, amount
 from fastnb.extras import require
 from fastnb.models.gaussian import GaussianNB
@@ -56,9 +56,9 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
 def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
     """Each class's ROC curve against the rest, for the classes that have one."""
     ax = _axes(ax, 6 + _legend_width(report.classes), 5)
-    lines, names = [], []
+    lines, names, scores = [], [], log_odds(log_probabilities(report))
     for code, label in enumerate(report.classes.tolist()):
-        rates = curve(report.probabilities[:, code], report.truth == code, report.weights)
+        rates = curve(scores[code], report.truth == code, report.weights)
         if rates is not None:
             lines += ax.plot(*rates, **_style(code))
             names.append(f"{abridged(label)} ({report.roc_auc[code]:.3f})")

@@ -75,7 +75,11 @@ class _Model(ABC):
         self.classes_, codes = np.unique(y, return_inverse=True)
         weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, float)
         self.class_count_ = np.bincount(codes, weights)
-        self._learn(self._matrix(X), codes, weights)
+        if weights.all():
+            self._learn(self._matrix(X), codes, weights)
+        else:  # a row without weight is no row
+            rows, X = np.flatnonzero(weights), _Model._matrix(self, X)
+            self._learn(self._matrix(X[rows]), codes[rows], weights[rows])
         return self
 
     def predict_joint_log_proba(self, X: Any) -> Array:
@@ -169,6 +173,7 @@ class ComplementNB(_Discrete):
 
     def _joint(self, X: Any) -> Array:
         scores = _product(X, self.feature_log_prob_)
+        scores[:, self.class_count_ == 0] = -np.inf
         return scores + _log(self._prior()) if len(self.classes_) == 1 else scores
 
 

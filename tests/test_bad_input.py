@@ -89,8 +89,6 @@ def test_sums_too_large(name):
 @pytest.mark.parametrize(
     ("X", "match"),
     [
-        (np.zeros((0, 9)), "no rows"),
-        (scipy.sparse.csr_array((0, 9)), "no rows"),
         (np.zeros((2, 0)), "no columns"),
         (np.zeros(9), "2-D"),
         (np.zeros((2, 9, 1)), "2-D"),

@@ -19,10 +19,12 @@ LAYERS = [
     "models",
     "mixed",
     "text",
+    "watching",
     "estimator",
     "parameters",
     "extras",
     "display",
+    "files",
     "engine",
     "kernels",
 ]

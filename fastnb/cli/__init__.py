@@ -7,6 +7,7 @@ import sys
 import warnings
 
 from fastnb.cli import messages
+from fastnb.engine.warn import warning_once
 from fastnb.extras import require
 
 
@@ -15,10 +16,14 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that it tidies up
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):  # an exit removes the temporary files
+        stop = getattr(signal, name, None)
+        if stop and signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         try:
-            require("fastnb.cli.app", "cli", "The command line").app(prog_name="fastnb")
+            with warning_once():
+                require("fastnb.cli.app", "cli", "The command line").app(prog_name="fastnb")
         except SystemExit as ending:
             if not isinstance(ending.__context__, BrokenPipeError):  # typer calls that a failure
                 raise

@@ -21,7 +21,9 @@ DATA_HELP = "CSV, TSV, ARFF, JSON Lines or Parquet, gzipped or not: a path, a UR
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
-Id = Annotated[str | None, Option("--id", metavar="COL", help="A column to pass through.")]
+Ids = Annotated[
+    list[str] | None, Option("--id", metavar="COL", help="A column to pass through. Repeatable.")
+]
 
 
 def _work(module: str) -> ModuleType:
@@ -82,10 +84,10 @@ def predict(
     top: Annotated[
         int | None, Option(metavar="K", min=1, help="The K best labels, with probabilities.")
     ] = None,
-    id_column: Id = None,
+    ids: Ids = None,
 ) -> None:
     """Write each row's label as CSV, a batch at a time."""
-    _work("predicting").predict(model, data, reading, output, proba, top, id_column)
+    _work("predicting").predict(model, data, reading, output, proba, top, ids or [])
 
 
 @app.command(
@@ -111,7 +113,9 @@ def evaluate(
     shuffle: Annotated[bool, Option(help="Shuffle the rows before dealing the folds.")] = True,
     seed: Annotated[int, Option(metavar="N", min=0, help="Seeds the shuffle.")] = 0,
     json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
-    plot: Annotated[str | None, Option(metavar="PNG", help="Draw the confusion matrix.")] = None,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="Draw the confusion matrix: .png, .svg, .pdf.")
+    ] = None,
 ) -> None:
     """Score on held-out rows, and print the report."""
     work, recipe = _work("evaluating"), _work("recipe").Recipe(kinds, parameters, text_options)
@@ -126,10 +130,10 @@ def explain(
     data: Data,
     reading: Reading,
     top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a row.")] = 10,
-    id_column: Id = None,
+    ids: Ids = None,
 ) -> None:
     """Say why each row gets its label."""
-    _work("predicting").explain(model, data, reading, top, id_column)
+    _work("predicting").explain(model, data, reading, top, ids or [])
 
 
 @app.command(cls=Command, epilog="Example: fastnb show loans.fastnb")

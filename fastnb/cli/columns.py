@@ -1,6 +1,6 @@
 """Finds a model's columns in a file, and hands them over in the form that the model reads."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from fastnb.cli import messages
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import FileError, Reader, find_column
-from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, ArrowColumn, Key
+from fastnb.mixed.column import ArrowColumn, Key
+from fastnb.mixed.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
@@ -19,8 +20,8 @@ TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
 def named(reader: Reader, flag: str) -> str:
     """The column that a flag names, or numbers from 1."""
     names = reader.names
-    if flag in names or not flag.isdecimal():
-        return find_column(names, flag, reader.source.name)
+    if flag in reader.all_names or not flag.isdecimal():
+        return find_column(reader.all_names, flag, reader.source.name)
     if not 1 <= int(flag) <= len(names):
         problem = f"there is no column {flag}: its columns are numbered from 1 to {len(names)}."
         raise FileError(reader.source.name, None, problem)
@@ -51,7 +52,8 @@ class Features:
         names = [name for name in reader.names if name != label and name not in others]
         self.sorts = sorts
         self.sources: dict[Key, str] = {}
-        known, needed = set(reader.names), [key for key in sorts if sorts[key] is not None]
+        self.gaps_in: dict[str, Callable[[Any], Any]] = {}  # for the columns read verbatim
+        known, needed = set(reader.all_names), [key for key in sorts if sorts[key] is not None]
         # A model of a file without a header has the names that another such file gets.
         is_named = has_header or (len(names) != len(sorts) and known.issuperset(needed))
         if is_named and isinstance(needed[0], str):
@@ -83,8 +85,11 @@ class Features:
         sort = self.sorts[key]
         if sort is None:
             return pa.nulls(batch.num_rows)
-        column = batch[self.sources[key]]
+        column = batch[name := self.sources[key]]
+        column = self.gaps_in[name](column) if name in self.gaps_in else column
         if sort not in TYPES or ArrowColumn(column).sort in (sort, EMPTY):
+            return column
+        if sort == STRINGS and pa.types.is_duration(column.type):  # its cast is a bare number
             return column
         try:
             return column.cast(pa.string()).cast(TYPES[sort])

@@ -1,7 +1,7 @@
 """Data files as batches of rows."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -14,7 +14,7 @@ from fastnb.display import shown
 from fastnb.io.delimited import CsvOptions
 from fastnb.io.reader import FileError, Reader
 from fastnb.io.table import open_table
-from fastnb.mixed.column import EMPTY, NUMBERS
+from fastnb.mixed.values import EMPTY, NUMBERS
 
 WEIGHT = "sample_weight"
 
@@ -57,16 +57,17 @@ def weight_column(reader: Reader, reading: Reading) -> str | None:
 
 
 def features_of(
-    reader: Reader, reading: Reading, sorts: Sorts, label: str | None, id_column: str | None = None
+    reader: Reader, reading: Reading, sorts: Sorts, label: str | None, ids: Collection[str] = ()
 ) -> Features:
     """Also tells the reader how to read each column: as text, unless it must be numbers."""
     weight = weight_column(reader, reading)
     others = {weight}
-    # Columns without names are counted off, and the id is one of them only if it must be.
-    if len(set(reader.names) - {weight, label}) > len(sorts):
-        others.add(id_column)
+    # Columns without names are counted off, and an id is one of them only if it must be.
+    spare = len(set(reader.names) - {weight, label}) - len(sorts)
+    others.update([name for name in ids if name not in (weight, label)][: max(0, spare)])
     features = Features(reader, sorts, label, others, reading.header is not False)
     numbers = features.holding(NUMBERS) | ({weight} if weight else set())
-    numbers.discard(id_column)  # a float would lose the digits of a long one
-    reader.retype(set(reader.names) - numbers - features.holding(EMPTY), numbers)
+    numbers -= set(ids)  # a float would lose the digits of a long one
+    reader.retype(set(reader.names) - numbers - features.holding(EMPTY) | set(ids), numbers, ids)
+    features.gaps_in = dict.fromkeys(ids, reader.with_gaps)
     return features

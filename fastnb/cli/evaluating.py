@@ -1,6 +1,7 @@
 """The evaluate command."""
 
 import json
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,14 @@ from fastnb.cli.examples import LabelledFiles
 from fastnb.cli.flags import Reading
 from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import describe, learn, refuse_unique_labels
+from fastnb.engine.arrays import log
+from fastnb.engine.warn import warn
 from fastnb.evaluation.evaluate import report_of
+from fastnb.evaluation.held_out import underflow
+from fastnb.evaluation.refitting import ask
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
-from fastnb.models.archive import replacing
+from fastnb.files import replacing
 
 
 class Method(NamedTuple):
@@ -35,6 +40,10 @@ def evaluate(
     if plot is not None:
         model_files.require_writable(plot, filter(None, [path, method.model, method.test]))
         figure = require("matplotlib.figure", "plot", "--plot").Figure(layout="constrained")
+        form = Path(plot).suffix.lower().removeprefix(".") or "png"
+        if form not in figure.canvas.get_supported_filetypes():
+            warn(f"{plot} is written as PNG, since .{form} is no format that can be drawn.")
+            form = "png"
     if method.model is not None:
         model = recipe.apply_to(model_files.load(method.model))
         report = _tested(model, LabelledFiles(reading, recipe, model), path)
@@ -48,7 +57,7 @@ def evaluate(
         figure.set_size_inches(side, side)
         fastnb.plot.confusion_matrix(report, figure.add_subplot())
         with replacing(plot) as file:
-            figure.savefig(file, format="png", dpi=120)
+            figure.savefig(file, format=form, dpi=120)
     print(json.dumps(report.to_dict(probabilities=False)) if as_json else report)
 
 
@@ -56,13 +65,16 @@ def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
     answers, labels, weights = [], [], []
     for X, y, own, file, rows in files.examples(path):
         with messages.about(file, rows):
-            answers.append(model.predict_proba(X))
+            probabilities, logs, _ = ask(model, X, underflow)
+        answers.append((probabilities, log(probabilities) if logs is None else logs))
         labels.append(y)
         weights += [] if own is None else [own]
     with messages.about(file):
         return report_of(
             model,
-            np.concatenate(answers),
+            np.concatenate([probabilities for probabilities, _ in answers]),
+            np.concatenate([logs for _, logs in answers]),
+            None,
             np.concatenate(labels),
             np.concatenate(weights) if weights else None,
         )

@@ -15,7 +15,8 @@ from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
 from fastnb.engine.arrays import Array
 from fastnb.io.reader import FileError, Reader
-from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, ArrowColumn, naming, sort_of
+from fastnb.mixed.column import ArrowColumn, naming
+from fastnb.mixed.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
 
 
 class Examples(NamedTuple):
@@ -102,11 +103,12 @@ class LabelledFiles:
 
     def _settle(self, reader: Reader, label: str, weight: str | None) -> Features:
         """The first file sets what each column holds."""
-        names = [name for name in reader.names if name not in (label, weight)]
+        kinds = self.recipe.named_kinds(reader)
+        asked = [name for name in reader.index if name in kinds]
+        names = [name for name in [*asked, *reader.names] if name not in (label, weight)]
         if not names:
             problem = "it has no column but the label. If its separator is unusual, pass --sep."
             raise FileError(reader.source.name, None, problem)
-        kinds = self.recipe.named_kinds(reader)
         if kinds.get(label, "categorical") != "categorical" or weight in (label, *kinds):
             raise ValueError("A column can be only one of the label, the weight and a feature.")
         self.label = label

@@ -7,6 +7,7 @@ import numpy as np
 from fastnb.display import shown
 from fastnb.engine.arrays import Array
 from fastnb.io import numerals
+from fastnb.mixed.values import key_of
 
 MOST_FRACTIONAL_CLASSES = 10
 
@@ -16,6 +17,8 @@ class LabelType:
 
     def __init__(self, classes: Array | None, is_categorical: bool) -> None:
         self.kind = "O" if is_categorical else None if classes is None else classes.dtype.kind
+        known = classes.tolist() if classes is not None and classes.dtype.kind in "OU" else []
+        self._known, self._spelt = set(known), {key_of(label): label for label in known}
 
     def labels(self, name: str, values: list[Any]) -> Array:
         """Of a column's distinct values."""
@@ -25,7 +28,7 @@ class LabelType:
             are_integers = all(_is_integer(text) for text in texts)
             self.kind = "b" if isinstance(values[0], bool) else "i" if are_integers else "O"
         if self.kind in "OU":
-            return np.array(texts, object)
+            return np.array(list(map(self._as_first_spelt, texts)), object)
         if self.kind == "b":
             labels = [{"true": True, "false": False}.get(text.lower()) for text in texts]
         else:
@@ -37,6 +40,10 @@ class LabelType:
                 "they are written, name their column with --categorical."
             )
         return np.array(labels)
+
+    def _as_first_spelt(self, text: str) -> str:
+        """TRUE and true are one class, and so are 1 and 1.0."""
+        return text if text in self._known else self._spelt.setdefault(key_of(text), text)
 
 
 def _written(value: Any) -> str:

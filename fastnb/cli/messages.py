@@ -17,7 +17,7 @@ def note(text: str) -> None:
 
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    note("Warning: " + re.sub(r"columns=\{(.*): 'ignore'\}", r"--ignore \1", str(message)))
+    note("Warning: " + re.sub(r"columns=\{(.*): '(\w+)'\}", r"--\2 \1", str(message)))
 
 
 def show_error(error: Exception) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -14,22 +15,24 @@ from fastnb.cli.data import batches, features_of, open_data
 from fastnb.cli.flags import Reading
 from fastnb.display import shown
 from fastnb.engine.labels import encode
+from fastnb.engine.warn import warn
+from fastnb.files import replacing
 from fastnb.mixed.column import ArrowColumn, naming
-from fastnb.models.archive import replacing
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
 EXPLAINED_ROWS = 256
+OTHER_FORMATS = (".arff", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx", ".zip")
 
 
 def _slices(
-    model: Any, path: str, reading: Reading, id_column: str | None, n_rows: int, to_screen: bool
+    model: Any, path: str, reading: Reading, ids: list[str], n_rows: int, to_screen: bool
 ) -> Iterator[tuple[Any, dict[str, Any], str, range]]:
-    """X, the column to pass through if there is one, the file and the rows' numbers."""
+    """X, the columns to pass through, the file and the rows' numbers."""
     with open_data(path, reading) as reader:
         label = None if reading.label is None else named(reader, reading.label)
-        passed = [] if id_column is None else [named(reader, id_column)]
+        passed = [named(reader, flag) for flag in ids]
         sorts, file = sorts_of(model), reader.source.name
-        features = features_of(reader, reading, sorts, label, *passed)
+        features = features_of(reader, reading, sorts, label, passed)
         for name in passed:
             with messages.about(file), naming(name):
                 _ = ArrowColumn(reader.schema.empty_table()[name]).sort  # refuses lists and bytes
@@ -48,16 +51,18 @@ def predict(
     output: str | None,
     proba: bool,
     top: int | None,
-    id_column: str | None,
+    ids: list[str],
 ) -> None:
     model, output = model_files.load(model_path), None if output == "-" else output
     if output is not None:
         model_files.require_writable(output, [path, model_path])
+        if (suffix := Path(output).suffix.lower()) in OTHER_FORMATS:
+            warn(f"{output} is written as plain CSV, whatever {suffix} suggests. Name it .csv.")
     top = top and min(top, len(model.classes_))
     n_rows = MOST_NUMBERS // (1 + (top or 0) + proba * len(model.classes_)) + 1
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
         writer = CsvWriter(stream)
-        slices = _slices(model, path, reading, id_column, n_rows, stream.isatty())
+        slices = _slices(model, path, reading, ids, n_rows, stream.isatty())
         for X, passed, file, numbers in slices:
             with messages.about(file, numbers):
                 answers = _answers(model, X, proba, top)
@@ -85,12 +90,12 @@ def _label_column(labels: Any) -> Any:
     return pa.DictionaryArray.from_arrays(codes, pa.array(classes.tolist()))
 
 
-def explain(model_path: str, path: str, reading: Reading, top: int, id_column: str | None) -> None:
+def explain(model_path: str, path: str, reading: Reading, top: int, ids: list[str]) -> None:
     model = model_files.load(model_path)
-    slices = _slices(model, path, reading, id_column, EXPLAINED_ROWS, sys.stdout.isatty())
+    slices = _slices(model, path, reading, ids, EXPLAINED_ROWS, sys.stdout.isatty())
     for X, passed, file, numbers in slices:
         with messages.about(file, numbers):
             explanations = model.explain(X, top)
         for row, explanation in enumerate(explanations):
-            names = [f"{shown(name)} {shown(ids[row].as_py())}" for name, ids in passed.items()]
-            print(f"{names[0] if names else f'Row {numbers[row] + 1}'}: {explanation}\n")
+            names = [f"{shown(name)} {shown(own[row].as_py())}" for name, own in passed.items()]
+            print(f"{', '.join(names) or f'Row {numbers[row] + 1}'}: {explanation}\n")

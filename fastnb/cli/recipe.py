@@ -45,11 +45,11 @@ class Recipe:
         """The model with the text options on each column that X shows to be text."""
         if not self.text or hasattr(model, "classes_"):
             return model
-        kinds = model._settled(model._rows(X))._named_kinds()
+        own, kinds = model._named_kinds(), model._settled(model._rows(X))._named_kinds()
         if "text" not in kinds.values():
             raise ValueError(f"no column is text, so {_flag(self.text)} does nothing. See --text.")
         text = self._text_model(self.parameters)
-        return model._blank(columns={k: text if v == "text" else v for k, v in kinds.items()})
+        return model._blank(columns={**own, **{k: text for k, v in kinds.items() if v == "text"}})
 
     def _text_model(self, parameters: dict[str, Any], **options: Any) -> TextNB:
         return TextNB(**_shared(parameters), **self.text | options)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastnb.distributed import shards
+from fastnb.engine.warn import type_name, warn, warning_once
 from fastnb.extras import require
 from fastnb.models.base import NaiveBayes
 
@@ -24,7 +25,13 @@ def fit(
     """
     engine = _engine(model, data)
     _check_parameters(model)
-    return shards.finished(model, engine.fit(model._blank(), data, y, label, sample_weight))
+    if model._overridden("fit", "partial_fit") == ["fit"]:
+        warn(
+            f"A cluster learns with partial_fit, so {type(model).__name__}'s own fit is not "
+            "called. Give it a partial_fit that does the same."
+        )
+    with warning_once():
+        return shards.finished(model, engine.fit(model._blank(), data, y, label, sample_weight))
 
 
 def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
@@ -46,7 +53,7 @@ def _check_parameters(model: NaiveBayes) -> None:
 
 def _engine(model: Any, data: Any) -> Any:
     if not isinstance(model, NaiveBayes):
-        raise TypeError(f"model must be one of fastnb's, not a {type(model).__name__}.")
+        raise TypeError(f"model must be one of fastnb's, not a {type_name(model)}.")
     package = type(data).__module__.partition(".")[0]
     if package == "dask" and hasattr(data, "shape"):
         return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")

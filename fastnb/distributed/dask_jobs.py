@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fastnb.distributed import frames, shards
+from fastnb.engine.labels import as_label_array
 from fastnb.mixed.kinds import SAMPLE_ROWS
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
@@ -131,7 +132,8 @@ def _beside(values: Any, data: Any, role: str) -> list[Any]:
         return [None] * data.npartitions
     if hasattr(values, "to_dask_array"):
         values = values.to_dask_array()
-    values = da.asarray(values)
+    if not isinstance(values, da.Array):  # Dask can't choose chunks for objects, as strings may be
+        values = da.from_array(as_label_array(values), chunks=-1)
     if not values.ndim:
         raise ValueError(f"With an array, {role} must be an array too, with one value a row.")
     if not np.isnan([data.shape[0], values.shape[0]]).any():

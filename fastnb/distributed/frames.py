@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from fastnb.engine.frames import Header
 from fastnb.mixed.table import Table
 from fastnb.models import checks
 from fastnb.models.mixed import MixedNB
@@ -67,13 +68,14 @@ def features_to_learn(
         raise ValueError("The data has no column to learn from, besides the label and the weights.")
     _refuse_strings(model, features, strings)
     if isinstance(model, MixedNB):  # its `columns` can be checked on the names alone
-        names = features if all(isinstance(name, str) for name in features) else None
-        model._named_by_key(Table((1, len(features)), names, features.__getitem__))
+        model._named_by_key(
+            Table((1, len(features)), Header.of_keys(features), features.__getitem__)
+        )
     return features
 
 
 def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> list[Any]:
-    names = model._state.statistics.column_names
+    names = model._state.statistics.header.names
     if isinstance(model, TextNB) and (names is None or names[0] not in columns):
         return _text_column(strings)
     if names is None:
@@ -89,7 +91,7 @@ def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> lis
 def name_column(model: Any, features: list[Any]) -> Any:
     """A TextNB remembers its column, to tell it later from other strings, such as the label."""
     if isinstance(model, TextNB) and model._state is not None and isinstance(features[0], str):
-        model._state.statistics.column_names = (features[0],)
+        model._state.statistics.header = Header((features[0],))
     return model
 
 

@@ -51,7 +51,7 @@ def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[A
     for table in _gathered(batches, LEARNT_BYTES if isinstance(blank, MixedNB | TextNB) else 0):
         with shards.in_partition(number, first_row):
             X = _as_input(model, pa.table(table.columns[: len(features)], features))
-            y, *weights = (column.to_numpy() for column in table.columns[len(features) :])
+            y, *weights = table.columns[len(features) :]
             model.partial_fit(X, y, sample_weight=next(iter(weights), None))
         first_row += len(table)
     yield pa.record_batch(

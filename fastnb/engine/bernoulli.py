@@ -3,7 +3,6 @@
 The table counts presence. Once a NaN has been met it is twice as wide, and counts those too.
 """
 
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from fastnb.engine.counting import Batch
 from fastnb.engine.discrete import Alpha, DiscreteBlock, LogTable
 from fastnb.engine.evidence import Witness, witness_of
 from fastnb.engine.inputs import MOST_COLUMNS
+from fastnb.engine.locks import cached_property
 from fastnb.engine.logs import DenseLogs, ListedLogs, Logs, every_cell
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import DEFICIT, NotLearnt

@@ -37,6 +37,9 @@ class Part(ABC):
     def recover(self, matrix: Matrix, weights: Weights) -> Weights:
         """`weights` refused a cell of `matrix`: raise the error, or give weights that take it."""
 
+    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:  # noqa: B027
+        """Of a batch that is unlike the training rows."""
+
     @abstractmethod
     def witness(self, source: Any, names: Names) -> Witness:
         """What each feature of a row of `source`, which has been scored, adds to the scores."""
@@ -62,6 +65,10 @@ class Block(ABC):
     @abstractmethod
     def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
         """What sets each class apart."""
+
+    def doubts(self, settings: Any) -> dict[Any, str]:
+        """Warnings of what looks wrong in these statistics, by topic. It runs at every batch."""
+        return {}
 
     @abstractmethod
     def write(self, record: Record) -> None:

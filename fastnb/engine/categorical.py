@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from fastnb.engine import faults, pool
+from fastnb.engine import faults, pool, unfamiliar
 from fastnb.engine.arrays import Array, Floats, Indices
 from fastnb.engine.block import Change, Part
 from fastnb.engine.cells import Cells
@@ -58,6 +58,16 @@ class CategoricalPart(Part):
         refused = [unseen] if self.settings.unseen == "error" else []
         faults.refuse(matrix, self.settings.owner, *CODE_FAULTS, *refused)
 
+    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:
+        if (sample := unfamiliar.sample_of(matrix)) is None:
+            return
+        unfamiliar.warn_if_fractional(sample, names)
+        is_unseen = sample >= self.slots.widths
+        if self.settings.unseen == "error" or not is_unseen.any():
+            return
+        if columns := unfamiliar.chosen(names, 2 * is_unseen.sum(axis=0) > len(sample)):
+            unfamiliar.warn_of_unseen(columns)
+
     def log_probabilities(self) -> list[Floats]:
         """For each column, (n_classes, its width)."""
         n, slots = self.n_classes, self.slots
@@ -83,6 +93,10 @@ class CategoricalBlock(DiscreteBlock):
 
     @classmethod
     def count(cls, batch: Batch) -> Self:
+        if (weighty := batch.without_weightless_rows()) is not batch:  # they bring no category
+            if find_widths(batch) is None:
+                faults.refuse(batch.matrix, batch.owner, *CODE_FAULTS)
+            batch = weighty
         block = cls._count_in_one_pass(batch)
         if block is not None:
             return block
@@ -122,10 +136,8 @@ class CategoricalBlock(DiscreteBlock):
     @classmethod
     def _count_in_one_pass(cls, batch: Batch) -> Self | None:
         """Guess the widths from a sample of the rows; None if the guess is no help."""
-        matrix, weights = batch.matrix, batch.labels.weights
+        matrix = batch.matrix
         if matrix.is_sparse or matrix.n_rows < 8 * SAMPLE_ROWS:
-            return None
-        if weights is not None and not weights.all():  # such rows' codes leave no count to find
             return None
         sample = matrix.take(np.arange(0, matrix.n_rows, matrix.n_rows // SAMPLE_ROWS))
         guess = find_widths(batch._replace(matrix=sample))

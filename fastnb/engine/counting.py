@@ -27,16 +27,32 @@ class Batch(NamedTuple):
     owner: str  # the model's name, for messages
     n_jobs: int | None
     is_increment: bool  # it will be added to a model, so it needn't be a whole table
+    names: tuple[str, ...] | None = None  # of the columns, for messages
 
     @property
     def n_classes(self) -> int:
         return len(self.labels.classes)
 
     def as_one_class(self) -> "Batch":
-        """The same rows without their classes and weights."""
-        n_rows = self.matrix.n_rows
-        whole = Labels(np.zeros(1), np.zeros(n_rows, np.int32), None, np.array([float(n_rows)]))
+        """The same rows without their classes, and with a weight of 1 if they have any."""
+        n_rows, weights = self.matrix.n_rows, self.labels.weights
+        weights = None if weights is None or weights.all() else np.sign(weights)
+        total = np.array([float(n_rows if weights is None else weights.sum())])
+        whole = Labels(np.zeros(1), np.zeros(n_rows, np.int32), weights, total)
         return self._replace(labels=whole)
+
+    def without_weightless_rows(self) -> "Batch":
+        """With the same classes. If no row has weight, one of zeros stands in."""
+        classes, codes, weights, class_weights = self.labels
+        if weights is None or weights.all():
+            return self
+        rows = np.flatnonzero(weights)
+        if len(rows):
+            matrix = self.matrix.take(rows)
+        else:
+            rows, matrix = np.zeros(1, np.intp), Matrix(np.zeros((1, self.matrix.n_columns)))
+        labels = Labels(classes, codes[rows], weights[rows], class_weights)
+        return self._replace(matrix=matrix, labels=labels)
 
 
 class Plan:

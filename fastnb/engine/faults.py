@@ -37,7 +37,8 @@ HUGE = Fault(
     lambda values, _: abs(values) > 1e140,
     f"Input X contains a value too large to sum in float64: {{value:g}} {PLACE}.",
 )
-COUNT_FAULTS = (NAN, INFINITE, NEGATIVE)
+UNSIGNED = "If X is from HashingVectorizer or FeatureHasher, pass that alternate_sign=False."
+COUNT_FAULTS = (NAN, INFINITE, NEGATIVE._replace(message=f"{NEGATIVE.message} {UNSIGNED}"))
 
 
 def refuse(matrix: Matrix, owner: str, *faults: Fault) -> NoReturn:

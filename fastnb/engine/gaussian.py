@@ -1,15 +1,16 @@
 """Real-valued columns, each normal within a class."""
 
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from fastnb.engine import faults
+from fastnb.engine import faults, unfamiliar
 from fastnb.engine.arrays import Array, Floats, Indices, aligned_zeros, arranged, padded_lanes
 from fastnb.engine.block import Change, Part, UniformBlock
 from fastnb.engine.contrast import Contrast, Names, normal_divergence
 from fastnb.engine.counting import Batch
 from fastnb.engine.evidence import Witness, witness_of
+from fastnb.engine.locks import cached_property
 from fastnb.engine.moments import Moments, count_moments
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import NotLearnt
@@ -27,12 +28,31 @@ class GaussianSettings(NamedTuple):
 
 
 class GaussianPart(Part):
-    def __init__(self, owner: str, means: Floats, variances: Floats, class_weights: Floats) -> None:
+    def __init__(
+        self,
+        owner: str,
+        means: Floats,
+        variances: Floats,
+        class_weights: Floats,
+        varies: Any = True,
+    ) -> None:
         self.owner, self.means, self.variances = owner, means, variances
+        self.class_weights, self.varies = class_weights, varies
         n_classes, n_columns = means.shape
         lanes = max(4, padded_lanes(n_classes, 2 * n_columns))
         tables, sums = aligned_zeros(4, n_columns, lanes), aligned_zeros(4, lanes)
         self.weights = NormalWeights(means, variances, class_weights, tables, sums)
+
+    @cached_property
+    def _overall(self) -> tuple[Floats, Floats]:
+        """Each column's mean and standard deviation over all classes."""
+        weights = np.broadcast_to(self.class_weights[:, None], self.means.shape)
+        pooled = Moments(weights, self.means, weights * self.variances).pooled()
+        return pooled.mean[0], np.sqrt(pooled.variance()[0]) * self.varies
+
+    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:
+        if (sample := unfamiliar.sample_of(matrix)) is not None:
+            unfamiliar.warn_if_far(sample, *self._overall, names)
 
     def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
         faults.refuse(matrix, self.owner, faults.INFINITE)
@@ -48,7 +68,7 @@ class GaussianPart(Part):
 
 
 class GaussianBlock(UniformBlock):
-    """Moments for each class, and `overall` for all rows without their weights.
+    """Moments for each class, and `overall` for all the rows that have weight, as if it were 1.
 
     scikit-learn scales `var_smoothing` by the unweighted variance, so that is kept too.
     """
@@ -116,7 +136,9 @@ class GaussianBlock(UniformBlock):
         variances += settings.var_smoothing * largest
         variances[variances == 0] = POINT_MASS * (largest or 1.0)
         variances = variances.clip(LEAST_VARIANCE) * self.moments.weight.any(axis=0)
-        return GaussianPart(settings.owner, means, variances, class_weights)
+        return GaussianPart(
+            settings.owner, means, variances, class_weights, self.overall.squares[0] > 0
+        )
 
     def contrast(self, settings: GaussianSettings, class_weights: Floats, names: Names) -> Contrast:
         least = max(settings.var_smoothing, POINT_MASS) * (self.largest_variance() or 1.0)

@@ -3,12 +3,40 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.ma  # not on first use, which a fork could catch halfway
 import scipy  # not scipy.sparse, a slow import: this loads it on first use
 
 from fastnb.engine.arrays import Array, Codes, Floats
+from fastnb.engine.frames import as_array, without_index
 from fastnb.kernels.matrix import Matrix, is_readable
 
 MOST_COLUMNS = (1 << 30) - 1  # columns are int32, and Bernoulli's missing cells double them
+
+
+class NoRows(ValueError):
+    """An empty batch, which only `fit` and the measures of a model must refuse."""
+
+    def __init__(self, message: str, n_columns: int = 0) -> None:
+        super().__init__(message)
+        self.n_columns = n_columns  # 0 if X doesn't say
+
+
+def require_cells(shape: tuple[int, ...]) -> None:
+    if shape in ((0,), (0, 0)) or (len(shape) == 2 and not shape[0]):
+        raise NoRows(
+            f"X has no rows: found 0 sample(s) (shape={shape}) while a minimum of 1 is required.",
+            shape[-1],
+        )
+    if len(shape) == 2 and not shape[1]:
+        raise ValueError(
+            f"X has no columns: found 0 feature(s) (shape={shape}) while a minimum of 1 is "
+            "required."
+        )
+
+
+def is_sparse(X: Any) -> bool:
+    """Without importing scipy.sparse, which is slow, and which a fork could catch halfway."""
+    return hasattr(X, "tocsr") and scipy.sparse.issparse(X)
 
 
 class Rows(NamedTuple):
@@ -27,19 +55,15 @@ def as_matrix(X: Any) -> Matrix:
     """View X in place where the kernels can read it; otherwise convert it once."""
     if type(X) is Matrix:
         return X
-    if type(X) is not np.ndarray and scipy.sparse.issparse(X):
+    if type(X) is not np.ndarray and is_sparse(X):
         matrix = _sparse_matrix(X)
     else:
         if not is_readable(X):
-            X = _as_numbers(X)
+            X = _as_numbers(without_index(X))
         _require_two_dimensions(X)
         matrix = Matrix(X)
     if not matrix.n_rows or not matrix.n_columns:
-        lacking = "feature" if matrix.n_rows else "sample"
-        raise ValueError(
-            f"X has no {'columns' if matrix.n_rows else 'rows'}: found 0 {lacking}(s) "
-            f"(shape={matrix.source.shape}) while a minimum of 1 is required."
-        )
+        require_cells((matrix.n_rows, matrix.n_columns))
     if matrix.n_columns > MOST_COLUMNS:
         raise ValueError(f"X has {matrix.n_columns:,} columns; the limit is {MOST_COLUMNS:,}.")
     return matrix
@@ -47,6 +71,7 @@ def as_matrix(X: Any) -> Matrix:
 
 def _require_two_dimensions(X: Any) -> None:
     if X.ndim != 2:
+        require_cells(X.shape)
         raise ValueError(
             f"X must be 2-D, rows by features, and has shape {X.shape}. Reshape your data with "
             "X.reshape(1, -1) if it is one row, or X.reshape(-1, 1) if it is one feature."
@@ -69,7 +94,7 @@ def _as_numbers(X: Any) -> Array:
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
-        array = np.asarray(X)
+        array = as_array(X)
     except ValueError as error:
         raise ValueError(f"X must have rows of one length: {error}") from None
     if is_readable(array):
@@ -79,8 +104,8 @@ def _as_numbers(X: Any) -> Array:
     if array.dtype.kind not in "biufO":
         raise ValueError(f"X must hold numbers, and holds {array.dtype} values.")
     try:
-        if hasattr(X, "iloc"):  # only pandas can turn its own NA into NaN
-            array = X.to_numpy(na_value=np.nan)
+        if hasattr(X, "iloc") and array.dtype.kind == "O":  # only pandas knows its own NA
+            array = np.where(X.isna(), np.nan, array)
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
@@ -96,19 +121,10 @@ def _place_of_non_number(array: Array) -> str:
     return ""
 
 
-def column_names(X: Any) -> tuple[str, ...] | None:
-    """A data frame's column names, if they are all strings."""
-    columns = getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", None)
-    if columns is None:
-        return None
-    names = tuple(columns.tolist() if hasattr(columns, "tolist") else columns)
-    return names if all(isinstance(name, str) for name in names) else None
-
-
 def _as_numbers_or_nan(values: Any) -> Floats:
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
-    array = np.asarray(values)
+    array = as_array(values)
     if array.dtype.kind == "c":
         raise TypeError("complex values are not supported")
     return array.astype(np.float64, copy=False)

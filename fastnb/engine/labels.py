@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastnb.engine.arrays import Array, Codes, Floats, Indices
+from fastnb.engine.frames import as_array
 from fastnb.kernels import labels as kernels
 
 SMALL_LABELS = 256  # integers below this need no hashing
@@ -23,7 +24,7 @@ class Labels(NamedTuple):
 def as_label_array(y: Any) -> Array:
     """An array in which a missing or odd label among strings is still what it was."""
     try:
-        array = np.asarray(y)
+        array = as_array(y)
     except ValueError as error:
         raise ValueError(f"y should be a 1d array, one label a row: {error}") from None
     if not array.dtype.isnative:

@@ -1,8 +1,15 @@
-"""Locks that a fork waits for, so that a child never inherits a model in mid-update."""
+"""Locks that a fork waits for, so that a child never inherits a model in mid-update.
 
+The package takes no other lock but the pool's, which a child replaces.
+"""
+
+import functools
 import os
 import threading
 import weakref
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _registry = threading.RLock()
 _locks: "weakref.WeakSet[threading.RLock]" = weakref.WeakSet()
@@ -15,6 +22,15 @@ def new_lock() -> "threading.RLock":
     with _registry:
         _locks.add(lock)
     return lock
+
+
+class cached_property(functools.cached_property[T]):
+    """Python 3.11's own holds one lock for all instances, which a fork may leave taken for good."""
+
+    def __get__(self, instance: Any, owner: type[Any] | None = None) -> T:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def _hold_all() -> None:

@@ -49,9 +49,13 @@ class Record:
     def strings(self, name: str) -> list[str] | None:
         if self.values.get(self._prefix + name) is None:
             return None
-        strings = self.value(name, list)
+        strings = self.items(name)
         self.require(all(type(item) is str for item in strings), name, "must hold strings")
         return strings
+
+    def items(self, name: str) -> list[Any]:
+        """A list. In a pickle of format 1 its strings may be NumPy's, or enums."""
+        return [str.__str__(v) if isinstance(v, str) else v for v in self.value(name, list)]
 
     def array(self, name: str, kinds: str, *shape: int | None) -> Array:
         """A copy of an array of one of NumPy's `kinds`; None in `shape` is any length."""

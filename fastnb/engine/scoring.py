@@ -8,6 +8,7 @@ import numpy as np
 from fastnb.engine import pool
 from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.block import Part
+from fastnb.engine.frames import Header
 from fastnb.engine.machine import require_memory
 from fastnb.kernels.answer import Answer, Classes, Output
 from fastnb.kernels.matrix import Matrix
@@ -22,16 +23,16 @@ class Scorer:
     def __init__(
         self,
         classes: Array,
-        column_names: tuple[str, ...] | None,
+        header: Header,
         parts: Sequence[Part],
         log_prior: Floats,
-        adds_prior: bool,
+        start: Floats,
         temperature: float,
         n_jobs: int | None,
     ) -> None:
-        self.classes, self.column_names, self.parts = classes, column_names, parts
+        self.classes, self.header, self.parts = classes, header, parts
         self.log_prior, self.temperature, self.n_jobs = log_prior, temperature, n_jobs
-        self.start = log_prior if adds_prior else np.zeros(len(classes))
+        self.start = start  # the scores before any column
         self.weights = tuple(part.weights for part in parts)
         self.n_columns = sum(weights.n_columns for weights in self.weights)
         self._by_number = classes.dtype.hasobject
@@ -39,8 +40,11 @@ class Scorer:
         self._classes = Classes(labels, self.start, log_prior, temperature)
         self._work_per_cell = 1 + len(classes) // 8
 
-    def score(self, matrices: tuple[Matrix, ...], output: Output, k: int = 1) -> Any:
-        """Labels, an array of rows by classes, or for TOP both. Part i reads `matrices[i]`."""
+    def score(self, matrices: tuple[Matrix, ...], output: Output, k: int = 1) -> tuple[Any, int]:
+        """Labels, an array of rows by classes, or for TOP both. Part i reads `matrices[i]`.
+
+        With it comes a row in which every class was ruled out, or -1.
+        """
         n_rows = matrices[0].n_rows
         work = n_rows * len(self.classes)
         if work > pool.WORK_PER_THREAD and output not in (Output.LABELS, Output.TOP):
@@ -58,6 +62,12 @@ class Scorer:
             or Scoring(self.weights, matrices, answer).run(0, n_rows) < n_rows
         ):
             self._score_in_pool(matrices, answer, pool.count_threads(self.n_jobs, work))
+        return self._unpacked(answer), answer.ruled_out
+
+    def no_answers(self, output: Output, k: int) -> Any:
+        return self._unpacked(Answer(self._classes, output, 0, k))
+
+    def _unpacked(self, answer: Answer) -> Any:
         if answer.labels is None:
             return answer.values
         labels = self.classes[answer.labels] if self._by_number else answer.labels

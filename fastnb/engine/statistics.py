@@ -6,6 +6,7 @@ import numpy as np
 
 from fastnb.engine.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.block import Block, Change
+from fastnb.engine.frames import NO_HEADER, Header
 from fastnb.engine.journal import Journal
 from fastnb.engine.labels import listed, locate, union
 from fastnb.engine.record import Record
@@ -20,17 +21,17 @@ class Statistics:
         classes: Array,
         class_weights: Floats,
         block: Block,
-        column_names: tuple[str, ...] | None,
+        header: Header = NO_HEADER,
     ) -> None:
         self.classes, self.class_weights, self.block = classes, class_weights, block
-        self.column_names = column_names
+        self.header = header
         self.declared = False  # whether the classes are closed to others
         self.class_peaks = np.zeros(len(classes))
 
     def copy(self, factor: float = 1.0) -> Self:
         """A copy in which every row weighs `factor` times as much."""
         block = self.block.arranged(np.arange(len(self.classes)), factor)
-        copy = type(self)(self.classes, self.class_weights * factor, block, self.column_names)
+        copy = type(self)(self.classes, self.class_weights * factor, block, self.header)
         copy.declared, copy.class_peaks = self.declared, self.class_peaks * factor
         return copy
 
@@ -78,8 +79,8 @@ class Statistics:
             raise NotLearnt(f"the weight of {change.label(weights.argmin())} would be negative")
         self.block.add(other.block, change)
         journal.set(self, class_weights=weights, class_peaks=peaks)
-        if self.column_names is None and other.column_names is not None and sign > 0:
-            journal.set(self, column_names=other.column_names)
+        if self.header.names is None and other.header.names is not None and sign > 0:
+            journal.set(self, header=other.header)
         if sign < 0 and not self.declared and not weights[rows].all():
             kept = np.setdiff1d(np.arange(len(weights)), rows[weights[rows] == 0])
             self._arrange(self.classes[kept], kept, journal)
@@ -95,13 +96,16 @@ class Statistics:
         journal.set(self, classes=classes)
 
     def write(self, record: Record) -> None:
+        names, labels = self.header
         record.put(
             classes=self.classes.tolist() if self.classes.dtype.hasobject else self.classes.copy(),
             class_weights=self.class_weights.copy(),
             class_peaks=self.class_peaks.copy(),
             declared=self.declared,
-            column_names=None if self.column_names is None else list(self.column_names),
+            column_names=None if names is None else list(names),
         )
+        if isinstance(labels, tuple):  # a range goes without saying
+            record.put(column_labels=list(labels))
         self.block.write(record.section("block"))
 
     @classmethod
@@ -114,15 +118,14 @@ class Statistics:
         )
         record.require((classes[:-1] < classes[1:]).all(), "classes", "are not sorted")
         block = block_type.read(record.section("block"), len(classes))
-        names = record.strings("column_names")
         record.require(block.n_columns > 0, "block", "has no columns")
-        record.require(names is None or len(names) == block.n_columns, "column_names", "don't fit")
-        statistics = cls(
-            classes,
-            record.floats("class_weights", len(classes)),
-            block,
-            None if names is None else tuple(names),
-        )
+        header = []
+        for entry in ("column_names", "column_labels"):
+            names = record.strings(entry)
+            record.require(names is None or len(names) == block.n_columns, entry, "don't fit")
+            header.append(None if names is None else tuple(names))
+        class_weights = record.floats("class_weights", len(classes))
+        statistics = cls(classes, class_weights, block, Header(*header))
         statistics.declared = record.value("declared", bool)
         statistics.class_peaks = record.floats("class_peaks", len(classes))
         return statistics

@@ -16,6 +16,8 @@ from fastnb.kernels.lists import Lists
 FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23
 SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
 HEAD_BYTES = 16
+# A model file may take this much memory, or so many times its own size.
+FREE_BYTES, FILE_RATIO = 1 << 30, 1000
 
 
 def is_large(n_classes: int, n_columns: int) -> bool:
@@ -25,6 +27,15 @@ def is_large(n_classes: int, n_columns: int) -> bool:
 
 def suits_lists(n_classes: int, n_columns: int, n_cells: int) -> bool:
     return is_large(n_classes, n_columns) and n_cells < SPARSE_FILL * n_classes * n_columns
+
+
+def memory_when_loaded(n_classes: int, n_columns: int, n_cells: int) -> tuple[int, bool]:
+    """The bytes of a saved table with its weights, and whether it is loaded as lists."""
+    dense, lists = 16 * max(2, n_classes) * n_columns, 40 * n_columns + 24 * n_cells
+    is_hollow = dense > max(FREE_BYTES // 2, lists, FILE_RATIO * 16 * n_cells)
+    return (
+        (lists, True) if is_hollow or suits_lists(n_classes, n_columns, n_cells) else (dense, False)
+    )
 
 
 class DenseStore:

@@ -213,7 +213,8 @@ class CountTable:
             classes = record.indices("classes", n_classes, len(amounts)).astype(np.int32)
             columns = record.indices("columns", n_columns, len(amounts)).astype(np.int32)
             record.require(amounts.max(initial=0) <= LARGEST_TOTAL, "amounts", "are too large")
-            make = DenseStore.of if stays_dense else store_of
+            _, as_lists = stores.memory_when_loaded(n_classes, n_columns, len(amounts))
+            make = SparseStore.of if as_lists and not stays_dense else DenseStore.of
             store = make((classes, columns, amounts), n_classes, n_columns)
         table = cls(store, record.floats("totals", n_classes), stays_dense)
         table.peaks = record.floats("peaks", n_classes)

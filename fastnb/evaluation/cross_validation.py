@@ -6,9 +6,11 @@ import numpy as np
 
 from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.machine import require_memory
-from fastnb.evaluation.held_out import Split
-from fastnb.evaluation.report import Report
-from fastnb.kernels.answer import Output
+from fastnb.engine.unfamiliar import UNFAMILIAR
+from fastnb.engine.warn import type_name, warning_once
+from fastnb.evaluation.held_out import CountedFolds, Folds, LogsIf, underflow
+from fastnb.evaluation.refitting import OVERRIDABLE, RefittedFolds
+from fastnb.evaluation.report import Report, with_logs
 from fastnb.models.base import NaiveBayes
 
 
@@ -20,36 +22,47 @@ def cross_validate(
     `folds` is a number of stratified folds, "loo" for leave-one-out, or each row's fold number.
     Only the parameters of `model` are used, and it is left as it was.
     """
-    split = Split(model, X, y, folds, seed, sample_weight)
-    probabilities, class_counts = held_out_answers(model, split, Output.PROBABILITIES)
-    classes, codes, weights, _ = split.labels
-    return Report(
-        classes,
-        codes,
-        probabilities,
-        weights=weights,
-        class_counts=class_counts,
-        folds=split.numbers,
-    )
+    with warning_once(UNFAMILIAR):
+        return held_out_report(model, split(model, X, y, folds, seed, sample_weight), underflow)
 
 
-def held_out_answers(model: NaiveBayes, split: Split, output: Output) -> tuple[Floats, Floats]:
-    """Every row's probabilities, or their logarithms, and every fold's training class weights."""
-    n_rows, n_classes = split.X.n_rows, len(split.labels.classes)
+def split(model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any) -> Folds:
+    if not isinstance(model, NaiveBayes):
+        raise TypeError(f"model must be one of fastnb's, not a {type_name(model)}.")
+    way = RefittedFolds if model._overridden(*OVERRIDABLE) else CountedFolds
+    return way(model, X, y, folds, seed, sample_weight)
+
+
+def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
+    classes, codes, weights, _ = folds.labels
+    n_rows, n_classes = len(codes), len(classes)
     require_memory(
         8 * n_rows * n_classes,
         f"A report of {n_rows:,} rows by {n_classes:,} classes",
         "Pass fewer rows, or call score on a test set instead.",
     )
-    model, settings = model._settled(split.X), None
-    answers, class_counts = np.empty((n_rows, n_classes)), np.empty((split.n_folds, n_classes))
-    never = 0.0 if output == Output.PROBABILITIES else -np.inf
-    for number, fold in enumerate(split.folds(model)):
-        settings = settings or model._check_settings(fold.training.block.n_columns)
-        own = fold.widened(fold.answer(model, settings, output), n_classes, never)
-        _as_records(answers)[fold.rows] = _as_records(np.ascontiguousarray(own))
-        class_counts[number] = fold.widened(fold.training.class_weights, n_classes)
-    return answers, class_counts
+    probabilities, class_counts = np.empty((n_rows, n_classes)), []
+    logs, predicted = [], None
+    for _, answers in folds.answers([model], logs_if):
+        answers = answers.widened(n_classes)
+        own = np.ascontiguousarray(answers.probabilities, np.float64)
+        _as_records(probabilities)[answers.rows] = _as_records(own)
+        class_counts.append(answers.class_weights)
+        if answers.logs is not None:
+            logs.append((answers.rows, answers.logs))
+        if answers.predicted is not None:
+            predicted = np.empty(n_rows, np.intp) if predicted is None else predicted
+            predicted[answers.rows] = answers.predicted
+    report = Report(
+        classes,
+        codes,
+        probabilities,
+        predicted=predicted,
+        weights=weights,
+        class_counts=np.array(class_counts),
+        folds=folds.numbers,
+    )
+    return with_logs(report, logs)
 
 
 def _as_records(table: Floats) -> Array:

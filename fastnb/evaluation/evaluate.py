@@ -1,14 +1,16 @@
 """Tests a fitted model on labelled rows."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Floats, arranged
+from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.labels import listed, locate, union
-from fastnb.evaluation.report import Report
+from fastnb.engine.warn import warn, warning_once
+from fastnb.evaluation.held_out import Answers, underflow
+from fastnb.evaluation.refitting import ask
+from fastnb.evaluation.report import Report, with_logs
 from fastnb.models import checks
 
 
@@ -17,10 +19,18 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Report:
 
     A label that the model doesn't know joins the report with probability zero, and a warning.
     """
-    return report_of(model, model.predict_proba(X), y, sample_weight)
+    with warning_once():
+        return report_of(model, *ask(model, X, underflow), y, sample_weight)
 
 
-def report_of(model: Any, probabilities: Floats, y: Any, sample_weight: Any) -> Report:
+def report_of(
+    model: Any,
+    probabilities: Floats,
+    logs: Floats | None,
+    predicted: Array | None,
+    y: Any,
+    sample_weight: Any,
+) -> Report:
     if not len(probabilities):
         raise ValueError("X has no rows, so there is nothing to evaluate.")
     y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
@@ -28,18 +38,19 @@ def report_of(model: Any, probabilities: Floats, y: Any, sample_weight: Any) -> 
     classes, counts = model.classes_, model.class_count_
     unknown = labels.classes[locate(classes, labels.classes) < 0]
     if len(unknown):
-        warnings.warn(
+        warn(
             f"The model never saw the labels {listed(unknown)}, so their rows count as wrong. "
-            f"Its classes are {listed(classes)}.",
-            stacklevel=3,
+            f"Its classes are {listed(classes)}."
         )
         classes = union(classes, unknown)
-        sources = locate(model.classes_, classes)
-        probabilities, counts = arranged(probabilities.T, sources).T, arranged(counts, sources)
-    return Report(
+    known = locate(classes, model.classes_)
+    answers = Answers(np.s_[:], known, counts, probabilities, logs, predicted).widened(len(classes))
+    report = Report(
         classes,
         locate(classes, labels.classes)[labels.codes],
-        probabilities,
+        answers.probabilities,
+        predicted=answers.predicted,
         weights=labels.weights,
-        class_counts=counts[np.newaxis],
+        class_counts=answers.class_weights[np.newaxis],
     )
+    return with_logs(report, [] if answers.logs is None else [(answers.rows, answers.logs)])

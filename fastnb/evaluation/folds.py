@@ -1,6 +1,5 @@
 """Deals rows into folds."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from fastnb import parameters
 from fastnb.engine.arrays import Codes, Indices
 from fastnb.engine.labels import Labels, as_label_array, listed
+from fastnb.engine.warn import warn
 from fastnb.kernels.labels import group_rows
 from fastnb.models import checks
 
@@ -23,7 +23,7 @@ def stratified_folds(y: Any, n: int = 10, seed: int | None = 0) -> Indices:
         raise ValueError(f"y should be a 1d array, one label a row, not {y.item()!r}.")
     _check(n, seed, len(y))
     labels = checks.labels_of("stratified_folds", y, None, len(y))
-    return deal(labels, n, seed, stacklevel=3).astype(np.intp)
+    return deal(labels, n, seed).astype(np.intp)
 
 
 def _check(n: Any, seed: Any, n_rows: int) -> None:
@@ -35,7 +35,7 @@ def _check(n: Any, seed: Any, n_rows: int) -> None:
         raise ValueError(f"There are more folds ({n}) than rows ({n_rows}).")
 
 
-def deal(labels: Labels, n: int, seed: int | None, stacklevel: int) -> Codes:
+def deal(labels: Labels, n: int, seed: int | None) -> Codes:
     """As `stratified_folds`. The rows' weights play no part."""
     classes, codes, _, _ = labels
     _check(n, seed, len(codes))
@@ -45,10 +45,9 @@ def deal(labels: Labels, n: int, seed: int | None, stacklevel: int) -> Codes:
     by_class, ends = np.empty(len(rows), np.int32), np.zeros(len(classes), np.intp)
     group_rows(codes.take(rows), ends, by_class)
     if (is_small := np.diff(ends, prepend=0) < n).any():
-        warnings.warn(
+        warn(
             f"The classes {listed(classes[is_small])} have fewer rows than folds ({n}), "
-            "so some folds have none of them.",
-            stacklevel=stacklevel,
+            "so some folds have none of them."
         )
     # Each class's deal starts where the last one ended, which keeps the sizes even.
     folds = np.empty(len(rows), np.int32)

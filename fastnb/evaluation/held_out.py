@@ -1,7 +1,7 @@
 """For each fold, the statistics of all the other rows, without counting those again."""
 
-import warnings
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,9 @@ import numpy as np
 from fastnb.engine.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.journal import Journal
 from fastnb.engine.labels import as_label_array, encode, listed, locate
+from fastnb.engine.spelling import doubts_of_labels
 from fastnb.engine.statistics import Statistics
+from fastnb.engine.warn import warn
 from fastnb.evaluation.folds import deal
 from fastnb.kernels.answer import Output
 from fastnb.kernels.labels import group_rows
@@ -21,47 +23,65 @@ from fastnb.models.state import Settings, State
 FEW_FOLDS = 16  # up to this many are each counted once and kept
 
 
-class Fold(NamedTuple):
-    """It is valid until the next one is asked for."""
-
-    rows: Indices
-    X: Any
-    training: Statistics  # its classes are positions among all the labels
-
-    def answer(self, model: NaiveBayes, settings: Settings, output: Output) -> Array:
-        try:
-            return model._answer(model._derive(self.training, settings), self.X, output)
-        except ValueError as error:
-            error.add_note(f"This was in the held-out fold that starts at row {self.rows[0]}.")
-            raise
-
-    def widened(self, values: Floats, n_classes: int, fill: float = 0.0) -> Floats:
-        """`values[..., class]`, with `fill` for the classes that the training rows lack."""
-        if len(self.training.classes) == n_classes:
-            return values
-        sources = locate(self.training.classes, np.arange(n_classes))
-        return np.where(sources < 0, fill, arranged(values.T, sources).T)
+TINY = 1e-300  # a smaller probability has lost digits, or all of them
 
 
-class Split:
+LogsIf = Callable[[Floats], bool]  # given probabilities, whether their logarithms are wanted too
+
+
+def underflow(probabilities: Floats) -> bool:
+    return bool(probabilities.min(initial=1) < TINY)
+
+
+class Answers(NamedTuple):
+    """What a model of the other folds says of one fold's rows."""
+
+    rows: Any  # their positions
+    known: Array  # its classes, as positions among all the labels
+    class_weights: Floats
+    probabilities: Floats
+    logs: Floats | None  # of the probabilities
+    predicted: Array | None = None  # if not just the likeliest
+
+    def widened(self, n_classes: int) -> "Answers":
+        """With a probability of zero for the classes that the model lacks."""
+        if len(self.known) == n_classes:
+            return self
+        everyone = np.arange(n_classes)
+        sources = locate(self.known, everyone)
+        return Answers(
+            self.rows,
+            everyone,
+            arranged(self.class_weights, sources),
+            arranged(self.probabilities.T, sources).T,
+            None if self.logs is None else np.where(sources < 0, -np.inf, self.logs[:, sources]),
+            None if self.predicted is None else self.known[self.predicted],
+        )
+
+
+class Folds(ABC):
     """Labelled rows in folds."""
 
+    X: Any
+
     def __init__(
-        self, model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any
+        self, model: Any, n_rows: int, y: Any, folds: Any, seed: int | None, sample_weight: Any
     ) -> None:
-        if not isinstance(model, NaiveBayes):
-            raise TypeError(f"model must be one of fastnb's, not a {type(model).__name__}.")
-        self.X = model._rows(X)
         y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
-        self.labels = checks.labels_of(type(model).__name__, y, sample_weight, self.X.n_rows)
+        self.labels = checks.labels_of(type(model).__name__, y, sample_weight, n_rows)
+        for topic, message in doubts_of_labels(self.labels.classes).items():
+            warn(message, topic)
         self.numbers = self._deal(folds, seed)
         self.n_folds = int(self.numbers.max()) + 1
         if self.n_folds < 2:
             raise ValueError("There must be two folds or more, and all the rows are in one.")
-        order, ends = np.empty(self.X.n_rows, np.int32), np.zeros(self.n_folds, np.intp)
+        order, ends = np.empty(n_rows, np.int32), np.zeros(self.n_folds, np.intp)
         group_rows(self.numbers, ends, order)
         self._order, self._bounds = order.astype(np.intp), np.append(0, ends)
-        self._taken: dict[range, Any] = {}
+
+    @abstractmethod
+    def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
+        """Each fold's answers from each unfitted model, after that model's position."""
 
     def _deal(self, folds: Any, seed: int | None) -> Array:
         classes, codes, _, _ = self.labels
@@ -70,7 +90,7 @@ class Split:
                 raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
             numbers = np.arange(len(codes), dtype=np.int32)
         elif np.ndim(folds) == 0:
-            return deal(self.labels, folds, seed, stacklevel=5)
+            return deal(self.labels, folds, seed)
         else:
             given = as_label_array(folds)
             if given.shape != codes.shape or given.dtype.kind not in "iu":
@@ -83,31 +103,68 @@ class Split:
         some_fold[codes] = numbers
         confined = np.bincount(codes, numbers != some_fold[codes]) == 0
         if confined.any() and numbers.any():
-            warnings.warn(
+            warn(
                 f"The classes {listed(classes[confined])} each lie in one fold, whose model never "
-                "saw them, so their rows count as wrong.",
-                stacklevel=4,
+                "saw them, so their rows count as wrong."
             )
         return numbers
 
-    def _rows(self, folds: range) -> Indices:
+    def rows(self, folds: range) -> Indices:
         return self._order[self._bounds[folds.start] : self._bounds[folds.stop]]
+
+
+class CountedFolds(Folds):
+    """It puts each fold's model together from statistics."""
+
+    def __init__(self, model: Any, X: Any, *others: Any) -> None:
+        self.X = model._rows(X)
+        super().__init__(model, self.X.n_rows, *others)
+        self._taken: dict[range, Any] = {}
+
+    def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
+        settled = [model._settled(self.X) for model in models]
+        ways = [model._way_of_counting() for model in settled]
+        for first in sorted(set(map(ways.index, ways))):  # those that count alike share the counts
+            group = [i for i, way in enumerate(ways) if way == ways[first]]
+            settings: dict[int, Settings] = {}
+            for fold, training in self._trainings(settled[first]):
+                for i in group:
+                    if i not in settings:
+                        settings[i] = settled[i]._check_settings(training.block.n_columns)
+                        if len(models) == 1:
+                            State(training).warn_of(training.block.doubts(settings[i].block))
+                    yield i, self._answers_of(settled[i], settings[i], fold, training, logs_if)
+
+    def _answers_of(
+        self, model: Any, settings: Settings, fold: range, training: Statistics, logs_if: LogsIf
+    ) -> Answers:
+        rows, X, known = self.rows(fold), self._take(fold), training.classes
+        prior = settings.prior.among(known, len(self.labels.classes))
+        try:
+            scorer, logs = model._derive(training, settings._replace(prior=prior)), None
+            probabilities = model._answer(scorer, X, Output.PROBABILITIES)
+            if logs_if(probabilities):
+                logs = model._answer(scorer, X, Output.LOG_PROBABILITIES)
+        except ValueError as error:
+            error.add_note(f"This was in the held-out fold that starts at row {rows[0]}.")
+            raise
+        return Answers(rows, known, training.class_weights, probabilities, logs)
 
     def _take(self, folds: range) -> Any:
         if folds not in self._taken:
             if self.n_folds > FEW_FOLDS:
                 self._taken.clear()
-            self._taken[folds] = self.X.take(self._rows(folds))
+            self._taken[folds] = self.X.take(self.rows(folds))
         return self._taken[folds]
 
     def _count(self, model: NaiveBayes, folds: range, state: State | None = None) -> Statistics:
         _, codes, weights, _ = self.labels
-        rows = self._rows(folds)
+        rows = self.rows(folds)
         weights = None if weights is None else weights[rows]
         return model._count(self._take(folds), codes[rows], weights, state)[0]
 
-    def folds(self, model: NaiveBayes) -> Iterator[Fold]:
-        """`model` is settled, and says how to count."""
+    def _trainings(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
+        """Each is valid until the next is asked for. `model` is settled, and says how to count."""
         _, codes, weights, _ = self.labels
         # A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.
         if model._forgets_exactly and (weights is None or weights.all()):
@@ -118,7 +175,7 @@ class Split:
             for fold, training in trainings:
                 if not training.class_weights.any():
                     raise ValueError("All the rows outside one fold have a sample_weight of zero.")
-                yield Fold(self._rows(fold), self._take(fold), training)
+                yield fold, training
         except ValueError:
             model._count(self.X, codes, weights, None)  # raises it with the caller's row number
             raise

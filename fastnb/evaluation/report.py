@@ -1,12 +1,13 @@
 """The measures of a model's answers on labelled rows."""
 
 import math
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.arrays import Array, Floats, log
+from fastnb.engine.locks import cached_property
 from fastnb.evaluation import roc
 from fastnb.evaluation.summary import summary
 
@@ -31,6 +32,9 @@ class Report:
     weights : array of shape (n,), or None
         The rows' weights.
     """
+
+    # Some rows and their log probabilities, which tell apart those that round to 0 or 1.
+    _exact_logs: Sequence[tuple[Any, Floats]] = ()
 
     def __init__(
         self,
@@ -123,12 +127,9 @@ class Report:
     @cached_property
     def roc_auc(self) -> Floats:
         """Each class's area under the ROC curve; NaN if no row, or every row, is of that class."""
-        return np.array(
-            [
-                roc.area(np.ascontiguousarray(scores), self.truth == code, self.weights)
-                for code, scores in enumerate(self.probabilities.T)
-            ]
-        )
+        scores = roc.log_odds(log_probabilities(self))
+        areas = [roc.area(own, self.truth == code, self.weights) for code, own in enumerate(scores)]
+        return np.array(areas[1:] * 2 if len(areas) == 2 else areas)
 
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
         """The measures in JSON's types, with None for an undefined area."""
@@ -171,6 +172,18 @@ class Report:
         shares = counts / counts.sum(axis=1, keepdims=True)
         folds = np.zeros(self.n, np.intp) if self._folds is None else self._folds
         return self._mean_errors(shares.take(folds, axis=0))
+
+
+def with_logs(report: Report, logs: Sequence[tuple[Any, Floats]]) -> Report:
+    report._exact_logs = logs
+    return report
+
+
+def log_probabilities(report: Report) -> Floats:
+    logs = log(report.probabilities)
+    for rows, exact in report._exact_logs:
+        logs[rows] = exact
+    return logs
 
 
 def _ratio(part: Array, whole: Array) -> Floats:

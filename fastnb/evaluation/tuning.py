@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastnb.evaluation.cross_validation import held_out_answers
-from fastnb.evaluation.held_out import Split
-from fastnb.evaluation.report import Report
+from fastnb.engine.unfamiliar import UNFAMILIAR
+from fastnb.engine.warn import warning_once
+from fastnb.evaluation.cross_validation import held_out_report, split
+from fastnb.evaluation.held_out import Folds
+from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.temperature import fit_temperature
-from fastnb.kernels.answer import Output
 from fastnb.kernels.matrix import Matrix
 from fastnb.models.base import NaiveBayes
-from fastnb.models.state import Settings
 
 Model = TypeVar("Model", bound=NaiveBayes)
 Parameters = dict[str, Any]
@@ -47,20 +47,22 @@ def tune(
     model. The highest held-out accuracy wins, then the least log-loss. The result's `tuning_` lists
     what was tried, best first. `folds` and `seed` are as in `cross_validate`.
     """
-    split = Split(model, X, y, folds, seed, sample_weight)
-    tried = _combinations(GRIDS.get(model._kind, COUNT_GRID) if grid is None else grid)
-    candidates = [model._blank(**changes | {"temperature": 1.0}) for changes in tried]
-    candidates = [candidate._settled(split.X) for candidate in candidates]
-    measures = np.zeros((len(tried), 2))
-    for group in _by_way_of_counting(candidates):
-        measures[group] = _measure([candidates[i] for i in group], split)
-    ranking = np.lexsort((measures[:, 1].round(9), -measures[:, 0].round(12)))
+    with warning_once(UNFAMILIAR):
+        held_out = split(model, X, y, folds, seed, sample_weight)
+        tried = _combinations(GRIDS.get(model._kind, COUNT_GRID) if grid is None else grid)
+        plain = {"temperature": 1.0} if "temperature" in model.get_params() else {}
+        candidates = [model._blank(**changes | plain) for changes in tried]
+        with warning_once("ruled out"):  # a candidate's fault, which its measures show
+            measures = _measure(candidates, held_out)
+        ranking = np.lexsort((measures[:, 1].round(9), -measures[:, 0].round(12)))
 
-    classes, codes, weights, _ = split.labels
-    logs, _ = held_out_answers(candidates[ranking[0]], split, Output.LOG_PROBABILITIES)
-    best = tried[ranking[0]] | {"temperature": fit_temperature(logs, codes, weights)}
-    tuned = model._blank(**best)
-    tuned.fit(X if isinstance(split.X, Matrix) else split.X, classes[codes], weights)
+        classes, codes, weights, _ = held_out.labels
+        tuned = model._blank(**tried[ranking[0]])
+        if plain:
+            report = held_out_report(candidates[ranking[0]], held_out, lambda _: True)
+            tuned.temperature = fit_temperature(log_probabilities(report), codes, weights)
+        weighted = {} if weights is None else {"sample_weight": weights}
+        tuned.fit(X if isinstance(held_out.X, Matrix) else held_out.X, classes[codes], **weighted)
     vars(tuned)["tuning_"] = [
         {"parameters": tried[i], "accuracy": accuracy, "log_loss": log_loss}
         for i, (accuracy, log_loss) in zip(ranking, measures[ranking].tolist(), strict=True)
@@ -86,28 +88,21 @@ def _combinations(grid: Any) -> list[Parameters]:
     return combinations
 
 
-def _by_way_of_counting(candidates: list[Model]) -> list[list[int]]:
-    ways = [candidate._way_of_counting() for candidate in candidates]
-    groups: dict[int, list[int]] = {}
-    for i, way in enumerate(ways):
-        groups.setdefault(ways.index(way), []).append(i)
-    return list(groups.values())
-
-
-def _measure(models: list[Model], split: Split) -> Any:
-    """Each model's held-out accuracy and log-loss. They all count alike."""
-    classes, codes, weights, class_weights = split.labels
+def _measure(models: list[Model], folds: Folds) -> Any:
+    """Each model's held-out accuracy and log-loss."""
+    classes, codes, weights, class_weights = folds.labels
     measures = np.zeros((len(models), 2))
-    settings: list[Settings] = []
-    for fold in split.folds(models[0]):
-        n_columns = fold.training.block.n_columns
-        settings = settings or [model._check_settings(n_columns) for model in models]
-        own = None if weights is None else weights[fold.rows]
-        counts = fold.widened(fold.training.class_weights, len(classes))[np.newaxis]
-        share = (len(fold.rows) if own is None else own.sum()) / class_weights.sum()
-        for i, model in enumerate(models if share else ()):
-            answers = fold.answer(model, settings[i], Output.PROBABILITIES)
-            answers = fold.widened(answers, len(classes))
-            report = Report(classes, codes[fold.rows], answers, weights=own, class_counts=counts)
+    for i, answers in folds.answers(models, lambda _: False):
+        rows, _, counts, probabilities, _, predicted = answers.widened(len(classes))
+        own = None if weights is None else weights[rows]
+        if share := (len(rows) if own is None else own.sum()) / class_weights.sum():
+            report = Report(
+                classes,
+                codes[rows],
+                probabilities,
+                predicted=predicted,
+                weights=own,
+                class_counts=counts[None],
+            )
             measures[i] += share * np.array([report.accuracy, report.log_loss])
     return measures

@@ -20,6 +20,7 @@ def connection() -> Iterator[Any]:
         "threads": usable_cores(),
     }
     with duckdb.connect(config=config) as database:
+        database.execute("SET TimeZone = 'UTC'")
         database.execute("SET enable_progress_bar = false")
         database.execute("SET streaming_buffer_size = '32MB'")  # lets it parse while a model learns
         yield database

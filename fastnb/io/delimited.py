@@ -4,10 +4,8 @@ Python's reading is the definition: it mends what is only untidy, and words what
 """
 
 import itertools
-import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
 import duckdb
@@ -15,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastnb.display import shown
+from fastnb.engine.locks import cached_property
+from fastnb.engine.warn import warn
 from fastnb.io import database, numerals
 from fastnb.io.dialect import NO_QUOTE, Row, find_dialect, sample
 from fastnb.io.layout import REPEATED_HEADER, find_layout
@@ -48,6 +48,7 @@ class DelimitedReader(Reader):
         self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
         self._text: Collection[str] = ()
         self._numbers: Collection[str] = ()
+        self._verbatim: Collection[str] = ()
         body = self.head[self.layout.n_leading :]
         row_bytes = sum(len(row.text) for row in body) / len(body)
         self._batch_rows = max(
@@ -60,8 +61,13 @@ class DelimitedReader(Reader):
     def names(self) -> list[str]:
         return list(self.layout.positions)
 
-    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:
-        self._text, self._numbers = text, numbers
+    def retype(
+        self, text: Collection[str], numbers: Collection[str], verbatim: Collection[str] = ()
+    ) -> None:
+        self._text, self._numbers, self._verbatim = text, numbers, verbatim
+
+    def with_gaps(self, column: Any) -> Any:
+        return pc.if_else(pc.is_in(column, pa.array(self.missing)), None, column)
 
     def _rows(self) -> Iterator[Row]:
         return self.dialect.rows(self.source, is_sure=self.options.quote is not None)
@@ -101,7 +107,7 @@ class DelimitedReader(Reader):
                 points[name] = point
             elif word := numerals.spoiler(seen, point or "."):
                 problem = f"column '{shown(name)}' is read as text: '{shown(word)}' is no number."
-                warnings.warn(f"{self.source.name}: {problem}", stacklevel=2)
+                warn(f"{self.source.name}: {problem}", ("kind", name))
         return points
 
     @property
@@ -155,11 +161,14 @@ class DelimitedReader(Reader):
                 self._refuse(row, REPEATED_HEADER)
         columns = []
         for name, cells in zip(self.names, zip(*map(self._whole, rows), strict=True), strict=True):
-            values: dict[str, Any] = {cell: cell for cell in cells if cell not in self.missing}
+            missing = {""} if name in self._verbatim else self.missing
+            values: dict[str, Any] = {cell: cell for cell in cells if cell not in missing}
             if name in self._points:
                 point = self._points[name] = self._points[name] or numerals.evident_point(values)
                 for cell in values:
                     values[cell] = numerals.number(cell, point or ".")
+                    if values[cell] is None and name in self._numbers:
+                        values[cell] = {"true": 1.0, "false": 0.0}.get(cell.lower())
                     if not point and numerals.is_ambiguous(cell, self.dialect.sep):
                         self._refuse(rows[cells.index(cell)], _two_readings(name, cell))
                     if values[cell] is None:
@@ -182,7 +191,7 @@ class DelimitedReader(Reader):
                 raise _Irregular  # DuckDB takes 1_2 for a number
             if point or (dialect.sep != ";" and points == {"."}):
                 numeric.add(self.layout.positions[name])
-        markers = self.missing
+        markers, verbatim = self.missing, [f"c{self.layout.positions[n]}" for n in self._verbatim]
         if dialect.sep + " " in first.text:
             markers = markers | {" " + marker for marker in markers}
         path, compression = self.source.as_utf8(takes_mark=True)
@@ -205,6 +214,7 @@ class DelimitedReader(Reader):
                     decimal=points.pop(),
                     na_values=sorted(markers),
                     max_line_size=FAST_LINE,
+                    **({"force_not_null": verbatim} if verbatim else {}),
                     buffer_size=2 * FAST_LINE,
                 )
                 yield from map(self._checked, rows.to_arrow_reader(self._batch_rows))
@@ -213,7 +223,11 @@ class DelimitedReader(Reader):
 
     def _checked(self, batch: Any) -> Any:
         """The batch with its text trimmed, if Python would read the same rows."""
-        columns = [self._trimmed(c) if c.type == pa.string() else c for c in batch.columns]
+        verbatim = {self.layout.positions[name] for name in self._verbatim}
+        columns = [
+            self._trimmed(c, j in verbatim) if c.type == pa.string() else c
+            for j, c in enumerate(batch.columns)
+        ]
         named = set(self.layout.positions.values())
         if any(c.null_count < len(c) for j, c in enumerate(columns) if j not in named):
             raise _Irregular
@@ -235,19 +249,22 @@ class DelimitedReader(Reader):
                 table[name] = table[name].cast(pa.float64())
         return pa.table(table, schema=self.schema)
 
-    def _trimmed(self, column: Any) -> Any:
+    def _trimmed(self, column: Any, is_verbatim: bool) -> Any:
         sep, quote, text = self.dialect.sep, self.dialect.quote, column.buffers()[2].to_pybytes()
         may_join = self.dialect.doubts_joins and b"\n" in text and self.options.quote is None
         if may_join and pc.and_(*(pc.match_substring(column, c) for c in ("\n", sep))).true_count:
             raise _Irregular  # a stray quote may have joined rows
-        if text.isascii() and not any(space in text for space in SPACES):
-            return column
-        trimmed = pc.utf8_trim_whitespace(column)
-        if trimmed.equals(column):
+        is_plain = text.isascii() and not any(space in text for space in SPACES)
+        trimmed = column if is_plain else pc.utf8_trim_whitespace(column)
+        if not is_verbatim and (is_plain or trimmed.equals(column)):
             return column
         if quote and pc.starts_with(column, "  ").true_count and quote.encode() in text:
             raise _Irregular  # DuckDB sees a quote only after one space at most
-        return pc.if_else(pc.is_in(trimmed, pa.array(self.missing)), None, trimmed)
+        return (
+            pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+            if is_verbatim
+            else self.with_gaps(trimmed)
+        )
 
 
 class _Irregular(Exception):

@@ -1,13 +1,14 @@
 """How a delimited file is cut into rows and cells."""
 
-import csv
+import importlib.util
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 
+from fastnb.files import naming_file
 from fastnb.io import database
 from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, FileError
 from fastnb.io.source import Source
@@ -17,6 +18,18 @@ SEPARATORS = ("\t", ";", "|", ",")
 SNIFFED_CHARACTERS = 1 << 17
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 1 << 20
 NO_QUOTE = "If its quotes are plain text, pass --quote none."
+
+
+def _own_csv() -> Any:
+    """A second instance of the module under `csv`, so that its limit on a cell is ours alone."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(LONGEST_LINE)
+    return module
+
+
+csv = _own_csv()
 
 
 class Row(NamedTuple):
@@ -58,7 +71,6 @@ class Dialect(NamedTuple):
 
         Unless the user has named the quote, one that seems to join rows is an error.
         """
-        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
         taken: list[str] = []
         number, size = 1, 0
 
@@ -126,7 +138,8 @@ def find_dialect(source: Source, sep: str | None, quote: str | None) -> Dialect:
 
 def _sniff(source: Source, text: str) -> Dialect | None:
     path = source.folder / "head"
-    path.write_text(text + "\n", "utf-8", newline="")
+    with naming_file(path):
+        path.write_text(text + "\n", "utf-8", newline="")
     query = "SELECT Delimiter, Quote, Escape FROM sniff_csv(?, all_varchar = true, comment = '')"
     try:
         with database.connection() as connection:

@@ -1,11 +1,11 @@
 """Where a delimited file's table starts, and what its columns are called."""
 
-import warnings
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
 from fastnb.display import shown
+from fastnb.engine.warn import warn
 from fastnb.io import numerals
 from fastnb.io.dialect import Row
 from fastnb.io.reader import MOST_COLUMNS, FileError
@@ -33,7 +33,7 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
     n_titles = _count_titles(rows, has_header is not False, missing)
     for title in rows[:n_titles]:
         text = shown(title.text.strip())
-        warnings.warn(f"{file}, line {title.line}: '{text}' is skipped as a title.", stacklevel=2)
+        warn(f"{file}, line {title.line}: '{text}' is skipped as a title.")
     n_leading = n_titles + (has_header is not False)
     header, body = rows[n_titles], rows[n_leading:]
     if not body:

@@ -2,7 +2,7 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -30,10 +30,15 @@ class Reader(ABC):
     source: Any
     schema: Any  # pyarrow's, of every batch
     expected_rows: int | None = None  # an estimate, for a progress bar
+    index: Sequence[str] = ()  # what was a pandas index: it is read only if asked for by name
 
     @property
     def names(self) -> list[str]:
-        return self.schema.names
+        return [name for name in self.schema.names if name not in self.index]
+
+    @property
+    def all_names(self) -> list[str]:
+        return [*self.index, *self.names]
 
     @property
     def integers(self) -> list[str]:
@@ -44,8 +49,17 @@ class Reader(ABC):
     def batches(self) -> Iterator[Any]:
         """The rows as pyarrow tables of bounded size."""
 
-    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:  # noqa: B027
-        """Before any batch: read these columns so, unless the file states its own types."""
+    def retype(  # noqa: B027
+        self, text: Collection[str], numbers: Collection[str], verbatim: Collection[str] = ()
+    ) -> None:
+        """Before any batch: read these columns so, unless the file states its own types.
+
+        In the `verbatim` ones, which are among `text`, a word such as NA is not taken for missing.
+        """
+
+    def with_gaps(self, column: Any) -> Any:
+        """A verbatim column as it would otherwise be read."""
+        return column
 
 
 def gathered(pieces: Iterator[Any], n_rows: int) -> Iterator[Any]:

@@ -12,11 +12,12 @@ import urllib.request
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
 from fastnb.display import shown
+from fastnb.engine.locks import cached_property
+from fastnb.files import naming_file
 from fastnb.io.reader import LONGEST_LINE, FileError
 
 TIMEOUT = 30  # seconds of silence
@@ -80,7 +81,11 @@ class Source:
             return self.path, self._compression
         path = self.folder / "utf-8"
         if not path.exists():
-            with self.lines() as lines, path.open("w", encoding=UTF_8, newline="") as file:
+            with (
+                naming_file(path),
+                self.lines() as lines,
+                path.open("w", encoding=UTF_8, newline="") as file,
+            ):
                 file.writelines(lines)
         return path, "none"
 
@@ -119,7 +124,7 @@ def _local(given: Any, spool: Path) -> tuple[str, Path]:
 
 
 def _spooled(stream: Any, path: Path) -> Path:
-    with path.open("wb") as file:
+    with naming_file(path), path.open("wb") as file:
         shutil.copyfileobj(stream, file)
     return path
 

@@ -62,7 +62,10 @@ def read_table(
         for name in reader.integers:
             with suppress(pa.ArrowInvalid):  # a later row has a fraction
                 columns[name] = columns[name].cast("int64")
-        return pa.table(columns)
+        # A named index holds data, so it stays, marked as Arrow marks it. Models pass over it.
+        named = [name for name in reader.index if not name.startswith("__index_level_")]
+        columns = {name: columns[name] for name in [*named, *reader.names]}
+        return pa.table(columns, metadata=reader.schema.metadata if named else None)
 
 
 @contextmanager

@@ -7,8 +7,10 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from fastnb.display import shown
+from fastnb.engine.frames import index_columns
 from fastnb.io import database
 from fastnb.io.json_faults import check_lines
 from fastnb.io.reader import (
@@ -65,6 +67,14 @@ class ParquetReader(TypedReader):
         super().__init__(source)
         with self._reading() as rows:
             [(self.expected_rows,)] = rows.count("*").fetchall()
+            written = pq.read_schema(self._path)  # DuckDB drops what Arrow and pandas noted
+        self.index = index_columns(written)
+        noted = {field.name: field.type for field in written if pa.types.is_duration(field.type)}
+        fields = [field.with_type(noted.get(field.name, field.type)) for field in self.schema]
+        self.schema = pa.schema(fields, written.metadata if self.index else None)
+
+    def batches(self) -> Iterator[Any]:
+        return (batch.cast(self.schema) for batch in super().batches())
 
     def _open(self, connection: Any) -> Any:
         return connection.read_parquet(database.literal(self._path), hive_partitioning=False)

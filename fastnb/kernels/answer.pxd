@@ -17,6 +17,7 @@ cdef struct Request:
     Py_ssize_t label_size
     char* out_labels
     double* out_values
+    Py_ssize_t* ruled_out
 
 
 cdef class Classes:
@@ -28,6 +29,7 @@ cdef class Answer:
     cdef Request request
     cdef Classes classes
     cdef readonly Py_ssize_t n_rows, n_classes
+    cdef readonly Py_ssize_t ruled_out  # a row that no class was left for, or -1
     cdef readonly object labels, values
 
     cdef void begin(self, Scores scores, Py_ssize_t n_rows) noexcept nogil

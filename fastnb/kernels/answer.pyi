@@ -18,6 +18,7 @@ class Classes:
 class Answer:
     n_rows: int
     n_classes: int
+    ruled_out: int
     labels: NDArray[Any] | None
     values: NDArray[Any] | None
     def __new__(cls, classes: Classes, output: Output, n_rows: int, k: int) -> Self: ...

@@ -48,7 +48,7 @@ cdef class Classes:
         self.arrays = (labels, start, log_prior)
         self.request = Request(
             LABELS, len(labels), 1, &start[0], &log_prior[0], 1 / temperature,
-            cnp.PyArray_BYTES(labels), cnp.PyArray_ITEMSIZE(labels), NULL, NULL,
+            cnp.PyArray_BYTES(labels), cnp.PyArray_ITEMSIZE(labels), NULL, NULL, NULL,
         )
 
 
@@ -59,6 +59,7 @@ cdef class Answer:
         self.classes, self.request = classes, classes.request
         self.n_rows, self.n_classes = n_rows, classes.request.n_classes
         self.request.output = output
+        self.ruled_out, self.request.ruled_out = -1, &self.ruled_out
         self.request.k = max(1, min(k, self.n_classes))
         cdef cnp.npy_intp shape[2]
         shape[0], shape[1] = n_rows, self.request.k if output == TOP else self.n_classes
@@ -116,11 +117,12 @@ cdef inline int write_block(const Job* job) noexcept nogil:
         return 0
     if request.output == LABELS:
         for row in range(n_rows):
-            write_label(request, job.first_row + row, best_class(request, scores + row * n))
+            c = best_class(request, scores + row * n, job.first_row + row)
+            write_label(request, job.first_row + row, c)
         return 0
 
     for row in range(n_rows):
-        value = scores[row * n + best_class(request, scores + row * n)]
+        value = scores[row * n + best_class(request, scores + row * n, job.first_row + row)]
         for c in range(row * n, row * n + n):
             scores[c] = (scores[c] - value) * request.coldness
     for c in range(n_rows * n):
@@ -154,14 +156,20 @@ cdef inline Py_ssize_t first_largest(const double* scores, Py_ssize_t n) noexcep
     return best
 
 
-cdef inline Py_ssize_t best_class(const Request* request, double* scores) noexcept nogil:
+cdef inline Py_ssize_t best_class(
+    const Request* request, double* scores, Py_ssize_t row
+) noexcept nogil:
     """The class with the top score, which this makes finite: the prior splits an infinite tie."""
     cdef Py_ssize_t c, n = request.n_classes, best = first_largest(scores, n)
     cdef double largest = scores[best]
     if fabs(largest) < INFINITY:
         return best
+    cdef bint is_undecided = n > 1
     for c in range(n):
+        is_undecided &= scores[c] == largest or request.start[c] == -INFINITY
         scores[c] = request.log_prior[c] if scores[c] == largest else -INFINITY
+    if is_undecided:
+        request.ruled_out[0] = row  # threads may race, and any of their rows will do
     best = first_largest(scores, n)
     if scores[best] == -INFINITY:  # only classes without a prior were in the tie
         memcpy(scores, request.log_prior, n * sizeof(double))

@@ -18,11 +18,16 @@ from fastnb.engine.multinomial import MultinomialBlock
 from fastnb.engine.table import CountTable
 from fastnb.kernels.matrix import Matrix
 from fastnb.kernels.score import Weights
-from fastnb.mixed.column import NUMBERS, Column
+from fastnb.mixed.column import Column, Key
+from fastnb.mixed.values import NUMBERS
 
 OWNER = "MixedNB"
 CACHED_ROWS = 1 << 15  # NumPy's temporary arrays for this many stay in cache
 Lines = dict[Any, Floats]  # the rows of a printed table: a name, and a number for each class
+
+
+# Warns if a batch's column, which has been encoded as the matrix, is unlike the training rows'.
+Check = Callable[[Key, Column, Matrix], None]
 
 
 class ColumnSettings(NamedTuple):
@@ -34,8 +39,11 @@ class ColumnSettings(NamedTuple):
 class ColumnPart(Part):
     """Weights of the engine, behind the function that turns a column into their matrix."""
 
-    def __init__(self, inner: Part, encode: Callable[[Column], Matrix]) -> None:
+    def __init__(
+        self, inner: Part, encode: Callable[[Column], Matrix], check: Check | None = None
+    ) -> None:
         self.inner, self.weights, self._encode = inner, inner.weights, encode
+        self.check = check
 
     def read(self, source: Column) -> Matrix:
         return self._encode(source)
@@ -56,6 +64,10 @@ class ColumnBlock(UniformBlock):
     def sort(self) -> str:
         """What the column must hold."""
         return NUMBERS
+
+    def doubt(self, key: Key, is_named: bool) -> str | None:
+        """Why the column's kind may not suit it, and the cure. `is_named`: the user chose it."""
+        return None
 
     @classmethod
     @abstractmethod

@@ -12,9 +12,11 @@ from fastnb.engine.contrast import Contrast, Names
 from fastnb.engine.labels import Labels
 from fastnb.engine.record import Record
 from fastnb.engine.rounding import NotLearnt
+from fastnb.engine.warn import a_few
 from fastnb.mixed.base import ColumnBlock, ColumnSettings, Lines
 from fastnb.mixed.categories import CategoryBlock
 from fastnb.mixed.column import ArrayColumn, Column, Key, naming
+from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.numbers import BinsBlock, KernelBlock, NormalBlock
 from fastnb.mixed.poisson import PoissonBlock
@@ -41,6 +43,7 @@ class MixedSettings(NamedTuple):
     column: ColumnSettings
     text: TextSettings
     own_text: dict[Key, TextSettings]  # by name or position, as the user gave them
+    named: frozenset[Key]  # likewise, the columns whose kinds the user chose
 
 
 def each_column(
@@ -106,6 +109,15 @@ class MixedBlock(Block):
             with naming(key):
                 results.append(work(key, block, _settings_of(key, self.layout.kinds, settings)))
         return results
+
+    def doubts(self, settings: MixedSettings) -> dict[Any, str]:
+        doubts: dict[Any, str] = {}
+        for position, key in enumerate(self.layout.kinds):
+            if block := self.blocks.get(key):
+                doubts |= block.doubts(_settings_of(key, self.layout.kinds, settings))
+                if doubt := block.doubt(key, not settings.named.isdisjoint((key, position))):
+                    doubts[KIND, key] = f"Column {a_few([key])}: {doubt}"
+        return doubts
 
     def parts(self, settings: MixedSettings, class_weights: Floats) -> ColumnParts:
         parts = self._each(settings, lambda key, block, own: (key, block.part(own, class_weights)))

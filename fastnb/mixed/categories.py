@@ -1,9 +1,12 @@
-"""A column of categories. Its values are kept as words are, each behind a letter for its sort."""
+"""A column of categories. The keys of its values are kept as words are."""
 
+from collections import Counter
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 
+from fastnb.engine import unfamiliar
 from fastnb.engine.arrays import Codes, Floats, Indices
 from fastnb.engine.block import Change
 from fastnb.engine.categorical import CategoricalBlock, CategoricalPart, CategoricalSettings
@@ -22,40 +25,14 @@ from fastnb.mixed.base import (
     as_count_table,
     count_cells,
 )
-from fastnb.mixed.column import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, Column, sort_of
+from fastnb.mixed.column import Column, Key
+from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
+from fastnb.mixed.values import EMPTY, SORTS, STRINGS, Spellings, key_of, key_of_term, letters_of
 from fastnb.text.block import TextBlock
 from fastnb.text.lexicon import Lexicon
 
-SORTS = {sort[0]: sort for sort in (NUMBERS, STRINGS, BOOLEANS, TIMES)}
-
-
-def term_of(value: Any) -> str:
-    """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
-    sort = sort_of(value)
-    if sort == NUMBERS:
-        if abs(value) == np.inf:
-            raise ValueError("it contains infinity.")
-        value = int(value) if value == int(value) else float(value)
-    elif sort == TIMES:  # one spelling, whichever library made it
-        is_duration = hasattr(value, "total_seconds")
-        value = (
-            f"{value.total_seconds()} s" if is_duration else str(value).removesuffix(" 00:00:00")
-        )
-    return "" if sort == EMPTY else f"{sort[0]}{value}"
-
-
-def value_of(term: str) -> Any:
-    sort, text = SORTS[term[0]], term[1:]
-    if sort == NUMBERS:
-        return int(text) if text.lstrip("-").isdecimal() else float(text)
-    return text == "True" if sort == BOOLEANS else text
-
-
-def _is_term(word: str) -> bool:
-    try:
-        return SORTS[word[0]] == TIMES or term_of(value_of(word)) == word
-    except ValueError:
-        return False
+JUDGED_VALUES = 32  # the newest, by which a column is taken for text
+RESPELT_SHARE = 0.1  # of a batch's rows
 
 
 class CountsByValue:
@@ -88,15 +65,15 @@ class CountsByValue:
 class CategoryBlock(ColumnBlock):
     """`declared` are the values that the column's type lists. They count in k, seen or not."""
 
-    def __init__(self, seen: TextBlock, declared: list[str]) -> None:
-        self.seen, self.declared = seen, declared
+    def __init__(self, seen: TextBlock, declared: list[str], spellings: Spellings) -> None:
+        self.seen, self.declared, self.spellings = seen, declared, spellings
+        self.has_new_values = False  # whether the last batch after the first brought any
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        _ = column.sort  # refuses a mixture
-        codes, values = column.categories
-        words, terms = list(map(term_of, values)), Vocabulary()
-        numbers = terms.number_words(words, True)
+        sort, (codes, values) = column.sort, column.categories
+        keys, terms = list(map(key_of, values)), Vocabulary()
+        numbers = terms.number_words(keys, True)
         counts = rows = count_cells(codes, numbers, len(terms), labels)
         if labels.weights is not None:  # a row without weight brings no value
             rows = count_cells(
@@ -105,46 +82,70 @@ class CategoryBlock(ColumnBlock):
         counts[:, 0] = rows[:, 0] = 0
         frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
         lexicon, counted = Lexicon(terms, frequencies, column.size), as_count_table(counts)
-        declared = [word for word in dict.fromkeys(words) if word] if column.is_declared else []
-        return cls(TextBlock(lexicon, MultinomialBlock(counted, len(terms)), {}), declared)
+        declared = [key for key in dict.fromkeys(keys) if key] if column.is_declared else []
+        seen = TextBlock(lexicon, MultinomialBlock(counted, len(terms)), {})
+        return cls(seen, declared, Spellings.of(sort, keys, values))
 
     def sort(self) -> str:
-        lexicon = self.seen.lexicon
-        some = self.declared[:1] or lexicon.terms.words(lexicon.used()[:1])
-        return SORTS[some[0][0]] if some else EMPTY
+        return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
 
     def add(self, other: Self, change: Change) -> None:
         sorts = (self.sort(), other.sort())
-        if EMPTY not in sorts and sorts[0] != sorts[1]:
+        if EMPTY not in sorts and not self.spellings.takes(sorts[1], other.spellings.letters):
             raise ValueError(f"the model reads it as {sorts[0]}, and it holds {sorts[1]}.")
+        n_values = self.seen.lexicon.n_used
         self.seen.add(other.seen, change)
-        if change.sign > 0 and other.declared != self.declared:
+        self.has_new_values = self.seen.lexicon.n_used > n_values
+        if change.sign < 0 or sorts[1] == EMPTY:
+            return
+        own = other.spellings.copy() if sorts[0] == EMPTY else self.spellings
+        change.journal.set(self, spellings=own.joined(other.spellings, change.journal))
+        if other.declared and other.declared != self.declared:
             change.journal.set(self, declared=list(dict.fromkeys(self.declared + other.declared)))
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.seen.arranged(sources, factor), self.declared)
+        return type(self)(self.seen.arranged(sources, factor), self.declared, self.spellings.copy())
+
+    def doubt(self, key: Key, is_named: bool) -> str | None:
+        """By the rule that settles a kind, on all the rows so far or on the later values."""
+        lexicon = self.seen.lexicon
+        if is_named or self.declared or self.sort() != STRINGS or not self.has_new_values:
+            return None
+        newest = np.arange(len(lexicon.terms), dtype=np.int32)[1:][-JUDGED_VALUES:]
+        some = [word[1:] for word in lexicon.terms.words(newest)]
+        if not looks_like_text(some, lexicon.n_used, lexicon.n_documents) and (
+            mean_words(some[len(some) // 2 :]) < 2 * FEW_WORDS or len(some) < 4
+        ):
+            return None
+        return (
+            "it now looks like free text, but its first rows made it categorical, so each message "
+            f"is a category of its own. Fit again with columns={{{key!r}: 'text'}}."
+        )
 
     def _by_value(self, settings: ColumnSettings) -> tuple[Vocabulary, CountsByValue]:
         """The declared values in their order, then the others, sorted."""
         lexicon, table = self.seen.lexicon, self.seen.counts.table
-        seen = sorted(lexicon.terms.words(lexicon.used()), key=value_of)
-        words, terms = list(dict.fromkeys(self.declared + seen)), Vocabulary()
-        terms.number_words(words, True)
+        seen = sorted(lexicon.terms.words(lexicon.used()), key=self.spellings.value_of)
+        keys, terms = list(dict.fromkeys(self.declared + seen)), Vocabulary()
+        terms.number_words(keys, True)
         columns: Codes = lexicon.terms.number_from(terms, None, False)[1:]
         columns[columns >= table.n_columns] = 0
         counts = table.selected(columns, len(columns)).dense()
-        return terms, CountsByValue(counts, list(map(value_of, words)), settings)
+        return terms, CountsByValue(counts, list(map(self.spellings.value_of, keys)), settings)
 
     def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
         (terms, by_value), sort = self._by_value(settings), self.sort()
+        spellings, novelty = self.spellings, cache(self.seen.lexicon.novelty)
 
         def encode(column: Column) -> Matrix:
-            if sort != EMPTY:
-                column.require(sort)
             codes, values = column.categories
-            words = list(map(term_of, values))
-            known = terms.number_words(words, False)
-            unseen = (known == 0) & np.array(list(map(bool, words)))
+            keys = list(map(key_of, values))
+            if sort not in (EMPTY, column.sort) and not spellings.takes(
+                column.sort, letters_of(keys)
+            ):
+                column.require(sort)
+            known = terms.number_words(keys, False)
+            unseen = (known == 0) & np.array(list(map(bool, keys)))
             if settings.unseen == "error" and unseen[codes].any():
                 row = unseen[codes].argmax()
                 raise ValueError(
@@ -153,10 +154,30 @@ class CategoryBlock(ColumnBlock):
             code_of = np.where(known > 0, known - 1.0, np.where(unseen, len(terms), np.nan))
             # The narrowest type that is exact: a long table's time goes to moving these codes.
             dtype = np.min_scalar_type(len(terms))
-            dtype = dtype if all(words) else np.promote_types(dtype, np.float32)
+            dtype = dtype if all(keys) else np.promote_types(dtype, np.float32)
             return Matrix(code_of.astype(dtype).take(codes)[:, None])
 
-        return ColumnPart(by_value.part(class_weights), encode)
+        def check(key: Key, column: Column, matrix: Matrix) -> None:
+            rows = unfamiliar.sampled_rows(column.size)
+            sample = matrix.source[rows, 0]
+            if sort == EMPTY or not (is_unseen := sample == len(terms)).any():
+                return
+            codes, values = column.categories
+            n_present = np.count_nonzero(sample == sample)
+            commonest = Counter(codes[rows[is_unseen]].tolist()).most_common(JUDGED_VALUES)
+            respelt = [
+                (values[code], learnt, n_rows)
+                for code, n_rows in commonest
+                if (learnt := _respelt(values[code], terms)) is not None
+            ]
+            if sum(n_rows for *_, n_rows in respelt) > RESPELT_SHARE * n_present:
+                unfamiliar.warn_of_respelt(key, *min(respelt)[:2])
+            elif n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(
+                is_unseen.sum() / n_present, novelty
+            ):
+                unfamiliar.warn_of_unseen([key])
+
+        return ColumnPart(by_value.part(class_weights), encode, check)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self._by_value(settings)[1].lines(class_weights)
@@ -165,8 +186,9 @@ class CategoryBlock(ColumnBlock):
         return self._by_value(settings)[1].contrast(class_weights, names)
 
     def write(self, record: Record) -> None:
-        self.seen.write(record)
-        record.put(declared=list(self.declared))
+        """The file has each value as it was written, behind the letter of the column's sort."""
+        self.seen.renamed(self.spellings.term_of).write(record)
+        record.put(declared=list(map(self.spellings.term_of, self.declared)))
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
@@ -174,11 +196,30 @@ class CategoryBlock(ColumnBlock):
             TextBlock.read(record, n_classes),
             record.strings("declared") or record.value("declared", list),
         )
-        words = declared + seen.lexicon.terms.words(seen.lexicon.used())
-        sorts = {word[:1] for word in words}
-        record.require(len(sorts) <= 1 and sorts <= set(SORTS), "lexicon", "mixes sorts of values")
-        record.require(all(map(_is_term, words)), "lexicon", "has a value that can't be read")
+        terms = declared + seen.lexicon.terms.words(seen.lexicon.used())
+        letters = {term[:1] for term in terms}
+        record.require(
+            len(letters) <= 1 and letters <= set(SORTS), "lexicon", "mixes sorts of values"
+        )
         is_plain = isinstance(seen.counts, MultinomialBlock) and not seen.counting
         record.require(is_plain, "counting", "is that of text")
         record.require(len(set(declared)) == len(declared), "declared", "repeats a value")
-        return cls(seen, declared)
+        keys = {term: key_of_term(term) for term in terms}
+        record.require(all(keys.values()), "lexicon", "has a value that can't be read")
+        sort = SORTS[letters.pop()] if letters else EMPTY
+        spellings = Spellings.of(sort, keys.values(), (term[1:] for term in keys))
+        return cls(
+            seen.renamed(keys.__getitem__),
+            list(dict.fromkeys(map(keys.__getitem__, declared))),
+            spellings,
+        )
+
+
+def _respelt(value: Any, terms: Vocabulary) -> str | None:
+    """A learnt value that is this one but for case or spaces."""
+    if not isinstance(value, str):
+        return None
+    bare = " ".join(value.split())
+    forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
+    known = terms.number_words(map(key_of, forms), False)
+    return forms[(known > 0).argmax()] if known.any() else None

@@ -3,19 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from fastnb.display import shown
 from fastnb.engine.arrays import Array, Codes
+from fastnb.engine.locks import cached_property
 from fastnb.engine.rounding import NotLearnt
 from fastnb.kernels.labels import number_objects, number_values
-
-# What a column holds. An empty column has only missing cells, and suits every kind.
-NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
+from fastnb.mixed.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, sort_of
+from fastnb.text.corpus import Corpus, whole
 
 Key = str | int  # a column's name, or its position if the table has no names
 
@@ -30,22 +28,6 @@ def naming(key: Key) -> Iterator[None]:
         if isinstance(error, NotLearnt):
             raise NotLearnt(f"in column {name}, {error.evidence}") from None
         raise ValueError(f"Column {name}: {error}") from None
-
-
-def sort_of(value: Any) -> str:
-    if isinstance(value, str):
-        return STRINGS
-    if type(value) in (int, float):  # the usual numbers, without the slow tests below
-        return NUMBERS if value == value else EMPTY
-    if isinstance(value, bool | np.bool_):
-        return BOOLEANS
-    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
-        return EMPTY
-    if isinstance(value, Number) and not isinstance(value, complex):
-        return NUMBERS
-    if hasattr(value, "isoformat") or hasattr(value, "total_seconds"):
-        return TIMES
-    raise ValueError(f"it holds a {type(value).__name__}, which is no number, string or date.")
 
 
 class Column(ABC):
@@ -88,6 +70,10 @@ class Column(ABC):
 
     def numbers(self) -> Array:
         """With NaN for missing."""
+        return self._checked_numbers
+
+    @cached_property
+    def _checked_numbers(self) -> Array:
         self.require(NUMBERS, BOOLEANS)
         if self.sort not in (NUMBERS, BOOLEANS):
             return np.full(self.size, np.nan)
@@ -96,9 +82,10 @@ class Column(ABC):
             raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
         return numbers
 
-    def documents(self) -> Any:
+    @cached_property
+    def corpus(self) -> Corpus:
         self.require(STRINGS)
-        return self._documents() if self.sort == STRINGS else [None] * self.size
+        return whole(self._documents() if self.sort == STRINGS else [None] * self.size)
 
 
 class ArrayColumn(Column):
@@ -213,6 +200,8 @@ class ArrowColumn(Column):
         from pyarrow import types
 
         array = self.array.cast(self.type)
+        if types.is_decimal(self.type):  # the direct cast doesn't give the nearest float
+            array = array.cast("string")
         if array.null_count or not (types.is_integer(self.type) or types.is_float32(self.type)):
             array = array.cast("float64", safe=False)
         return array.to_numpy(zero_copy_only=False)

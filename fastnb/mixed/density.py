@@ -42,6 +42,11 @@ def estimate_density(grid: Grid, means: Floats, variances: Floats) -> Density:
     return Density(knots, logs - np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None], bandwidths)
 
 
+def most_knots(n_cells: int) -> int:
+    """A bound on what `_knots` gives."""
+    return min(2 * KNOTS, MOST_KNOTS_A_GAP * n_cells) + min(2 * KNOTS + 800, 800 * n_cells)
+
+
 def _bandwidths(centres: Floats, counts: Floats, least: float) -> Floats:
     """Weka's rule: each class's range over the square root of its weight."""
     present = counts > 0

@@ -1,19 +1,27 @@
 """Settles what kind each column is, from the first batch."""
 
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.arrays import Array
-from fastnb.mixed.column import EMPTY, NUMBERS, STRINGS, Column, Key, sort_of
+from fastnb.engine.spelling import twins
+from fastnb.engine.warn import a_few, warn
+from fastnb.mixed.column import Column, Key
+from fastnb.mixed.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
 
 NUMERIC_KINDS = ("gaussian", "kernel", "bins")
 KINDS = (*NUMERIC_KINDS, "poisson", "categorical", "text", "ignore")
 
 SAMPLE_ROWS = 2000
 LEAST_ID_ROWS = 20
+FEW_WORDS = 3
+LEAST_NUMBERS = 15  # fewer distinct ones work well enough as categories
+MOST_COMPARED = 200  # among more values, some will be alike by chance
+KIND = "kind"  # a topic of warnings
+AMOUNT = re.compile(r"\s*[-+]?[$€£¥]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*[%€]?\s*")
+CODE = re.compile(r"0\d+|\d{16,}")
 # A run of other characters, or two of a script without spaces.
 WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
 ID_NAME = re.compile(r"(?i:^id$|[^a-z]id$|^id[^a-z]|^index$|^unnamed)|[a-z]I[dD]$")
@@ -29,17 +37,54 @@ def settle_kind(key: Key, column: Column, numeric: str) -> str | None:
         values, n_rows = _sample(column, np.flatnonzero(column.present())[:SAMPLE_ROWS])
     if not n_rows:
         return None
-    if sort == STRINGS:
-        n_words = np.mean([len(WORD.findall(value[:1000])) for value in values])
-        if n_words >= 6 or (n_words >= 3 and 2 * len(values) > n_rows):
-            return "text"
-    if len(values) == n_rows >= LEAST_ID_ROWS and _looks_like_ids(key, column, values):
-        warnings.warn(
-            f"Column {key!r} looks like a row id: no value repeats. It can't help to predict new "
-            f"rows, and may mislead. Leave it out with columns={{{key!r}: 'ignore'}}.",
-            stacklevel=5,
-        )
+    if sort == STRINGS and looks_like_text(values, len(values), n_rows):
+        return "text"
+    if doubt := _doubt(key, column, values, n_rows):
+        warn(doubt, (KIND, key))
     return kind_of_type(column, numeric)
+
+
+def looks_like_text(some: list[str], n_values: int, n_rows: int) -> bool:
+    """Of a column with `n_values` distinct strings, of which these are some."""
+    n_words = mean_words(some)
+    return n_words >= 2 * FEW_WORDS or (n_words >= FEW_WORDS and 2 * n_values > n_rows)
+
+
+def mean_words(values: list[str]) -> float:
+    """A date or duration has none."""
+    lengths = [len(WORD.findall(value[:1000])) for value in values if not SPELLING.fullmatch(value)]
+    return sum(lengths) / max(1, len(values))
+
+
+def _doubt(key: Key, column: Column, values: list[Any], n_rows: int) -> str | None:
+    are_strings = column.sort == STRINGS
+    if are_strings and not ID_NAME.search(str(key)) and _look_like_numbers(values):
+        return (
+            f"Column {key!r} holds numbers written as strings, such as {a_few(values[:1])}, so "
+            "each becomes a category of its own. Convert it to numbers or, if they are codes, "
+            f"say so with columns={{{key!r}: 'categorical'}}."
+        )
+    if len(values) == n_rows >= LEAST_ID_ROWS and _looks_like_ids(key, column, values):
+        return (
+            f"Column {key!r} looks like a row id: no value repeats. It can't help to predict new "
+            f"rows, and may mislead. Leave it out with columns={{{key!r}: 'ignore'}}."
+        )
+    if are_strings and len(values) <= MOST_COMPARED:
+        found = twins({key_of(value): value for value in values}.values())
+        if found:
+            return (
+                f"Column {key!r} has {a_few(found)}, which look like one value spelt differently. "
+                "Spell them alike or, if they differ, say so with "
+                f"columns={{{key!r}: 'categorical'}}."
+            )
+    return None
+
+
+def _look_like_numbers(values: list[str]) -> bool:
+    """A leading zero, or more digits than a float holds, marks a code."""
+    if len(values) < LEAST_NUMBERS or any(map(CODE.fullmatch, values)):
+        return False
+    return sum(map(bool, map(AMOUNT.fullmatch, values))) >= 0.9 * len(values)
 
 
 def kind_of_type(column: Column, numeric: str) -> str:

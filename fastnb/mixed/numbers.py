@@ -1,11 +1,12 @@
 """Numeric columns that keep a grid: Gaussian, kernel density and bins."""
 
+from functools import cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from fastnb.engine import faults
+from fastnb.engine import faults, unfamiliar
 from fastnb.engine.arrays import Floats, Indices
 from fastnb.engine.block import Change
 from fastnb.engine.contrast import Contrast, Names, normal_divergence
@@ -18,11 +19,12 @@ from fastnb.engine.moments import Moments, count_moments
 from fastnb.engine.record import Record
 from fastnb.kernels.density import interpolate
 from fastnb.kernels.matrix import Matrix
-from fastnb.mixed.base import OWNER, ColumnBlock, ColumnPart, ColumnSettings, Lines
+from fastnb.mixed.base import OWNER, Check, ColumnBlock, ColumnPart, ColumnSettings, Lines
 from fastnb.mixed.categories import CountsByValue
-from fastnb.mixed.column import Column
+from fastnb.mixed.column import Column, Key
 from fastnb.mixed.cuts import find_cuts
 from fastnb.mixed.density import Density, estimate_density
+from fastnb.mixed.doubts import constant_class, far_values
 from fastnb.mixed.grid import Grid
 
 
@@ -47,6 +49,19 @@ class GridBlock(ColumnBlock):
         """Each class's mean and floored variance, which is 0 if the column never varies."""
         means, variances = filled_in(self.moments())
         return means, np.maximum(variances, self.grid.least_variance()) * (len(self.grid.cells) > 1)
+
+    def check(self) -> Check:
+        moments = Moments(*(plane.copy() for plane in self.moments()))
+        varies, overall = len(self.grid.cells) > 1, cache(moments.pooled)
+
+        def check(key: Key, column: Column, matrix: Matrix) -> None:
+            if column.size >= unfamiliar.LEAST_ROWS and varies:
+                sample = column.numbers()[unfamiliar.sampled_rows(column.size), None]
+                unfamiliar.warn_if_far(
+                    sample, overall().mean[0], np.sqrt(overall().variance()[0]), [key]
+                )
+
+        return check
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         means, variances = self.normal()
@@ -90,9 +105,13 @@ class NormalBlock(GridBlock):
     def moments(self) -> Moments:
         return self.exact.moments
 
+    def doubt(self, key: Key, is_named: bool) -> str | None:
+        weights, _, squares = self.exact.moments
+        return far_values(self.grid) or constant_class(self.grid, weights, squares)
+
     def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
         inner = GaussianPart(OWNER, *self.normal(), class_weights)
-        return ColumnPart(inner, lambda column: as_matrix(column.numbers()[:, None]))
+        return ColumnPart(inner, lambda column: as_matrix(column.numbers()[:, None]), self.check())
 
     def write(self, record: Record) -> None:
         super().write(record)
@@ -123,7 +142,7 @@ class KernelBlock(GridBlock):
             indptr = np.arange(0, len(cells) + 1, 2)
             return Rows(shares, cells, indptr, (column.size, len(knots))).matrix()
 
-        return ColumnPart(lookup_part(OWNER, logs), encode)
+        return ColumnPart(lookup_part(OWNER, logs), encode, self.check())
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         frequency, likelihood = super().lines(settings, class_weights)
@@ -153,7 +172,7 @@ class BinsBlock(GridBlock):
             codes[np.isnan(values)] = np.nan
             return Matrix(codes[:, None])
 
-        return ColumnPart(bins.part(class_weights), encode)
+        return ColumnPart(bins.part(class_weights), encode, self.check())
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self._bins(settings)[1].lines(class_weights)

@@ -1,6 +1,6 @@
 """A column of free text."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from fastnb.engine.evidence import Witness
 from fastnb.engine.labels import Labels
 from fastnb.engine.record import Record
 from fastnb.mixed.base import ColumnBlock, ColumnPart, Lines
-from fastnb.mixed.column import STRINGS, Column
+from fastnb.mixed.column import Column
+from fastnb.mixed.values import STRINGS
 from fastnb.text.block import TextBlock, TextSettings
-from fastnb.text.corpus import whole
 from fastnb.text.lexicon import OCCURRENCES
 
 LISTED_WORDS = 20
@@ -21,7 +21,7 @@ LISTED_WORDS = 20
 
 class WordsPart(ColumnPart):
     def witness(self, source: Column, names: Names) -> Witness:
-        return self.inner.witness(whole(source.documents()), names)
+        return self.inner.witness(source.corpus, names)
 
 
 class WordsBlock(ColumnBlock):
@@ -30,7 +30,10 @@ class WordsBlock(ColumnBlock):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: TextSettings) -> Self:
-        return cls(TextBlock.count(whole(column.documents()), labels, settings, False))
+        return cls(TextBlock.count(column.corpus, labels, settings, False))
+
+    def doubts(self, settings: TextSettings) -> dict[Any, str]:
+        return self.text.doubts(settings)
 
     def sort(self) -> str:
         return STRINGS
@@ -43,7 +46,11 @@ class WordsBlock(ColumnBlock):
 
     def part(self, settings: TextSettings, class_weights: Floats) -> WordsPart:
         inner = self.text.part(settings, class_weights)
-        return WordsPart(inner, lambda column: inner.read(whole(column.documents())))
+        return WordsPart(
+            inner,
+            lambda column: inner.read(column.corpus),
+            lambda key, column, _: inner.warn_if_unfamiliar(column.corpus, [key]),
+        )
 
     def lines(self, settings: TextSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         """Of the commonest words."""

@@ -6,18 +6,14 @@ import json
 import math
 import os
 import re
-import secrets
-import shutil
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from fastnb.engine.arrays import Array
 from fastnb.engine.record import Record
+from fastnb.files import replacing
 
 FORMAT = "fastnb model"
 VERSION = 1
@@ -47,38 +43,15 @@ def check_version(version: Any) -> None:
         )
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Write a file that takes the place of `path` only once it is whole and on disk."""
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():  # a device or pipe can't be replaced
-        with target.open("wb") as stream:
-            yield stream
-        return
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
-    try:
-        with draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename == str(draft):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write(record: Record, file: File) -> None:
+def write(record: Record, file: File, least_size: int = 0) -> None:
+    """Spaces after the manifest bring a smaller file up to `least_size`."""
     if isinstance(file, str | os.PathLike):
         with replacing(file) as stream:
-            return write(record, stream)
+            return write(record, stream, least_size)
     _require_binary(file, "write")
     contents = {"format": FORMAT, "version": VERSION, "values": record.values}
-    manifest = json.dumps(contents, indent=1).encode()
+    padded_size = least_size - sum(array.nbytes for array in record.arrays.values())
+    manifest = json.dumps(contents, indent=1).encode().ljust(padded_size)
     if len(manifest) > MOST_MANIFEST_BYTES:
         raise ValueError(f"The labels and parameters take over {MOST_MANIFEST_BYTES:,} bytes.")
     buffer = io.BytesIO()
@@ -96,9 +69,13 @@ def write(record: Record, file: File) -> None:
 
 
 def read(file: File) -> Record:
+    return read_sized(file)[0]
+
+
+def read_sized(file: File) -> tuple[Record, int]:
     if isinstance(file, str | os.PathLike):
         with open(file, "rb") as stream:
-            return read(stream)
+            return read_sized(stream)
     _require_binary(file, "read")
     start = file.read(30 + len(MANIFEST))  # the zip header of the first member, and its name
     if not start:
@@ -115,7 +92,7 @@ def read(file: File) -> Record:
     # Last, so that a newer format or a false size is named as such.
     if contents[-CHECKSUM_BYTES:] != _checksum(memoryview(contents)):
         raise ModelFileError(f"The model file is {_damage(contents)}: it fails its checksum.")
-    return record
+    return record, len(contents)
 
 
 def _damage(contents: bytes) -> str:

@@ -6,7 +6,11 @@ from fastnb import parameters
 from fastnb.engine.arrays import Floats
 from fastnb.engine.bernoulli import BernoulliBlock, BernoulliSettings
 from fastnb.engine.counting import Batch
+from fastnb.engine.faults import UNSIGNED
+from fastnb.engine.warn import warn
 from fastnb.models.base import DiscreteNaiveBayes
+
+HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words
 
 
 class BernoulliNB(DiscreteNaiveBayes, public=True):
@@ -41,12 +45,18 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
         self.n_jobs, self.temperature = n_jobs, temperature
 
     def _block_settings(self, n_columns: int) -> BernoulliSettings:
-        threshold = None if self.binarize is None else parameters.not_negative(self, "binarize")
+        threshold = parameters.given(self, "binarize")
+        if threshold is not None:
+            threshold = parameters.not_negative(self, "binarize")
         alpha = parameters.alpha(self, n_columns)
         return BernoulliSettings(type(self).__name__, parameters.n_jobs(self), alpha, threshold)
 
     def _count_block(self, batch: Batch, settings: BernoulliSettings) -> BernoulliBlock:
-        return BernoulliBlock.count(batch, settings.threshold)
+        block, matrix = BernoulliBlock.count(batch, settings.threshold), batch.matrix
+        is_hashed = matrix.is_sparse and not batch.is_increment and matrix.n_columns >= HASHED
+        if is_hashed and matrix.source.data[:HASHED].min(initial=0) < 0:
+            warn(f"X has negative values, which BernoulliNB reads as absent. {UNSIGNED}")
+        return block
 
     @property
     def feature_count_(self) -> Floats:

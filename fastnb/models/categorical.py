@@ -5,9 +5,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastnb import parameters
+from fastnb.engine import unfamiliar
 from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.categorical import CategoricalBlock, CategoricalSettings
 from fastnb.engine.counting import Batch
+from fastnb.engine.frames import as_array
 from fastnb.engine.slots import fits, most_slots
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.tables import Tables, make_tables
@@ -63,8 +65,9 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         )
 
     def _least_widths(self, n_columns: int) -> Array:
+        given = parameters.given(self, "min_categories")
         try:
-            least = np.asarray(1 if self.min_categories is None else self.min_categories)
+            least = as_array(1 if given is None else given)
         except ValueError:
             parameters.refuse(self, "min_categories", "one integer, or one for each feature")
         if least.dtype.kind not in "iu" or not least.size or least.min() < 1 - least.ndim:
@@ -79,13 +82,16 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         return least.astype(np.int64)
 
     def _count_block(self, batch: Batch, settings: CategoricalSettings) -> CategoricalBlock:
-        return CategoricalBlock.count(batch)
+        block = CategoricalBlock.count(batch)
+        if (sample := unfamiliar.sample_of(batch.matrix.whole or batch.matrix)) is not None:
+            unfamiliar.warn_if_fractional(sample, batch.names or range(block.n_columns))
+        return block
 
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
         with state.lock:
-            names = self._names(state.statistics.column_names, self.n_features_in_)
+            names = self._names(state.statistics.header.names, self.n_features_in_)
             columns = zip(names, self.category_count_, self.feature_log_prob_, strict=True)
             lines = {
                 name: (dict(enumerate(counts.T)), dict(enumerate(np.exp(logs.T))))

@@ -1,16 +1,15 @@
 """Checks that X, y and the weights fit each other and the model."""
 
-import warnings
-from collections.abc import Iterator, Sized
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any, NoReturn
 
 from fastnb.engine.arrays import Array
+from fastnb.engine.frames import Header
 from fastnb.engine.inputs import as_weights
 from fastnb.engine.labels import Labels, as_label_array, encode
+from fastnb.engine.locks import cached_property
+from fastnb.engine.warn import a_few, warn
 from fastnb.estimator import DataConversionWarning, as_scikit_learn_has_it
-
-Names = tuple[str, ...] | None
 
 
 def label_vector(owner: str, y: Any, n_rows: int) -> Array:
@@ -18,10 +17,9 @@ def label_vector(owner: str, y: Any, n_rows: int) -> Array:
         raise ValueError(f"{owner} requires y to be passed, but the target y is None.")
     labels = as_label_array(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
-        warnings.warn(
+        warn(
             "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead.",
-            as_scikit_learn_has_it(DataConversionWarning),
-            stacklevel=2,
+            category=as_scikit_learn_has_it(DataConversionWarning),
         )
         labels = labels[:, 0]
     if labels.ndim != 1:
@@ -31,6 +29,15 @@ def label_vector(owner: str, y: Any, n_rows: int) -> Array:
             f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(labels)} labels."
         )
     return labels
+
+
+def no_labels(y: Any, sample_weight: Any) -> None:
+    """Of a batch without rows."""
+    for name, values in (("labels", y), ("weights", sample_weight)):
+        if isinstance(values, Iterable) and (size := len(list(values))):
+            raise ValueError(
+                f"X and y have inconsistent numbers of samples: no rows and {size} {name}."
+            )
 
 
 def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
@@ -92,9 +99,18 @@ def same_width(owner: str, expected: int, given: int) -> None:
         )
 
 
-def same_names(expected: Names, given: Names) -> None:
+def same_columns(own: Header, other: Header, n_columns: int) -> None:
     """Columns are read by position, so names that disagree would give wrong answers."""
-    if expected is None or given is None or expected == given:
+    expected, given = own.names, other.names
+    if expected is None or given is None:
+        if own.order_in(other, n_columns):
+            order = own.names or own.labels or range(n_columns)
+            warn(
+                "X has the model's columns in another order, and columns are read by position "
+                f"unless their labels are strings. Put them in the order {a_few(order)}."
+            )
+        return
+    if expected == given:
         return
     message = "The feature names should match those that were passed during fit.\n"
     unseen, missing = set(given) - set(expected), set(expected) - set(given)

@@ -1,16 +1,13 @@
 """Why a model answers as it does."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fastnb.display import aligned, shown
-from fastnb.engine.arrays import Floats
-from fastnb.engine.contrast import Names
-from fastnb.engine.evidence import Evidence, Witness
-from fastnb.engine.scoring import Scorer
+from fastnb.engine.evidence import Evidence
+from fastnb.engine.inputs import NoRows
 from fastnb.kernels.answer import Output
 from fastnb.models.predicting import Predicting
 from fastnb.parameters import is_integer
@@ -39,22 +36,17 @@ class Explanation:
 
 
 class Explaining(Predicting):
-    def _names(self, column_names: Sequence[str] | None, n_columns: int) -> Names:
-        """What a part's or block's columns are called."""
-        return column_names or range(n_columns)
-
-    def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
-        """The rows' log probabilities, and for each part what gives a row's evidence."""
-        (matrix,) = self._matrices(scorer, X)
-        names = self._names(scorer.column_names, matrix.n_columns)
-        logs = scorer.score((matrix,), Output.LOG_PROBABILITIES)
-        return logs, [scorer.parts[0].witness(matrix, names)]
-
     def explain(self, X: Any, top: int = 10) -> list[Explanation]:
         """For each row, the `top` features that most set its label apart from the runner-up."""
         _require_count("top", top)
         scorer = self._scorer()
-        logs, witnesses = self._witnesses(scorer, X)
+        try:
+            rows = self._checked_rows(scorer, X)
+        except NoRows as empty:
+            self._accept_no_rows(empty)
+            return []
+        logs = self._answer(scorer, rows, Output.LOG_PROBABILITIES)
+        witnesses = self._witnesses(scorer, rows)
         labels = scorer.classes.tolist()
         if len(labels) == 1:
             return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
@@ -84,7 +76,7 @@ class Explaining(Predicting):
         state, tops = self._fitted_state(), {}
         with state.lock:
             statistics, block = state.statistics, state.statistics.block
-            names = self._names(statistics.column_names, block.n_columns)
+            names = self._names(statistics.header.names, block.n_columns)
             contrasts = block.contrasts(
                 self._settings(state).block, statistics.class_weights, names
             )

@@ -9,10 +9,12 @@ import numpy as np
 from fastnb import parameters
 from fastnb.engine.arrays import Array, Floats, log
 from fastnb.engine.block import Block
+from fastnb.engine.frames import NO_HEADER, Header
 from fastnb.engine.scoring import Scorer
 from fastnb.engine.statistics import Statistics
 from fastnb.estimator import Classifier
 from fastnb.models.state import Prior, Settings, State
+from fastnb.watching import Watched
 
 T = TypeVar("T")
 
@@ -47,13 +49,18 @@ class Fitted(Classifier, ABC):
         state = self._state
         if state is None or not len(state.statistics.classes):
             raise self._not_fitted()
+        state.notice_changes()
         return state
 
     def _check_settings(self, n_columns: int) -> Settings:
         temperature, n_jobs = parameters.temperature(self), parameters.n_jobs(self)
-        return Settings(self._block_settings(n_columns), self._prior(), temperature, n_jobs)
+        watched = Watched.among(self._arguments())
+        return Settings(
+            self._block_settings(n_columns), self._prior(), temperature, n_jobs, watched
+        )
 
     def _settings(self, state: State) -> Settings:
+        state.notice_changes()
         settings = state.settings
         if settings is None:
             with state.lock:
@@ -64,6 +71,7 @@ class Fitted(Classifier, ABC):
         state = self._state
         if state is None:
             raise self._not_fitted()
+        state.notice_changes()
         return state.scorer or self._refresh(state)
 
     def _refresh(self, state: State) -> Scorer:
@@ -76,13 +84,17 @@ class Fitted(Classifier, ABC):
             return state.scorer
 
     def _derive(self, statistics: Statistics, settings: Settings) -> Scorer:
-        log_prior = log(settings.prior.probabilities(statistics.class_weights))
+        weights = statistics.class_weights
+        start = log_prior = log(settings.prior.probabilities(weights))
+        if not self._adds_prior(len(weights)):  # then nothing else rules out a class without rows
+            start = np.where((weights > 0) | ~weights.any(), 0.0, -np.inf)
+            log_prior = log_prior + start if (log_prior + start).max() > -np.inf else start
         return Scorer(
             statistics.classes,
-            statistics.column_names,
-            statistics.block.parts(settings.block, statistics.class_weights),
+            statistics.header,
+            statistics.block.parts(settings.block, weights),
             log_prior,
-            self._adds_prior(len(log_prior)),
+            start,
             settings.temperature,
             settings.n_jobs,
         )
@@ -127,7 +139,19 @@ class Fitted(Classifier, ABC):
     @property
     def feature_names_in_(self) -> Array:
         """The columns' names, if the model was fitted on a table that has them."""
-        names = self._fitted_state().statistics.column_names
+        names = self._fitted_state().statistics.header.names
         if names is None:
             raise AttributeError(f"This {type(self).__name__} was fitted without column names.")
         return np.array(names, object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Any) -> None:
+        """shap takes the names off a copy of the model."""
+        header = NO_HEADER if names is None else Header.of_keys(names)
+        if names is not None and len(header.names or ()) != self.n_features_in_:
+            raise ValueError(f"feature_names_in_ must be None or {self.n_features_in_} strings.")
+        self._fitted_state().update(lambda statistics, log: log.set(statistics, header=header))
+
+    @feature_names_in_.deleter
+    def feature_names_in_(self) -> None:
+        self.feature_names_in_ = None

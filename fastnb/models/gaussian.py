@@ -62,9 +62,8 @@ class GaussianNB(NaiveBayes, public=True):
     @property
     def epsilon_(self) -> float:
         """What `var_smoothing` adds to every variance."""
-        return self._attribute(
-            "epsilon", lambda block: self.var_smoothing * block.largest_variance()
-        )
+        share = parameters.not_negative(self, "var_smoothing")
+        return self._attribute("epsilon", lambda block: share * block.largest_variance())
 
     @property
     def theta_(self) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from fastnb import parameters
 from fastnb.engine.arrays import Floats, log
 from fastnb.engine.evidence import Witness
+from fastnb.engine.frames import NO_HEADER, Header
 from fastnb.engine.scoring import Scorer
 from fastnb.engine.statistics import Statistics
 from fastnb.kernels.answer import Output
@@ -60,6 +61,7 @@ class MixedNB(NaiveBayes, public=True):
     _block_type = MixedBlock
     _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True, "string": True}
     _poor_score = False
+    _reads_by_position = False
 
     def __init__(
         self,
@@ -78,6 +80,8 @@ class MixedNB(NaiveBayes, public=True):
 
     def _named_kinds(self) -> Mapping[Any, Any]:
         named = {} if self.columns is None else self.columns
+        if isinstance(named, Mapping):
+            named = {parameters.plain(key): parameters.plain(kind) for key, kind in named.items()}
         if not isinstance(named, Mapping) or not all(
             (isinstance(key, str) or parameters.is_integer(key))
             and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in KINDS))
@@ -95,12 +99,14 @@ class MixedNB(NaiveBayes, public=True):
             parameters.choice(self, "unseen", parameters.UNSEEN),
         )
         text = TextNB(alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs)
-        own_text = {
-            key if isinstance(key, str) else key % n_columns: kind._block_settings(1)
+        named = {
+            key if isinstance(key, str) else key % n_columns: kind
             for key, kind in self._named_kinds().items()
-            if isinstance(kind, TextNB)
         }
-        return MixedSettings(column, text._block_settings(1), own_text)
+        own_text = {
+            key: kind._block_settings(1) for key, kind in named.items() if isinstance(kind, TextNB)
+        }
+        return MixedSettings(column, text._block_settings(1), own_text, frozenset(named))
 
     def _prior(self) -> Prior:
         return Prior(alpha=parameters.not_negative(self, "class_alpha"))
@@ -133,31 +139,40 @@ class MixedNB(NaiveBayes, public=True):
         kinds, unsettled = dict(before.kinds), set()
         waiting = [key for key in kinds if key in before.unsettled]
         positions = table.positions(list(kinds), waiting)
+        numeric = parameters.choice(self, "numeric", NUMERIC_KINDS)
         for key in waiting:
             with naming(key):
                 column = table.column(positions[key])
-                kind = settle_kind(key, column, self.numeric)
+                kind = settle_kind(key, column, numeric)
                 if kind is None:
                     unsettled.add(key)
-                kinds[key] = kind or kinds[key] or kind_of_type(column, self.numeric)
+                kinds[key] = kind or kinds[key] or kind_of_type(column, numeric)
         return Layout(kinds, frozenset(unsettled))
 
     def _count(
         self, X: Any, y: Any, sample_weight: Any, state: State | None
     ) -> tuple[Statistics, Settings]:
-        table = as_table(X)
+        if state is None:
+            table = self._rows(X)
+        else:
+            table = _fitted_table(X, _block_of(state).layout, state.statistics.header)
         settings = self._check_settings(table.n_columns) if state is None else self._settings(state)
         labels = checks.labels_of(type(self).__name__, y, sample_weight, table.n_rows)
         layout = self._layout(table, None if state is None else _block_of(state).layout)
         block = MixedBlock.count(table, layout, labels, settings.block)
-        names = table.names if state is None else state.statistics.column_names
-        return Statistics(labels.classes, labels.class_weights, block, names), settings
+        header = table.header if state is None else state.statistics.header
+        return Statistics(labels.classes, labels.class_weights, block, header), settings
 
-    def _check_columns(self, statistics: Statistics, n_columns: int, names: checks.Names) -> None:
+    def _check_columns(self, statistics: Statistics, n_columns: int, header: Header) -> None:
         """The blocks compare their columns by name, in any order."""
+        if not (header.names and statistics.header.names):
+            checks.same_columns(statistics.header, header, n_columns)
 
     def _rows(self, X: Any) -> Table:
-        return as_table(X)
+        return as_table(X, self._named_kinds())
+
+    def _checked_rows(self, scorer: Scorer, X: Any) -> Table:
+        return _fitted_table(X, _parts_of(scorer).layout, scorer.header)
 
     def _settled(self, rows: Table) -> Self:
         self._check_settings(rows.n_columns)
@@ -171,33 +186,46 @@ class MixedNB(NaiveBayes, public=True):
             for key, kind in self._named_kinds().items()
         }
 
-    def _each_part(self, scorer: Scorer, X: Any, work: Callable[..., Any]) -> dict[Key, Any]:
+    def _each_part(self, scorer: Scorer, table: Table, work: Callable[..., Any]) -> dict[Key, Any]:
         parts = _parts_of(scorer)
         return each_column(
-            as_table(X),
+            table,
             parts.layout,
             scorer.n_jobs,
             lambda key, column: work(parts.by_key[key], key, column),
         )
 
-    def _matrices(self, scorer: Scorer, X: Any) -> tuple[Matrix, ...]:
-        matrices = self._each_part(scorer, X, lambda part, _, column: part.read(column))
-        return _parts_of(scorer).stacked(matrices)
+    def _matrices(self, scorer: Scorer, rows: Table) -> tuple[tuple[Matrix, ...], Any]:
+        read = self._each_part(scorer, rows, lambda part, _, column: (column, part.read(column)))
+        parts = _parts_of(scorer)
 
-    def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
-        table = as_table(X)
-        logs = self._answer(scorer, table, Output.LOG_PROBABILITIES)
+        def warn_if_unfamiliar() -> None:
+            for key, (column, matrix) in read.items():
+                if check := parts.by_key[key].check:
+                    check(key, column, matrix)
+
+        return parts.stacked({key: matrix for key, (_, matrix) in read.items()}), warn_if_unfamiliar
+
+    def _witnesses(self, scorer: Scorer, rows: Table) -> list[Witness]:
         witnesses = self._each_part(
-            scorer, table, lambda part, key, cells: part.witness(cells, [key])
+            scorer, rows, lambda part, key, cells: part.witness(cells, [key])
         )
-        return logs, list(witnesses.values())
+        return list(witnesses.values())
 
     def _column_log_likelihood(self, column: Key, values: Any) -> Floats:
         """(len(values), n_classes): what one column adds to the scores."""
         scorer = self._scorer()
         part = _parts_of(scorer).by_key[column]
-        alone = Scorer(scorer.classes, None, [part], scorer.log_prior, False, 1.0, scorer.n_jobs)
-        return alone.score((part.read(ArrayColumn(np.asarray(values))),), Output.JOINT)
+        alone = Scorer(
+            scorer.classes,
+            NO_HEADER,
+            [part],
+            scorer.log_prior,
+            np.zeros(len(scorer.classes)),
+            1.0,
+            scorer.n_jobs,
+        )
+        return alone.score((part.read(ArrayColumn(np.asarray(values))),), Output.JOINT)[0]
 
     def _column_sorts(self) -> dict[Key, str | None]:
         """What each column must hold; None if it is ignored."""
@@ -222,6 +250,10 @@ class MixedNB(NaiveBayes, public=True):
     def class_log_prior_(self) -> Floats:
         """log P(class)."""
         return self._attribute("class_log_prior", lambda _: log(self._class_prior()))
+
+
+def _fitted_table(X: Any, layout: Layout, header: Header) -> Table:
+    return as_table(X, layout.kinds).in_order_of(header)
 
 
 def _block_of(state: State) -> MixedBlock:

@@ -1,17 +1,21 @@
 """A model as a versioned record, for the model file, pickle and copies."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
+from fastnb.engine.frames import as_array
 from fastnb.engine.record import Record
 from fastnb.engine.statistics import Statistics
+from fastnb.engine.warn import warn
 from fastnb.estimator import defaults_of
 from fastnb.models import archive
+from fastnb.models.footprint import least_file_size, memory_of
 from fastnb.models.learning import Learning
 from fastnb.models.state import State
+from fastnb.parameters import plain
 
 MAKERS: dict[str, Any] = {
     "tuple": tuple,
@@ -23,8 +27,6 @@ MAKERS: dict[str, Any] = {
 
 
 class Saving(Learning):
-    _kinds: ClassVar[dict[str, type["Saving"]]] = {}  # the only classes that a file can name
-
     def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if public:
@@ -37,10 +39,15 @@ class Saving(Learning):
         `fastnb.load` opens the file. A subclass is saved as the fastnb model that it extends.
         """
         self._settings(self._fitted_state())  # a file with bad parameters wouldn't load
+        if overridden := self._overridden("predict", "predict_proba", "fit"):
+            warn(
+                f"{type(self).__name__} is saved as a {self._kind}, without its own "
+                f"{overridden[0]}, so the loaded model may answer differently. Pickle keeps it."
+            )
         record = Record({}, {})
         record.put(model=self._kind, parameters=self._plain_parameters())
         self._write_learnt(record)
-        archive.write(record, path)
+        archive.write(record, path, least_file_size(memory_of(record, self)))
 
     def _plain_parameters(self) -> dict[str, Any]:
         names = defaults_of(self._kinds[self._kind])
@@ -50,6 +57,7 @@ class Saving(Learning):
         state = self._state
         record.put(is_fitted=state is not None)
         if state is not None:
+            state.notice_changes(in_large_ones=True)
             with state.lock:
                 state.statistics.write(record.section("statistics"))
 
@@ -77,7 +85,7 @@ class Saving(Learning):
     def _from_json(cls, kind: str, parameters: dict[str, Any]) -> Self:
         try:
             arguments = {name: _from_json(value) for name, value in parameters.items()}
-            return cls._kinds[kind](**arguments)  # type: ignore[return-value]
+            return cls._kinds[kind](**arguments)
         except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
             raise archive.ModelFileError(
                 f"The saved model is invalid, or newer than this fastnb: {kind!r} with the "
@@ -85,14 +93,24 @@ class Saving(Learning):
             ) from error
 
 
-def load(path: archive.File) -> Any:
+def load(path: archive.File, *, max_memory: float | None = None) -> Any:
     """Open a model that `save` wrote, from a path or a binary file object. It can go on learning.
 
     Nothing in the file is run or unpickled. A file that is not a whole, unaltered model of a known
-    format version raises ValueError.
+    format version raises ValueError. So does one whose tables would take over `max_memory` bytes,
+    which by default is 1 GiB or 1,000 times the file's size, whichever is more.
     """
-    record = archive.read(path)
+    if max_memory is not None and not (isinstance(max_memory, Real) and max_memory > 0):
+        raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")
+    record, file_size = archive.read_sized(path)
     model = Saving._from_json(record.value("model", str), record.value("parameters", dict))
+    memory = memory_of(record, model)
+    if least_file_size(memory) > file_size if max_memory is None else memory > max_memory:
+        raise archive.ModelFileError(
+            f"The model file has {file_size:,} bytes, and its tables would take "
+            f"{memory / 1e9:,.2f} GB of memory, which is past the limit. If you trust it, use "
+            f"fastnb.load(path, max_memory={memory:.0f}); saved again, it opens without that."
+        )
     model._read_learnt(record)
     state = model._fitted_state()
     try:
@@ -104,24 +122,24 @@ def load(path: archive.File) -> Any:
 
 def _to_json(value: Any, name: str) -> Any:
     """JSON's own values stand for themselves; any other is {its type: its contents}."""
+    value = plain(value)
     if value is None or isinstance(value, str | bool):
         return value
-    if isinstance(value, np.bool_):
-        return bool(value)
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
-    if isinstance(value, list | range):
-        return [_to_json(item, name) for item in value]
     if isinstance(value, tuple):
         return {"tuple": _to_json(list(value), name)}
     if isinstance(value, set | frozenset):
-        return {"set" if isinstance(value, set) else "frozenset": _to_json(sorted(value), name)}
+        members = sorted(map(plain, value))
+        return {"set" if isinstance(value, set) else "frozenset": _to_json(members, name)}
     if isinstance(value, Mapping):
         return {"dict": _to_json([list(pair) for pair in value.items()], name)}
     if isinstance(value, Saving):
         return {"model": [value._kind, value._plain_parameters()]}
     if hasattr(value, "__array__"):
-        return {"array": _to_json(np.asarray(value).tolist(), name)}
+        return {"array": _to_json(as_array(value).tolist(), name)}
+    if isinstance(value, Collection) and not isinstance(value, bytes):
+        return [_to_json(item, name) for item in value]
     raise ValueError(
         f"save can't store the {'callable' if callable(value) else type(value).__name__} given as "
         f"{name}: a model file holds only data. Use pickle for this model."

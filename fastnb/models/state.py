@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.arrays import Floats
+from fastnb.engine.arrays import Array, Floats
 from fastnb.engine.journal import Journal
 from fastnb.engine.locks import new_lock
 from fastnb.engine.scoring import Scorer
 from fastnb.engine.statistics import Statistics
+from fastnb.engine.warn import warn
+from fastnb.watching import Watched
 
 
 class Prior(NamedTuple):
@@ -26,6 +28,14 @@ class Prior(NamedTuple):
                 "Number of priors must match number of classes: "
                 f"there are {n_priors} priors and {n_classes} classes."
             )
+
+    def among(self, known: Array, n_classes: int) -> "Prior":
+        """For a model that has met only these of the classes."""
+        self.check(n_classes)
+        if self.given is None or len(known) == n_classes:
+            return self
+        given = self.given[known] if self.given[known].any() else np.ones(len(known))
+        return self._replace(given=given / given.sum())
 
     def probabilities(self, class_weights: Floats) -> Floats:
         self.check(len(class_weights))
@@ -45,6 +55,7 @@ class Settings(NamedTuple):
     prior: Prior
     temperature: float
     n_jobs: int | None
+    watched: tuple[Watched, ...]
 
 
 class State:
@@ -55,6 +66,13 @@ class State:
         self.scorer: Scorer | None = None
         self.attributes: dict[str, Any] = {}
         self.lock = new_lock()
+        self._told: set[Any] = set()
+
+    def warn_of(self, doubts: dict[Any, str]) -> None:
+        """Of each topic once, however many batches show it."""
+        for topic in [topic for topic in doubts if topic not in self._told]:
+            warn(doubts[topic], topic)
+            self._told.add(topic)
 
     def update(self, change: Callable[[Statistics, Journal], None]) -> None:
         """Make the whole change or, if it raises or is interrupted, none of it."""
@@ -66,6 +84,13 @@ class State:
             except BaseException:
                 journal.roll_back()
                 raise
+
+    def notice_changes(self, in_large_ones: bool = False) -> None:
+        """Drop the settings if a parameter has changed in place."""
+        settings = self.settings
+        for watched in settings.watched if settings else ():
+            if (in_large_ones or not watched.is_large) and watched.has_changed():
+                self.drop_settings()
 
     def drop_settings(self) -> None:
         with self.lock:

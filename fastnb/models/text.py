@@ -14,6 +14,7 @@ from fastnb.engine.journal import Journal
 from fastnb.engine.multinomial import MultinomialSettings
 from fastnb.engine.scoring import Scorer
 from fastnb.engine.statistics import Statistics
+from fastnb.engine.warn import warning_once
 from fastnb.kernels.answer import Output
 from fastnb.kernels.bag import Weighting
 from fastnb.models import checks
@@ -110,16 +111,21 @@ min_df, max_features
         return settings
 
     def _learn(
-        self, state: State | None, more: Statistics, settings: Settings, declared: Any = None
+        self,
+        state: State | None,
+        more: Statistics,
+        settings: Settings,
+        declared: Any = None,
+        is_batch: bool = False,
     ) -> None:
         _require_counted_by(more, settings)  # an unfitted model has no block to refuse a merge
-        super()._learn(state, more, settings, declared)
+        super()._learn(state, more, settings, declared, is_batch)
 
     def _prior(self) -> Prior:
         return Prior()
 
     def _adds_prior(self, n_classes: int) -> bool:
-        return self.kind != "complement" or n_classes == 1
+        return parameters.given(self, "kind") != "complement" or n_classes == 1
 
     def _count(
         self, X: Any, y: Any, sample_weight: Any, state: State | None
@@ -132,7 +138,7 @@ min_df, max_features
             # Only a batch that is all of an update may be a list of cells.
             is_increment = total is not None or (state is not None and rows.is_spent())
             block = TextBlock.count(documents, labels, settings.block, is_increment)
-            more = Statistics(labels.classes, labels.class_weights, block, None)
+            more = Statistics(labels.classes, labels.class_weights, block)
             if total is None:
                 total = more
             else:
@@ -148,9 +154,15 @@ min_df, max_features
 
     def _answer(self, scorer: Scorer, X: Any, output: Output, k: int = 1) -> Any:
         part: Any = scorer.parts[0]
-        answers = [
-            scorer.score((part.read(documents, row),), output, k) for row, documents in chunks(X)
-        ]
+        answers = []
+        with warning_once():
+            for row, documents in chunks(X):
+                answer, ruled_out = scorer.score((part.read(documents, row),), output, k)
+                if ruled_out >= 0:
+                    self._warn_ruled_out(scorer, documents, ruled_out)
+                else:
+                    part.warn_if_unfamiliar(documents, ["text"])
+                answers.append(answer)
         if len(answers) == 1:
             return answers[0]
         if output == Output.TOP:
@@ -166,10 +178,11 @@ min_df, max_features
     def _names(self, column_names: Sequence[str] | None, n_columns: int) -> Names:
         return ()
 
-    def _witnesses(self, scorer: Scorer, X: Any) -> tuple[Floats, list[Witness]]:
-        corpus = whole(X)
-        logs = self._answer(scorer, corpus, Output.LOG_PROBABILITIES)
-        return logs, [scorer.parts[0].witness(corpus, ())]
+    def _checked_rows(self, scorer: Scorer, X: Any) -> Corpus:
+        return whole(X)
+
+    def _witnesses(self, scorer: Scorer, rows: Corpus) -> list[Witness]:
+        return [scorer.parts[0].witness(rows, ())]
 
     def _features(self, block: TextBlock) -> Array:
         features = block.features(self._settings(self._fitted_state()).block)

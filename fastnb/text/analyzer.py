@@ -10,6 +10,8 @@ import numpy as np
 from fastnb.engine import pool
 from fastnb.engine.arrays import Array, Codes
 from fastnb.engine.inputs import Rows
+from fastnb.engine.locks import cached_property
+from fastnb.engine.warn import a_few
 from fastnb.kernels.bag import Weighting, count_terms
 from fastnb.kernels.documents import Documents
 from fastnb.kernels.ngrams import Unit, join_ngrams
@@ -17,7 +19,7 @@ from fastnb.kernels.scan import scan
 from fastnb.kernels.tokens import Tokens
 from fastnb.kernels.vocabulary import Vocabulary
 from fastnb.text import characters
-from fastnb.text.corpus import Corpus
+from fastnb.text.corpus import Corpus, whole
 from fastnb.text.options import Options
 from fastnb.text.terms import Terms
 
@@ -51,10 +53,24 @@ class Analysis:
         numbers = np.concatenate([terms_of[piece.all_numbers()] for piece, terms_of in pairs])
         return self.terms.words(numbers[numbers > 0])
 
+    def sampled_terms(self, most: int) -> Codes:
+        """The terms of evenly spaced tokens of the first piece."""
+        terms = self.terms_of[0][self.pieces[0].sampled_numbers(most)]
+        return terms[terms > 0]
+
     def count(self, weighting: Weighting) -> tuple[Rows, Array]:
         """A column for each term, and each term's numbers of documents and occurrences."""
         frequencies = np.zeros((len(self.pieces), len(self.terms), 2), np.int64)
         return self._count(weighting, None, len(self.terms), frequencies), frequencies.sum(axis=0)
+
+    def frequencies_in(self, is_counted: Array) -> Array:
+        """As `count` gives them, in some of the documents."""
+        rows, _ = self.count(Weighting.COUNT)
+        kept = is_counted.repeat(np.diff(rows.indptr))
+        sums = [
+            np.bincount(rows.indices, each, len(self.terms)) for each in (kept, kept * rows.data)
+        ]
+        return np.column_stack(sums).astype(np.int64)
 
     def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
         """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
@@ -92,6 +108,24 @@ class Analysis:
 class Analyzer:
     def __init__(self, options: Options, n_jobs: int | None) -> None:
         self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options)
+
+    @cached_property
+    def doubts(self) -> dict[Any, str]:
+        """Of the options."""
+        options = self.options
+        odd = sorted(word for word in options.stop_words if not word.isalnum())
+        if not odd:
+            return {}
+        plain = Analyzer(Options(options.lowercase, options.strip_accents, options.stop_words), 1)
+        if options.analyzer == "word":  # what is left of a word that matches is nothing
+            odd = [word for word in odd if plain.analyze(whole([word])).tokens()]
+        else:
+            odd = [word for word in odd if len(word.split()) > 1]
+        message = (
+            f"The stop words {a_few(odd)} never match, since each is not one token. List the "
+            "tokens that Vectorizer().tokenize gives for them instead."
+        )
+        return {"stop words": message} if odd else {}
 
     def analyze(self, documents: Documents) -> Analysis:
         if not isinstance(documents, Corpus):

@@ -3,6 +3,8 @@
 Column 0, like every spare column, has no counts. It therefore scores the words never seen.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +19,9 @@ from fastnb.engine.evidence import Evidence, Witness, stored_cells
 from fastnb.engine.labels import Labels
 from fastnb.engine.multinomial import MultinomialBlock, MultinomialPart, MultinomialSettings
 from fastnb.engine.record import Record
+from fastnb.engine.stores import store_of
 from fastnb.engine.table import CountTable
+from fastnb.engine.unfamiliar import LEAST_ROWS, is_mostly_unseen, warn_of_unseen
 from fastnb.kernels.bag import Weighting
 from fastnb.kernels.documents import Documents
 from fastnb.kernels.matrix import Matrix
@@ -25,8 +29,9 @@ from fastnb.kernels.score import Weights
 from fastnb.kernels.vocabulary import Vocabulary
 from fastnb.text.analyzer import Analysis, Analyzer
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
-from fastnb.text.options import Selection
+from fastnb.text.options import Selection, read_described
 
+SAMPLED_TOKENS = 1024
 UNSEEN, DROPPED = 0, -1  # in place of a term's column
 
 
@@ -46,12 +51,16 @@ class TextPart(Part):
         self,
         settings: TextSettings,
         counts: MultinomialPart | BernoulliPart,
-        terms: Vocabulary,
+        lexicon: Lexicon,
         columns_of: Codes | None,
     ) -> None:
         self.settings, self.counts, self.weights = settings, counts, counts.weights
-        self.terms, self.columns_of = terms, columns_of
-        self.n_terms = len(terms)  # the vocabulary may grow while this part is in use
+        self.terms, self.columns_of, self.novelty = (
+            lexicon.terms,
+            columns_of,
+            cache(lexicon.novelty),
+        )
+        self.n_terms = len(self.terms)  # the vocabulary may grow while this part is in use
 
     def recover(self, matrix: Matrix, weights: Weights) -> Weights:
         return self.counts.recover(matrix, weights)
@@ -77,6 +86,13 @@ class TextPart(Part):
         elif settings.unseen == "ignore":
             columns[columns == UNSEEN] = DROPPED
         return analysis.count_into(settings.weighting, columns, self.weights.n_columns).matrix()
+
+    def warn_if_unfamiliar(self, documents: Any, names: Names) -> None:
+        if documents.size >= LEAST_ROWS:
+            analysis = self.settings.analyzer.analyze(documents)
+            columns = self.columns(analysis)[analysis.sampled_terms(SAMPLED_TOKENS)]
+            if len(columns) and is_mostly_unseen(np.mean(columns == UNSEEN), self.novelty):
+                warn_of_unseen(names, "words")
 
     def witness(self, source: Documents, names: Names) -> Witness:
         analysis = self.settings.analyzer.analyze(source)
@@ -115,7 +131,14 @@ class TextBlock(UniformBlock):
         rows, frequencies = analysis.count(settings.weighting)
         batch = Batch(rows.matrix(), labels, scoring.owner, scoring.n_jobs, is_increment)
         counts = _wrapper(settings)(MultinomialBlock.count(batch).counted, rows.shape[1])
-        return cls(Lexicon(analysis.terms, frequencies, documents.size), counts, settings.counting)
+        n_documents = documents.size
+        if labels.weights is not None and not labels.weights.all():  # such a row brings no word
+            n_documents = int(np.count_nonzero(labels.weights))
+            frequencies = analysis.frequencies_in(labels.weights > 0)
+        return cls(Lexicon(analysis.terms, frequencies, n_documents), counts, settings.counting)
+
+    def doubts(self, settings: TextSettings) -> dict[Any, str]:
+        return settings.analyzer.doubts
 
     def require_counted_by(self, counting: dict[str, str]) -> None:
         for name, value in counting.items():
@@ -154,6 +177,21 @@ class TextBlock(UniformBlock):
         used = self.lexicon.used()
         counts = self._counts_of(np.append(UNSEEN, used), len(used) + 1)
         return type(self)(self.lexicon.only(used), counts, self.counting)
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        """A copy with other names for its terms. Those that get the same name become one."""
+        compact, terms = self._compact(), Vocabulary()
+        old = compact.lexicon.terms.words(compact.lexicon.used())
+        numbers = np.append(np.int32(0), terms.number_words(map(rename, old), True))
+        frequencies, table = np.zeros((len(terms), 2), np.int64), compact.counts.table
+        np.add.at(frequencies, numbers, compact.lexicon.frequencies)
+        if len(terms) < len(numbers):
+            classes, columns, amounts = table.store.entries()
+            table.store = store_of(
+                (classes, numbers[columns], amounts), len(table.totals), len(terms)
+            )
+        lexicon = Lexicon(terms, frequencies, self.lexicon.n_documents)
+        return type(self)(lexicon, type(self.counts)(table, len(terms)), self.counting)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.lexicon.copy(), self.counts.arranged(sources, factor), self.counting)
@@ -199,7 +237,7 @@ class TextBlock(UniformBlock):
         if self._scoring is None or self._scoring != settings.scoring:
             self._scoring = settings.scoring  # an equal one keeps the log table
         part = counts.word_part(self._scoring, class_weights, n_features)
-        return TextPart(settings, part, lexicon.terms, columns_of)
+        return TextPart(settings, part, lexicon, columns_of)
 
     def write(self, record: Record) -> None:
         compact = self._compact()
@@ -215,7 +253,8 @@ class TextBlock(UniformBlock):
         table = CountTable.read(record.section("table"), n_classes, (len(lexicon.terms),))
         record.require(not table.dense(UNSEEN + 1).any(), "table", "counts the empty word")
         wrapper = BernoulliBlock if record.value("is_bernoulli", bool) else MultinomialBlock
-        return cls(lexicon, wrapper(table, table.n_columns), record.value("counting", dict))
+        counting = record.value("counting", dict)  # empty for a column of categories
+        return cls(lexicon, wrapper(table, table.n_columns), counting and read_described(counting))
 
 
 def _name(terms: Vocabulary, term: Any, column: Names) -> str:

@@ -31,12 +31,21 @@ CODE_POINTS = {
 LONG_WORD = 256
 
 
+def is_format(character: str) -> bool:
+    """As in Unicode's word rules, these split no word. The zero-width space does."""
+    return unicodedata.category(character) == "Cf" and character != "\u200b"
+
+
+def without_formats(word: str) -> str:
+    return word if word.isprintable() else "".join(itertools.filterfalse(is_format, word))
+
+
 def role(character: str, keeps_symbols: bool) -> Role:
     category = unicodedata.category(character)
     if keeps_symbols:
         is_gap = character.isspace() or category in ("Cc", "Cs")
         return Role.SEPARATOR if is_gap else Role.LETTER
-    if category[0] == "M":
+    if category[0] == "M" or is_format(character):
         return Role.MARK
     if category in ("Lo", "Lm", "Nl") and unicodedata.name(character, "").startswith(UNSPACED):
         return Role.LONER

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.arrays import Indices
+from fastnb.engine.frames import without_index
+from fastnb.engine.inputs import NoRows, is_sparse
 from fastnb.kernels.documents import Documents
 
 LONGEST_DOCUMENT = 1 << 28
@@ -37,24 +39,26 @@ class Corpus(Documents):
 
 def whole(X: Any) -> Corpus:
     """All the documents as one chunk."""
+    if isinstance(X, Corpus):
+        return X
     corpus = Corpus(_items(X), 0, sys.maxsize, LONGEST_DOCUMENT, _as_text)
     if not corpus.size:
-        raise ValueError(NO_ROWS)
+        raise NoRows(NO_ROWS)
     return corpus
 
 
-def chunks(X: Any) -> Iterator[tuple[int, Documents]]:
+def chunks(X: Any) -> Iterator[tuple[int, Corpus]]:
     """Each chunk's first row, and its documents."""
     if isinstance(X, Corpus):
         yield 0, X
         return
     items, row = _items(X), 0
     size = CHUNK_CHARACTERS if isinstance(X, Sized) else STREAM_CHARACTERS
-    while (documents := Documents(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
+    while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
         yield row, documents
         row += documents.size
     if not row:
-        raise ValueError(NO_ROWS)
+        raise NoRows(NO_ROWS)
 
 
 def _items(X: Any) -> Iterator[Any]:
@@ -63,7 +67,10 @@ def _items(X: Any) -> Iterator[Any]:
             f"X is one {type(X).__name__}, where a list of documents was expected. "
             "For one document, pass [text]."
         )
-    shape = getattr(X, "shape", (0,))
+    X = without_index(X)
+    shape: tuple[int, ...] = getattr(X, "shape", (0,))
+    if len(shape) == 2 and shape[1] == 1 and not is_sparse(X):
+        X, shape = _only_column(X), shape[:1]
     if isinstance(X, Mapping) or not isinstance(X, Iterable) or len(shape) != 1:
         what = f"shape {shape}" if len(shape) != 1 else f"type {type(X).__name__}"
         raise NotTextError(f"X must be a list or one column of strings, and has the {what}.")
@@ -73,6 +80,12 @@ def _items(X: Any) -> Iterator[Any]:
             slices = (rows[start : start + SLICE_ROWS] for start in range(0, len(X), SLICE_ROWS))
             return itertools.chain.from_iterable(getattr(part, method)() for part in slices)
     return iter(X)
+
+
+def _only_column(X: Any) -> Any:
+    if hasattr(X, "schema"):  # Arrow and Polars
+        return X.column(0) if hasattr(X, "num_rows") else X.to_series()
+    return X.iloc[:, 0] if hasattr(X, "iloc") else np.asarray(X)[:, 0]
 
 
 def _as_text(item: Any, row: int) -> str:

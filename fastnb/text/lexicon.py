@@ -28,6 +28,11 @@ class Lexicon:
     def used(self) -> Codes:
         return np.flatnonzero(self.frequencies[:, DOCUMENTS]).astype(np.int32)
 
+    def novelty(self) -> float:
+        """The share of occurrences whose term is in no other document: what new ones will bring."""
+        documents, occurrences = self.frequencies.T
+        return float(occurrences[documents == 1].sum() / max(1, occurrences.sum()))
+
     def add(self, other: Self, sign: int, journal: Journal) -> Codes:
         """Add or subtract, and return the number here of each of the other's terms, or 0."""
         theirs = other.used()

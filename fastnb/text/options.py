@@ -1,7 +1,8 @@
 """The text options that `Vectorizer` and `TextNB` share, checked."""
 
 import hashlib
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Mapping, Set
 from typing import Any, NamedTuple
 
 from fastnb import parameters
@@ -18,16 +19,16 @@ Reducer = str | Callable[[str], str] | None
 
 
 class Options(NamedTuple):
-    """How a document becomes terms."""
+    """How a document becomes terms. A saved model that lacks an option had its default."""
 
-    lowercase: bool
-    strip_accents: bool
-    stop_words: frozenset[str]
-    stem: Reducer
-    lemmatize: Reducer
-    analyzer: str
-    ngram_range: tuple[int, int]
-    min_length: int
+    lowercase: bool = True
+    strip_accents: bool = False
+    stop_words: frozenset[str] = frozenset()
+    stem: Reducer = None
+    lemmatize: Reducer = None
+    analyzer: str = "word"
+    ngram_range: tuple[int, int] = (1, 1)
+    min_length: int = 1
 
     def described(self) -> dict[str, str]:
         """Each option as text that is the same in every process."""
@@ -46,6 +47,13 @@ class Selection(NamedTuple):
     @property
     def keeps_all(self) -> bool:
         return self.min_df == 1 and self.max_features is None
+
+
+def read_described(saved: dict[str, Any]) -> dict[str, str]:
+    """What `described` gave when a model was saved, as it would give it now."""
+    # Format 1 may hold the repr of a NumPy string or an enum, as in np.str_('binary').
+    plain = {name: re.sub(r"^[^']+('\w+')[)>]$", r"\1", str(text)) for name, text in saved.items()}
+    return Options().described() | plain
 
 
 def _describe(value: Any) -> str:
@@ -70,24 +78,23 @@ def check_options(owner: Any) -> Options:
 
 
 def check_selection(owner: Any) -> Selection:
-    is_share = parameters.is_number(owner.min_df) and 0 < owner.min_df < 1
-    if not is_share and not (parameters.is_integer(owner.min_df) and 1 <= owner.min_df < 1 << 63):
+    least = parameters.given(owner, "min_df")
+    is_share = parameters.is_number(least) and 0 < least < 1
+    if not is_share and not (parameters.is_integer(least) and 1 <= least < 1 << 63):
         parameters.refuse(owner, "min_df", "a number of documents, or a share between 0 and 1")
-    most = (
-        None if owner.max_features is None else parameters.positive_integer(owner, "max_features")
-    )
-    return Selection(float(owner.min_df), most)
+    if parameters.given(owner, "max_features") is None:
+        return Selection(float(least), None)
+    return Selection(float(least), parameters.positive_integer(owner, "max_features"))
 
 
 def _stop_words(owner: Any) -> Collection[str]:
-    words = owner.stop_words
-    if words is None:
+    given = parameters.given(owner, "stop_words")
+    if given is None:
         return ()
-    if isinstance(words, str) and words == "english":
+    if isinstance(given, str) and given == "english":
         return ENGLISH
-    is_collection = isinstance(words, Collection) and not isinstance(words, str)
-    is_collection = is_collection and getattr(words, "ndim", 1) == 1
-    if not is_collection or not all(isinstance(word, str) for word in words):
+    words = parameters.items(given)
+    if words is None or not all(isinstance(word, str) for word in words):
         parameters.refuse(owner, "stop_words", "None, 'english' or a collection of strings")
     return words
 
@@ -98,15 +105,15 @@ def _parts_of_speech() -> Collection[str]:
 
 
 def _reducer(owner: Any, name: str, names: Callable[[], Collection[str]]) -> Reducer:
-    value = getattr(owner, name)
+    value = parameters.given(owner, name)
     return value if value is None or callable(value) else parameters.choice(owner, name, names())
 
 
 def _ngram_range(owner: Any) -> tuple[int, int]:
-    lengths = owner.ngram_range
-    is_pair = isinstance(lengths, tuple | list) and len(lengths) == 2
+    given = parameters.given(owner, "ngram_range")
+    lengths = [] if isinstance(given, Set | Mapping) else parameters.items(given) or []
     if not (
-        is_pair
+        len(lengths) == 2
         and all(map(parameters.is_integer, lengths))
         and 1 <= lengths[0] <= lengths[1] <= LONGEST_NGRAM
     ):

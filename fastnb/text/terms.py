@@ -7,7 +7,7 @@ import numpy as np
 from fastnb.engine.arrays import Codes
 from fastnb.extras import require
 from fastnb.kernels.vocabulary import Vocabulary
-from fastnb.text.characters import normal_form
+from fastnb.text.characters import normal_form, without_formats
 from fastnb.text.options import PARTS_OF_SPEECH, Options
 
 REMEMBERED_WORDS = 1 << 18
@@ -38,7 +38,7 @@ class Terms:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._stop_words = Vocabulary()
-        self._stop_words.number_words(options.stop_words, True)
+        self._stop_words.number_words(map(self._normal_form, options.stop_words), True)
         # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
         self._idle_memos: list[_Memo] = []
 
@@ -52,10 +52,7 @@ class Terms:
         numbers = np.arange(len(lengths), dtype=np.int32)
         others = numbers[lengths < 0]
         if len(others):
-            forms = [
-                normal_form(word, options.lowercase, options.strip_accents)
-                for word in words.words(others)
-            ]
+            forms = list(map(self._normal_form, words.words(others)))
             lengths[others] = list(map(len, forms))
             numbers[others] = words.number_words(forms, True)
         if options.min_length > 1:
@@ -72,6 +69,11 @@ class Terms:
         if len(memo.words) <= REMEMBERED_WORDS:
             self._idle_memos.append(memo)
         return reduced
+
+    def _normal_form(self, word: str) -> str:
+        options = self.options
+        word = without_formats(word) if options.analyzer == "word" else word
+        return normal_form(word, options.lowercase, options.strip_accents)
 
     def _reduce(self, words: list[str]) -> list[str]:
         stem, lemmatize = self.options.stem, self.options.lemmatize

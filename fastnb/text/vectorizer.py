@@ -7,9 +7,10 @@ import scipy
 
 from fastnb import parameters
 from fastnb.engine.arrays import Array, Codes
-from fastnb.engine.inputs import Rows
+from fastnb.engine.inputs import NoRows, Rows
 from fastnb.engine.journal import Journal
 from fastnb.engine.record import Record
+from fastnb.engine.warn import warn
 from fastnb.estimator import Estimator
 from fastnb.kernels.bag import Weighting
 from fastnb.kernels.vocabulary import Vocabulary
@@ -17,12 +18,14 @@ from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, chunks
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.options import Reducer, check_options, check_selection
+from fastnb.watching import Watched
 
 
 class _Features(NamedTuple):
     """The terms chosen by some parameters."""
 
     parameters: dict[str, Any]
+    watched: tuple[Watched, ...]
     analyzer: Analyzer
     terms: Vocabulary  # term t is column t - 1
 
@@ -116,6 +119,8 @@ class Vectorizer(Estimator):
             if kept_rows is not None:
                 kept_rows.append(rows)
         assert lexicon is not None
+        for topic, message in analyzer.doubts.items():
+            warn(message, topic)
         return lexicon
 
     def _adopt(self, lexicon: Lexicon) -> Lexicon:
@@ -130,7 +135,10 @@ class Vectorizer(Estimator):
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn the terms of these documents too. A new term moves the columns after it."""
-        lexicon = self._count(X)
+        try:
+            lexicon = self._count(X)
+        except NoRows:
+            return self
         if self._learnt is not None:
             with Journal() as journal:
                 self._learnt.lexicon.add(lexicon, 1, journal)
@@ -148,12 +156,15 @@ class Vectorizer(Estimator):
 
     def transform(self, X: Any) -> Any:
         """Each document's counts of the learnt terms: CSR, float64, documents by terms."""
-        _, analyzer, terms = self._features()
+        _, _, analyzer, terms = self._features()
         counted = []
-        for _, documents in chunks(X):
-            analysis = analyzer.analyze(documents)
-            columns_of = terms.number_from(analysis.terms, None, False) - 1
-            counted.append(analysis.count_into(Weighting.COUNT, columns_of, len(terms) - 1))
+        try:
+            for _, documents in chunks(X):
+                analysis = analyzer.analyze(documents)
+                columns_of = terms.number_from(analysis.terms, None, False) - 1
+                counted.append(analysis.count_into(Weighting.COUNT, columns_of, len(terms) - 1))
+        except NoRows:
+            return scipy.sparse.csr_matrix((0, len(terms) - 1))
         return _stack(counted)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -166,12 +177,15 @@ class Vectorizer(Estimator):
         if learnt is None:
             raise self._not_fitted()
         features = learnt.features
-        if features is None or any(
-            features.parameters[name] is not current[name] for name in current
+        if (
+            features is None
+            or any(features.parameters[name] is not current[name] for name in current)
+            or any(watched.has_changed() for watched in features.watched)
         ):
             kept = learnt.lexicon.select(check_selection(self))
             learnt.lexicon.terms.sort(kept)
-            features = _Features(current, self._analyzer(), learnt.lexicon.only(kept).terms)
+            watched, terms = Watched.among(current.values()), learnt.lexicon.only(kept).terms
+            features = _Features(current, watched, self._analyzer(), terms)
             learnt.features = features
         return features
 

@@ -41,10 +41,12 @@ def run(monkeypatch, capsys):
 
     def run(line, *more, code=0):
         monkeypatch.setattr(sys, "argv", ["fastnb", *line.split(), *map(str, more)])
-        handler = signal.getsignal(signal.SIGTERM)
+        handlers = {stop: signal.getsignal(stop) for stop in signal.valid_signals()}
         with warnings.catch_warnings(), pytest.raises(SystemExit) as ended:
             main()
-        signal.signal(signal.SIGTERM, handler)
+        for stop, handler in handlers.items():
+            if signal.getsignal(stop) != handler:
+                signal.signal(stop, handler)
         result = Result(ended.value.code, *capsys.readouterr())
         assert result.code == code, result.err
         return result

@@ -129,3 +129,13 @@ def test_a_real_data_set_in_one_command(run, data_dir, name):
 
 def test_latin_1_is_not_guessed(run, data_dir):
     assert "--encoding" in run("train -o m --label v1", data_dir / "sms/spam.csv", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("c.svg", b"<?xml"), ("c.PDF", b"%PDF"), ("c", b"\x89PNG"), ("c.x", b"\x89PNG")],
+)
+def test_a_plot_has_the_format_that_its_name_says(run, loans, name, start):
+    result = run("evaluate loans.csv --folds 2 --plot", name)
+    assert Path(name).read_bytes().startswith(start)
+    assert ("is written as PNG" in result.err) == (name == "c.x")

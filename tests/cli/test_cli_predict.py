@@ -32,7 +32,7 @@ def test_columns_are_found_by_name(run, trained, change):
     X = change(trained).rename(columns=str.lower).astype({"home": "string"})
     result = run("predict m new.csv --proba")
     assert_answers(result, fastnb.load("m"), X)
-    assert not result.err
+    assert ("'home' are unseen" in result.err) if X.home.eq("7").all() else not result.err
 
 
 def test_an_output_file_has_what_is_printed(run, trained):
@@ -142,3 +142,30 @@ def test_a_model_saved_from_python(run, model_class, table, X, classes):
     run("train a.csv --resume m -o m")
     assert fastnb.load("m").classes_.tolist() == classes
     assert fastnb.load("m").class_count_.tolist() == (2 * model.class_count_).tolist()
+
+
+@pytest.mark.parametrize("end", ["\n", "\n,,\n"], ids=["regular", "untidy"])
+def test_ids_come_out_as_they_went_in(run, end):
+    Path("train.csv").write_text("k,x,y\na,1,p\na,2,p\nb,5,q\nb,7,q\n")
+    Path("new.csv").write_text("id,k,x" + end + "NA,null,?\n007,a,1.50\n,b,NA\n")
+    run("train train.csv -o m --unseen error")
+    result = run("predict m new.csv --id id --id k --id x --proba")
+    assert [row[:3] for row in result.rows] == [
+        ["id", "k", "x"], ["NA", "null", "?"], ["007", "a", "1.50"], ["", "b", "NA"]
+    ]  # fmt: skip
+    assert result.column("p(p)") == run("predict m new.csv --proba").column("p(p)")
+    assert "id NA, k null: " in run("explain m new.csv --id id --id k").out
+
+
+def test_a_frames_own_csv_gives_its_probabilities(run):
+    days = pd.to_datetime(["2020-01-01", "2020-01-02", None, "2020-01-02"] * 3)
+    X = pd.DataFrame({"day": days, "wait": days - days[0], "flag": [True, False, False] * 4})
+    X["zoned"] = (days + pd.Timedelta("90min")).tz_localize("Asia/Tokyo")
+    for model, own in [(fastnb.MixedNB(unseen="error"), X), (fastnb.BernoulliNB(), X[["flag"]])]:
+        model.fit(own, [0, 1, 1, 1] * 3).save("m")
+        own.to_csv("new.csv", index=False)
+        assert_answers(run("predict m new.csv --proba"), model, own)
+
+
+def test_a_name_that_says_another_format_is_told(run, trained):
+    assert "out.parquet is written as plain CSV" in run("predict m loans.csv -o out.parquet").err

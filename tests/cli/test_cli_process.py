@@ -76,19 +76,46 @@ def test_a_closed_pipe_ends_quietly(trained, line):
 
 
 @posix
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
 def test_a_stopped_command_leaves_no_draft(trained, stop):
+    stop = getattr(signal, stop)
     os.mkfifo("pipe")
     before = set(os.listdir())
     command, environment = [*FASTNB, "predict", "m", "pipe", "-o", "out"], {"TMPDIR": os.getcwd()}
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a child inherits SIG_IGN
+    handler = signal.signal(stop, signal.default_int_handler)  # a child inherits SIG_IGN
     process = subprocess.Popen(command, env=os.environ | environment)
-    signal.signal(signal.SIGINT, handler)
+    signal.signal(stop, handler)
     with process, open("pipe", "wb"):
         assert set(os.listdir()) > before
         process.send_signal(stop)
         assert process.wait() == 128 + stop
     assert set(os.listdir()) == before
+
+
+@posix
+def test_a_command_under_nohup_outlives_the_terminal(trained):
+    os.mkfifo("pipe")
+    command = ["nohup", *FASTNB, "predict", "m", "pipe", "-o", "out"]
+    with subprocess.Popen(command) as process, open("pipe", "wb") as pipe:
+        process.send_signal(signal.SIGHUP)
+        pipe.write(Path("loans.csv").read_bytes())
+    assert process.returncode == 0
+
+
+@posix
+@pytest.mark.parametrize("line", ["train loans -o out", "predict m loans --proba -o out"])
+def test_a_full_disk_is_named(trained, line):
+    import resource
+
+    Path("out").write_text("old")
+    trained.to_parquet("loans")
+    done = subprocess.run(
+        [*FASTNB, *line.split()],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+    )
+    assert done.stderr.decode().endswith("Error: out: File too large.\n")
+    assert Path("out").read_text() == "old"
 
 
 def on_a_terminal(*words):

@@ -1,5 +1,8 @@
 """`train`, `merge` and `show` give the library's models."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -196,3 +199,40 @@ def test_show(run, trained):
         line = shown.split(f"What marks {label}")[1].splitlines()[1]
         assert line.split() == f"{feature} {ratio:+.3f}".split()
     assert "What marks" not in run("show m --top 0").out
+
+
+@pytest.mark.parametrize("name", [None, "customer"])
+def test_a_pandas_index_is_no_column(run, trained, name):
+    trained.sample(frac=1, random_state=0).rename_axis(name).to_parquet("shuffled")
+    assert "label:       repaid" in run("train shuffled -o again").err
+    assert fastnb.load("again").columns_ == fastnb.load("m").columns_
+    table = fastnb.read_table("shuffled")
+    assert table.column_names == [*filter(None, [name]), *trained]
+    if name:
+        assert run("predict m shuffled --id customer").column(name) == list(
+            map(str, table[name].to_pylist())
+        )
+
+
+def test_the_machines_time_zone_plays_no_part():
+    times = pd.date_range("2020-01-01", periods=2, tz="Europe/Oslo").repeat(2)
+    pd.DataFrame({"time": times, "y": times}).to_parquet("times")
+    for number, zone in enumerate(["UTC", "Asia/Tokyo"]):
+        command = [sys.executable, "-m", "fastnb", "train", "times", "-o", str(number)]
+        subprocess.run(command, env=os.environ | {"TZ": zone}, check=True)
+    assert Path("0").read_bytes() == Path("1").read_bytes()
+
+
+def test_a_truth_value_is_one_label_and_one_category_however_it_is_spelt(run):
+    Path("a.csv").write_text("x,n,y\nTRUE,1,TRUE\nFALSE,2,FALSE\n")
+    Path("b.csv").write_text("x,n,y\nTrue,1.0,true\nfalse,2.0,False\n")
+    assert "Warning" not in run("train a.csv b.csv -o m --categorical n --unseen error").err
+    assert fastnb.load("m").tables().frequency["x"]["TRUE"] == {"FALSE": 0, "TRUE": 2}
+    assert run("predict m b.csv").column("prediction") == ["TRUE", "FALSE"]
+
+
+def test_each_doubt_is_one_line_however_many_batches_show_it(run, loans, small_batches):
+    loans.assign(repaid=["Yes", *loans.repaid[1:]]).to_csv("loans.csv", index=False)
+    assert run("train loans.csv -o m").err.count("'Yes' and 'yes' look like one class") == 1
+    loans.assign(home=loans.home.str.upper()).to_csv("new.csv", index=False)
+    assert run("predict m new.csv").err.count("Warning: Column 'home' has unseen values") == 1

@@ -7,10 +7,12 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from cluster_cases import MANY, MATRIX_MODELS, NUMBERS, DaskFrames, assert_same_model, rows
 from scipy import sparse
 
+import fastnb
 from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.distributed import fit, predict
 
@@ -152,3 +154,12 @@ def test_a_worker_ends_during_a_fit(client, tmp_path):
     assert sum(log.stat().st_size for log in tmp_path.glob("*.reads")) > len(parts)
     ended = workers - set(client.run(os.getpid).values())
     assert ended == {int(os.readlink(tmp_path / "ended"))}
+
+
+@pytest.mark.parametrize(
+    "form", [np.array, lambda y: np.array(y, object), list, pd.Series, pa.array]
+)
+def test_local_labels_of_any_form_go_with_an_array(form):
+    X, y = np.arange(12.0).reshape(6, 2), list("aabbcc")
+    model = fastnb.distributed.fit(fastnb.GaussianNB(), da.from_array(X, (4, 2)), form(y))
+    assert model.predict(X).tolist() == y

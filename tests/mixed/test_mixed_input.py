@@ -174,7 +174,6 @@ def test_a_wide_table_of_dictionaries():
         (pa.table(TABLE | {"size": [[1]] * 4}), "'size'.* list"),
         ([[1.0]] * 4, "has 1 features.* expecting 2"),
         ([1.0, "r"], "must be a table"),
-        (pd.DataFrame(TABLE)[:0], "no rows"),
     ],
 )
 def test_a_bad_table_is_refused_by_name(X, message, call):

@@ -1,12 +1,13 @@
 """What each release saved still opens, and answers as it did."""
 
+import datetime
 import json
 import pickle
 from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose
-from write_fixtures import answers_of, others
+from write_fixtures import TEXTS, X, Y, answers_of, others
 
 import fastnb
 
@@ -58,3 +59,28 @@ def test_the_other_pickles_answer_as_they_did():
         for path in paths:
             expected = json.loads(path.with_suffix(".json").read_text())
             assert_like(answers_of(name, opened(path)), expected)
+
+
+@pytest.mark.parametrize("suffix", [".fastnb", ".pickle"])
+def test_what_format_1_got_wrong_is_corrected(suffix):
+    numbers = dict(zip("abcde", zip(*X, strict=True), strict=True))
+    times = [datetime.datetime(2020, 1, day, tzinfo=datetime.UTC) for day in (1, 1, 2, 2, 1)]
+    for name, model, rows in [
+        ("numpy-option", fastnb.TextNB(weighting="binary"), TEXTS),
+        ("numpy-names", fastnb.MixedNB(numeric="kernel"), numbers),
+        ("spellings", fastnb.MixedNB(), {"time": times, "flag": [True, True, False, False, True]}),
+    ]:
+        found = opened(HERE / f"v1/corrected/{name}{suffix}").predict_proba(rows)
+        assert_allclose(found, model.fit(rows, Y).predict_proba(rows), 1e-9)
+
+
+def test_a_text_model_saved_before_an_option_existed_has_its_default():
+    state = fastnb.TextNB().fit(TEXTS, Y).__getstate__()
+    del (
+        state["attributes"]["min_length"],
+        state["values"]["statistics/block/counting"]["min_length"],
+    )
+    (model := fastnb.TextNB.__new__(fastnb.TextNB)).__setstate__(state)
+    assert model.partial_fit(TEXTS, Y).score(TEXTS, Y) == 1
+    with pytest.raises(ValueError, match="counted with min_length=1"):
+        model.set_params(min_length=2).predict(TEXTS)

@@ -77,10 +77,9 @@ def test_a_generator_is_read_in_bounded_memory(monkeypatch):
         (["new", 3], "row 1 is of type int"),
         (["new", 0.5], "row 1 is of type float"),
         ([["a"], ["b"]], "row 0 is of type list"),
-        (pd.DataFrame({"text": ["a", "b"]}), r"shape \(2, 1\)"),
+        (pd.DataFrame({"text": ["a", "b"], "more": "c"}), r"shape \(2, 2\)"),
         ({"a": 0, "b": 1}, "type dict"),
         (None, "type NoneType"),
-        ([], "no rows"),
     ],
 )
 def test_what_is_not_text_is_refused_and_changes_nothing(monkeypatch, X, message):

@@ -14,6 +14,8 @@ def words_of(text):
     words, is_open = [], False
     for character in text:
         kind = unicodedata.category(character)[0]
+        if unicodedata.category(character) == "Cf" and character != "\u200b":
+            continue
         if kind == "M":
             if is_open:
                 words[-1] += character

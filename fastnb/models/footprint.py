@@ -1,0 +1,67 @@
+"""The memory that a saved model will take, worked out before any is taken.
+
+A table is saved as its filled cells, so a few bytes can state a table of gigabytes.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.record import Record
+from fastnb.engine.stores import FILE_RATIO, FREE_BYTES, memory_when_loaded
+from fastnb.mixed.density import most_knots
+
+
+def least_file_size(memory: float) -> int:
+    """The size from which a file may take this much memory."""
+    return int(memory // FILE_RATIO) + 1 if memory > FREE_BYTES else 0
+
+
+def memory_of(record: Record, model: Any) -> float:
+    """The bytes of its tables and their weights. `model` has the record's parameters."""
+    statistics = record.section("statistics")
+    n_classes = len(statistics.floats("class_weights", None))
+    block, kind = statistics.section("block"), record.value("model", str)
+    if kind == "GaussianNB":  # every number is in the file
+        return 0
+    if kind == "MixedNB":
+        kinds = enumerate(block.strings("kinds") or [])
+        return sum(_of_column(block.section(str(at)), kind, n_classes) for at, kind in kinds)
+    if kind == "CategoricalNB":
+        n_columns = len(block.array("widths", "iu", None))
+        least = _numbers(model.min_categories)
+        asked = least.sum() * (n_columns if least.size == 1 else 1)
+        return _of_table(block, n_classes, is_dense=True) + 8 * max(2, n_classes) * asked
+    alpha = _numbers(model.alpha)
+    has_dense_weights = (kind == "BernoulliNB" and alpha.size > 1) or (
+        getattr(model, "norm", False) is True and not alpha.all()
+    )
+    return _of_table(block, n_classes, has_dense_weights)
+
+
+def _of_column(column: Record, kind: str, n_classes: int) -> float:
+    if kind == "kernel":  # the estimate takes several arrays of its size
+        return (
+            40
+            * n_classes
+            * most_knots(len(column.section("grid").floats("cells", None, signed=True)))
+        )
+    if kind in ("categorical", "text"):
+        return _of_table(column, n_classes, is_dense=kind == "categorical")
+    return 0
+
+
+def _of_table(block: Record, n_classes: int, is_dense: bool) -> int:
+    table = block.section("table")
+    n_columns = table.size("n_columns", (1 << 31) - 1)
+    if is_dense or table.has_array("counts"):
+        return 16 * max(2, n_classes) * n_columns
+    return memory_when_loaded(n_classes, n_columns, len(table.floats("amounts", None)))[0]
+
+
+def _numbers(parameter: Any) -> Any:
+    """A wrong parameter is left to its own check."""
+    try:
+        return np.nan_to_num(np.asarray(parameter, np.float64)).clip(0, 1e18)
+    except (TypeError, ValueError, OverflowError):
+        return np.zeros(0)
