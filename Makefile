@@ -4,9 +4,9 @@
 
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*.,pyx pxd h))
-KERNEL_TESTS ?= tests/test_kernels.py tests/test_bad_input.py tests/text/test_text_kernels.py \
-	tests/streaming/test_sparse_form.py tests/evaluation/test_cross_validation.py
+KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*/*.,pyx pxd h))
+KERNEL_TESTS ?= tests/kernels/test_kernels.py tests/models/test_bad_input.py tests/text/test_text_kernels.py \
+	tests/engine/test_sparse_form.py tests/evaluation/test_cross_validation.py
 FUZZ ?= $(basename $(notdir $(shell grep -l atheris.Fuzz fuzz/*.py)))
 FUZZ_SECONDS ?= 600
 
@@ -34,7 +34,7 @@ test: $(BUILT)
 interop: $(BUILT) build/interop/oldest/.installed build/interop/tools/.installed
 	build/interop/tools/bin/python -c "import mlflow.sklearn, shap"
 	for name in oldest tools; do \
-		build/interop/$$name/bin/python -m pytest -q tests/trust/test_other_tools.py || exit; \
+		build/interop/$$name/bin/python -m pytest -q tests/models/test_other_tools.py || exit; \
 	done
 
 lint: $(INSTALLED)
@@ -52,7 +52,7 @@ sanitize: $(INSTALLED)
 	rm -rf build/sanitize/fastnb build/sanitize/tests
 	mkdir -p build/sanitize
 	cp -Rp fastnb tests setup.py pyproject.toml README.md LICENSE build/sanitize
-	rm -f build/sanitize/fastnb/kernels/*.so
+	rm -f build/sanitize/fastnb/kernels/*/*.so
 	cd build/sanitize && CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		"$(BIN)/python" setup.py --quiet build_ext --inplace
 	cd build/sanitize && LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
@@ -68,7 +68,7 @@ fuzz: $(BUILT) $(FUZZER)
 
 clean:
 	rm -rf build dist .benchmarks .hypothesis .mypy_cache .pytest_cache .ruff_cache
-	rm -f fastnb/kernels/*.so $(BUILT)
+	rm -f fastnb/kernels/*/*.so $(BUILT)
 	find . -name .venv -prune -o -name __pycache__ -prune -exec rm -rf {} +
 
 # Installing compiles the kernels too, so only later changes need the incremental build.

@@ -23,14 +23,14 @@ GCC_FLAGS = [
 
 extensions = [
     Extension(
-        f"fastnb.kernels.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in KERNELS.glob("*.h")],
-        include_dirs=[KERNELS.as_posix(), numpy.get_include()],
+        depends=[header.as_posix() for header in KERNELS.rglob("*.h")],
+        include_dirs=[(KERNELS / "system").as_posix(), numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=["/O2"] if sys.platform == "win32" else GCC_FLAGS,
     )
-    for source in sorted(KERNELS.glob("*.pyx"))
+    for source in sorted(KERNELS.rglob("*.pyx"))
 ]
 
 setup(

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.workloads import buffers
-from fastnb.engine.machine import usable_cores
+from fastnb.engine.runtime.machine import usable_cores
 
 READ = "one read"
 

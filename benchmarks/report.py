@@ -9,8 +9,8 @@ from importlib.metadata import version
 import fastnb
 from benchmarks import chart
 from benchmarks.workloads import SCALE
-from fastnb.engine.machine import usable_cores
-from fastnb.kernels import cpu
+from fastnb.engine.runtime.machine import usable_cores
+from fastnb.kernels.system import cpu
 
 DISTRIBUTIONS = {
     "numpy": "numpy",

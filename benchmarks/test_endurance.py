@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fastnb
 from benchmarks.workloads import SCALE
 from fastnb import reference
-from fastnb.engine import stores
+from fastnb.engine.statistics import forms
 
 MODELS = ["MultinomialNB", "BernoulliNB", "GaussianNB", "CategoricalNB"]
 in_each_form = pytest.mark.parametrize(
@@ -25,8 +25,8 @@ in_each_form = pytest.mark.parametrize(
 
 def keep_lists(monkeypatch):
     """Gives even a small, full table the sparse form."""
-    monkeypatch.setattr(stores, "DENSE_CELLS_OF_FEW", 0)
-    monkeypatch.setattr(stores, "SPARSE_FILL", 1e9)
+    monkeypatch.setattr(forms, "DENSE_CELLS_OF_FEW", 0)
+    monkeypatch.setattr(forms, "SPARSE_FILL", 1e9)
 
 
 def scaled(size):
@@ -127,7 +127,7 @@ def test_ctrl_c(figure, form, n_classes, method):
     X, y = scipy.sparse.csr_array(arrays, (n_rows, n_columns)), np.arange(n_rows) % n_classes
     first = (X[:n_classes], y[:n_classes])
     model = fastnb.MultinomialNB().fit(*first)
-    assert isinstance(model._state.statistics.block.table.store, stores.SparseStore) == (
+    assert isinstance(model._state.statistics.block.table.store, forms.SparseStore) == (
         form == "sparse"
     )
     start = time.perf_counter()

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from benchmarks import checks
 from benchmarks.peers import FASTNB, LIBRARIES, SKLEARN
 from benchmarks.workloads import SCALE, Sparse, load
-from fastnb.engine.machine import usable_memory
+from fastnb.engine.runtime.machine import usable_memory
 
 FEATURES, TOP = 1 << 20, 5
 PEER_TABLES = 8  # of classes by features: scikit-learn's fit, beside the model kept for the check

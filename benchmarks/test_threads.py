@@ -5,7 +5,7 @@ import pytest
 import fastnb
 from benchmarks.jobs import CORE, each
 from benchmarks.workloads import load
-from fastnb.engine.machine import usable_cores
+from fastnb.engine.runtime.machine import usable_cores
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")

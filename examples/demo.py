@@ -20,8 +20,8 @@ from sklearn.model_selection import train_test_split
 
 import fastnb
 from fastnb import reference
-from fastnb.engine.machine import usable_cores
-from fastnb.kernels import cpu
+from fastnb.engine.runtime.machine import usable_cores
+from fastnb.kernels.system import cpu
 
 LIBRARIES = {"scikit-learn": naive_bayes, "NumPy reference": reference, "fastnb": fastnb}
 ROUNDS = 7  # the libraries take turns, and the best time of each is shown

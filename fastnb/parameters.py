@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from fastnb.engine.arrays import Floats
-from fastnb.engine.discrete import Alpha
-from fastnb.engine.frames import as_array
-from fastnb.engine.warn import warn
+from fastnb.engine.distributions.discrete import Alpha
+from fastnb.engine.inputs.frames import as_array
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.warn import warn
 
 LEAST_ALPHA = 1e-10
 UNSEEN = ("smooth", "ignore", "error")

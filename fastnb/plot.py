@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
 from fastnb.evaluation.summary import abridged, amount

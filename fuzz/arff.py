@@ -11,7 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["fastnb.io"]):
-    from fastnb.io.arff import ArffReader
+    from fastnb.io.arff.rows import ArffReader
     from fastnb.io.reader import FileError
     from fastnb.io.source import Source
 

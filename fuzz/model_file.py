@@ -13,13 +13,13 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-sys.path += [str(Path(__file__).parents[1] / "tests" / name) for name in ("released", "streaming")]
+sys.path += [str(Path(__file__).parents[1] / "tests" / name) for name in (".", "released")]
 with atheris.instrument_imports(include=["fastnb"]):
     from forms import FORMS, use_form
     from stream_cases import opened, saved
     from write_fixtures import WEIGHTS, Y, cases
 
-    from fastnb.engine.record import Record
+    from fastnb.engine.statistics.record import Record
     from fastnb.models import archive
 
 MOST_BYTES = 1 << 28  # that a file of a few kilobytes may cost

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fastnb.engine import pool, stores
-from fastnb.kernels import cpu
+from fastnb.engine.runtime import pool
+from fastnb.engine.statistics import forms
+from fastnb.kernels.system import cpu
 
 settings.register_profile(
     "seeded",
@@ -46,9 +47,9 @@ def use_form(monkeypatch):
 
     def use(form):
         cells, fill = {"dense": (1 << 62, 0), "sparse": (0, 1e9), "changing": (8, 0.03)}[form]
-        monkeypatch.setattr(stores, "DENSE_CELLS", cells)
-        monkeypatch.setattr(stores, "DENSE_CELLS_OF_FEW", cells)
-        monkeypatch.setattr(stores, "SPARSE_FILL", fill)
+        monkeypatch.setattr(forms, "DENSE_CELLS", cells)
+        monkeypatch.setattr(forms, "DENSE_CELLS_OF_FEW", cells)
+        monkeypatch.setattr(forms, "SPARSE_FILL", fill)
 
     return use
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fastnb.engine.machine import usable_cores
+from fastnb.engine.runtime.machine import usable_cores
 
 onnxruntime = pytest.importorskip("onnxruntime")
 skl2onnx = pytest.importorskip("skl2onnx")

@@ -7,7 +7,7 @@ import sys
 import warnings
 
 from fastnb.cli import messages
-from fastnb.engine.warn import warning_once
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.extras import require
 
 

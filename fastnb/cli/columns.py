@@ -10,8 +10,8 @@ from fastnb.cli import messages
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import FileError, Reader, find_column
-from fastnb.mixed.column import ArrowColumn, Key
-from fastnb.mixed.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
+from fastnb.mixed.frames.column import ArrowColumn, Key
+from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}

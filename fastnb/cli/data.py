@@ -11,10 +11,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from fastnb.cli.columns import Features, Sorts, named
 from fastnb.cli.flags import Reading
 from fastnb.display import shown
-from fastnb.io.delimited import CsvOptions
+from fastnb.io.csv.delimited import CsvOptions
 from fastnb.io.reader import FileError, Reader
 from fastnb.io.table import open_table
-from fastnb.mixed.values import EMPTY, NUMBERS
+from fastnb.mixed.frames.values import EMPTY, NUMBERS
 
 WEIGHT = "sample_weight"
 

@@ -12,8 +12,8 @@ from fastnb.cli.examples import LabelledFiles
 from fastnb.cli.flags import Reading
 from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import describe, learn, refuse_unique_labels
-from fastnb.engine.arrays import log
-from fastnb.engine.warn import warn
+from fastnb.engine.runtime.arrays import log
+from fastnb.engine.runtime.warn import warn
 from fastnb.evaluation.evaluate import report_of
 from fastnb.evaluation.held_out import underflow
 from fastnb.evaluation.refitting import ask

@@ -13,10 +13,10 @@ from fastnb.cli.flags import Reading
 from fastnb.cli.labels import LabelType
 from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
-from fastnb.engine.arrays import Array
+from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import FileError, Reader
-from fastnb.mixed.column import ArrowColumn, naming
-from fastnb.mixed.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
+from fastnb.mixed.frames.column import ArrowColumn, naming
+from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
 
 
 class Examples(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from fastnb.display import shown
-from fastnb.engine.arrays import Array
-from fastnb.io import numerals
-from fastnb.mixed.values import key_of
+from fastnb.engine.runtime.arrays import Array
+from fastnb.io.csv import numerals
+from fastnb.mixed.frames.values import key_of
 
 MOST_FRACTIONAL_CLASSES = 10
 

@@ -9,7 +9,7 @@ from typing import Any
 import fastnb
 from fastnb.cli import messages
 from fastnb.display import aligned, shown
-from fastnb.engine.labels import listed
+from fastnb.engine.inputs.labels import listed
 
 LISTED_COLUMNS = 12
 

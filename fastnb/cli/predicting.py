@@ -14,10 +14,10 @@ from fastnb.cli.csv_output import CsvWriter
 from fastnb.cli.data import batches, features_of, open_data
 from fastnb.cli.flags import Reading
 from fastnb.display import shown
-from fastnb.engine.labels import encode
-from fastnb.engine.warn import warn
+from fastnb.engine.inputs.labels import encode
+from fastnb.engine.runtime.warn import warn
 from fastnb.files import replacing
-from fastnb.mixed.column import ArrowColumn, naming
+from fastnb.mixed.frames.column import ArrowColumn, naming
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
 EXPLAINED_ROWS = 256

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastnb.distributed import shards
-from fastnb.engine.warn import type_name, warn, warning_once
+from fastnb.engine.runtime.warn import type_name, warn, warning_once
 from fastnb.extras import require
 from fastnb.models.base import NaiveBayes
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fastnb.distributed import frames, shards
-from fastnb.engine.labels import as_label_array
+from fastnb.engine.inputs.labels import as_label_array
 from fastnb.mixed.kinds import SAMPLE_ROWS
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB

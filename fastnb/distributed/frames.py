@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fastnb.engine.frames import Header
-from fastnb.mixed.table import Table
+from fastnb.engine.inputs.frames import Header
+from fastnb.mixed.frames.frame import Table
 from fastnb.models import checks
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
-from fastnb.engine.machine import require_memory
-from fastnb.engine.unfamiliar import UNFAMILIAR
-from fastnb.engine.warn import type_name, warning_once
+from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.machine import require_memory
+from fastnb.engine.runtime.warn import type_name, warning_once
 from fastnb.evaluation.held_out import CountedFolds, Folds, LogsIf, underflow
 from fastnb.evaluation.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.report import Report, with_logs

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
-from fastnb.engine.labels import listed, locate, union
-from fastnb.engine.warn import warn, warning_once
+from fastnb.engine.inputs.labels import listed, locate, union
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.evaluation.held_out import Answers, underflow
 from fastnb.evaluation.refitting import ask
 from fastnb.evaluation.report import Report, with_logs

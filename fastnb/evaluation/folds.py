@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Codes, Indices
-from fastnb.engine.labels import Labels, as_label_array, listed
-from fastnb.engine.warn import warn
-from fastnb.kernels.labels import group_rows
+from fastnb.engine.inputs.labels import Labels, as_label_array, listed
+from fastnb.engine.runtime.arrays import Codes, Indices
+from fastnb.engine.runtime.warn import warn
+from fastnb.kernels.read.labels import group_rows
 from fastnb.models import checks
 
 

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats, Indices, arranged
-from fastnb.engine.journal import Journal
-from fastnb.engine.labels import as_label_array, encode, listed, locate
-from fastnb.engine.spelling import doubts_of_labels
-from fastnb.engine.statistics import Statistics
-from fastnb.engine.warn import warn
+from fastnb.engine.inputs.labels import as_label_array, encode, listed, locate
+from fastnb.engine.inputs.spelling import doubts_of_labels
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
+from fastnb.engine.runtime.warn import warn
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds import deal
-from fastnb.kernels.answer import Output
-from fastnb.kernels.labels import group_rows
+from fastnb.kernels.read.labels import group_rows
+from fastnb.kernels.score.answer import Output
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
 from fastnb.models.state import Settings, State

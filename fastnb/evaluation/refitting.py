@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats, Indices, log
-from fastnb.engine.frames import as_array
-from fastnb.engine.inputs import is_sparse
-from fastnb.engine.labels import locate
+from fastnb.engine.inputs.frames import as_array
+from fastnb.engine.inputs.labels import locate
+from fastnb.engine.inputs.matrices import is_sparse
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
 from fastnb.evaluation.held_out import Answers, Folds, LogsIf
 
 OVERRIDABLE = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba")

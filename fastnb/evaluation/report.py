@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats, log
-from fastnb.engine.locks import cached_property
+from fastnb.engine.runtime.arrays import Array, Floats, log
+from fastnb.engine.runtime.locks import cached_property
 from fastnb.evaluation import roc
 from fastnb.evaluation.summary import summary
 

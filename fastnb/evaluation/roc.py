@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 
 
 @np.errstate(divide="ignore", invalid="ignore")

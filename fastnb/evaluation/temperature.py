@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.report import EPSILON
 
 MOST_SCORES = 1 << 21  # one number needs no more evidence than this

@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastnb.engine.unfamiliar import UNFAMILIAR
-from fastnb.engine.warn import warning_once
+from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.cross_validation import held_out_report, split
 from fastnb.evaluation.held_out import Folds
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.temperature import fit_temperature
-from fastnb.kernels.matrix import Matrix
+from fastnb.kernels.read.matrix import Matrix
 from fastnb.models.base import NaiveBayes
 
 Model = TypeVar("Model", bound=NaiveBayes)

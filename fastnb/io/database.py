@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from fastnb.engine.machine import usable_cores
+from fastnb.engine.runtime.machine import usable_cores
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fastnb.display import shown
-from fastnb.engine.locks import cached_property
+from fastnb.engine.runtime.locks import cached_property
 from fastnb.files import naming_file
 from fastnb.io.reader import LONGEST_LINE, FileError
 

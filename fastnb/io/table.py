@@ -9,8 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from fastnb.io.arff import ArffReader
-from fastnb.io.delimited import CsvOptions, DelimitedReader
+from fastnb.io.arff.rows import ArffReader
+from fastnb.io.csv.delimited import CsvOptions, DelimitedReader
 from fastnb.io.reader import FileError, Reader, find_column
 from fastnb.io.source import UTF_8, Source
 from fastnb.io.typed import JsonReader, ParquetReader

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fastnb.display import shown
-from fastnb.engine.frames import index_columns
+from fastnb.engine.inputs.frames import index_columns
 from fastnb.io import database
 from fastnb.io.json_faults import check_lines
 from fastnb.io.reader import (

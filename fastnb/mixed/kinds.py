@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array
-from fastnb.engine.spelling import twins
-from fastnb.engine.warn import a_few, warn
-from fastnb.mixed.column import Column, Key
-from fastnb.mixed.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
+from fastnb.engine.inputs.spelling import twins
+from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.mixed.frames.column import Column, Key
+from fastnb.mixed.frames.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
 
 NUMERIC_KINDS = ("gaussian", "kernel", "bins")
 KINDS = (*NUMERIC_KINDS, "poisson", "categorical", "text", "ignore")

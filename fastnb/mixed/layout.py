@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from fastnb.engine.record import Record
-from fastnb.mixed.column import Key
+from fastnb.engine.statistics.record import Record
+from fastnb.mixed.frames.column import Key
 from fastnb.mixed.kinds import KINDS
 
 

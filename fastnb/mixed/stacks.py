@@ -6,14 +6,14 @@ columns stay apart and are read in place, since copying them together costs as m
 
 import numpy as np
 
-from fastnb.engine.arrays import huge_page_zeros
-from fastnb.engine.block import Part
-from fastnb.engine.categorical import CategoricalPart
-from fastnb.engine.logs import dense_shape
-from fastnb.engine.slots import Slots
-from fastnb.kernels.matrix import Matrix
-from fastnb.mixed.base import ColumnPart
-from fastnb.mixed.column import Key
+from fastnb.engine.distributions.categorical import CategoricalPart
+from fastnb.engine.runtime.arrays import huge_page_zeros
+from fastnb.engine.statistics.likelihood import Part
+from fastnb.engine.weights.codes import Slots
+from fastnb.engine.weights.tables import dense_shape
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.mixed.columns.base import ColumnPart
+from fastnb.mixed.frames.column import Key
 from fastnb.mixed.layout import Layout
 
 

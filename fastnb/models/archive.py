@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array
-from fastnb.engine.record import Record
+from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.statistics.record import Record
 from fastnb.files import replacing
 
 FORMAT = "fastnb model"

@@ -1,7 +1,7 @@
 """What all models have in common."""
 
 from fastnb import parameters
-from fastnb.engine.arrays import Floats, log
+from fastnb.engine.runtime.arrays import Floats, log
 from fastnb.models.explaining import Explaining
 from fastnb.models.saving import Saving
 from fastnb.models.state import Prior

@@ -3,11 +3,11 @@
 from typing import Any, ClassVar
 
 from fastnb import parameters
-from fastnb.engine.arrays import Floats
-from fastnb.engine.bernoulli import BernoulliBlock, BernoulliSettings
-from fastnb.engine.counting import Batch
-from fastnb.engine.faults import UNSIGNED
-from fastnb.engine.warn import warn
+from fastnb.engine.distributions.bernoulli import BernoulliBlock, BernoulliSettings
+from fastnb.engine.inputs.faults import UNSIGNED
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.warn import warn
+from fastnb.engine.statistics.sharing import Batch
 from fastnb.models.base import DiscreteNaiveBayes
 
 HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine import unfamiliar
-from fastnb.engine.arrays import Array, Floats
-from fastnb.engine.categorical import CategoricalBlock, CategoricalSettings
-from fastnb.engine.counting import Batch
-from fastnb.engine.frames import as_array
-from fastnb.engine.slots import fits, most_slots
+from fastnb.engine.distributions.categorical import CategoricalBlock, CategoricalSettings
+from fastnb.engine.inputs import unfamiliar
+from fastnb.engine.inputs.frames import as_array
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.statistics.sharing import Batch
+from fastnb.engine.weights.codes import fits, most_slots
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.tables import Tables, make_tables
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any, NoReturn
 
-from fastnb.engine.arrays import Array
-from fastnb.engine.frames import Header
-from fastnb.engine.inputs import as_weights
-from fastnb.engine.labels import Labels, as_label_array, encode
-from fastnb.engine.locks import cached_property
-from fastnb.engine.warn import a_few, warn
+from fastnb.engine.inputs.frames import Header
+from fastnb.engine.inputs.labels import Labels, as_label_array, encode
+from fastnb.engine.inputs.matrices import as_weights
+from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.estimator import DataConversionWarning, as_scikit_learn_has_it
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fastnb.display import aligned, shown
-from fastnb.engine.evidence import Evidence
-from fastnb.engine.inputs import NoRows
-from fastnb.kernels.answer import Output
+from fastnb.engine.inputs.matrices import NoRows
+from fastnb.engine.scoring.evidence import Evidence
+from fastnb.kernels.score.answer import Output
 from fastnb.models.predicting import Predicting
 from fastnb.parameters import is_integer
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Array, Floats, log
-from fastnb.engine.block import Block
-from fastnb.engine.frames import NO_HEADER, Header
-from fastnb.engine.scoring import Scorer
-from fastnb.engine.statistics import Statistics
+from fastnb.engine.inputs.frames import NO_HEADER, Header
+from fastnb.engine.runtime.arrays import Array, Floats, log
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.likelihood import Block
 from fastnb.estimator import Classifier
 from fastnb.models.state import Prior, Settings, State
 from fastnb.watching import Watched

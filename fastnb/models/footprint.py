@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.record import Record
-from fastnb.engine.stores import FILE_RATIO, FREE_BYTES, memory_when_loaded
-from fastnb.mixed.density import most_knots
+from fastnb.engine.statistics.forms import FILE_RATIO, FREE_BYTES, memory_when_loaded
+from fastnb.engine.statistics.record import Record
+from fastnb.mixed.columns.density import most_knots
 
 
 def least_file_size(memory: float) -> int:

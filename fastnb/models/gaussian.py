@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Floats
-from fastnb.engine.counting import Batch
-from fastnb.engine.gaussian import GaussianBlock, GaussianSettings
+from fastnb.engine.distributions.gaussian import GaussianBlock, GaussianSettings
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.sharing import Batch
 from fastnb.models.base import NaiveBayes
 from fastnb.models.state import Prior
 

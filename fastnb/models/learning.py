@@ -2,14 +2,14 @@
 
 from typing import Any, ClassVar, Self
 
-from fastnb.engine.block import Block
-from fastnb.engine.counting import Batch
-from fastnb.engine.frames import Header, without_index
-from fastnb.engine.inputs import NoRows, as_matrix
-from fastnb.engine.journal import Journal
-from fastnb.engine.spelling import doubts_of_labels
-from fastnb.engine.statistics import Statistics
-from fastnb.engine.warn import type_name
+from fastnb.engine.inputs.frames import Header, without_index
+from fastnb.engine.inputs.matrices import NoRows, as_matrix
+from fastnb.engine.inputs.spelling import doubts_of_labels
+from fastnb.engine.runtime.warn import type_name
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.likelihood import Block
+from fastnb.engine.statistics.sharing import Batch
 from fastnb.models import checks
 from fastnb.models.fitted import Fitted
 from fastnb.models.state import Settings, State

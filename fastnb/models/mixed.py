@@ -6,20 +6,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Floats, log
-from fastnb.engine.evidence import Witness
-from fastnb.engine.frames import NO_HEADER, Header
-from fastnb.engine.scoring import Scorer
-from fastnb.engine.statistics import Statistics
-from fastnb.kernels.answer import Output
-from fastnb.kernels.matrix import Matrix
-from fastnb.mixed.base import ColumnSettings
-from fastnb.mixed.block import MixedBlock, MixedSettings, each_column
-from fastnb.mixed.column import ArrayColumn, Key, naming
+from fastnb.engine.inputs.frames import NO_HEADER, Header
+from fastnb.engine.runtime.arrays import Floats, log
+from fastnb.engine.scoring.evidence import Witness
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.score.answer import Output
+from fastnb.mixed.columns.base import ColumnSettings
+from fastnb.mixed.frames.column import ArrayColumn, Key, naming
+from fastnb.mixed.frames.frame import Table, as_table
 from fastnb.mixed.kinds import KINDS, NUMERIC_KINDS, kind_of_type, settle_kind
 from fastnb.mixed.layout import Layout
+from fastnb.mixed.likelihood import MixedBlock, MixedSettings, each_column
 from fastnb.mixed.stacks import ColumnParts
-from fastnb.mixed.table import Table, as_table
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
 from fastnb.models.state import Prior, Settings, State

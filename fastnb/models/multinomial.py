@@ -3,9 +3,9 @@
 from typing import Any, ClassVar
 
 from fastnb import parameters
-from fastnb.engine.arrays import Floats
-from fastnb.engine.counting import Batch
-from fastnb.engine.multinomial import MultinomialBlock, MultinomialSettings
+from fastnb.engine.distributions.multinomial import MultinomialBlock, MultinomialSettings
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.sharing import Batch
 from fastnb.models.base import DiscreteNaiveBayes
 
 

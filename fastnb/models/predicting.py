@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
-from fastnb.engine.contrast import Names
-from fastnb.engine.evidence import Witness
-from fastnb.engine.frames import Header, without_index
-from fastnb.engine.inputs import NoRows, as_matrix
-from fastnb.engine.labels import locate
-from fastnb.engine.scoring import Scorer
-from fastnb.engine.unfamiliar import LEAST_ROWS
-from fastnb.engine.warn import a_few, warn
-from fastnb.kernels.answer import Output
-from fastnb.kernels.matrix import Matrix
+from fastnb.engine.distributions.contrast import Names
+from fastnb.engine.inputs.frames import Header, without_index
+from fastnb.engine.inputs.labels import locate
+from fastnb.engine.inputs.matrices import NoRows, as_matrix
+from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.engine.scoring.evidence import Witness
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.score.answer import Output
 from fastnb.models import checks
 from fastnb.models.learning import Learning
 from fastnb.parameters import is_integer

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastnb.engine.frames import as_array
-from fastnb.engine.record import Record
-from fastnb.engine.statistics import Statistics
-from fastnb.engine.warn import warn
+from fastnb.engine.inputs.frames import as_array
+from fastnb.engine.runtime.warn import warn
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive
 from fastnb.models.footprint import least_file_size, memory_of

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Floats
-from fastnb.engine.journal import Journal
-from fastnb.engine.locks import new_lock
-from fastnb.engine.scoring import Scorer
-from fastnb.engine.statistics import Statistics
-from fastnb.engine.warn import warn
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.locks import new_lock
+from fastnb.engine.runtime.warn import warn
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.learnt import Statistics
 from fastnb.watching import Watched
 
 

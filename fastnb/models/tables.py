@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastnb.display import aligned, shown
-from fastnb.engine.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 
 PRINTED_LINES = 50
 

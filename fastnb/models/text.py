@@ -6,23 +6,23 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.arrays import Array, Floats, log
-from fastnb.engine.bernoulli import BernoulliSettings
-from fastnb.engine.contrast import Names
-from fastnb.engine.evidence import Witness
-from fastnb.engine.journal import Journal
-from fastnb.engine.multinomial import MultinomialSettings
-from fastnb.engine.scoring import Scorer
-from fastnb.engine.statistics import Statistics
-from fastnb.engine.warn import warning_once
-from fastnb.kernels.answer import Output
-from fastnb.kernels.bag import Weighting
+from fastnb.engine.distributions.bernoulli import BernoulliSettings
+from fastnb.engine.distributions.contrast import Names
+from fastnb.engine.distributions.multinomial import MultinomialSettings
+from fastnb.engine.runtime.arrays import Array, Floats, log
+from fastnb.engine.runtime.warn import warning_once
+from fastnb.engine.scoring.evidence import Witness
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.kernels.score.answer import Output
+from fastnb.kernels.text.bag import Weighting
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
 from fastnb.models.state import Prior, Settings, State
 from fastnb.text.analyzer import Analyzer
-from fastnb.text.block import TextBlock, TextSettings
 from fastnb.text.corpus import Corpus, chunks, whole
+from fastnb.text.likelihood import TextBlock, TextSettings
 from fastnb.text.options import Reducer, check_options, check_selection
 
 KINDS = ("multinomial", "complement", "bernoulli")

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine import pool
-from fastnb.engine.arrays import Array, Codes
-from fastnb.engine.inputs import Rows
-from fastnb.engine.locks import cached_property
-from fastnb.engine.warn import a_few
-from fastnb.kernels.bag import Weighting, count_terms
-from fastnb.kernels.documents import Documents
-from fastnb.kernels.ngrams import Unit, join_ngrams
-from fastnb.kernels.scan import scan
-from fastnb.kernels.tokens import Tokens
-from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.engine.inputs.matrices import Rows
+from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.runtime.warn import a_few
+from fastnb.kernels.text.bag import Weighting, count_terms
+from fastnb.kernels.text.documents import Documents
+from fastnb.kernels.text.ngrams import Unit, join_ngrams
+from fastnb.kernels.text.scan import scan
+from fastnb.kernels.text.tokens import Tokens
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import characters
 from fastnb.text.corpus import Corpus, whole
 from fastnb.text.options import Options

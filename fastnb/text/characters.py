@@ -7,8 +7,8 @@ import unicodedata
 
 import numpy as np
 
-from fastnb.engine.arrays import Array
-from fastnb.kernels.scan import Role
+from fastnb.engine.runtime.arrays import Array
+from fastnb.kernels.text.scan import Role
 
 # How the names of letters begin in scripts that are written without spaces.
 UNSPACED = (

@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from fastnb.engine.arrays import Array, Codes
-from fastnb.engine.journal import Journal
-from fastnb.engine.record import Record
-from fastnb.engine.rounding import NotLearnt
-from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.rounding import NotLearnt
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.options import Selection
 
 DOCUMENTS, OCCURRENCES = 0, 1

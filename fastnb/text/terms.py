@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastnb.engine.arrays import Codes
+from fastnb.engine.runtime.arrays import Codes
 from fastnb.extras import require
-from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.characters import normal_form, without_formats
 from fastnb.text.options import PARTS_OF_SPEECH, Options
 

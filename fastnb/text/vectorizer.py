@@ -6,14 +6,14 @@ import numpy as np
 import scipy
 
 from fastnb import parameters
-from fastnb.engine.arrays import Array, Codes
-from fastnb.engine.inputs import NoRows, Rows
-from fastnb.engine.journal import Journal
-from fastnb.engine.record import Record
-from fastnb.engine.warn import warn
+from fastnb.engine.inputs.matrices import NoRows, Rows
+from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.warn import warn
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Estimator
-from fastnb.kernels.bag import Weighting
-from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.kernels.text.bag import Weighting
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, chunks
 from fastnb.text.lexicon import Lexicon

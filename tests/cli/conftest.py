@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from fastnb.cli import main
-from fastnb.io import delimited
+from fastnb.io.csv import delimited
 
 
 class Result(NamedTuple):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.io.arff import loadarff
 
 import fastnb
-from fastnb.io import arff_batch
-from fastnb.io.arff import ArffReader
+from fastnb.io.arff import pending
+from fastnb.io.arff.rows import ArffReader
 from fastnb.io.reader import MOST_COLUMNS, FileError
 from fastnb.io.source import Source
 
@@ -243,7 +243,7 @@ def test_long_bad_lines_are_refused_briefly(read, piece):
 
 @pytest.mark.parametrize(("limit", "value"), [("BATCH_CELLS", 12), ("BATCH_CHARACTERS", 32)])
 def test_batches_are_bounded(save, monkeypatch, limit, value):
-    monkeypatch.setattr(arff_batch, limit, value)
+    monkeypatch.setattr(pending, limit, value)
     text = HEADER + "".join(f"{i},red,x\n" for i in range(10))
     numbers = [table["n"].to_pylist() for table in batches(save(text))]
     assert numbers == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]

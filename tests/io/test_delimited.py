@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 from fastnb import read_table
-from fastnb.io import delimited, dialect
-from fastnb.io.delimited import CsvOptions, DelimitedReader
+from fastnb.io.csv import delimited, dialect
+from fastnb.io.csv.delimited import CsvOptions, DelimitedReader
 from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, FileError
 from fastnb.io.table import open_table
 

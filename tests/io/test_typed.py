@@ -8,7 +8,7 @@ import pytest
 
 from fastnb import read_table
 from fastnb.io import typed
-from fastnb.io.delimited import CsvOptions
+from fastnb.io.csv.delimited import CsvOptions
 from fastnb.io.reader import MOST_COLUMNS, FileError
 from fastnb.io.table import open_table
 

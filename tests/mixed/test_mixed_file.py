@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from mixed_cases import blank, random_table
 
-from fastnb.engine.record import Record
-from fastnb.mixed.block import MixedBlock
+from fastnb.engine.statistics.record import Record
+from fastnb.mixed.likelihood import MixedBlock
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from fastnb import MixedNB, TextNB
-from fastnb.mixed.cuts import find_cuts
-from fastnb.mixed.grid import MOST_CELLS
+from fastnb.mixed.columns.cuts import find_cuts
+from fastnb.mixed.columns.grid import MOST_CELLS
 
 
 def fitted(kind, x, y, **parameters):
@@ -121,7 +121,7 @@ def test_text(rows, kind):
 
 @pytest.mark.parametrize("alpha", [0, 1])
 def test_columns_add_up_and_missing_cells_are_skipped(alpha, n_jobs, monkeypatch):
-    monkeypatch.setattr("fastnb.mixed.block.SHORT_TABLE", 0)
+    monkeypatch.setattr("fastnb.mixed.likelihood.SHORT_TABLE", 0)
     X, y = random_table(300)
     X["second"] = np.arange(300) % 7
     kinds = {kind: kind for kind in KINDS} | {"second": "gaussian"}

@@ -9,7 +9,7 @@ import pytest
 from mixed_cases import KINDS, assert_same_model, blank, random_table, saved, through_file
 
 from fastnb import MixedNB
-from fastnb.mixed.grid import MOST_CELLS
+from fastnb.mixed.columns.grid import MOST_CELLS
 
 FEW, MANY = 300, 3 * MOST_CELLS
 

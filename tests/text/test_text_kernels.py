@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from text_twin import tokenize
 
 from fastnb import TextNB
-from fastnb.kernels.vocabulary import Vocabulary
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import Vectorizer, corpus
 
 WINDOW = 4096

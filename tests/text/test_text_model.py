@@ -252,7 +252,7 @@ def test_an_update_that_fails_after_adding_its_words(monkeypatch, kind):
     model, expected = TextNB(kind).fit(X, Y), TextNB(kind).fit(X, Y)
     many = [" ".join(f"new{i}" for i in range(500))]
     with monkeypatch.context() as patch:
-        patch.setattr("fastnb.engine.table.CountTable.add", lambda *_: 1 / 0)
+        patch.setattr("fastnb.engine.statistics.table.CountTable.add", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             model.partial_fit(many, ["d"])
     assert_same(model, expected, many + PROBE)

@@ -1,0 +1,1 @@
+"""From statistics to weights, a file for each distribution."""

@@ -1,0 +1,265 @@
+"""Columns of category codes: 0, 1, 2 and so on, or NaN for missing."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from fastnb.engine.distributions.contrast import Contrast, Names, log_ratio
+from fastnb.engine.distributions.discrete import Alpha, DiscreteBlock, resolve_vetoes
+from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.scoring.evidence import Witness, witness_of
+from fastnb.engine.statistics.counting import count_cells, count_table, is_small_increment
+from fastnb.engine.statistics.likelihood import Change, Part
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.rounding import settle
+from fastnb.engine.statistics.sharing import Batch
+from fastnb.engine.statistics.table import CountTable
+from fastnb.engine.statistics.triplets import Cells
+from fastnb.engine.weights.codes import Slots, find_widths, fits, most_slots, with_room
+from fastnb.engine.weights.tables import dense_shape
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.score.driver import Weights
+from fastnb.kernels.score.linear import LinearWeights
+from fastnb.kernels.smooth.dense import smooth_categories
+
+CODE_FAULTS = (faults.INFINITE, faults.NEGATIVE)
+SAMPLE_ROWS = 1024
+
+
+class CategoricalSettings(NamedTuple):
+    owner: str
+    n_jobs: int | None
+    alpha: Alpha
+    least_widths: Array  # 0-D or one for each column
+    unseen: str
+
+
+class CategoricalPart(Part):
+    def __init__(
+        self, settings: CategoricalSettings, slots: Slots, table: Floats, n_classes: int
+    ) -> None:
+        self.settings, self.slots, self.table, self.n_classes = settings, slots, table, n_classes
+        self.veto = -np.inf if settings.alpha.has_zero else 0.0
+        self.n_lanes = n_classes * (2 if self.veto else 1)
+        all_zeros = table[slots.zeros, : self.n_lanes].sum(axis=0)
+        rule = slots.rule(refuse_unseen=settings.unseen == "error")
+        self.weights = LinearWeights(
+            rule, len(slots.widths), table, np.zeros(self.n_lanes), all_zeros, None, self.veto
+        )
+
+    def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
+        unseen = faults.Fault(
+            lambda codes, columns: codes >= self.slots.widths[columns],
+            f"X has the unseen category {{value:g}} {faults.PLACE}, and unseen='error'.",
+        )
+        refused = [unseen] if self.settings.unseen == "error" else []
+        faults.refuse(matrix, self.settings.owner, *CODE_FAULTS, *refused)
+
+    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:
+        if (sample := unfamiliar.sample_of(matrix)) is None:
+            return
+        unfamiliar.warn_if_fractional(sample, names)
+        is_unseen = sample >= self.slots.widths
+        if self.settings.unseen == "error" or not is_unseen.any():
+            return
+        if columns := unfamiliar.chosen(names, 2 * is_unseen.sum(axis=0) > len(sample)):
+            unfamiliar.warn_of_unseen(columns)
+
+    def log_probabilities(self) -> list[Floats]:
+        """For each column, (n_classes, its width)."""
+        n, slots = self.n_classes, self.slots
+        logs = resolve_vetoes(self.table[:, :n], self.table[:, n : self.n_lanes], self.veto)
+        return [logs[slots.of_column(j, width)].T.copy() for j, width in enumerate(slots.widths)]
+
+    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
+        codes = np.minimum(values, self.slots.widths[columns]).astype(np.intp)
+        rows = self.table[self.slots.zeros[columns] + codes]
+        vetoes = rows[:, self.n_classes + classes] if self.veto else rows[:0]
+        return resolve_vetoes(rows[:, classes], vetoes, self.veto)
+
+    def witness(self, source: Matrix, names: Names) -> Witness:
+        return witness_of(source, names, self.cell_scores, zeros_count=True)
+
+
+class CategoricalBlock(DiscreteBlock):
+    """`widths` are the categories met so far; `slots` has room for more."""
+
+    def __init__(self, counted: CountTable | Cells, slots: Slots, widths: Array) -> None:
+        super().__init__(counted, len(widths))
+        self.slots, self.widths = slots, widths
+
+    @classmethod
+    def count(cls, batch: Batch) -> Self:
+        if (weighty := batch.without_weightless_rows()) is not batch:  # they bring no category
+            if find_widths(batch) is None:
+                faults.refuse(batch.matrix, batch.owner, *CODE_FAULTS)
+            batch = weighty
+        block = cls._count_in_one_pass(batch)
+        if block is not None:
+            return block
+        matrix = batch.matrix
+        widths = find_widths(batch)
+        if widths is None:
+            faults.refuse(matrix, batch.owner, *CODE_FAULTS)
+        if not fits(widths, batch.n_classes):
+            largest = faults.Fault(
+                lambda codes, _: codes >= widths.max() - 1,
+                f"X has the category code {{value:.0f}} {faults.PLACE}. "
+                + _too_wide(batch.n_classes),
+            )
+            faults.refuse(matrix, batch.owner, largest)
+        slots = Slots(widths)
+        counted: CountTable | Cells | None
+        if not matrix.is_sparse and is_small_increment(batch, slots.size):
+            counted = count_cells(batch, slots.rule(True), slots.size)
+        else:
+            counted = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
+        if counted is None:
+            faults.refuse(matrix, batch.owner, *CODE_FAULTS)
+        if matrix.is_sparse:
+            assert isinstance(counted, CountTable)
+            _add_unstored_zeros(counted, slots, batch.labels.class_weights)
+        return cls(counted, slots, widths)
+
+    @classmethod
+    def of_one_column(cls, counts: Floats) -> Self:
+        """From `counts[class, code]`, which may have no codes."""
+        widths = np.array([max(1, counts.shape[1])])
+        slots = Slots(widths)
+        table = CountTable.zeros(len(counts), slots.size)
+        table.counts[:, slots.of_column(0, counts.shape[1])] = counts
+        return cls(table, slots, widths)
+
+    @classmethod
+    def _count_in_one_pass(cls, batch: Batch) -> Self | None:
+        """Guess the widths from a sample of the rows; None if the guess is no help."""
+        matrix = batch.matrix
+        if matrix.is_sparse or matrix.n_rows < 8 * SAMPLE_ROWS:
+            return None
+        sample = matrix.take(np.arange(0, matrix.n_rows, matrix.n_rows // SAMPLE_ROWS))
+        guess = find_widths(batch._replace(matrix=sample))
+        if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
+            return None
+        slots = Slots(with_room(guess, batch.n_classes))
+        table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
+        if table is None:
+            return None
+        columns, codes = slots.split(np.flatnonzero(table.counts.any(axis=0)))
+        np.maximum.at(guess, columns, codes + 1)
+        return cls(table, slots, guess)
+
+    def add(self, other: Self, change: Change) -> None:
+        if (other.widths > self.widths).any():
+            self._widen(np.maximum(self.widths, other.widths), change)
+        self.add_counts(other._cells_in(self.slots), change)
+
+    def _widen(self, widths: Array, change: Change) -> None:
+        self.logs = None
+        n_classes = len(change.classes)
+        if (widths > self.slots.widths).any():
+            if not fits(widths, n_classes):
+                raise ValueError(
+                    f"Column {widths.argmax()} has the category code {widths.max() - 1}. "
+                    f"{_too_wide(n_classes)}"
+                )
+            slots = Slots(with_room(widths, n_classes))
+            change.journal.set(self, counted=self._table_in(slots), slots=slots)
+        change.journal.set(self, widths=widths)
+
+    def _cells_in(self, slots: Slots) -> Cells:
+        cells = self.counted.cells()
+        columns, codes = self.slots.split(cells.columns)
+        return cells._replace(columns=slots.zeros[columns] + codes, n_columns=slots.size)
+
+    def _table_in(self, slots: Slots) -> CountTable:
+        cells, table = self._cells_in(slots), CountTable.zeros(len(self.table.totals), slots.size)
+        table.counts[cells.classes, cells.columns] = cells.amounts
+        table.totals, table.peaks = self.table.totals, self.table.peaks
+        return table
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.table.arranged(sources, factor), self.slots, self.widths)
+
+    def category_counts(self, widths: Array) -> list[Floats]:
+        """For each column, (n_classes, widths[column])."""
+        tables = [np.zeros((len(self.table.totals), width)) for width in widths]
+        for column, table in enumerate(tables):
+            counts = self.table.counts[:, self.slots.of_column(column, table.shape[1])]
+            table[:, : counts.shape[1]] = counts
+        return tables
+
+    def part(self, settings: CategoricalSettings, class_weights: Floats) -> CategoricalPart:
+        widths = np.maximum(self.widths, settings.least_widths)
+        if not fits(widths, len(class_weights)):
+            raise ValueError(
+                f"A column has {widths.max()} categories. {_too_wide(len(class_weights))}"
+            )
+        slots = Slots(widths)
+        shape = dense_shape(
+            slots.size, len(class_weights), settings.alpha.has_zero, is_looked_up=True
+        )
+        logs = self.log_table(settings, shape)
+        if logs.stale_classes.any():
+            kernel = partial(
+                smooth_categories, self.table.buffer, self.slots.zeros,
+                self.widths.astype(np.int32), slots.zeros, slots.widths, settings.alpha.total,
+                settings.unseen == "smooth", np.flatnonzero(logs.stale_classes), logs.vetoes,
+                logs.writable(),
+            )  # fmt: skip
+            work_each = logs.n_classes * slots.size // self.n_columns
+            pool.for_ranges(kernel, self.n_columns, work_each, settings.n_jobs)
+        return CategoricalPart(settings, slots, logs.lend(), logs.n_classes)
+
+    def contrast(
+        self,
+        settings: CategoricalSettings,
+        class_weights: Floats,
+        names: Names,
+        value_of: Callable[[int], Any] = int,
+    ) -> Contrast:
+        """A feature is one value of one column."""
+        columns, codes = self.slots.split(np.arange(self.slots.size))
+        counts, alpha = self.table.counts * (codes >= 0), settings.alpha.total
+        totals = np.add.reduceat(counts, self.slots.zeros, axis=1)
+        all_counts, all_totals = counts.sum(axis=0), totals.sum(axis=0)
+        all_alphas = alpha * np.maximum(self.widths, settings.least_widths)
+
+        def of_class(row: int) -> tuple[Array, Floats, Floats]:
+            slots = np.flatnonzero(counts[row])
+            own, j = counts[row, slots], columns[slots]
+            others = (all_counts[slots], all_totals[j], alpha, all_alphas[j])
+            return slots, log_ratio(own, totals[row, j], *others), own
+
+        return Contrast(of_class, lambda slot: f"{names[columns[slot]]}={value_of(codes[slot])}")
+
+    def write(self, record: Record) -> None:
+        record.put(widths=self.widths.copy())
+        self._table_in(Slots(self.widths)).write(record.section("table"))
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        widths = record.indices("widths", 1 << 31, None).astype(np.int64)
+        record.require(len(widths) and widths.all(), "widths", "must be positive")
+        record.require(fits(widths, n_classes), "widths", "are past the limit of this memory")
+        slots = Slots(widths)
+        table = CountTable.read(record.section("table"), n_classes, (slots.size,), stays_dense=True)
+        return cls(table, slots, widths)
+
+
+def _too_wide(n_classes: int) -> str:
+    return (
+        f"Its table is too large: with {n_classes} classes, memory holds "
+        f"{most_slots(n_classes):,} categories in all. Number each column's categories from 0, "
+        "as OrdinalEncoder does."
+    )
+
+
+def _add_unstored_zeros(table: CountTable, slots: Slots, class_weights: Floats) -> None:
+    """The kernel took each stored cell from its column's zeros; every row starts with one."""
+    whole = class_weights[:, None]
+    table.counts[:, slots.zeros] = settle(table.counts[:, slots.zeros] + whole, whole, whole)
+    table.totals = table.counts.sum(axis=1)

@@ -1,0 +1,169 @@
+"""What the discrete distributions share: a count table, and a log table kept in step with it."""
+
+import time
+import weakref
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fastnb.engine.distributions.contrast import Contrast, Names, log_ratio
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, huge_page_zeros
+from fastnb.engine.statistics.likelihood import Change, UniformBlock
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.table import CELLS_SHARE, CountTable, Marks
+from fastnb.engine.statistics.triplets import Cells
+from fastnb.engine.weights.tables import dense_shape
+
+COPY_SPEED = 4e9  # bytes a second
+
+
+class Alpha(NamedTuple):
+    """Additive smoothing: one number, or one for each column."""
+
+    values: Floats  # 0-D or 1-D
+    total: float  # of a 1-D alpha
+    has_zero: bool
+
+    @classmethod
+    def of(cls, alpha: Any) -> "Alpha":
+        values = np.array(alpha, np.float64)
+        return cls(values, float(values.sum()), bool(values.min() == 0))
+
+    def each(self, n_columns: int) -> Floats:
+        return np.broadcast_to(self.values, n_columns)
+
+    def sum(self, n_columns: int) -> float:
+        return self.total if self.values.ndim else self.total * n_columns
+
+
+class LogTable:
+    """Logarithms that are refreshed in place, and know which counts they are behind on."""
+
+    def __init__(
+        self, settings: object, shape: tuple[int, ...], n_classes: int, vetoes: bool
+    ) -> None:
+        self.settings, self.n_classes, self.vetoes = settings, n_classes, vetoes
+        self.n_lanes = n_classes * (2 if vetoes else 1)
+        self.shape, self._values = shape, huge_page_zeros(*shape)
+        self._lent: Callable[[], Floats | None] = lambda: None
+        self.base, self.slope = np.zeros(self.n_lanes), np.zeros(n_classes)
+        self.stale_classes = np.ones(n_classes, bool)
+        self.stale_places: list[Marks] | None = None  # None: whole classes are stale
+        self._n_stale = 0
+
+    def note(self, rows: Indices, places: Marks | None) -> None:
+        """These classes have changed, in these cells or throughout."""
+        self.stale_classes[rows] = True
+        if places is not None and self.stale_places is not None:
+            self.stale_places.append(places)
+            self._n_stale += len(places) + 16  # an empty list of places takes memory too
+        if places is None or CELLS_SHARE * self._n_stale > self._values.size:
+            self.stale_places = None
+
+    def writable(self) -> Floats:
+        """The table, once no prediction reads it. Rather than wait long, take a copy."""
+        if self._lent() is not None:
+            deadline = time.monotonic() + self._values.nbytes / COPY_SPEED
+            while self._lent() is not None and time.monotonic() < deadline:
+                time.sleep(5e-5)
+        if self._lent() is not None:
+            values = huge_page_zeros(*self._values.shape)
+            values[:] = self._values
+            self._values, self._lent = values, lambda: None
+        return self._values
+
+    def lend(self) -> Floats:
+        """The refreshed table. It stays as it is for as long as this view of it lives."""
+        self.stale_places, self._n_stale = [], 0
+        self.stale_classes[:] = False
+        view = self._lent()
+        if view is None:
+            view = self._values.view()
+            self._lent = weakref.ref(view)
+        return view
+
+
+def resolve_vetoes(logs: Floats, vetoes: Floats, veto: float) -> Floats:
+    """Put back the infinities that a table keeps in its veto lanes."""
+    return np.where(vetoes > 0, veto, logs) if vetoes.size else logs
+
+
+class DiscreteBlock(UniformBlock):
+    """A block whose statistics are one table of counts."""
+
+    def __init__(self, counted: CountTable | Cells, n_columns: int) -> None:
+        self.counted, self.n_columns = counted, n_columns
+        self.logs: LogTable | None = None
+
+    @property
+    def table(self) -> CountTable:
+        """The counts of a model. Only an increment may be a list of cells."""
+        assert isinstance(self.counted, CountTable)
+        return self.counted
+
+    def add(self, other: Self, change: Change) -> None:
+        self.add_counts(other.counted, change)
+
+    def add_counts(self, counted: CountTable | Cells, change: Change) -> None:
+        store = self.table.store
+        places = self.table.add(counted, change)
+        if self.table.store is not store:
+            self._drop_logs()
+            change.journal.on_undo(self._drop_logs)
+        emptied = change.sign < 0 and not change.class_weights[change.rows].all()
+        note = partial(self._note, change.rows, None if emptied else places)
+        note()
+        change.journal.on_undo(note)  # cross-validation scores before it undoes
+
+    def _drop_logs(self) -> None:
+        self.logs = None
+
+    def _note(self, rows: Indices, places: Marks | None) -> None:
+        if self.logs is not None:
+            self.logs.note(rows, places)
+
+    def log_table(self, settings: Any, shape: tuple[int, ...]) -> LogTable:
+        """The log table for these settings and this shape, new if they are."""
+        if self.logs is None or self.logs.settings is not settings or self.logs.shape != shape:
+            self.logs = None  # free the old table first
+            self.logs = LogTable(settings, shape, len(self.table.totals), settings.alpha.has_zero)
+        return self.logs
+
+    def dense_log_table(self, settings: Any, n_rows: int) -> LogTable:
+        shape = dense_shape(n_rows, len(self.table.totals), settings.alpha.has_zero)
+        return self.log_table(settings, shape)
+
+    def word_part(self, settings: Any, class_weights: Floats, n_words: int) -> Any:
+        """As `part`, where all but `n_words` columns are empty and column 0 is any unseen word."""
+        raise NotImplementedError
+
+    def count_contrast(
+        self, alpha: Alpha, trials: Callable[[int, Array], tuple[Any, Any, Any]], names: Names
+    ) -> Contrast:
+        """`trials(class, columns)` gives the class's totals, all classes' totals, and alpha's."""
+        counts, alphas = self.table.cells().by_class(), alpha.each(self.n_columns)
+        all_counts = self.table.column_totals()
+
+        def of_class(row: int) -> tuple[Array, Floats, Floats]:
+            cells = slice(counts.indptr[row], counts.indptr[row + 1])
+            kept = counts.indices[cells] < self.n_columns
+            columns, own = counts.indices[cells][kept], counts.data[cells][kept]
+            total, all_total, all_alphas = trials(row, columns)
+            others = (all_counts[columns], all_total, alphas[columns], all_alphas)
+            return columns, log_ratio(own, total, *others), own
+
+        return Contrast(of_class, names.__getitem__)
+
+    def word_contrast(
+        self, settings: Any, class_weights: Floats, names: Names, n_words: int
+    ) -> Contrast:
+        """As `contrast`, where all but `n_words` columns are empty."""
+        return self.contrast(settings, class_weights, names)
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.table.arranged(sources, factor), self.n_columns)
+
+    def write(self, record: Record) -> None:
+        self.table.write(record.section("table"))

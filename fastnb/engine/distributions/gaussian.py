@@ -1,0 +1,175 @@
+"""Real-valued columns, each normal within a class."""
+
+from typing import Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from fastnb.engine.distributions.contrast import Contrast, Names, normal_divergence
+from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.runtime.arrays import (
+    Array,
+    Floats,
+    Indices,
+    aligned_zeros,
+    arranged,
+    padded_lanes,
+)
+from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.scoring.evidence import Witness, witness_of
+from fastnb.engine.statistics.likelihood import Change, Part, UniformBlock
+from fastnb.engine.statistics.moments import Moments, count_moments
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.rounding import NotLearnt
+from fastnb.engine.statistics.sharing import Batch
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.score.driver import Weights
+from fastnb.kernels.score.quadratic import NormalWeights
+
+POINT_MASS = 1e-30  # a variance of zero is scored as this share of the largest one
+LEAST_VARIANCE = 1e-300
+
+
+class GaussianSettings(NamedTuple):
+    owner: str
+    var_smoothing: float
+
+
+class GaussianPart(Part):
+    def __init__(
+        self,
+        owner: str,
+        means: Floats,
+        variances: Floats,
+        class_weights: Floats,
+        varies: Any = True,
+    ) -> None:
+        self.owner, self.means, self.variances = owner, means, variances
+        self.class_weights, self.varies = class_weights, varies
+        n_classes, n_columns = means.shape
+        lanes = max(4, padded_lanes(n_classes, 2 * n_columns))
+        tables, sums = aligned_zeros(4, n_columns, lanes), aligned_zeros(4, lanes)
+        self.weights = NormalWeights(means, variances, class_weights, tables, sums)
+
+    @cached_property
+    def _overall(self) -> tuple[Floats, Floats]:
+        """Each column's mean and standard deviation over all classes."""
+        weights = np.broadcast_to(self.class_weights[:, None], self.means.shape)
+        pooled = Moments(weights, self.means, weights * self.variances).pooled()
+        return pooled.mean[0], np.sqrt(pooled.variance()[0]) * self.varies
+
+    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:
+        if (sample := unfamiliar.sample_of(matrix)) is not None:
+            unfamiliar.warn_if_far(sample, *self._overall, names)
+
+    def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
+        faults.refuse(matrix, self.owner, faults.INFINITE)
+
+    @np.errstate(all="ignore")
+    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
+        means, variances = self.means[classes][:, columns], self.variances[classes][:, columns]
+        logs = -((values - means) ** 2 / variances + np.log(2 * np.pi * variances)) / 2
+        return np.where(variances > 0, logs.clip(-1e290), 0.0).T
+
+    def witness(self, source: Matrix, names: Names) -> Witness:
+        return witness_of(source, names, self.cell_scores, zeros_count=True)
+
+
+class GaussianBlock(UniformBlock):
+    """Moments for each class, and `overall` for all the rows that have weight, as if it were 1.
+
+    scikit-learn scales `var_smoothing` by the unweighted variance, so that is kept too.
+    """
+
+    def __init__(self, moments: Moments, overall: Moments, peaks: Floats | None = None) -> None:
+        self.moments, self.overall = moments, overall
+        self.n_columns = moments.mean.shape[1]
+        # Each column's largest squares that a subtraction started from: of a class, and overall.
+        self.peaks = np.zeros((2, self.n_columns)) if peaks is None else peaks
+
+    @classmethod
+    def count(cls, batch: Batch) -> Self:
+        moments = overall = count_moments(batch)
+        if moments is not None:
+            unweighted = batch.labels.weights is None
+            overall = moments.pooled() if unweighted else count_moments(batch.as_one_class())
+        if moments is None or overall is None or not overall.is_finite():
+            faults.refuse(batch.matrix, batch.owner, faults.INFINITE)
+        return cls(moments, overall)
+
+    def add(self, other: Self, change: Change) -> None:
+        before = self.moments.rows(change.rows)
+        if change.sign > 0:
+            after, overall = before.plus(other.moments), self.overall.plus(other.overall)
+            if not (after.is_finite() and overall.is_finite()):
+                raise ValueError("The variance of a column would be too large for float64.")
+            self._replace(before, after, change)
+            change.journal.set(self, peaks=np.maximum(self.peaks, other.peaks))
+        else:
+            overall = self._subtract(before, other, change)
+        change.journal.set(self, overall=overall)
+
+    def _replace(self, before: Moments, after: Moments, change: Change) -> None:
+        for plane, old in zip(self.moments, before, strict=True):
+            change.journal.remember(plane, change.rows, old)
+        self.moments.set_rows(change.rows, after)
+
+    def _subtract(self, before: Moments, other: Self, change: Change) -> Moments:
+        peaks = np.maximum(self.peaks, [before.squares.max(axis=0), self.overall.squares[0]])
+        after = before.minus(other.moments, change.class_peaks[change.rows, None], peaks[0])
+        if after is None:
+            raise NotLearnt("a column's weight or variance would be negative, or its mean differs")
+        emptied = change.class_weights[change.rows] == 0
+        if after.weight[emptied].any():
+            raise NotLearnt("a class would have values left, but no rows")
+        self._replace(before, after, change)
+        change.journal.set(self, peaks=peaks)
+        overall = self.overall.minus(other.overall, self.overall.weight, peaks[1])
+        # Rows that lose only part of their weight are still there, which `overall` can't express.
+        if overall is None or self.moments.weight[:, overall.weight[0] == 0].any():
+            return self.moments.pooled()
+        return overall
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        weight, mean, squares = (arranged(plane, sources) for plane in self.moments)
+        peaks = self.peaks * [[factor], [1.0]]
+        return type(self)(Moments(weight * factor, mean, squares * factor), self.overall, peaks)
+
+    def largest_variance(self) -> float:
+        return float(self.overall.variance().max())
+
+    def part(self, settings: GaussianSettings, class_weights: Floats) -> GaussianPart:
+        largest = self.largest_variance()
+        means, variances = filled_in(self.moments)
+        variances += settings.var_smoothing * largest
+        variances[variances == 0] = POINT_MASS * (largest or 1.0)
+        variances = variances.clip(LEAST_VARIANCE) * self.moments.weight.any(axis=0)
+        return GaussianPart(
+            settings.owner, means, variances, class_weights, self.overall.squares[0] > 0
+        )
+
+    def contrast(self, settings: GaussianSettings, class_weights: Floats, names: Names) -> Contrast:
+        least = max(settings.var_smoothing, POINT_MASS) * (self.largest_variance() or 1.0)
+        return Contrast.of_columns(lambda row: normal_divergence(self.moments, row, least), names)
+
+    def write(self, record: Record) -> None:
+        self.moments.write(record.section("classes"))
+        self.overall.write(record.section("overall"))
+        record.put(peaks=self.peaks.copy())
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        overall = Moments.read(record.section("overall"), 1, None)
+        n_columns = overall.mean.shape[1]
+        moments = Moments.read(record.section("classes"), n_classes, n_columns)
+        return cls(moments, overall, record.floats("peaks", 2, n_columns))
+
+
+def filled_in(moments: Moments) -> tuple[Floats, Floats]:
+    """Means and variances. Where a class has no value for a column, those of all classes."""
+    if moments.weight.all():
+        return moments.mean.copy(), moments.variance()
+    pooled, observed = moments.pooled(), moments.weight > 0
+    return (
+        np.where(observed, moments.mean, pooled.mean),
+        np.where(observed, moments.variance(), pooled.variance()),
+    )

@@ -1,0 +1,1 @@
+"""Takes and checks the caller's matrices and labels."""

@@ -1,0 +1,155 @@
+"""Turns labels into sorted classes and one code a row."""
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastnb.engine.inputs.frames import as_array
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
+from fastnb.kernels.read import labels as kernels
+
+SMALL_LABELS = 256  # integers below this need no hashing
+
+
+class Labels(NamedTuple):
+    """A batch's labels: row r is of class `classes[codes[r]]` and has `weights[r]`."""
+
+    classes: Array
+    codes: Codes
+    weights: Floats | None
+    class_weights: Floats
+
+
+def as_label_array(y: Any) -> Array:
+    """An array in which a missing or odd label among strings is still what it was."""
+    try:
+        array = as_array(y)
+    except ValueError as error:
+        raise ValueError(f"y should be a 1d array, one label a row: {error}") from None
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if array.dtype.kind in "US" and isinstance(y, list | tuple):
+        objects = np.asarray(y, object)
+        plain = {str, np.str_} if array.dtype.kind == "U" else {bytes, np.bytes_}
+        if set(map(type, objects.ravel().tolist())) - plain:
+            return objects
+    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
+        return np.where(y.mask, None, array)  # type: ignore[call-overload]
+    return array
+
+
+def encode(y: Array, weights: Floats | None = None) -> Labels:
+    """Number a non-empty vector of labels."""
+    codes = np.empty(len(y), np.int32)
+    if y.dtype == np.int64 and y.flags.c_contiguous and y.flags.aligned:
+        sizes = np.zeros(SMALL_LABELS, np.int64)
+        if kernels.tally_small(y, codes, sizes):
+            classes = sizes.nonzero()[0].astype(np.int64, copy=False)
+            if weights is None and classes[-1] < len(classes):  # the labels are the codes
+                return Labels(classes, codes, None, sizes[: len(classes)].astype(np.float64))
+            return _renumbered(classes, codes, (sizes > 0).cumsum() - 1, weights)
+    if y.dtype.kind in "OT":
+        try:
+            first_rows = kernels.number_objects(y.tolist(), codes)
+        except TypeError as error:
+            raise ValueError(f"Unknown label type: labels must be single values: {error}") from None
+        distinct = _native_labels(y[first_rows].tolist(), first_rows)
+    else:
+        first_rows = kernels.number_values(np.require(y, requirements="A"), codes)
+        distinct = y[first_rows]
+    _check_values(distinct, first_rows)
+    if distinct.dtype.kind == "f":  # 0.0 and -0.0 differ in their bytes
+        classes, new_codes = np.unique(distinct, return_inverse=True)
+    else:
+        classes = np.sort(distinct)
+        new_codes = classes.searchsorted(distinct)
+    return _renumbered(classes, codes, new_codes, weights)
+
+
+def _renumbered(classes: Array, codes: Codes, new_codes: Indices, weights: Floats | None) -> Labels:
+    class_weights = np.zeros(len(classes))
+    kernels.renumber(codes, new_codes, weights, class_weights)
+    return Labels(classes, codes, weights, class_weights)
+
+
+def _native_labels(labels: list[Any], rows: Indices) -> Array:
+    """Strings stay objects; numbers and booleans get NumPy's own types."""
+    for label, row in zip(labels, rows, strict=True):
+        if not isinstance(label, str | Real | np.bool_) or label != label:
+            if label is None or str(label) in ("nan", "<NA>", "NaT"):
+                raise ValueError(f"y has a missing label ({label}) at row {row}.")
+            raise ValueError(
+                f"Unknown label type: y has a {type(label).__name__} at row {row}. "
+                "Labels may be numbers, strings or booleans."
+            )
+        if isinstance(label, str) != isinstance(labels[0], str):
+            raise ValueError(
+                f"y mixes strings and numbers: {labels[0]!r} at row 0, {label!r} at row {row}."
+            )
+    if isinstance(labels[0], str):
+        return np.array([str.__str__(label) for label in labels], object)
+    return np.array(labels)
+
+
+def _check_values(distinct: Array, rows: Indices) -> None:
+    if distinct.dtype.kind not in "biufUSO" or (
+        distinct.dtype.kind == "O" and not isinstance(distinct[0], str)
+    ):
+        raise ValueError(
+            f"Unknown label type: y holds {distinct.dtype} values. "
+            "Labels may be numbers of up to 64 bits, strings or booleans."
+        )
+    if distinct.dtype.kind != "f":
+        return
+    for wrong, message in (
+        (np.isnan(distinct), "y has a missing label (NaN)"),
+        (np.isinf(distinct), "Input y contains infinity"),
+        (distinct != np.floor(distinct), "Unknown label type: y looks continuous, with {}"),
+    ):
+        if wrong.any():
+            at = wrong.argmax()
+            raise ValueError(f"{message.format(distinct[at])} at row {rows[at]}.")
+
+
+def _sort_of(classes: Array) -> str:
+    return {"U": "strings", "O": "strings", "S": "bytes"}.get(classes.dtype.kind, "numbers")
+
+
+def locate(classes: Array, labels: Array) -> Indices:
+    """Each label's position among the sorted classes, or -1."""
+    if not len(classes) or not len(labels):
+        return np.full(len(labels), -1, np.intp)
+    if _sort_of(classes) != _sort_of(labels):
+        raise ValueError(
+            f"The model's classes are {_sort_of(classes)}, such as {classes[:1].tolist()[0]!r}, "
+            f"and these labels are {_sort_of(labels)}, such as {labels[:1].tolist()[0]!r}."
+        )
+    if {classes.dtype.kind, labels.dtype.kind} == {"i", "u"}:  # NumPy would search as floats
+        classes, labels = classes.astype(object), labels.astype(object)
+    places = classes.searchsorted(labels)
+    places[classes.take(places, mode="clip") != labels] = -1
+    return places
+
+
+def union(classes: Array, more: Array) -> Array:
+    """Both sets of classes, sorted, in a type that holds each exactly."""
+    if not len(classes):
+        return more
+    joined = np.union1d(classes, more)
+    if joined.dtype.kind == "f":  # also what NumPy makes of int64 with uint64
+        exact = sorted({*classes.tolist(), *more.tolist()})
+        if joined.tolist() != exact:
+            try:
+                return np.array(exact, np.int64 if exact[0] < 0 else np.uint64)
+            except OverflowError:
+                raise ValueError(
+                    f"No integer type holds both of the labels {exact[0]} and {exact[-1]}."
+                ) from None
+    return joined
+
+
+def listed(labels: Array, most: int = 10) -> str:
+    """A few labels, for a message."""
+    shown = ", ".join(repr(label) for label in labels[:most].tolist())
+    return f"[{shown}{', ...' if len(labels) > most else ''}]"

@@ -1,0 +1,84 @@
+"""Tells the caller when a batch is unlike the rows that a model learnt from.
+
+Each check looks at a bounded sample of the batch, so it costs a large job next to nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.kernels.read.matrix import Matrix
+
+LEAST_ROWS = 10  # fewer may well all be new, or far out
+SAMPLED_ROWS, SAMPLED_CELLS = 256, 1 << 14
+FAR = 10  # standard deviations of all the training rows
+UNFAMILIAR = "unfamiliar"  # a topic of warnings
+
+
+def sampled_rows(n_rows: int, n_columns: int = 1) -> Array:
+    n = min(n_rows, SAMPLED_ROWS, max(LEAST_ROWS, SAMPLED_CELLS // n_columns))
+    return np.arange(n) * n_rows // n
+
+
+def sample_of(matrix: Matrix) -> Array | None:
+    """Some rows of a caller's own dense matrix."""
+    if matrix.is_sparse or matrix.whole is not None:
+        return None
+    if matrix.n_rows <= SAMPLED_ROWS and matrix.n_stored <= SAMPLED_CELLS:
+        return matrix.source
+    return matrix.source[sampled_rows(matrix.n_rows, matrix.n_columns)]
+
+
+def is_mostly_unseen(share: float, expected: Callable[[], float]) -> bool:
+    """`expected` is the share that new rows like the training rows would have."""
+    return share > 0.5 and share - expected() > max(0.25, (1 - expected()) / 2)
+
+
+def warn_of_unseen(columns: Sequence[Any], what: str = "values") -> None:
+    warn(
+        f"Most {what} of {_columns(columns)} are unseen: training never met them, so the model "
+        "can't use them. Write them as the training data did, or train on rows like these.",
+        (UNFAMILIAR, columns[0]),
+    )
+
+
+def warn_of_respelt(column: Any, given: str, learnt: str) -> None:
+    warn(
+        f"Column {a_few([column])} has unseen values that differ from the training data's only in "
+        f"case or spaces, as {a_few([given])} does from {a_few([learnt])}, so the model can't use "
+        "them. Write them as the training data did.",
+        (UNFAMILIAR, column),
+    )
+
+
+def warn_if_far(sample: Array, means: Floats, deviations: Floats, names: Sequence[Any]) -> None:
+    """`sample` is rows by columns. A column that never varied has no scale to judge by."""
+    is_far = abs(sample - means) > FAR * deviations
+    if is_far.any() and (far := ((2 * is_far.sum(axis=0) > len(sample)) & (deviations > 0))).any():
+        columns = chosen(names, far)
+        warn(
+            f"Most values of {_columns(columns)} lie over {FAR} "
+            "standard deviations from the training rows, so the answers rest on a distribution's "
+            "far tail. Check the units and the columns' order, or train on rows like these.",
+            (UNFAMILIAR, columns[0]),
+        )
+
+
+def warn_if_fractional(sample: Array, names: Sequence[Any]) -> None:
+    if sample.dtype.kind == "f" and (cut := (sample > np.floor(sample)).any(axis=0)).any():
+        warn(
+            f"CategoricalNB reads whole codes, so the fractions in "
+            f"{_columns(chosen(names, cut))} are cut off. For measurements, "
+            "use GaussianNB or MixedNB."
+        )
+
+
+def chosen(names: Sequence[Any], mask: Any) -> list[Any]:
+    return [names[j] for j in np.flatnonzero(mask).tolist()]
+
+
+def _columns(names: Sequence[Any]) -> str:
+    return f"column{'s' * (len(names) > 1)} {a_few(names)}"

@@ -1,0 +1,79 @@
+"""Array types, and tables laid out for the kernels."""
+
+import contextlib
+import math
+import mmap
+import sys
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastnb.engine.runtime.machine import require_memory
+from fastnb.kernels.system import cpu, pages
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Codes = NDArray[np.int32]
+
+HUGE_PAGE = 1 << 21
+LINE = 8  # doubles in a cache line
+CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's own cache
+NEAREST_CACHE_BYTES = 1 << 15
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    require_memory(8 * size, f"A table of shape {shape}")
+    memory = np.zeros(size + LINE)
+    skipped = -memory.ctypes.data // 8 % LINE
+    return memory[skipped : skipped + size].reshape(shape)
+
+
+def huge_page_zeros(*shape: int) -> Floats:
+    """On small pages, lookups all over a table miss the TLB: scoring took 1.5 times as long."""
+    size = math.prod(shape)
+    if sys.platform != "linux" or 16 * size < HUGE_PAGE:
+        return aligned_zeros(*shape)
+    require_memory(8 * size, f"A table of shape {shape}")
+    try:
+        memory = mmap.mmap(-1, 8 * size + 2 * HUGE_PAGE, flags=mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError(f"Could not allocate {8 * size:,} bytes for a table.") from error
+    with contextlib.suppress(OSError):  # a kernel without huge pages
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    whole = np.frombuffer(memory)
+    address = whole.ctypes.data
+    pages.track(address, 8 * size)
+    weakref.finalize(whole, pages.untrack, address)
+    return whole[-address % HUGE_PAGE // 8 :][:size].reshape(shape)
+
+
+def row_capacity(n_columns: int) -> int:
+    """Whole cache lines, and an odd number of them, so that rows fall in different cache sets."""
+    return (-(-n_columns // LINE) | 1) * LINE
+
+
+def padded_lanes(n_lanes: int, n_rows: int, most_bytes: int = CACHE_BYTES) -> int:
+    """Classes rounded up to whole vectors: the widest, unless that swells a table past a size."""
+    if n_lanes <= 2:
+        return 2
+    widest = n_lanes > 4 and cpu.level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
+    width = 8 if widest else 4
+    return -(-n_lanes // width) * width
+
+
+def arranged(array: Array, sources: Indices) -> Array:
+    """Row i is `array[sources[i]]`, or zeros where that is -1."""
+    result = np.zeros((len(sources), *array.shape[1:]), array.dtype)
+    result[sources >= 0] = array[sources[sources >= 0]]
+    return result
+
+
+def log(values: Floats) -> Floats:
+    """The logarithm, with log(0) = -inf and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)

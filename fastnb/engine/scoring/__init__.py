@@ -1,0 +1,1 @@
+"""Stage 3: the back ends, which read weights and nothing else."""

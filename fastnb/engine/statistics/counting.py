@@ -1,0 +1,87 @@
+"""Counts a batch into the form that suits it: a dense table, lists, or a plain list of cells."""
+
+from functools import partial
+
+import numpy as np
+
+from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import aligned_zeros, row_capacity
+from fastnb.engine.statistics.forms import (
+    DenseStore,
+    SparseStore,
+    class_order,
+    is_large,
+    new_lists,
+    suits_lists,
+)
+from fastnb.engine.statistics.sharing import Batch, Plan, counter
+from fastnb.engine.statistics.table import CELLS_SHARE, LARGEST_TOTAL, CountTable
+from fastnb.engine.statistics.triplets import Cells
+from fastnb.kernels.count.sums import CellList, Sums
+from fastnb.kernels.read.reader import Rule
+
+
+def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> CountTable | None:
+    """Count the batch into a dense table; None if a cell is wrong or the sums overflow."""
+    capacity = row_capacity(n_columns)
+    plan = Plan(batch, 8 * capacity)
+    buffer = aligned_zeros(plan.n_targets, capacity)
+    if not plan.count(Sums(buffer, n_columns), rule):
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        for classes, spares in plan.spares:
+            for row, spare in zip(classes, spares, strict=True):
+                buffer[row] += buffer[spare]
+        buffer = buffer[: batch.n_classes]
+        table = CountTable(DenseStore(buffer, n_columns), buffer.sum(axis=1), stays_dense)
+    if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
+        table = table.arranged(np.arange(batch.n_classes))
+    return table if table.totals.max() <= LARGEST_TOTAL else None
+
+
+def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
+    """As `count_table`, for a CSR batch, into lists unless they turn out too full."""
+    n_classes, n_rows = batch.n_classes, batch.matrix.n_rows
+    lists, order = new_lists(n_classes, n_columns), class_order(batch.labels.codes, n_classes)
+    targets = np.arange(n_classes, dtype=np.int32)
+    # Nearly every cell misses the cache, so Ctrl-C needs shorter steps than it does in a table.
+    ranges = pool.split(n_rows, batch.matrix.n_stored // pool.WORK_PER_THREAD)
+    tasks = [(partial(counter, batch, lists, rule, targets, order), *rows) for rows in ranges]
+    if not pool.run(tasks, 1):
+        return None
+    if not suits_lists(n_classes, n_columns, lists.n_stored):
+        return count_table(batch, rule, n_columns, stays_dense=False)
+    lists.allot()
+    if not pool.run(tasks, 1):
+        return None
+    table = CountTable(SparseStore(lists), lists.class_totals())
+    return table if table.totals.max() <= LARGEST_TOTAL else None
+
+
+def count_cells(batch: Batch, rule: Rule, n_columns: int) -> Cells | None:
+    """As `count_table`, into a list. The rule must give one entry for each stored cell."""
+    size = batch.matrix.n_stored
+    classes, columns, amounts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
+    totals = np.zeros(batch.n_classes)
+    tally = CellList(classes, columns, amounts, totals, n_columns)
+    targets = np.arange(batch.n_classes, dtype=np.int32)
+    if not pool.run(
+        [(partial(counter, batch, tally, rule, targets, None), 0, batch.matrix.n_rows)], 1
+    ):
+        return None
+    size = tally.size
+    return Cells(classes[:size], columns[:size], amounts[:size], totals, n_columns)
+
+
+def is_small_increment(batch: Batch, n_columns: int) -> bool:
+    """Whether a table would cost more than the batch does, and a list of cells will do."""
+    return batch.is_increment and CELLS_SHARE * batch.matrix.n_stored < batch.n_classes * n_columns
+
+
+def count(batch: Batch, rule: Rule, n_columns: int) -> CountTable | Cells | None:
+    """For a rule that keeps a CSR row's entries as they are."""
+    if batch.matrix.is_sparse and is_small_increment(batch, n_columns):
+        return count_cells(batch, rule, n_columns)
+    if batch.matrix.is_sparse and is_large(batch.n_classes, n_columns):
+        return count_lists(batch, rule, n_columns)
+    return count_table(batch, rule, n_columns, stays_dense=False)

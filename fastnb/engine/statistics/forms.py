@@ -1,0 +1,173 @@
+"""The two forms of a table of counts, and which one a table takes."""
+
+from typing import Self
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Codes, Floats, Indices, aligned_zeros, row_capacity
+from fastnb.engine.runtime.machine import require_memory
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.triplets import Cells, Entries
+from fastnb.kernels.count.lists import Lists
+from fastnb.kernels.count.sums import locate_cells
+from fastnb.kernels.read.labels import group_rows
+
+# A table is dense up to these numbers of cells. With few classes, lists save little and cost time.
+FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23
+SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
+HEAD_BYTES = 16
+# A model file may take this much memory, or so many times its own size.
+FREE_BYTES, FILE_RATIO = 1 << 30, 1000
+
+
+def is_large(n_classes: int, n_columns: int) -> bool:
+    most = DENSE_CELLS_OF_FEW if n_classes <= FEW_CLASSES else DENSE_CELLS
+    return n_classes * n_columns > most
+
+
+def suits_lists(n_classes: int, n_columns: int, n_cells: int) -> bool:
+    return is_large(n_classes, n_columns) and n_cells < SPARSE_FILL * n_classes * n_columns
+
+
+def memory_when_loaded(n_classes: int, n_columns: int, n_cells: int) -> tuple[int, bool]:
+    """The bytes of a saved table with its weights, and whether it is loaded as lists."""
+    dense, lists = 16 * max(2, n_classes) * n_columns, 40 * n_columns + 24 * n_cells
+    is_hollow = dense > max(FREE_BYTES // 2, lists, FILE_RATIO * 16 * n_cells)
+    return (
+        (lists, True) if is_hollow or suits_lists(n_classes, n_columns, n_cells) else (dense, False)
+    )
+
+
+class DenseStore:
+    """`buffer[class, column]`, with its rows padded by zeros."""
+
+    def __init__(self, buffer: Floats, n_columns: int) -> None:
+        self.buffer, self.n_classes, self.n_columns = buffer, len(buffer), n_columns
+
+    @classmethod
+    def zeros(cls, n_classes: int, n_columns: int) -> Self:
+        return cls(aligned_zeros(n_classes, row_capacity(n_columns)), n_columns)
+
+    @classmethod
+    def of(cls, entries: Entries, n_classes: int, n_columns: int) -> Self:
+        store = cls.zeros(n_classes, n_columns)
+        np.add.at(store.buffer, entries[:2], entries[2])
+        return store
+
+    @property
+    def counts(self) -> Floats:
+        return self.buffer[:, : self.n_columns]
+
+    def n_filled(self) -> int:
+        return int(np.count_nonzero(self.buffer))
+
+    def entries(self, rows: Indices | None = None) -> Entries:
+        """The filled cells, of these classes or of all."""
+        buffer = self.buffer if rows is None else self.buffer[rows]
+        places = np.flatnonzero(buffer != 0)  # several times as quick as on floats
+        classes, columns = np.divmod(places, buffer.shape[1])
+        classes = classes if rows is None else rows[classes]
+        return classes.astype(np.int32), columns.astype(np.int32), buffer.reshape(-1)[places]
+
+    def column_totals(self) -> Floats:
+        return self.counts.sum(axis=0)
+
+    def open(
+        self, rows: Indices, classes: Codes, columns: Codes, journal: Journal
+    ) -> tuple[Floats, Indices, Floats, Indices | Codes]:
+        """For a change to the cells (`rows[classes]`, `columns`), which the journal can undo.
+
+        It gives a flat array, the cells' places and values in it, and the marks of what goes stale.
+        """
+        places, before = np.empty(len(classes), np.intp), np.empty(len(classes))
+        locate_cells(self.buffer, rows, classes, columns, places, before)
+        flat = self.buffer.reshape(-1)
+        journal.remember(flat, places, before)
+        return flat, places, before, places
+
+
+class SparseStore:
+    """For each column, a list of its classes."""
+
+    def __init__(self, lists: Lists) -> None:
+        self.lists, self.n_classes, self.n_columns = lists, lists.n_classes, lists.n_columns
+
+    @classmethod
+    def of(cls, entries: Entries, n_classes: int, n_columns: int) -> Self:
+        lists, (classes, columns, _) = new_lists(n_classes, n_columns), entries
+        falls, order = classes[1:] < classes[:-1], None
+        # Each column's classes must come in order, as they do from either store.
+        if falls.any() and ((columns[1:] - columns[:-1]) < falls).any():
+            order = class_order(classes, n_classes)
+        lists.count_cells(*entries, order)
+        lists.allot()
+        lists.count_cells(*entries, order)
+        return cls(lists)
+
+    def n_filled(self) -> int:
+        return int(np.count_nonzero(self.lists.amounts))
+
+    def entries(self, rows: Indices | None = None) -> Entries:
+        is_wanted = np.zeros(self.n_classes, np.uint8)
+        is_wanted[... if rows is None else rows] = 1
+        return self.lists.cells(np.arange(self.n_columns), is_wanted)
+
+    def entries_of_columns(self, columns: Indices | Codes) -> Entries:
+        """With each column numbered by its position."""
+        return self.lists.cells(columns.astype(np.intp), np.ones(self.n_classes, np.uint8))
+
+    def column_totals(self) -> Floats:
+        _, columns, amounts = self.entries()
+        return np.bincount(columns, amounts, self.n_columns).astype(np.float64, copy=False)
+
+    def is_outnumbered(self, cells: Cells) -> bool:
+        """Whether inserting these one by one would take longer than making new lists."""
+        return 4 * len(cells.amounts) > self.lists.n_stored + self.n_columns
+
+    def joined(self, rows: Indices, cells: Cells) -> Self:
+        classes, columns, amounts = self.entries()
+        entries = (
+            np.append(classes, rows.astype(np.int32).take(cells.classes)),
+            np.append(columns, cells.columns),
+            np.append(amounts, cells.amounts),
+        )
+        return self.of(entries, self.n_classes, self.n_columns)
+
+    def open(
+        self, rows: Indices, classes: Codes, columns: Codes, journal: Journal
+    ) -> tuple[Floats, Indices, Floats, Indices | Codes]:
+        """As `DenseStore.open`. Whole columns go stale."""
+        lists, classes = self.lists, rows.astype(np.int32).take(classes)
+        places = np.empty(len(classes), np.intp)
+        lists.locate(classes, columns, places)
+        before = lists.amounts.take(places)
+
+        def restore() -> None:
+            # Later cells may have moved these. Memory may have run out, so `places` is used again.
+            lists.locate(classes, columns, places)
+            lists.amounts.put(places, before)
+
+        journal.on_undo(restore)
+        return lists.amounts, places, before, columns
+
+
+Store = DenseStore | SparseStore
+
+
+def new_lists(n_classes: int, n_columns: int) -> Lists:
+    require_memory(HEAD_BYTES * n_columns, f"A table of {n_columns:,} columns")
+    return Lists(n_classes, n_columns)
+
+
+def class_order(classes: Codes, n_classes: int) -> Codes:
+    """The positions of these rows or cells, class by class."""
+    order = np.empty(len(classes), np.int32)
+    group_rows(classes, np.zeros(n_classes, np.intp), order)
+    return order
+
+
+def store_of(entries: Entries, n_classes: int, n_columns: int) -> Store:
+    """These cells, in the form that suits them."""
+    if suits_lists(n_classes, n_columns, len(entries[0])):
+        return SparseStore.of(entries, n_classes, n_columns)
+    return DenseStore.of(entries, n_classes, n_columns)

@@ -1,0 +1,140 @@
+"""All that a model has learnt. Every way of learning and unlearning is `Statistics.add`."""
+
+from typing import Self
+
+import numpy as np
+
+from fastnb.engine.inputs.frames import NO_HEADER, Header
+from fastnb.engine.inputs.labels import listed, locate, union
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.likelihood import Block, Change
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.rounding import NotLearnt, settle
+
+
+class Statistics:
+    """Sorted classes, their weights, and the block that holds the columns' statistics."""
+
+    def __init__(
+        self,
+        classes: Array,
+        class_weights: Floats,
+        block: Block,
+        header: Header = NO_HEADER,
+    ) -> None:
+        self.classes, self.class_weights, self.block = classes, class_weights, block
+        self.header = header
+        self.declared = False  # whether the classes are closed to others
+        self.class_peaks = np.zeros(len(classes))
+
+    def copy(self, factor: float = 1.0) -> Self:
+        """A copy in which every row weighs `factor` times as much."""
+        block = self.block.arranged(np.arange(len(self.classes)), factor)
+        copy = type(self)(self.classes, self.class_weights * factor, block, self.header)
+        copy.declared, copy.class_peaks = self.declared, self.class_peaks * factor
+        return copy
+
+    def declare(self, classes: Array, journal: Journal) -> None:
+        """Have exactly these sorted classes from now on."""
+        sources = locate(self.classes, classes)
+        if self.declared:
+            if len(classes) != len(self.classes) or (sources < 0).any():
+                raise ValueError(
+                    f"classes={listed(classes)} is not the same as on last call to partial_fit, "
+                    f"which was {listed(self.classes)}."
+                )
+            return
+        _require_among(classes, self.classes)
+        self._arrange(classes, sources, journal)
+        journal.set(self, declared=True)
+
+    def add(self, other: "Statistics", sign: int, journal: Journal) -> None:
+        """Learn (`sign` 1) or forget (-1) the rows that `other` was counted from."""
+        if other.declared:
+            self.declare(other.classes, journal)
+        rows = locate(self.classes, other.classes)
+        if len(rows) and rows.min() < 0:
+            # A class goes with the last of its weight, and may leave rows that weigh nothing.
+            if sign < 0 and other.class_weights[rows < 0].any():
+                raise NotLearnt(f"the model has no class {listed(other.classes[rows < 0])}")
+            if self.declared:
+                _require_among(self.classes, other.classes)
+            classes = union(self.classes, other.classes)
+            self._arrange(classes, locate(self.classes, classes), journal)
+            rows = locate(self.classes, other.classes)
+        if not len(rows):
+            return
+
+        weights, peaks = self.class_weights.copy(), self.class_peaks
+        weights[rows] += sign * other.class_weights
+        if sign < 0:
+            peaks = np.maximum(peaks, self.class_weights)
+            weights[rows] = settle(weights[rows], self.class_weights[rows], peaks[rows])
+        elif other.class_peaks.any():  # a merged model brings its rounding along
+            peaks = peaks.copy()
+            peaks[rows] = np.maximum(peaks[rows], other.class_peaks)
+        change = Change(rows, sign, other.class_weights, self.classes, weights, peaks, journal)
+        if sign < 0 and weights.min() < 0:
+            raise NotLearnt(f"the weight of {change.label(weights.argmin())} would be negative")
+        self.block.add(other.block, change)
+        journal.set(self, class_weights=weights, class_peaks=peaks)
+        if self.header.names is None and other.header.names is not None and sign > 0:
+            journal.set(self, header=other.header)
+        if sign < 0 and not self.declared and not weights[rows].all():
+            kept = np.setdiff1d(np.arange(len(weights)), rows[weights[rows] == 0])
+            self._arrange(self.classes[kept], kept, journal)
+
+    def _arrange(self, classes: Array, sources: Indices, journal: Journal) -> None:
+        if not np.array_equal(sources, np.arange(len(self.classes))):
+            journal.set(
+                self,
+                block=self.block.arranged(sources),
+                class_weights=arranged(self.class_weights, sources),
+                class_peaks=arranged(self.class_peaks, sources),
+            )
+        journal.set(self, classes=classes)
+
+    def write(self, record: Record) -> None:
+        names, labels = self.header
+        record.put(
+            classes=self.classes.tolist() if self.classes.dtype.hasobject else self.classes.copy(),
+            class_weights=self.class_weights.copy(),
+            class_peaks=self.class_peaks.copy(),
+            declared=self.declared,
+            column_names=None if names is None else list(names),
+        )
+        if isinstance(labels, tuple):  # a range goes without saying
+            record.put(column_labels=list(labels))
+        self.block.write(record.section("block"))
+
+    @classmethod
+    def read(cls, record: Record, block_type: type[Block]) -> Self:
+        strings = record.strings("classes")
+        classes = (
+            record.array("classes", "biufUS", None)
+            if strings is None
+            else np.array(strings, object)
+        )
+        record.require((classes[:-1] < classes[1:]).all(), "classes", "are not sorted")
+        block = block_type.read(record.section("block"), len(classes))
+        record.require(block.n_columns > 0, "block", "has no columns")
+        header = []
+        for entry in ("column_names", "column_labels"):
+            names = record.strings(entry)
+            record.require(names is None or len(names) == block.n_columns, entry, "don't fit")
+            header.append(None if names is None else tuple(names))
+        class_weights = record.floats("class_weights", len(classes))
+        statistics = cls(classes, class_weights, block, Header(*header))
+        statistics.declared = record.value("declared", bool)
+        statistics.class_peaks = record.floats("class_peaks", len(classes))
+        return statistics
+
+
+def _require_among(classes: Array, labels: Array) -> None:
+    strangers = labels[locate(classes, labels) < 0]
+    if len(strangers):
+        raise ValueError(
+            f"The target label(s) {listed(strangers)} in y do not exist in the initial classes "
+            f"{listed(classes)}. Leave `classes` out to let new labels in."
+        )

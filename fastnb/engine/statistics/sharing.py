@@ -1,0 +1,131 @@
+"""Shares a batch's rows among threads so that each cell has one writer."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import CACHE_BYTES, Codes, Indices
+from fastnb.kernels.count.accumulator import Tally, count_rows
+from fastnb.kernels.read.labels import group_rows
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read.reader import Reader, Rule
+
+SPARE_SHARE = 50  # the threads' own copies of the statistics take at most 1/50 of the input
+SPARE_BYTES = 1 << 17  # or this much
+GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
+
+
+class Batch(NamedTuple):
+    """Labelled rows to count."""
+
+    matrix: Matrix
+    labels: Labels
+    owner: str  # the model's name, for messages
+    n_jobs: int | None
+    is_increment: bool  # it will be added to a model, so it needn't be a whole table
+    names: tuple[str, ...] | None = None  # of the columns, for messages
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.labels.classes)
+
+    def as_one_class(self) -> "Batch":
+        """The same rows without their classes, and with a weight of 1 if they have any."""
+        n_rows, weights = self.matrix.n_rows, self.labels.weights
+        weights = None if weights is None or weights.all() else np.sign(weights)
+        total = np.array([float(n_rows if weights is None else weights.sum())])
+        whole = Labels(np.zeros(1), np.zeros(n_rows, np.int32), weights, total)
+        return self._replace(labels=whole)
+
+    def without_weightless_rows(self) -> "Batch":
+        """With the same classes. If no row has weight, one of zeros stands in."""
+        classes, codes, weights, class_weights = self.labels
+        if weights is None or weights.all():
+            return self
+        rows = np.flatnonzero(weights)
+        if len(rows):
+            matrix = self.matrix.take(rows)
+        else:
+            rows, matrix = np.zeros(1, np.intp), Matrix(np.zeros((1, self.matrix.n_columns)))
+        labels = Labels(classes, codes[rows], weights[rows], class_weights)
+        return self._replace(matrix=matrix, labels=labels)
+
+
+class Plan:
+    """Which thread counts which rows, and into which rows of the statistics: its targets.
+
+    The first targets are the classes. Where threads would share a class, all but one get a spare
+    target, which the caller adds in afterwards, in the order of `spares`.
+
+    For a small table each thread takes a range of rows and has a spare for every class. For a
+    large one the rows are visited class by class, which keeps one class's cells in cache and
+    leaves a thread at most one spare.
+    """
+
+    def __init__(self, batch: Batch, bytes_per_class: int) -> None:
+        matrix, n_classes = batch.matrix, batch.n_classes
+        self.batch = batch
+        self.n_targets = n_classes
+        self.spares: list[tuple[Indices, Indices]] = []  # (classes, their spare targets)
+        self.order: Codes | None = None
+
+        n_threads = pool.count_threads(batch.n_jobs, matrix.n_stored)
+        n_spares = max(SPARE_BYTES, matrix.nbytes // SPARE_SHARE) // bytes_per_class
+        is_large = n_classes * bytes_per_class > 2 * CACHE_BYTES  # the two ways tie near 4 MB
+        grouped = (
+            (is_large or (n_threads - 1) * n_classes > n_spares)
+            and matrix.is_row_major
+            and matrix.nbytes >= GROUPED_ROW_BYTES * matrix.n_rows
+            and matrix.n_rows < 1 << 31
+        )
+        if grouped:
+            self.order = np.empty(matrix.n_rows, np.int32)
+            ends = np.zeros(n_classes, np.intp)
+            group_rows(batch.labels.codes, ends, self.order)
+            self._share_classes(ends, n_threads, n_spares)
+        else:
+            ranges = pool.split(matrix.n_rows, min(n_threads, 1 + n_spares // n_classes))
+            self.lanes = [
+                (self._targets(np.arange(n_classes if start else 0)), start, stop)
+                for start, stop in ranges
+            ]
+
+    def _share_classes(self, ends: Indices, n_threads: int, n_spares: int) -> None:
+        bounds = np.append(0, ends)
+        cuts = np.array([start for start, _ in pool.split(int(ends[-1]), n_threads)])
+        if len(cuts) - 1 > n_spares:  # no room to share a class: cut between classes
+            cuts = bounds[abs(bounds[:, None] - cuts).argmin(axis=0)]
+        cuts = np.unique(np.append(cuts, ends[-1]))
+        self.lanes = []
+        for start, stop in zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True):
+            shared = np.flatnonzero((bounds[:-1] < start) & (start < ends))
+            self.lanes.append((self._targets(shared), start, stop))
+
+    def _targets(self, shared: Indices) -> Codes:
+        targets = np.arange(self.batch.n_classes, dtype=np.int32)
+        if len(shared):
+            spare = np.arange(self.n_targets, self.n_targets + len(shared))
+            targets[shared] = spare
+            self.n_targets += len(shared)
+            self.spares.append((shared, spare))
+        return targets
+
+    def count(self, tally: Tally, rule: Rule) -> bool:
+        """Count every row; False if a cell was wrong."""
+        tasks = [
+            (partial(counter, self.batch, tally, rule, targets, self.order), start, stop)
+            for targets, start, stop in self.lanes
+        ]
+        return pool.run(tasks, len(tasks))
+
+
+def counter(
+    batch: Batch, tally: Tally, rule: Rule, targets: Codes, order: Codes | None
+) -> Callable[[int, int], int]:
+    """One thread's step."""
+    labels, reader = batch.labels, Reader(batch.matrix, rule)
+    return partial(count_rows, tally, reader, labels.codes, labels.weights, targets, order)

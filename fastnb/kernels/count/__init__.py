@@ -1,0 +1,1 @@
+"""Adds rows into statistics."""

@@ -1,0 +1,8 @@
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from fastnb.kernels.count.accumulator import Tally
+
+class LargestCodes(Tally):
+    def __new__(cls, largest: NDArray[Any]) -> Self: ...

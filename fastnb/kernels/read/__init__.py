@@ -1,0 +1,1 @@
+"""Reads any matrix a tile at a time, and numbers labels."""

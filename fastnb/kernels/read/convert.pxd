@@ -1,0 +1,108 @@
+# Copies a few cells of any type and layout into the two types that the kernels compute on.
+
+from libc.math cimport INFINITY
+from libc.stdint cimport (
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+    uint64_t,
+)
+
+from fastnb.kernels.read cimport matrix
+from fastnb.kernels.system.simd cimport prefetch_bytes
+
+ctypedef fused value:
+    double
+    float
+    int64_t
+    int32_t
+    int16_t
+    int8_t
+    uint64_t
+    uint32_t
+    uint16_t
+    uint8_t
+
+ctypedef fused cell:
+    double
+    int32_t  # a category code
+
+cdef enum:
+    MISSING_CODE = -1
+    BAD_CODE = -2
+    LARGEST_CODE = 0x7FFFFFFE  # stands for every larger one too
+
+cdef struct Patch:
+    const char* values
+    Py_ssize_t n_rows, n_columns, row_step, column_step
+
+
+cdef inline int32_t code_of(value x) noexcept nogil:
+    cdef double real
+    if value is double or value is float:
+        real = x
+        real = min(real, <double>LARGEST_CODE) if 0 <= real < INFINITY else <double>BAD_CODE
+        return <int32_t>(real if x == x else <double>MISSING_CODE)
+    elif value is uint64_t or value is uint32_t:
+        return <int32_t>min(x, <value>LARGEST_CODE)
+    elif value is uint16_t or value is uint8_t:
+        return x
+    elif value is int64_t or value is int32_t:
+        return <int32_t>(min(x, <value>LARGEST_CODE) if x >= 0 else <value>BAD_CODE)
+    else:
+        return x if x >= 0 else <int32_t>BAD_CODE
+
+
+cdef inline void convert_run(
+    const value* source, Py_ssize_t source_step, cell* out, Py_ssize_t out_step, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        if cell is double:
+            out[i * out_step] = <double>source[i * source_step]
+        else:
+            out[i * out_step] = code_of(source[i * source_step])
+
+
+cdef inline void convert_patch(const value* source, Patch p, cell* out) noexcept nogil:
+    cdef Py_ssize_t i
+    if p.column_step == 1 and p.row_step == p.n_columns:
+        convert_run(source, 1, out, 1, p.n_rows * p.n_columns)
+    elif p.row_step == 1:
+        for i in range(p.n_columns):
+            # Each column is a stream of its own: more than the hardware prefetcher follows.
+            prefetch_bytes(source + i * p.column_step + p.n_rows, p.n_rows * sizeof(value))
+            convert_run(source + i * p.column_step, 1, out + i, p.n_columns, p.n_rows)
+    else:
+        for i in range(p.n_rows):
+            convert_run(
+                source + i * p.row_step, p.column_step, out + i * p.n_columns, 1, p.n_columns
+            )
+
+
+cdef inline void convert(matrix.ValueType kind, Patch p, cell* out) noexcept nogil:
+    """Write the patch to `out`, row after row."""
+    if kind == matrix.FLOAT64:
+        convert_patch(<const double*>p.values, p, out)
+    elif kind == matrix.FLOAT32:
+        convert_patch(<const float*>p.values, p, out)
+    elif kind == matrix.INT64:
+        convert_patch(<const int64_t*>p.values, p, out)
+    elif kind == matrix.INT32:
+        convert_patch(<const int32_t*>p.values, p, out)
+    elif kind == matrix.INT16:
+        convert_patch(<const int16_t*>p.values, p, out)
+    elif kind == matrix.INT8:
+        convert_patch(<const int8_t*>p.values, p, out)
+    elif kind == matrix.UINT64:
+        convert_patch(<const uint64_t*>p.values, p, out)
+    elif kind == matrix.UINT32:
+        convert_patch(<const uint32_t*>p.values, p, out)
+    elif kind == matrix.UINT16:
+        convert_patch(<const uint16_t*>p.values, p, out)
+    else:
+        convert_patch(<const uint8_t*>p.values, p, out)

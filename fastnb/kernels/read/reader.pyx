@@ -1,0 +1,447 @@
+"""Turns rows of any matrix into tiles, so that each counting and scoring loop is written once.
+
+A tile points into the caller's arrays where they are float64 and int32 already. Otherwise its few
+kilobytes are converted, so memory is still read once.
+"""
+
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memmove
+
+from fastnb.kernels.read.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
+from fastnb.kernels.read.convert cimport BAD_CODE, Patch, cell, code_of, convert
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.read.matrix cimport FLOAT32, FLOAT64, row_start, source_row
+from fastnb.kernels.system.simd cimport (
+    CACHE_LINE,
+    prefetch,
+    prefetch_bytes,
+    vec,
+    vec2,
+    vec4,
+    vec8,
+    vec_clear,
+)
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(read_tile)
+    """
+
+cdef enum:
+    TILE_CELLS = 2048  # 16 KB of float64, which leaves most of L1 to the tables
+    WIDE_TILE_ROWS = 8  # one cache line of each column of a Fortran array
+    TAKEN_AHEAD = 8  # rows
+    EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
+
+
+cdef class Rule:
+    """What a model takes its cells to mean."""
+
+    def __cinit__(
+        self,
+        Meaning meaning,
+        double threshold=0.0,
+        const int32_t[::1] zero_slots=None,
+        const int32_t[::1] widths=None,
+        bint refuse_unseen=False,
+    ):
+        self.rules = Rules(meaning, threshold, NULL, NULL, refuse_unseen)
+        if meaning == CODES:
+            self.zero_slots, self.widths = zero_slots, widths
+            self.rules.zero_slots, self.rules.widths = &zero_slots[0], &widths[0]
+
+
+cdef class Reader(Scratch):
+    """Reads one matrix by one rule, for one thread."""
+
+    def __cinit__(self, Matrix matrix not None, Rule rule not None):
+        cdef Reading* r = &self.reading
+        cdef Meaning meaning = rule.rules.meaning
+        cdef Py_ssize_t longest = max(1, matrix.view.longest_row)
+        self.matrix, self.rule = matrix, rule
+        r.view, r.rules = matrix.view, rule.rules
+        if meaning == CODES and rule.widths.shape[0] != matrix.n_columns:
+            raise ValueError("The rule and the matrix differ in width.")
+        if r.view.value_type == FLOAT32:
+            r.rules.threshold = <float>r.rules.threshold  # as NumPy compares them
+        r.tile.next_rows = r.tile.next_indices = r.view.values
+        r.tile.from_csr = matrix.is_sparse
+        r.tile.unchecked = matrix.is_sparse and meaning == COUNTS
+
+        if matrix.is_sparse:
+            self.tile_rows = TILE_ROWS
+            r.capacity = max(longest, min(<Py_ssize_t>TILE_CELLS, matrix.n_stored))
+            if meaning != COUNTS:
+                r.entries = <Entry*>self.take(longest, sizeof(Entry))
+                r.seen = <uint8_t*>self.take(min(SEEN_BYTES, matrix.n_columns // 8 + 1), 1, True)
+        else:
+            # Several wide rows at once, but never more than a hundredth of the matrix.
+            self.tile_rows = max(1, min(WIDE_TILE_ROWS, matrix.nbytes // (800 * longest)))
+            self.tile_rows = max(self.tile_rows, (TILE_CELLS // longest) & -WIDE_TILE_ROWS)
+            self.tile_rows = min(self.tile_rows, <Py_ssize_t>TILE_ROWS, matrix.n_rows)
+            r.capacity = self.tile_rows * longest
+        # Missing cells and CSR codes take two entries each.
+        cdef Py_ssize_t size = r.capacity * (1 if meaning == COUNTS or meaning == REALS else 2)
+        r.values = <double*>self.take(size, sizeof(double))
+        if matrix.is_sparse or meaning == CODES:
+            r.columns = <int32_t*>self.take(size, sizeof(int32_t))
+
+    cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """The next tile, of one row at least, or NULL if a cell breaks the rule."""
+        cdef Tile* tile = &self.reading.tile
+        cdef const View* view = &self.reading.view
+        self.reading.start = start
+        tile.n_rows = min(stop - start, self.tile_rows)
+        # A caller that asks for several rows goes on in order, also past `stop`.
+        cdef bint goes_on = stop - start > 1 and start + tile.n_rows < view.n_rows
+        tile.next_value_size = view.value_size if goes_on and not view.rows else 0
+        if view.column_step == 1:
+            tile.next_step = view.row_step * tile.next_value_size
+            tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
+            tile.next_rows = view.values + (start + tile.n_rows) * tile.next_step
+        if dispatch(read_baseline, read_avx2, read_avx512, &self.reading):
+            return tile
+        return NULL
+
+    cdef void expect(self, Py_ssize_t row, Py_ssize_t later) noexcept nogil:
+        """Of rows read one at a time, out of order: have this tile's consumer prefetch `row`."""
+        cdef const View* view = &self.reading.view
+        cdef Tile* tile = &self.reading.tile
+        cdef Py_ssize_t first, n
+        if not view.indptr:
+            expect_row(view, row)
+            return
+        prefetch(view.indptr + source_row(view, later) * (8 if view.wide_indptr else 4))
+        first = row_start(view, source_row(view, row))
+        n = min(row_start(view, source_row(view, row) + 1) - first, <Py_ssize_t>TILE_CELLS)
+        tile.next_value_size, tile.next_row_size = view.value_size, n * view.value_size
+        tile.next_rows = view.values + first * view.value_size
+        tile.next_indices = view.indices + first * tile.next_index_size
+        tile.next_index_step = n * tile.next_index_size
+        # A consumer that fetches entry for entry would miss the end of a longer row.
+        first = max(0, tile.starts[1] - 4)
+        prefetch_bytes(tile.next_rows + first * view.value_size, (n + 7 - first) * view.value_size)
+        prefetch(tile.next_indices + tile.next_index_step)
+
+
+cdef inline void expect_row(const View* view, Py_ssize_t row) noexcept nogil:
+    row = source_row(view, min(row, view.n_rows - 1))
+    cdef Py_ssize_t first = row * view.row_step, n = view.n_columns
+    cdef Py_ssize_t index_size = 8 if view.wide_indices else 4
+    if view.indptr:
+        first = row_start(view, row)
+        n = row_start(view, row + 1) - first
+        expect_run(view.indices + first * index_size, n * index_size)
+    expect_run(view.values + first * view.value_size, n * view.value_size)
+
+
+cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
+    """Every line that it touches: a run that starts inside one may end in one more."""
+    cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
+    prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
+
+
+cdef int read_baseline "read_tile_baseline"(void* reading) noexcept nogil:
+    return read_tile[vec2](<Reading*>reading, NULL)
+
+
+cdef int read_avx2 "read_tile_avx2"(void* reading) noexcept nogil:
+    return read_tile[vec4](<Reading*>reading, NULL)
+
+
+cdef int read_avx512 "read_tile_avx512"(void* reading) noexcept nogil:
+    return read_tile[vec8](<Reading*>reading, NULL)
+
+
+cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
+    cdef Meaning meaning = r.rules.meaning
+    if r.view.indptr:
+        if r.view.rows and r.tile.n_rows > 1:
+            gather_csr(r)
+        else:
+            load_csr(r)
+        if meaning == COUNTS:
+            return True
+        if not make_canonical(r):
+            return False
+        if meaning == CODES:
+            return csr_slots(r)
+        return meaning == REALS or csr_presence(r)
+    if meaning == CODES:
+        return dense_slots(r)
+    load_dense(r)
+    if meaning == COUNTS:
+        return sum_counts[vec](&r.tile, NULL)
+    return meaning == REALS or dense_presence(r)
+
+
+# Dense rows
+
+cdef inline Patch dense_patch(const View* view, Py_ssize_t row, Py_ssize_t n_rows) noexcept nogil:
+    return Patch(
+        view.values + source_row(view, row) * view.row_step * view.value_size,
+        n_rows, view.n_columns, view.row_step if n_rows > 1 else view.n_columns, view.column_step,
+    )
+
+
+cdef inline void convert_dense(const Reading* r, cell* out) noexcept nogil:
+    cdef Py_ssize_t row = 0, run = 1 if r.view.rows else r.tile.n_rows
+    while row < r.tile.n_rows:
+        if r.view.rows and r.view.column_step == 1:
+            expect_row(&r.view, r.start + row + TAKEN_AHEAD)
+        convert(
+            r.view.value_type, dense_patch(&r.view, r.start + row, run),
+            out + row * r.view.n_columns,
+        )
+        row += run
+
+
+cdef inline void load_dense(Reading* r) noexcept nogil:
+    cdef Patch patch = dense_patch(&r.view, r.start, r.tile.n_rows)
+    r.tile.n_columns = patch.n_columns
+    if r.view.value_type == FLOAT64 and patch.column_step == 1 and not r.view.rows:
+        r.tile.values, r.tile.step = <const double*>patch.values, patch.row_step
+    else:
+        convert_dense(r, r.values)
+        r.tile.values, r.tile.step = r.values, patch.n_columns
+
+
+cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:
+    cdef Py_ssize_t row, j, lanes = sizeof(vec) // sizeof(double)
+    cdef Py_ssize_t n = tile.n_columns, n_vectors = n // lanes
+    cdef const double* x
+    cdef vec sums
+    cdef double total
+    cdef int64_t wrong = 0
+    for row in range(tile.n_rows):
+        # Half of what the consumer will ask for, so that memory works during both passes.
+        prefetch_bytes(tile.next_rows + row * tile.next_step // 2, tile.next_row_size // 2)
+        x = tile.values + row * tile.step
+        vec_clear(&sums)
+        for j in range(n_vectors):
+            sums = sums + (<const vec*>x)[j]
+        total = 0
+        for j in range(lanes):
+            total += (<double*>&sums)[j]
+        for j in range(n_vectors * lanes, n):
+            total += x[j]
+        for j in range(n):
+            wrong |= x[j] < 0
+        wrong |= not is_plausible_total(total)
+        tile.totals[row] = total
+    return not wrong
+
+
+cdef inline bint breaks_presence(double x, bint is_fraction) noexcept nogil:
+    return ((x < 0) | (x > 1)) if is_fraction else fabs(x) == INFINITY
+
+
+cdef inline double presence(double x, bint is_fraction, double threshold) noexcept nogil:
+    return x if is_fraction else (1.0 if x > threshold else 0.0)
+
+
+cdef inline bint all_present(const double* x, Py_ssize_t n, bint is_fraction) noexcept nogil:
+    """True if no value is missing or wrong: the usual case, checked by a loop that vectorises."""
+    cdef Py_ssize_t i
+    cdef int64_t odd = 0
+    for i in range(n):
+        odd |= breaks_presence(x[i], is_fraction) | (x[i] != x[i])
+    return not odd
+
+
+cdef inline bint dense_presence(Reading* r) noexcept nogil:
+    cdef Tile* tile = &r.tile
+    cdef Py_ssize_t row, j, n = tile.n_columns
+    cdef bint is_fraction = r.rules.meaning == FRACTIONS, complete = True
+    cdef double x, threshold = r.rules.threshold
+    cdef const double* source
+    cdef double* out
+    for row in range(tile.n_rows):
+        complete &= all_present(tile.values + row * tile.step, n, is_fraction)
+    if not complete:
+        tile.n_columns = 2 * n
+    # Last row first, because the source may be the front of the same buffer.
+    for row in range(tile.n_rows - 1, -1, -1):
+        source, out = tile.values + row * tile.step, r.values + row * tile.n_columns
+        if complete:
+            for j in range(n):
+                out[j] = presence(source[j], is_fraction, threshold)
+            continue
+        for j in range(n):
+            x = source[j]
+            if breaks_presence(x, is_fraction):
+                return False
+            out[j] = presence(x, is_fraction, threshold) if x == x else 0.0
+            out[n + j] = x != x
+    tile.values, tile.step = r.values, tile.n_columns
+    return True
+
+
+cdef inline bint dense_slots(Reading* r) noexcept nogil:
+    cdef Py_ssize_t row, j, n = r.view.n_columns
+    cdef const int32_t* zero_slots = r.rules.zero_slots
+    cdef const int32_t* widths = r.rules.widths
+    cdef int32_t* codes
+    cdef int32_t wrong = 0, unseen = 0
+    convert_dense(r, r.columns)
+    for row in range(r.tile.n_rows):
+        codes = r.columns + row * n
+        for j in range(n):
+            wrong |= codes[j] == BAD_CODE
+            unseen |= codes[j] >= widths[j]
+            codes[j] = zero_slots[j] + min(codes[j], widths[j])
+        r.tile.starts[row + 1] = (row + 1) * n
+    r.tile.columns, r.tile.n_readable = r.columns, r.tile.n_rows * n
+    return not (wrong or (unseen and r.rules.refuse_unseen))
+
+
+# CSR rows
+
+cdef inline void load_csr(Reading* r) noexcept nogil:
+    cdef Tile* tile = &r.tile
+    cdef Py_ssize_t start = source_row(&r.view, r.start), i, n, first = row_start(&r.view, start)
+    for i in range(tile.n_rows):
+        n = row_start(&r.view, start + i + 1) - first
+        if n > r.capacity:
+            tile.n_rows = i
+            break
+        tile.starts[i + 1] = n
+    n = tile.starts[tile.n_rows]
+
+    cdef Py_ssize_t index_size = 8 if r.view.wide_indices else 4
+    cdef Py_ssize_t share = min(n // tile.n_rows + 1, TILE_CELLS) if tile.next_value_size else 0
+    tile.next_rows = r.view.values + (first + n) * r.view.value_size
+    tile.next_indices = r.view.indices + (first + n) * index_size
+    tile.next_step = tile.next_row_size = share * r.view.value_size
+    tile.next_index_step, tile.next_index_size = share * index_size, index_size
+
+    cdef const char* values = r.view.values + first * r.view.value_size
+    if r.view.value_type == FLOAT64:
+        tile.values = <const double*>values
+    else:
+        convert(r.view.value_type, Patch(values, 1, n, n, 1), r.values)
+        tile.values = r.values
+
+    if r.view.wide_indices:
+        copy_columns(&r.view, first, n, r.columns)
+        tile.columns, tile.n_readable = r.columns, n
+    else:
+        tile.columns = <const int32_t*>r.view.indices + first
+        tile.n_readable = n if r.view.rows else r.view.n_entries - first
+
+
+cdef inline void copy_columns(
+    const View* view, Py_ssize_t first, Py_ssize_t n, int32_t* narrow
+) noexcept nogil:
+    cdef const uint64_t* wide = <const uint64_t*>view.indices + first
+    cdef Py_ssize_t i
+    if view.wide_indices:
+        for i in range(n):
+            narrow[i] = <int32_t>(wide[i] | (0x80000000U if wide[i] >> 32 else 0U))
+    else:
+        memmove(narrow, <const int32_t*>view.indices + first, n * sizeof(int32_t))
+
+
+cdef inline void gather_csr(Reading* r) noexcept nogil:
+    """Copy rows that lie apart in the source."""
+    cdef Tile* tile = &r.tile
+    cdef const View* view = &r.view
+    cdef Py_ssize_t i, first, n, size = 0
+    for i in range(tile.n_rows):
+        first = row_start(view, view.rows[r.start + i])
+        n = row_start(view, view.rows[r.start + i] + 1) - first
+        if size + n > r.capacity:
+            tile.n_rows = i
+            break
+        expect_row(view, r.start + i + TAKEN_AHEAD)
+        convert(
+            view.value_type, Patch(view.values + first * view.value_size, 1, n, n, 1),
+            r.values + size,
+        )
+        copy_columns(view, first, n, r.columns + size)
+        size += n
+        tile.starts[i + 1] = size
+    tile.values, tile.columns, tile.n_readable = r.values, r.columns, size
+
+
+cdef inline void own_entries(Reading* r) noexcept nogil:
+    """Move the tile into the reader's buffers, where it may be changed."""
+    cdef Py_ssize_t n = n_cells(&r.tile)
+    memmove(r.values, r.tile.values, n * sizeof(double))
+    memmove(r.columns, r.tile.columns, n * sizeof(int32_t))
+    r.tile.values, r.tile.columns, r.tile.n_readable = r.values, r.columns, n
+
+
+cdef inline bint make_canonical(Reading* r) noexcept nogil:
+    """Check the columns' range, and sum entries that share a cell, as scipy reads them."""
+    cdef Tile* tile = &r.tile
+    cdef Py_ssize_t row, i, n, start = 0, kept = 0
+    cdef uint32_t largest = 0
+    cdef bint repeats = False
+    for i in range(n_cells(tile)):
+        largest = max(largest, <uint32_t>tile.columns[i])
+    if largest >= r.view.n_columns:
+        return False
+    for row in range(tile.n_rows):
+        n = tile.starts[row + 1] - tile.starts[row]
+        repeats |= may_repeat(tile.columns + tile.starts[row], n, r.seen)
+    if not repeats:
+        return True
+
+    own_entries(r)
+    for row in range(tile.n_rows):
+        n = tile.starts[row + 1] - start
+        for i in range(n):
+            r.entries[i] = Entry(r.columns[start + i], r.values[start + i])
+        if may_repeat(r.columns + start, n, r.seen):
+            n = sum_repeats(r.entries, n)
+        for i in range(n):
+            r.columns[kept + i], r.values[kept + i] = r.entries[i].column, r.entries[i].value
+        kept += n
+        start, tile.starts[row + 1] = tile.starts[row + 1], kept
+    return True
+
+
+cdef inline bint csr_presence(Reading* r) noexcept nogil:
+    cdef Py_ssize_t i, n = n_cells(&r.tile)
+    cdef bint is_fraction = r.rules.meaning == FRACTIONS
+    cdef double x, threshold = r.rules.threshold
+    cdef const double* source = r.tile.values
+    cdef double* out = r.values
+    if all_present(source, n, is_fraction):
+        for i in range(n):
+            out[i] = presence(source[i], is_fraction, threshold)
+        r.tile.values = out
+        return True
+    own_entries(r)
+    for i in range(n):
+        x = out[i]
+        if breaks_presence(x, is_fraction):
+            return False
+        out[i] = presence(x, is_fraction, threshold) if x == x else 1.0
+        r.columns[i] += 0 if x == x else <int32_t>r.view.n_columns
+    return True
+
+
+cdef inline bint csr_slots(Reading* r) noexcept nogil:
+    """A stored cell is +1 in its own slot and -1 in its column's slot for zero.
+
+    The consumer starts from a row of zeros, so the cells that aren't stored cost nothing.
+    """
+    cdef Tile* tile = &r.tile
+    cdef Py_ssize_t i
+    cdef int32_t code, width, zero_slot
+    for i in range(n_cells(tile) - 1, -1, -1):
+        code = code_of(tile.values[i])
+        width, zero_slot = r.rules.widths[tile.columns[i]], r.rules.zero_slots[tile.columns[i]]
+        if code == BAD_CODE or (code >= width and r.rules.refuse_unseen):
+            return False
+        r.columns[2 * i], r.values[2 * i] = zero_slot + min(code, width), 1
+        r.columns[2 * i + 1], r.values[2 * i + 1] = zero_slot, -1
+    for i in range(tile.n_rows):
+        tile.starts[i + 1] *= 2
+    tile.values, tile.columns, tile.n_readable = r.values, r.columns, tile.starts[tile.n_rows]
+    return True

@@ -1,0 +1,238 @@
+"""Turns a block of scores, still in cache, into labels or probabilities."""
+
+cimport numpy as cnp
+from cpython.ref cimport Py_INCREF
+from libc.math cimport INFINITY, fabs, log
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.read.reader cimport TILE_ROWS
+
+cnp.import_array()
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(write_block)
+    """
+
+cdef extern from "numpy/arrayobject.h":
+    object PyArray_Empty(int ndim, cnp.npy_intp* shape, cnp.dtype stolen, int fortran)
+
+cdef struct Job:
+    const Request* request
+    Scores scores
+    Py_ssize_t first_row, n_rows
+
+cdef union Bits:
+    double value
+    uint64_t bits
+
+
+cdef class Classes:
+    """What every answer of one model needs. Each vector has an entry for each class.
+
+    labels : of fixed size, so that they can be copied without the GIL
+    start : the scores before any column
+    log_prior : decides between classes whose scores are equally infinite
+    """
+
+    def __cinit__(
+        self, cnp.ndarray labels not None, const double[::1] start not None,
+        const double[::1] log_prior not None, double temperature,
+    ):
+        if labels.dtype.hasobject or not cnp.PyArray_ISCARRAY_RO(labels):
+            raise TypeError("The labels must be contiguous and of fixed size.")
+        self.arrays = (labels, start, log_prior)
+        self.request = Request(
+            LABELS, len(labels), 1, &start[0], &log_prior[0], 1 / temperature,
+            cnp.PyArray_BYTES(labels), cnp.PyArray_ITEMSIZE(labels), NULL, NULL, NULL,
+        )
+
+
+cdef class Answer:
+    """The result of one call, which threads fill a block of rows at a time."""
+
+    def __cinit__(self, Classes classes not None, Output output, Py_ssize_t n_rows, Py_ssize_t k):
+        self.classes, self.request = classes, classes.request
+        self.n_rows, self.n_classes = n_rows, classes.request.n_classes
+        self.request.output = output
+        self.ruled_out, self.request.ruled_out = -1, &self.ruled_out
+        self.request.k = max(1, min(k, self.n_classes))
+        cdef cnp.npy_intp shape[2]
+        shape[0], shape[1] = n_rows, self.request.k if output == TOP else self.n_classes
+        if output == LABELS or output == TOP:
+            dtype = classes.arrays[0].dtype
+            Py_INCREF(dtype)
+            self.labels = PyArray_Empty(2 if output == TOP else 1, shape, dtype, False)
+            self.request.out_labels = cnp.PyArray_BYTES(self.labels)
+        if output != LABELS:
+            self.values = cnp.PyArray_EMPTY(2, shape, cnp.NPY_DOUBLE, False)
+            self.request.out_values = <double*>cnp.PyArray_DATA(self.values)
+
+    cdef void begin(self, Scores scores, Py_ssize_t n_rows) noexcept nogil:
+        cdef Py_ssize_t row, n = self.n_classes, filled = n
+        memcpy(scores.values, self.request.start, n * sizeof(double))
+        while filled < n_rows * n:
+            memcpy(
+                scores.values + filled, scores.values,
+                min(filled, n_rows * n - filled) * sizeof(double),
+            )
+            filled *= 2
+        for row in range(n_rows):
+            scores.shared[row] = 0
+
+    cdef void write(self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows) noexcept nogil:
+        cdef Job job = Job(&self.request, scores, first_row, n_rows)
+        dispatch(write_baseline, write_avx2, write_avx512, &job)
+
+
+cdef int write_baseline "write_block_baseline"(void* job) noexcept nogil:
+    return write_block(<Job*>job)
+
+
+cdef int write_avx2 "write_block_avx2"(void* job) noexcept nogil:
+    return write_block(<Job*>job)
+
+
+cdef int write_avx512 "write_block_avx512"(void* job) noexcept nogil:
+    return write_block(<Job*>job)
+
+
+cdef inline int write_block(const Job* job) noexcept nogil:
+    cdef const Request* request = job.request
+    cdef Py_ssize_t row, c, n = request.n_classes, n_rows = job.n_rows
+    cdef double* scores = job.scores.values
+    cdef double* powers = job.scores.work
+    cdef double* out = request.out_values
+    cdef double value
+    cdef double sums[TILE_ROWS]
+
+    if request.output == JOINT:
+        for row in range(n_rows):
+            for c in range(n):
+                out[(job.first_row + row) * n + c] = scores[row * n + c] + job.scores.shared[row]
+        return 0
+    if request.output == LABELS:
+        for row in range(n_rows):
+            c = best_class(request, scores + row * n, job.first_row + row)
+            write_label(request, job.first_row + row, c)
+        return 0
+
+    for row in range(n_rows):
+        value = scores[row * n + best_class(request, scores + row * n, job.first_row + row)]
+        for c in range(row * n, row * n + n):
+            scores[c] = (scores[c] - value) * request.coldness
+    for c in range(n_rows * n):
+        powers[c] = exp_of_negative(scores[c])
+    for row in range(n_rows):
+        value = 0
+        for c in range(row * n, row * n + n):
+            value += powers[c]
+        sums[row] = value
+
+    for row in range(n_rows):
+        if request.output == TOP:
+            write_top(request, job.first_row + row, scores + row * n, powers + row * n, sums[row])
+        elif request.output == PROBABILITIES:
+            value = 1 / sums[row]
+            for c in range(row * n, row * n + n):
+                out[job.first_row * n + c] = powers[c] * value
+        else:
+            value = log(sums[row])
+            for c in range(row * n, row * n + n):
+                out[job.first_row * n + c] = scores[c] - value
+    return 0
+
+
+cdef inline Py_ssize_t first_largest(const double* scores, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t c, best = 0
+    cdef double largest = scores[0]
+    for c in range(1, n):
+        best += (c - best) & -<Py_ssize_t>(scores[c] > largest)  # a branch would mispredict
+        largest = scores[c] if scores[c] > largest else largest
+    return best
+
+
+cdef inline Py_ssize_t best_class(
+    const Request* request, double* scores, Py_ssize_t row
+) noexcept nogil:
+    """The class with the top score, which this makes finite: the prior splits an infinite tie."""
+    cdef Py_ssize_t c, n = request.n_classes, best = first_largest(scores, n)
+    cdef double largest = scores[best]
+    if fabs(largest) < INFINITY:
+        return best
+    cdef bint is_undecided = n > 1
+    for c in range(n):
+        is_undecided &= scores[c] == largest or request.start[c] == -INFINITY
+        scores[c] = request.log_prior[c] if scores[c] == largest else -INFINITY
+    if is_undecided:
+        request.ruled_out[0] = row  # threads may race, and any of their rows will do
+    best = first_largest(scores, n)
+    if scores[best] == -INFINITY:  # only classes without a prior were in the tie
+        memcpy(scores, request.log_prior, n * sizeof(double))
+        best = first_largest(scores, n)
+    return best
+
+
+cdef inline void write_label(const Request* request, Py_ssize_t at, Py_ssize_t c) noexcept nogil:
+    cdef Py_ssize_t size = request.label_size
+    if size == 8:  # a constant size needs no call
+        memcpy(request.out_labels + at * 8, request.labels + c * 8, 8)
+    else:
+        memcpy(request.out_labels + at * size, request.labels + c * size, size)
+
+
+cdef inline void write_top(
+    const Request* request, Py_ssize_t row, const double* scores, const double* powers, double total
+) noexcept nogil:
+    """Keep the k best in order by insertion; the first of equal classes comes first."""
+    cdef Py_ssize_t c, at, k = request.k
+    cdef double* out = request.out_values + row * k
+    cdef Py_ssize_t* top = <Py_ssize_t*>out  # the classes wait where their probabilities go
+    cdef double bar = -INFINITY
+    for c in range(request.n_classes):
+        if c >= k and not scores[c] > bar:
+            continue
+        at = min(c, k - 1)
+        while at > 0 and scores[c] > scores[top[at - 1]]:
+            top[at] = top[at - 1]
+            at -= 1
+        top[at] = c
+        bar = scores[top[min(c, k - 1)]]
+    for at in range(k - 1, -1, -1):
+        c = top[at]
+        write_label(request, row * k + at, c)
+        out[at] = powers[c] * (1 / total)
+
+
+cdef inline double exp_of_negative(double x) noexcept nogil:
+    """exp(x) for x <= 0, to two units in the last place, in a form that vectorises.
+
+    x = n log 2 + r with |r| <= log(2) / 2, where 13 terms of Taylor's series leave 4e-18.
+    """
+    cdef bint vanishes = x < -745.2
+    cdef Bits n, scale
+    cdef double rounder = 6755399441055744.0  # 1.5 * 2^52: adding it leaves n in the low bits
+    x = 0.0 if vanishes else x
+    n.value = x * 1.4426950408889634 + rounder
+    cdef double whole = n.value - rounder
+    cdef double r = (x - whole * 0.6931471803691238) - whole * 1.9082149292705877e-10
+    cdef double series = 1.0 / 6227020800.0
+    series = series * r + 1.0 / 479001600
+    series = series * r + 1.0 / 39916800
+    series = series * r + 1.0 / 3628800
+    series = series * r + 1.0 / 362880
+    series = series * r + 1.0 / 40320
+    series = series * r + 1.0 / 5040
+    series = series * r + 1.0 / 720
+    series = series * r + 1.0 / 120
+    series = series * r + 1.0 / 24
+    series = series * r + 1.0 / 6
+    series = series * r + 0.5
+    series = series * r + 1.0
+    series = series * r + 1.0
+    scale.bits = (n.bits + (1023 + 64)) << 52  # 2^(n + 64) is normal even where 2^n is not
+    return 0.0 if vanishes else series * scale.value * 5.421010862427522e-20

@@ -1,0 +1,228 @@
+"""Scores that are linear in the cells: every discrete model.
+
+score[c] = base[c] + sum of x[j] * table[j, c] + slope[c] * sum of x[j]
+
+Without smoothing some logarithms are infinite, and 0 * inf is NaN. Such a table holds only finite
+numbers, and a second lane for each class counts the infinite ones that a row meets: its vetoes.
+"""
+
+from libc.stdint cimport int32_t, uint32_t
+
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.score.dense cimport Panel, score_dense
+from fastnb.kernels.read.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
+from fastnb.kernels.score.driver cimport Scores, Weights
+from fastnb.kernels.system.simd cimport lesser, prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(linear_tile)
+    """
+
+cdef enum:
+    GATHER_VECTORS = 6
+    TURN = 4  # entries a turn of the loop
+    ENTRIES_AHEAD = 64  # with 20 classes, 16 ahead took twice as long
+    CACHED_BYTES = 1 << 20  # a smaller table is near enough without prefetching
+
+cdef struct Job:
+    const double* table
+    Py_ssize_t n_table_rows, step, n_classes, n_lanes
+    const double* base
+    const double* csr_base
+    const double* slope
+    double veto
+    const Tile* tile
+    Scores scores
+
+
+cdef class LinearWeights(Weights):
+    """
+    table : (n_table_rows, lanes), lanes a multiple of two
+    base, csr_base : (n_classes,), or twice that with vetoes; the second is for CSR input
+    slope : (n_classes,) or None
+    veto : what a veto adds to a score, -inf or inf; 0 if the table has no veto lanes
+    """
+
+    cdef Job job
+    cdef tuple arrays
+
+    def __cinit__(
+        self, Rule rule not None, Py_ssize_t n_columns, const double[:, ::1] table not None,
+        const double[::1] base not None, const double[::1] csr_base not None,
+        const double[::1] slope, double veto,
+    ):
+        self.arrays = (table, base, csr_base, slope)
+        self.rule, self.n_columns, self.lanes = rule, n_columns, table.shape[1]
+        self.n_classes = base.shape[0] // (2 if veto else 1)
+        self.job.table, self.job.n_table_rows = &table[0, 0], table.shape[0]
+        self.job.step, self.job.n_lanes = self.lanes, base.shape[0]
+        self.job.n_classes, self.job.veto = self.n_classes, veto
+        self.job.base, self.job.csr_base = &base[0], &csr_base[0]
+        if slope is not None:
+            self.job.slope = &slope[0]
+
+    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
+        cdef Job job = self.job
+        job.tile, job.scores = tile, scores
+        return dispatch(
+            linear_baseline,
+            linear_avx2 if self.lanes % 4 == 0 else linear_pairs,
+            linear_avx512 if self.lanes % 8 == 0 else
+            linear_avx2 if self.lanes % 4 == 0 else linear_pairs,
+            &job,
+        )
+
+
+cdef extern from *:
+    """
+    static FASTNB_AVX2 int linear_tile_pairs(void *);
+    """
+
+
+cdef int linear_baseline "linear_tile_baseline"(void* job) noexcept nogil:
+    return linear_tile[vec2](<Job*>job, NULL)
+
+
+cdef int linear_pairs "linear_tile_pairs"(void* job) noexcept nogil:
+    return linear_tile[vec2](<Job*>job, NULL)
+
+
+cdef int linear_avx2 "linear_tile_avx2"(void* job) noexcept nogil:
+    return linear_tile[vec4](<Job*>job, NULL)
+
+
+cdef int linear_avx512 "linear_tile_avx512"(void* job) noexcept nogil:
+    return linear_tile[vec8](<Job*>job, NULL)
+
+
+cdef inline bint linear_tile(const Job* job, vec* _width) noexcept nogil:
+    cdef const Tile* tile = job.tile
+    cdef double totals[TILE_ROWS]
+    cdef bint far = job.n_table_rows * job.step * sizeof(double) > CACHED_BYTES
+    cdef vec* sums = <vec*>job.scores.work
+    if not tile.columns:
+        if tile.n_columns > job.n_table_rows:
+            return False
+        score_dense[vec](tile, Panel(job.table, NULL, job.step, job.n_lanes), False, sums)
+        add_sums(job, tile.totals)
+        return True
+    if not tile.values:
+        score_csr[vec](job, True, far, sums, totals)
+    elif not score_csr[vec](job, False, far, sums, totals):
+        return False
+    add_sums(job, totals)
+    return True
+
+
+cdef inline void add_sums(const Job* job, const double* totals) noexcept nogil:
+    cdef Py_ssize_t row, c, n = job.n_classes
+    cdef const double* base = job.csr_base if job.tile.from_csr else job.base
+    cdef const double* slope = job.slope
+    cdef const double* sums
+    cdef double* scores
+    cdef double total
+    for row in range(job.tile.n_rows):
+        sums, scores = job.scores.work + row * job.step, job.scores.values + row * n
+        if slope:
+            total = totals[row]
+            for c in range(n):
+                scores[c] += sums[c] + total * slope[c] + base[c]
+        else:
+            for c in range(n):
+                scores[c] += sums[c] + base[c]
+        if job.veto:
+            for c in range(n):
+                if sums[n + c] + base[n + c] > 0:
+                    scores[c] = job.veto
+
+
+cdef inline bint score_csr(
+    const Job* job, bint ones, bint far, vec* out, double* totals
+) noexcept nogil:
+    cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = job.step // width
+    cdef Py_ssize_t n_vectors = (job.n_lanes + width - 1) // width, row, v, left
+    cdef bint right = True, fetch
+    if step == 1:  # few classes: with the step a constant, more lookups are in flight at once
+        for row in range(job.tile.n_rows):
+            right &= gather[vec](job, row, 0, 1, 1, ones, far, out, totals)
+        return right
+    for row in range(job.tile.n_rows):
+        v = 0
+        while v < n_vectors:
+            left, fetch = n_vectors - v, far and v == 0
+            if left == 1:
+                right &= gather[vec](job, row, v, 1, step, ones, fetch, out, totals)
+            elif left == 2:
+                right &= gather[vec](job, row, v, 2, step, ones, fetch, out, totals)
+            elif left == 3:
+                right &= gather[vec](job, row, v, 3, step, ones, fetch, out, totals)
+            elif left == 4:
+                right &= gather[vec](job, row, v, 4, step, ones, fetch, out, totals)
+            elif left == 5:
+                right &= gather[vec](job, row, v, 5, step, ones, fetch, out, totals)
+            else:
+                right &= gather[vec](job, row, v, 6, step, ones, fetch, out, totals)
+            v += GATHER_VECTORS
+    return right
+
+
+cdef inline bint gather(
+    const Job* job, Py_ssize_t row, Py_ssize_t first, Py_ssize_t n_vectors, Py_ssize_t step,
+    bint ones, bint fetch, vec* out, double* totals,
+) noexcept nogil:
+    """Sum one row's weights for `n_vectors` vectors of classes: a constant, so in registers."""
+    cdef const Tile* tile = job.tile
+    cdef const int32_t* columns = tile.columns
+    cdef const double* values = tile.values
+    cdef const vec* table = <const vec*>job.table + first
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k, v
+    cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - TURN if fetch else 0
+    cdef Py_ssize_t fetched = sizeof(vec) * (n_vectors if n_vectors < GATHER_VECTORS else step)
+    cdef Py_ssize_t n_sums = TURN // n_vectors if n_vectors <= 2 else 1
+    cdef uint32_t column, n_table_rows = job.n_table_rows
+    cdef vec sums[TURN][GATHER_VECTORS]  # several in turn, or each addition waits for the last
+    cdef double x[TURN]
+    cdef double total = 0, lowest = 0
+    cdef bint spreads = not ones and step == 1  # fetches the next tile entry by entry
+    cdef bint is_busy = fetch and n_vectors > 2  # more prefetches would crowd out the table's
+    if not (spreads or is_busy or first):
+        expect_next(tile, row)
+    for k in range(n_sums):
+        for v in range(n_vectors):
+            vec_clear(&sums[k][v])
+    while n_sums > 1 and i + TURN <= stop:
+        if spreads:
+            prefetch(tile.next_rows + i * tile.next_value_size)
+            prefetch(tile.next_indices + i * tile.next_index_size)
+        for k in range(TURN):
+            if i < fetch_stop:
+                prefetch_bytes(table + columns[i + k + ENTRIES_AHEAD] * step, fetched)
+            column, x[k] = columns[i + k], 1.0 if ones else values[i + k]
+            if not ones and column >= n_table_rows:
+                return False
+            for v in range(n_vectors):
+                sums[k % n_sums][v] = sums[k % n_sums][v] + table[column * step + v] * x[k]
+        if not ones:
+            total += (x[0] + x[1]) + (x[2] + x[3])
+            lowest = lesser(lowest, lesser(lesser(x[0], x[1]), lesser(x[2], x[3])))
+        i += TURN
+    for i in range(i, stop):
+        if i < fetch_stop:
+            prefetch_bytes(table + columns[i + ENTRIES_AHEAD] * step, fetched)
+        column, x[0] = columns[i], 1.0 if ones else values[i]
+        if not ones and column >= n_table_rows:
+            return False
+        for v in range(n_vectors):
+            sums[0][v] = sums[0][v] + table[column * step + v] * x[0]
+        if not ones:
+            total += x[0]
+            lowest = lesser(lowest, x[0])
+    for v in range(n_vectors):
+        for k in range(1, n_sums):
+            sums[0][v] = sums[0][v] + sums[k][v]
+        out[row * step + first + v] = sums[0][v]
+    totals[row] = total
+    return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))

@@ -1,0 +1,204 @@
+"""Gaussian scores: score[c] = the sum over j of height[j, c] + factor[j, c] * (x[j] - mean[j, c])^2
+
+with height = -log(2 pi variance) / 2 and factor = -1 / (2 variance).
+"""
+
+from libc.math cimport INFINITY, M_PI, fabs, log
+
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.score.dense cimport Panel, score_dense
+from fastnb.kernels.read.reader cimport REALS, Rule, Tile
+from fastnb.kernels.score.driver cimport Scores, Weights
+from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(normal_tile)
+    """
+
+cdef double LOWEST_TERM = -1e290  # terms stay finite, and so do their sums
+
+cdef struct Job:
+    const double* means
+    const double* factors
+    const double* heights
+    const double* at_zero  # each term at x = 0
+    const double* base  # the sum of the heights
+    const double* absent  # 0, or -inf for a class that has no rows
+    const double* zeros_high  # the score of a row of zeros, as the sum of two doubles
+    const double* zeros_low
+    Py_ssize_t step, n_classes
+    double far  # below this score, rounding could reach the probabilities
+    const Tile* tile
+    Scores scores
+
+
+cdef class NormalWeights(Weights):
+    """Derives its tables from `means` and `variances`, both (n_classes, n_columns).
+
+    A cell whose variance is 0 adds nothing to a score.
+    tables : (4, n_columns, lanes), zeroed, lanes a multiple of four
+    sums : (4, lanes), zeroed
+    """
+
+    cdef Job job
+    cdef tuple arrays
+
+    def __cinit__(
+        self, const double[:, :] means not None, const double[:, :] variances not None,
+        const double[::1] class_weights not None, double[:, :, ::1] tables not None,
+        double[:, ::1] sums not None,
+    ):
+        cdef Py_ssize_t j, c
+        cdef double variance
+        self.arrays = (tables, sums)
+        self.rule = Rule(REALS)
+        self.n_classes, self.n_columns, self.lanes = means.shape[0], means.shape[1], sums.shape[1]
+        self.job.means, self.job.factors = &tables[0, 0, 0], &tables[1, 0, 0]
+        self.job.heights, self.job.at_zero = &tables[2, 0, 0], &tables[3, 0, 0]
+        self.job.base, self.job.absent = &sums[0, 0], &sums[1, 0]
+        self.job.zeros_high, self.job.zeros_low = &sums[2, 0], &sums[3, 0]
+        self.job.step, self.job.n_classes = self.lanes, self.n_classes
+        self.job.far = -1e5 - 20.0 * self.n_columns
+        with nogil:
+            for c in range(self.n_classes):
+                sums[1, c] = 0.0 if class_weights[c] > 0 else -INFINITY
+            for j in range(self.n_columns):
+                for c in range(self.n_classes):
+                    variance = variances[c, j]
+                    if variance > 0:
+                        tables[0, j, c] = means[c, j]
+                        tables[1, j, c] = -0.5 / variance
+                        tables[2, j, c] = -0.5 * (log(2 * M_PI) + log(variance))
+                        tables[3, j, c] = term(&self.job, j * self.lanes + c, 0.0)
+                        sums[0, c] += tables[2, j, c]
+                        add_exactly(&sums[2, c], &sums[3, c], tables[3, j, c])
+
+    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
+        cdef Job job = self.job
+        job.tile, job.scores = tile, scores
+        return dispatch(
+            normal_baseline, normal_avx2, normal_avx512 if self.lanes % 8 == 0 else normal_avx2,
+            &job,
+        )
+
+
+cdef int normal_baseline "normal_tile_baseline"(void* job) noexcept nogil:
+    return normal_tile[vec2](<Job*>job, NULL)
+
+
+cdef int normal_avx2 "normal_tile_avx2"(void* job) noexcept nogil:
+    return normal_tile[vec4](<Job*>job, NULL)
+
+
+cdef int normal_avx512 "normal_tile_avx512"(void* job) noexcept nogil:
+    return normal_tile[vec8](<Job*>job, NULL)
+
+
+cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
+    cdef const Tile* tile = job.tile
+    cdef Py_ssize_t row, c, n = job.n_classes
+    cdef double* sums
+    cdef double* scores
+    if not tile.columns:
+        score_dense[vec](
+            tile, Panel(job.factors, job.means, job.step, n), True, <vec*>job.scores.work
+        )
+    for row in range(tile.n_rows):
+        sums, scores = job.scores.work + row * job.step, job.scores.values + row * n
+        if not tile.columns:
+            if sums[0] != sums[0]:
+                sum_observed[vec](job, tile.values + row * tile.step, <vec*>sums)
+            if is_near(job, sums):
+                for c in range(n):
+                    scores[c] += sums[c] + job.base[c] + job.absent[c]
+                continue
+        if not score_carefully(job, row):
+            return False
+    return True
+
+
+cdef inline bint is_near(const Job* job, const double* sums) noexcept nogil:
+    """Whether plain sums are good enough. An infinite cell never leaves them so."""
+    cdef Py_ssize_t c
+    for c in range(job.n_classes):
+        if sums[c] + job.absent[c] > job.far:
+            return True
+    return False
+
+
+cdef inline void sum_observed(const Job* job, const double* x, vec* sums) noexcept nogil:
+    """The sums of a row with missing cells, less those cells' heights, which the base holds."""
+    cdef Py_ssize_t j, v, step = job.step * sizeof(double) // sizeof(vec)
+    cdef const vec* means = <const vec*>job.means
+    cdef const vec* factors = <const vec*>job.factors
+    cdef const vec* heights = <const vec*>job.heights
+    cdef vec deviation, total
+    for v in range(step):
+        total = heights[v] * 0.0
+        for j in range(job.tile.n_columns):
+            if x[j] == x[j]:
+                deviation = means[j * step + v] - x[j]
+                total = total + deviation * factors[j * step + v] * deviation
+            else:
+                total = total - heights[j * step + v]
+        sums[v] = total
+
+
+cdef inline double term(const Job* job, Py_ssize_t cell, double x) noexcept nogil:
+    cdef double deviation = x - job.means[cell]
+    return max(job.heights[cell] + deviation * job.factors[cell] * deviation, LOWEST_TERM)
+
+
+cdef inline void add_exactly(double* high, double* low, double x) noexcept nogil:
+    """Knuth's two-sum: `low` collects what rounding takes from `high`."""
+    cdef double total = high[0] + x, taken = total - high[0]
+    low[0] += (high[0] - (total - taken)) + (x - taken)
+    high[0] = total
+
+
+cdef inline bint score_carefully(const Job* job, Py_ssize_t row) noexcept nogil:
+    """Score a CSR row, or a dense row far from every class, without losing small terms.
+
+    What all classes share goes to `shared`. A CSR row starts as a row of zeros, and each stored
+    cell replaces its term.
+    """
+    cdef const Tile* tile = job.tile
+    cdef Py_ssize_t i, c, cell, n = job.n_classes, best = 0
+    cdef Py_ssize_t start = tile.starts[row] if tile.columns else row * tile.step
+    cdef Py_ssize_t size = tile.starts[row + 1] - start if tile.columns else tile.n_columns
+    cdef double* high = job.scores.work + tile.n_rows * job.step
+    cdef double* low = high + job.step
+    cdef double* terms = low + job.step
+    cdef double x, largest, shared = 0
+    for c in range(n):
+        high[c] = job.zeros_high[c] if tile.columns else 0.0
+        low[c] = job.zeros_low[c] if tile.columns else 0.0
+    for i in range(size):
+        x = tile.values[start + i]
+        cell = job.step * (tile.columns[start + i] if tile.columns else i)
+        if fabs(x) == INFINITY:
+            return False
+        if tile.columns:
+            for c in range(n):
+                add_exactly(high + c, low + c, -job.at_zero[cell + c])
+        if x == x:
+            for c in range(n):
+                terms[c] = term(job, cell + c, x)
+            largest = LOWEST_TERM
+            for c in range(n):
+                largest = max(largest, terms[c] + job.absent[c])
+            shared += largest
+            for c in range(n):
+                add_exactly(high + c, low + c, terms[c] - largest)
+    for c in range(n):
+        if high[c] + low[c] + job.absent[c] > high[best] + low[best] + job.absent[best]:
+            best = c
+    for c in range(n):
+        job.scores.values[row * n + c] += (
+            (high[c] - high[best]) + (low[c] - low[best]) + job.absent[c]
+        )
+    job.scores.shared[row] += shared + (high[best] + low[best])
+    return True

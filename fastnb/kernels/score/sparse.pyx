@@ -1,0 +1,228 @@
+"""The scores of `linear`, from a list of classes for each column.
+
+The log of cell (j, c) is shared[j] + slope[c], plus its entry's value if it has an entry.
+
+Without smoothing, -inf in `shared` vetoes every class that has no entry, and -inf in an entry
+vetoes its class. An entry of +inf takes back one of the vetoes that its class starts with.
+"""
+
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memset
+
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.count.lists cimport Head, holds, place_for
+from fastnb.kernels.read.reader cimport Rule, Tile, expect_next, is_plausible_total
+from fastnb.kernels.score.driver cimport Scores, Weights
+from fastnb.kernels.system.simd cimport prefetch
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(listed_tile)
+    """
+
+cdef enum:
+    FUSED = 4  # whole lists summed in one sweep over the classes
+
+cdef struct Job:
+    const Head* heads
+    const int32_t* classes
+    const double* values
+    const double* shared
+    Py_ssize_t n_lists, n_columns, n_classes
+    const double* base
+    const double* slopes
+    const double* scale
+    double veto
+    const Tile* tile
+    Scores scores
+
+# What a row has gathered so far.
+cdef struct Sums:
+    double* by_class
+    double* vetoes
+    double shared, shared_vetoes
+    double totals[2]
+    const double* waiting[FUSED]
+    double factors[FUSED]
+    Py_ssize_t n_waiting
+
+
+cdef class ListedWeights(Weights):
+    """
+    heads, shared : for each column; twice as many where lists for missing cells follow
+    base : (n_classes,), or twice that with vetoes
+    slopes : (2, n_classes), for the two runs of lists
+    scale : (n_classes,) or None; it multiplies the scores
+    veto : as in `LinearWeights`
+    """
+
+    cdef Job job
+    cdef tuple arrays
+
+    def __cinit__(
+        self, Rule rule not None, Py_ssize_t n_columns, const int64_t[:, ::1] heads not None,
+        const int32_t[::1] classes not None, const double[::1] values not None,
+        const double[::1] shared not None, const double[::1] base not None,
+        const double[:, ::1] slopes not None, const double[::1] scale, double veto,
+    ):
+        self.arrays = (heads, classes, values, shared, base, slopes, scale)
+        self.rule, self.n_columns = rule, n_columns
+        self.n_classes = self.lanes = slopes.shape[1]
+        self.job.heads, self.job.n_lists = <const Head*>&heads[0, 0], heads.shape[0]
+        self.job.classes, self.job.values, self.job.shared = &classes[0], &values[0], &shared[0]
+        self.job.n_columns, self.job.n_classes, self.job.veto = n_columns, self.n_classes, veto
+        self.job.base, self.job.slopes = &base[0], &slopes[0, 0]
+        if scale is not None:
+            self.job.scale = &scale[0]
+
+    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
+        cdef Job job = self.job
+        job.tile, job.scores = tile, scores
+        return dispatch(listed_baseline, listed_avx2, listed_avx512, &job)
+
+
+cdef int listed_baseline "listed_tile_baseline"(void* job) noexcept nogil:
+    return listed_tile(<Job*>job)
+
+
+cdef int listed_avx2 "listed_tile_avx2"(void* job) noexcept nogil:
+    return listed_tile(<Job*>job)
+
+
+cdef int listed_avx512 "listed_tile_avx512"(void* job) noexcept nogil:
+    return listed_tile(<Job*>job)
+
+
+cdef inline bint listed_tile(const Job* job) noexcept nogil:
+    cdef const Tile* tile = job.tile
+    cdef Py_ssize_t row, i, start, stop
+    cdef Sums sums
+    if not tile.columns and tile.n_columns > job.n_lists:
+        return False
+    for row in range(tile.n_rows):
+        expect_next(tile, row)
+        memset(&sums, 0, sizeof(sums))
+        sums.by_class, sums.vetoes = job.scores.work, job.scores.work + job.n_classes
+        memset(sums.by_class, 0, (2 if job.veto else 1) * job.n_classes * sizeof(double))
+        if tile.columns:
+            start, stop = tile.starts[row], tile.starts[row + 1]
+            for i in range(start, stop):
+                if <uint32_t>tile.columns[i] >= job.n_lists or tile.values[i] < 0:
+                    return False
+                prefetch(job.heads + tile.columns[i])
+                prefetch(job.shared + tile.columns[i])
+            for i in range(start, stop):
+                prefetch(job.classes + job.heads[tile.columns[i]].start)
+                prefetch(job.values + job.heads[tile.columns[i]].start)
+            for i in range(start, stop):
+                add_cell(job, &sums, tile.columns[i], tile.values[i])
+        else:
+            for i in range(tile.n_columns):
+                add_cell(job, &sums, i, tile.values[row * tile.step + i])
+        if not is_plausible_total(sums.totals[0]):
+            return False
+        finish(job, &sums, row)
+    return True
+
+
+cdef inline void add_cell(const Job* job, Sums* sums, Py_ssize_t column, double x) noexcept nogil:
+    if x == 0:
+        return
+    cdef Py_ssize_t i, n = job.heads[column].length
+    cdef const int32_t* classes = job.classes + job.heads[column].start
+    cdef const double* values = job.values + job.heads[column].start
+    cdef double* by_class = sums.by_class
+    cdef bint vetoes_all = job.shared[column] == -INFINITY
+    sums.totals[column >= job.n_columns] += x
+    sums.shared += 0.0 if vetoes_all else x * job.shared[column]
+    sums.shared_vetoes += vetoes_all
+    if job.veto:
+        for i in range(n):
+            if fabs(values[i]) < INFINITY:
+                by_class[classes[i]] += x * values[i]
+            sums.vetoes[classes[i]] += <int>(values[i] == -INFINITY) - <int>vetoes_all
+            sums.vetoes[classes[i]] -= x if values[i] == INFINITY else 0.0
+    elif n < job.n_classes:
+        for i in range(n):
+            by_class[classes[i]] += x * values[i]
+    else:
+        sums.waiting[sums.n_waiting], sums.factors[sums.n_waiting] = values, x
+        sums.n_waiting += 1
+        if sums.n_waiting == FUSED:
+            add_waiting(sums, n)
+
+
+cdef inline void add_waiting(Sums* sums, Py_ssize_t n_classes) noexcept nogil:
+    cdef Py_ssize_t i, c
+    cdef const double* lists[FUSED]
+    cdef double factors[FUSED]
+    cdef double* by_class = sums.by_class
+    cdef double total
+    for i in range(FUSED):
+        lists[i] = sums.waiting[i if i < sums.n_waiting else 0]
+        factors[i] = sums.factors[i] if i < sums.n_waiting else 0.0
+    for c in range(n_classes):
+        total = by_class[c]
+        for i in range(FUSED):
+            total += factors[i] * lists[i][c]
+        by_class[c] = total
+    sums.n_waiting = 0
+
+
+cdef inline void finish(const Job* job, Sums* sums, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t c, n = job.n_classes
+    cdef double* scores = job.scores.values + row * n
+    cdef double* by_class = sums.by_class
+    cdef double total = sums.totals[0], missing = sums.totals[1]
+    if sums.n_waiting:
+        add_waiting(sums, n)
+    for c in range(n):
+        by_class[c] += total * job.slopes[c] + missing * job.slopes[n + c] + job.base[c]
+    if job.scale:
+        for c in range(n):
+            scores[c] += (by_class[c] + sums.shared) * job.scale[c]
+    else:
+        job.scores.shared[row] += sums.shared
+        for c in range(n):
+            scores[c] += by_class[c]
+    if job.veto:
+        for c in range(n):
+            if sums.vetoes[c] + sums.shared_vetoes + job.base[n + c] > 0:
+                scores[c] = job.veto
+
+
+def look_up(
+    const int64_t[:, ::1] heads, const int32_t[::1] classes, const double[::1] values,
+    const double[::1] shared, Py_ssize_t n_classes, const Py_ssize_t[::1] columns,
+    const Py_ssize_t[::1] wanted, double[:, ::1] out,
+):
+    """out[i, k] = the log of cell (columns[i], wanted[k]) less its slope, or a veto's infinity."""
+    cdef Py_ssize_t i, k, at
+    cdef const Head* head
+    cdef double common
+    with nogil:
+        for i in range(columns.shape[0]):
+            head, common = <const Head*>&heads[columns[i], 0], shared[columns[i]]
+            for k in range(wanted.shape[0]):
+                at = place_for(head, &classes[0], n_classes, <int32_t>wanted[k])
+                if holds(head, &classes[0], at, <int32_t>wanted[k]):
+                    out[i, k] = values[at] + (0.0 if common == -INFINITY else common)
+                else:
+                    out[i, k] = common
+
+
+def sum_by_class(
+    const int64_t[:, ::1] heads, const int32_t[::1] classes, const double[::1] values,
+    double[::1] sums,
+):
+    """Add every entry's value to its class's sum."""
+    cdef Py_ssize_t j, at
+    cdef const Head* head
+    with nogil:
+        for j in range(heads.shape[0]):
+            head = <const Head*>&heads[j, 0]
+            for at in range(head.start, head.start + head.length):
+                sums[classes[at]] += values[at]

@@ -1,0 +1,158 @@
+"""Turns counts, stored class by class, into the log tables that `linear` scores with.
+
+In every function:
+
+counts : (n_classes, at least n_columns)
+alpha : (n_columns,), with a stride of zero where it is one number
+table : (n_columns, lanes), written; with `vetoes`, lane n_classes + c counts class c's log(0)
+"""
+
+from libc.math cimport exp, fabs, log1p
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from fastnb.kernels.smooth.logs cimport Memo, Memos, Presence, finite_log, presence_of
+from fastnb.kernels.system.simd cimport prefetch
+
+cdef enum:
+    CELLS_AHEAD = 32
+
+cdef struct Lanes:
+    Py_ssize_t n_classes
+    bint vetoes
+
+
+cdef inline void write_log(
+    double* lane, Lanes lanes, double x, double sign, Memo* memos
+) noexcept nogil:
+    lane[0] = sign * finite_log(x, memos)
+    if lanes.vetoes:
+        lane[lanes.n_classes] = not x > 0
+
+
+cdef inline void smooth_column(
+    const double* counts, Py_ssize_t step, double alpha, bint complement, Lanes lanes, double* out,
+    Memo* memos,
+) noexcept nogil:
+    cdef Py_ssize_t c
+    cdef double total = 0, sign = -1 if complement else 1
+    if complement:
+        for c in range(lanes.n_classes):
+            total += counts[c * step]
+    for c in range(lanes.n_classes):
+        prefetch(counts + c * step + CELLS_AHEAD)
+        write_log(out + c, lanes, (total + sign * counts[c * step]) + alpha, sign, memos)
+
+
+def smooth_counts(
+    const double[:, ::1] counts, const double[:] alpha, bint complement, bint vetoes,
+    double[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
+):
+    """log(count + alpha), or -log(the other classes' count + alpha), for a range of columns."""
+    cdef Py_ssize_t j
+    cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
+    with nogil:
+        for j in range(start, stop):
+            smooth_column(
+                &counts[0, j], counts.shape[1], alpha[j], complement, lanes, &table[j, 0], memos
+            )
+
+
+def smooth_cells(
+    const double[:, ::1] counts, const double[:] alpha, bint complement, bint vetoes,
+    double[:, ::1] table, const Py_ssize_t[::1] places,
+):
+    """As `smooth_counts`, for what depends on the cells at these flat positions in `counts`."""
+    cdef Py_ssize_t i, j, c, ahead, n = places.shape[0], step = counts.shape[1]
+    cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
+    with nogil:
+        for i in range(n):
+            ahead = places[min(i + CELLS_AHEAD, n - 1)]
+            prefetch(&counts[0, 0] + ahead)
+            prefetch(&table[ahead % step, ahead // step])
+            c, j = places[i] // step, places[i] % step
+            if complement:
+                smooth_column(&counts[0, j], step, alpha[j], True, lanes, &table[j, 0], memos)
+            else:
+                write_log(&table[j, c], lanes, counts[c, j] + alpha[j], 1, memos)
+
+
+def smooth_presence(
+    const double[:, ::1] counts, const double[:] alpha, const double[::1] class_weights,
+    Py_ssize_t missing_offset, const Py_ssize_t[::1] classes, bint vetoes, double[:, ::1] table,
+    double[::1] base, Py_ssize_t start, Py_ssize_t stop,
+):
+    """Write log(p / (1 - p)) for some classes and a range of columns; add log(1 - p) to `base`.
+
+    Column j's missing weight is `counts[:, missing_offset + j]`, unless that offset is 0.
+    """
+    cdef Py_ssize_t i, j, c, n = counts.shape[0]
+    cdef Presence cell
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
+    with nogil:
+        for j in range(start, stop):
+            for i in range(classes.shape[0]):
+                c = classes[i]
+                prefetch(&counts[c, j] + CELLS_AHEAD)
+                cell = presence_of(
+                    counts[c, j], counts[c, missing_offset + j] if missing_offset else 0.0,
+                    class_weights[c], alpha[j], memos,
+                )
+                table[j, c] = cell.log_odds
+                base[c] += cell.log_absent
+                if vetoes:
+                    table[j, n + c] = cell.veto
+                    base[n + c] += cell.veto < 0
+
+
+def smooth_missing(
+    const double[:, ::1] table, Py_ssize_t n_classes, bint vetoes, double[:, ::1] out
+):
+    """From `smooth_presence`'s table, what takes a column out of the base: -log(1 - p)."""
+    cdef Py_ssize_t j, c
+    cdef double odds, veto
+    with nogil:
+        for j in range(table.shape[0]):
+            for c in range(n_classes):
+                odds, veto = table[j, c], table[j, n_classes + c] if vetoes else 0.0
+                out[j, c] = 0.0 if veto else max(odds, 0.0) + log1p(exp(-fabs(odds)))
+                if vetoes:
+                    out[j, n_classes + c] = min(veto, 0.0)
+
+
+def smooth_categories(
+    const double[:, ::1] counts, const int32_t[::1] count_slots, const int32_t[::1] counted,
+    const int32_t[::1] table_slots, const int32_t[::1] widths, double alpha, bint smooth_unseen,
+    const Py_ssize_t[::1] classes, bint vetoes, double[:, ::1] table, Py_ssize_t start,
+    Py_ssize_t stop,
+):
+    """log((count + alpha) / (total + alpha * width)) for some classes and a range of columns.
+
+    Column j has `counted[j]` counts from `count_slots[j]`, and gets `widths[j]` table rows from
+    `table_slots[j]`, then one for the unseen.
+    """
+    cdef Py_ssize_t i, j, c, code
+    cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
+    cdef const double* column
+    cdef double total, added
+    with nogil:
+        for j in range(start, stop):
+            for i in range(classes.shape[0]):
+                c = classes[i]
+                column, total = &counts[c, count_slots[j]], 0
+                for code in range(counted[j]):
+                    total += column[code]
+                added = alpha if total > 0 else 1.0  # with no counts, any alpha gives 1 / width
+                total += added * widths[j]
+                for code in range(widths[j] + smooth_unseen):
+                    write_log(
+                        &table[table_slots[j] + code, c], lanes,
+                        ((column[code] if code < counted[j] else 0.0) + added) / total, 1, memos,
+                    )

@@ -1,0 +1,1 @@
+"""Instruction sets, vectors and working memory."""

@@ -1,0 +1,1 @@
+"""Cuts documents into terms, and counts them."""

@@ -1,0 +1,63 @@
+"""Counts each document's terms into a row of a CSR matrix."""
+
+from libc.math cimport log1p, sqrt
+from libc.stdint cimport int32_t, int64_t
+
+from fastnb.kernels.text.tokens cimport TOKENS_PER_CALL, Tokens, numbers_of, start_of
+
+cpdef enum Weighting:
+    COUNT
+    BINARY
+    LOG_L2
+
+
+def count_terms(
+    Tokens tokens not None, const int32_t[::1] terms_of not None, const int32_t[::1] columns_of,
+    Weighting weighting, int32_t[::1] counts not None, int64_t[:, ::1] frequencies,
+    int32_t[::1] columns not None, double[::1] values not None, int64_t[::1] indptr not None,
+    Py_ssize_t start, Py_ssize_t stop,
+):
+    """Write the rows of some documents from `start` to `stop`; return where to go on.
+
+    terms_of : each word's term, or 0 to leave it out
+    columns_of : each term's column, or -1 to drop it once the row is weighted; None for itself
+    counts : (n_terms,) zeros, before and after
+    frequencies : (n_terms, 2) or None; gets each term's documents and occurrences added
+    columns, values : written, with room for every token and one more
+    indptr : (n_documents + 1,), written from its second entry
+    """
+    cdef Py_ssize_t i, first, end, kept, limit = start_of(tokens, start) + TOKENS_PER_CALL
+    cdef const int32_t* numbers = numbers_of(tokens)
+    cdef int32_t term, count, column
+    cdef double value, squares
+    cdef bint renumbers = columns_of is not None, tallies = frequencies is not None
+    with nogil:
+        while start < stop and start_of(tokens, start) < limit:
+            first = end = kept = indptr[start]
+            counts[0] = 1  # so that term 0 is never new
+            for i in range(start_of(tokens, start), start_of(tokens, start + 1)):
+                term = terms_of[numbers[i]]
+                columns[end] = term
+                end += counts[term] == 0
+                counts[term] += 1
+            counts[0], squares = 0, 0
+            for i in range(first, end):
+                term = columns[i]
+                count, counts[term] = counts[term], 0
+                if tallies:
+                    frequencies[term, 0] += 1
+                    frequencies[term, 1] += count
+                value = 1 if weighting == BINARY else count
+                if weighting == LOG_L2:
+                    value = 0.6931471805599453 if count == 1 else log1p(count)
+                    squares += value * value
+                column = columns_of[term] if renumbers else term
+                columns[kept], values[kept] = column, value
+                kept += column >= 0
+            if weighting == LOG_L2:
+                value = 1 / sqrt(squares)
+                for i in range(first, kept):
+                    values[i] *= value
+            start += 1
+            indptr[start] = kept
+    return start

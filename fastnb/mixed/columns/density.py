@@ -1,0 +1,72 @@
+"""Kernel density from a grid: log densities at knots, between which scoring is linear."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.kernels.smooth.density import sum_kernels
+from fastnb.mixed.columns.grid import Grid
+
+KNOTS = 4096
+MOST_KNOTS_A_GAP = 32
+TAIL_GROWTH = 1.15
+
+
+class Density(NamedTuple):
+    knots: Floats
+    logs: Floats  # (n_classes, n_knots)
+    bandwidths: Floats
+
+
+def estimate_density(grid: Grid, means: Floats, variances: Floats) -> Density:
+    """A normal kernel on every value, and one more row's weight spread over the whole column.
+
+    That row keeps a value between a class's kernels from ruling the class out.
+    """
+    n_classes = len(grid.counts)
+    if len(grid.cells) < 2:
+        return Density(np.array([0.0, 1.0]), np.zeros((n_classes, 2)), np.zeros(n_classes))
+    has_values = grid.counts.any(axis=1, keepdims=True)
+    counts, centres = np.where(has_values, grid.counts, grid.counts.sum(axis=0)), grid.centres
+    weights = counts.sum(axis=1)
+    bandwidths = _bandwidths(centres, counts, np.sqrt(grid.least_variance()))
+    spread = variances + grid.moments().pooled().variance()
+    knots = _knots(centres, bandwidths.min(), 20 * np.sqrt(spread.max()) + 8 * bandwidths.max())
+
+    sums = np.zeros((n_classes, len(knots)))
+    sum_kernels(centres, np.ascontiguousarray(counts), bandwidths, knots, sums)
+    with np.errstate(divide="ignore", over="ignore"):
+        wide = np.maximum(-((knots - means) ** 2) / (2 * spread), -1e290) - np.log(spread) / 2
+        logs = np.logaddexp(np.log(sums) - np.log(bandwidths)[:, None], wide)
+    return Density(knots, logs - np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None], bandwidths)
+
+
+def most_knots(n_cells: int) -> int:
+    """A bound on what `_knots` gives."""
+    return min(2 * KNOTS, MOST_KNOTS_A_GAP * n_cells) + min(2 * KNOTS + 800, 800 * n_cells)
+
+
+def _bandwidths(centres: Floats, counts: Floats, least: float) -> Floats:
+    """Weka's rule: each class's range over the square root of its weight."""
+    present = counts > 0
+    ranges = centres[::-1][present[:, ::-1].argmax(axis=1)] - centres[present.argmax(axis=1)]
+    return np.maximum(ranges / np.sqrt(np.maximum(counts.sum(axis=1), 1)), least)
+
+
+def _knots(centres: Floats, finest: float, reach: float) -> Floats:
+    """Every value, even steps between them, and growing steps outward on both sides."""
+    n_steps = int(np.clip(KNOTS // len(centres), 2, MOST_KNOTS_A_GAP))
+    inner = centres[:-1, None] + np.diff(centres)[:, None] * (np.arange(n_steps) / n_steps)
+    n_outer = min(400, int(np.log(8 * reach / finest) / np.log(TAIL_GROWTH)) + 2)
+    outer = np.geomspace(finest / 8, reach, n_outer)
+    # The widest gaps are tails too: a kernel must not be smeared across one.
+    gaps = np.diff(centres)
+    wide = np.argsort(-gaps, kind="stable")[: KNOTS // n_outer]
+    inside = outer < gaps[wide, None] / 2
+    sides = (centres[wide, None] + outer)[inside], (centres[wide + 1, None] - outer)[inside]
+    return np.unique(
+        np.concatenate(
+            [centres[0] - outer, inner.ravel(), centres[-1:], centres[-1] + outer, *sides]
+        )
+    )

@@ -1,0 +1,181 @@
+"""Numeric columns that keep a grid: Gaussian, kernel density and bins."""
+
+from functools import cache
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from fastnb.engine.distributions.contrast import Contrast, Names, normal_divergence
+from fastnb.engine.distributions.gaussian import GaussianBlock, GaussianPart, filled_in
+from fastnb.engine.distributions.lookup import lookup_part
+from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.inputs.matrices import Rows, as_matrix
+from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.moments import Moments, count_moments
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.sharing import Batch
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.smooth.density import interpolate
+from fastnb.mixed.columns.base import OWNER, Check, ColumnBlock, ColumnPart, ColumnSettings, Lines
+from fastnb.mixed.columns.categories import CountsByValue
+from fastnb.mixed.columns.cuts import find_cuts
+from fastnb.mixed.columns.density import Density, estimate_density
+from fastnb.mixed.columns.doubts import constant_class, far_values
+from fastnb.mixed.columns.grid import Grid
+from fastnb.mixed.frames.column import Column, Key
+
+
+class GridBlock(ColumnBlock):
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+
+    @classmethod
+    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
+        return cls(Grid.of(column.numbers(), labels))
+
+    def add(self, other: Self, change: Change) -> None:
+        change.journal.set(self, grid=self.grid.added(other.grid, change))
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.grid.arranged(sources, factor))
+
+    def moments(self) -> Moments:
+        return self.grid.moments()
+
+    def normal(self) -> tuple[Floats, Floats]:
+        """Each class's mean and floored variance, which is 0 if the column never varies."""
+        means, variances = filled_in(self.moments())
+        return means, np.maximum(variances, self.grid.least_variance()) * (len(self.grid.cells) > 1)
+
+    def check(self) -> Check:
+        moments = Moments(*(plane.copy() for plane in self.moments()))
+        varies, overall = len(self.grid.cells) > 1, cache(moments.pooled)
+
+        def check(key: Key, column: Column, matrix: Matrix) -> None:
+            if column.size >= unfamiliar.LEAST_ROWS and varies:
+                sample = column.numbers()[unfamiliar.sampled_rows(column.size), None]
+                unfamiliar.warn_if_far(
+                    sample, overall().mean[0], np.sqrt(overall().variance()[0]), [key]
+                )
+
+        return check
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        means, variances = self.normal()
+        likelihood = {"mean": means[:, 0], "std": np.sqrt(variances[:, 0])}
+        return {"values": self.grid.counts.sum(axis=1)}, likelihood
+
+    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
+        moments, least = self.moments(), self.grid.least_variance()
+        return Contrast.of_columns(lambda row: normal_divergence(moments, row, least), names)
+
+    def write(self, record: Record) -> None:
+        self.grid.write(record.section("grid"))
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        return cls(Grid.read(record.section("grid"), n_classes))
+
+
+class NormalBlock(GridBlock):
+    """Exact moments give the distributions; the grid gives only the floor of their variances."""
+
+    def __init__(self, grid: Grid, exact: GaussianBlock) -> None:
+        self.grid, self.exact = grid, exact
+
+    @classmethod
+    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
+        values = column.numbers()
+        grid, matrix = Grid.of(values, labels), as_matrix(values[:, None])
+        moments = count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
+        if moments is None:
+            faults.refuse(matrix, OWNER)
+        return cls(grid, GaussianBlock(moments, moments.pooled()))
+
+    def add(self, other: Self, change: Change) -> None:
+        super().add(other, change)
+        self.exact.add(other.exact, change)
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.grid.arranged(sources, factor), self.exact.arranged(sources, factor))
+
+    def moments(self) -> Moments:
+        return self.exact.moments
+
+    def doubt(self, key: Key, is_named: bool) -> str | None:
+        weights, _, squares = self.exact.moments
+        return far_values(self.grid) or constant_class(self.grid, weights, squares)
+
+    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+        inner = GaussianPart(OWNER, *self.normal(), class_weights)
+        return ColumnPart(inner, lambda column: as_matrix(column.numbers()[:, None]), self.check())
+
+    def write(self, record: Record) -> None:
+        super().write(record)
+        self.exact.write(record)
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        exact = GaussianBlock.read(record, n_classes)
+        record.require(exact.n_columns == 1, "classes", "must have one column")
+        return cls(Grid.read(record.section("grid"), n_classes), exact)
+
+
+class KernelBlock(GridBlock):
+    _estimated: tuple[Grid, Density] | None = None
+
+    def _density(self) -> Density:
+        """No parameter changes it, so it outlives the settings."""
+        if self._estimated is None or self._estimated[0] is not self.grid:
+            self._estimated = (self.grid, estimate_density(self.grid, *self.normal()))
+        return self._estimated[1]
+
+    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+        knots, logs, _ = self._density()
+
+        def encode(column: Column) -> Matrix:
+            cells, shares = np.empty(2 * column.size, np.int32), np.empty(2 * column.size)
+            interpolate(knots, column.numbers().astype(np.float64, copy=False), cells, shares)
+            indptr = np.arange(0, len(cells) + 1, 2)
+            return Rows(shares, cells, indptr, (column.size, len(knots))).matrix()
+
+        return ColumnPart(lookup_part(OWNER, logs), encode, self.check())
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        frequency, likelihood = super().lines(settings, class_weights)
+        return frequency, likelihood | {"bandwidth": self._density().bandwidths}
+
+
+class BinsBlock(GridBlock):
+    def _bins(self, settings: ColumnSettings) -> tuple[Floats, CountsByValue]:
+        """The cut points, to whose left a value equal to one falls, and the bins' counts."""
+        _, cells, counts = grid = self.grid
+        starts = find_cuts(counts)
+        cuts = (cells[starts - 1] + grid.step + cells[starts]) / 2
+        names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+        if len(set(names)) < len(names):
+            names = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+        names[-1] = names[-1][:-1] + ")"
+        bins = np.column_stack([part.sum(axis=1) for part in np.split(counts, starts, axis=1)])
+        cuts = np.minimum(cuts, np.nextafter(cells[starts], -np.inf))
+        return cuts, CountsByValue(bins, names, settings)
+
+    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+        cuts, bins = self._bins(settings)
+
+        def encode(column: Column) -> Matrix:
+            values = column.numbers()
+            codes = cuts.searchsorted(values).astype(np.float32)
+            codes[np.isnan(values)] = np.nan
+            return Matrix(codes[:, None])
+
+        return ColumnPart(bins.part(class_weights), encode, self.check())
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        return self._bins(settings)[1].lines(class_weights)
+
+    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
+        return self._bins(settings)[1].contrast(class_weights, names)

@@ -1,0 +1,1 @@
+"""Reads the caller's table, a column at a time."""

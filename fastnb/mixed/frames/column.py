@@ -1,0 +1,210 @@
+"""One column of the caller's table, read as numbers, categories or documents."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from fastnb.display import shown
+from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.statistics.rounding import NotLearnt
+from fastnb.kernels.read.labels import number_objects, number_values
+from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, sort_of
+from fastnb.text.corpus import Corpus, whole
+
+Key = str | int  # a column's name, or its position if the table has no names
+
+
+@contextmanager
+def naming(key: Key) -> Iterator[None]:
+    """Put the column's name in any error."""
+    try:
+        yield
+    except ValueError as error:
+        name = repr(shown(key, 80) if isinstance(key, str) else key)
+        if isinstance(error, NotLearnt):
+            raise NotLearnt(f"in column {name}, {error.evidence}") from None
+        raise ValueError(f"Column {name}: {error}") from None
+
+
+class Column(ABC):
+    size: int
+    is_declared = False  # whether its type lists its values, as a pandas category does
+
+    @property
+    @abstractmethod
+    def sort(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def categories(self) -> tuple[Codes, list[Any]]:
+        """Row r holds `values[codes[r]]`."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Column": ...
+
+    @abstractmethod
+    def _numbers(self) -> Array: ...
+
+    @abstractmethod
+    def _documents(self) -> Any: ...
+
+    def present(self) -> Array:
+        """Whether each row has a value."""
+        codes, values = self.categories
+        return np.array([sort_of(value) != EMPTY for value in values])[codes]
+
+    def first_value(self) -> str:
+        """For a message."""
+        (codes, values), row = self.categories, int(self.present().argmax())
+        return f"{shown(repr(values[codes[row]]))} at row {row}"
+
+    def require(self, *sorts: str) -> None:
+        if self.sort != EMPTY and self.sort not in sorts and self.present().any():
+            raise ValueError(
+                f"the model reads it as {sorts[0]}, and it holds {self.sort}: {self.first_value()}."
+            )
+
+    def numbers(self) -> Array:
+        """With NaN for missing."""
+        return self._checked_numbers
+
+    @cached_property
+    def _checked_numbers(self) -> Array:
+        self.require(NUMBERS, BOOLEANS)
+        if self.sort not in (NUMBERS, BOOLEANS):
+            return np.full(self.size, np.nan)
+        numbers = self._numbers()
+        if numbers.dtype.kind == "f" and np.isinf(numbers).any():
+            raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
+        return numbers
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        self.require(STRINGS)
+        return whole(self._documents() if self.sort == STRINGS else [None] * self.size)
+
+
+class ArrayColumn(Column):
+    def __init__(self, array: Array) -> None:
+        if array.dtype.kind in "MmT":
+            array = array.astype(f"{array.dtype.kind}8[us]") if array.dtype.kind != "T" else array
+            array = array.astype(object)
+        if array.dtype.kind not in "biufUO":
+            raise ValueError(f"it holds {array.dtype} values, which are no numbers or strings.")
+        self.array, self.size = np.require(array, array.dtype.newbyteorder("="), "A"), len(array)
+
+    @cached_property
+    def _has_plain_numbers(self) -> bool:
+        """Objects that NumPy can convert without a look at each, as in a list of rows."""
+        plain = {int, float, np.int64, np.float64}
+        if type(self.array[0]) is str:
+            return False
+        types = set(map(type, self.array.tolist())) - {type(None)}
+        return bool(types) and types <= plain
+
+    @cached_property
+    def sort(self) -> str:
+        if self.array.dtype.kind != "O":
+            return {"b": BOOLEANS, "U": STRINGS}.get(self.array.dtype.kind, NUMBERS)
+        if self._has_plain_numbers:
+            return NUMBERS
+        codes, values = self.categories
+        firsts: dict[str, int] = {}
+        for code, value in enumerate(values):
+            firsts.setdefault(sort_of(value), code)
+        firsts.pop(EMPTY, None)
+        if len(firsts) > 1:
+            found = (
+                f"{sort} ({shown(repr(values[code]))} at row {(codes == code).argmax()})"
+                for sort, code in firsts.items()
+            )
+            raise ValueError(f"it mixes {' and '.join(found)}.")
+        return next(iter(firsts), EMPTY)
+
+    @cached_property
+    def categories(self) -> tuple[Codes, list[Any]]:
+        codes = np.empty(self.size, np.int32)
+        if self.array.dtype.kind != "O":
+            return codes, self.array[number_values(self.array, codes)].tolist()
+        try:
+            return codes, self.array[number_objects(self.array.tolist(), codes)].tolist()
+        except TypeError as error:
+            raise ValueError(f"each cell must be a single value: {error}.") from None
+
+    def take(self, rows: Array) -> Column:
+        return ArrayColumn(self.array[rows])
+
+    def _numbers(self) -> Array:
+        if self.array.dtype.kind != "O":
+            return self.array
+        try:
+            if self._has_plain_numbers:
+                return self.array.astype(np.float64)
+            codes, values = self.categories
+            return np.array([np.nan if sort_of(v) == EMPTY else float(v) for v in values])[codes]
+        except OverflowError:
+            raise ValueError("it has an integer too large for float64.") from None
+
+    def _documents(self) -> Any:
+        return self.array
+
+
+class ArrowColumn(Column):
+    def __init__(self, array: Any) -> None:
+        import pyarrow as pa
+
+        self.is_declared = pa.types.is_dictionary(array.type)
+        self.type = array.type.value_type if self.is_declared else array.type
+        # Few of Arrow's functions take views or half floats, and narrow indices may overflow when
+        # the dictionaries of several chunks are joined.
+        wider = (pa.string_view(), pa.large_string()), (pa.float16(), pa.float32())
+        self.type = next((to for old, to in wider if old == self.type), self.type)
+        wanted = pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
+        self.array, self.size = array if array.type == wanted else array.cast(wanted), len(array)
+
+    @cached_property
+    def sort(self) -> str:
+        from pyarrow import types
+
+        for sort, *tests in (
+            (NUMBERS, types.is_integer, types.is_floating, types.is_decimal),
+            (STRINGS, types.is_string, types.is_large_string),
+            (BOOLEANS, types.is_boolean),
+            (TIMES, types.is_temporal),
+            (EMPTY, types.is_null),
+        ):
+            if any(test(self.type) for test in tests):
+                return sort
+        raise ValueError(f"it holds {self.type} values, which are no numbers, strings or dates.")
+
+    @cached_property
+    def categories(self) -> tuple[Codes, list[Any]]:
+        if self.sort == EMPTY:
+            return np.zeros(self.size, np.int32), [None]
+        encoded = self.array if self.is_declared else self.array.dictionary_encode()
+        if hasattr(encoded, "chunks"):
+            encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+        values = encoded.dictionary.to_pylist()
+        if encoded.null_count:
+            return encoded.indices.fill_null(len(values)).to_numpy(), [*values, None]
+        return encoded.indices.to_numpy(), values
+
+    def take(self, rows: Array) -> Column:
+        return ArrowColumn(self.array.take(rows))
+
+    def _numbers(self) -> Array:
+        from pyarrow import types
+
+        array = self.array.cast(self.type)
+        if types.is_decimal(self.type):  # the direct cast doesn't give the nearest float
+            array = array.cast("string")
+        if array.null_count or not (types.is_integer(self.type) or types.is_float32(self.type)):
+            array = array.cast("float64", safe=False)
+        return array.to_numpy(zero_copy_only=False)
+
+    def _documents(self) -> Any:
+        return self.array.cast(self.type)

@@ -1,0 +1,158 @@
+"""Takes any table as it is, and hands out its columns."""
+
+import difflib
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
+from fastnb.engine.inputs.matrices import is_sparse, require_cells
+from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.warn import warn
+from fastnb.extras import require
+from fastnb.mixed.frames.column import ArrayColumn, ArrowColumn, Column, Key, naming
+
+
+class Table:
+    """A column is converted when it is first asked for, so those that are ignored cost nothing."""
+
+    def __init__(
+        self, shape: tuple[int, ...], header: Header, read: Callable[[int], Column]
+    ) -> None:
+        require_cells(shape)
+        if len(shape) != 2:
+            raise ValueError(
+                f"X must be a table, with rows of one length, and has shape {shape}. "
+                "Reshape your data: one row is [row]."
+            )
+        self.n_rows, self.n_columns = shape
+        self.header, self.names, self.column = header, header.names, cache(read)
+        if self.names is not None and len(set(self.names)) < len(self.names):
+            repeated = Counter(self.names).most_common(1)[0][0]
+            raise ValueError(f"X has more than one column named {repeated!r}.")
+
+    def keys(self) -> Sequence[Key]:
+        return range(self.n_columns) if self.names is None else self.names
+
+    def positions(self, keys: Sequence[Key], needed: Sequence[Key]) -> dict[Key, int]:
+        """Where a model's columns are: by name if both sides have names, else in their order."""
+        if self.names is None or isinstance(keys[0], int):
+            if len(keys) != self.n_columns:
+                raise ValueError(
+                    f"X has {self.n_columns} features, but MixedNB is expecting {len(keys)} "
+                    "features as input."
+                )
+            return {key: position for position, key in enumerate(keys)}
+        positions: dict[Key, int] = {name: position for position, name in enumerate(self.names)}
+        missing = [key for key in needed if key not in positions]
+        if missing:
+            raise ValueError(
+                f"X lacks the model's column{'s' * (len(missing) > 1)} {missing[:10]}."
+            )
+        return positions
+
+    def take(self, rows: Array) -> "Table":
+        shape = (len(rows), self.n_columns)
+        return Table(shape, self.header, lambda j: self.column(j).take(rows))
+
+    def in_order_of(self, header: Header) -> "Table":
+        """The same labels mean the same columns, also where they are not strings."""
+        order = (
+            None if self.names and header.names else header.order_in(self.header, self.n_columns)
+        )
+        if order is None:
+            return self
+        return Table((self.n_rows, self.n_columns), header, lambda j: self.column(order[j]))
+
+
+def as_table(X: Any, wanted: Collection[Key] = ()) -> Table:
+    """`wanted` are the columns that the model asks for by name."""
+    if isinstance(X, Table):
+        return X
+    if is_sparse(X):
+        raise TypeError("MixedNB takes dense tables, not sparse matrices. Pass X.toarray().")
+    if hasattr(X, "iloc"):
+        return Table(X.shape, Header.of(X), lambda j: _from_pandas(X.iloc[:, j]))
+    if hasattr(X, "get_columns"):
+        return Table(X.shape, Header.of(X), lambda j: _from_polars(X.to_series(j)))
+    if hasattr(X, "num_rows") and hasattr(X, "schema"):
+        X = without_index(X, wanted)
+        return Table((X.num_rows, X.num_columns), Header.of(X), lambda j: ArrowColumn(X.column(j)))
+    if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):
+        X = {name: [row.get(name) for row in X] for name in _keys_of_rows(X, wanted)}
+    elif isinstance(X, np.ndarray) and X.dtype.names:
+        X = {name: X[name] for name in X.dtype.names}
+    if isinstance(X, Mapping):
+        return _from_columns(X)
+    array = _as_array(X)
+    return Table(array.shape, NO_HEADER, lambda j: ArrayColumn(array[:, j]))
+
+
+def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Collection[Key]) -> list[Any]:
+    """A key that every row lacks is a missing value too, unless it may just be misspelt."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    lacking = [key for key in wanted if isinstance(key, str) and key not in keys]
+    if not lacking:
+        return list(keys)
+    if not all(isinstance(key, str) for key in keys) or (keys and keys.keys().isdisjoint(wanted)):
+        return list(keys)
+    strangers = {key.casefold(): key for key in keys if key not in wanted}
+    for key in lacking:
+        for near in difflib.get_close_matches(key.casefold(), strangers, 1, 0.8):
+            warn(
+                f"No row has the model's column {key!r}, so it is taken for missing. If "
+                f"{strangers[near]!r} is that column, rename it."
+            )
+    return [*keys, *lacking]
+
+
+def _as_array(values: Any) -> Array:
+    """Lists become objects, or NumPy would turn the numbers beside strings into strings."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
+    array = np.asarray(values, None if hasattr(values, "__array__") else object)
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported: X must hold real numbers.")
+    return array
+
+
+def _from_columns(columns: Mapping[Any, Any]) -> Table:
+    cells = [v if _is_series(v) else _as_array(v) for v in columns.values()]
+    for name, values in zip(columns, cells, strict=True):
+        with naming(name):
+            if getattr(values, "ndim", 1) != 1 or len(values) != len(cells[0]):
+                raise ValueError("each column must be a list, and all of one length.")
+    shape = (len(cells[0]) if cells else 0, len(cells))
+    return Table(shape, Header.of_keys(columns), lambda j: _as_column(cells[j]))
+
+
+def _is_series(values: Any) -> bool:
+    return any(hasattr(values, name) for name in ("isna", "to_arrow", "null_count"))
+
+
+def _as_column(values: Any) -> Column:
+    if isinstance(values, np.ndarray):
+        return ArrayColumn(values)
+    if hasattr(values, "isna"):
+        return _from_pandas(values)
+    return _from_polars(values) if hasattr(values, "to_arrow") else ArrowColumn(values)
+
+
+def _from_pandas(series: Any) -> Column:
+    if isinstance(series.dtype, np.dtype) or hasattr(series.dtype, "fill_value"):  # or sparse
+        return ArrayColumn(np.asarray(series))
+    pyarrow = require("pyarrow", "tables", "Reading a pandas table")
+    categories = getattr(series.dtype, "categories", None)
+    if categories is not None and categories.inferred_type in ("interval", "period"):
+        series = getattr(series, "cat", series).rename_categories(str)  # as from pandas.cut
+    return ArrowColumn(pyarrow.array(series))
+
+
+def _from_polars(series: Any) -> Column:
+    require("pyarrow", "tables", "Reading a Polars table")
+    # A Categorical lists the values of other columns too; only an Enum declares its own.
+    is_categorical = type(series.dtype).__name__ == "Categorical"
+    return ArrowColumn((series.cast(str) if is_categorical else series).to_arrow())

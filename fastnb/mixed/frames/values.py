@@ -1,0 +1,154 @@
+"""When two cells hold the same category.
+
+A value's key is a letter for its sort, then one spelling for all the ways to write it. A string
+that spells a number, truth value or time has that value's key, since a file may give it either way.
+"""
+
+import datetime
+import re
+from collections.abc import Collection, Iterable
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastnb.engine.statistics.journal import Journal
+
+# What a column holds. An empty column has only missing cells, and suits every kind.
+NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
+SORTS = {sort[0]: sort for sort in (NUMBERS, STRINGS, BOOLEANS, TIMES)}
+
+_CLOCK = r"\d\d:\d\d:\d\d(?:\.\d+)?"
+# Codes such as 007 and versions such as 1.10 stay as they are written.
+SPELLING = re.compile(
+    r"(?P<truth>(?i:true|false))"
+    r"|(?P<whole>-?(?:0|[1-9]\d{0,400}))(?:\.0+)?"
+    r"|(?P<fraction>-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+    rf"|(?P<moment>\d{{4}}-\d\d-\d\d(?:[T ]{_CLOCK}(?:Z|[-+][\d:]+)?)?)"
+    rf"|(?P<clock>{_CLOCK})"
+    rf"|(?P<days>-?\d+) days(?: \+?(?P<rest>{_CLOCK}))?"
+    r"|(?P<seconds>-?[\d.e+-]+) s",
+    re.ASCII,
+)
+
+
+def sort_of(value: Any) -> str:
+    if isinstance(value, str):
+        return STRINGS
+    if type(value) in (int, float):  # the usual numbers, without the slow tests below
+        return NUMBERS if value == value else EMPTY
+    if isinstance(value, bool | np.bool_):
+        return BOOLEANS
+    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+        return EMPTY
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return TIMES
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return TIMES
+    if isinstance(value, Number) and not isinstance(value, complex):
+        return NUMBERS
+    if hasattr(value, "isoformat"):
+        return TIMES
+    raise ValueError(f"it holds a {type(value).__name__}, which is no number, string or date.")
+
+
+def key_of(value: Any) -> str:
+    """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
+    sort = sort_of(value)
+    if sort == STRINGS:
+        spelt = SPELLING.fullmatch(value)
+        return (spelt and _key_of_spelling(spelt)) or "s" + str.__str__(value)
+    if sort == NUMBERS:
+        if abs(value) == np.inf:
+            raise ValueError("it contains infinity.")
+        return f"n{int(value) if value == int(value) else float(value)}"
+    if sort == TIMES:
+        return "t" + _time_as_text(value)
+    return "" if sort == EMPTY else f"b{value}"
+
+
+def key_of_term(term: str) -> str:
+    """Of a value in a model file; empty if it is none."""
+    if term[0] == "s":
+        return key_of(term[1:])
+    key = key_of(term[1:])
+    return key if key[0] == term[0] else term * (term[0] == "t")
+
+
+def letters_of(keys: Iterable[str]) -> frozenset[str]:
+    return frozenset([key[0] for key in keys if key])
+
+
+class Spellings(NamedTuple):
+    """How a column's values came, which is how they are shown and saved."""
+
+    sort: str
+    letters: frozenset[str]  # of the keys
+    written: dict[str, str]  # the strings that differ from their keys
+
+    @classmethod
+    def of(cls, sort: str, keys: Collection[str], values: Iterable[Any]) -> "Spellings":
+        letters, written = letters_of(keys), {}
+        if sort == STRINGS and letters != {"s"}:
+            pairs = zip(keys, values, strict=True)
+            odd = [(k, str.__str__(value)) for k, value in pairs if k and k[1:] != value]
+            written = dict(sorted(odd, reverse=True))
+        return cls(sort, letters, written)
+
+    def takes(self, sort: str, letters: frozenset[str]) -> bool:
+        """Whether these can be the same column's values."""
+        return sort == self.sort or letters <= self.letters
+
+    def joined(self, other: "Spellings", journal: Journal) -> "Spellings":
+        """Of two spellings the first in order is kept, so that batches don't matter."""
+        for key, text in other.written.items() if self.sort == STRINGS else ():
+            if key not in self.written or text < self.written[key]:
+                journal.set_item(self.written, key, text)
+        return self._replace(letters=self.letters | other.letters)
+
+    def copy(self) -> "Spellings":
+        return self._replace(written=dict(self.written))
+
+    def term_of(self, key: str) -> str:
+        return self.sort[0] + self.written.get(key, key[1:])
+
+    def value_of(self, key: str) -> Any:
+        """A time is given as text."""
+        text = self.written.get(key, key[1:])
+        if self.sort == NUMBERS:
+            return int(text) if text.lstrip("-").isdecimal() else float(text)
+        return text == "True" if self.sort == BOOLEANS else text
+
+
+def _key_of_spelling(spelt: re.Match[str]) -> str | None:
+    text = spelt[0]
+    try:
+        if spelt["truth"]:
+            return "b" + text.capitalize()
+        if spelt["whole"]:
+            return f"n{int(spelt['whole'])}"
+        if spelt["fraction"]:
+            return key_of(float(text)) if repr(float(text)) == text else None
+        if spelt["moment"]:
+            return key_of(datetime.datetime.fromisoformat(text))
+        if spelt["clock"]:
+            return key_of(datetime.time.fromisoformat(text))
+        if spelt["days"]:
+            hours, minutes, seconds = map(float, (spelt["rest"] or "0:0:0").split(":"))
+            return key_of(datetime.timedelta(int(spelt["days"]), seconds, 0, 0, minutes, hours))
+        return "t" + text if repr(float(spelt["seconds"])) == spelt["seconds"] else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _time_as_text(value: Any) -> str:
+    """To the microsecond, and in UTC if it has a zone."""
+    if isinstance(value, np.generic):
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
+    if isinstance(value, datetime.timedelta):
+        return f"{datetime.timedelta.total_seconds(value)} s"
+    if isinstance(value, datetime.datetime):
+        if value.utcoffset() is not None:
+            value = value.astimezone(datetime.UTC)
+        return datetime.datetime.isoformat(value, " ").removesuffix(" 00:00:00")
+    return str(value)
