@@ -127,7 +127,7 @@ def test_ctrl_c(figure, form, n_classes, method):
     X, y = scipy.sparse.csr_array(arrays, (n_rows, n_columns)), np.arange(n_rows) % n_classes
     first = (X[:n_classes], y[:n_classes])
     model = fastnb.MultinomialNB().fit(*first)
-    assert isinstance(model._state.statistics.block.table.store, forms.SparseStore) == (
+    assert isinstance(model._state.statistics.likelihood.table.form, forms.SparseCounts) == (
         form == "sparse"
     )
     start = time.perf_counter()
@@ -138,6 +138,8 @@ def test_ctrl_c(figure, form, n_classes, method):
         waits.append(seconds_to_stop(lambda: getattr(model, method)(X, y), share * whole))
         is_whole = np.array_equal(model.class_count_, after)
         assert_array_equal(model.class_count_, after if is_whole else before)
-        assert model.class_count_.sum() * 100 == model._state.statistics.block.table.totals.sum()
+        assert (
+            model.class_count_.sum() * 100 == model._state.statistics.likelihood.table.totals.sum()
+        )
     longest = max(wait for wait in waits if wait is not None)
     figure(f"Ctrl-C in {method}, {form}, {X.nnz:,} entries: longest wait", longest, "s", 1)

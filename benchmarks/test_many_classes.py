@@ -35,7 +35,7 @@ scored = time.perf_counter()
 assert (labels[:, 0] == y).mean() > 0.1
 model.save(sys.argv[2])
 peak = re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]
-cells = model._state.statistics.block.table.store.n_filled()
+cells = model._state.statistics.likelihood.table.form.n_filled()
 print(json.dumps([fitted - start, scored - fitted, 1024 * int(peak), cells]))
 """
 

@@ -1,5 +1,6 @@
 """Plain-text tables, in which users' text stays text."""
 
+import sys
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -33,3 +34,15 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
         cells = [row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]
         lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
+
+
+def abridged(name: Any, most: int = 40) -> str:
+    """A long name loses its middle, since those of one family tend to differ at the end."""
+    text = shown(name, sys.maxsize)
+    end = (most - 3) // 2
+    return text if len(text) <= most else f"{text[: most - 3 - end]}...{text[-end:]}"
+
+
+def amount(weight: float) -> str:
+    """A number of rows, or their weight."""
+    return f"{weight:.0f}" if 1000 <= weight < 1e15 else f"{weight:.4g}"

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastnb import parameters
+from fastnb.display import abridged, amount
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
-from fastnb.evaluation.summary import abridged, amount
 from fastnb.extras import require
+from fastnb.models import internals
 from fastnb.models.gaussian import GaussianNB
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ def distributions(model: Any, column: str | int, ax: "Axes | None" = None) -> "A
 
     def density(values: Floats) -> Floats:
         if not isinstance(model, GaussianNB):
-            return np.exp(model._column_log_likelihood(column, values))
+            return np.exp(internals.column_log_likelihood(model, column, values))
         spread = np.where(std > 0, std, np.nan)
         distance = (values[:, np.newaxis] - mean) / spread
         return np.exp(-(distance**2) / 2) / (spread * math.sqrt(2 * math.pi))

@@ -7,10 +7,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import fastnb
+from fastnb.mixed.columns.registry import LIKELIHOODS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,6 +25,8 @@ OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    with mock.patch.dict(LIKELIHOODS):  # a page adds a kind of column
+        yield
 
 
 @pytest.mark.parametrize(
@@ -52,6 +56,14 @@ def test_docstring_examples():
     ]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
+
+
+def test_the_source_files_that_the_manual_names_exist():
+    sources = [path.as_posix() + "/" * path.is_dir() for path in ROOT.glob("[fbet]*/**/*")]
+    for page in ("architecture", "contributing"):
+        text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+        for name in re.findall(r"`([\w/]+(?:\.pyx?|/))`", text):
+            assert name == "build/" or any(f"/{name}" in source for source in sources), name
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)

@@ -1,9 +1,12 @@
 """Imports point one way, and the stubs describe the compiled modules."""
 
+import ast
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 import fastnb
 
@@ -35,27 +38,67 @@ SOURCES = sorted(
 )
 
 
-def layers_imported_by(source):
+# Within these, each folder imports only itself and those listed for it.
+FOLDERS = {
+    "engine": {
+        "runtime": [],
+        "inputs": ["runtime"],
+        "weights": ["runtime", "inputs"],
+        "statistics": ["runtime", "inputs", "weights"],
+        "distributions": ["runtime", "inputs", "weights", "statistics"],
+        "scoring": ["runtime", "inputs", "weights"],  # back ends read weights and nothing else
+    },
+}
+ABOVE_MODELS = LAYERS[: LAYERS.index("models")]
+NAMED_TUPLE = {"_asdict", "_fields", "_replace"}
+
+
+def imported_by(source, depth=1):
     text = (PACKAGE / source).read_text(encoding="utf-8")
     assert not re.search(r"^\s*from \.", text, re.MULTILINE), f"{source} has a relative import"
-    return set(
-        re.findall(r"^\s*(?:from|c?import) fastnb\b(?:\.| import )?(\w*)", text, re.MULTILINE)
-    )
+    pattern = r"^\s*(?:from|c?import) fastnb\b(?:\.| import )?(\w*)(?:\.| c?import )?(\w*)"
+    return {found[0] if depth == 1 else found for found in re.findall(pattern, text, re.MULTILINE)}
 
 
 def test_imports_point_down():
     assert SOURCES
     for source in SOURCES:
-        layer = source.with_suffix("").parts[0]
+        layer, *inner = source.with_suffix("").parts
         if layer != "reference":
             public = {"", "__version__"} if layer == "cli" else set()
-            assert layers_imported_by(source) <= {*public, *LAYERS[LAYERS.index(layer) :]}, source
+            assert imported_by(source) <= {*public, *LAYERS[LAYERS.index(layer) :]}, source
+        if layer in FOLDERS and len(inner) > 1:
+            folders = {folder for own, folder in imported_by(source, 2) if own == layer}
+            assert folders <= {inner[0], *FOLDERS[layer][inner[0]]}, source
 
 
 def test_the_reference_stands_alone():
-    assert not layers_imported_by("reference.py")
+    assert not imported_by("reference.py")
 
 
+def private_members_in(text):
+    """Those of other objects than `self`, unless the module itself defines them."""
+    tree = ast.parse(text)
+    own = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    found = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") not in ("self", "cls"):
+            found.add(node.attr)
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "").endswith("attr"):
+            found.add(str(getattr(node.args[1], "value", "")))
+        elif isinstance(node, ast.ImportFrom):
+            found.update(alias.name for alias in node.names)
+    return {name for name in found if re.fullmatch(r"_[a-z]\w*", name)} - own - NAMED_TUPLE
+
+
+def test_the_layers_above_the_models_use_no_private_member():
+    assert private_members_in("model._state; getattr(model, '_kind')") == {"_state", "_kind"}
+    for source in SOURCES:
+        if source.with_suffix("").parts[0] in ABOVE_MODELS:
+            assert not private_members_in((PACKAGE / source).read_text("utf-8")), source
+
+
+@pytest.mark.slow
 def test_stubs_match_the_compiled_modules(tmp_path):
     compiled = [source for source in SOURCES if source.suffix == ".pyx"]
     assert {source.with_suffix(".pyi") for source in compiled} <= set(SOURCES)

@@ -12,6 +12,7 @@ from fastnb.display import shown
 from fastnb.io.reader import FileError, Reader, find_column
 from fastnb.mixed.frames.column import ArrowColumn, Key
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
+from fastnb.models import internals
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
@@ -30,7 +31,7 @@ def named(reader: Reader, flag: str) -> str:
 
 def sorts_of(model: Any) -> Sorts:
     if isinstance(model, MixedNB):
-        return model._column_sorts()
+        return internals.column_sorts(model)
     if isinstance(model, TextNB):
         return {0: STRINGS}
     keys = getattr(model, "feature_names_in_", range(model.n_features_in_))

@@ -20,6 +20,7 @@ from fastnb.evaluation.refitting import ask
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
 from fastnb.files import replacing
+from fastnb.models import internals
 
 
 class Method(NamedTuple):
@@ -92,7 +93,7 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method) -> Report:
     with messages.about(file, numbers):
         refuse_unique_labels(files, y)
         model = files.recipe.settled(files.model, X)
-        model = model._settled(model._rows(X))
+        model = internals.settled(model, X)
         describe(files, model)
         if method.fold is None:
             return fastnb.cross_validate(model, X, y, folds, method.seed, weights)

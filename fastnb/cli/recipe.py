@@ -11,6 +11,7 @@ from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import Reader
 from fastnb.mixed.kinds import NUMERIC_KINDS
+from fastnb.models import internals
 
 ALPHAS = [1.0, 0.3, 0.1, 0.03, 0.01]
 TEXT_GRID = {"kind": ["multinomial", "complement"], "weighting": ["count", "binary", "log-l2"]}
@@ -25,8 +26,8 @@ class Recipe:
             with messages.about(path := self.text["stop_words"]):
                 self.text["stop_words"] = Path(path).read_text("utf-8-sig").split()
         # A wrong value is refused before any file is read.
-        self.model({})._check_settings(1)
-        self._text_model(self.parameters)._check_settings(1)
+        internals.settings_of(self.model({}), 1)
+        internals.settings_of(self._text_model(self.parameters), 1)
 
     def named_kinds(self, reader: Reader) -> dict[str, str]:
         kinds: dict[str, str] = {}
@@ -45,11 +46,16 @@ class Recipe:
         """The model with the text options on each column that X shows to be text."""
         if not self.text or hasattr(model, "classes_"):
             return model
-        own, kinds = model._named_kinds(), model._settled(model._rows(X))._named_kinds()
+        own, kinds = (
+            internals.named_kinds(model),
+            internals.named_kinds(internals.settled(model, X)),
+        )
         if "text" not in kinds.values():
             raise ValueError(f"no column is text, so {_flag(self.text)} does nothing. See --text.")
         text = self._text_model(self.parameters)
-        return model._blank(columns={**own, **{k: text for k, v in kinds.items() if v == "text"}})
+        return internals.blank(
+            model, columns={**own, **{k: text for k, v in kinds.items() if v == "text"}}
+        )
 
     def _text_model(self, parameters: dict[str, Any], **options: Any) -> TextNB:
         return TextNB(**_shared(parameters), **self.text | options)
@@ -58,7 +64,10 @@ class Recipe:
         """What tuning may try: whatever suits the columns, and no flag has set."""
         if "temperature" in self.parameters:
             raise ValueError("--tune fits the temperature, so --temperature can't go with it.")
-        own, kinds = model._named_kinds(), model._settled(model._rows(X))._named_kinds()
+        own, kinds = (
+            internals.named_kinds(model),
+            internals.named_kinds(internals.settled(model, X)),
+        )
         texts = [key for key, kind in kinds.items() if kind == "text"]
         has_numbers = any(kind in NUMERIC_KINDS and key not in own for key, kind in kinds.items())
         numeric = NUMERIC_KINDS if has_numbers and "numeric" not in self.parameters else None

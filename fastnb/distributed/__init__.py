@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastnb.distributed import shards
-from fastnb.engine.runtime.warn import type_name, warn, warning_once
+from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.extras import require
+from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 
 __all__ = ["fit", "predict"]
@@ -25,13 +26,15 @@ def fit(
     """
     engine = _engine(model, data)
     _check_parameters(model)
-    if model._overridden("fit", "partial_fit") == ["fit"]:
+    if internals.overridden(model, "fit", "partial_fit") == ["fit"]:
         warn(
             f"A cluster learns with partial_fit, so {type(model).__name__}'s own fit is not "
             "called. Give it a partial_fit that does the same."
         )
     with warning_once():
-        return shards.finished(model, engine.fit(model._blank(), data, y, label, sample_weight))
+        return shards.finished(
+            model, engine.fit(internals.blank(model), data, y, label, sample_weight)
+        )
 
 
 def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
@@ -41,19 +44,18 @@ def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
     `prediction` column, and with `proba` also a `probability` column in the order of `classes_`.
     """
     engine = _engine(model, data)
-    model._scorer()  # an unfitted model is refused here, not on a worker
+    internals.weights_of(model)  # an unfitted model is refused here, not on a worker
     return engine.predict(copy.deepcopy(model), data, proba)
 
 
 def _check_parameters(model: NaiveBayes) -> None:
     """Only the data can tell its width, so a parameter for each feature is taken at its word."""
     per_feature = (getattr(model, name, None) for name in ("alpha", "min_categories"))
-    model._check_settings(max(np.asarray(value, object).size for value in per_feature) or 1)
+    internals.settings_of(model, max(np.asarray(value, object).size for value in per_feature) or 1)
 
 
 def _engine(model: Any, data: Any) -> Any:
-    if not isinstance(model, NaiveBayes):
-        raise TypeError(f"model must be one of fastnb's, not a {type_name(model)}.")
+    internals.kind_of(model)
     package = type(data).__module__.partition(".")[0]
     if package == "dask" and hasattr(data, "shape"):
         return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")

@@ -7,12 +7,14 @@ from typing import Any
 
 import dask
 import dask.array as da
+import dask.dataframe
 import numpy as np
 import pandas as pd
 
 from fastnb.distributed import frames, shards
 from fastnb.engine.inputs.labels import as_label_array
 from fastnb.mixed.kinds import SAMPLE_ROWS
+from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
 
@@ -56,7 +58,7 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     if not isinstance(data, da.Array):
         data = _as_frame(data)
         data = data[frames.features_to_score(model, list(data.columns), _strings(data))]
-        meta = _score_frame(data._meta, model, proba, {"number": 0})
+        meta = _score_frame(dask.dataframe.utils.make_meta(data), model, proba, {"number": 0})
         return data.map_partitions(_score_frame, shared, proba, meta=meta, enforce_metadata=False)
     data = _by_rows(model, data)
     if not isinstance(model, TextNB) and not np.isnan(data.shape[1]):
@@ -151,7 +153,7 @@ def _as_input(model: Any, part: Any) -> Any:
 
 def _learn(blank: Any, number: int, X: Any, y: Any, weights: Any = None) -> Any:
     """The partition's model, which is unfitted if there are no rows."""
-    model = blank._blank(n_jobs=TASK_CORES)
+    model = internals.blank(blank, n_jobs=TASK_CORES)
     if len(y) or X.shape[0]:
         with shards.in_partition(number):
             model.partial_fit(X, y, sample_weight=weights)

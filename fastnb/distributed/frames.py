@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fastnb.engine.inputs.frames import Header
-from fastnb.mixed.frames.frame import Table
-from fastnb.models import checks
+from fastnb.models import checks, internals
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
 
@@ -68,14 +66,12 @@ def features_to_learn(
         raise ValueError("The data has no column to learn from, besides the label and the weights.")
     _refuse_strings(model, features, strings)
     if isinstance(model, MixedNB):  # its `columns` can be checked on the names alone
-        model._named_by_key(
-            Table((1, len(features)), Header.of_keys(features), features.__getitem__)
-        )
+        internals.named_kinds(model, features)
     return features
 
 
 def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> list[Any]:
-    names = model._state.statistics.header.names
+    names = internals.weights_of(model).header.names
     if isinstance(model, TextNB) and (names is None or names[0] not in columns):
         return _text_column(strings)
     if names is None:
@@ -90,8 +86,8 @@ def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> lis
 
 def name_column(model: Any, features: list[Any]) -> Any:
     """A TextNB remembers its column, to tell it later from other strings, such as the label."""
-    if isinstance(model, TextNB) and model._state is not None and isinstance(features[0], str):
-        model._state.statistics.header = Header((features[0],))
+    if isinstance(model, TextNB) and hasattr(model, "classes_") and isinstance(features[0], str):
+        model.feature_names_in_ = features[:1]
     return model
 
 
@@ -102,10 +98,12 @@ def settled(model: Any, features: list[Any], sample: Sample) -> Any:
     first = sample(features, False)
     if not len(first):
         return model
-    model = model._settled(model._rows(first))
-    kinds = dict(model._named_kinds())
-    for key, name in zip(model._rows(first).keys(), features, strict=True):
+    model = internals.settled(model, first)
+    kinds = dict(internals.named_kinds(model))
+    for key, name in zip(internals.rows_of(model, first).keys(), features, strict=True):
         if key not in kinds and len(values := sample([name], True)):
             alone = MixedNB(numeric=model.numeric)
-            (kinds[key],) = alone._settled(alone._rows(values))._named_kinds().values() or [None]
-    return model._blank(columns={key: kind for key, kind in kinds.items() if kind})
+            (kinds[key],) = internals.named_kinds(internals.settled(alone, values)).values() or [
+                None
+            ]
+    return internals.blank(model, columns={key: kind for key, kind in kinds.items() if kind})

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from fastnb.models import internals
+
 FAN_IN = 8  # models that one task merges
 
 
@@ -23,7 +25,7 @@ def in_partition(number: int, first_row: int = 0) -> AbstractContextManager[None
 
 
 def merged(blank: Any, models: Iterable[Any]) -> Any:
-    total = blank._blank()
+    total = internals.blank(blank)
     for model in models:
         with _failing_in("merging partitions"):
             total.merge(model)
@@ -32,8 +34,8 @@ def merged(blank: Any, models: Iterable[Any]) -> Any:
 
 def finished(blank: Any, total: Any) -> Any:
     """The model for the caller, checked as `fit` checks all the rows."""
-    model = blank._blank().merge(total)
-    if model._state is None:
+    model = internals.blank(blank).merge(total)
+    if (statistics := internals.statistics_of(model)) is None:
         raise ValueError("The data has no rows.")
-    model._check_whole(model._state.statistics, model._settings(model._state))
+    internals.settings_of(model, statistics.likelihood.n_columns).check_whole(statistics)
     return model

@@ -48,7 +48,7 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     added = ["prediction", "probability"][: 1 + proba]
     for name in set(added) & {column.lower() for column in data.columns}:
         raise ValueError(f"The data has a {name!r} column already. Rename it or drop it.")
-    is_named = model._state.statistics.header.names is not None
+    is_named = hasattr(model, "feature_names_in_")
     features = None if is_named else _vector_column(model, data, data.columns)
     features = features or frames.features_to_score(model, data.columns, _strings(data))
     columns = _columns(data, features)

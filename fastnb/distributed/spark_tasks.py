@@ -9,6 +9,7 @@ from pyspark import TaskContext, cloudpickle  # it also carries a subclass defin
 
 from fastnb.distributed import shards
 from fastnb.distributed.vectors import as_rows
+from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
 
@@ -47,7 +48,11 @@ def _gathered(batches: Iterator[Any], most_bytes: int) -> Iterator[Any]:
 
 def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     """One row: the partition's number and its model, which is unfitted if there are no rows."""
-    model, number, first_row = blank._blank(n_jobs=_task().cpus()), _task().partitionId(), 0
+    model, number, first_row = (
+        internals.blank(blank, n_jobs=_task().cpus()),
+        _task().partitionId(),
+        0,
+    )
     for table in _gathered(batches, LEARNT_BYTES if isinstance(blank, MixedNB | TextNB) else 0):
         with shards.in_partition(number, first_row):
             X = _as_input(model, pa.table(table.columns[: len(features)], features))

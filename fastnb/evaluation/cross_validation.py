@@ -7,10 +7,11 @@ import numpy as np
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.machine import require_memory
-from fastnb.engine.runtime.warn import type_name, warning_once
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.held_out import CountedFolds, Folds, LogsIf, underflow
 from fastnb.evaluation.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.report import Report, with_logs
+from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 
 
@@ -27,9 +28,8 @@ def cross_validate(
 
 
 def split(model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any) -> Folds:
-    if not isinstance(model, NaiveBayes):
-        raise TypeError(f"model must be one of fastnb's, not a {type_name(model)}.")
-    way = RefittedFolds if model._overridden(*OVERRIDABLE) else CountedFolds
+    internals.kind_of(model)
+    way = RefittedFolds if internals.overridden(model, *OVERRIDABLE) else CountedFolds
     return way(model, X, y, folds, seed, sample_weight)
 
 

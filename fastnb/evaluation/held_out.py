@@ -16,9 +16,10 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds import deal
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
-from fastnb.models import checks
+from fastnb.models import checks, internals
 from fastnb.models.base import NaiveBayes
-from fastnb.models.state import Settings, State
+from fastnb.models.settings import Settings
+from fastnb.models.state import State
 
 FEW_FOLDS = 16  # up to this many are each counted once and kept
 
@@ -117,22 +118,24 @@ class CountedFolds(Folds):
     """It puts each fold's model together from statistics."""
 
     def __init__(self, model: Any, X: Any, *others: Any) -> None:
-        self.X = model._rows(X)
+        self.X = internals.rows_of(model, X)
         super().__init__(model, self.X.n_rows, *others)
         self._taken: dict[range, Any] = {}
 
     def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
-        settled = [model._settled(self.X) for model in models]
-        ways = [model._way_of_counting() for model in settled]
+        settled = [internals.settled(model, self.X) for model in models]
+        ways = [internals.way_of_counting(model) for model in settled]
         for first in sorted(set(map(ways.index, ways))):  # those that count alike share the counts
             group = [i for i, way in enumerate(ways) if way == ways[first]]
             settings: dict[int, Settings] = {}
             for fold, training in self._trainings(settled[first]):
                 for i in group:
                     if i not in settings:
-                        settings[i] = settled[i]._check_settings(training.block.n_columns)
+                        settings[i] = internals.settings_of(
+                            settled[i], training.likelihood.n_columns
+                        )
                         if len(models) == 1:
-                            State(training).warn_of(training.block.doubts(settings[i].block))
+                            State(training).warn_of_doubts(settings[i], has_new_labels=False)
                     yield i, self._answers_of(settled[i], settings[i], fold, training, logs_if)
 
     def _answers_of(
@@ -141,10 +144,10 @@ class CountedFolds(Folds):
         rows, X, known = self.rows(fold), self._take(fold), training.classes
         prior = settings.prior.among(known, len(self.labels.classes))
         try:
-            scorer, logs = model._derive(training, settings._replace(prior=prior)), None
-            probabilities = model._answer(scorer, X, Output.PROBABILITIES)
+            scorer, logs = settings._replace(prior=prior).scorer(training), None
+            probabilities = internals.answer(model, scorer, X, Output.PROBABILITIES)
             if logs_if(probabilities):
-                logs = model._answer(scorer, X, Output.LOG_PROBABILITIES)
+                logs = internals.answer(model, scorer, X, Output.LOG_PROBABILITIES)
         except ValueError as error:
             error.add_note(f"This was in the held-out fold that starts at row {rows[0]}.")
             raise
@@ -161,13 +164,13 @@ class CountedFolds(Folds):
         _, codes, weights, _ = self.labels
         rows = self.rows(folds)
         weights = None if weights is None else weights[rows]
-        return model._count(self._take(folds), codes[rows], weights, state)[0]
+        return internals.count(model, self._take(folds), codes[rows], weights, state).statistics
 
     def _trainings(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
         """Each is valid until the next is asked for. `model` is settled, and says how to count."""
         _, codes, weights, _ = self.labels
         # A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.
-        if model._forgets_exactly and (weights is None or weights.all()):
+        if internals.forgets_exactly(model) and (weights is None or weights.all()):
             trainings = self._by_subtracting(model)
         else:
             trainings = self._by_adding(model)
@@ -177,11 +180,11 @@ class CountedFolds(Folds):
                     raise ValueError("All the rows outside one fold have a sample_weight of zero.")
                 yield fold, training
         except ValueError:
-            model._count(self.X, codes, weights, None)  # raises it with the caller's row number
+            internals.count(model, self.X, codes, weights)  # raises it with the caller's row number
             raise
 
     def _by_subtracting(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
-        state = State(*model._count(self.X, self.labels.codes, self.labels.weights, None))
+        state = internals.count(model, self.X, self.labels.codes, self.labels.weights)
         for number in range(self.n_folds):
             fold, journal = range(number, number + 1), Journal()
             state.statistics.add(self._count(model, fold, state), -1, journal)

@@ -5,11 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from fastnb import parameters
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.inputs.labels import locate
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
 from fastnb.evaluation.held_out import Answers, Folds, LogsIf
+from fastnb.models import internals
+from fastnb.models.base import NaiveBayes
+from fastnb.models.settings import Prior
 
 OVERRIDABLE = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba")
 
@@ -31,7 +35,9 @@ class RefittedFolds(Folds):
             )
             weighted = {} if weights is None else {"sample_weight": weights[others]}
             for i, model in enumerate(models):
-                own = model._blank(**_prior_of(model, np.unique(codes[others]), len(classes)))
+                own = internals.blank(
+                    model, **_prior_of(model, np.unique(codes[others]), len(classes))
+                )
                 own.fit(_take(self.X, others), classes[codes[others]], **weighted)
                 yield i, self._answers_of(own, rows, logs_if)
 
@@ -46,7 +52,11 @@ def ask(model: Any, X: Any, logs_if: LogsIf) -> tuple[Floats, Floats | None, Arr
 
     The labels are positions among its classes, or None if they are just the likeliest.
     """
-    own = model._overridden(*OVERRIDABLE) if hasattr(model, "_overridden") else ["predict_proba"]
+    own = (
+        internals.overridden(model, *OVERRIDABLE)
+        if isinstance(model, NaiveBayes)
+        else ["predict_proba"]
+    )
     # A subclass's `fit` and `predict_proba` may change X in a way that no other method knows of.
     has_logs = "predict_log_proba" in own or not own or own in (["fit"], ["predict"])
     if isinstance(X, Iterator):
@@ -67,11 +77,10 @@ def ask(model: Any, X: Any, logs_if: LogsIf) -> tuple[Floats, Floats | None, Arr
 
 def _prior_of(model: Any, known: Array, n_classes: int) -> dict[str, Any]:
     """A given prior, for a fold's model that lacks some classes."""
-    prior = model._prior()
-    if prior.given is None or len(known) == n_classes:
-        return {}
     name = "priors" if hasattr(model, "priors") else "class_prior"
-    return {name: prior.among(known, n_classes).given}
+    if getattr(model, name, None) is None or len(known) == n_classes:
+        return {}
+    return {name: Prior(parameters.prior(model, name)).among(known, n_classes).given}
 
 
 def _take(X: Any, rows: Indices) -> Any:

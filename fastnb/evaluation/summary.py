@@ -1,38 +1,22 @@
-"""A report as text."""
+"""A report as text. It reads only a report's public members."""
 
 import math
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from fastnb.display import aligned, shown, width
-
-if TYPE_CHECKING:
-    from fastnb.evaluation.report import Report
+from fastnb.display import abridged, aligned, amount, width
 
 LINE_WIDTH = 100
 MOST_MATRIX_CLASSES = 50
 
 
-def summary(report: "Report") -> str:
+def summary(report: Any) -> str:
     names = [abridged(label) for label in report.classes.tolist()]
     return "\n\n".join([_overall(report), _by_class(report, names), _matrix(report, names)])
 
 
-def abridged(name: Any, most: int = 40) -> str:
-    """A long name loses its middle, since those of one family tend to differ at the end."""
-    text = shown(name, sys.maxsize)
-    end = (most - 3) // 2
-    return text if len(text) <= most else f"{text[: most - 3 - end]}...{text[-end:]}"
-
-
-def amount(weight: float) -> str:
-    """A number of rows, or their weight."""
-    return f"{weight:.0f}" if 1000 <= weight < 1e15 else f"{weight:.4g}"
-
-
-def _overall(report: "Report") -> str:
+def _overall(report: Any) -> str:
     right = report.confusion.trace()
     wrong = report.confusion[~np.eye(len(report.classes), dtype=bool)].sum()
     rows = [
@@ -51,7 +35,7 @@ def _overall(report: "Report") -> str:
     return aligned(rows)
 
 
-def _by_class(report: "Report", names: list[str]) -> str:
+def _by_class(report: Any, names: list[str]) -> str:
     size = "Rows" if report.weights is None else "Weight"
     rows = [["Class", "Precision", "Recall", "F1", "ROC AUC", size]]
     measures = np.column_stack([report.precision, report.recall, report.f1, report.roc_auc])
@@ -61,7 +45,7 @@ def _by_class(report: "Report", names: list[str]) -> str:
     return aligned(rows)
 
 
-def _matrix(report: "Report", names: list[str]) -> str:
+def _matrix(report: Any, names: list[str]) -> str:
     """Columns are headed by the classes' names where those fit a line, and otherwise numbered."""
     if len(names) > MOST_MATRIX_CLASSES:
         return f"The confusion matrix of {len(names)} classes is too wide to print: see .confusion"

@@ -13,6 +13,8 @@ from fastnb.evaluation.held_out import Folds
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.temperature import fit_temperature
 from fastnb.kernels.read.matrix import Matrix
+from fastnb.models import internals
+from fastnb.models.answering import RULED_OUT
 from fastnb.models.base import NaiveBayes
 
 Model = TypeVar("Model", bound=NaiveBayes)
@@ -49,15 +51,17 @@ def tune(
     """
     with warning_once(UNFAMILIAR):
         held_out = split(model, X, y, folds, seed, sample_weight)
-        tried = _combinations(GRIDS.get(model._kind, COUNT_GRID) if grid is None else grid)
+        tried = _combinations(
+            GRIDS.get(internals.kind_of(model), COUNT_GRID) if grid is None else grid
+        )
         plain = {"temperature": 1.0} if "temperature" in model.get_params() else {}
-        candidates = [model._blank(**changes | plain) for changes in tried]
-        with warning_once("ruled out"):  # a candidate's fault, which its measures show
+        candidates = [internals.blank(model, **changes | plain) for changes in tried]
+        with warning_once(RULED_OUT):  # a candidate's fault, which its measures show
             measures = _measure(candidates, held_out)
         ranking = np.lexsort((measures[:, 1].round(9), -measures[:, 0].round(12)))
 
         classes, codes, weights, _ = held_out.labels
-        tuned = model._blank(**tried[ranking[0]])
+        tuned = internals.blank(model, **tried[ranking[0]])
         if plain:
             report = held_out_report(candidates[ranking[0]], held_out, lambda _: True)
             tuned.temperature = fit_temperature(log_probabilities(report), codes, weights)

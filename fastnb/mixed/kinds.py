@@ -12,7 +12,6 @@ from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
 
 NUMERIC_KINDS = ("gaussian", "kernel", "bins")
-KINDS = (*NUMERIC_KINDS, "poisson", "categorical", "text", "ignore")
 
 SAMPLE_ROWS = 2000
 LEAST_ID_ROWS = 20

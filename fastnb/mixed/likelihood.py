@@ -5,36 +5,26 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.runtime.warn import a_few
-from fastnb.engine.statistics.likelihood import Block, Change
+from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt
-from fastnb.mixed.columns.base import ColumnBlock, ColumnSettings, Lines
-from fastnb.mixed.columns.categories import CategoryBlock
-from fastnb.mixed.columns.numbers import BinsBlock, KernelBlock, NormalBlock
-from fastnb.mixed.columns.poisson import PoissonBlock
-from fastnb.mixed.columns.words import WordsBlock
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Term
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
+from fastnb.mixed.columns.registry import LIKELIHOODS
 from fastnb.mixed.frames.column import ArrayColumn, Column, Key, naming
-from fastnb.mixed.frames.frame import Table
+from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
-from fastnb.mixed.stacks import ColumnParts
 from fastnb.text.likelihood import TextSettings
 
 T = TypeVar("T")
 
-BLOCKS: dict[str, type[ColumnBlock]] = {
-    "gaussian": NormalBlock,
-    "kernel": KernelBlock,
-    "bins": BinsBlock,
-    "poisson": PoissonBlock,
-    "categorical": CategoryBlock,
-    "text": WordsBlock,
-}
 WORK_PER_CELL = 16
 SHORT_TABLE = 20_000  # rows; below this a column's time goes to Python, which threads can't share
 
@@ -47,13 +37,13 @@ class MixedSettings(NamedTuple):
 
 
 def each_column(
-    table: Table, layout: Layout, n_jobs: int | None, work: Callable[[Key, Column], T]
-) -> dict[Key, T]:
+    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Key, Column], T]
+) -> list[T]:
     """`work` on every column that isn't ignored, with threads taking whole columns.
 
     An unsettled column reads as all missing, whatever it holds.
     """
-    keys = [key for key, kind in layout.kinds.items() if kind != "ignore"]
+    keys = layout.used()
     positions = table.positions(list(layout.kinds), keys)
 
     def run(key: Key) -> T:
@@ -63,95 +53,99 @@ def each_column(
             return work(key, table.column(positions[key]))
 
     work_in_all = WORK_PER_CELL * table.n_rows * len(keys) if table.n_rows >= SHORT_TABLE else 0
-    return dict(
-        zip(keys, pool.apply(run, keys, pool.count_threads(n_jobs, work_in_all)), strict=True)
-    )
+    return pool.apply(run, keys, pool.count_threads(n_jobs, work_in_all))
 
 
-class MixedBlock(Block):
-    """`blocks` has the columns that aren't ignored."""
+class MixedLikelihood(Likelihood):
+    """`columns` has the likelihoods of those that aren't ignored."""
 
-    def __init__(self, layout: Layout, blocks: dict[Key, ColumnBlock]) -> None:
-        self.layout, self.blocks, self.n_columns = layout, blocks, len(layout.kinds)
+    layout: Layout
+
+    def __init__(self, layout: Layout, columns: dict[Key, ColumnLikelihood]) -> None:
+        self.layout, self.columns, self.n_columns = layout, columns, len(layout.kinds)
 
     @classmethod
-    def count(cls, table: Table, layout: Layout, labels: Labels, settings: MixedSettings) -> Self:
+    def count(cls, table: Frame, layout: Layout, labels: Labels, settings: MixedSettings) -> Self:
         kinds = layout.kinds
 
-        def count(key: Key, column: Column) -> ColumnBlock:
-            return BLOCKS[kinds[key]].count(column, labels, _settings_of(key, kinds, settings))
+        def count(key: Key, column: Column) -> ColumnLikelihood:
+            return LIKELIHOODS[kinds[key]].count(column, labels, _settings_of(key, kinds, settings))
 
-        return cls(layout, each_column(table, layout, settings.column.n_jobs, count))
+        counted = each_column(table, layout, settings.column.n_jobs, count)
+        return cls(layout, dict(zip(layout.used(), counted, strict=True)))
 
     def add(self, other: Self, change: Change) -> None:
-        layout, blocks = self.layout.joined(other.layout), dict(self.blocks)
+        layout, columns = self.layout.joined(other.layout), dict(self.columns)
         sources = np.full(len(change.classes), -1)
         sources[change.rows] = np.arange(len(change.rows))
-        for key, block in self.blocks.items():
+        for key, column in self.columns.items():
             if key in other.layout.unsettled:
                 continue
             with naming(key):
                 if key not in self.layout.unsettled:
-                    block.add(other.blocks[key], change)
+                    column.add(other.columns[key], change)
                 elif change.sign > 0:
-                    blocks[key] = other.blocks[key].arranged(sources)
+                    columns[key] = other.columns[key].arranged(sources)
                 else:
                     raise NotLearnt("the model has no values")
-        change.journal.set(self, layout=layout, blocks=blocks)
+        change.journal.set(self, layout=layout, columns=columns)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        blocks = {key: block.arranged(sources, factor) for key, block in self.blocks.items()}
-        return type(self)(self.layout, blocks)
+        columns = {key: column.arranged(sources, factor) for key, column in self.columns.items()}
+        return type(self)(self.layout, columns)
 
-    def _each(self, settings: MixedSettings, work: Callable[[Key, ColumnBlock, Any], T]) -> list[T]:
+    def _each(
+        self, settings: MixedSettings, work: Callable[[Key, ColumnLikelihood, Any], T]
+    ) -> list[T]:
         results = []
-        for key, block in self.blocks.items():
+        for key, column in self.columns.items():
             with naming(key):
-                results.append(work(key, block, _settings_of(key, self.layout.kinds, settings)))
+                results.append(work(key, column, _settings_of(key, self.layout.kinds, settings)))
         return results
 
     def doubts(self, settings: MixedSettings) -> dict[Any, str]:
         doubts: dict[Any, str] = {}
         for position, key in enumerate(self.layout.kinds):
-            if block := self.blocks.get(key):
-                doubts |= block.doubts(_settings_of(key, self.layout.kinds, settings))
-                if doubt := block.doubt(key, not settings.named.isdisjoint((key, position))):
+            if column := self.columns.get(key):
+                doubts |= column.doubts(_settings_of(key, self.layout.kinds, settings))
+                if doubt := column.doubt(key, not settings.named.isdisjoint((key, position))):
                     doubts[KIND, key] = f"Column {a_few([key])}: {doubt}"
         return doubts
 
-    def parts(self, settings: MixedSettings, class_weights: Floats) -> ColumnParts:
-        parts = self._each(settings, lambda key, block, own: (key, block.part(own, class_weights)))
-        return ColumnParts(self.layout, dict(parts))
+    def terms(self, settings: MixedSettings, class_weights: Floats) -> list[Term]:
+        """One for each column that isn't ignored, in order."""
+        return self._each(settings, lambda key, column, own: column.terms(own, class_weights)[0])
 
     def lines(
         self, settings: MixedSettings, class_weights: Floats
     ) -> dict[Key, tuple[Lines, Lines]]:
         return dict(
-            self._each(settings, lambda key, block, own: (key, block.lines(own, class_weights)))
+            self._each(settings, lambda key, column, own: (key, column.lines(own, class_weights)))
         )
 
     def contrasts(
         self, settings: MixedSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
-        return self._each(
-            settings, lambda key, block, own: block.contrast(own, class_weights, [key])
+        each = self._each(
+            settings, lambda key, column, own: column.contrasts(own, class_weights, [key])
         )
+        return [contrast for contrasts in each for contrast in contrasts]
 
     def write(self, record: Record) -> None:
         self.layout.write(record)
         for position, key in enumerate(self.layout.kinds):
-            if key in self.blocks:
-                self.blocks[key].write(record.section(str(position)))
+            if key in self.columns:
+                self.columns[key].write(record.section(str(position)))
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
         layout = Layout.read(record)
-        blocks = {
-            key: BLOCKS[kind].read(record.section(str(position)), n_classes)
+        columns = {
+            key: LIKELIHOODS[kind].read(record.section(str(position)), n_classes)
             for position, (key, kind) in enumerate(layout.kinds.items())
             if kind != "ignore"
         }
-        return cls(layout, blocks)
+        return cls(layout, columns)
 
 
 def _settings_of(key: Key, kinds: dict[Key, str], settings: MixedSettings) -> Any:

@@ -3,14 +3,10 @@
 from typing import Any, ClassVar
 
 from fastnb import parameters
-from fastnb.engine.distributions.bernoulli import BernoulliBlock, BernoulliSettings
-from fastnb.engine.inputs.faults import UNSIGNED
+from fastnb.engine.distributions.bernoulli import BernoulliLikelihood, BernoulliSettings
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.runtime.warn import warn
-from fastnb.engine.statistics.sharing import Batch
+from fastnb.engine.weights.terms import weights_by_class
 from fastnb.models.base import DiscreteNaiveBayes
-
-HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words
 
 
 class BernoulliNB(DiscreteNaiveBayes, public=True):
@@ -24,7 +20,7 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
         A value above this is present. With None, X must lie between 0 and 1.
     """
 
-    _block_type = BernoulliBlock
+    _likelihood_type = BernoulliLikelihood
     _forgets_exactly = True
     _counting_parameters = ("binarize",)
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
@@ -44,26 +40,21 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.n_jobs, self.temperature = n_jobs, temperature
 
-    def _block_settings(self, n_columns: int) -> BernoulliSettings:
+    def _likelihood_settings(self, n_columns: int) -> BernoulliSettings:
         threshold = parameters.given(self, "binarize")
         if threshold is not None:
             threshold = parameters.not_negative(self, "binarize")
         alpha = parameters.alpha(self, n_columns)
         return BernoulliSettings(type(self).__name__, parameters.n_jobs(self), alpha, threshold)
 
-    def _count_block(self, batch: Batch, settings: BernoulliSettings) -> BernoulliBlock:
-        block, matrix = BernoulliBlock.count(batch, settings.threshold), batch.matrix
-        is_hashed = matrix.is_sparse and not batch.is_increment and matrix.n_columns >= HASHED
-        if is_hashed and matrix.source.data[:HASHED].min(initial=0) < 0:
-            warn(f"X has negative values, which BernoulliNB reads as absent. {UNSIGNED}")
-        return block
-
     @property
     def feature_count_(self) -> Floats:
         """The weight of the rows in which a feature is present, classes by features."""
-        return self._attribute("feature_count", lambda block: block.table.dense(block.n_columns))
+        return self._attribute("feature_count", lambda learnt: learnt.table.dense(learnt.n_columns))
 
     @property
     def feature_log_prob_(self) -> Floats:
         """log P(present | class), classes by features."""
-        return self._attribute("feature_log_prob", lambda _: self._part().log_probabilities())
+        return self._attribute(
+            "feature_log_prob", lambda _: weights_by_class(self._scorer().weights)
+        )

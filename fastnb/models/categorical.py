@@ -5,12 +5,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.distributions.categorical import CategoricalBlock, CategoricalSettings
-from fastnb.engine.inputs import unfamiliar
+from fastnb.engine.distributions.categorical import (
+    CategoricalLikelihood,
+    CategoricalSettings,
+    log_probabilities,
+)
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.engine.statistics.sharing import Batch
-from fastnb.engine.weights.codes import fits, most_slots
+from fastnb.engine.statistics.widths import fits, most_slots
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.tables import Tables, make_tables
 
@@ -30,7 +32,7 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         A code past `n_categories_` is scored as a count of zero, skipped or refused.
     """
 
-    _block_type = CategoricalBlock
+    _likelihood_type = CategoricalLikelihood
     _input_tags: ClassVar[dict[str, bool]] = {
         "sparse": True,
         "allow_nan": True,
@@ -55,9 +57,8 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         self.min_categories, self.unseen = min_categories, unseen
         self.n_jobs, self.temperature = n_jobs, temperature
 
-    def _block_settings(self, n_columns: int) -> CategoricalSettings:
+    def _likelihood_settings(self, n_columns: int) -> CategoricalSettings:
         return CategoricalSettings(
-            type(self).__name__,
             parameters.n_jobs(self),
             parameters.alpha(self, None),
             self._least_widths(n_columns),
@@ -81,17 +82,11 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
             parameters.refuse(self, "min_categories", f"at most {most_slots(2):,} in all")
         return least.astype(np.int64)
 
-    def _count_block(self, batch: Batch, settings: CategoricalSettings) -> CategoricalBlock:
-        block = CategoricalBlock.count(batch)
-        if (sample := unfamiliar.sample_of(batch.matrix.whole or batch.matrix)) is not None:
-            unfamiliar.warn_if_fractional(sample, batch.names or range(block.n_columns))
-        return block
-
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
         with state.lock:
-            names = self._names(state.statistics.header.names, self.n_features_in_)
+            names = self._input.names(state.statistics.header, self.n_features_in_)
             columns = zip(names, self.category_count_, self.feature_log_prob_, strict=True)
             lines = {
                 name: (dict(enumerate(counts.T)), dict(enumerate(np.exp(logs.T))))
@@ -104,15 +99,17 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         """The number of categories of each feature."""
         return self._attribute(
             "n_categories",
-            lambda block: np.maximum(block.widths, self._least_widths(block.n_columns)),
+            lambda learnt: np.maximum(learnt.widths, self._least_widths(learnt.n_columns)),
         )
 
     @property
     def category_count_(self) -> list[Floats]:
         """For each feature, the weight of each category, classes by categories."""
-        return self._attribute("counts", lambda block: block.category_counts(self.n_categories_))
+        return self._attribute("counts", lambda learnt: learnt.category_counts(self.n_categories_))
 
     @property
     def feature_log_prob_(self) -> list[Floats]:
         """For each feature, log P(category | class), classes by categories."""
-        return self._attribute("feature_log_prob", lambda _: self._part().log_probabilities())
+        return self._attribute(
+            "feature_log_prob", lambda _: log_probabilities(self._scorer().weights.terms[0])
+        )

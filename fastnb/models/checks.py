@@ -8,8 +8,10 @@ from fastnb.engine.inputs.labels import Labels, as_label_array, encode
 from fastnb.engine.inputs.matrices import as_weights
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.engine.runtime.warn import a_few, type_name, warn
+from fastnb.engine.statistics.learnt import Statistics
 from fastnb.estimator import DataConversionWarning, as_scikit_learn_has_it
+from fastnb.parameters import given, is_integer
 
 
 def label_vector(owner: str, y: Any, n_rows: int) -> Array:
@@ -92,17 +94,45 @@ def declared_classes(classes: Any) -> Array:
     return encode(labels).classes
 
 
-def same_width(owner: str, expected: int, given: int) -> None:
-    if given != expected:
+def count(name: str, value: Any) -> None:
+    if not is_integer(value) or value < 0:
+        raise ValueError(f"{name} must be an integer, 0 or more, not {value!r}.")
+
+
+def mergeable(model: Any, other: Any) -> None:
+    if getattr(other, "_kind", None) != model._kind:
         raise ValueError(
-            f"X has {given} features, but {owner} is expecting {expected} features as input."
+            f"A {model._kind} can't be merged with a {type_name(other)}, only with another of "
+            f"fastnb's {model._kind} models."
+        )
+    for name in model._counting_parameters:
+        if given(model, name) != given(other, name):
+            raise ValueError(
+                f"Models that count differently can't be merged: {name} is "
+                f"{getattr(model, name)!r} here and {getattr(other, name)!r} there."
+            )
+
+
+def same_shape(owner: str, learnt: Statistics, header: Header, n_columns: int) -> None:
+    """A mixed table compares named columns itself, in any order."""
+    is_mixed = learnt.likelihood.layout is not None
+    if not (is_mixed and header.names and learnt.header.names):
+        same_columns(learnt.header, header, learnt.likelihood.n_columns)
+    if not is_mixed:
+        same_width(owner, learnt.likelihood.n_columns, n_columns)
+
+
+def same_width(owner: str, expected: int, found: int) -> None:
+    if found != expected:
+        raise ValueError(
+            f"X has {found} features, but {owner} is expecting {expected} features as input."
         )
 
 
 def same_columns(own: Header, other: Header, n_columns: int) -> None:
     """Columns are read by position, so names that disagree would give wrong answers."""
-    expected, given = own.names, other.names
-    if expected is None or given is None:
+    expected, found = own.names, other.names
+    if expected is None or found is None:
         if own.order_in(other, n_columns):
             order = own.names or own.labels or range(n_columns)
             warn(
@@ -110,10 +140,10 @@ def same_columns(own: Header, other: Header, n_columns: int) -> None:
                 f"unless their labels are strings. Put them in the order {a_few(order)}."
             )
         return
-    if expected == given:
+    if expected == found:
         return
     message = "The feature names should match those that were passed during fit.\n"
-    unseen, missing = set(given) - set(expected), set(expected) - set(given)
+    unseen, missing = set(found) - set(expected), set(expected) - set(found)
     for heading, names in (
         ("Feature names unseen at fit time:", sorted(unseen)),
         ("Feature names seen at fit time, yet now missing:", sorted(missing)),

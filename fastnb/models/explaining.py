@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from fastnb.display import aligned, shown
-from fastnb.engine.inputs.matrices import NoRows
-from fastnb.engine.scoring.evidence import Evidence
+from fastnb.engine.scoring.evidence import Evidence, evidence_of
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.weights.encoder import Names
 from fastnb.kernels.score.answer import Output
-from fastnb.models.predicting import Predicting
-from fastnb.parameters import is_integer
+from fastnb.models.answering import answer
+from fastnb.models.inputs import MatrixInput
+from fastnb.models.settings import Settings
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,64 +38,44 @@ class Explanation:
         return f"{shown(self.label)}{against}: log odds {self.log_odds:.3f}\n{table}"
 
 
-class Explaining(Predicting):
-    def explain(self, X: Any, top: int = 10) -> list[Explanation]:
-        """For each row, the `top` features that most set its label apart from the runner-up."""
-        _require_count("top", top)
-        scorer = self._scorer()
-        try:
-            rows = self._checked_rows(scorer, X)
-        except NoRows as empty:
-            self._accept_no_rows(empty)
-            return []
-        logs = self._answer(scorer, rows, Output.LOG_PROBABILITIES)
-        witnesses = self._witnesses(scorer, rows)
-        labels = scorer.classes.tolist()
-        if len(labels) == 1:
-            return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
-        explanations = []
-        for row, row_logs in enumerate(logs):
-            pair = np.argsort(-row_logs, kind="stable")[:2]
-            log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
-            evidence = [witness(row, pair) for witness in witnesses]
-            listed = _largest(evidence, top, scorer.temperature, np.isinf(log_odds))
-            start = scorer.start
-            if listed is None:  # the prior decided, even in a model that otherwise adds none
-                start, listed = scorer.log_prior, []
-            prior = float(start[pair[0]] - start[pair[1]]) / scorer.temperature
-            explained = prior + sum(value for _, value in listed)
-            rest = 0.0 if explained == log_odds else log_odds - explained
-            rivals = labels[pair[0]], labels[pair[1]]
-            explanations.append(Explanation(*rivals, log_odds, prior, listed, rest))
-        return explanations
-
-    def top_features(self, n: int = 10) -> dict[Any, list[tuple[Any, float]]]:
-        """For each class, the `n` features that most set it apart from all other classes.
-
-        A value is log P(feature | class) - log P(feature | other classes), for a feature that the
-        class has had. For a numeric column it is that ratio's average over the class.
-        """
-        _require_count("n", n)
-        state, tops = self._fitted_state(), {}
-        with state.lock:
-            statistics, block = state.statistics, state.statistics.block
-            names = self._names(statistics.header.names, block.n_columns)
-            contrasts = block.contrasts(
-                self._settings(state).block, statistics.class_weights, names
-            )
-            for row, label in enumerate(statistics.classes.tolist()):
-                found = []
-                for contrast in contrasts:
-                    features, ratios, counts = contrast.of_class(row)
-                    best = np.lexsort((-counts, -ratios))[:n]
-                    found += [(contrast.name(int(features[i])), float(ratios[i])) for i in best]
-                tops[label] = sorted(found, key=lambda pair: -pair[1])[:n]
-        return tops
+def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
+    weights, rows = scorer.weights, form.rows(X, scorer)
+    logs, labels = answer(form, scorer, rows, Output.LOG_PROBABILITIES), weights.classes.tolist()
+    if len(labels) == 1:
+        return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
+    terms, explanations = form.each_term(rows, scorer, evidence_of), []
+    for row, row_logs in enumerate(logs):
+        pair = np.argsort(-row_logs, kind="stable")[:2]
+        log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
+        evidence = [of_term(row, pair) for of_term in terms]
+        listed = _largest(evidence, top, weights.temperature, np.isinf(log_odds))
+        start = weights.start
+        if listed is None:  # the prior decided, even in a model that otherwise adds none
+            start, listed = weights.log_prior, []
+        prior = float(start[pair[0]] - start[pair[1]]) / weights.temperature
+        explained = prior + sum(value for _, value in listed)
+        rest = 0.0 if explained == log_odds else log_odds - explained
+        rivals = labels[pair[0]], labels[pair[1]]
+        explanations.append(Explanation(*rivals, log_odds, prior, listed, rest))
+    return explanations
 
 
-def _require_count(name: str, value: Any) -> None:
-    if not is_integer(value) or value < 0:
-        raise ValueError(f"{name} must be an integer, 0 or more, not {value!r}.")
+def top_features(
+    statistics: Statistics, settings: Settings, names: Names, n: int
+) -> dict[Any, list[tuple[Any, float]]]:
+    """From the statistics, since "all other classes" is a sum of counts that no weights hold."""
+    contrasts = statistics.likelihood.contrasts(
+        settings.likelihood, statistics.class_weights, names
+    )
+    tops = {}
+    for row, label in enumerate(statistics.classes.tolist()):
+        found = []
+        for contrast in contrasts:
+            features, ratios, counts = contrast.of_class(row)
+            best = np.lexsort((-counts, -ratios))[:n]
+            found += [(contrast.name(int(features[i])), float(ratios[i])) for i in best]
+        tops[label] = sorted(found, key=lambda pair: -pair[1])[:n]
+    return tops
 
 
 def _largest(

@@ -5,11 +5,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.distributions.gaussian import GaussianBlock, GaussianSettings
+from fastnb.engine.distributions.gaussian import GaussianLikelihood, GaussianSettings
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.models.base import NaiveBayes
-from fastnb.models.state import Prior
+from fastnb.models.settings import Prior
 
 
 class GaussianNB(NaiveBayes, public=True):
@@ -27,7 +26,7 @@ class GaussianNB(NaiveBayes, public=True):
         Divides the scores before they become probabilities. Above 1, they are less sure.
     """
 
-    _block_type = GaussianBlock
+    _likelihood_type = GaussianLikelihood
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
     _poor_score = False
 
@@ -42,17 +41,14 @@ class GaussianNB(NaiveBayes, public=True):
         self.priors, self.var_smoothing = priors, var_smoothing
         self.n_jobs, self.temperature = n_jobs, temperature
 
-    def _block_settings(self, n_columns: int) -> GaussianSettings:
-        return GaussianSettings(type(self).__name__, parameters.not_negative(self, "var_smoothing"))
+    def _likelihood_settings(self, n_columns: int) -> GaussianSettings:
+        return GaussianSettings(parameters.not_negative(self, "var_smoothing"))
 
     def _prior(self) -> Prior:
         given = parameters.prior(self, "priors")
         if given is not None and not np.isclose(given.sum(), 1.0):
             raise ValueError(f"The sum of the priors should be 1, and is {given.sum():g}.")
         return Prior(given)
-
-    def _count_block(self, batch: Batch, settings: GaussianSettings) -> GaussianBlock:
-        return GaussianBlock.count(batch)
 
     @property
     def class_prior_(self) -> Floats:
@@ -63,14 +59,14 @@ class GaussianNB(NaiveBayes, public=True):
     def epsilon_(self) -> float:
         """What `var_smoothing` adds to every variance."""
         share = parameters.not_negative(self, "var_smoothing")
-        return self._attribute("epsilon", lambda block: share * block.largest_variance())
+        return self._attribute("epsilon", lambda learnt: share * learnt.largest_variance())
 
     @property
     def theta_(self) -> Floats:
         """The means, classes by features."""
-        return self._attribute("theta", lambda block: block.moments.mean.copy())
+        return self._attribute("theta", lambda learnt: learnt.moments.mean.copy())
 
     @property
     def var_(self) -> Floats:
         """The variances plus `epsilon_`, classes by features."""
-        return self._attribute("var", lambda block: block.moments.variance() + self.epsilon_)
+        return self._attribute("var", lambda learnt: learnt.moments.variance() + self.epsilon_)

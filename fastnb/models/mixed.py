@@ -1,33 +1,27 @@
 """The model of tables that mix numbers, categories, text and gaps."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Self
-
-import numpy as np
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 from fastnb import parameters
-from fastnb.engine.inputs.frames import NO_HEADER, Header
-from fastnb.engine.runtime.arrays import Floats, log
-from fastnb.engine.scoring.evidence import Witness
-from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.answer import Output
 from fastnb.mixed.columns.base import ColumnSettings
-from fastnb.mixed.frames.column import ArrayColumn, Key, naming
-from fastnb.mixed.frames.frame import Table, as_table
-from fastnb.mixed.kinds import KINDS, NUMERIC_KINDS, kind_of_type, settle_kind
+from fastnb.mixed.columns.registry import all_kinds
+from fastnb.mixed.frames.column import Key
+from fastnb.mixed.frames.frame import Frame, as_frame
+from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import Layout
-from fastnb.mixed.likelihood import MixedBlock, MixedSettings, each_column
-from fastnb.mixed.stacks import ColumnParts
+from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings
 from fastnb.models import checks
-from fastnb.models.base import NaiveBayes
-from fastnb.models.state import Prior, Settings, State
+from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.inputs import FrameInput
+from fastnb.models.settings import Prior, Settings
+from fastnb.models.state import State
 from fastnb.models.tables import Tables, make_tables
 from fastnb.models.text import TextNB
 
 
-class MixedNB(NaiveBayes, public=True):
+class MixedNB(DiscreteNaiveBayes, public=True):
     """Naive Bayes on a pandas, Polars or Arrow table, an array or a list of rows, as it is.
 
     Each column has a distribution of its own. Columns are matched by name, and missing cells are
@@ -58,10 +52,10 @@ class MixedNB(NaiveBayes, public=True):
     array([[0.5542, 0.4458]])
     """
 
-    _block_type = MixedBlock
+    _likelihood_type = MixedLikelihood
+    _input = FrameInput()
     _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True, "string": True}
     _poor_score = False
-    _reads_by_position = False
 
     def __init__(
         self,
@@ -79,19 +73,19 @@ class MixedNB(NaiveBayes, public=True):
         self.n_jobs, self.temperature = n_jobs, temperature
 
     def _named_kinds(self) -> Mapping[Any, Any]:
-        named = {} if self.columns is None else self.columns
+        named, kinds = {} if self.columns is None else self.columns, all_kinds()
         if isinstance(named, Mapping):
             named = {parameters.plain(key): parameters.plain(kind) for key, kind in named.items()}
         if not isinstance(named, Mapping) or not all(
             (isinstance(key, str) or parameters.is_integer(key))
-            and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in KINDS))
+            and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in kinds))
             for key, kind in named.items()
         ):
-            wanted = f"a dict from names or positions to a TextNB or one of {KINDS}"
+            wanted = f"a dict from names or positions to a TextNB or one of {kinds}"
             parameters.refuse(self, "columns", wanted)
         return named
 
-    def _block_settings(self, n_columns: int) -> MixedSettings:
+    def _likelihood_settings(self, n_columns: int) -> MixedSettings:
         parameters.choice(self, "numeric", NUMERIC_KINDS)
         column = ColumnSettings(
             parameters.n_jobs(self),
@@ -104,14 +98,16 @@ class MixedNB(NaiveBayes, public=True):
             for key, kind in self._named_kinds().items()
         }
         own_text = {
-            key: kind._block_settings(1) for key, kind in named.items() if isinstance(kind, TextNB)
+            key: kind._likelihood_settings(1)
+            for key, kind in named.items()
+            if isinstance(kind, TextNB)
         }
-        return MixedSettings(column, text._block_settings(1), own_text, frozenset(named))
+        return MixedSettings(column, text._likelihood_settings(1), own_text, frozenset(named))
 
     def _prior(self) -> Prior:
         return Prior(alpha=parameters.not_negative(self, "class_alpha"))
 
-    def _named_by_key(self, table: Table) -> dict[Key, Any]:
+    def _named_by_key(self, table: Frame) -> dict[Key, Any]:
         """`columns`, with the table's own keys."""
         keys, names, named = table.keys(), set(table.names or ()), {}
         for key, kind in self._named_kinds().items():
@@ -126,141 +122,43 @@ class MixedNB(NaiveBayes, public=True):
             raise ValueError("columns ignores every column, so there is nothing to learn from.")
         return named
 
-    def _layout(self, table: Table, before: Layout | None) -> Layout:
-        """Settle each column that isn't settled yet, if this table has values in it."""
+    def _layout(self, table: Frame, before: Layout | None) -> Layout:
         if before is None:
-            named = self._named_by_key(table)
-            kinds = dict.fromkeys(table.keys(), "") | {
-                key: "text" if isinstance(kind, TextNB) else kind for key, kind in named.items()
-            }
-            before = Layout(kinds, frozenset(kinds.keys() - named.keys()))
-        if not before.unsettled:
-            return before
-        kinds, unsettled = dict(before.kinds), set()
-        waiting = [key for key in kinds if key in before.unsettled]
-        positions = table.positions(list(kinds), waiting)
-        numeric = parameters.choice(self, "numeric", NUMERIC_KINDS)
-        for key in waiting:
-            with naming(key):
-                column = table.column(positions[key])
-                kind = settle_kind(key, column, numeric)
-                if kind is None:
-                    unsettled.add(key)
-                kinds[key] = kind or kinds[key] or kind_of_type(column, numeric)
-        return Layout(kinds, frozenset(unsettled))
+            named = self._named_by_key(table).items()
+            before = Layout.of(
+                table.keys(), {k: "text" if isinstance(v, TextNB) else v for k, v in named}
+            )
+        return before.settled_by(table, parameters.choice(self, "numeric", NUMERIC_KINDS))
+
+    def _rows(self, X: Any) -> Frame:
+        return as_frame(X, self._named_kinds())
 
     def _count(
         self, X: Any, y: Any, sample_weight: Any, state: State | None
     ) -> tuple[Statistics, Settings]:
         if state is None:
             table = self._rows(X)
+            layout, header = None, table.header
         else:
-            table = _fitted_table(X, _block_of(state).layout, state.statistics.header)
-        settings = self._check_settings(table.n_columns) if state is None else self._settings(state)
-        labels = checks.labels_of(type(self).__name__, y, sample_weight, table.n_rows)
-        layout = self._layout(table, None if state is None else _block_of(state).layout)
-        block = MixedBlock.count(table, layout, labels, settings.block)
-        header = table.header if state is None else state.statistics.header
-        return Statistics(labels.classes, labels.class_weights, block, header), settings
-
-    def _check_columns(self, statistics: Statistics, n_columns: int, header: Header) -> None:
-        """The blocks compare their columns by name, in any order."""
-        if not (header.names and statistics.header.names):
-            checks.same_columns(statistics.header, header, n_columns)
-
-    def _rows(self, X: Any) -> Table:
-        return as_table(X, self._named_kinds())
-
-    def _checked_rows(self, scorer: Scorer, X: Any) -> Table:
-        return _fitted_table(X, _parts_of(scorer).layout, scorer.header)
-
-    def _settled(self, rows: Table) -> Self:
-        self._check_settings(rows.n_columns)
-        kinds, unsettled = self._layout(rows, None)
-        settled = {key: kind for key, kind in kinds.items() if key not in unsettled}
-        return self._blank(columns=settled | self._named_by_key(rows))
-
-    def _way_of_counting(self) -> Any:
-        return {
-            key: kind._way_of_counting() if isinstance(kind, TextNB) else kind
-            for key, kind in self._named_kinds().items()
-        }
-
-    def _each_part(self, scorer: Scorer, table: Table, work: Callable[..., Any]) -> dict[Key, Any]:
-        parts = _parts_of(scorer)
-        return each_column(
-            table,
-            parts.layout,
-            scorer.n_jobs,
-            lambda key, column: work(parts.by_key[key], key, column),
+            layout, header = state.statistics.likelihood.layout, state.statistics.header
+            table = as_frame(X, layout.kinds).in_order_of(header)
+        settings = self._settings(state, table.n_columns)
+        labels = checks.labels_of(settings.owner, y, sample_weight, table.n_rows)
+        counted = MixedLikelihood.count(
+            table, self._layout(table, layout), labels, settings.likelihood
         )
-
-    def _matrices(self, scorer: Scorer, rows: Table) -> tuple[tuple[Matrix, ...], Any]:
-        read = self._each_part(scorer, rows, lambda part, _, column: (column, part.read(column)))
-        parts = _parts_of(scorer)
-
-        def warn_if_unfamiliar() -> None:
-            for key, (column, matrix) in read.items():
-                if check := parts.by_key[key].check:
-                    check(key, column, matrix)
-
-        return parts.stacked({key: matrix for key, (_, matrix) in read.items()}), warn_if_unfamiliar
-
-    def _witnesses(self, scorer: Scorer, rows: Table) -> list[Witness]:
-        witnesses = self._each_part(
-            scorer, rows, lambda part, key, cells: part.witness(cells, [key])
-        )
-        return list(witnesses.values())
-
-    def _column_log_likelihood(self, column: Key, values: Any) -> Floats:
-        """(len(values), n_classes): what one column adds to the scores."""
-        scorer = self._scorer()
-        part = _parts_of(scorer).by_key[column]
-        alone = Scorer(
-            scorer.classes,
-            NO_HEADER,
-            [part],
-            scorer.log_prior,
-            np.zeros(len(scorer.classes)),
-            1.0,
-            scorer.n_jobs,
-        )
-        return alone.score((part.read(ArrayColumn(np.asarray(values))),), Output.JOINT)[0]
-
-    def _column_sorts(self) -> dict[Key, str | None]:
-        """What each column must hold; None if it is ignored."""
-        block = _block_of(self._fitted_state())
-        sorts = {key: column.sort() for key, column in block.blocks.items()}
-        return {key: sorts.get(key) for key in block.layout.kinds}
+        return Statistics(labels.classes, labels.class_weights, counted, header), settings
 
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
         with state.lock:
             weights = state.statistics.class_weights
-            lines = _block_of(state).lines(self._settings(state).block, weights)
+            likelihood: Any = state.statistics.likelihood
+            lines = likelihood.lines(self._settings(state).likelihood, weights)
             return make_tables(self.classes_, weights, self._class_prior(), lines)
 
     @property
     def columns_(self) -> dict[Key, str]:
         """Each column's kind, by name, or by position if the table had no names."""
-        return dict(_block_of(self._fitted_state()).layout.kinds)
-
-    @property
-    def class_log_prior_(self) -> Floats:
-        """log P(class)."""
-        return self._attribute("class_log_prior", lambda _: log(self._class_prior()))
-
-
-def _fitted_table(X: Any, layout: Layout, header: Header) -> Table:
-    return as_table(X, layout.kinds).in_order_of(header)
-
-
-def _block_of(state: State) -> MixedBlock:
-    assert isinstance(state.statistics.block, MixedBlock)
-    return state.statistics.block
-
-
-def _parts_of(scorer: Scorer) -> ColumnParts:
-    assert isinstance(scorer.parts, ColumnParts)
-    return scorer.parts
+        return dict(self._fitted_state().statistics.likelihood.layout.kinds)

@@ -3,33 +3,33 @@
 from typing import Any, ClassVar
 
 from fastnb import parameters
-from fastnb.engine.distributions.multinomial import MultinomialBlock, MultinomialSettings
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.statistics.sharing import Batch
+from fastnb.engine.weights.terms import weights_by_class
 from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.settings import Prior
 
 
 class _CountModel(DiscreteNaiveBayes):
-    _block_type = MultinomialBlock
+    _likelihood_type = MultinomialLikelihood
     _forgets_exactly = True
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
 
-    def _block_settings(self, n_columns: int) -> MultinomialSettings:
+    def _likelihood_settings(self, n_columns: int) -> MultinomialSettings:
         alpha = parameters.alpha(self, n_columns)
         return MultinomialSettings(type(self).__name__, parameters.n_jobs(self), alpha)
-
-    def _count_block(self, batch: Batch, settings: MultinomialSettings) -> MultinomialBlock:
-        return MultinomialBlock.count(batch)
 
     @property
     def feature_count_(self) -> Floats:
         """The weighted sum of each feature in each class, classes by features."""
-        return self._attribute("feature_count", lambda block: block.table.dense())
+        return self._attribute("feature_count", lambda learnt: learnt.table.dense())
 
     @property
     def feature_log_prob_(self) -> Floats:
         """What one count of a feature adds to a class's score, classes by features."""
-        return self._attribute("feature_log_prob", lambda _: self._part().log_probabilities())
+        return self._attribute(
+            "feature_log_prob", lambda _: weights_by_class(self._scorer().weights)
+        )
 
 
 class MultinomialNB(_CountModel, public=True):
@@ -101,14 +101,14 @@ class ComplementNB(_CountModel, public=True):
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.n_jobs, self.temperature = n_jobs, temperature
 
-    def _block_settings(self, n_columns: int) -> MultinomialSettings:
-        settings = super()._block_settings(n_columns)
+    def _likelihood_settings(self, n_columns: int) -> MultinomialSettings:
+        settings = super()._likelihood_settings(n_columns)
         return settings._replace(complement=True, norm=parameters.flag(self, "norm"))
 
-    def _adds_prior(self, n_classes: int) -> bool:
-        return n_classes == 1
+    def _prior(self) -> Prior:
+        return super()._prior()._replace(is_added=False)
 
     @property
     def feature_all_(self) -> Floats:
         """The weighted sum of each feature over all classes."""
-        return self._attribute("feature_all", lambda block: block.table.column_totals())
+        return self._attribute("feature_all", lambda learnt: learnt.table.column_totals())

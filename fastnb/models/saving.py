@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive
 from fastnb.models.footprint import least_file_size, memory_of
-from fastnb.models.learning import Learning
 from fastnb.models.state import State
 from fastnb.parameters import plain
 
@@ -24,73 +23,41 @@ MAKERS: dict[str, Any] = {
     "dict": dict,
     "array": np.array,
 }
+KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 
-class Saving(Learning):
-    def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        if public:
-            cls._kind = cls.__name__
-            cls._kinds[cls._kind] = cls
+def overridden(model: Any, *names: str) -> list[str]:
+    """Those of these methods that a user's subclass has its own of."""
+    public = KINDS[model._kind]
+    return [name for name in names if getattr(type(model), name) is not getattr(public, name)]
 
-    def save(self, path: archive.File) -> None:
-        """Write the parameters and statistics to a path, atomically, or to a binary file object.
 
-        `fastnb.load` opens the file. A subclass is saved as the fastnb model that it extends.
-        """
-        self._settings(self._fitted_state())  # a file with bad parameters wouldn't load
-        if overridden := self._overridden("predict", "predict_proba", "fit"):
-            warn(
-                f"{type(self).__name__} is saved as a {self._kind}, without its own "
-                f"{overridden[0]}, so the loaded model may answer differently. Pickle keeps it."
-            )
-        record = Record({}, {})
-        record.put(model=self._kind, parameters=self._plain_parameters())
-        self._write_learnt(record)
-        archive.write(record, path, least_file_size(memory_of(record, self)))
+def save(model: Any, path: archive.File) -> None:
+    for name in overridden(model, "predict", "predict_proba", "fit")[:1]:
+        warn(
+            f"{type(model).__name__} is saved as a {model._kind}, without its own {name}, so the "
+            "loaded model may answer differently. Pickle keeps it."
+        )
+    record = Record({"model": model._kind, "parameters": _parameters_of(model)}, {})
+    _write_state(model._state, record)
+    archive.write(record, path, least_file_size(memory_of(record, model)))
 
-    def _plain_parameters(self) -> dict[str, Any]:
-        names = defaults_of(self._kinds[self._kind])
-        return {name: _to_json(getattr(self, name), name) for name in names}
 
-    def _write_learnt(self, record: Record) -> None:
-        state = self._state
-        record.put(is_fitted=state is not None)
-        if state is not None:
-            state.notice_changes(in_large_ones=True)
-            with state.lock:
-                state.statistics.write(record.section("statistics"))
+def pickled(model: Any) -> dict[str, Any]:
+    _write_state(model._state, record := Record({}, {}))
+    return {
+        "version": archive.VERSION,
+        "attributes": {name: value for name, value in vars(model).items() if name != "_state"},
+        "values": record.values,
+        "arrays": record.arrays,
+    }
 
-    def _read_learnt(self, record: Record) -> None:
-        if record.value("is_fitted", bool):
-            self._state = State(Statistics.read(record.section("statistics"), self._block_type))
 
-    def __getstate__(self) -> dict[str, Any]:
-        record = Record({}, {})
-        self._write_learnt(record)
-        return {
-            "version": archive.VERSION,
-            "attributes": {name: value for name, value in vars(self).items() if name != "_state"},
-            "values": record.values,
-            "arrays": record.arrays,
-        }
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        archive.check_version(state.get("version"))
-        # A parameter that is newer than the pickle takes its default.
-        vars(self).update(defaults_of(self._kinds[self._kind]), **state["attributes"])
-        self._read_learnt(Record(state["values"], state["arrays"]))
-
-    @classmethod
-    def _from_json(cls, kind: str, parameters: dict[str, Any]) -> Self:
-        try:
-            arguments = {name: _from_json(value) for name, value in parameters.items()}
-            return cls._kinds[kind](**arguments)
-        except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            raise archive.ModelFileError(
-                f"The saved model is invalid, or newer than this fastnb: {kind!r} with the "
-                f"parameters {sorted(parameters)} can't be made ({error!r})."
-            ) from error
+def unpickle(model: Any, state: dict[str, Any]) -> None:
+    archive.check_version(state.get("version"))
+    # A parameter that is newer than the pickle takes its default.
+    vars(model).update(defaults_of(KINDS[model._kind]), **state["attributes"])
+    _read_state(model, Record(state["values"], state["arrays"]))
 
 
 def load(path: archive.File, *, max_memory: float | None = None) -> Any:
@@ -103,7 +70,7 @@ def load(path: archive.File, *, max_memory: float | None = None) -> Any:
     if max_memory is not None and not (isinstance(max_memory, Real) and max_memory > 0):
         raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")
     record, file_size = archive.read_sized(path)
-    model = Saving._from_json(record.value("model", str), record.value("parameters", dict))
+    model = _made(record.value("model", str), record.value("parameters", dict))
     memory = memory_of(record, model)
     if least_file_size(memory) > file_size if max_memory is None else memory > max_memory:
         raise archive.ModelFileError(
@@ -111,13 +78,40 @@ def load(path: archive.File, *, max_memory: float | None = None) -> Any:
             f"{memory / 1e9:,.2f} GB of memory, which is past the limit. If you trust it, use "
             f"fastnb.load(path, max_memory={memory:.0f}); saved again, it opens without that."
         )
-    model._read_learnt(record)
+    _read_state(model, record)
     state = model._fitted_state()
     try:
         model._settings(state)
     except (TypeError, ValueError, OverflowError) as error:
         raise archive.ModelFileError(f"The saved model is invalid: {error}") from error
     return model
+
+
+def _write_state(state: State | None, record: Record) -> None:
+    record.put(is_fitted=state is not None)
+    if state is not None:
+        state.notice_changes(in_large_ones=True)
+        with state.lock:
+            state.statistics.write(record.section("statistics"))
+
+
+def _read_state(model: Any, record: Record) -> None:
+    if record.value("is_fitted", bool):
+        model._state = State(Statistics.read(record.section("statistics"), model._likelihood_type))
+
+
+def _parameters_of(model: Any) -> dict[str, Any]:
+    return {name: _to_json(getattr(model, name), name) for name in defaults_of(KINDS[model._kind])}
+
+
+def _made(kind: str, parameters: dict[str, Any]) -> Any:
+    try:
+        return KINDS[kind](**{name: _from_json(value) for name, value in parameters.items()})
+    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise archive.ModelFileError(
+            f"The saved model is invalid, or newer than this fastnb: {kind!r} with the "
+            f"parameters {sorted(parameters)} can't be made ({error!r})."
+        ) from error
 
 
 def _to_json(value: Any, name: str) -> Any:
@@ -134,8 +128,8 @@ def _to_json(value: Any, name: str) -> Any:
         return {"set" if isinstance(value, set) else "frozenset": _to_json(members, name)}
     if isinstance(value, Mapping):
         return {"dict": _to_json([list(pair) for pair in value.items()], name)}
-    if isinstance(value, Saving):
-        return {"model": [value._kind, value._plain_parameters()]}
+    if getattr(value, "_kind", None) in KINDS:
+        return {"model": [value._kind, _parameters_of(value)]}
     if hasattr(value, "__array__"):
         return {"array": _to_json(as_array(value).tolist(), name)}
     if isinstance(value, Collection) and not isinstance(value, bytes):
@@ -153,5 +147,5 @@ def _from_json(value: Any) -> Any:
         return value
     ((kind, contents),) = value.items()
     if kind == "model":
-        return Saving._from_json(*contents)
+        return _made(*contents)
     return MAKERS[kind](_from_json(contents))

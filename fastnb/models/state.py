@@ -1,61 +1,20 @@
-"""A fitted model's statistics, and the caches that follow them."""
+"""A fitted model's statistics, each way to change them, and the caches that follow them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.inputs.spelling import doubts_of_labels
+from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import new_lock
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.watching import Watched
+from fastnb.models.settings import Settings
 
-
-class Prior(NamedTuple):
-    """Where the class probabilities come from."""
-
-    given: Floats | None = None
-    is_learnt: bool = True  # else uniform
-    alpha: float = 0.0
-
-    def check(self, n_classes: int, more_may_come: bool = False) -> None:
-        n_priors = n_classes if self.given is None else len(self.given)
-        if n_priors < n_classes or (n_priors > n_classes and not more_may_come):
-            raise ValueError(
-                "Number of priors must match number of classes: "
-                f"there are {n_priors} priors and {n_classes} classes."
-            )
-
-    def among(self, known: Array, n_classes: int) -> "Prior":
-        """For a model that has met only these of the classes."""
-        self.check(n_classes)
-        if self.given is None or len(known) == n_classes:
-            return self
-        given = self.given[known] if self.given[known].any() else np.ones(len(known))
-        return self._replace(given=given / given.sum())
-
-    def probabilities(self, class_weights: Floats) -> Floats:
-        self.check(len(class_weights))
-        if self.given is not None:
-            return self.given
-        weights = class_weights + self.alpha
-        total = weights.sum()
-        return (
-            weights / total if self.is_learnt and total else np.full(len(weights), 1 / len(weights))
-        )
-
-
-class Settings(NamedTuple):
-    """A model's parameters, checked."""
-
-    block: Any
-    prior: Prior
-    temperature: float
-    n_jobs: int | None
-    watched: tuple[Watched, ...]
+T = TypeVar("T")
 
 
 class State:
@@ -64,26 +23,69 @@ class State:
     def __init__(self, statistics: Statistics, settings: Settings | None = None) -> None:
         self.statistics, self.settings = statistics, settings
         self.scorer: Scorer | None = None
-        self.attributes: dict[str, Any] = {}
         self.lock = new_lock()
+        self._attributes: dict[str, Any] = {}
         self._told: set[Any] = set()
-
-    def warn_of(self, doubts: dict[Any, str]) -> None:
-        """Of each topic once, however many batches show it."""
-        for topic in [topic for topic in doubts if topic not in self._told]:
-            warn(doubts[topic], topic)
-            self._told.add(topic)
 
     def update(self, change: Callable[[Statistics, Journal], None]) -> None:
         """Make the whole change or, if it raises or is interrupted, none of it."""
         journal = Journal()
         with self.lock:
-            self.scorer, self.attributes = None, {}
+            self.scorer, self._attributes = None, {}
             try:  # unlike a `with` block, this leaves Ctrl-C no moment between change and commit
                 change(self.statistics, journal)
             except BaseException:
                 journal.roll_back()
                 raise
+
+    def learn(self, more: Statistics, settings: Settings, declared: Array | None) -> None:
+        def add(statistics: Statistics, journal: Journal) -> None:
+            n_classes = len(statistics.classes)
+            if declared is not None:
+                statistics.declare(declared, journal)
+            statistics.add(more, 1, journal)
+            settings.prior.check(len(statistics.classes), more_may_come=not statistics.declared)
+            self.warn_of_doubts(settings, has_new_labels=len(statistics.classes) > n_classes)
+
+        self.update(add)
+
+    def decay(self, factor: float) -> None:
+        self.update(lambda old, journal: journal.set(self, statistics=old.copy(factor)))
+
+    def warn_of_doubts(self, settings: Settings, has_new_labels: bool = True) -> None:
+        """Of each topic once, however many batches show it."""
+        doubts = self.statistics.likelihood.doubts(settings.likelihood)
+        if has_new_labels:
+            doubts = doubts_of_labels(self.statistics.classes) | doubts
+        for topic, message in doubts.items():
+            if topic not in self._told:
+                warn(message, topic)
+                self._told.add(topic)
+
+    def checked(self, check: Callable[[int], Settings]) -> Settings:
+        """The settings, made again from the number of columns if a parameter has changed."""
+        self.notice_changes()
+        if (settings := self.settings) is None:
+            with self.lock:
+                settings = check(self.statistics.likelihood.n_columns)
+                self.statistics.likelihood.require_counted_by(settings.likelihood)
+                self.settings = settings
+        return settings
+
+    def attribute(self, name: str, make: Callable[[Any], T]) -> T:
+        """A fitted attribute, made from the statistics once for each state of the model.
+
+        It is read-only, because writing to it couldn't change the model.
+        """
+        self.notice_changes()
+        with self.lock:
+            if name not in self._attributes:
+                value = make(self.statistics)
+                for array in value if isinstance(value, list) else [value]:
+                    if isinstance(array, np.ndarray):
+                        array.flags.writeable = False
+                self._attributes[name] = value
+            return self._attributes[name]
 
     def notice_changes(self, in_large_ones: bool = False) -> None:
         """Drop the settings if a parameter has changed in place."""
@@ -94,4 +96,4 @@ class State:
 
     def drop_settings(self) -> None:
         with self.lock:
-            self.settings, self.scorer, self.attributes = None, None, {}
+            self.settings, self.scorer, self._attributes = None, None, {}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fastnb.display import aligned, shown
+from fastnb.display import aligned, amount, shown
 from fastnb.engine.runtime.arrays import Array, Floats
 
 PRINTED_LINES = 50
@@ -37,15 +37,11 @@ class Tables:
 
 def _grid(heading: list[str], lines: dict[Any, ByLabel]) -> str:
     rows = [
-        [f"  {shown(name)}", *(_number(value) for value in values.values())]
+        [f"  {shown(name)}", *(amount(value) for value in values.values())]
         for name, values in list(lines.items())[:PRINTED_LINES]
     ]
     more = f"\n  ... and {len(lines) - len(rows):,} more" if len(lines) > len(rows) else ""
     return aligned([heading, *rows]) + more
-
-
-def _number(value: float) -> str:
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def make_tables(

@@ -27,6 +27,7 @@ class Corpus(Documents):
     """Documents that are read more than once, and so remember their last analysis."""
 
     analyses: Mapping[Any, Any] = {}
+    first_row = 0  # among all the documents that this is a chunk of
 
     @property
     def n_rows(self) -> int:
@@ -47,15 +48,15 @@ def whole(X: Any) -> Corpus:
     return corpus
 
 
-def chunks(X: Any) -> Iterator[tuple[int, Corpus]]:
-    """Each chunk's first row, and its documents."""
+def chunks(X: Any) -> Iterator[Corpus]:
     if isinstance(X, Corpus):
-        yield 0, X
+        yield X
         return
     items, row = _items(X), 0
     size = CHUNK_CHARACTERS if isinstance(X, Sized) else STREAM_CHARACTERS
     while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
-        yield row, documents
+        documents.first_row = row
+        yield documents
         row += documents.size
     if not row:
         raise NoRows(NO_ROWS)

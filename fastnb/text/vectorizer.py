@@ -101,14 +101,14 @@ class Vectorizer(Estimator):
         """One document's terms, in order. It needs no `fit`."""
         if not isinstance(text, str):
             raise NotTextError(f"tokenize takes one string, not a {type(text).__name__}.")
-        ((_, documents),) = chunks([text])
+        (documents,) = chunks([text])
         return self._analyzer().analyze(documents).tokens()
 
     def _count(self, X: Any, kept_rows: list[Rows] | None = None) -> Lexicon:
         """The lexicon of X. `kept_rows` gets its chunks, with a column for each term."""
         check_selection(self)
         analyzer, lexicon = self._analyzer(), None
-        for _, documents in chunks(X):
+        for documents in chunks(X):
             analysis = analyzer.analyze(documents)
             rows, frequencies = analysis.count(Weighting.COUNT)
             more = Lexicon(analysis.terms, frequencies, documents.size)
@@ -159,7 +159,7 @@ class Vectorizer(Estimator):
         _, _, analyzer, terms = self._features()
         counted = []
         try:
-            for _, documents in chunks(X):
+            for documents in chunks(X):
                 analysis = analyzer.analyze(documents)
                 columns_of = terms.number_from(analysis.terms, None, False) - 1
                 counted.append(analysis.count_into(Weighting.COUNT, columns_of, len(terms) - 1))

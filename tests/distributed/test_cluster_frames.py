@@ -7,6 +7,7 @@ from cluster_cases import FEW, MANY, MATRIX_MODELS, NUMBERS, assert_same_model, 
 import fastnb
 from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.distributed import fit, predict, shards
+from fastnb.models import internals
 
 MIXED = [*NUMBERS, "colour", "body", "note"]
 CASES = [
@@ -21,7 +22,7 @@ def test_a_model_is_the_one_that_one_machine_fits(engine, model, features, cuts)
     table = rows()
     X, data = table[features], engine.cut(table[[*np.ravel(features), "label", "weight"]], cuts)
     found = fit(model, data, label="label", sample_weight="weight")
-    expected = model._blank().fit(X, table["label"], table["weight"])
+    expected = internals.blank(model).fit(X, table["label"], table["weight"])
     assert_same_model(found, expected, X)
     assert getattr(found, "columns_", None) == getattr(expected, "columns_", None)
     assert engine.labels(predict(found, engine.cut(table))) == expected.predict(X).tolist()

@@ -20,14 +20,14 @@ from stream_cases import (
 import fastnb
 from fastnb import BernoulliNB, MixedNB, MultinomialNB, TextNB
 from fastnb.engine.runtime import machine
-from fastnb.engine.statistics.forms import SparseStore
+from fastnb.engine.statistics.forms import SparseCounts
 
 each_model = pytest.mark.parametrize("kind", COUNT_MODELS)
 
 
 def is_sparse(model):
-    block = model._state.statistics.block
-    return isinstance(getattr(block, "counts", block).table.store, SparseStore)
+    learnt = model._state.statistics.likelihood
+    return isinstance(getattr(learnt, "counts", learnt).table.form, SparseCounts)
 
 
 def many_classes(kind, seed, n_rows=150, width=40, missing=False):

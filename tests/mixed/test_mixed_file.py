@@ -5,13 +5,13 @@ import pytest
 from mixed_cases import blank, random_table
 
 from fastnb.engine.statistics.record import Record
-from fastnb.mixed.likelihood import MixedBlock
+from fastnb.mixed.likelihood import MixedLikelihood
 
 
 @pytest.fixture
 def record():
     record = Record({}, {})
-    blank().fit(*random_table(50))._state.statistics.block.write(record)
+    blank().fit(*random_table(50))._state.statistics.likelihood.write(record)
     return record
 
 
@@ -48,14 +48,14 @@ def test_a_damaged_entry_is_refused(record, name, damage):
     entries = record.arrays if name in record.arrays else record.values
     entries[name] = damage(entries[name])
     with pytest.raises(ValueError, match="saved model is invalid"):
-        MixedBlock.read(record, 3)
+        MixedLikelihood.read(record, 3)
 
 
 def test_a_missing_entry_is_refused(record):
-    assert MixedBlock.read(record, 3).n_columns == 6
+    assert MixedLikelihood.read(record, 3).n_columns == 6
     for entries in (record.values, record.arrays):
         for name in list(entries):
             entry = entries.pop(name)
             with pytest.raises(ValueError, match="saved model is invalid"):
-                MixedBlock.read(record, 3)
+                MixedLikelihood.read(record, 3)
             entries[name] = entry

@@ -9,6 +9,7 @@ from scipy import stats
 from fastnb import MixedNB, TextNB
 from fastnb.mixed.columns.cuts import find_cuts
 from fastnb.mixed.columns.grid import MOST_CELLS
+from fastnb.models import internals
 
 
 def fitted(kind, x, y, **parameters):
@@ -114,7 +115,7 @@ def test_categorical(unseen, of_green):
 @pytest.mark.parametrize("kind", ["text", TextNB("bernoulli", ngram_range=(1, 2), alpha=0.3)])
 def test_text(rows, kind):
     texts, y = rows[0]["text"].tolist(), rows[1]
-    alone = (TextNB() if kind == "text" else kind._blank()).fit(texts, y)
+    alone = (TextNB() if kind == "text" else internals.blank(kind)).fit(texts, y)
     found = fitted(kind, texts, y).predict_joint_log_proba({"any": texts})
     assert_allclose(found, alone.predict_joint_log_proba(texts), 1e-9)
 

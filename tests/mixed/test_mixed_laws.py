@@ -97,7 +97,7 @@ def test_a_duplicate_learns_on(rows, duplicate):
 def test_the_grid_is_the_finest_that_fits():
     x = np.random.default_rng(0).normal(size=MANY)
     model = MixedNB(numeric="bins").fit(x[:, None], x > 0)
-    grid = model._state.statistics.block.blocks[0].grid
+    grid = model._state.statistics.likelihood.columns[0].grid
     cells, counts = np.unique(np.floor(x / grid.step) * grid.step, return_counts=True)
     assert (grid.cells.tolist(), grid.counts.sum(0).tolist()) == (cells.tolist(), counts.tolist())
     assert len(cells) <= MOST_CELLS < len(np.unique(np.floor(2 * x / grid.step)))

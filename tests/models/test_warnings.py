@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import fastnb
 from fastnb import BernoulliNB, CategoricalNB, GaussianNB, MixedNB, MultinomialNB, TextNB
+from fastnb.models import internals
 from fastnb.text import Vectorizer
 
 RANDOM = np.random.default_rng(0)
@@ -32,7 +33,10 @@ def predicting(**changes):
 
 def streaming(model, batches):
     return lambda: [
-        model._blank().partial_fit(*batches[0]).partial_fit(*batches[1]).partial_fit(*batches[1])
+        internals.blank(model)
+        .partial_fit(*batches[0])
+        .partial_fit(*batches[1])
+        .partial_fit(*batches[1])
     ]
 
 

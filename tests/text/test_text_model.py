@@ -152,7 +152,9 @@ def test_a_long_sliding_window_is_a_fit_on_its_rows(kind, weighting, options):
             kept = slice(start + 5, start + 25)
             expected = TextNB(**model.get_params()).fit(texts[kept], labels[kept], weights[kept])
             assert_same(model, expected, texts)
-    assert len(model._state.statistics.block.lexicon.terms) < 300  # forgotten words free memory
+    assert (
+        len(model._state.statistics.likelihood.lexicon.terms) < 300
+    )  # forgotten words free memory
 
 
 @every_kind

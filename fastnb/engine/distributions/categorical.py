@@ -1,110 +1,82 @@
 """Columns of category codes: 0, 1, 2 and so on, or NaN for missing."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names, log_ratio
-from fastnb.engine.distributions.discrete import Alpha, DiscreteBlock, resolve_vetoes
+from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.engine.scoring.evidence import Witness, witness_of
+from fastnb.engine.statistics.contrast import Contrast, log_ratio
 from fastnb.engine.statistics.counting import count_cells, count_table, is_small_increment
-from fastnb.engine.statistics.likelihood import Change, Part
+from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import settle
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.statistics.triplets import Cells
-from fastnb.engine.weights.codes import Slots, find_widths, fits, most_slots, with_room
+from fastnb.engine.statistics.triplets import Triplets
+from fastnb.engine.statistics.widths import find_widths, fits, most_slots, with_room
+from fastnb.engine.weights.codes import CodeLayout
+from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.tables import dense_shape
+from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.driver import Weights
-from fastnb.kernels.score.linear import LinearWeights
 from fastnb.kernels.smooth.dense import smooth_categories
 
-CODE_FAULTS = (faults.INFINITE, faults.NEGATIVE)
 SAMPLE_ROWS = 1024
 
 
 class CategoricalSettings(NamedTuple):
-    owner: str
     n_jobs: int | None
     alpha: Alpha
     least_widths: Array  # 0-D or one for each column
     unseen: str
 
 
-class CategoricalPart(Part):
-    def __init__(
-        self, settings: CategoricalSettings, slots: Slots, table: Floats, n_classes: int
-    ) -> None:
-        self.settings, self.slots, self.table, self.n_classes = settings, slots, table, n_classes
-        self.veto = -np.inf if settings.alpha.has_zero else 0.0
-        self.n_lanes = n_classes * (2 if self.veto else 1)
-        all_zeros = table[slots.zeros, : self.n_lanes].sum(axis=0)
-        rule = slots.rule(refuse_unseen=settings.unseen == "error")
-        self.weights = LinearWeights(
-            rule, len(slots.widths), table, np.zeros(self.n_lanes), all_zeros, None, self.veto
-        )
+@dataclass
+class Codes(Encoder):
+    widths: Array
 
-    def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
-        unseen = faults.Fault(
-            lambda codes, columns: codes >= self.slots.widths[columns],
-            f"X has the unseen category {{value:g}} {faults.PLACE}, and unseen='error'.",
-        )
-        refused = [unseen] if self.settings.unseen == "error" else []
-        faults.refuse(matrix, self.settings.owner, *CODE_FAULTS, *refused)
-
-    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:
-        if (sample := unfamiliar.sample_of(matrix)) is None:
-            return
-        unfamiliar.warn_if_fractional(sample, names)
-        is_unseen = sample >= self.slots.widths
-        if self.settings.unseen == "error" or not is_unseen.any():
-            return
-        if columns := unfamiliar.chosen(names, 2 * is_unseen.sum(axis=0) > len(sample)):
-            unfamiliar.warn_of_unseen(columns)
-
-    def log_probabilities(self) -> list[Floats]:
-        """For each column, (n_classes, its width)."""
-        n, slots = self.n_classes, self.slots
-        logs = resolve_vetoes(self.table[:, :n], self.table[:, n : self.n_lanes], self.veto)
-        return [logs[slots.of_column(j, width)].T.copy() for j, width in enumerate(slots.widths)]
-
-    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
-        codes = np.minimum(values, self.slots.widths[columns]).astype(np.intp)
-        rows = self.table[self.slots.zeros[columns] + codes]
-        vetoes = rows[:, self.n_classes + classes] if self.veto else rows[:0]
-        return resolve_vetoes(rows[:, classes], vetoes, self.veto)
-
-    def witness(self, source: Matrix, names: Names) -> Witness:
-        return witness_of(source, names, self.cell_scores, zeros_count=True)
+    def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
+        if (sample := unfamiliar.sample_of(matrix)) is not None:
+            unfamiliar.warn_if_fractional(sample, names)
+            is_unseen = sample >= self.widths
+            if is_unseen.any() and (is_new := 2 * is_unseen.sum(axis=0) > len(sample)).any():
+                unfamiliar.warn_of_unseen(unfamiliar.chosen(names, is_new))
 
 
-class CategoricalBlock(DiscreteBlock):
-    """`widths` are the categories met so far; `slots` has room for more."""
+def log_probabilities(term: Any) -> list[Floats]:
+    """For each column of a lookup term, (n_classes, its width)."""
+    classes, layout = np.arange(len(term.intercept) // (2 if term.veto else 1)), term.layout
+    logs = term.at(np.s_[:], classes)
+    return [logs[layout.of_column(j, width)].T.copy() for j, width in enumerate(layout.widths)]
 
-    def __init__(self, counted: CountTable | Cells, slots: Slots, widths: Array) -> None:
+
+class CategoricalLikelihood(DiscreteLikelihood):
+    """`widths` are the categories met so far; `codes` has room for more."""
+
+    def __init__(self, counted: CountTable | Triplets, slots: CodeLayout, widths: Array) -> None:
         super().__init__(counted, len(widths))
-        self.slots, self.widths = slots, widths
+        self.codes, self.widths = slots, widths
 
     @classmethod
-    def count(cls, batch: Batch) -> Self:
+    def count(cls, batch: Batch, settings: CategoricalSettings) -> Self:
+        if (sample := unfamiliar.sample_of(batch.matrix.whole or batch.matrix, 1)) is not None:
+            unfamiliar.warn_if_fractional(sample, batch.names or range(sample.shape[1]))
         if (weighty := batch.without_weightless_rows()) is not batch:  # they bring no category
             if find_widths(batch) is None:
-                faults.refuse(batch.matrix, batch.owner, *CODE_FAULTS)
+                faults.refuse(batch.matrix, batch.owner, *faults.CODE_FAULTS)
             batch = weighty
-        block = cls._count_in_one_pass(batch)
-        if block is not None:
-            return block
+        if (quickly := cls._count_in_one_pass(batch)) is not None:
+            return quickly
         matrix = batch.matrix
         widths = find_widths(batch)
         if widths is None:
-            faults.refuse(matrix, batch.owner, *CODE_FAULTS)
+            faults.refuse(matrix, batch.owner, *faults.CODE_FAULTS)
         if not fits(widths, batch.n_classes):
             largest = faults.Fault(
                 lambda codes, _: codes >= widths.max() - 1,
@@ -112,14 +84,14 @@ class CategoricalBlock(DiscreteBlock):
                 + _too_wide(batch.n_classes),
             )
             faults.refuse(matrix, batch.owner, largest)
-        slots = Slots(widths)
-        counted: CountTable | Cells | None
+        slots = CodeLayout(widths)
+        counted: CountTable | Triplets | None
         if not matrix.is_sparse and is_small_increment(batch, slots.size):
             counted = count_cells(batch, slots.rule(True), slots.size)
         else:
             counted = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if counted is None:
-            faults.refuse(matrix, batch.owner, *CODE_FAULTS)
+            faults.refuse(matrix, batch.owner, *faults.CODE_FAULTS)
         if matrix.is_sparse:
             assert isinstance(counted, CountTable)
             _add_unstored_zeros(counted, slots, batch.labels.class_weights)
@@ -129,7 +101,7 @@ class CategoricalBlock(DiscreteBlock):
     def of_one_column(cls, counts: Floats) -> Self:
         """From `counts[class, code]`, which may have no codes."""
         widths = np.array([max(1, counts.shape[1])])
-        slots = Slots(widths)
+        slots = CodeLayout(widths)
         table = CountTable.zeros(len(counts), slots.size)
         table.counts[:, slots.of_column(0, counts.shape[1])] = counts
         return cls(table, slots, widths)
@@ -144,7 +116,7 @@ class CategoricalBlock(DiscreteBlock):
         guess = find_widths(batch._replace(matrix=sample))
         if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
             return None
-        slots = Slots(with_room(guess, batch.n_classes))
+        slots = CodeLayout(with_room(guess, batch.n_classes))
         table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if table is None:
             return None
@@ -155,76 +127,77 @@ class CategoricalBlock(DiscreteBlock):
     def add(self, other: Self, change: Change) -> None:
         if (other.widths > self.widths).any():
             self._widen(np.maximum(self.widths, other.widths), change)
-        self.add_counts(other._cells_in(self.slots), change)
+        self.add_counts(other._cells_in(self.codes), change)
 
     def _widen(self, widths: Array, change: Change) -> None:
         self.logs = None
         n_classes = len(change.classes)
-        if (widths > self.slots.widths).any():
+        if (widths > self.codes.widths).any():
             if not fits(widths, n_classes):
                 raise ValueError(
                     f"Column {widths.argmax()} has the category code {widths.max() - 1}. "
                     f"{_too_wide(n_classes)}"
                 )
-            slots = Slots(with_room(widths, n_classes))
-            change.journal.set(self, counted=self._table_in(slots), slots=slots)
+            slots = CodeLayout(with_room(widths, n_classes))
+            change.journal.set(self, counted=self._table_in(slots), codes=slots)
         change.journal.set(self, widths=widths)
 
-    def _cells_in(self, slots: Slots) -> Cells:
-        cells = self.counted.cells()
-        columns, codes = self.slots.split(cells.columns)
+    def _cells_in(self, slots: CodeLayout) -> Triplets:
+        cells = self.counted.triplets()
+        columns, codes = self.codes.split(cells.columns)
         return cells._replace(columns=slots.zeros[columns] + codes, n_columns=slots.size)
 
-    def _table_in(self, slots: Slots) -> CountTable:
+    def _table_in(self, slots: CodeLayout) -> CountTable:
         cells, table = self._cells_in(slots), CountTable.zeros(len(self.table.totals), slots.size)
         table.counts[cells.classes, cells.columns] = cells.amounts
         table.totals, table.peaks = self.table.totals, self.table.peaks
         return table
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.table.arranged(sources, factor), self.slots, self.widths)
+        return type(self)(self.table.arranged(sources, factor), self.codes, self.widths)
 
     def category_counts(self, widths: Array) -> list[Floats]:
         """For each column, (n_classes, widths[column])."""
         tables = [np.zeros((len(self.table.totals), width)) for width in widths]
         for column, table in enumerate(tables):
-            counts = self.table.counts[:, self.slots.of_column(column, table.shape[1])]
+            counts = self.table.counts[:, self.codes.of_column(column, table.shape[1])]
             table[:, : counts.shape[1]] = counts
         return tables
 
-    def part(self, settings: CategoricalSettings, class_weights: Floats) -> CategoricalPart:
+    def terms(self, settings: CategoricalSettings, class_weights: Floats) -> list[Term]:
         widths = np.maximum(self.widths, settings.least_widths)
         if not fits(widths, len(class_weights)):
             raise ValueError(
                 f"A column has {widths.max()} categories. {_too_wide(len(class_weights))}"
             )
-        slots = Slots(widths)
+        slots = CodeLayout(widths)
         shape = dense_shape(
             slots.size, len(class_weights), settings.alpha.has_zero, is_looked_up=True
         )
         logs = self.log_table(settings, shape)
         if logs.stale_classes.any():
             kernel = partial(
-                smooth_categories, self.table.buffer, self.slots.zeros,
+                smooth_categories, self.table.buffer, self.codes.zeros,
                 self.widths.astype(np.int32), slots.zeros, slots.widths, settings.alpha.total,
                 settings.unseen == "smooth", np.flatnonzero(logs.stale_classes), logs.vetoes,
                 logs.writable(),
             )  # fmt: skip
             work_each = logs.n_classes * slots.size // self.n_columns
             pool.for_ranges(kernel, self.n_columns, work_each, settings.n_jobs)
-        return CategoricalPart(settings, slots, logs.lend(), logs.n_classes)
+        veto, refuses = -np.inf if logs.vetoes else 0.0, settings.unseen == "error"
+        return [Lookup(logs.lend(), slots, np.zeros(logs.n_lanes), veto, refuses, Codes(widths))]
 
-    def contrast(
+    def contrasts(
         self,
         settings: CategoricalSettings,
         class_weights: Floats,
         names: Names,
         value_of: Callable[[int], Any] = int,
-    ) -> Contrast:
+    ) -> list[Contrast]:
         """A feature is one value of one column."""
-        columns, codes = self.slots.split(np.arange(self.slots.size))
+        columns, codes = self.codes.split(np.arange(self.codes.size))
         counts, alpha = self.table.counts * (codes >= 0), settings.alpha.total
-        totals = np.add.reduceat(counts, self.slots.zeros, axis=1)
+        totals = np.add.reduceat(counts, self.codes.zeros, axis=1)
         all_counts, all_totals = counts.sum(axis=0), totals.sum(axis=0)
         all_alphas = alpha * np.maximum(self.widths, settings.least_widths)
 
@@ -234,18 +207,18 @@ class CategoricalBlock(DiscreteBlock):
             others = (all_counts[slots], all_totals[j], alpha, all_alphas[j])
             return slots, log_ratio(own, totals[row, j], *others), own
 
-        return Contrast(of_class, lambda slot: f"{names[columns[slot]]}={value_of(codes[slot])}")
+        return [Contrast(of_class, lambda slot: f"{names[columns[slot]]}={value_of(codes[slot])}")]
 
     def write(self, record: Record) -> None:
         record.put(widths=self.widths.copy())
-        self._table_in(Slots(self.widths)).write(record.section("table"))
+        self._table_in(CodeLayout(self.widths)).write(record.section("table"))
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
         widths = record.indices("widths", 1 << 31, None).astype(np.int64)
         record.require(len(widths) and widths.all(), "widths", "must be positive")
         record.require(fits(widths, n_classes), "widths", "are past the limit of this memory")
-        slots = Slots(widths)
+        slots = CodeLayout(widths)
         table = CountTable.read(record.section("table"), n_classes, (slots.size,), stays_dense=True)
         return cls(table, slots, widths)
 
@@ -258,7 +231,7 @@ def _too_wide(n_classes: int) -> str:
     )
 
 
-def _add_unstored_zeros(table: CountTable, slots: Slots, class_weights: Floats) -> None:
+def _add_unstored_zeros(table: CountTable, slots: CodeLayout, class_weights: Floats) -> None:
     """The kernel took each stored cell from its column's zeros; every row starts with one."""
     whole = class_weights[:, None]
     table.counts[:, slots.zeros] = settle(table.counts[:, slots.zeros] + whole, whole, whole)

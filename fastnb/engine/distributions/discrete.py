@@ -8,13 +8,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names, log_ratio
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, huge_page_zeros
-from fastnb.engine.statistics.likelihood import Change, UniformBlock
+from fastnb.engine.statistics.contrast import Contrast, log_ratio
+from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CELLS_SHARE, CountTable, Marks
-from fastnb.engine.statistics.triplets import Cells
+from fastnb.engine.statistics.triplets import Triplets
+from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import dense_shape
+from fastnb.engine.weights.terms import Linear
 
 COPY_SPEED = 4e9  # bytes a second
 
@@ -38,7 +40,7 @@ class Alpha(NamedTuple):
         return self.total if self.values.ndim else self.total * n_columns
 
 
-class LogTable:
+class LogCache:
     """Logarithms that are refreshed in place, and know which counts they are behind on."""
 
     def __init__(
@@ -85,17 +87,12 @@ class LogTable:
         return view
 
 
-def resolve_vetoes(logs: Floats, vetoes: Floats, veto: float) -> Floats:
-    """Put back the infinities that a table keeps in its veto lanes."""
-    return np.where(vetoes > 0, veto, logs) if vetoes.size else logs
+class DiscreteLikelihood(Likelihood):
+    """Its statistics are one table of counts."""
 
-
-class DiscreteBlock(UniformBlock):
-    """A block whose statistics are one table of counts."""
-
-    def __init__(self, counted: CountTable | Cells, n_columns: int) -> None:
+    def __init__(self, counted: CountTable | Triplets, n_columns: int) -> None:
         self.counted, self.n_columns = counted, n_columns
-        self.logs: LogTable | None = None
+        self.logs: LogCache | None = None
 
     @property
     def table(self) -> CountTable:
@@ -106,10 +103,10 @@ class DiscreteBlock(UniformBlock):
     def add(self, other: Self, change: Change) -> None:
         self.add_counts(other.counted, change)
 
-    def add_counts(self, counted: CountTable | Cells, change: Change) -> None:
-        store = self.table.store
+    def add_counts(self, counted: CountTable | Triplets, change: Change) -> None:
+        store = self.table.form
         places = self.table.add(counted, change)
-        if self.table.store is not store:
+        if self.table.form is not store:
             self._drop_logs()
             change.journal.on_undo(self._drop_logs)
         emptied = change.sign < 0 and not change.class_weights[change.rows].all()
@@ -124,26 +121,26 @@ class DiscreteBlock(UniformBlock):
         if self.logs is not None:
             self.logs.note(rows, places)
 
-    def log_table(self, settings: Any, shape: tuple[int, ...]) -> LogTable:
+    def log_table(self, settings: Any, shape: tuple[int, ...]) -> LogCache:
         """The log table for these settings and this shape, new if they are."""
         if self.logs is None or self.logs.settings is not settings or self.logs.shape != shape:
             self.logs = None  # free the old table first
-            self.logs = LogTable(settings, shape, len(self.table.totals), settings.alpha.has_zero)
+            self.logs = LogCache(settings, shape, len(self.table.totals), settings.alpha.has_zero)
         return self.logs
 
-    def dense_log_table(self, settings: Any, n_rows: int) -> LogTable:
+    def dense_log_table(self, settings: Any, n_rows: int) -> LogCache:
         shape = dense_shape(n_rows, len(self.table.totals), settings.alpha.has_zero)
         return self.log_table(settings, shape)
 
-    def word_part(self, settings: Any, class_weights: Floats, n_words: int) -> Any:
-        """As `part`, where all but `n_words` columns are empty and column 0 is any unseen word."""
+    def word_term(self, settings: Any, class_weights: Floats, n_words: int) -> Linear:
+        """The term, where all but `n_words` columns are empty and column 0 is any unseen word."""
         raise NotImplementedError
 
     def count_contrast(
         self, alpha: Alpha, trials: Callable[[int, Array], tuple[Any, Any, Any]], names: Names
     ) -> Contrast:
         """`trials(class, columns)` gives the class's totals, all classes' totals, and alpha's."""
-        counts, alphas = self.table.cells().by_class(), alpha.each(self.n_columns)
+        counts, alphas = self.table.triplets().by_class(), alpha.each(self.n_columns)
         all_counts = self.table.column_totals()
 
         def of_class(row: int) -> tuple[Array, Floats, Floats]:
@@ -159,8 +156,8 @@ class DiscreteBlock(UniformBlock):
     def word_contrast(
         self, settings: Any, class_weights: Floats, names: Names, n_words: int
     ) -> Contrast:
-        """As `contrast`, where all but `n_words` columns are empty."""
-        return self.contrast(settings, class_weights, names)
+        """The contrast, where all but `n_words` columns are empty."""
+        return self.contrasts(settings, class_weights, names)[0]
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.table.arranged(sources, factor), self.n_columns)

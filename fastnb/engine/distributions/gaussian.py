@@ -1,80 +1,54 @@
 """Real-valued columns, each normal within a class."""
 
-from typing import Any, NamedTuple, NoReturn, Self
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names, normal_divergence
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.runtime.arrays import (
-    Array,
     Floats,
     Indices,
-    aligned_zeros,
     arranged,
-    padded_lanes,
 )
-from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.scoring.evidence import Witness, witness_of
-from fastnb.engine.statistics.likelihood import Change, Part, UniformBlock
+from fastnb.engine.statistics.contrast import Contrast, normal_divergence
+from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.moments import Moments, count_moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.statistics.sharing import Batch
+from fastnb.engine.weights.encoder import Encoder, Names
+from fastnb.engine.weights.terms import Quadratic, Term
 from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.driver import Weights
-from fastnb.kernels.score.quadratic import NormalWeights
 
 POINT_MASS = 1e-30  # a variance of zero is scored as this share of the largest one
 LEAST_VARIANCE = 1e-300
 
 
 class GaussianSettings(NamedTuple):
-    owner: str
     var_smoothing: float
 
 
-class GaussianPart(Part):
-    def __init__(
-        self,
-        owner: str,
-        means: Floats,
-        variances: Floats,
-        class_weights: Floats,
-        varies: Any = True,
-    ) -> None:
-        self.owner, self.means, self.variances = owner, means, variances
-        self.class_weights, self.varies = class_weights, varies
-        n_classes, n_columns = means.shape
-        lanes = max(4, padded_lanes(n_classes, 2 * n_columns))
-        tables, sums = aligned_zeros(4, n_columns, lanes), aligned_zeros(4, lanes)
-        self.weights = NormalWeights(means, variances, class_weights, tables, sums)
+@dataclass
+class Measurements(Encoder):
+    spread: unfamiliar.Spread
 
-    @cached_property
-    def _overall(self) -> tuple[Floats, Floats]:
-        """Each column's mean and standard deviation over all classes."""
-        weights = np.broadcast_to(self.class_weights[:, None], self.means.shape)
-        pooled = Moments(weights, self.means, weights * self.variances).pooled()
-        return pooled.mean[0], np.sqrt(pooled.variance()[0]) * self.varies
-
-    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:
+    def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
         if (sample := unfamiliar.sample_of(matrix)) is not None:
-            unfamiliar.warn_if_far(sample, *self._overall, names)
-
-    def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
-        faults.refuse(matrix, self.owner, faults.INFINITE)
-
-    @np.errstate(all="ignore")
-    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
-        means, variances = self.means[classes][:, columns], self.variances[classes][:, columns]
-        logs = -((values - means) ** 2 / variances + np.log(2 * np.pi * variances)) / 2
-        return np.where(variances > 0, logs.clip(-1e290), 0.0).T
-
-    def witness(self, source: Matrix, names: Names) -> Witness:
-        return witness_of(source, names, self.cell_scores, zeros_count=True)
+            unfamiliar.warn_if_far(sample, *self.spread(), names)
 
 
-class GaussianBlock(UniformBlock):
+def normal_term(means: Floats, variances: Floats, class_weights: Floats, encoder: Encoder) -> Term:
+    """A cell whose variance is 0 adds nothing."""
+    varies = variances > 0
+    variances = np.where(varies, variances, np.inf)
+    heights = np.where(varies, -0.5 * (np.log(2 * np.pi) + np.log(variances)), 0.0)
+    intercept = np.where(class_weights > 0, 0.0, -np.inf)
+    return Quadratic(means * varies, 0.5 / variances, heights, intercept, encoder)
+
+
+class GaussianLikelihood(Likelihood):
     """Moments for each class, and `overall` for all the rows that have weight, as if it were 1.
 
     scikit-learn scales `var_smoothing` by the unweighted variance, so that is kept too.
@@ -87,7 +61,7 @@ class GaussianBlock(UniformBlock):
         self.peaks = np.zeros((2, self.n_columns)) if peaks is None else peaks
 
     @classmethod
-    def count(cls, batch: Batch) -> Self:
+    def count(cls, batch: Batch, settings: GaussianSettings) -> Self:
         moments = overall = count_moments(batch)
         if moments is not None:
             unweighted = batch.labels.weights is None
@@ -137,19 +111,21 @@ class GaussianBlock(UniformBlock):
     def largest_variance(self) -> float:
         return float(self.overall.variance().max())
 
-    def part(self, settings: GaussianSettings, class_weights: Floats) -> GaussianPart:
+    def terms(self, settings: GaussianSettings, class_weights: Floats) -> list[Term]:
         largest = self.largest_variance()
         means, variances = filled_in(self.moments)
         variances += settings.var_smoothing * largest
         variances[variances == 0] = POINT_MASS * (largest or 1.0)
         variances = variances.clip(LEAST_VARIANCE) * self.moments.weight.any(axis=0)
-        return GaussianPart(
-            settings.owner, means, variances, class_weights, self.overall.squares[0] > 0
-        )
+        return [
+            normal_term(means, variances, class_weights, Measurements(cache(self.overall.spread)))
+        ]
 
-    def contrast(self, settings: GaussianSettings, class_weights: Floats, names: Names) -> Contrast:
+    def contrasts(
+        self, settings: GaussianSettings, class_weights: Floats, names: Names
+    ) -> list[Contrast]:
         least = max(settings.var_smoothing, POINT_MASS) * (self.largest_variance() or 1.0)
-        return Contrast.of_columns(lambda row: normal_divergence(self.moments, row, least), names)
+        return [Contrast.of_columns(lambda row: normal_divergence(self.moments, row, least), names)]
 
     def write(self, record: Record) -> None:
         self.moments.write(record.section("classes"))

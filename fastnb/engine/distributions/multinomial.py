@@ -5,27 +5,25 @@ batch makes stale only the cells that it touches, and one number a class.
 """
 
 from functools import partial
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names
-from fastnb.engine.distributions.discrete import Alpha, DiscreteBlock
+from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.engine.scoring.evidence import Witness, witness_of
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
-from fastnb.engine.statistics.forms import SparseStore
-from fastnb.engine.statistics.likelihood import Part
+from fastnb.engine.statistics.forms import SparseCounts
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.weights.tables import DenseLogs, ListedLogs, Logs, every_cell
-from fastnb.kernels.count.lists import Lists
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable, every_cell
+from fastnb.engine.weights.terms import Linear, Term
+from fastnb.kernels.count.lists import ClassLists
 from fastnb.kernels.read.reader import Meaning, Rule
-from fastnb.kernels.score.driver import Weights
 from fastnb.kernels.smooth.dense import smooth_cells, smooth_counts
 from fastnb.kernels.smooth.sparse import smooth_listed_counts
 
@@ -40,50 +38,28 @@ class MultinomialSettings(NamedTuple):
     norm: bool = False
 
 
-class MultinomialPart(Part):
-    def __init__(self, owner: str, logs: Logs, slope: Floats, veto: float) -> None:
-        self.owner, self.logs, self.slope, self.veto = owner, logs, slope, veto
-        self.weights = logs.weights(RULE, np.zeros(len(slope) * (2 if veto else 1)), slope, veto)
-
-    def recover(self, matrix: Matrix, weights: Weights) -> NoReturn:
-        faults.refuse(matrix, self.owner, *faults.COUNT_FAULTS)
-
-    def _unit_scores(self, columns: Array, classes: Indices) -> Floats:
-        logs = self.logs.at(columns, classes)
-        return np.where(np.isinf(logs), self.veto, logs + self.slope[classes])
-
-    def log_probabilities(self) -> Floats:
-        """(n_classes, n_columns): what one count of a column adds to a class's score."""
-        return every_cell(self.logs, self._unit_scores)
-
-    def cell_scores(self, columns: Array, values: Floats, classes: Indices) -> Floats:
-        return self._unit_scores(columns, classes) * values[:, None]
-
-    def witness(self, source: Matrix, names: Names) -> Witness:
-        return witness_of(source, names, self.cell_scores, zeros_count=False)
-
-
-class MultinomialBlock(DiscreteBlock):
+class MultinomialLikelihood(DiscreteLikelihood):
     @classmethod
-    def count(cls, batch: Batch) -> Self:
+    def count(cls, batch: Batch, settings: Any = None) -> Self:
         matrix = batch.matrix
         counted = count(batch, RULE, matrix.n_columns)
         if counted is None:
             faults.refuse(matrix, batch.owner, *faults.COUNT_FAULTS)
         return cls(counted, matrix.n_columns)
 
-    def part(self, settings: MultinomialSettings, class_weights: Floats) -> MultinomialPart:
-        return self.word_part(settings, class_weights, self.n_columns)
+    def terms(self, settings: MultinomialSettings, class_weights: Floats) -> list[Term]:
+        return [self.word_term(settings, class_weights, self.n_columns)]
 
-    def word_part(
+    def word_term(
         self, settings: MultinomialSettings, class_weights: Floats, n_words: int
-    ) -> MultinomialPart:
-        store, totals = self.table.store, self.table.totals
-        logs: Logs
-        if isinstance(store, SparseStore):
+    ) -> Linear:
+        store, totals = self.table.form, self.table.totals
+        logs: WeightTable
+        if isinstance(store, SparseCounts):
             logs = self._listed_logs(store.lists, settings)
         else:
-            logs = self._dense_logs(settings)
+            cache = self.smoothed(settings, self.n_columns, settings.complement)
+            logs = DenseWeights(cache.lend(), cache.n_classes, cache.vetoes)
         if settings.complement:
             totals = totals.sum() - totals
         totals = totals + settings.alpha.sum(n_words)
@@ -91,13 +67,13 @@ class MultinomialBlock(DiscreteBlock):
         veto = np.inf if settings.alpha.has_zero else 0.0
         if not settings.complement:
             slope, veto = -slope, -veto
-        part = MultinomialPart(settings.owner, logs, slope, veto)
-        return _normalised(part) if settings.norm else part
+        term = Linear(logs, np.zeros(len(slope) * (2 if veto else 1)), slope, veto)
+        return _normalised(term) if settings.norm else term
 
-    def contrast(
+    def contrasts(
         self, settings: MultinomialSettings, class_weights: Floats, names: Names
-    ) -> Contrast:
-        return self.word_contrast(settings, class_weights, names, self.n_columns)
+    ) -> list[Contrast]:
+        return [self.word_contrast(settings, class_weights, names, self.n_columns)]
 
     def word_contrast(
         self, settings: MultinomialSettings, class_weights: Floats, names: Names, n_words: int
@@ -106,32 +82,33 @@ class MultinomialBlock(DiscreteBlock):
         sums = (totals.sum(), settings.alpha.sum(n_words))
         return self.count_contrast(settings.alpha, lambda row, _: (totals[row], *sums), names)
 
-    def _dense_logs(self, settings: MultinomialSettings) -> DenseLogs:
-        logs = self.dense_log_table(settings, self.n_columns)
+    def smoothed(self, settings: Any, n_rows: int, complement: bool) -> LogCache:
+        """Of a dense table: log(count + alpha), in the first of `n_rows`."""
+        logs = self.dense_log_table(settings, n_rows)
         if logs.stale_classes.any():
             alpha = settings.alpha.each(self.n_columns)
-            tables = (self.table.buffer, alpha, settings.complement, logs.vetoes, logs.writable())
+            tables = (self.table.buffer, alpha, complement, logs.vetoes, logs.writable())
             if logs.stale_places is None:
                 kernel = partial(smooth_counts, *tables)
                 pool.for_ranges(kernel, self.n_columns, logs.n_classes, settings.n_jobs)
             for places in logs.stale_places or ():
                 smooth_cells(*tables, places)
-        return DenseLogs(logs.lend(), logs.n_classes, logs.vetoes)
+        return logs
 
-    def _listed_logs(self, counts: Lists, settings: MultinomialSettings) -> ListedLogs:
+    def _listed_logs(self, counts: ClassLists, settings: MultinomialSettings) -> SparseWeights:
         sizes = (self.n_columns, len(counts.amounts))
-        logs = self.log_table(settings, (ListedLogs.arena_size(*sizes),))
+        logs = self.log_table(settings, (SparseWeights.arena_size(*sizes),))
         if logs.stale_classes.any():
             columns = np.unique(np.concatenate(logs.stale_places)) if logs.stale_places else None
             alpha = settings.alpha.each(self.n_columns)
-            arrays = ListedLogs.within(logs.writable(), *sizes, logs.slope).arrays
+            arrays = SparseWeights.within(logs.writable(), *sizes, logs.slope).arrays
             pool.for_ranges(
                 partial(smooth_listed_counts, counts, alpha, settings.complement, *arrays, columns),
                 self.n_columns if columns is None else len(columns),
                 1 + counts.n_stored // self.n_columns,
                 settings.n_jobs,
             )
-        return ListedLogs.within(logs.lend(), *sizes, logs.slope)
+        return SparseWeights.within(logs.lend(), *sizes, logs.slope)
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
@@ -139,22 +116,19 @@ class MultinomialBlock(DiscreteBlock):
         return cls(table, table.n_columns)
 
 
-def _normalised(part: MultinomialPart) -> MultinomialPart:
+def _normalised(term: Linear) -> Linear:
     """Each class's complement weights over their sum. Infinite ones share it equally."""
-    n_classes, n_columns = part.logs.n_classes, part.logs.n_columns
-    logs: Logs
-    if n_columns == 1:  # its probability is 1 in every class, so the ratio is 0 / 0
-        logs = DenseLogs.of(np.ones((n_classes, 1)))
-    elif isinstance(part.logs, ListedLogs) and not part.veto:
-        logs = part.logs._replace(slope=part.slope)
-        logs = logs._replace(scale=_inverse(logs.class_sums()))
-    else:
-        weights = part.log_probabilities()
-        infinite = np.isinf(weights)
-        np.copyto(weights, infinite, where=infinite.any(axis=1, keepdims=True))
-        weights *= _inverse(weights.sum(axis=1, keepdims=True))
-        logs = DenseLogs.of(weights)
-    return MultinomialPart(part.owner, logs, np.zeros(n_classes), 0.0)
+    n_classes = term.table.n_classes
+    if term.n_columns == 1:  # its probability is 1 in every class, so the ratio is 0 / 0
+        return Linear.of(np.ones((n_classes, 1)))
+    if isinstance(term.table, SparseWeights) and term.slope is not None and not term.veto:
+        table = term.table._replace(slope=term.slope)
+        return Linear(table._replace(scale=_inverse(table.class_sums())), np.zeros(n_classes))
+    weights = every_cell(term.table, term.at)
+    infinite = np.isinf(weights)
+    np.copyto(weights, infinite, where=infinite.any(axis=1, keepdims=True))
+    weights *= _inverse(weights.sum(axis=1, keepdims=True))
+    return Linear.of(weights)
 
 
 def _inverse(sums: Floats) -> Floats:

@@ -8,6 +8,7 @@ import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read.reader import Meaning, Rule
 
 CHUNK_CELLS = 1 << 18
 
@@ -39,6 +40,15 @@ HUGE = Fault(
 )
 UNSIGNED = "If X is from HashingVectorizer or FeatureHasher, pass that alternate_sign=False."
 COUNT_FAULTS = (NAN, INFINITE, NEGATIVE._replace(message=f"{NEGATIVE.message} {UNSIGNED}"))
+CODE_FAULTS = (INFINITE, NEGATIVE)
+
+
+def presence_rule(threshold: float | None) -> Rule:
+    return Rule(Meaning.FRACTIONS) if threshold is None else Rule(Meaning.PRESENCE, threshold)
+
+
+def of_presence(threshold: float | None) -> tuple[Fault, ...]:
+    return (INFINITE, NOT_A_FRACTION) if threshold is None else (INFINITE,)
 
 
 def refuse(matrix: Matrix, owner: str, *faults: Fault) -> NoReturn:

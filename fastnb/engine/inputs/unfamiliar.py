@@ -17,15 +17,17 @@ SAMPLED_ROWS, SAMPLED_CELLS = 256, 1 << 14
 FAR = 10  # standard deviations of all the training rows
 UNFAMILIAR = "unfamiliar"  # a topic of warnings
 
+Spread = Callable[[], tuple[Floats, Floats]]  # each column's mean and standard deviation
+
 
 def sampled_rows(n_rows: int, n_columns: int = 1) -> Array:
     n = min(n_rows, SAMPLED_ROWS, max(LEAST_ROWS, SAMPLED_CELLS // n_columns))
     return np.arange(n) * n_rows // n
 
 
-def sample_of(matrix: Matrix) -> Array | None:
-    """Some rows of a caller's own dense matrix."""
-    if matrix.is_sparse or matrix.whole is not None:
+def sample_of(matrix: Matrix, least: int = LEAST_ROWS) -> Array | None:
+    """Some rows of a caller's own dense matrix, if it has `least` of them."""
+    if matrix.n_rows < least or matrix.is_sparse or matrix.whole is not None:
         return None
     if matrix.n_rows <= SAMPLED_ROWS and matrix.n_stored <= SAMPLED_CELLS:
         return matrix.source

@@ -1,47 +1,27 @@
-"""A row's scores for two classes, taken apart by feature."""
+"""A row's scores, taken apart by feature."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.kernels.read.matrix import Matrix
-
-# (columns, their values, classes) -> what each cell adds to each of those classes' scores.
-CellScores = Callable[[Array, Floats, Indices], Floats]
+from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Linear, Term
 
 
 class Evidence(NamedTuple):
-    scores: Floats  # (n_features, 2)
+    scores: Floats  # (n_features, n_classes)
     name: Callable[[int], Any]  # of a row of `scores`
 
 
-Witness = Callable[[int, Indices], Evidence]  # given a row and the two classes
+def evidence_of(term: Term, source: Any, names: Names) -> Callable[[int, Indices], Evidence]:
+    """Given a row of `source` and some classes: what each feature adds to those classes' scores."""
+    with_zeros = not isinstance(term, Linear) or term.reads == "presence"
+    features = term.encoder.features(source, names, with_zeros)
 
+    def of_row(row: int, classes: Indices) -> Evidence:
+        columns, values, name, are_one = features(row)
+        scores = term.cell_scores(columns, values, classes)
+        scores = scores.sum(axis=0, keepdims=True) if are_one else scores
+        return Evidence(term.factor * scores if term.factor else scores[:0], name)
 
-def stored_cells(matrix: Matrix, row: int) -> tuple[Array, Floats]:
-    """A row's columns and values, without the zeros. Entries that share a cell are summed."""
-    X = matrix.source
-    if matrix.is_sparse:
-        entries = slice(X.indptr[row], X.indptr[row + 1])
-        columns, places = np.unique(X.indices[entries], return_inverse=True)
-        values = np.bincount(places, X.data[entries].astype(np.float64), len(columns))
-    else:
-        columns, values = np.arange(matrix.n_columns), X[row].astype(np.float64)
-    return columns[values != 0], values[values != 0]
-
-
-def witness_of(
-    matrix: Matrix, names: Sequence[Any], cell_scores: CellScores, zeros_count: bool
-) -> Witness:
-    def witness(row: int, pair: Indices) -> Evidence:
-        columns, values = stored_cells(matrix, row)
-        if zeros_count:
-            whole = np.zeros(matrix.n_columns)
-            whole[columns] = values
-            columns = np.flatnonzero(~np.isnan(whole))
-            values = whole[columns]
-        return Evidence(cell_scores(columns, values, pair), lambda i: names[columns[i]])
-
-    return witness
+    return of_row

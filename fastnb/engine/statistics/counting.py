@@ -7,8 +7,8 @@ import numpy as np
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import aligned_zeros, row_capacity
 from fastnb.engine.statistics.forms import (
-    DenseStore,
-    SparseStore,
+    DenseCounts,
+    SparseCounts,
     class_order,
     is_large,
     new_lists,
@@ -16,8 +16,8 @@ from fastnb.engine.statistics.forms import (
 )
 from fastnb.engine.statistics.sharing import Batch, Plan, counter
 from fastnb.engine.statistics.table import CELLS_SHARE, LARGEST_TOTAL, CountTable
-from fastnb.engine.statistics.triplets import Cells
-from fastnb.kernels.count.sums import CellList, Sums
+from fastnb.engine.statistics.triplets import Triplets
+from fastnb.kernels.count.sums import Sums, TripletList
 from fastnb.kernels.read.reader import Rule
 
 
@@ -33,7 +33,7 @@ def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> 
             for row, spare in zip(classes, spares, strict=True):
                 buffer[row] += buffer[spare]
         buffer = buffer[: batch.n_classes]
-        table = CountTable(DenseStore(buffer, n_columns), buffer.sum(axis=1), stays_dense)
+        table = CountTable(DenseCounts(buffer, n_columns), buffer.sum(axis=1), stays_dense)
     if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
         table = table.arranged(np.arange(batch.n_classes))
     return table if table.totals.max() <= LARGEST_TOTAL else None
@@ -54,23 +54,23 @@ def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
     lists.allot()
     if not pool.run(tasks, 1):
         return None
-    table = CountTable(SparseStore(lists), lists.class_totals())
+    table = CountTable(SparseCounts(lists), lists.class_totals())
     return table if table.totals.max() <= LARGEST_TOTAL else None
 
 
-def count_cells(batch: Batch, rule: Rule, n_columns: int) -> Cells | None:
+def count_cells(batch: Batch, rule: Rule, n_columns: int) -> Triplets | None:
     """As `count_table`, into a list. The rule must give one entry for each stored cell."""
     size = batch.matrix.n_stored
     classes, columns, amounts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
     totals = np.zeros(batch.n_classes)
-    tally = CellList(classes, columns, amounts, totals, n_columns)
+    accumulator = TripletList(classes, columns, amounts, totals, n_columns)
     targets = np.arange(batch.n_classes, dtype=np.int32)
     if not pool.run(
-        [(partial(counter, batch, tally, rule, targets, None), 0, batch.matrix.n_rows)], 1
+        [(partial(counter, batch, accumulator, rule, targets, None), 0, batch.matrix.n_rows)], 1
     ):
         return None
-    size = tally.size
-    return Cells(classes[:size], columns[:size], amounts[:size], totals, n_columns)
+    size = accumulator.size
+    return Triplets(classes[:size], columns[:size], amounts[:size], totals, n_columns)
 
 
 def is_small_increment(batch: Batch, n_columns: int) -> bool:
@@ -78,7 +78,7 @@ def is_small_increment(batch: Batch, n_columns: int) -> bool:
     return batch.is_increment and CELLS_SHARE * batch.matrix.n_stored < batch.n_classes * n_columns
 
 
-def count(batch: Batch, rule: Rule, n_columns: int) -> CountTable | Cells | None:
+def count(batch: Batch, rule: Rule, n_columns: int) -> CountTable | Triplets | None:
     """For a rule that keeps a CSR row's entries as they are."""
     if batch.matrix.is_sparse and is_small_increment(batch, n_columns):
         return count_cells(batch, rule, n_columns)

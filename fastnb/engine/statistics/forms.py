@@ -7,8 +7,8 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Codes, Floats, Indices, aligned_zeros, row_capacity
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.triplets import Cells, Entries
-from fastnb.kernels.count.lists import Lists
+from fastnb.engine.statistics.triplets import Entries, Triplets
+from fastnb.kernels.count.lists import ClassLists
 from fastnb.kernels.count.sums import locate_cells
 from fastnb.kernels.read.labels import group_rows
 
@@ -38,7 +38,7 @@ def memory_when_loaded(n_classes: int, n_columns: int, n_cells: int) -> tuple[in
     )
 
 
-class DenseStore:
+class DenseCounts:
     """`buffer[class, column]`, with its rows padded by zeros."""
 
     def __init__(self, buffer: Floats, n_columns: int) -> None:
@@ -50,9 +50,9 @@ class DenseStore:
 
     @classmethod
     def of(cls, entries: Entries, n_classes: int, n_columns: int) -> Self:
-        store = cls.zeros(n_classes, n_columns)
-        np.add.at(store.buffer, entries[:2], entries[2])
-        return store
+        form = cls.zeros(n_classes, n_columns)
+        np.add.at(form.buffer, entries[:2], entries[2])
+        return form
 
     @property
     def counts(self) -> Floats:
@@ -86,17 +86,17 @@ class DenseStore:
         return flat, places, before, places
 
 
-class SparseStore:
+class SparseCounts:
     """For each column, a list of its classes."""
 
-    def __init__(self, lists: Lists) -> None:
+    def __init__(self, lists: ClassLists) -> None:
         self.lists, self.n_classes, self.n_columns = lists, lists.n_classes, lists.n_columns
 
     @classmethod
     def of(cls, entries: Entries, n_classes: int, n_columns: int) -> Self:
         lists, (classes, columns, _) = new_lists(n_classes, n_columns), entries
         falls, order = classes[1:] < classes[:-1], None
-        # Each column's classes must come in order, as they do from either store.
+        # Each column's classes must come in order, as they do from either form.
         if falls.any() and ((columns[1:] - columns[:-1]) < falls).any():
             order = class_order(classes, n_classes)
         lists.count_cells(*entries, order)
@@ -120,11 +120,11 @@ class SparseStore:
         _, columns, amounts = self.entries()
         return np.bincount(columns, amounts, self.n_columns).astype(np.float64, copy=False)
 
-    def is_outnumbered(self, cells: Cells) -> bool:
+    def is_outnumbered(self, cells: Triplets) -> bool:
         """Whether inserting these one by one would take longer than making new lists."""
         return 4 * len(cells.amounts) > self.lists.n_stored + self.n_columns
 
-    def joined(self, rows: Indices, cells: Cells) -> Self:
+    def joined(self, rows: Indices, cells: Triplets) -> Self:
         classes, columns, amounts = self.entries()
         entries = (
             np.append(classes, rows.astype(np.int32).take(cells.classes)),
@@ -136,7 +136,7 @@ class SparseStore:
     def open(
         self, rows: Indices, classes: Codes, columns: Codes, journal: Journal
     ) -> tuple[Floats, Indices, Floats, Indices | Codes]:
-        """As `DenseStore.open`. Whole columns go stale."""
+        """As `DenseCounts.open`. Whole columns go stale."""
         lists, classes = self.lists, rows.astype(np.int32).take(classes)
         places = np.empty(len(classes), np.intp)
         lists.locate(classes, columns, places)
@@ -151,12 +151,12 @@ class SparseStore:
         return lists.amounts, places, before, columns
 
 
-Store = DenseStore | SparseStore
+Counts = DenseCounts | SparseCounts
 
 
-def new_lists(n_classes: int, n_columns: int) -> Lists:
+def new_lists(n_classes: int, n_columns: int) -> ClassLists:
     require_memory(HEAD_BYTES * n_columns, f"A table of {n_columns:,} columns")
-    return Lists(n_classes, n_columns)
+    return ClassLists(n_classes, n_columns)
 
 
 def class_order(classes: Codes, n_classes: int) -> Codes:
@@ -166,8 +166,8 @@ def class_order(classes: Codes, n_classes: int) -> Codes:
     return order
 
 
-def store_of(entries: Entries, n_classes: int, n_columns: int) -> Store:
+def counts_of(entries: Entries, n_classes: int, n_columns: int) -> Counts:
     """These cells, in the form that suits them."""
     if suits_lists(n_classes, n_columns, len(entries[0])):
-        return SparseStore.of(entries, n_classes, n_columns)
-    return DenseStore.of(entries, n_classes, n_columns)
+        return SparseCounts.of(entries, n_classes, n_columns)
+    return DenseCounts.of(entries, n_classes, n_columns)

@@ -8,30 +8,30 @@ from fastnb.engine.inputs.frames import NO_HEADER, Header
 from fastnb.engine.inputs.labels import listed, locate, union
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.likelihood import Block, Change
+from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt, settle
 
 
 class Statistics:
-    """Sorted classes, their weights, and the block that holds the columns' statistics."""
+    """Sorted classes, their weights, and the likelihood of the columns."""
 
     def __init__(
         self,
         classes: Array,
         class_weights: Floats,
-        block: Block,
+        likelihood: Likelihood,
         header: Header = NO_HEADER,
     ) -> None:
-        self.classes, self.class_weights, self.block = classes, class_weights, block
+        self.classes, self.class_weights, self.likelihood = classes, class_weights, likelihood
         self.header = header
         self.declared = False  # whether the classes are closed to others
         self.class_peaks = np.zeros(len(classes))
 
     def copy(self, factor: float = 1.0) -> Self:
         """A copy in which every row weighs `factor` times as much."""
-        block = self.block.arranged(np.arange(len(self.classes)), factor)
-        copy = type(self)(self.classes, self.class_weights * factor, block, self.header)
+        likelihood = self.likelihood.arranged(np.arange(len(self.classes)), factor)
+        copy = type(self)(self.classes, self.class_weights * factor, likelihood, self.header)
         copy.declared, copy.class_peaks = self.declared, self.class_peaks * factor
         return copy
 
@@ -77,7 +77,7 @@ class Statistics:
         change = Change(rows, sign, other.class_weights, self.classes, weights, peaks, journal)
         if sign < 0 and weights.min() < 0:
             raise NotLearnt(f"the weight of {change.label(weights.argmin())} would be negative")
-        self.block.add(other.block, change)
+        self.likelihood.add(other.likelihood, change)
         journal.set(self, class_weights=weights, class_peaks=peaks)
         if self.header.names is None and other.header.names is not None and sign > 0:
             journal.set(self, header=other.header)
@@ -89,7 +89,7 @@ class Statistics:
         if not np.array_equal(sources, np.arange(len(self.classes))):
             journal.set(
                 self,
-                block=self.block.arranged(sources),
+                likelihood=self.likelihood.arranged(sources),
                 class_weights=arranged(self.class_weights, sources),
                 class_peaks=arranged(self.class_peaks, sources),
             )
@@ -106,10 +106,10 @@ class Statistics:
         )
         if isinstance(labels, tuple):  # a range goes without saying
             record.put(column_labels=list(labels))
-        self.block.write(record.section("block"))
+        self.likelihood.write(record.section("block"))
 
     @classmethod
-    def read(cls, record: Record, block_type: type[Block]) -> Self:
+    def read(cls, record: Record, likelihood_type: type[Likelihood]) -> Self:
         strings = record.strings("classes")
         classes = (
             record.array("classes", "biufUS", None)
@@ -117,15 +117,15 @@ class Statistics:
             else np.array(strings, object)
         )
         record.require((classes[:-1] < classes[1:]).all(), "classes", "are not sorted")
-        block = block_type.read(record.section("block"), len(classes))
-        record.require(block.n_columns > 0, "block", "has no columns")
+        likelihood = likelihood_type.read(record.section("block"), len(classes))
+        record.require(likelihood.n_columns > 0, "block", "has no columns")
         header = []
         for entry in ("column_names", "column_labels"):
             names = record.strings(entry)
-            record.require(names is None or len(names) == block.n_columns, entry, "don't fit")
+            record.require(names is None or len(names) == likelihood.n_columns, entry, "don't fit")
             header.append(None if names is None else tuple(names))
         class_weights = record.floats("class_weights", len(classes))
-        statistics = cls(classes, class_weights, block, Header(*header))
+        statistics = cls(classes, class_weights, likelihood, Header(*header))
         statistics.declared = record.value("declared", bool)
         statistics.class_peaks = record.floats("class_peaks", len(classes))
         return statistics

@@ -1,15 +1,14 @@
-"""What each distribution provides for a block of columns."""
+"""What each distribution provides."""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
-from fastnb.engine.distributions.contrast import Contrast, Names
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.engine.scoring.evidence import Witness
+from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.driver import Weights
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Term
 
 
 class Change(NamedTuple):
@@ -28,27 +27,11 @@ class Change(NamedTuple):
         return f"class {self.classes[[row]].tolist()[0]!r}"
 
 
-class Part(ABC):
-    """A block's weights at one moment. It never changes, so scoring needs no lock."""
-
-    weights: Weights
-
-    @abstractmethod
-    def recover(self, matrix: Matrix, weights: Weights) -> Weights:
-        """`weights` refused a cell of `matrix`: raise the error, or give weights that take it."""
-
-    def warn_if_unfamiliar(self, matrix: Matrix, names: Names) -> None:  # noqa: B027
-        """Of a batch that is unlike the training rows."""
-
-    @abstractmethod
-    def witness(self, source: Any, names: Names) -> Witness:
-        """What each feature of a row of `source`, which has been scored, adds to the scores."""
-
-
-class Block(ABC):
-    """Statistics that add up, with a row for each class."""
+class Likelihood(ABC):
+    """P(some columns | class): statistics that add up, and the terms that they give."""
 
     n_columns: int
+    layout: Any = None  # of a mixed table
 
     @abstractmethod
     def add(self, other: Self, change: Change) -> None:
@@ -59,12 +42,18 @@ class Block(ABC):
         """A copy whose class i is class `sources[i]` (empty for -1), weighed by `factor`."""
 
     @abstractmethod
-    def parts(self, settings: Any, class_weights: Floats) -> list[Part]:
-        """The weights. Work is saved while `settings` is the same object."""
+    def terms(self, settings: Any, class_weights: Floats) -> list[Term]:
+        """Smooth the statistics into weights. Work is saved while `settings` is the same object."""
 
-    @abstractmethod
     def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
-        """What sets each class apart."""
+        """What sets each class apart, for `top_features`."""
+        return []
+
+    def require_counted_by(self, settings: Any) -> None:  # noqa: B027
+        """Refuse settings under which the rows would have been counted otherwise."""
+
+    def check_whole(self, settings: Any) -> None:  # noqa: B027
+        """Refuse what may pass in one batch of many, but not in all the training data."""
 
     def doubts(self, settings: Any) -> dict[Any, str]:
         """Warnings of what looks wrong in these statistics, by topic. It runs at every batch."""
@@ -78,19 +67,3 @@ class Block(ABC):
     @abstractmethod
     def read(cls, record: Record, n_classes: int) -> Self:
         """The statistics that `write` recorded, checked for all that the kernels rely on."""
-
-
-class UniformBlock(Block):
-    """A block whose columns are all of one kind, and so make one part."""
-
-    @abstractmethod
-    def part(self, settings: Any, class_weights: Floats) -> Part: ...
-
-    @abstractmethod
-    def contrast(self, settings: Any, class_weights: Floats, names: Names) -> Contrast: ...
-
-    def parts(self, settings: Any, class_weights: Floats) -> list[Part]:
-        return [self.part(settings, class_weights)]
-
-    def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
-        return [self.contrast(settings, class_weights, names)]

@@ -87,6 +87,11 @@ class Moments(NamedTuple):
         gap = self.mean - mean
         return Moments(weight, mean, (self.squares + self.weight * gap * gap).sum(0, keepdims=True))
 
+    def spread(self) -> tuple[Floats, Floats]:
+        """Each column's mean and standard deviation over all rows."""
+        pooled = self.pooled()
+        return pooled.mean[0], np.sqrt(pooled.variance()[0])
+
     def write(self, record: Record) -> None:
         record.put(**{name: plane.copy() for name, plane in self._asdict().items()})
 
@@ -105,10 +110,10 @@ def count_moments(batch: Batch) -> Moments | None:
     shift, weight, mean, squares, missing = (
         aligned_zeros(plan.n_targets, capacity) for _ in range(5)
     )
-    tally = RunningMoments(shift, weight, mean, squares, missing, n_columns)
-    if not plan.count(tally, Rule(Meaning.REALS)):
+    accumulator = RunningMoments(shift, weight, mean, squares, missing, n_columns)
+    if not plan.count(accumulator, Rule(Meaning.REALS)):
         return None
-    tally.finish(batch.matrix.is_sparse)
+    accumulator.finish(batch.matrix.is_sparse)
     moments = Moments(weight, mean, squares).rows(np.s_[:, :n_columns])
     for classes, spares in plan.spares:
         moments.set_rows(classes, moments.rows(classes).plus(moments.rows(spares)))

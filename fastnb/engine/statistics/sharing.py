@@ -9,7 +9,7 @@ import numpy as np
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import CACHE_BYTES, Codes, Indices
-from fastnb.kernels.count.accumulator import Tally, count_rows
+from fastnb.kernels.count.accumulator import Accumulator, count_rows
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.read.reader import Reader, Rule
@@ -114,18 +114,18 @@ class Plan:
             self.spares.append((shared, spare))
         return targets
 
-    def count(self, tally: Tally, rule: Rule) -> bool:
+    def count(self, accumulator: Accumulator, rule: Rule) -> bool:
         """Count every row; False if a cell was wrong."""
         tasks = [
-            (partial(counter, self.batch, tally, rule, targets, self.order), start, stop)
+            (partial(counter, self.batch, accumulator, rule, targets, self.order), start, stop)
             for targets, start, stop in self.lanes
         ]
         return pool.run(tasks, len(tasks))
 
 
 def counter(
-    batch: Batch, tally: Tally, rule: Rule, targets: Codes, order: Codes | None
+    batch: Batch, accumulator: Accumulator, rule: Rule, targets: Codes, order: Codes | None
 ) -> Callable[[int, int], int]:
     """One thread's step."""
     labels, reader = batch.labels, Reader(batch.matrix, rule)
-    return partial(count_rows, tally, reader, labels.codes, labels.weights, targets, order)
+    return partial(count_rows, accumulator, reader, labels.codes, labels.weights, targets, order)

@@ -7,126 +7,126 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Codes, Floats, Indices, arranged
 from fastnb.engine.runtime.machine import require_dense, usable_memory
 from fastnb.engine.statistics import forms
-from fastnb.engine.statistics.forms import DenseStore, SparseStore, Store, store_of
+from fastnb.engine.statistics.forms import Counts, DenseCounts, SparseCounts, counts_of
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import DEFICIT, NotLearnt, settle, subtract
-from fastnb.engine.statistics.triplets import Cells
+from fastnb.engine.statistics.triplets import Triplets
 from fastnb.kernels.count.sums import add_cells
 
 LARGEST_TOTAL = 1e300
 CELLS_SHARE = 8  # a listed cell costs about as much as this many cells of a whole table
 
-Marks = Indices | Codes  # of the cells that an update changed, in the store's own terms
+Marks = Indices | Codes  # of the cells that an update changed, in the form's own terms
 
 
 class CountTable:
-    """The counts and each class's total. The store takes the form that suits its size and fill."""
+    """The counts and each class's total. They take the form that suits their size and fill."""
 
-    def __init__(self, store: Store, totals: Floats, stays_dense: bool = False) -> None:
-        self.store, self.totals, self.stays_dense = store, totals, stays_dense
+    def __init__(self, form: Counts, totals: Floats, stays_dense: bool = False) -> None:
+        self.form, self.totals, self.stays_dense = form, totals, stays_dense
         self.peaks = np.zeros(len(totals))  # the largest cell that a subtraction started from
 
     @classmethod
     def zeros(cls, n_classes: int, n_columns: int) -> Self:
         """A table that stays dense, so that `counts` can be written."""
-        return cls(DenseStore.zeros(n_classes, n_columns), np.zeros(n_classes), stays_dense=True)
+        return cls(DenseCounts.zeros(n_classes, n_columns), np.zeros(n_classes), stays_dense=True)
 
     @property
     def n_columns(self) -> int:
-        return self.store.n_columns
+        return self.form.n_columns
 
     @property
     def buffer(self) -> Floats:
         """Of a dense table."""
-        assert isinstance(self.store, DenseStore)
-        return self.store.buffer
+        assert isinstance(self.form, DenseCounts)
+        return self.form.buffer
 
     @property
     def counts(self) -> Floats:
         """Of a dense table."""
         return self.buffer[:, : self.n_columns]
 
-    def cells(self, rows: Indices | None = None) -> Cells:
+    def triplets(self, rows: Indices | None = None) -> Triplets:
         """The filled cells, of these classes or of all."""
-        return Cells(*self.store.entries(rows), self.totals, self.n_columns, self.peaks)
+        return Triplets(*self.form.entries(rows), self.totals, self.n_columns, self.peaks)
 
     def dense(self, n_columns: int | None = None) -> Floats:
         """A copy of the first columns, or of all."""
         shape = (len(self.totals), self.n_columns if n_columns is None else n_columns)
         require_dense(*shape)
-        if isinstance(self.store, DenseStore):
+        if isinstance(self.form, DenseCounts):
             return self.counts[:, : shape[1]].copy()
-        classes, columns, amounts = self.store.entries_of_columns(np.arange(shape[1]))
+        classes, columns, amounts = self.form.entries_of_columns(np.arange(shape[1]))
         counts = np.zeros(shape)
         counts[classes, columns] = amounts
         return counts
 
     def column_totals(self) -> Floats:
-        return self.store.column_totals()
+        return self.form.column_totals()
 
     def _keeps_dense(self, n_classes: int, n_columns: int) -> bool:
         """Whether these counts, in a table of another shape, are dense before and after."""
-        if isinstance(self.store, SparseStore):
+        if isinstance(self.form, SparseCounts):
             return False
         if self.stays_dense or not forms.is_large(n_classes, n_columns):
             return True
-        return not forms.suits_lists(n_classes, n_columns, self.store.n_filled())
+        return not forms.suits_lists(n_classes, n_columns, self.form.n_filled())
 
     def selected(self, columns: Indices | Codes, n_columns: int) -> "CountTable":
         """A table of `n_columns`, of which the first are these and the others are empty."""
-        n_classes, store = len(self.totals), self.store
-        if isinstance(store, DenseStore):
+        n_classes, form = len(self.totals), self.form
+        if isinstance(form, DenseCounts):
             keeps_dense = self._keeps_dense(n_classes, n_columns)
-            store = DenseStore.zeros(n_classes, n_columns if keeps_dense else len(columns))
+            form = DenseCounts.zeros(n_classes, n_columns if keeps_dense else len(columns))
             for row, counts in enumerate(self.buffer):
-                counts.take(columns, out=store.buffer[row, : len(columns)], mode="clip")
-            totals = store.buffer.sum(axis=1)
+                counts.take(columns, out=form.buffer[row, : len(columns)], mode="clip")
+            totals = form.buffer.sum(axis=1)
             if not keeps_dense:
-                store = store_of(store.entries(), n_classes, n_columns)
+                form = counts_of(form.entries(), n_classes, n_columns)
         else:
-            entries = store.entries_of_columns(columns)
+            entries = form.entries_of_columns(columns)
             totals = np.bincount(entries[0], entries[2], n_classes).astype(np.float64)
-            store = store_of(entries, n_classes, n_columns)
-        table = CountTable(store, totals, self.stays_dense)
+            form = counts_of(entries, n_classes, n_columns)
+        table = CountTable(form, totals, self.stays_dense)
         table.peaks = self.peaks
         return table
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> "CountTable":
-        """As `Block.arranged`. The classes keep their order."""
-        kept, store = np.flatnonzero(sources >= 0), self.store
+        """As `Likelihood.arranged`. The classes keep their order."""
+        kept, form = np.flatnonzero(sources >= 0), self.form
         if self._keeps_dense(len(sources), self.n_columns):
-            store = DenseStore.zeros(len(sources), self.n_columns)
+            form = DenseCounts.zeros(len(sources), self.n_columns)
             for row in kept:
-                np.multiply(self.counts[sources[row]], factor, out=store.counts[row])
+                np.multiply(self.counts[sources[row]], factor, out=form.counts[row])
         else:
-            classes, columns, amounts = store.entries(sources[kept])
+            classes, columns, amounts = form.entries(sources[kept])
             new_classes = np.zeros(len(self.totals), np.int32)
             new_classes[sources[kept]] = kept
             amounts *= factor
             entries = (new_classes.take(classes), columns, amounts)
-            store = store_of(entries, len(sources), self.n_columns)
-        table = CountTable(store, arranged(self.totals, sources) * factor, self.stays_dense)
+            form = counts_of(entries, len(sources), self.n_columns)
+        table = CountTable(form, arranged(self.totals, sources) * factor, self.stays_dense)
         table.peaks = arranged(self.peaks, sources) * factor
         return table
 
-    def add(self, other: "CountTable | Cells", change: Change) -> Marks | None:
+    def add(self, other: "CountTable | Triplets", change: Change) -> Marks | None:
         """Add or subtract; return the marks of the changed cells, or None for whole classes."""
-        store, totals = self.store, self.totals.copy()
+        form, totals = self.form, self.totals.copy()
         totals[change.rows] += change.sign * other.totals
         if not totals.max() <= LARGEST_TOTAL:
             raise ValueError("The counts of a class would be too large for float64.")
         if other.n_columns > self.n_columns:
             wider = self.selected(np.arange(self.n_columns), other.n_columns)
-            change.journal.set(self, store=wider.store)
+            change.journal.set(self, form=wider.form)
         marks = None
-        if isinstance(self.store, DenseStore) and isinstance(
-            getattr(other, "store", 0), DenseStore
+        if isinstance(self.form, DenseCounts) and isinstance(
+            getattr(other, "form", 0), DenseCounts
         ):
             self._add_dense(other.counts, change)  # type: ignore[union-attr]
         else:
-            marks = self._add_cells(other.cells(), change)
+            marks = self._add_cells(other.triplets(), change)
         if change.sign < 0:
             totals = settle(totals, self.totals, np.maximum(self.totals, self.peaks)).clip(0)
             self._clear_emptied(totals, change)
@@ -136,22 +136,22 @@ class CountTable:
             change.journal.set(self, peaks=peaks)
         change.journal.set(self, totals=totals)
         self._outgrow_lists(change.journal)
-        return marks if self.store is store else None
+        return marks if self.form is form else None
 
     def _outgrow_lists(self, journal: Journal) -> None:
-        # Whole lists hold up to three times their cells, and a store must not change at each batch.
-        store, shape = self.store, (len(self.totals), self.n_columns)
-        if isinstance(store, SparseStore) and not forms.suits_lists(
-            *shape, store.lists.n_stored // 4
+        # Whole lists hold up to three times their cells, and the form must not change each batch.
+        form, shape = self.form, (len(self.totals), self.n_columns)
+        if isinstance(form, SparseCounts) and not forms.suits_lists(
+            *shape, form.lists.n_stored // 4
         ):
-            journal.set(self, store=store_of(store.entries(), *shape))
+            journal.set(self, form=counts_of(form.entries(), *shape))
 
-    def _add_cells(self, cells: Cells, change: Change) -> Marks | None:
-        store = self.store
-        if isinstance(store, SparseStore) and change.sign > 0 and store.is_outnumbered(cells):
-            change.journal.set(self, store=store.joined(change.rows, cells))
+    def _add_cells(self, cells: Triplets, change: Change) -> Marks | None:
+        form = self.form
+        if isinstance(form, SparseCounts) and change.sign > 0 and form.is_outnumbered(cells):
+            change.journal.set(self, form=form.joined(change.rows, cells))
             return None
-        flat, places, before, marks = store.open(change.rows, *cells[:2], change.journal)
+        flat, places, before, marks = form.open(change.rows, *cells[:2], change.journal)
         add_cells(flat, places, cells.amounts, change.sign)
         if change.sign < 0:
             rows, peaks = change.rows.take(cells.classes), self.peaks.copy()
@@ -179,18 +179,18 @@ class CountTable:
         emptied = change.rows[change.class_weights[change.rows] == 0]
         if not len(emptied):
             return
-        classes, columns, amounts = self.store.entries(emptied)
+        classes, columns, amounts = self.form.entries(emptied)
         left = classes[amounts > DEFICIT * self.peaks[classes]]
         if len(left):
             raise NotLearnt(f"{change.label(left[0])} would have counts left, but no rows")
         everyone = np.arange(len(totals))
-        flat, places, _, _ = self.store.open(everyone, classes, columns, change.journal)
+        flat, places, _, _ = self.form.open(everyone, classes, columns, change.journal)
         flat[places] = totals[emptied] = 0
 
     def write(self, record: Record) -> None:
         record.put(n_columns=self.n_columns, totals=self.totals.copy(), peaks=self.peaks.copy())
-        if 2 * self.store.n_filled() < len(self.totals) * self.n_columns:
-            classes, columns, amounts = self.store.entries()
+        if 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
+            classes, columns, amounts = self.form.entries()
             record.put(classes=classes, columns=columns, amounts=amounts)
         else:
             record.put(counts=self.dense())
@@ -203,20 +203,20 @@ class CountTable:
         column_bytes = 8 * max(1, n_classes) if stays_dense else 4 * forms.HEAD_BYTES
         n_columns = record.size("n_columns", min((1 << 31) - 1, usable_memory() // column_bytes))
         record.require(not widths or n_columns in widths, "n_columns", "doesn't match the model")
-        store: Store
+        form: Counts
         if record.has_array("counts"):
             counts = record.floats("counts", n_classes, n_columns)
-            store = DenseStore.zeros(n_classes, n_columns)
-            store.counts[:] = counts
+            form = DenseCounts.zeros(n_classes, n_columns)
+            form.counts[:] = counts
         else:
             amounts = record.floats("amounts", None)
             classes = record.indices("classes", n_classes, len(amounts)).astype(np.int32)
             columns = record.indices("columns", n_columns, len(amounts)).astype(np.int32)
             record.require(amounts.max(initial=0) <= LARGEST_TOTAL, "amounts", "are too large")
             _, as_lists = forms.memory_when_loaded(n_classes, n_columns, len(amounts))
-            make = SparseStore.of if as_lists and not stays_dense else DenseStore.of
-            store = make((classes, columns, amounts), n_classes, n_columns)
-        table = cls(store, record.floats("totals", n_classes), stays_dense)
+            make = SparseCounts.of if as_lists and not stays_dense else DenseCounts.of
+            form = make((classes, columns, amounts), n_classes, n_columns)
+        table = cls(form, record.floats("totals", n_classes), stays_dense)
         table.peaks = record.floats("peaks", n_classes)
         return table
 

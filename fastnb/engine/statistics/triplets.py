@@ -9,7 +9,7 @@ from fastnb.engine.runtime.arrays import Codes, Floats
 Entries = tuple[Codes, Codes, Floats]  # classes, columns and amounts
 
 
-class Cells(NamedTuple):
+class Triplets(NamedTuple):
     """A cell may come more than once."""
 
     classes: Codes
@@ -19,7 +19,7 @@ class Cells(NamedTuple):
     n_columns: int
     peaks: Floats | None = None
 
-    def cells(self) -> "Cells":
+    def triplets(self) -> "Triplets":
         return self
 
     def by_class(self) -> Any:

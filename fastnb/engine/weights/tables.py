@@ -1,4 +1,4 @@
-"""The logarithms that a linear model scores with, in the two forms of its counts."""
+"""The table of a linear term: dense, or a list of classes for each column."""
 
 from typing import Any, NamedTuple
 
@@ -11,16 +11,11 @@ from fastnb.engine.runtime.arrays import (
     Codes,
     Floats,
     Indices,
-    aligned_zeros,
     huge_page_zeros,
     padded_lanes,
 )
 from fastnb.engine.runtime.machine import require_dense
-from fastnb.kernels.read.reader import Rule
-from fastnb.kernels.score.driver import Weights
-from fastnb.kernels.score.linear import LinearWeights
-from fastnb.kernels.score.sparse import ListedWeights, look_up, sum_by_class
-from fastnb.kernels.smooth.dense import smooth_missing
+from fastnb.kernels.score.sparse import look_up, sum_by_class
 
 
 def dense_shape(
@@ -31,15 +26,15 @@ def dense_shape(
     return n_rows, padded_lanes(n_classes * (2 if vetoes else 1), n_rows, most_bytes)
 
 
-class DenseLogs(NamedTuple):
-    """`table[column, lane]`, as `kernels.linear` describes it."""
+class DenseWeights(NamedTuple):
+    """`table[column, lane]`. Lane n_classes + c, if there are vetoes, counts those of class c."""
 
     table: Floats
     n_classes: int
     has_vetoes: bool
 
     @classmethod
-    def of(cls, logs: Floats) -> "DenseLogs":
+    def of(cls, logs: Floats) -> "DenseWeights":
         """From `logs[class, column]`, in which an infinity is a veto."""
         vetoes, (n_classes, n_columns) = np.isinf(logs), logs.shape
         has_vetoes = bool(vetoes.any())
@@ -53,16 +48,6 @@ class DenseLogs(NamedTuple):
     def n_columns(self) -> int:
         return len(self.table)
 
-    def weights(self, rule: Rule, base: Floats, slope: Floats | None, veto: float) -> Weights:
-        return LinearWeights(rule, self.n_columns, self.table, base, base, slope, veto)
-
-    def weights_with_missing(self, rule: Rule, base: Floats, veto: float) -> Weights:
-        """Of log odds: column n_columns + j takes column j out of the base."""
-        table = aligned_zeros(2 * self.n_columns, self.table.shape[1])
-        table[: self.n_columns] = self.table
-        smooth_missing(self.table, self.n_classes, self.has_vetoes, table[self.n_columns :])
-        return LinearWeights(rule, self.n_columns, table, base, base, None, veto)
-
     def at(self, columns: Array, classes: Indices) -> Floats:
         """(columns, classes), with -inf for a veto and inf where one is taken back."""
         logs = self.table[np.ix_(columns, classes)]
@@ -72,8 +57,13 @@ class DenseLogs(NamedTuple):
         return logs
 
 
-class ListedLogs(NamedTuple):
-    """As `kernels.listed` describes them. The first four are views of `arena`."""
+class SparseWeights(NamedTuple):
+    """The weight of cell (j, c) is (shared[j] + slope[c] + its entry's value, if any) * scale[c].
+
+    Column j's entries start at `heads[j, 0]`, and the low half of `heads[j, 1]` is their number.
+    -inf in `shared` vetoes each class without an entry, but for those `never_vetoed`. The first
+    four arrays are views of `arena`.
+    """
 
     heads: Array
     classes: Codes
@@ -89,7 +79,9 @@ class ListedLogs(NamedTuple):
         return 3 * n_columns + n_entries + (n_entries + 1) // 2
 
     @classmethod
-    def within(cls, arena: Floats, n_columns: int, n_entries: int, slope: Floats) -> "ListedLogs":
+    def within(
+        cls, arena: Floats, n_columns: int, n_entries: int, slope: Floats
+    ) -> "SparseWeights":
         """One array holds them all, so that it can be lent or copied as a dense table is."""
         ends = np.cumsum([2 * n_columns, n_columns, n_entries])
         heads, shared, values, rest = np.split(arena, ends)
@@ -107,31 +99,6 @@ class ListedLogs(NamedTuple):
     @property
     def n_columns(self) -> int:
         return len(self.heads)
-
-    def weights(self, rule: Rule, base: Floats, slope: Floats | None, veto: float) -> Weights:
-        slopes = np.zeros((2, self.n_classes))
-        slopes[0] = self.slope if slope is None else self.slope + slope
-        return ListedWeights(rule, self.n_columns, *self.arrays, base, slopes, self.scale, veto)
-
-    def weights_with_missing(self, rule: Rule, base: Floats, veto: float) -> Weights:
-        """As `DenseLogs.weights_with_missing`."""
-        slopes = np.array([self.slope, np.logaddexp(0, self.slope)])
-        if veto:  # a cell without a count can't be present, so its absence costs nothing
-            slopes[1] = np.where(np.isinf(base[self.n_classes :]), slopes[1], 0.0)
-        odds = self.values + self.slope[self.classes]
-        taken = np.logaddexp(0, odds) - slopes[1][self.classes]
-        return ListedWeights(
-            rule,
-            self.n_columns,
-            np.concatenate([self.heads, self.heads + np.array([len(self.values), 0])]),
-            np.tile(self.classes, 2),
-            np.concatenate([self.values, taken]),
-            np.concatenate([self.shared, np.zeros(self.n_columns)]),
-            base,
-            slopes,
-            None,
-            veto,
-        )
 
     def at(self, columns: Array, classes: Indices) -> Floats:
         logs, wanted = np.empty((len(columns), len(classes))), np.ascontiguousarray(classes)
@@ -156,10 +123,10 @@ class ListedLogs(NamedTuple):
         return sums
 
 
-Logs = DenseLogs | ListedLogs
+WeightTable = DenseWeights | SparseWeights
 
 
-def every_cell(logs: Logs, values_at: Any) -> Floats:
+def every_cell(logs: WeightTable, values_at: Any) -> Floats:
     """(n_classes, n_columns) of `values_at(columns, classes)`, with no other array as large."""
     require_dense(logs.n_classes, logs.n_columns)
     result, classes = np.empty((logs.n_columns, logs.n_classes)), np.arange(logs.n_classes)

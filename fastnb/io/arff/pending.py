@@ -16,7 +16,7 @@ BATCH_CHARACTERS = 1 << 22  # Converting a batch takes many times the memory of 
 _LOOSE_TOKENS = 1 << 15  # A token takes some 60 bytes in Python, and 4 plus its text in Arrow.
 
 
-class Batch:
+class PendingRows:
     def __init__(self, file: str, attributes: dict[str, AttributeType]) -> None:
         self._file, self._attributes = file, attributes
         self._room = BATCH_CHARACTERS

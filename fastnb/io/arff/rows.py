@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fastnb.display import shown
 from fastnb.io.arff.header import read_header
-from fastnb.io.arff.pending import Batch
+from fastnb.io.arff.pending import PendingRows
 from fastnb.io.arff.tokens import LineError, split
 from fastnb.io.arff.types import Weight
 from fastnb.io.reader import FileError, Reader
@@ -51,7 +51,7 @@ class ArffReader(Reader):
 
     def batches(self) -> Iterator[Any]:
         file = self.source.name
-        batch = Batch(file, self._attributes)
+        batch = PendingRows(file, self._attributes)
         with self.source.lines() as lines:
             for number, line in islice(enumerate(lines, 1), self._data_line, None):
                 try:
@@ -63,7 +63,7 @@ class ArffReader(Reader):
                 except LineError as error:
                     raise FileError(file, number, str(error)) from None
                 if batch.add(number, len(line), columns, tokens):
-                    table, batch = batch.table(), Batch(file, self._attributes)
+                    table, batch = batch.table(), PendingRows(file, self._attributes)
                     yield table
         if len(batch):
             yield batch.table()

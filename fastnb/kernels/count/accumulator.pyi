@@ -4,10 +4,10 @@ from numpy.typing import NDArray
 
 from fastnb.kernels.read.reader import Reader
 
-class Tally: ...
+class Accumulator: ...
 
 def count_rows(
-    tally: Tally,
+    accumulator: Accumulator,
     reader: Reader,
     codes: NDArray[Any],
     weights: NDArray[Any] | None,

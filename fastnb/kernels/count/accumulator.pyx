@@ -7,16 +7,16 @@ cdef enum:
     ROWS_AHEAD = 8
 
 
-cdef class Tally:
+cdef class Accumulator:
     """Statistics being counted. Threads may share one if they write to different rows."""
 
-    cdef bint add(self, const Batch* batch) noexcept nogil:
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         """Count the batch; False if a cell is wrong."""
         return False
 
 
 def count_rows(
-    Tally tally not None,
+    Accumulator accumulator not None,
     Reader reader not None,
     const int32_t[::1] codes not None,
     const double[::1] weights,
@@ -32,7 +32,7 @@ def count_rows(
     targets : (n_classes,) the row of the statistics that each class goes to
     order : (n_rows,) or None; if given, `start` and `stop` are positions in it
     """
-    cdef Batch batch
+    cdef LabelledTile batch
     cdef Py_ssize_t i, first, later, work = 0
     cdef bint weighted = weights is not None, ordered = order is not None
     with nogil:
@@ -50,7 +50,7 @@ def count_rows(
                 for i in range(batch.tile.n_rows):
                     batch.targets[i] = targets[codes[first + i]]
                     batch.weights[i] = weights[first + i] if weighted else 1.0
-            if not batch.tile or not tally.add(&batch):
+            if not batch.tile or not accumulator.add(&batch):
                 start = -1
                 break
             start += batch.tile.n_rows

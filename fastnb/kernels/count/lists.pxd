@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, int64_t
 
-from fastnb.kernels.count.accumulator cimport Tally
+from fastnb.kernels.count.accumulator cimport Accumulator
 
 # A column's list is entries `start` to `start + length`, in the order of their classes.
 cdef struct Head:
@@ -8,7 +8,7 @@ cdef struct Head:
     int32_t length, capacity
 
 
-cdef class Lists(Tally):
+cdef class ClassLists(Accumulator):
     cdef readonly object heads, classes, amounts
     cdef readonly Py_ssize_t n_classes, n_columns, n_stored
     cdef Py_ssize_t end  # of the entries in use, or left behind by a list that moved

@@ -2,9 +2,9 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.count.accumulator import Tally
+from fastnb.kernels.count.accumulator import Accumulator
 
-class Lists(Tally):
+class ClassLists(Accumulator):
     heads: NDArray[Any]
     classes: NDArray[Any]
     amounts: NDArray[Any]

@@ -10,7 +10,7 @@ from libc.string cimport memmove, memset
 
 from fastnb.kernels.read.reader cimport Tile, expect_next, is_plausible_total
 from fastnb.kernels.system.simd cimport prefetch
-from fastnb.kernels.count.accumulator cimport Batch
+from fastnb.kernels.count.accumulator cimport LabelledTile
 
 import numpy as np
 
@@ -22,7 +22,7 @@ cdef enum:
     CELLS_BETWEEN_SIGNALS = 1 << 20
 
 
-cdef class Lists(Tally):
+cdef class ClassLists(Accumulator):
     """It is counted twice, each column's classes in order: to size the lists, and to fill them.
 
     `allot` comes between the two. After that, `locate` makes room for any cell.
@@ -66,7 +66,7 @@ cdef class Lists(Tally):
             self.class_at[at], self.amount_at[at] = c, amount
             head.length += 1
 
-    cdef bint add(self, const Batch* batch) noexcept nogil:
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef const Tile* tile = batch.tile
         cdef Py_ssize_t row, i
         cdef double x, total

@@ -2,9 +2,9 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.count.accumulator import Tally
+from fastnb.kernels.count.accumulator import Accumulator
 
-class RunningMoments(Tally):
+class RunningMoments(Accumulator):
     def __new__(
         cls,
         shift: NDArray[Any],

@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t
 
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.reader cimport Tile, expect_next
-from fastnb.kernels.count.accumulator cimport Batch, Tally
+from fastnb.kernels.count.accumulator cimport LabelledTile, Accumulator
 
 
 cdef extern from *:
@@ -31,12 +31,12 @@ cdef struct Header:
     double has_gaps  # until then every column has the header's weight
 
 cdef struct Job:
-    const Batch* batch
+    const LabelledTile* batch
     Planes planes
     Py_ssize_t n_columns, step
 
 
-cdef class RunningMoments(Tally):
+cdef class RunningMoments(Accumulator):
     """Counts into five zeroed arrays of one shape: (n_targets, at least n_columns + 2)."""
 
     cdef double[:, ::1] shift, weight, mean, squares, missing
@@ -51,7 +51,7 @@ cdef class RunningMoments(Tally):
         )
         self.job.n_columns, self.job.step = n_columns, self.shift.shape[1]
 
-    cdef bint add(self, const Batch* batch) noexcept nogil:
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef Job job = self.job
         job.batch = batch
         return dispatch(moments_baseline, moments_avx2, moments_avx512, &job)

@@ -2,12 +2,12 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.count.accumulator import Tally
+from fastnb.kernels.count.accumulator import Accumulator
 
-class Sums(Tally):
+class Sums(Accumulator):
     def __new__(cls, table: NDArray[Any], n_columns: int) -> Self: ...
 
-class CellList(Tally):
+class TripletList(Accumulator):
     size: int
     def __new__(
         cls,

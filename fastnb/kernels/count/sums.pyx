@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint32_t
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.reader cimport Tile, expect_next, is_plausible_total
 from fastnb.kernels.system.simd cimport lesser, prefetch
-from fastnb.kernels.count.accumulator cimport Batch, Tally
+from fastnb.kernels.count.accumulator cimport LabelledTile, Accumulator
 
 
 cdef extern from *:
@@ -18,12 +18,12 @@ cdef enum:
     CELLS_AHEAD = 32
 
 cdef struct Job:
-    const Batch* batch
+    const LabelledTile* batch
     double* table
     Py_ssize_t n_columns, step
 
 
-cdef class Sums(Tally):
+cdef class Sums(Accumulator):
     """Adds weight * x into `table[class, column]`. A column past `n_columns` is a fault."""
 
     cdef double[:, ::1] table
@@ -33,7 +33,7 @@ cdef class Sums(Tally):
         self.table = table
         self.n_columns = min(n_columns, table.shape[1])
 
-    cdef bint add(self, const Batch* batch) noexcept nogil:
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef Job job = Job(batch, &self.table[0, 0], self.n_columns, self.table.shape[1])
         return dispatch(count_baseline, count_avx2, count_avx512, &job)
 
@@ -124,7 +124,7 @@ cdef inline bint count_csr(
     return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
 
 
-cdef class CellList(Tally):
+cdef class TripletList(Accumulator):
     """Lists a sparse batch as (class, column, amount), for one thread.
 
     The three vectors hold an entry for each cell that the reader will give.
@@ -142,7 +142,7 @@ cdef class CellList(Tally):
         self.classes, self.columns, self.amounts, self.totals = classes, columns, amounts, totals
         self.n_columns = n_columns
 
-    cdef bint add(self, const Batch* batch) noexcept nogil:
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef const Tile* tile = batch.tile
         cdef Py_ssize_t row, i, first = self.size
         cdef double x, total, weight

@@ -4,10 +4,10 @@ from libc.stdint cimport int32_t
 
 from fastnb.kernels.read.convert cimport BAD_CODE, code_of
 from fastnb.kernels.read.reader cimport Tile, expect_next
-from fastnb.kernels.count.accumulator cimport Batch, Tally
+from fastnb.kernels.count.accumulator cimport LabelledTile, Accumulator
 
 
-cdef class LargestCodes(Tally):
+cdef class LargestCodes(Accumulator):
     """Raises `largest[target, column]` to each code, read as REALS. Weights play no part."""
 
     cdef int32_t[:, ::1] largest
@@ -15,7 +15,7 @@ cdef class LargestCodes(Tally):
     def __cinit__(self, int32_t[:, ::1] largest not None):
         self.largest = largest
 
-    cdef bint add(self, const Batch* batch) noexcept nogil:
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef const Tile* tile = batch.tile
         cdef Py_ssize_t row, i
         cdef int32_t code, lowest = 0

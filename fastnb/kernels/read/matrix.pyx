@@ -98,6 +98,12 @@ cdef class Matrix:
         part.view.rows = &own[0]
         return part
 
+    def source_row(self, Py_ssize_t row):
+        """The row of `source` that is this one."""
+        if not 0 <= row < self.n_rows:
+            raise IndexError(f"The matrix has no row {row}.")
+        return source_row(&self.view, row)
+
     cdef void point_at(self, object values) except *:
         self.view.values = cnp.PyArray_BYTES(values)
         self.view.value_type = <ValueType>type_of_number[cnp.PyArray_TYPE(values)]

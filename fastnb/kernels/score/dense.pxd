@@ -4,27 +4,27 @@ from fastnb.kernels.read.reader cimport Tile
 from fastnb.kernels.system.simd cimport prefetch, vec, vec_clear
 
 cdef enum:
-    PANEL_ROWS = 4
-    PANEL_VECTORS = 3  # 12 sums leave four of AVX2's registers for operands
+    ROWS_AT_ONCE = 4
+    VECTORS_AT_ONCE = 3  # 12 sums leave four of AVX2's registers for operands
 
-cdef struct Panel:
+cdef struct DenseFactors:
     const double* factors  # (n_columns, step)
     const double* centres  # the same shape, or NULL
     Py_ssize_t step, n_lanes
 
 
-cdef inline void score_panel(
+cdef inline void score_rows(
     const Tile* tile, Py_ssize_t first_row, const vec* factors, const vec* centres,
     Py_ssize_t step, Py_ssize_t n_vectors, bint squared, vec* out,
 ) noexcept nogil:
     # The callers pass constants for `n_vectors` and `squared`, so the inner loops unroll.
     cdef Py_ssize_t j, r, v
-    cdef vec sums[PANEL_ROWS][PANEL_VECTORS]
+    cdef vec sums[ROWS_AT_ONCE][VECTORS_AT_ONCE]
     cdef vec deviation
-    cdef const double* x[PANEL_ROWS]
+    cdef const double* x[ROWS_AT_ONCE]
     cdef const char* ahead = tile.next_rows + first_row * tile.next_step
-    cdef Py_ssize_t ahead_step = PANEL_ROWS * tile.next_value_size
-    for r in range(PANEL_ROWS):
+    cdef Py_ssize_t ahead_step = ROWS_AT_ONCE * tile.next_value_size
+    for r in range(ROWS_AT_ONCE):
         x[r] = tile.values + min(first_row + r, tile.n_rows - 1) * tile.step
         for v in range(n_vectors):
             vec_clear(&sums[r][v])
@@ -32,22 +32,22 @@ cdef inline void score_panel(
         prefetch(ahead + j * ahead_step)  # these rows' share of the next tile
         if squared:
             for v in range(n_vectors):
-                for r in range(PANEL_ROWS):
+                for r in range(ROWS_AT_ONCE):
                     deviation = centres[j * step + v] - x[r][j]
                     sums[r][v] = sums[r][v] + deviation * factors[j * step + v] * deviation
         else:
-            for r in range(PANEL_ROWS):  # the other way round, a sum is spilled from AVX2
+            for r in range(ROWS_AT_ONCE):  # the other way round, a sum is spilled from AVX2
                 for v in range(n_vectors):
                     sums[r][v] = sums[r][v] + factors[j * step + v] * x[r][j]
-    for r in range(PANEL_ROWS):
+    for r in range(ROWS_AT_ONCE):
         for v in range(n_vectors):
             out[(first_row + r) * step + v] = sums[r][v]
 
 
-cdef inline void score_dense(const Tile* tile, Panel p, bint squared, vec* out) noexcept nogil:
+cdef inline void score_dense(const Tile* tile, DenseFactors p, bint squared, vec* out) noexcept nogil:
     """out[r, c] = the sum over j of factors[j, c] * (x[r, j], or (x[r, j] - centres[j, c])^2).
 
-    `out` has the panel's step, and room for the rows rounded up to four.
+    `out` has the factors' step, and room for the rows rounded up to four.
     """
     cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = p.step // width
     cdef Py_ssize_t n_vectors = (p.n_lanes + width - 1) // width, v, row = 0
@@ -57,12 +57,12 @@ cdef inline void score_dense(const Tile* tile, Panel p, bint squared, vec* out) 
         v = 0
         while v < n_vectors:
             if n_vectors - v == 1:
-                score_panel[vec](tile, row, factors + v, centres + v, step, 1, squared, out + v)
+                score_rows[vec](tile, row, factors + v, centres + v, step, 1, squared, out + v)
                 v += 1
             elif n_vectors - v == 2 or n_vectors - v == 4:
-                score_panel[vec](tile, row, factors + v, centres + v, step, 2, squared, out + v)
+                score_rows[vec](tile, row, factors + v, centres + v, step, 2, squared, out + v)
                 v += 2
             else:
-                score_panel[vec](tile, row, factors + v, centres + v, step, 3, squared, out + v)
+                score_rows[vec](tile, row, factors + v, centres + v, step, 3, squared, out + v)
                 v += 3
-        row += PANEL_ROWS
+        row += ROWS_AT_ONCE

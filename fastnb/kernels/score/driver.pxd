@@ -8,8 +8,9 @@ cdef struct Scores:
     double* work  # room for (n_rows + 4) * lanes
 
 
-cdef class Weights:
+cdef class TermKernel:
     cdef Rule rule
     cdef readonly Py_ssize_t n_columns, n_classes, lanes
+    cdef public double factor  # above 0
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil

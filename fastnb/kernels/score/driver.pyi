@@ -4,13 +4,14 @@ from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.answer import Answer
 from fastnb.kernels.system.scratch import Scratch
 
-class Weights:
+class TermKernel:
     n_columns: int
     n_classes: int
     lanes: int
+    factor: float
 
 class Scoring(Scratch):
     def __new__(
-        cls, weights: tuple[Weights, ...], matrices: tuple[Matrix, ...], answer: Answer
+        cls, kernels: tuple[TermKernel, ...], matrices: tuple[Matrix, ...], answer: Answer
     ) -> Self: ...
     def run(self, start: int, stop: int) -> int: ...

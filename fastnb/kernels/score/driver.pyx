@@ -1,6 +1,8 @@
-"""Scores rows a block at a time: the prior, each block of columns, then the answer."""
+"""Scores rows a block at a time: the prior, each term, then the answer."""
 
 from cpython.object cimport PyObject
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memset
 
 from fastnb.kernels.score.answer cimport Answer
 from fastnb.kernels.read.matrix cimport Matrix
@@ -11,8 +13,11 @@ cdef enum:
     BLOCK_SCORES = 1 << 14
 
 
-cdef class Weights:
-    """The log tables of a block of columns. Any number of threads may score with them at once."""
+cdef class TermKernel:
+    """Scores one term of the weights. Any number of threads may use it at once."""
+
+    def __cinit__(self):
+        self.factor = 1
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         """Add the tile's log likelihoods to its scores; False if a cell is wrong."""
@@ -20,34 +25,36 @@ cdef class Weights:
 
 
 cdef class Scoring(Scratch):
-    """One thread's share of a call. `weights[i]` reads `matrices[i]`; all have the same rows."""
+    """One thread's share of a call. `kernels[i]` reads `matrices[i]`; all have the same rows."""
 
-    cdef tuple weights
+    cdef tuple kernels
     cdef list readers
-    cdef PyObject** parts  # weights and readers in turn, for use without the GIL
-    cdef Py_ssize_t n_parts, block_rows
+    cdef PyObject** pairs  # kernels and readers in turn, for use without the GIL
+    cdef Py_ssize_t n_terms, block_rows
     cdef Answer answer
     cdef Scores scores
+    cdef double* unscaled  # the scores and the shared parts of a term whose factor is not 1
 
-    def __cinit__(self, tuple weights not None, tuple matrices not None, Answer answer not None):
+    def __cinit__(self, tuple kernels not None, tuple matrices not None, Answer answer not None):
         cdef Py_ssize_t i, n_classes = answer.n_classes, lanes = n_classes
-        cdef Weights part
+        cdef TermKernel kernel
         cdef Matrix matrix
-        self.weights, self.readers, self.answer = weights, [], answer
-        self.n_parts = min(len(weights), len(matrices))
-        self.parts = <PyObject**>self.take(2 * self.n_parts, sizeof(PyObject*))
-        for i in range(self.n_parts):
-            part, matrix = weights[i], matrices[i]
+        cdef bint is_scaled = False
+        self.kernels, self.readers, self.answer = kernels, [], answer
+        self.n_terms = min(len(kernels), len(matrices))
+        self.pairs = <PyObject**>self.take(2 * self.n_terms, sizeof(PyObject*))
+        for i in range(self.n_terms):
+            kernel, matrix = kernels[i], matrices[i]
             if (
-                part.n_classes != n_classes
-                or part.n_columns != matrix.n_columns
+                kernel.n_classes != n_classes
+                or kernel.n_columns != matrix.n_columns
                 or matrix.n_rows != answer.n_rows
             ):
                 raise ValueError("The weights, the matrix and the answer differ in shape.")
-            reader = Reader(matrix, part.rule)
+            reader = Reader(matrix, kernel.rule)
             self.readers.append(reader)
-            self.parts[2 * i], self.parts[2 * i + 1] = <PyObject*>part, <PyObject*>reader
-            lanes = max(lanes, part.lanes)
+            self.pairs[2 * i], self.pairs[2 * i + 1] = <PyObject*>kernel, <PyObject*>reader
+            lanes, is_scaled = max(lanes, kernel.lanes), is_scaled or kernel.factor != 1
         self.block_rows = min(max(4, BLOCK_SCORES // lanes), TILE_ROWS, answer.n_rows)
         self.scores = Scores(
             <double*>self.take(self.block_rows * n_classes, sizeof(double)),
@@ -55,6 +62,8 @@ cdef class Scoring(Scratch):
             <double*>self.take(self.block_rows, sizeof(double)),
             <double*>self.take((self.block_rows + 4) * lanes, sizeof(double)),
         )
+        if is_scaled:
+            self.unscaled = <double*>self.take(self.block_rows * (n_classes + 1), sizeof(double))
 
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         """Answer some of the rows `start` to `stop`; return where to go on, or -1 at a bad cell."""
@@ -69,13 +78,13 @@ cdef class Scoring(Scratch):
         while start < stop and work < WORK_PER_CALL:
             end = min(stop, start + self.block_rows)
             self.answer.begin(self.scores, end - start)
-            for i in range(self.n_parts):
+            for i in range(self.n_terms):
                 row = start
                 while row < end:
-                    tile = (<Reader>self.parts[2 * i + 1]).read(row, end)
+                    tile = (<Reader>self.pairs[2 * i + 1]).read(row, end)
                     scores.values = self.scores.values + (row - start) * scores.step
                     scores.shared = self.scores.shared + (row - start)
-                    if not tile or not (<Weights>self.parts[2 * i]).add_scores(tile, scores):
+                    if not tile or not self.add_term(i, tile, scores):
                         return -1
                     row += tile.n_rows
                     work += n_cells(tile) * (1 + scores.step // 4)
@@ -83,3 +92,19 @@ cdef class Scoring(Scratch):
             work += (end - start) * scores.step
             start = end
         return start
+
+    cdef inline bint add_term(self, Py_ssize_t i, const Tile* tile, Scores scores) noexcept nogil:
+        cdef double x, factor = (<TermKernel>self.pairs[2 * i]).factor
+        cdef Py_ssize_t at, size = tile.n_rows * scores.step
+        if factor == 1:
+            return (<TermKernel>self.pairs[2 * i]).add_scores(tile, scores)
+        cdef Scores own = Scores(self.unscaled, scores.step, self.unscaled + size, scores.work)
+        memset(self.unscaled, 0, (size + tile.n_rows) * sizeof(double))
+        if not (<TermKernel>self.pairs[2 * i]).add_scores(tile, own):
+            return False
+        for at in range(size):
+            x = own.values[at]
+            scores.values[at] = x if fabs(x) == INFINITY else scores.values[at] + factor * x
+        for at in range(tile.n_rows):
+            scores.shared[at] += factor * own.shared[at]
+        return True

@@ -9,9 +9,9 @@ numbers, and a second lane for each class counts the infinite ones that a row me
 from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.score.dense cimport Panel, score_dense
+from fastnb.kernels.score.dense cimport DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
-from fastnb.kernels.score.driver cimport Scores, Weights
+from fastnb.kernels.score.driver cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport lesser, prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
 
 
@@ -38,7 +38,7 @@ cdef struct Job:
     Scores scores
 
 
-cdef class LinearWeights(Weights):
+cdef class LinearKernel(TermKernel):
     """
     table : (n_table_rows, lanes), lanes a multiple of two
     base, csr_base : (n_classes,), or twice that with vetoes; the second is for CSR input
@@ -106,7 +106,7 @@ cdef inline bint linear_tile(const Job* job, vec* _width) noexcept nogil:
     if not tile.columns:
         if tile.n_columns > job.n_table_rows:
             return False
-        score_dense[vec](tile, Panel(job.table, NULL, job.step, job.n_lanes), False, sums)
+        score_dense[vec](tile, DenseFactors(job.table, NULL, job.step, job.n_lanes), False, sums)
         add_sums(job, tile.totals)
         return True
     if not tile.values:

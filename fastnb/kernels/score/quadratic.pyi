@@ -2,14 +2,15 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.score.driver import Weights
+from fastnb.kernels.score.driver import TermKernel
 
-class NormalWeights(Weights):
+class QuadraticKernel(TermKernel):
     def __new__(
         cls,
         means: NDArray[Any],
-        variances: NDArray[Any],
-        class_weights: NDArray[Any],
+        curvatures: NDArray[Any],
+        heights: NDArray[Any],
+        intercept: NDArray[Any],
         tables: NDArray[Any],
         sums: NDArray[Any],
     ) -> Self: ...

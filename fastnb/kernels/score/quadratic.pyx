@@ -1,14 +1,11 @@
-"""Gaussian scores: score[c] = the sum over j of height[j, c] + factor[j, c] * (x[j] - mean[j, c])^2
+"""Quadratic scores: the sum over j of height[j, c] + factor[j, c] * (x[j] - mean[j, c])^2."""
 
-with height = -log(2 pi variance) / 2 and factor = -1 / (2 variance).
-"""
-
-from libc.math cimport INFINITY, M_PI, fabs, log
+from libc.math cimport INFINITY, fabs
 
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.score.dense cimport Panel, score_dense
+from fastnb.kernels.score.dense cimport DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport REALS, Rule, Tile
-from fastnb.kernels.score.driver cimport Scores, Weights
+from fastnb.kernels.score.driver cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8
 
 
@@ -35,10 +32,10 @@ cdef struct Job:
     Scores scores
 
 
-cdef class NormalWeights(Weights):
-    """Derives its tables from `means` and `variances`, both (n_classes, n_columns).
+cdef class QuadraticKernel(TermKernel):
+    """Lays out the first three arrays, each (n_classes, n_columns), for the vector loops.
 
-    A cell whose variance is 0 adds nothing to a score.
+    intercept : (n_classes,), 0 or -inf
     tables : (4, n_columns, lanes), zeroed, lanes a multiple of four
     sums : (4, lanes), zeroed
     """
@@ -47,12 +44,11 @@ cdef class NormalWeights(Weights):
     cdef tuple arrays
 
     def __cinit__(
-        self, const double[:, :] means not None, const double[:, :] variances not None,
-        const double[::1] class_weights not None, double[:, :, ::1] tables not None,
-        double[:, ::1] sums not None,
+        self, const double[:, :] means not None, const double[:, :] curvatures not None,
+        const double[:, :] heights not None, const double[::1] intercept not None,
+        double[:, :, ::1] tables not None, double[:, ::1] sums not None,
     ):
         cdef Py_ssize_t j, c
-        cdef double variance
         self.arrays = (tables, sums)
         self.rule = Rule(REALS)
         self.n_classes, self.n_columns, self.lanes = means.shape[0], means.shape[1], sums.shape[1]
@@ -64,17 +60,14 @@ cdef class NormalWeights(Weights):
         self.job.far = -1e5 - 20.0 * self.n_columns
         with nogil:
             for c in range(self.n_classes):
-                sums[1, c] = 0.0 if class_weights[c] > 0 else -INFINITY
+                sums[1, c] = intercept[c]
             for j in range(self.n_columns):
                 for c in range(self.n_classes):
-                    variance = variances[c, j]
-                    if variance > 0:
-                        tables[0, j, c] = means[c, j]
-                        tables[1, j, c] = -0.5 / variance
-                        tables[2, j, c] = -0.5 * (log(2 * M_PI) + log(variance))
-                        tables[3, j, c] = term(&self.job, j * self.lanes + c, 0.0)
-                        sums[0, c] += tables[2, j, c]
-                        add_exactly(&sums[2, c], &sums[3, c], tables[3, j, c])
+                    tables[0, j, c], tables[1, j, c] = means[c, j], -curvatures[c, j]
+                    tables[2, j, c] = heights[c, j]
+                    tables[3, j, c] = term(&self.job, j * self.lanes + c, 0.0)
+                    sums[0, c] += tables[2, j, c]
+                    add_exactly(&sums[2, c], &sums[3, c], tables[3, j, c])
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         cdef Job job = self.job
@@ -104,7 +97,7 @@ cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
     cdef double* scores
     if not tile.columns:
         score_dense[vec](
-            tile, Panel(job.factors, job.means, job.step, n), True, <vec*>job.scores.work
+            tile, DenseFactors(job.factors, job.means, job.step, n), True, <vec*>job.scores.work
         )
     for row in range(tile.n_rows):
         sums, scores = job.scores.work + row * job.step, job.scores.values + row * n

@@ -3,9 +3,9 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from fastnb.kernels.read.reader import Rule
-from fastnb.kernels.score.driver import Weights
+from fastnb.kernels.score.driver import TermKernel
 
-class ListedWeights(Weights):
+class SparseKernel(TermKernel):
     def __new__(
         cls,
         rule: Rule,

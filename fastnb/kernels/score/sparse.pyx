@@ -13,7 +13,7 @@ from libc.string cimport memset
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.count.lists cimport Head, holds, place_for
 from fastnb.kernels.read.reader cimport Rule, Tile, expect_next, is_plausible_total
-from fastnb.kernels.score.driver cimport Scores, Weights
+from fastnb.kernels.score.driver cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport prefetch
 
 
@@ -50,13 +50,13 @@ cdef struct Sums:
     Py_ssize_t n_waiting
 
 
-cdef class ListedWeights(Weights):
+cdef class SparseKernel(TermKernel):
     """
     heads, shared : for each column; twice as many where lists for missing cells follow
     base : (n_classes,), or twice that with vetoes
     slopes : (2, n_classes), for the two runs of lists
     scale : (n_classes,) or None; it multiplies the scores
-    veto : as in `LinearWeights`
+    veto : as in `LinearKernel`
     """
 
     cdef Job job

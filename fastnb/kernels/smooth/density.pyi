@@ -9,6 +9,3 @@ def sum_kernels(
     knots: NDArray[Any],
     sums: NDArray[Any],
 ) -> None: ...
-def interpolate(
-    knots: NDArray[Any], values: NDArray[Any], cells: NDArray[Any], shares: NDArray[Any]
-) -> None: ...

@@ -2,10 +2,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.count.lists import Lists
+from fastnb.kernels.count.lists import ClassLists
 
 def smooth_listed_counts(
-    counts: Lists,
+    counts: ClassLists,
     alpha: NDArray[Any],
     complement: bool,
     heads: NDArray[Any],
@@ -17,7 +17,7 @@ def smooth_listed_counts(
     stop: int,
 ) -> None: ...
 def smooth_listed_presence(
-    counts: Lists,
+    counts: ClassLists,
     missing: NDArray[Any] | None,
     alpha: float,
     class_weights: NDArray[Any],

@@ -1,4 +1,4 @@
-"""Turns lists of counts into the lists of logs that `listed` scores with.
+"""Turns lists of counts into the lists of logs that `score.sparse` scores with.
 
 Each function writes `heads`, `classes`, `values` and `shared`. Entries lie as they do in `counts`.
 """
@@ -7,12 +7,12 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
-from fastnb.kernels.count.lists cimport Head, Lists
+from fastnb.kernels.count.lists cimport Head, ClassLists
 from fastnb.kernels.smooth.logs cimport Memos, Presence, finite_log, presence_of
 
 
 def smooth_listed_counts(
-    Lists counts not None, const double[:] alpha, bint complement, int64_t[:, ::1] heads,
+    ClassLists counts not None, const double[:] alpha, bint complement, int64_t[:, ::1] heads,
     int32_t[::1] classes, double[::1] values, double[::1] shared, const int32_t[::1] columns,
     Py_ssize_t start, Py_ssize_t stop,
 ):
@@ -39,7 +39,7 @@ def smooth_listed_counts(
 
 
 def smooth_listed_presence(
-    Lists counts not None, const double[::1] missing, double alpha,
+    ClassLists counts not None, const double[::1] missing, double alpha,
     const double[::1] class_weights, int64_t[:, ::1] heads, int32_t[::1] classes,
     double[::1] values, double[::1] shared, double[::1] slope, double[::1] base,
 ):

@@ -1,34 +1,35 @@
 """A column of categories. The keys of its values are kept as words are."""
 
-from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
 
 from fastnb.engine.distributions.categorical import (
-    CategoricalBlock,
-    CategoricalPart,
+    CategoricalLikelihood,
     CategoricalSettings,
+    log_probabilities,
 )
-from fastnb.engine.distributions.contrast import Contrast, Names
-from fastnb.engine.distributions.multinomial import MultinomialBlock
-from fastnb.engine.inputs import unfamiliar
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Codes, Floats, Indices
+from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.forms import DenseCounts
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.engine.weights.codes import CodeLayout
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.mixed.columns.base import (
-    OWNER,
-    ColumnBlock,
-    ColumnPart,
+    ColumnLikelihood,
     ColumnSettings,
     Lines,
     as_count_table,
-    count_cells,
+    count_codes,
 )
+from fastnb.mixed.columns.encoders import Categories
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import (
     EMPTY,
@@ -37,14 +38,12 @@ from fastnb.mixed.frames.values import (
     Spellings,
     key_of,
     key_of_term,
-    letters_of,
 )
 from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
-from fastnb.text.lexicon import Lexicon
-from fastnb.text.likelihood import TextBlock
+from fastnb.text.lexicon import DOCUMENTS, Lexicon
+from fastnb.text.likelihood import TextLikelihood
 
 JUDGED_VALUES = 32  # the newest, by which a column is taken for text
-RESPELT_SHARE = 0.1  # of a batch's rows
 
 
 class CountsByValue:
@@ -53,31 +52,31 @@ class CountsByValue:
     def __init__(self, counts: Floats, values: list[Any], settings: ColumnSettings) -> None:
         self.counts, self.values = counts, values
         unseen = "ignore" if settings.unseen == "error" or not values else settings.unseen
-        self.settings = CategoricalSettings(
-            OWNER, settings.n_jobs, settings.alpha, np.array(1), unseen
-        )
-        self.block = CategoricalBlock.of_one_column(counts)
+        self.settings = CategoricalSettings(settings.n_jobs, settings.alpha, np.array(1), unseen)
+        self.likelihood = CategoricalLikelihood.of_one_column(counts)
 
-    def part(self, class_weights: Floats) -> CategoricalPart:
-        return self.block.part(self.settings, class_weights)
+    def term(self, class_weights: Floats) -> Term:
+        return self.likelihood.terms(self.settings, class_weights)[0]
 
     def lines(self, class_weights: Floats) -> tuple[Lines, Lines]:
-        likelihoods = np.exp(self.part(class_weights).log_probabilities()[0])
+        likelihoods = np.exp(log_probabilities(self.term(class_weights))[0])
         return (
             dict(zip(self.values, self.counts.T, strict=True)),
             dict(zip(self.values, likelihoods.T, strict=False)),
         )
 
-    def contrast(self, class_weights: Floats, names: Names) -> Contrast:
-        return self.block.contrast(
-            self.settings, class_weights, names, lambda code: self.values[code]
+    def contrasts(self, class_weights: Floats, names: Names) -> list[Contrast]:
+        return self.likelihood.contrasts(
+            self.settings, class_weights, names, self.values.__getitem__
         )
 
 
-class CategoryBlock(ColumnBlock):
+class CategoryLikelihood(ColumnLikelihood):
     """`declared` are the values that the column's type lists. They count in k, seen or not."""
 
-    def __init__(self, seen: TextBlock, declared: list[str], spellings: Spellings) -> None:
+    def __init__(
+        self, seen: TextLikelihood, declared: dict[str, None], spellings: Spellings
+    ) -> None:
         self.seen, self.declared, self.spellings = seen, declared, spellings
         self.has_new_values = False  # whether the last batch after the first brought any
 
@@ -86,16 +85,16 @@ class CategoryBlock(ColumnBlock):
         sort, (codes, values) = column.sort, column.categories
         keys, terms = list(map(key_of, values)), Vocabulary()
         numbers = terms.number_words(keys, True)
-        counts = rows = count_cells(codes, numbers, len(terms), labels)
+        counts = rows = count_codes(codes, numbers, len(terms), labels)
         if labels.weights is not None:  # a row without weight brings no value
-            rows = count_cells(
+            rows = count_codes(
                 codes, numbers, len(terms), labels._replace(weights=np.sign(labels.weights))
             )
         counts[:, 0] = rows[:, 0] = 0
         frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
         lexicon, counted = Lexicon(terms, frequencies, column.size), as_count_table(counts)
-        declared = [key for key in dict.fromkeys(keys) if key] if column.is_declared else []
-        seen = TextBlock(lexicon, MultinomialBlock(counted, len(terms)), {})
+        declared = dict.fromkeys(filter(None, keys) if column.is_declared else ())
+        seen = TextLikelihood(lexicon, MultinomialLikelihood(counted, len(terms)), {})
         return cls(seen, declared, Spellings.of(sort, keys, values))
 
     def sort(self) -> str:
@@ -112,8 +111,8 @@ class CategoryBlock(ColumnBlock):
             return
         own = other.spellings.copy() if sorts[0] == EMPTY else self.spellings
         change.journal.set(self, spellings=own.joined(other.spellings, change.journal))
-        if other.declared and other.declared != self.declared:
-            change.journal.set(self, declared=list(dict.fromkeys(self.declared + other.declared)))
+        if not other.declared.keys() <= self.declared.keys():
+            change.journal.set(self, declared=self.declared | other.declared)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.seen.arranged(sources, factor), self.declared, self.spellings.copy())
@@ -134,78 +133,71 @@ class CategoryBlock(ColumnBlock):
             f"is a category of its own. Fit again with columns={{{key!r}: 'text'}}."
         )
 
-    def _by_value(self, settings: ColumnSettings) -> tuple[Vocabulary, CountsByValue]:
+    def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
+        """log(count + alpha) for each value, less log(total + alpha * k) as the intercept.
+
+        So a batch makes stale only the cells that it touches. Row t of the table is term t's, and
+        the last two are for a declared value without rows and for an unseen one.
+        """
+        lexicon, counts, alpha = self.seen.lexicon, self.seen.counts, settings.alpha.total
+        assert isinstance(counts, MultinomialLikelihood)
+        is_used = lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0
+        numbers = lexicon.terms.number_words(self.declared, False) if self.declared else None
+        k = lexicon.n_used
+        if numbers is not None:
+            k += int(np.count_nonzero(~np.append(is_used, False)[numbers.clip(max=len(is_used))]))
+
+        logs, totals = counts.smoothed(settings, counts.n_columns + 2, False), counts.table.totals
+        intercept = -np.log(np.where(totals > 0, totals + alpha * k, (alpha or 1) * max(1, k)))
+        never = np.full(len(totals), np.log(alpha or 1))
+        if logs.vetoes:  # a class without values has no veto, and gives each 1 / k
+            intercept, never = (
+                np.append(intercept, -1.0 * (totals <= 0)),
+                np.append(never, never + 1),
+            )
+        if logs.stale_classes.any():
+            table = logs.writable()[:, : logs.n_lanes]
+            table[0], table[-2] = -intercept, never
+            table[-1] = never if settings.unseen == "smooth" and k else -intercept
+        encoder = Categories(
+            lexicon.terms,
+            is_used,
+            self.declared,
+            counts.n_columns,
+            settings.unseen == "error",
+            self.spellings if k else None,
+            cache(lexicon.novelty),
+        )
+        layout, veto = CodeLayout(np.array([counts.n_columns])), -np.inf if logs.vetoes else 0.0
+        return [Lookup(logs.lend(), layout, intercept, veto, encoder=encoder)]
+
+    def _by_value(self, settings: ColumnSettings) -> CountsByValue:
         """The declared values in their order, then the others, sorted."""
         lexicon, table = self.seen.lexicon, self.seen.counts.table
         seen = sorted(lexicon.terms.words(lexicon.used()), key=self.spellings.value_of)
-        keys, terms = list(dict.fromkeys(self.declared + seen)), Vocabulary()
-        terms.number_words(keys, True)
-        columns: Codes = lexicon.terms.number_from(terms, None, False)[1:]
+        keys = list(self.declared | dict.fromkeys(seen))
+        columns = lexicon.terms.number_words(keys, False)
         columns[columns >= table.n_columns] = 0
         counts = table.selected(columns, len(columns)).dense()
-        return terms, CountsByValue(counts, list(map(self.spellings.value_of, keys)), settings)
-
-    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
-        (terms, by_value), sort = self._by_value(settings), self.sort()
-        spellings, novelty = self.spellings, cache(self.seen.lexicon.novelty)
-
-        def encode(column: Column) -> Matrix:
-            codes, values = column.categories
-            keys = list(map(key_of, values))
-            if sort not in (EMPTY, column.sort) and not spellings.takes(
-                column.sort, letters_of(keys)
-            ):
-                column.require(sort)
-            known = terms.number_words(keys, False)
-            unseen = (known == 0) & np.array(list(map(bool, keys)))
-            if settings.unseen == "error" and unseen[codes].any():
-                row = unseen[codes].argmax()
-                raise ValueError(
-                    f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
-                )
-            code_of = np.where(known > 0, known - 1.0, np.where(unseen, len(terms), np.nan))
-            # The narrowest type that is exact: a long table's time goes to moving these codes.
-            dtype = np.min_scalar_type(len(terms))
-            dtype = dtype if all(keys) else np.promote_types(dtype, np.float32)
-            return Matrix(code_of.astype(dtype).take(codes)[:, None])
-
-        def check(key: Key, column: Column, matrix: Matrix) -> None:
-            rows = unfamiliar.sampled_rows(column.size)
-            sample = matrix.source[rows, 0]
-            if sort == EMPTY or not (is_unseen := sample == len(terms)).any():
-                return
-            codes, values = column.categories
-            n_present = np.count_nonzero(sample == sample)
-            commonest = Counter(codes[rows[is_unseen]].tolist()).most_common(JUDGED_VALUES)
-            respelt = [
-                (values[code], learnt, n_rows)
-                for code, n_rows in commonest
-                if (learnt := _respelt(values[code], terms)) is not None
-            ]
-            if sum(n_rows for *_, n_rows in respelt) > RESPELT_SHARE * n_present:
-                unfamiliar.warn_of_respelt(key, *min(respelt)[:2])
-            elif n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(
-                is_unseen.sum() / n_present, novelty
-            ):
-                unfamiliar.warn_of_unseen([key])
-
-        return ColumnPart(by_value.part(class_weights), encode, check)
+        return CountsByValue(counts, list(map(self.spellings.value_of, keys)), settings)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        return self._by_value(settings)[1].lines(class_weights)
+        return self._by_value(settings).lines(class_weights)
 
-    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
-        return self._by_value(settings)[1].contrast(class_weights, names)
+    def contrasts(
+        self, settings: ColumnSettings, class_weights: Floats, names: Names
+    ) -> list[Contrast]:
+        return self._by_value(settings).contrasts(class_weights, names)
 
     def write(self, record: Record) -> None:
         """The file has each value as it was written, behind the letter of the column's sort."""
-        self.seen.renamed(self.spellings.term_of).write(record)
+        _renamed(self.seen, self.spellings.term_of).write(record)
         record.put(declared=list(map(self.spellings.term_of, self.declared)))
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
         seen, declared = (
-            TextBlock.read(record, n_classes),
+            TextLikelihood.read(record, n_classes, stays_dense=True),
             record.strings("declared") or record.value("declared", list),
         )
         terms = declared + seen.lexicon.terms.words(seen.lexicon.used())
@@ -213,7 +205,7 @@ class CategoryBlock(ColumnBlock):
         record.require(
             len(letters) <= 1 and letters <= set(SORTS), "lexicon", "mixes sorts of values"
         )
-        is_plain = isinstance(seen.counts, MultinomialBlock) and not seen.counting
+        is_plain = isinstance(seen.counts, MultinomialLikelihood) and not seen.counting
         record.require(is_plain, "counting", "is that of text")
         record.require(len(set(declared)) == len(declared), "declared", "repeats a value")
         keys = {term: key_of_term(term) for term in terms}
@@ -221,17 +213,23 @@ class CategoryBlock(ColumnBlock):
         sort = SORTS[letters.pop()] if letters else EMPTY
         spellings = Spellings.of(sort, keys.values(), (term[1:] for term in keys))
         return cls(
-            seen.renamed(keys.__getitem__),
-            list(dict.fromkeys(map(keys.__getitem__, declared))),
+            _renamed(seen, keys.__getitem__),
+            dict.fromkeys(map(keys.__getitem__, declared)),
             spellings,
         )
 
 
-def _respelt(value: Any, terms: Vocabulary) -> str | None:
-    """A learnt value that is this one but for case or spaces."""
-    if not isinstance(value, str):
-        return None
-    bare = " ".join(value.split())
-    forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
-    known = terms.number_words(map(key_of, forms), False)
-    return forms[(known > 0).argmax()] if known.any() else None
+def _renamed(seen: TextLikelihood, rename: Callable[[str], str]) -> TextLikelihood:
+    """A copy with other names for its terms. Those that get the same name become one."""
+    compact, terms = seen.compact(), Vocabulary()
+    old, table = compact.lexicon.terms.words(compact.lexicon.used()), compact.counts.table
+    numbers = np.append(np.int32(0), terms.number_words(map(rename, old), True))
+    frequencies = np.zeros((len(terms), 2), np.int64)
+    np.add.at(frequencies, numbers, compact.lexicon.frequencies)
+    if len(terms) < len(numbers):
+        classes, columns, amounts = table.form.entries()
+        table.form = DenseCounts.of(
+            (classes, numbers[columns], amounts), len(table.totals), len(terms)
+        )
+    lexicon = Lexicon(terms, frequencies, seen.lexicon.n_documents)
+    return TextLikelihood(lexicon, MultinomialLikelihood(table, len(terms)), {})

@@ -15,7 +15,7 @@ from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt, settle
 from fastnb.kernels.read.labels import number_values
-from fastnb.mixed.columns.base import count_cells
+from fastnb.mixed.columns.base import count_codes
 
 MOST_CELLS = 4096
 EXACT = -1074  # the exponent of the step between the nearest two doubles
@@ -72,7 +72,7 @@ class Grid(NamedTuple):
         found = values[number_values(values, codes)].astype(np.float64)
         exponent = finest_exponent(_distinct(found), exponent)
         cells, cell_of = np.unique(rounded_down(found, exponent), return_inverse=True)
-        counts = count_cells(codes, cell_of, len(cells), labels)
+        counts = count_codes(codes, cell_of, len(cells), labels)
         counts[:, np.isnan(cells)] = 0
         return cls(exponent, cells + 0.0, counts).occupied()  # no negative zero
 

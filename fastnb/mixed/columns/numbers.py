@@ -6,29 +6,29 @@ from typing import Self
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names, normal_divergence
-from fastnb.engine.distributions.gaussian import GaussianBlock, GaussianPart, filled_in
-from fastnb.engine.distributions.lookup import lookup_part
-from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.distributions.gaussian import GaussianLikelihood, filled_in, normal_term
+from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.inputs.matrices import Rows, as_matrix
+from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.statistics.contrast import Contrast, normal_divergence
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments, count_moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.smooth.density import interpolate
-from fastnb.mixed.columns.base import OWNER, Check, ColumnBlock, ColumnPart, ColumnSettings, Lines
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Piecewise, Term
+from fastnb.mixed.columns.base import OWNER, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import CountsByValue
 from fastnb.mixed.columns.cuts import find_cuts
 from fastnb.mixed.columns.density import Density, estimate_density
 from fastnb.mixed.columns.doubts import constant_class, far_values
+from fastnb.mixed.columns.encoders import Numbers
 from fastnb.mixed.columns.grid import Grid
 from fastnb.mixed.frames.column import Column, Key
 
 
-class GridBlock(ColumnBlock):
+class GridLikelihood(ColumnLikelihood):
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
 
@@ -50,27 +50,20 @@ class GridBlock(ColumnBlock):
         means, variances = filled_in(self.moments())
         return means, np.maximum(variances, self.grid.least_variance()) * (len(self.grid.cells) > 1)
 
-    def check(self) -> Check:
+    def encoder(self, cuts: Floats | None = None) -> Numbers:
         moments = Moments(*(plane.copy() for plane in self.moments()))
-        varies, overall = len(self.grid.cells) > 1, cache(moments.pooled)
-
-        def check(key: Key, column: Column, matrix: Matrix) -> None:
-            if column.size >= unfamiliar.LEAST_ROWS and varies:
-                sample = column.numbers()[unfamiliar.sampled_rows(column.size), None]
-                unfamiliar.warn_if_far(
-                    sample, overall().mean[0], np.sqrt(overall().variance()[0]), [key]
-                )
-
-        return check
+        return Numbers(cache(moments.spread), cuts)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         means, variances = self.normal()
         likelihood = {"mean": means[:, 0], "std": np.sqrt(variances[:, 0])}
         return {"values": self.grid.counts.sum(axis=1)}, likelihood
 
-    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
+    def contrasts(
+        self, settings: ColumnSettings, class_weights: Floats, names: Names
+    ) -> list[Contrast]:
         moments, least = self.moments(), self.grid.least_variance()
-        return Contrast.of_columns(lambda row: normal_divergence(moments, row, least), names)
+        return [Contrast.of_columns(lambda row: normal_divergence(moments, row, least), names)]
 
     def write(self, record: Record) -> None:
         self.grid.write(record.section("grid"))
@@ -80,10 +73,10 @@ class GridBlock(ColumnBlock):
         return cls(Grid.read(record.section("grid"), n_classes))
 
 
-class NormalBlock(GridBlock):
+class NormalLikelihood(GridLikelihood):
     """Exact moments give the distributions; the grid gives only the floor of their variances."""
 
-    def __init__(self, grid: Grid, exact: GaussianBlock) -> None:
+    def __init__(self, grid: Grid, exact: GaussianLikelihood) -> None:
         self.grid, self.exact = grid, exact
 
     @classmethod
@@ -93,7 +86,7 @@ class NormalBlock(GridBlock):
         moments = count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
         if moments is None:
             faults.refuse(matrix, OWNER)
-        return cls(grid, GaussianBlock(moments, moments.pooled()))
+        return cls(grid, GaussianLikelihood(moments, moments.pooled()))
 
     def add(self, other: Self, change: Change) -> None:
         super().add(other, change)
@@ -109,9 +102,8 @@ class NormalBlock(GridBlock):
         weights, _, squares = self.exact.moments
         return far_values(self.grid) or constant_class(self.grid, weights, squares)
 
-    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
-        inner = GaussianPart(OWNER, *self.normal(), class_weights)
-        return ColumnPart(inner, lambda column: as_matrix(column.numbers()[:, None]), self.check())
+    def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
+        return [normal_term(*self.normal(), class_weights, self.encoder())]
 
     def write(self, record: Record) -> None:
         super().write(record)
@@ -119,12 +111,12 @@ class NormalBlock(GridBlock):
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        exact = GaussianBlock.read(record, n_classes)
+        exact = GaussianLikelihood.read(record, n_classes)
         record.require(exact.n_columns == 1, "classes", "must have one column")
         return cls(Grid.read(record.section("grid"), n_classes), exact)
 
 
-class KernelBlock(GridBlock):
+class DensityLikelihood(GridLikelihood):
     _estimated: tuple[Grid, Density] | None = None
 
     def _density(self) -> Density:
@@ -133,23 +125,16 @@ class KernelBlock(GridBlock):
             self._estimated = (self.grid, estimate_density(self.grid, *self.normal()))
         return self._estimated[1]
 
-    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+    def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         knots, logs, _ = self._density()
-
-        def encode(column: Column) -> Matrix:
-            cells, shares = np.empty(2 * column.size, np.int32), np.empty(2 * column.size)
-            interpolate(knots, column.numbers().astype(np.float64, copy=False), cells, shares)
-            indptr = np.arange(0, len(cells) + 1, 2)
-            return Rows(shares, cells, indptr, (column.size, len(knots))).matrix()
-
-        return ColumnPart(lookup_part(OWNER, logs), encode, self.check())
+        return [Piecewise(knots, np.ascontiguousarray(logs.T), self.encoder())]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         frequency, likelihood = super().lines(settings, class_weights)
         return frequency, likelihood | {"bandwidth": self._density().bandwidths}
 
 
-class BinsBlock(GridBlock):
+class BinsLikelihood(GridLikelihood):
     def _bins(self, settings: ColumnSettings) -> tuple[Floats, CountsByValue]:
         """The cut points, to whose left a value equal to one falls, and the bins' counts."""
         _, cells, counts = grid = self.grid
@@ -163,19 +148,14 @@ class BinsBlock(GridBlock):
         cuts = np.minimum(cuts, np.nextafter(cells[starts], -np.inf))
         return cuts, CountsByValue(bins, names, settings)
 
-    def part(self, settings: ColumnSettings, class_weights: Floats) -> ColumnPart:
+    def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         cuts, bins = self._bins(settings)
-
-        def encode(column: Column) -> Matrix:
-            values = column.numbers()
-            codes = cuts.searchsorted(values).astype(np.float32)
-            codes[np.isnan(values)] = np.nan
-            return Matrix(codes[:, None])
-
-        return ColumnPart(bins.part(class_weights), encode, self.check())
+        return [bins.term(class_weights)._replace(encoder=self.encoder(cuts))]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self._bins(settings)[1].lines(class_weights)
 
-    def contrast(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrast:
-        return self._bins(settings)[1].contrast(class_weights, names)
+    def contrasts(
+        self, settings: ColumnSettings, class_weights: Floats, names: Names
+    ) -> list[Contrast]:
+        return self._bins(settings)[1].contrasts(class_weights, names)

@@ -4,33 +4,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.contrast import Contrast, Names
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Floats, Indices
-from fastnb.engine.scoring.evidence import Witness
+from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
-from fastnb.mixed.columns.base import ColumnBlock, ColumnPart, Lines
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Term
+from fastnb.mixed.columns.base import ColumnLikelihood, Lines
 from fastnb.mixed.frames.column import Column
 from fastnb.mixed.frames.values import STRINGS
 from fastnb.text.lexicon import OCCURRENCES
-from fastnb.text.likelihood import TextBlock, TextSettings
+from fastnb.text.likelihood import TextLikelihood, TextSettings
 
 LISTED_WORDS = 20
 
 
-class WordsPart(ColumnPart):
-    def witness(self, source: Column, names: Names) -> Witness:
-        return self.inner.witness(source.corpus, names)
-
-
-class WordsBlock(ColumnBlock):
-    def __init__(self, text: TextBlock) -> None:
+class WordsLikelihood(ColumnLikelihood):
+    def __init__(self, text: TextLikelihood) -> None:
         self.text = text
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: TextSettings) -> Self:
-        return cls(TextBlock.count(column.corpus, labels, settings, False))
+        return cls(TextLikelihood.count(column.corpus, labels, settings, False))
 
     def doubts(self, settings: TextSettings) -> dict[Any, str]:
         return self.text.doubts(settings)
@@ -44,22 +40,18 @@ class WordsBlock(ColumnBlock):
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.text.arranged(sources, factor))
 
-    def part(self, settings: TextSettings, class_weights: Floats) -> WordsPart:
-        inner = self.text.part(settings, class_weights)
-        return WordsPart(
-            inner,
-            lambda column: inner.read(column.corpus),
-            lambda key, column, _: inner.warn_if_unfamiliar(column.corpus, [key]),
-        )
+    def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
+        return self.text.terms(settings, class_weights)
 
     def lines(self, settings: TextSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         """Of the commonest words."""
         lexicon, terms = self.text.lexicon, self.text.features(settings)
         lexicon.terms.sort(terms)
         terms = terms[np.argsort(-lexicon.frequencies[terms, OCCURRENCES], kind="stable")]
-        terms, part = terms[:LISTED_WORDS], self.text.part(settings, class_weights)
-        columns = terms if part.columns_of is None else part.columns_of[terms]
-        logs = part.counts.cell_scores(columns, np.ones(len(terms)), np.arange(len(class_weights)))
+        terms = terms[:LISTED_WORDS]
+        term: Any = self.terms(settings, class_weights)[0]
+        columns = terms if term.encoder.columns_of is None else term.encoder.columns_of[terms]
+        logs = term.at(columns, np.arange(len(class_weights)))
         words, counts = (
             lexicon.terms.words(terms),
             self.text.counts.table.selected(terms, len(terms)),
@@ -70,12 +62,14 @@ class WordsBlock(ColumnBlock):
             dict(zip(words, np.exp(sign * logs), strict=True)),
         )
 
-    def contrast(self, settings: TextSettings, class_weights: Floats, names: Names) -> Contrast:
-        return self.text.contrast(settings, class_weights, names)
+    def contrasts(
+        self, settings: TextSettings, class_weights: Floats, names: Names
+    ) -> list[Contrast]:
+        return self.text.contrasts(settings, class_weights, names)
 
     def write(self, record: Record) -> None:
         self.text.write(record)
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        return cls(TextBlock.read(record, n_classes))
+        return cls(TextLikelihood.read(record, n_classes))

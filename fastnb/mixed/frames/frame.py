@@ -16,7 +16,7 @@ from fastnb.extras import require
 from fastnb.mixed.frames.column import ArrayColumn, ArrowColumn, Column, Key, naming
 
 
-class Table:
+class Frame:
     """A column is converted when it is first asked for, so those that are ignored cost nothing."""
 
     def __init__(
@@ -54,33 +54,33 @@ class Table:
             )
         return positions
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> "Frame":
         shape = (len(rows), self.n_columns)
-        return Table(shape, self.header, lambda j: self.column(j).take(rows))
+        return Frame(shape, self.header, lambda j: self.column(j).take(rows))
 
-    def in_order_of(self, header: Header) -> "Table":
+    def in_order_of(self, header: Header) -> "Frame":
         """The same labels mean the same columns, also where they are not strings."""
         order = (
             None if self.names and header.names else header.order_in(self.header, self.n_columns)
         )
         if order is None:
             return self
-        return Table((self.n_rows, self.n_columns), header, lambda j: self.column(order[j]))
+        return Frame((self.n_rows, self.n_columns), header, lambda j: self.column(order[j]))
 
 
-def as_table(X: Any, wanted: Collection[Key] = ()) -> Table:
+def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
     """`wanted` are the columns that the model asks for by name."""
-    if isinstance(X, Table):
+    if isinstance(X, Frame):
         return X
     if is_sparse(X):
         raise TypeError("MixedNB takes dense tables, not sparse matrices. Pass X.toarray().")
     if hasattr(X, "iloc"):
-        return Table(X.shape, Header.of(X), lambda j: _from_pandas(X.iloc[:, j]))
+        return Frame(X.shape, Header.of(X), lambda j: _from_pandas(X.iloc[:, j]))
     if hasattr(X, "get_columns"):
-        return Table(X.shape, Header.of(X), lambda j: _from_polars(X.to_series(j)))
+        return Frame(X.shape, Header.of(X), lambda j: _from_polars(X.to_series(j)))
     if hasattr(X, "num_rows") and hasattr(X, "schema"):
         X = without_index(X, wanted)
-        return Table((X.num_rows, X.num_columns), Header.of(X), lambda j: ArrowColumn(X.column(j)))
+        return Frame((X.num_rows, X.num_columns), Header.of(X), lambda j: ArrowColumn(X.column(j)))
     if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in _keys_of_rows(X, wanted)}
     elif isinstance(X, np.ndarray) and X.dtype.names:
@@ -88,7 +88,7 @@ def as_table(X: Any, wanted: Collection[Key] = ()) -> Table:
     if isinstance(X, Mapping):
         return _from_columns(X)
     array = _as_array(X)
-    return Table(array.shape, NO_HEADER, lambda j: ArrayColumn(array[:, j]))
+    return Frame(array.shape, NO_HEADER, lambda j: ArrayColumn(array[:, j]))
 
 
 def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Collection[Key]) -> list[Any]:
@@ -119,14 +119,14 @@ def _as_array(values: Any) -> Array:
     return array
 
 
-def _from_columns(columns: Mapping[Any, Any]) -> Table:
+def _from_columns(columns: Mapping[Any, Any]) -> Frame:
     cells = [v if _is_series(v) else _as_array(v) for v in columns.values()]
     for name, values in zip(columns, cells, strict=True):
         with naming(name):
             if getattr(values, "ndim", 1) != 1 or len(values) != len(cells[0]):
                 raise ValueError("each column must be a list, and all of one length.")
     shape = (len(cells[0]) if cells else 0, len(cells))
-    return Table(shape, Header.of_keys(columns), lambda j: _as_column(cells[j]))
+    return Frame(shape, Header.of_keys(columns), lambda j: _as_column(cells[j]))
 
 
 def _is_series(values: Any) -> bool:

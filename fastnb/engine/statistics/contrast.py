@@ -1,14 +1,13 @@
 """How much a feature speaks for one class against all the others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.moments import Moments
-
-Names = Sequence[Any]  # what each column is called
+from fastnb.engine.weights.encoder import Names
 
 
 class Contrast(NamedTuple):

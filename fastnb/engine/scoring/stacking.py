@@ -1,0 +1,57 @@
+"""Scores a table's small lookup terms as one.
+
+A term has a cost for each row, which is several times that of one more column in it. A large term
+stays apart, since copying it after each batch would cost more than the batch.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import huge_page_zeros
+from fastnb.engine.weights.codes import CodeLayout
+from fastnb.engine.weights.tables import dense_shape
+from fastnb.engine.weights.terms import Lookup, Term
+from fastnb.kernels.read.matrix import Matrix
+
+MOST_STACKED_CELLS = 1 << 14  # of one term's table
+
+
+class Stacking:
+    """`terms` are those to score: the ones that stay apart and count, then the stack if any."""
+
+    def __init__(self, terms: Sequence[Term], n_classes: int) -> None:
+        counted = {i: term for i, term in enumerate(terms) if term.factor}
+        small = {
+            i: term for i, term in counted.items() if isinstance(term, Lookup) and _is_small(term)
+        }
+        veto = next(iter(small.values())).veto if small else 0.0
+        small = {i: term for i, term in small.items() if term.veto == veto}
+        self._stacked = list(small) if len(small) > 1 else []
+        self._apart = sorted(counted.keys() - self._stacked)
+        self.terms = [terms[i] for i in self._apart]
+        if self._stacked:
+            self.terms.append(_stack(list(small.values()), n_classes))
+
+    def inputs(self, matrices: Sequence[Matrix]) -> tuple[Matrix, ...]:
+        """What each of `terms` reads, from what each of the given terms would."""
+        apart = [matrices[i] for i in self._apart]
+        if self._stacked:
+            apart.append(Matrix(np.stack([matrices[i].source[:, 0] for i in self._stacked]).T))
+        return tuple(apart)
+
+
+def _is_small(term: Lookup) -> bool:
+    return term.n_columns == 1 and not term.refuses_unseen and term.table.size <= MOST_STACKED_CELLS
+
+
+def _stack(terms: list[Lookup], n_classes: int) -> Lookup:
+    layout = CodeLayout(np.concatenate([term.layout.widths for term in terms]))
+    veto, n_lanes = terms[0].veto, len(terms[0].intercept)
+    table = huge_page_zeros(*dense_shape(layout.size, n_classes, bool(veto)))
+    sizes = layout.widths + 2
+    lanes = np.concatenate([term.table[:, :n_lanes] for term in terms])
+    lanes += np.repeat([term.intercept for term in terms], sizes, axis=0)
+    lanes[:, :n_classes] *= np.repeat([term.factor for term in terms], sizes)[:, None]
+    table[:, :n_lanes] = lanes
+    return Lookup(table, layout, np.zeros(n_lanes), veto)

@@ -1,0 +1,135 @@
+"""Turns one column of a table into the numbers that its term reads."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.inputs import unfamiliar
+from fastnb.engine.inputs.matrices import as_matrix
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.weights.encoder import Encoder, Features, Names
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.mixed.frames.column import Column
+from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
+
+COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
+RESPELT_SHARE = 0.1  # of a batch's rows
+
+
+class ColumnEncoder(Encoder):
+    """However many numbers it makes of a cell, they are one feature."""
+
+    def features(self, source: Column, names: Names, with_zeros: bool) -> Callable[[int], Features]:
+        cells = super().features(source, names, with_zeros)
+        return lambda row: cells(row)._replace(name=names.__getitem__, are_one=True)
+
+
+@dataclass
+class Numbers(ColumnEncoder):
+    """The numbers as they are or, given `cuts`, their bins. A cut falls to its left."""
+
+    spread: unfamiliar.Spread
+    cuts: Floats | None = None
+
+    def encode(self, source: Column) -> Matrix:
+        values = source.numbers()
+        if self.cuts is None:
+            return as_matrix(values[:, None])
+        codes = self.cuts.searchsorted(values).astype(np.float32)
+        codes[np.isnan(values)] = np.nan
+        return Matrix(codes[:, None])
+
+    def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
+        if source.size >= unfamiliar.LEAST_ROWS:
+            sample = source.numbers()[unfamiliar.sampled_rows(source.size), None]
+            unfamiliar.warn_if_far(sample, *self.spread(), names)
+
+
+@dataclass
+class Derived(ColumnEncoder):
+    """What `derive` makes of each number. A missing one gives zeros."""
+
+    derive: Callable[[Floats], Floats]
+
+    def encode(self, source: Column) -> Matrix:
+        values = source.numbers().astype(np.float64)
+        is_missing = np.isnan(values)
+        return Matrix(
+            np.where(is_missing[:, None], 0.0, self.derive(np.where(is_missing, 0, values)))
+        )
+
+
+@dataclass
+class Categories(ColumnEncoder):
+    """The value whose key is term t of `keys` has the code t - 1.
+
+    A declared value that no row has had gets `width` - 1, and any other unseen one `width`.
+    """
+
+    keys: Vocabulary
+    is_used: Array  # for each key that there was when the weights were made
+    declared: Collection[str]
+    width: int
+    refuses_unseen: bool
+    spellings: Spellings | None  # None while the column has no values
+    novelty: Callable[[], float]
+
+    def _numbers_of(self, keys: list[str]) -> Array:
+        numbers = self.keys.number_words(keys, False)
+        numbers[numbers >= len(self.is_used)] = 0
+        return numbers * self.is_used[numbers]
+
+    def encode(self, source: Column) -> Matrix:
+        codes, values = source.categories
+        keys, own = list(map(key_of, values)), self.spellings
+        if (
+            own is not None
+            and source.sort != EMPTY
+            and not own.takes(source.sort, letters_of(keys))
+        ):
+            source.require(own.sort)
+        code_of = self._numbers_of(keys) - 1.0
+        for at in np.flatnonzero(code_of < 0).tolist():
+            code_of[at] = self.width - (keys[at] in self.declared) if keys[at] else np.nan
+        if self.refuses_unseen and (is_unseen := (code_of == self.width)[codes]).any():
+            row = is_unseen.argmax()
+            raise ValueError(
+                f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
+            )
+        # The narrowest type that is exact: a long table's time goes to moving these codes.
+        dtype = np.min_scalar_type(self.width)
+        dtype = dtype if all(keys) else np.promote_types(dtype, np.float32)
+        return Matrix(code_of.astype(dtype).take(codes)[:, None])
+
+    def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
+        rows = unfamiliar.sampled_rows(source.size)
+        sample = matrix.source[rows, 0]
+        if self.spellings is None or not (is_unseen := sample == self.width).any():
+            return
+        (codes, values), n_present = source.categories, np.count_nonzero(sample == sample)
+        respelt = [
+            (values[code], learnt, n_rows)
+            for code, n_rows in Counter(codes[rows[is_unseen]].tolist()).most_common(
+                COMPARED_VALUES
+            )
+            if (learnt := self._learnt_spelling(values[code])) is not None
+        ]
+        if sum(n_rows for *_, n_rows in respelt) > RESPELT_SHARE * n_present:
+            unfamiliar.warn_of_respelt(names[0], *min(respelt)[:2])
+        elif n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(
+            is_unseen.sum() / n_present, self.novelty
+        ):
+            unfamiliar.warn_of_unseen(names)
+
+    def _learnt_spelling(self, value: Any) -> str | None:
+        """A learnt value that is this one but for case or spaces."""
+        if not isinstance(value, str):
+            return None
+        bare = " ".join(value.split())
+        forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
+        is_known = self._numbers_of(list(map(key_of, forms))) > 0
+        return forms[is_known.argmax()] if is_known.any() else None

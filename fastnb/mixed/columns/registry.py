@@ -1,0 +1,20 @@
+"""The kinds of column, by the names that `MixedNB(columns=...)` and the model file use."""
+
+from fastnb.mixed.columns.base import ColumnLikelihood
+from fastnb.mixed.columns.categories import CategoryLikelihood
+from fastnb.mixed.columns.numbers import BinsLikelihood, DensityLikelihood, NormalLikelihood
+from fastnb.mixed.columns.poisson import PoissonLikelihood
+from fastnb.mixed.columns.words import WordsLikelihood
+
+LIKELIHOODS: dict[str, type[ColumnLikelihood]] = {
+    "gaussian": NormalLikelihood,
+    "kernel": DensityLikelihood,
+    "bins": BinsLikelihood,
+    "poisson": PoissonLikelihood,
+    "categorical": CategoryLikelihood,
+    "text": WordsLikelihood,
+}
+
+
+def all_kinds() -> tuple[str, ...]:
+    return (*LIKELIHOODS, "ignore")

@@ -1,0 +1,64 @@
+"""A numeric column whose statistics are sums, and whose log likelihood is linear in them."""
+
+from abc import abstractmethod
+from typing import Self
+
+from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.table import CountTable
+from fastnb.engine.weights.terms import Linear, Term
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, count_matrix
+from fastnb.mixed.columns.encoders import Derived
+from fastnb.mixed.frames.column import Column
+
+
+class SumsLikelihood(ColumnLikelihood):
+    """A subclass gives the three static methods. `sums` is always (n_classes, n_sums)."""
+
+    n_sums = 2  # the first features, which are summed; any others are only scored
+
+    def __init__(self, table: CountTable) -> None:
+        self.table = table
+
+    @staticmethod
+    @abstractmethod
+    def features(values: Floats) -> Floats:
+        """(n_rows, n_features), none negative. It raises ValueError for a wrong value."""
+
+    @staticmethod
+    @abstractmethod
+    def weights(sums: Floats, alpha: float) -> Floats:
+        """(n_classes, n_features), such that log P(value | class) = features @ weights.T."""
+
+    @staticmethod
+    @abstractmethod
+    def describe(sums: Floats, alpha: float) -> tuple[Lines, Lines]:
+        """The frequency table and the likelihood table."""
+
+    @classmethod
+    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
+        features = Derived(cls.features).encode(column).source[:, : cls.n_sums]
+        return cls(count_matrix(Matrix(features), labels, settings.n_jobs))
+
+    def add(self, other: Self, change: Change) -> None:
+        self.table.add(other.table, change)
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.table.arranged(sources, factor))
+
+    def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
+        weights = self.weights(self.table.dense(), settings.alpha.total)
+        return [Linear.of(weights)._replace(encoder=Derived(self.features))]
+
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        return self.describe(self.table.dense(), settings.alpha.total)
+
+    def write(self, record: Record) -> None:
+        self.table.write(record.section("table"))
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        return cls(CountTable.read(record.section("table"), n_classes, (cls.n_sums,)))

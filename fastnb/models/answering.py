@@ -1,0 +1,55 @@
+"""From X to labels or probabilities, with a warning where those can't be trusted."""
+
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.engine.scoring.evidence import evidence_of
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.terms import Term
+from fastnb.kernels.score.answer import Output
+from fastnb.models.inputs import MatrixInput
+
+RULED_OUT = "ruled out"  # a topic of warnings
+
+
+def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1) -> Any:
+    """Labels, an array of rows by classes, or for TOP both."""
+    answers: list[Any] = []
+    has_warned = False
+    for rows in form.batches(X, scorer):
+        encoded = form.each_term(rows, scorer, _encoded)
+        own, ruled_out = scorer.score([matrix for _, _, matrix, _ in encoded], output, k)
+        if ruled_out >= 0 and not has_warned:
+            _warn_ruled_out(form, scorer, rows.take(np.array([ruled_out])))
+            has_warned = True
+        elif not answers:  # the first batch speaks for the others
+            for encoder, source, matrix, names in encoded:
+                encoder.warn_if_unfamiliar(source, matrix, names)
+        answers.append(own)
+    if len(answers) == 1:
+        return answers[0]
+    if output == Output.TOP:
+        return tuple(map(np.concatenate, zip(*answers, strict=True)))
+    return np.concatenate(answers)
+
+
+def _encoded(term: Term, source: Any, names: Names) -> tuple[Any, ...]:
+    return term.encoder, source, term.encoder.encode(source), names
+
+
+def _warn_ruled_out(form: MatrixInput, scorer: Scorer, row: Any) -> None:
+    classes, culprits = np.flatnonzero(scorer.weights.start > -np.inf), []
+    for evidence in form.each_term(row, scorer, evidence_of):
+        scores, name = evidence(0, classes)
+        vetoes = np.isinf(scores).sum(axis=1)
+        culprits += [(vetoes[i] == len(classes), name(int(i))) for i in np.flatnonzero(vetoes)]
+    names = [name for alone, name in culprits if alone] or [name for _, name in culprits]
+    cause = f" for the feature{'s' * (len(names) > 1)} {a_few(names)}" * bool(names)
+    warn(
+        f"In some rows every class was ruled out, by counts of zero{cause}, so the prior decided. "
+        "Use an alpha above 0, or leave out a column whose values are new.",
+        RULED_OUT,
+    )

@@ -1,0 +1,140 @@
+"""All that evaluation, clusters, plots and the command line may know of a model's inside.
+
+They use the public API and these functions, and no member whose name starts with an underscore.
+"""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fastnb import parameters
+from fastnb.engine.inputs.frames import Header
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.warn import type_name
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.weights.terms import Weights
+from fastnb.kernels.score.answer import Output
+from fastnb.mixed.frames.column import ArrayColumn, Key
+from fastnb.mixed.frames.frame import Frame
+from fastnb.models import answering
+from fastnb.models.base import NaiveBayes
+from fastnb.models.mixed import MixedNB
+from fastnb.models.saving import overridden as overridden
+from fastnb.models.settings import Settings
+from fastnb.models.state import State
+from fastnb.models.text import TextNB
+from fastnb.watching import detached
+
+Model = TypeVar("Model", bound=NaiveBayes)
+
+
+# Parameters
+
+
+def kind_of(model: Any) -> str:
+    """The name of the public class that it is or extends. Anything else is refused."""
+    if not isinstance(model, NaiveBayes):
+        raise TypeError(f"model must be one of fastnb's, not a {type_name(model)}.")
+    return model._kind
+
+
+def blank(model: Model, **changes: Any) -> Model:
+    """An unfitted model with the same parameters, but for these."""
+    return detached(model).set_params(**changes)
+
+
+def settings_of(model: NaiveBayes, n_columns: int = 1) -> Settings:
+    """Its parameters, checked for so many columns. They derive weights from any statistics."""
+    return model._settings(None, n_columns)
+
+
+# Counting
+
+
+def rows_of(model: NaiveBayes, X: Any) -> Any:
+    """X, read once for many uses. It has `n_rows`, and `take(rows)` gives its like."""
+    return model._rows(X)
+
+
+def settled(model: Model, X: Any) -> Model:
+    """An unfitted model whose counts of any subsets of these rows can be merged."""
+    if not isinstance(model, MixedNB):
+        return blank(model)
+    frame = model._rows(X)
+    settings_of(model, frame.n_columns)
+    kinds, unsettled = model._layout(frame, None)
+    found = {key: kind for key, kind in kinds.items() if key not in unsettled}
+    return blank(model, columns=found | model._named_by_key(frame))
+
+
+def way_of_counting(model: NaiveBayes) -> Any:
+    """Equal for two settled models if either can score with the other's statistics."""
+    if isinstance(model, MixedNB):
+        kinds = named_kinds(model).items()
+        return {key: way_of_counting(k) if isinstance(k, TextNB) else k for key, k in kinds}
+    if isinstance(model, TextNB):
+        return settings_of(model).likelihood.counting, model.stem, model.lemmatize
+    return [parameters.given(model, name) for name in model._counting_parameters]
+
+
+def forgets_exactly(model: NaiveBayes) -> bool:
+    """Whether subtracting rows leaves no trace of them."""
+    return model._forgets_exactly
+
+
+def count(model: NaiveBayes, X: Any, y: Any, weights: Any, onto: State | None = None) -> State:
+    """These rows alone. If they are to be added to or taken from `onto`, that may be cheaper."""
+    return State(*model._count(X, y, weights, onto))
+
+
+def statistics_of(model: NaiveBayes) -> Statistics | None:
+    """What it has learnt, if anything. The caller must not change it."""
+    return None if model._state is None else model._state.statistics
+
+
+# Scoring
+
+
+def weights_of(model: NaiveBayes) -> Weights:
+    """What a back end reads. They stay as they are while the model goes on learning."""
+    return model._scorer().weights
+
+
+def answer(model: NaiveBayes, scorer: Scorer, X: Any, output: Output) -> Any:
+    """As the model would answer, with these weights instead of its own."""
+    return answering.answer(model._input, scorer, X, output)
+
+
+def encoded(model: NaiveBayes, X: Any) -> list[Any]:
+    """The matrix that each term of its weights reads."""
+    form, scorer = model._input, model._scorer()
+    rows = form.rows(X, scorer)
+    return form.each_term(rows, scorer, lambda term, source, _: term.encoder.encode(source))
+
+
+# The columns of a MixedNB
+
+
+def named_kinds(model: MixedNB, columns: list[Any] | None = None) -> dict[Key, Any]:
+    """Its `columns` parameter, checked: alone, or against a table's labels."""
+    if columns is None:
+        return dict(model._named_kinds())
+    return model._named_by_key(
+        Frame((1, len(columns)), Header.of_keys(columns), columns.__getitem__)
+    )
+
+
+def column_sorts(model: MixedNB) -> dict[Key, str | None]:
+    """What each column must hold; None if it is ignored."""
+    likelihood: Any = model._fitted_state().statistics.likelihood
+    sorts = {key: column.sort() for key, column in likelihood.columns.items()}
+    return {key: sorts.get(key) for key in likelihood.layout.kinds}
+
+
+def column_log_likelihood(model: MixedNB, key: Key, values: Any) -> Floats:
+    """(len(values), n_classes): what one column adds to the scores."""
+    weights = weights_of(model)
+    term = weights.terms[weights.layout.used().index(key)]
+    alone = Scorer(weights._replace(terms=[term], start=np.zeros(len(weights.classes))), "", 1)
+    return alone.score([term.encoder.encode(ArrayColumn(np.asarray(values)))], Output.JOINT)[0]

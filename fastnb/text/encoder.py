@@ -1,0 +1,91 @@
+"""Turns documents into counts of the terms that a model scores with."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.inputs.unfamiliar import LEAST_ROWS, is_mostly_unseen, warn_of_unseen
+from fastnb.engine.runtime.arrays import Codes
+from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.text.bag import Weighting
+from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.text.analyzer import Analysis, Analyzer
+from fastnb.text.corpus import Corpus
+from fastnb.text.lexicon import Lexicon
+
+UNSEEN, DROPPED = 0, -1  # in place of a term's column
+SAMPLED_TOKENS = 1024
+
+
+class TextEncoder(Encoder):
+    """`columns_of[term]` is its column, UNSEEN or DROPPED; None if it is the term's number."""
+
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        weighting: Weighting,
+        unseen: str,
+        lexicon: Lexicon,
+        columns_of: Codes | None,
+        n_columns: int,
+    ) -> None:
+        self.analyzer, self.weighting, self.unseen = analyzer, weighting, unseen
+        self.terms, self.columns_of, self.n_columns = lexicon.terms, columns_of, n_columns
+        self.n_terms = len(self.terms)  # the vocabulary may grow while this is in use
+        self._novelty = cache(lexicon.novelty)
+
+    def _analyzed(self, source: Any) -> tuple[Analysis, Codes]:
+        """With the column of each of the batch's terms."""
+        analysis = self.analyzer.analyze(_corpus(source))
+        numbers = analysis.numbers_in(self.terms)
+        columns = np.where(numbers < self.n_terms, numbers, UNSEEN)
+        return analysis, columns if self.columns_of is None else self.columns_of.take(columns)
+
+    def encode(self, source: Any) -> Matrix:
+        analysis, columns = self._analyzed(source)
+        if self.unseen == "error":
+            rows, _ = analysis.count(self.weighting)
+            for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
+                (word,) = analysis.terms.words(rows.indices[[at]])
+                row = _corpus(source).first_row + rows.indptr.searchsorted(at, side="right") - 1
+                raise ValueError(
+                    f"Row {row} has the unseen word {word[:80]!r}, and unseen='error'."
+                )
+        elif self.unseen == "ignore":
+            columns[columns == UNSEEN] = DROPPED
+        return analysis.count_into(self.weighting, columns, self.n_columns).matrix()
+
+    def features(self, source: Any, names: Names, with_zeros: bool) -> Callable[[int], Features]:
+        analysis, columns = self._analyzed(source)
+        is_scored = columns > (UNSEEN if self.unseen == "ignore" else DROPPED)
+        matrix = analysis.count(self.weighting)[0].matrix()
+
+        def of_row(row: int) -> Features:
+            terms, values = stored_cells(matrix, row)
+            terms, values = terms[is_scored[terms]], values[is_scored[terms]]
+            return Features(
+                columns[terms], values, lambda i: name_of(analysis.terms, terms[i], names)
+            )
+
+        return of_row
+
+    def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
+        if matrix.n_rows >= LEAST_ROWS:
+            analysis, columns = self._analyzed(source)
+            columns = columns[analysis.sampled_terms(SAMPLED_TOKENS)]
+            if len(columns) and is_mostly_unseen(np.mean(columns == UNSEEN), self._novelty):
+                warn_of_unseen(names or ["text"], "words")
+
+
+def name_of(terms: Vocabulary, term: Any, column: Names) -> str:
+    """The word, after its column's name if it is one of a table's."""
+    (word,) = terms.words(np.array([term], np.int32))
+    return f"{column[0]}: {word}" if column else word
+
+
+def _corpus(source: Any) -> Corpus:
+    """The documents themselves, or those of a table's column."""
+    return source if isinstance(source, Corpus) else source.corpus
