@@ -6,7 +6,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*/*.,pyx pxd h))
 KERNEL_TESTS ?= tests/kernels/test_kernels.py tests/models/test_bad_input.py tests/text/test_text_kernels.py \
-	tests/engine/test_sparse_form.py tests/evaluation/test_cross_validation.py
+	tests/engine/test_sparse_form.py tests/engine/test_back_ends.py tests/evaluation/test_cross_validation.py
 FUZZ ?= $(basename $(notdir $(shell grep -l atheris.Fuzz fuzz/*.py)))
 FUZZ_SECONDS ?= 600
 
@@ -23,10 +23,13 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 INTEROP_oldest := "scikit-learn==1.4.*" "numpy==2.0.*" "scipy==1.13.*" "pandas==2.2.*"
 INTEROP_tools := scikit-learn shap mlflow-skinny skops pandas
 
-.PHONY: demo test interop lint bench sanitize fuzz clean
+.PHONY: demo check test interop lint bench sanitize fuzz clean
 
 demo: $(BUILT)
 	"$(BIN)/python" examples/demo.py
+
+check: $(BUILT) lint
+	FASTNB_DATA= "$(BIN)/python" -m pytest -q -n auto --quick -rf $(TESTS)
 
 test: $(BUILT)
 	"$(BIN)/python" -m pytest $(TESTS)

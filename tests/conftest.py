@@ -1,7 +1,9 @@
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from covering import covering
 from hypothesis import HealthCheck, settings
 
 from fastnb.engine.runtime import pool
@@ -54,7 +56,31 @@ def use_form(monkeypatch):
     return use
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="no slow tests, and each value once")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        settings.register_profile("quick", settings.get_profile("seeded"), max_examples=8)
+        settings.load_profile("quick")
+
+
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """Clusters go last: their threads live on, and would show in the tests that trace memory."""
-    items.sort(key=lambda item: item.path.parent.name == "distributed")
+def pytest_collection_modifyitems(config, items):
+    is_quick, cases, dropped = config.getoption("quick"), defaultdict(list), set()
+    for item in items:
+        if is_quick and (item.get_closest_marker("slow") or is_on_a_cluster(item)):
+            dropped.add(item)
+        elif hasattr(item, "callspec") and (is_quick or item.get_closest_marker("covering")):
+            cases[item.parent, item.originalname].append(item)
+    for own in cases.values():
+        strength = 1 if is_quick else own[0].get_closest_marker("covering").args[0]
+        dropped |= set(own) - covering(own, strength)
+    config.hook.pytest_deselected(items=list(dropped))
+    # Clusters go last: their threads live on, and would show in the tests that trace memory.
+    items[:] = sorted((item for item in items if item not in dropped), key=is_on_a_cluster)
+
+
+def is_on_a_cluster(item):
+    return item.path.parent.name == "distributed"

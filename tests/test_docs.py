@@ -67,6 +67,7 @@ def test_the_source_files_that_the_manual_names_exist():
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda script: script.name)
+@pytest.mark.slow
 def test_an_example_runs(script):
     result = subprocess.run([sys.executable, script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

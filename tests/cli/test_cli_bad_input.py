@@ -85,6 +85,7 @@ LINES = {
 
 
 @pytest.mark.parametrize("line", LINES)
+@pytest.mark.slow
 def test_a_bad_command(run, trained, line):
     assert LINES[line] in refusal(run, line)
 

@@ -129,6 +129,8 @@ def python_models():
 
 @pytest.mark.parametrize(("model_class", "table", "X"), list(python_models()))
 @pytest.mark.parametrize("classes", [["a", "b"], [9, 10], [False, True]], ids=str)
+@pytest.mark.covering(1)
+@pytest.mark.slow
 def test_a_model_saved_from_python(run, model_class, table, X, classes):
     y = np.array(classes)[np.arange(40) % 3 % 2]
     model = model_class().fit(X, y)

@@ -19,6 +19,7 @@ from fastnb.cli.app import app
 FASTNB = [sys.executable, "-m", "fastnb"]
 COMMANDS = get_command(app).commands
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX terminals and signals")
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

@@ -126,6 +126,7 @@ def test_resuming_takes_new_parameters(run, loans):
 
 
 @pytest.mark.parametrize("numeric", ["gaussian", "kernel", "bins"])
+@pytest.mark.slow
 def test_small_batches_give_one_training(run, loans, small_batches, monkeypatch, numeric):
     sizes, count = [], MixedNB._count
     monkeypatch.setattr(MixedNB, "_count", lambda m, X, *a: sizes.append(len(X)) or count(m, X, *a))
@@ -214,6 +215,7 @@ def test_a_pandas_index_is_no_column(run, trained, name):
         )
 
 
+@pytest.mark.slow
 def test_the_machines_time_zone_plays_no_part():
     times = pd.date_range("2020-01-01", periods=2, tz="Europe/Oslo").repeat(2)
     pd.DataFrame({"time": times, "y": times}).to_parquet("times")

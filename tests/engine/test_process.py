@@ -51,6 +51,7 @@ os.wait()
     assert printed == ["2", "True", "True", "2"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_calls_that_would_take_minutes():
     printed = run("""
 import signal, threading, numpy as np, fastnb
@@ -72,6 +73,7 @@ for kind in (fastnb.MultinomialNB, fastnb.BernoulliNB, fastnb.GaussianNB, fastnb
     assert printed == ["True"] * 16
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_counting_into_lists():
     printed = run("""
 import pickle, signal, threading, numpy as np, scipy.sparse, fastnb

@@ -47,6 +47,7 @@ print([name for name, value in state().items() if value != before[name]])
 """
 
 
+@pytest.mark.slow
 def test_no_call_changes_global_state(tmp_path):
     command = [sys.executable, "-c", USE_EVERYTHING]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -64,6 +65,7 @@ def test_no_call_changes_global_state(tmp_path):
     ],
     ids=lambda case: type(case).__name__,
 )
+@pytest.mark.slow
 def test_a_child_forked_at_any_call_of_another_thread_learns(model, X):
     """The other thread stops on entering each of fastnb's functions that no model's lock covers."""
 

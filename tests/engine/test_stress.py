@@ -23,6 +23,7 @@ in_each_form = pytest.mark.parametrize(
     [(name, "dense") for name in [*COUNT_MODELS, "GaussianNB", "CategoricalNB"]]
     + [(name, "sparse") for name in COUNT_MODELS],
 )
+pytestmark = pytest.mark.slow
 
 
 @in_each_form

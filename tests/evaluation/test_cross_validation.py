@@ -68,6 +68,7 @@ def test_every_kind_of_table(convert):
 @pytest.mark.parametrize(
     "folds", [FOLDS * 10 - 7, np.arange(60) % 19, "loo"], ids=["given", "nineteen", "loo"]
 )
+@pytest.mark.covering(2)
 def test_folds_and_weights(kind, folds, weighing):
     X, y = sample(kind)
     weights = np.random.default_rng(1).uniform(0.1, 3, 60)

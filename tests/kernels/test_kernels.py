@@ -74,6 +74,7 @@ def test_memory_mapped_input(name, tmp_path):
 @every_model
 @pytest.mark.parametrize("layout", [*MAIN_LAYOUTS, "csr-duplicates"])
 @pytest.mark.parametrize("shape", [(24, 4099), (9001, 3), (40, 1)], ids=str)
+@pytest.mark.covering(2)
 def test_shapes_with_empty_rows(name, layout, shape, n_jobs):
     X, y = sample(name, *shape, 2)
     X[[0, 5, 6, -1]] = 0

@@ -90,6 +90,7 @@ def tables(draw):
 @pytest.mark.filterwarnings("ignore:Column 'size'")
 @settings(max_examples=8)
 @given(tables())
+@pytest.mark.slow
 def test_every_pair_of_routes_gives_the_same_probabilities(columns):
     y, forms = [0, 1] * 4, {name: route(columns) for name, route in ROUTES.items()}
     expected = MixedNB(KINDS).fit(columns, y).predict_proba(columns)

@@ -47,6 +47,7 @@ BAD_CELLS = [
 
 @pytest.mark.parametrize(("name", "value", "cause"), BAD_CELLS)
 @pytest.mark.parametrize("layout", MAIN_LAYOUTS)
+@pytest.mark.covering(2)
 def test_bad_cell(name, value, cause, layout, cpu_level, n_jobs):
     for row, column, dtype in [(0, 0, "f8"), (77, 3, "f4"), (119, 8, "f8")]:
         X, y = sample(name, dtype=dtype)
@@ -127,6 +128,7 @@ def test_wrong_width(name, width, layout):
         ("indptr", -1, 10**6, "row 119.*past"),
     ],
 )
+@pytest.mark.covering(2)
 def test_malformed_csr(name, index_type, array, at, value, match, n_jobs):
     X, y = sample(name)
     X = scipy.sparse.csr_array(X)

@@ -96,6 +96,7 @@ def test_threads_that_train_one_model_lose_no_batch(kind):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.slow
 def test_a_child_forked_during_training_has_a_whole_model(kind):
     with model_in_training(kind, new_class=0) as (model, state_of):
 

@@ -102,6 +102,8 @@ def test_predict_top_is_the_best_of_predict_proba(kind, data):
 
 
 @pytest.mark.parametrize(("size", "decay"), [(1, 1.0), (3, 1.0), (20, 0.99)])
+@pytest.mark.covering(1)
+@pytest.mark.slow
 def test_a_long_sliding_window_is_never_refused(kind, size, decay):
     rows = random_rows(kind, 0, 600, missing=True, fractional=True)
     rows = rows._replace(weights=rows.weights**3)

@@ -66,6 +66,7 @@ def test_counts_are_the_twins_in_any_chunks(monkeypatch, n_jobs, texts, options,
 
 
 @pytest.mark.parametrize("options", [{}, {"lowercase": False, "strip_accents": True}])
+@pytest.mark.slow
 def test_every_assigned_character(options):
     characters = map(chr, range(sys.maxunicode + 1))
     assigned = [c for c in characters if unicodedata.category(c) not in ("Cn", "Co")]
@@ -93,6 +94,7 @@ def test_more_tokens_than_one_kernel_call_takes(n_jobs):
 
 
 @pytest.mark.parametrize("letter", ["x", "é", "𐐨"])
+@pytest.mark.slow
 def test_megabyte_tokens_that_differ_in_one_letter(letter):
     half = letter * 250_000
     words = [half + "a" + half, half + "b" + half]

@@ -72,6 +72,7 @@ def saved(model):
 @every_weighting
 @pytest.mark.parametrize("weights", [np.ones(len(X)), WEIGHTS], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize("selection", [{}, {"min_df": 3}, {"min_df": 0.05}], ids=str)
+@pytest.mark.covering(2)
 def test_scikit_learns_numbers_however_batched(
     monkeypatch, n_jobs, kind, weighting, weights, selection
 ):
@@ -141,6 +142,7 @@ def test_alpha_zero_is_maximum_likelihood(kind):
 @every_kind
 @every_weighting
 @pytest.mark.parametrize("options", [{}, {"unseen": "ignore"}, {"min_df": 2, "max_features": 9}])
+@pytest.mark.covering(2)
 def test_a_long_sliding_window_is_a_fit_on_its_rows(kind, weighting, options):
     texts, labels, weights = sample(600, drift=0.5)
     model = TextNB(kind, weighting=weighting, **options).fit(texts[:20], labels[:20], weights[:20])
