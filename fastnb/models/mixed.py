@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from fastnb import parameters
+from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.mixed.columns.base import ColumnSettings
 from fastnb.mixed.columns.registry import all_kinds
@@ -110,10 +111,17 @@ class MixedNB(DiscreteNaiveBayes, public=True):
     def _named_by_key(self, table: Frame) -> dict[Key, Any]:
         """`columns`, with the table's own keys."""
         keys, names, named = table.keys(), set(table.names or ()), {}
+        labels = table.header.labels if isinstance(table.header.labels, tuple) else ()
         for key, kind in self._named_kinds().items():
             if not (key in names if isinstance(key, str) else -len(keys) <= key < len(keys)):
                 hint = "" if isinstance(key, str) else " An integer is a position, from 0."
                 raise ValueError(f"columns names {key!r}, which is no column of X.{hint}")
+            if str(key) in labels and labels[key] != str(key):
+                warn(
+                    f"In columns, {key} is a position, and so means the column labelled "
+                    f"{labels[key]}. The one labelled {key} is at {labels.index(str(key))}.",
+                    "positions",
+                )
             key = key if isinstance(key, str) else keys[key]
             if key in named:
                 raise ValueError(f"columns names {key!r} twice, by name and by position.")

@@ -69,6 +69,8 @@ def _items(X: Any) -> Iterator[Any]:
             "For one document, pass [text]."
         )
     X = without_index(X)
+    if isinstance(X, Mapping) and len(X) == 1:
+        return _items(*X.values())
     shape: tuple[int, ...] = getattr(X, "shape", (0,))
     if len(shape) == 2 and shape[1] == 1 and not is_sparse(X):
         X, shape = _only_column(X), shape[:1]

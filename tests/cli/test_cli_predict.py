@@ -149,14 +149,15 @@ def test_a_model_saved_from_python(run, model_class, table, X, classes):
 @pytest.mark.parametrize("end", ["\n", "\n,,\n"], ids=["regular", "untidy"])
 def test_ids_come_out_as_they_went_in(run, end):
     Path("train.csv").write_text("k,x,y\na,1,p\na,2,p\nb,5,q\nb,7,q\n")
-    Path("new.csv").write_text("id,k,x" + end + "NA,null,?\n007,a,1.50\n,b,NA\n")
+    Path("new.csv").write_text("id,k,x" + end + "NA,a,?\n007,null,1.50\n,b,2\n")
     run("train train.csv -o m --unseen error")
     result = run("predict m new.csv --id id --id k --id x --proba")
     assert [row[:3] for row in result.rows] == [
-        ["id", "k", "x"], ["NA", "null", "?"], ["007", "a", "1.50"], ["", "b", "NA"]
+        ["id", "k", "x"], ["NA", "a", "?"], ["007", "null", "1.50"], ["", "b", "2"]
     ]  # fmt: skip
     assert result.column("p(p)") == run("predict m new.csv --proba").column("p(p)")
-    assert "id NA, k null: " in run("explain m new.csv --id id --id k").out
+    assert run("predict m new.csv --id id").column("id") == ["NA", "007", ""]
+    assert "id NA, k a: " in run("explain m new.csv --id id --id k").out
 
 
 def test_a_frames_own_csv_gives_its_probabilities(run):

@@ -114,6 +114,8 @@ class Colour(str, enum.Enum):  # noqa: UP042
     [
         ["TRUE", "True", "true", True, np.True_],
         ["1", "1.0", "1.00", 1, 1.0, np.int8(1), decimal.Decimal(1)],
+        ["0.1", 0.1, np.float32(0.1), decimal.Decimal("0.1")],
+        ["2020-01-31T10:00", datetime.datetime(2020, 1, 31, 10)],
         ["red", np.str_("red"), Colour.RED],
         ["2020-01-31", "2020-01-31T00:00:00.000", np.datetime64("2020-01-31")],
         ["2020-01-31T09:00:00+09:00", "2020-01-31 00:00:00Z", pd.Timestamp("2020-01-31", tz="UTC")],

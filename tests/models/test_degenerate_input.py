@@ -131,7 +131,14 @@ def test_a_given_prior_outlives_a_class_of_one_row(kind):
 
 @pytest.mark.parametrize(
     "form",
-    [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch, lambda X: np.array([X["text"]]).T],
+    [
+        dict,
+        pd.DataFrame,
+        pl.DataFrame,
+        pa.table,
+        pa.record_batch,
+        lambda X: np.array([X["text"]]).T,
+    ],
 )
 def test_a_table_of_one_column_is_that_column(form):
     X, expected = form({"text": TEXTS}), TextNB().fit(TEXTS, Y)

@@ -4,6 +4,7 @@ import re
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import datasets, naive_bayes
@@ -127,6 +128,15 @@ TOLD = {
     "a constant class": (lambda: MixedNB().fit(*CONSTANT), "'x': it never varies.*'kernel'"),
     "far values": (lambda: MixedNB().fit(*FAR), "'x': a few far values, such as 999999.*empty"),
     "far values in folds": (lambda: fastnb.cross_validate(MixedNB(), *FAR), "a few far values"),
+    "a common placeholder": (
+        lambda: MixedNB().fit({"x": np.where(np.arange(200) < 30, -999, SIZES)}, Y),
+        "far values, such as -999,",
+    ),
+    "fractions in a stream": (streaming(CategoricalNB(), [([[0.5]], [0])] * 2), "fractions"),
+    "a label taken for a position": (
+        lambda: MixedNB({1: "ignore"}).fit(pd.DataFrame(np.eye(2), columns=[1, 2]), [0, 1]),
+        "1 is a position, and so means the column labelled 2. The one labelled 1 is at 0",
+    ),
     "hashed signs": (
         lambda: BernoulliNB().fit(HashingVectorizer().transform(ENGLISH), Y),
         "alternate_sign=False",

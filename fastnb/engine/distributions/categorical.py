@@ -11,6 +11,7 @@ from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.contrast import Contrast, log_ratio
 from fastnb.engine.statistics.counting import count_cells, count_table, is_small_increment
 from fastnb.engine.statistics.likelihood import Change
@@ -43,7 +44,8 @@ class Codes(Encoder):
 
     def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
         if (sample := unfamiliar.sample_of(matrix)) is not None:
-            unfamiliar.warn_if_fractional(sample, names)
+            for topic, message in unfamiliar.doubts_of_codes(sample, names).items():
+                warn(message, topic)
             is_unseen = sample >= self.widths
             if is_unseen.any() and (is_new := 2 * is_unseen.sum(axis=0) > len(sample)).any():
                 unfamiliar.warn_of_unseen(unfamiliar.chosen(names, is_new))
@@ -62,11 +64,24 @@ class CategoricalLikelihood(DiscreteLikelihood):
     def __init__(self, counted: CountTable | Triplets, slots: CodeLayout, widths: Array) -> None:
         super().__init__(counted, len(widths))
         self.codes, self.widths = slots, widths
+        self._doubts: dict[Any, str] = {}  # of the rows, since the counts can't show them
 
     @classmethod
     def count(cls, batch: Batch, settings: CategoricalSettings) -> Self:
-        if (sample := unfamiliar.sample_of(batch.matrix.whole or batch.matrix, 1)) is not None:
-            unfamiliar.warn_if_fractional(sample, batch.names or range(sample.shape[1]))
+        counted, sample = (
+            cls._count(batch),
+            unfamiliar.sample_of(batch.matrix.whole or batch.matrix, 1),
+        )
+        counted._doubts = unfamiliar.doubts_of_codes(
+            sample, batch.names or range(counted.n_columns)
+        )
+        return counted
+
+    def doubts(self, settings: CategoricalSettings) -> dict[Any, str]:
+        return self._doubts
+
+    @classmethod
+    def _count(cls, batch: Batch) -> Self:
         if (weighty := batch.without_weightless_rows()) is not batch:  # they bring no category
             if find_widths(batch) is None:
                 faults.refuse(batch.matrix, batch.owner, *faults.CODE_FAULTS)
@@ -128,6 +143,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
         if (other.widths > self.widths).any():
             self._widen(np.maximum(self.widths, other.widths), change)
         self.add_counts(other._cells_in(self.codes), change)
+        change.journal.set(self, _doubts=other._doubts | self._doubts)
 
     def _widen(self, widths: Array, change: Change) -> None:
         self.logs = None
@@ -154,7 +170,9 @@ class CategoricalLikelihood(DiscreteLikelihood):
         return table
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.table.arranged(sources, factor), self.codes, self.widths)
+        copy = type(self)(self.table.arranged(sources, factor), self.codes, self.widths)
+        copy._doubts = self._doubts
+        return copy
 
     def category_counts(self, widths: Array) -> list[Floats]:
         """For each column, (n_classes, widths[column])."""

@@ -69,13 +69,14 @@ def warn_if_far(sample: Array, means: Floats, deviations: Floats, names: Sequenc
         )
 
 
-def warn_if_fractional(sample: Array, names: Sequence[Any]) -> None:
-    if sample.dtype.kind == "f" and (cut := (sample > np.floor(sample)).any(axis=0)).any():
-        warn(
-            f"CategoricalNB reads whole codes, so the fractions in "
-            f"{_columns(chosen(names, cut))} are cut off. For measurements, "
-            "use GaussianNB or MixedNB."
-        )
+def doubts_of_codes(sample: Array | None, names: Sequence[Any]) -> dict[Any, str]:
+    if sample is None or sample.dtype.kind != "f" or not (cut := sample > np.floor(sample)).any():
+        return {}
+    return {
+        "fractions": "CategoricalNB reads whole codes, so the fractions in "
+        f"{_columns(chosen(names, cut.any(axis=0)))} are cut off. For measurements, use GaussianNB "
+        "or MixedNB."
+    }
 
 
 def chosen(names: Sequence[Any], mask: Any) -> list[Any]:

@@ -192,7 +192,7 @@ class DelimitedReader(Reader):
                 raise _Irregular  # DuckDB takes 1_2 for a number
             if point or (dialect.sep != ";" and points == {"."}):
                 numeric.add(self.layout.positions[name])
-        markers, verbatim = self.missing, [f"c{self.layout.positions[n]}" for n in self._verbatim]
+        markers = self.missing
         if dialect.sep + " " in first.text:
             markers = markers | {" " + marker for marker in markers}
         path, compression = self.source.as_utf8(takes_mark=True)
@@ -215,7 +215,6 @@ class DelimitedReader(Reader):
                     decimal=points.pop(),
                     na_values=sorted(markers),
                     max_line_size=FAST_LINE,
-                    **({"force_not_null": verbatim} if verbatim else {}),
                     buffer_size=2 * FAST_LINE,
                 )
                 yield from map(self._checked, rows.to_arrow_reader(self._batch_rows))
@@ -224,11 +223,9 @@ class DelimitedReader(Reader):
 
     def _checked(self, batch: Any) -> Any:
         """The batch with its text trimmed, if Python would read the same rows."""
-        verbatim = {self.layout.positions[name] for name in self._verbatim}
-        columns = [
-            self._trimmed(c, j in verbatim) if c.type == pa.string() else c
-            for j, c in enumerate(batch.columns)
-        ]
+        columns = [self._trimmed(c) if c.type == pa.string() else c for c in batch.columns]
+        if any(columns[self.layout.positions[name]].null_count for name in self._verbatim):
+            raise _Irregular  # it may have been a word such as NA
         named = set(self.layout.positions.values())
         if any(c.null_count < len(c) for j, c in enumerate(columns) if j not in named):
             raise _Irregular
@@ -250,22 +247,19 @@ class DelimitedReader(Reader):
                 table[name] = table[name].cast(pa.float64())
         return pa.table(table, schema=self.schema)
 
-    def _trimmed(self, column: Any, is_verbatim: bool) -> Any:
+    def _trimmed(self, column: Any) -> Any:
         sep, quote, text = self.dialect.sep, self.dialect.quote, column.buffers()[2].to_pybytes()
         may_join = self.dialect.doubts_joins and b"\n" in text and self.options.quote is None
         if may_join and pc.and_(*(pc.match_substring(column, c) for c in ("\n", sep))).true_count:
             raise _Irregular  # a stray quote may have joined rows
-        is_plain = text.isascii() and not any(space in text for space in SPACES)
-        trimmed = column if is_plain else pc.utf8_trim_whitespace(column)
-        if not is_verbatim and (is_plain or trimmed.equals(column)):
+        if text.isascii() and not any(space in text for space in SPACES):
+            return column
+        trimmed = pc.utf8_trim_whitespace(column)
+        if trimmed.equals(column):
             return column
         if quote and pc.starts_with(column, "  ").true_count and quote.encode() in text:
             raise _Irregular  # DuckDB sees a quote only after one space at most
-        return (
-            pc.if_else(pc.equal(trimmed, ""), None, trimmed)
-            if is_verbatim
-            else self.with_gaps(trimmed)
-        )
+        return self.with_gaps(trimmed)
 
 
 class _Irregular(Exception):

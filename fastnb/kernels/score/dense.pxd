@@ -44,7 +44,9 @@ cdef inline void score_rows(
             out[(first_row + r) * step + v] = sums[r][v]
 
 
-cdef inline void score_dense(const Tile* tile, DenseFactors p, bint squared, vec* out) noexcept nogil:
+cdef inline void score_dense(
+    const Tile* tile, DenseFactors p, bint squared, vec* out
+) noexcept nogil:
     """out[r, c] = the sum over j of factors[j, c] * (x[r, j], or (x[r, j] - centres[j, c])^2).
 
     `out` has the factors' step, and room for the rows rounded up to four.

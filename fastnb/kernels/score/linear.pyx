@@ -12,7 +12,16 @@ from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.score.dense cimport DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
 from fastnb.kernels.score.driver cimport Scores, TermKernel
-from fastnb.kernels.system.simd cimport lesser, prefetch, prefetch_bytes, vec, vec2, vec4, vec8, vec_clear
+from fastnb.kernels.system.simd cimport (
+    lesser,
+    prefetch,
+    prefetch_bytes,
+    vec,
+    vec2,
+    vec4,
+    vec8,
+    vec_clear,
+)
 
 
 cdef extern from *:

@@ -6,6 +6,7 @@ from fastnb.engine.runtime.arrays import Floats
 from fastnb.mixed.columns.grid import Grid
 
 CORE = (0.05, 0.95)  # the quantiles between which a column's usual values lie
+LEAST_VALUES = 10
 FAR_SPANS = 5  # a far value lies this many of the core's widths outside it
 MOST_INFLATION = 5  # of the standard deviation, by far values
 SHARPEST = 30  # a constant class whose floor is this much narrower than the column vetoes
@@ -17,9 +18,13 @@ def far_values(grid: Grid) -> str | None:
     if len(cells) < 3:
         return None
     passed = weights.cumsum()
-    low, high = cells[passed.searchsorted(np.multiply(CORE, passed[-1]))]
+    first, last = passed.searchsorted(np.multiply(CORE, passed[-1]))
+    if len(cells) >= LEAST_VALUES:  # a placeholder is one value, however common, short of half
+        is_minor = 2 * weights < passed[-1]
+        first, last = max(first, int(is_minor[0])), min(last, len(cells) - 1 - int(is_minor[-1]))
+    low, high = cells[first], cells[last]
     reach = FAR_SPANS * (high - low)
-    if not reach or (cells[0] >= low - reach and cells[-1] <= high + reach):
+    if reach <= 0 or (cells[0] >= low - reach and cells[-1] <= high + reach):
         return None
     is_near = (cells >= low - reach) & (cells <= high + reach)
     if _spread(cells, weights) < MOST_INFLATION * _spread(cells, weights * is_near):

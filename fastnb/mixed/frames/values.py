@@ -24,7 +24,7 @@ SPELLING = re.compile(
     r"(?P<truth>(?i:true|false))"
     r"|(?P<whole>-?(?:0|[1-9]\d{0,400}))(?:\.0+)?"
     r"|(?P<fraction>-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
-    rf"|(?P<moment>\d{{4}}-\d\d-\d\d(?:[T ]{_CLOCK}(?:Z|[-+][\d:]+)?)?)"
+    rf"|(?P<moment>\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]+)?(?:Z|[-+][\d:]+)?)?)"
     rf"|(?P<clock>{_CLOCK})"
     rf"|(?P<days>-?\d+) days(?: \+?(?P<rest>{_CLOCK}))?"
     r"|(?P<seconds>-?[\d.e+-]+) s",
@@ -61,7 +61,7 @@ def key_of(value: Any) -> str:
     if sort == NUMBERS:
         if abs(value) == np.inf:
             raise ValueError("it contains infinity.")
-        return f"n{int(value) if value == int(value) else float(value)}"
+        return f"n{int(value) if value == int(value) else _as_written(float(value))}"
     if sort == TIMES:
         return "t" + _time_as_text(value)
     return "" if sort == EMPTY else f"b{value}"
@@ -139,6 +139,12 @@ def _key_of_spelling(spelt: re.Match[str]) -> str | None:
         return "t" + text if repr(float(spelt["seconds"])) == spelt["seconds"] else None
     except (ValueError, OverflowError):
         return None
+
+
+def _as_written(fraction: float) -> float:
+    """A float32 is the number that it prints as, which is how a CSV file has it."""
+    narrow = np.float32(fraction)
+    return float(str(narrow)) if float(narrow) == fraction and float(str(narrow)) % 1 else fraction
 
 
 def _time_as_text(value: Any) -> str:
