@@ -29,7 +29,7 @@ def race(benchmark, add_row):
         calls,
         *,
         check=None,
-        first=None,
+        floor=None,
         goal=None,
         reads=None,
         subject=FASTNB,
@@ -63,7 +63,7 @@ def race(benchmark, add_row):
             subject,
             baseline,
             timing.interleave(benchmark, calls, subject, seconds),
-            first,
+            floor,
             goal,
         )
         benchmark.extra_info.update(row.summary())

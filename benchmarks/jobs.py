@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import checks
 from benchmarks.peers import LIBRARIES
-from benchmarks.workloads import Codes, Dense, Sparse, load
+from benchmarks.workloads import Codes, Dense, Images, Sparse, load
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Job:
     model: str
     method: str
     data_name: str
-    workload: Sparse | Dense | Codes | None = None
-    first: float | None = None
+    workload: Sparse | Dense | Codes | Images | None = None
+    floor: float | None = None
     goal: float | None = None
 
     @property
@@ -43,23 +43,23 @@ class Job:
     def run(self, race):
         X, y = load(self.workload)
         calls = {name: self.call(library, X, y) for name, library in LIBRARIES.items()}
-        race(self.name, calls, check=self.check(X), first=self.first, goal=self.goal, reads=X)
+        race(self.name, calls, check=self.check(X), floor=self.floor, goal=self.goal, reads=X)
 
 
 CORE = [
     Job("Multinomial", "fit", "sparse, 2 classes", Sparse(classes=2), 4, 8),
-    Job("Multinomial", "predict", "sparse, 2 classes", Sparse(classes=2), 4, 8),
-    Job("Multinomial", "fit", "sparse, 20 classes", Sparse(), 7, 15),
-    Job("Multinomial", "predict", "sparse, 20 classes", Sparse(), 6, 12),
-    Job("Multinomial", "predict_proba", "sparse, 20 classes", Sparse(), 5, 10),
-    Job("Bernoulli", "fit", "sparse, 20 classes", Sparse(), 7, 15),
-    Job("Bernoulli", "predict", "sparse, 20 classes", Sparse(), 6, 12),
-    Job("Multinomial", "fit", "dense", Dense(), 5, 10),
-    Job("Multinomial", "predict_proba", "dense", Dense(), 4, 8),
-    Job("Gaussian", "fit", "dense", Dense(), 15, 30),
-    Job("Gaussian", "predict", "dense", Dense(), 25, 50),
-    Job("Categorical", "fit", "codes", Codes(), 60, 150),
-    Job("Categorical", "predict", "codes", Codes(), 15, 35),
+    Job("Multinomial", "predict", "sparse, 2 classes", Sparse(classes=2), 7, 10),
+    Job("Multinomial", "fit", "sparse, 20 classes", Sparse(), 10, 20),
+    Job("Multinomial", "predict", "sparse, 20 classes", Sparse(), 11, 20),
+    Job("Multinomial", "predict_proba", "sparse, 20 classes", Sparse(), 7, 12),
+    Job("Bernoulli", "fit", "sparse, 20 classes", Sparse(), 10, 20),
+    Job("Bernoulli", "predict", "sparse, 20 classes", Sparse(), 11, 20),
+    Job("Multinomial", "fit", "dense", Dense(), 7, 13),
+    Job("Multinomial", "predict_proba", "dense", Dense(), 6, 12),
+    Job("Gaussian", "fit", "dense", Dense(), 15, 35),
+    Job("Gaussian", "predict", "dense", Dense(), 35, 120),
+    Job("Categorical", "fit", "codes", Codes(), 70, 150),
+    Job("Categorical", "predict", "codes", Codes(), 25, 70),
 ]
 FITS = [job for job in CORE if job.method == "fit"]
 

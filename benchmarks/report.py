@@ -55,7 +55,7 @@ def markdown(tables, setting):
     if SCALE != 1:
         machine += f" Rows are scaled by {SCALE:g}, so the targets do not apply."
     sections = [
-        f"## {title}\n\n{table([row.triplets() for row in rows])}" for title, rows in tables.items()
+        f"## {title}\n\n{table([row.cells() for row in rows])}" for title, rows in tables.items()
     ]
     return "\n\n".join([*sections, LEGEND, f"{machine}\n{versions}."]) + "\n"
 

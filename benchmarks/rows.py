@@ -24,7 +24,7 @@ class Race:
     subject: str
     baseline: str
     seconds: dict[str, list[float]]
-    first: float | None
+    floor: float | None
     goal: float | None
 
     def ratio(self, slower, quicker):
@@ -34,13 +34,13 @@ class Race:
         ratio = self.ratio(self.baseline, self.subject)
         if REFERENCE in self.seconds and self.ratio(REFERENCE, self.subject) < 1:
             return "BEHIND NUMPY"
-        if self.first is None:
+        if self.floor is None:
             return ""
         return (
             "goal"
             if self.goal and ratio >= self.goal
-            else "first"
-            if ratio >= self.first
+            else "floor"
+            if ratio >= self.floor
             else "MISSED"
         )
 
@@ -60,7 +60,7 @@ class Race:
             "Ratio": number(self.ratio(self.baseline, self.subject)),
             "Spread": f"{number(min(by_round))}-{number(max(by_round))}",
             "Rounds": str(len(by_round)),
-            "First": number(self.first),
+            "Floor": number(self.floor),
             "Goal": number(self.goal),
             "Reached": self.verdict(),
             "Read": number(self.ratio(self.baseline, READ)) if READ in self.seconds else "",

@@ -78,7 +78,7 @@ def test_fit(race, figure, case):
         # scikit-learn's Gaussian smoothing depends on the batches.
         checks.same_scores(X[:500], 1e-7)(found, expected.estimator_)
 
-    race(f"{name}, fit", fits, check=same_scores, first=5, baseline=DASK_ML)
+    race(f"{name}, fit", fits, check=same_scores, floor=5, baseline=DASK_ML)
     record_rate(figure, f"{name}, fit", X, fits[FASTNB])
 
 
@@ -90,7 +90,7 @@ def test_predict(race, figure, case):
         FASTNB: lambda: distributed.predict(ours, data).compute(),
         DASK_ML: lambda: theirs.predict(data).compute(),
     }
-    race(f"{name}, predict", calls, check=checks.same_labels(1e-5), first=5, baseline=DASK_ML)
+    race(f"{name}, predict", calls, check=checks.same_labels(1e-5), floor=5, baseline=DASK_ML)
     record_rate(figure, f"{name}, predict", X, calls[FASTNB])
 
 

@@ -21,4 +21,4 @@ def test_first_predict(race, job):
 
     calls = {name: fit_then_predict(library) for name, library in LIBRARIES.items()}
     name = f"{job.model}, {job.data_name}"
-    race(name, calls, check=checks.same_labels(), first=job.first, goal=job.goal)
+    race(name, calls, check=checks.same_labels(), floor=job.floor, goal=job.goal)

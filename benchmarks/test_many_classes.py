@@ -61,7 +61,7 @@ def test_fit(race):
         return library.MultinomialNB().fit(X, y)
 
     calls = {name: functools.partial(fit, LIBRARIES[name]) for name in (FASTNB, SKLEARN)}
-    race(f"Fit, {LARGEST.classes} classes", calls, check=checks.same_scores(X[:200]), first=10)
+    race(f"Fit, {LARGEST.classes} classes", calls, check=checks.same_scores(X[:200]), floor=10)
 
 
 def test_top(race):
@@ -80,4 +80,4 @@ def test_top(race):
         assert np.mean(found[0] == expected[0]) > 0.999  # ties may fall either way
 
     calls = {FASTNB: functools.partial(ours.predict_top, X, TOP), SKLEARN: their_top}
-    race(f"Top {TOP}, {LARGEST.classes} classes", calls, check=check, first=10)
+    race(f"Top {TOP}, {LARGEST.classes} classes", calls, check=check, floor=10)

@@ -102,7 +102,7 @@ def test_fit(race, figure, case):
         CEILING: only_read,
     }
     check = {FASTNB: same_table, CEILING: lambda n, _: np.testing.assert_equal(n, X.shape[0])}
-    race(f"{name}, fit", calls, check=check, first=2, baseline=MLLIB)
+    race(f"{name}, fit", calls, check=check, floor=2, baseline=MLLIB)
     record_rate(figure, f"{name}, fit", X, calls[FASTNB])
 
 
@@ -128,5 +128,5 @@ def test_predict(race, figure, case):
         FASTNB: np.testing.assert_array_equal,
         CEILING: lambda n, _: np.testing.assert_equal(n, X.shape[0]),
     }
-    race(f"{name}, predict", calls, check=check, first=2, baseline=MLLIB)
+    race(f"{name}, predict", calls, check=check, floor=2, baseline=MLLIB)
     record_rate(figure, f"{name}, predict", X, calls[FASTNB])

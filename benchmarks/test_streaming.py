@@ -11,8 +11,8 @@ from benchmarks.workloads import Dense, generate
 
 STEPS = {"partial_fit": streams.learn, "predict-then-learn": streams.predict_then_learn}
 TARGETS = {
-    ("partial_fit", 20): {"first": 300, "goal": 1000},
-    ("predict-then-learn", 20): {"first": 50, "goal": 200},
+    ("partial_fit", 20): {"floor": 400, "goal": 1500},
+    ("predict-then-learn", 20): {"floor": 150, "goal": 400},
 }
 
 
@@ -36,4 +36,4 @@ def test_one_row(race):
         name: functools.partial(library.GaussianNB().fit(X, y).predict_proba, row)
         for name, library in LIBRARIES.items()
     }
-    race("One dense row, Gaussian predict_proba", calls, first=20, goal=50)
+    race("One dense row, Gaussian predict_proba", calls, floor=35, goal=150)

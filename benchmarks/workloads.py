@@ -68,6 +68,21 @@ class Codes:
         return X.astype(self.dtype, order=self.order, copy=False)
 
 
+@dataclass(frozen=True)
+class Images:
+    """Pixels from 0 to 255, mostly blank. Each class inks some of them more often."""
+
+    rows: int = 60_000
+    features: int = 784
+    classes: int = 10
+    dtype: str = "uint8"
+
+    def draw(self, rng, y):
+        ink = rng.beta(1, 4, self.features) * rng.uniform(0.7, 1.3, (self.classes, self.features))
+        is_inked = rng.random((len(y), self.features), np.float32) < ink.astype(np.float32)[y]
+        return (is_inked * rng.integers(1, 256, is_inked.shape, np.uint8)).astype(self.dtype)
+
+
 def generate(workload, n_rows):
     """`(X, y)` of exactly `n_rows`, whatever the scale."""
     rng = np.random.default_rng(0)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
 from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
@@ -17,6 +18,15 @@ RULED_OUT = "ruled out"  # a topic of warnings
 
 def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1) -> Any:
     """Labels, an array of rows by classes, or for TOP both."""
+    if type(form) is MatrixInput:  # as below, in a way that spares a small call a microsecond
+        matrix, weights = form.rows(X, scorer), scorer.weights
+        own, ruled_out = scorer.score((matrix,), output, k)
+        if ruled_out >= 0:
+            _warn_ruled_out(form, scorer, matrix.take(np.array([ruled_out])))
+        elif matrix.n_rows >= LEAST_ROWS:
+            names = form.names(weights.header, matrix.n_columns)
+            weights.terms[0].encoder.warn_if_unfamiliar(matrix, matrix, names)
+        return own
     answers: list[Any] = []
     has_warned = False
     for rows in form.batches(X, scorer):

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any, NoReturn
 
-from fastnb.engine.inputs.frames import Header
-from fastnb.engine.inputs.labels import Labels, as_label_array, encode
+import numpy as np
+
+from fastnb.engine.inputs.frames import Header, factorized
+from fastnb.engine.inputs.labels import Labels, as_label_array, encode, encode_factorized
 from fastnb.engine.inputs.matrices import as_weights
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import cached_property
@@ -43,7 +45,11 @@ def no_labels(y: Any, sample_weight: Any) -> None:
 
 
 def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
-    labels = encode(label_vector(owner, y, n_rows), as_weights(sample_weight, n_rows))
+    found = None if type(y) is np.ndarray else factorized(y)
+    if found and len(found[0]) == n_rows and all(isinstance(value, str) for value in found[1]):
+        labels = encode_factorized(*found, as_weights(sample_weight, n_rows))
+    else:
+        labels = encode(label_vector(owner, y, n_rows), as_weights(sample_weight, n_rows))
     if sample_weight is not None and not labels.class_weights.max() <= 1e290:
         raise ValueError("The sum of sample_weight is too large for float64.")
     return labels

@@ -23,8 +23,7 @@ class MatrixInput:
 
     def rows(self, X: Any, scorer: Scorer) -> Any:
         """All of X, checked against the model's columns."""
-        weights = scorer.weights
-        n_columns = weights.terms[0].n_columns
+        weights, n_columns = scorer.weights, scorer.n_columns
         if type(X) is not np.ndarray:
             X = without_index(X, weights.header.names)
             checks.same_columns(weights.header, Header.of(X), n_columns)

@@ -11,6 +11,7 @@ from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.contrast import Contrast, log_ratio
 from fastnb.engine.statistics.counting import count_cells, count_table, is_small_increment
@@ -25,6 +26,7 @@ from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Term
+from fastnb.kernels.read.bounds import Bounds
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.smooth.dense import smooth_categories
 
@@ -42,8 +44,12 @@ class CategoricalSettings(NamedTuple):
 class Codes(Encoder):
     widths: Array
 
+    @cached_property
+    def _usual(self) -> Bounds:
+        return unfamiliar.codes_below(self.widths)
+
     def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
-        if (sample := unfamiliar.sample_of(matrix)) is not None:
+        if (sample := unfamiliar.odd_sample(matrix, self._usual)) is not None:
             for topic, message in unfamiliar.doubts_of_codes(sample, names).items():
                 warn(message, topic)
             is_unseen = sample >= self.widths
@@ -68,13 +74,12 @@ class CategoricalLikelihood(DiscreteLikelihood):
 
     @classmethod
     def count(cls, batch: Batch, settings: CategoricalSettings) -> Self:
-        counted, sample = (
-            cls._count(batch),
-            unfamiliar.sample_of(batch.matrix.whole or batch.matrix, 1),
-        )
-        counted._doubts = unfamiliar.doubts_of_codes(
-            sample, batch.names or range(counted.n_columns)
-        )
+        counted, matrix = cls._count(batch), batch.matrix.whole or batch.matrix
+        if not matrix.is_sparse and matrix.source.dtype.kind == "f":
+            sample = unfamiliar.odd_sample(matrix, unfamiliar.codes_below(counted.widths))
+            counted._doubts = unfamiliar.doubts_of_codes(
+                sample, batch.names or range(matrix.n_columns)
+            )
         return counted
 
     def doubts(self, settings: CategoricalSettings) -> dict[Any, str]:

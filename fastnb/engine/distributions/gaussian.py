@@ -12,6 +12,7 @@ from fastnb.engine.runtime.arrays import (
     Indices,
     arranged,
 )
+from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.contrast import Contrast, normal_divergence
 from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.moments import Moments, count_moments
@@ -20,6 +21,7 @@ from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.terms import Quadratic, Term
+from fastnb.kernels.read.bounds import Bounds
 from fastnb.kernels.read.matrix import Matrix
 
 POINT_MASS = 1e-30  # a variance of zero is scored as this share of the largest one
@@ -34,8 +36,12 @@ class GaussianSettings(NamedTuple):
 class Measurements(Encoder):
     spread: unfamiliar.Spread
 
+    @cached_property
+    def _usual(self) -> Bounds:
+        return unfamiliar.near(*self.spread())
+
     def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
-        if (sample := unfamiliar.sample_of(matrix)) is not None:
+        if (sample := unfamiliar.odd_sample(matrix, self._usual)) is not None:
             unfamiliar.warn_if_far(sample, *self.spread(), names)
 
 

@@ -1,11 +1,15 @@
 """What pandas, Polars and Arrow say of their columns, and where NumPy would misread them."""
 
 from collections.abc import Collection, Sequence
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array
+from fastnb.kernels.read.matrix import is_readable
+
+TALL = 4096  # rows; a shorter frame is copied sooner than its columns are looked at
 
 
 class Header(NamedTuple):
@@ -70,6 +74,56 @@ def as_array(values: Any) -> Array:
     elif hasattr(type(values), "iterrows") and any(t.name == "category" for t in values.dtypes):
         values = type(values)({j: np.asarray(c) for j, (_, c) in enumerate(values.items())})
     return np.asarray(values)
+
+
+class Columns:
+    """A tall frame's columns, where they lie. Indexing it gives rows, as of a 2-D array."""
+
+    def __init__(self, arrays: list[Array]) -> None:
+        self.arrays, self.shape = arrays, (len(arrays[0]), len(arrays))
+        self.dtype = np.result_type(*{array.dtype for array in arrays})
+
+    def __getitem__(self, rows: Any) -> Array:
+        return np.stack([array[rows] for array in self.arrays], axis=-1)
+
+    @classmethod
+    def of(cls, X: Any) -> "Columns | None":
+        """None unless X is a frame of plain numbers that NumPy would have to copy."""
+        if not hasattr(type(X), "columns") or not (X.shape[0] >= TALL and X.shape[1]):
+            return None
+        if hasattr(X, "iloc"):
+            columns = (column for _, column in X.items())
+        else:
+            columns = X.get_columns() if hasattr(X, "get_columns") else X.columns
+        arrays = list(map(as_array, columns))
+        if not all(is_readable(array) and array.flags.c_contiguous for array in arrays):
+            return None
+        is_one_block = arrays[0].base is not None and len({id(a.base) for a in arrays}) == 1
+        return None if is_one_block else cls(arrays)
+
+
+def factorized(values: Any) -> tuple[Array, Array] | None:
+    """A long column of strings or categories as codes and their values; None if it has a gap."""
+    if not hasattr(values, "__array__") or len(getattr(values, "shape", (0,))) != 1:
+        return None
+    if isinstance(values, np.ndarray) or len(values) < TALL:
+        return None
+    if hasattr(values, "factorize") and not isinstance(values.dtype, np.dtype):
+        codes, distinct = values.factorize()
+        return (codes, np.asarray(distinct)) if codes.min() >= 0 else None
+    is_polars_text = type(getattr(values, "dtype", None)).__name__ in (
+        "String",
+        "Categorical",
+        "Enum",
+    )
+    if is_polars_text and hasattr(values, "to_arrow") and find_spec("pyarrow"):
+        values = values.cast(str).to_arrow()
+    kind = getattr(values, "type", None)
+    if str(kind) not in ("string", "large_string") or values.null_count:
+        return None
+    encoded = values.dictionary_encode()
+    encoded = encoded.combine_chunks() if hasattr(encoded, "num_chunks") else encoded
+    return encoded.indices.to_numpy(), np.asarray(encoded.dictionary)
 
 
 def _decoded(column: Any) -> Any:

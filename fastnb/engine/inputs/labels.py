@@ -67,6 +67,12 @@ def encode(y: Array, weights: Floats | None = None) -> Labels:
     return _renumbered(classes, codes, new_codes, weights)
 
 
+def encode_factorized(codes: Array, values: Array, weights: Floats | None) -> Labels:
+    """As `encode(values[codes], weights)`, where each value has a row."""
+    classes, new_codes, _, _ = encode(values)
+    return _renumbered(classes, codes.astype(np.int32), new_codes.astype(np.intp), weights)
+
+
 def _renumbered(classes: Array, codes: Codes, new_codes: Indices, weights: Floats | None) -> Labels:
     class_weights = np.zeros(len(classes))
     kernels.renumber(codes, new_codes, weights, class_weights)

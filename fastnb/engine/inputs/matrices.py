@@ -6,7 +6,7 @@ import numpy as np
 import numpy.ma  # not on first use, which a fork could catch halfway
 import scipy  # not scipy.sparse, a slow import: this loads it on first use
 
-from fastnb.engine.inputs.frames import as_array, without_index
+from fastnb.engine.inputs.frames import Columns, as_array, without_index
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.kernels.read.matrix import Matrix, is_readable
 
@@ -57,9 +57,11 @@ def as_matrix(X: Any) -> Matrix:
         return X
     if type(X) is not np.ndarray and is_sparse(X):
         matrix = _sparse_matrix(X)
+    elif type(X) is not np.ndarray and (frame := Columns.of(X := without_index(X))):
+        matrix = Matrix(frame, None, frame.arrays)
     else:
         if not is_readable(X):
-            X = _as_numbers(without_index(X))
+            X = _as_numbers(X)
         _require_two_dimensions(X)
         matrix = Matrix(X)
     if not matrix.n_rows or not matrix.n_columns:

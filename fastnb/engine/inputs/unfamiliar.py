@@ -10,6 +10,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.kernels.read.bounds import Bounds
 from fastnb.kernels.read.matrix import Matrix
 
 LEAST_ROWS = 10  # fewer may well all be new, or far out
@@ -25,13 +26,22 @@ def sampled_rows(n_rows: int, n_columns: int = 1) -> Array:
     return np.arange(n) * n_rows // n
 
 
-def sample_of(matrix: Matrix, least: int = LEAST_ROWS) -> Array | None:
-    """Some rows of a caller's own dense matrix, if it has `least` of them."""
-    if matrix.n_rows < least or matrix.is_sparse or matrix.whole is not None:
+def odd_sample(matrix: Matrix, usual: Bounds) -> Array | None:
+    """Some rows of a caller's own dense matrix, if a glance finds a cell that is not usual."""
+    if matrix.is_sparse or matrix.whole is not None or usual.hold(matrix):
         return None
     if matrix.n_rows <= SAMPLED_ROWS and matrix.n_stored <= SAMPLED_CELLS:
-        return matrix.source
+        return matrix.source[:]
     return matrix.source[sampled_rows(matrix.n_rows, matrix.n_columns)]
+
+
+def near(means: Floats, deviations: Floats) -> Bounds:
+    reach = np.where(deviations > 0, FAR * deviations, np.inf)
+    return Bounds(means - reach, means + reach, False)
+
+
+def codes_below(widths: Array) -> Bounds:
+    return Bounds(np.zeros(len(widths)), widths - 1.0, True)
 
 
 def is_mostly_unseen(share: float, expected: Callable[[], float]) -> bool:

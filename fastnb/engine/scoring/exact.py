@@ -7,11 +7,11 @@ from fastnb.engine.runtime.arrays import Floats, aligned_zeros, padded_lanes
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term
 from fastnb.kernels.read.reader import Meaning, Rule
-from fastnb.kernels.score.driver import TermKernel
 from fastnb.kernels.score.linear import LinearKernel
 from fastnb.kernels.score.piecewise import PiecewiseKernel
 from fastnb.kernels.score.quadratic import QuadraticKernel
 from fastnb.kernels.score.sparse import SparseKernel
+from fastnb.kernels.score.term import TermKernel
 from fastnb.kernels.smooth.dense import smooth_missing
 
 COUNTS = Rule(Meaning.COUNTS)
@@ -56,7 +56,7 @@ def faults_of(term: Term) -> tuple[faults.Fault, ...]:
     return (*faults.CODE_FAULTS, unseen) if term.refuses_unseen else faults.CODE_FAULTS
 
 
-def _rule(term: Linear) -> Rule:
+def rule_of(term: Linear) -> Rule:
     return faults.presence_rule(term.threshold) if term.reads == "presence" else COUNTS
 
 
@@ -66,7 +66,7 @@ def _dense(term: Linear, weights: DenseWeights, takes_missing: bool) -> TermKern
         table = aligned_zeros(2 * n, table.shape[1])
         table[:n] = weights.table
         smooth_missing(weights.table, weights.n_classes, weights.has_vetoes, table[n:])
-    return LinearKernel(_rule(term), n, table, base, base, term.slope, term.veto)
+    return LinearKernel(rule_of(term), n, table, base, base, term.slope, term.veto)
 
 
 def _sparse(term: Linear, weights: SparseWeights, takes_missing: bool) -> TermKernel:
@@ -86,4 +86,4 @@ def _sparse(term: Linear, weights: SparseWeights, takes_missing: bool) -> TermKe
             np.concatenate([shared, np.zeros(term.n_columns)]),
         )
     rest = (term.intercept, slopes, weights.scale, term.veto)
-    return SparseKernel(_rule(term), term.n_columns, *arrays, *rest)
+    return SparseKernel(rule_of(term), term.n_columns, *arrays, *rest)

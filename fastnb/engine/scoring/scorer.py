@@ -1,4 +1,4 @@
-"""Scores rows with the exact kernels, on the pool."""
+"""Scores rows on the pool: with the exact kernels or, for labels, behind a screen."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,11 +9,13 @@ from fastnb.engine.inputs import faults
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.scoring.exact import faults_of, kernel_for
+from fastnb.engine.scoring.screen import Screen, Screens
 from fastnb.engine.scoring.stacking import Stacking
 from fastnb.engine.weights.terms import Linear, Weights
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.answer import Answer, Classes, Output
-from fastnb.kernels.score.driver import Scoring, TermKernel
+from fastnb.kernels.score.driver import Scoring
+from fastnb.kernels.score.term import TermKernel
 
 RANGES_PER_THREAD = 8  # so that a thread that is held up leaves its share to the others
 
@@ -28,6 +30,8 @@ class Scorer:
         self._stacking = None if is_one else Stacking(terms, len(classes))
         self._terms = self._stacking.terms if self._stacking else terms
         self._kernels = tuple(map(kernel_for, self._terms))
+        self._screens = Screens(weights, n_jobs) if is_one else None
+        self.n_columns = terms[0].n_columns  # of a model with one term
         self._taking_missing: dict[int, TermKernel] = {}
         self._by_number = classes.dtype.hasobject
         labels = np.arange(len(classes), dtype=np.int32) if self._by_number else classes
@@ -56,7 +60,14 @@ class Scorer:
             work > pool.WORK_PER_THREAD
             or Scoring(self._kernels, inputs, answer).run(0, n_rows) < n_rows
         ):
-            self._score_in_pool(inputs, answer, pool.count_threads(self.n_jobs, work))
+            n_threads = pool.count_threads(self.n_jobs, work)
+            screen = (
+                self._screens.for_batch(inputs[0])
+                if self._screens and output == Output.LABELS
+                else None
+            )
+            if screen is None or not _fill(answer, self._kernels, inputs, n_threads, screen):
+                self._score_in_pool(inputs, answer, n_threads)
         return self._unpacked(answer), answer.ruled_out
 
     def no_answers(self, output: Output, k: int) -> Any:
@@ -88,10 +99,15 @@ class Scorer:
 
 
 def _fill(
-    answer: Answer, kernels: tuple[TermKernel, ...], matrices: tuple[Matrix, ...], n_threads: int
+    answer: Answer,
+    kernels: tuple[TermKernel, ...],
+    matrices: tuple[Matrix, ...],
+    n_threads: int,
+    screen: Screen | None = None,
 ) -> bool:
     def make_step() -> pool.Step:
-        return Scoring(kernels, matrices, answer).run
+        exact = Scoring(kernels, matrices, answer)
+        return exact.run if screen is None else screen(exact, matrices[0]).run
 
     ranges = pool.split(answer.n_rows, RANGES_PER_THREAD * n_threads if n_threads > 1 else 1)
     return pool.run([(make_step, start, stop) for start, stop in ranges], n_threads)

@@ -1,4 +1,4 @@
-# Copies a few cells of any type and layout into the two types that the kernels compute on.
+# Copies a few cells of any type and layout into the types that the kernels compute on.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport (
@@ -29,6 +29,7 @@ ctypedef fused value:
 
 ctypedef fused cell:
     double
+    float
     int32_t  # a category code
 
 cdef enum:
@@ -39,6 +40,7 @@ cdef enum:
 cdef struct Patch:
     const char* values
     Py_ssize_t n_rows, n_columns, row_step, column_step
+    Py_ssize_t out_step  # from one row to the next, of what is written
 
 
 cdef inline int32_t code_of(value x) noexcept nogil:
@@ -62,25 +64,25 @@ cdef inline void convert_run(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
-        if cell is double:
-            out[i * out_step] = <double>source[i * source_step]
-        else:
+        if cell is int32_t:
             out[i * out_step] = code_of(source[i * source_step])
+        else:
+            out[i * out_step] = <cell>source[i * source_step]
 
 
 cdef inline void convert_patch(const value* source, Patch p, cell* out) noexcept nogil:
     cdef Py_ssize_t i
-    if p.column_step == 1 and p.row_step == p.n_columns:
+    if p.column_step == 1 and p.row_step == p.n_columns == p.out_step:
         convert_run(source, 1, out, 1, p.n_rows * p.n_columns)
     elif p.row_step == 1:
         for i in range(p.n_columns):
             # Each column is a stream of its own: more than the hardware prefetcher follows.
             prefetch_bytes(source + i * p.column_step + p.n_rows, p.n_rows * sizeof(value))
-            convert_run(source + i * p.column_step, 1, out + i, p.n_columns, p.n_rows)
+            convert_run(source + i * p.column_step, 1, out + i, p.out_step, p.n_rows)
     else:
         for i in range(p.n_rows):
             convert_run(
-                source + i * p.row_step, p.column_step, out + i * p.n_columns, 1, p.n_columns
+                source + i * p.row_step, p.column_step, out + i * p.out_step, 1, p.n_columns
             )
 
 
@@ -106,3 +108,26 @@ cdef inline void convert(matrix.ValueType kind, Patch p, cell* out) noexcept nog
         convert_patch(<const uint16_t*>p.values, p, out)
     else:
         convert_patch(<const uint8_t*>p.values, p, out)
+
+
+cdef inline void convert_rows(
+    const matrix.View* view, Py_ssize_t start, Py_ssize_t n_rows, cell* out
+) noexcept nogil:
+    """Write some rows of a dense view to `out`."""
+    cdef Py_ssize_t j, first, row = 0, n = view.n_columns, run = 1 if view.rows else n_rows
+    cdef matrix.Column column
+    cdef Patch patch
+    while row < n_rows:
+        first = matrix.source_row(view, start + row)
+        for j in range(n if view.columns else 1):
+            if view.columns:
+                column = view.columns[j]
+                patch = Patch(column.values + first * column.value_size, run, 1, 1, 0, n)
+            else:
+                column.value_type = view.value_type
+                patch = Patch(
+                    view.values + first * view.row_step * view.value_size, run, n,
+                    view.row_step if run > 1 else n, view.column_step, n,
+                )
+            convert(column.value_type, patch, out + row * n + j)
+        row += run

@@ -3,12 +3,18 @@ from libc.stdint cimport int32_t, int64_t
 cdef enum ValueType:
     FLOAT64, FLOAT32, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8
 
+cdef struct Column:
+    const char* values
+    ValueType value_type
+    Py_ssize_t value_size
+
 cdef struct View:
     Py_ssize_t n_rows, n_columns
     const char* values
     ValueType value_type
     Py_ssize_t value_size
     Py_ssize_t row_step, column_step  # dense only, in values
+    const Column* columns  # of a frame, whose columns lie apart and differ in type; else NULL
     const char* indptr  # NULL for a dense matrix
     const char* indices
     bint wide_indptr, wide_indices
@@ -26,6 +32,7 @@ cdef class Matrix:
     cdef tuple arrays
 
     cdef void point_at(self, object values) except *
+    cdef void point_at_columns(self, list columns) except *
     cdef void check_indptr(self, Py_ssize_t n_entries) except *
 
 

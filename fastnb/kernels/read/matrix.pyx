@@ -34,14 +34,19 @@ cdef bint is_index_vector(object array):
 
 
 cdef class Matrix:
-    """`source` is a 2-D array, or, given `csr = (data, indices, indptr)`, a sparse matrix."""
+    """`source` is a 2-D array, or, given `csr = (data, indices, indptr)`, a sparse matrix.
 
-    def __cinit__(self, source, tuple csr=None):
+    Given `columns`, a list of vectors, it is a frame of those, and has their common `dtype`.
+    """
+
+    def __cinit__(self, source, tuple csr=None, list columns=None):
         if isinstance(source, Matrix):  # `take` fills it in
             return
         self.source = source
         self.is_sparse = csr is not None
-        if csr is None:
+        if columns is not None:
+            self.point_at_columns(columns)
+        elif csr is None:
             if not is_readable(source) or cnp.PyArray_NDIM(source) != 2:
                 raise TypeError("The kernels read 2-D arrays of native numbers.")
             self.point_at(source)
@@ -108,6 +113,22 @@ cdef class Matrix:
         self.view.values = cnp.PyArray_BYTES(values)
         self.view.value_type = <ValueType>type_of_number[cnp.PyArray_TYPE(values)]
         self.view.value_size = cnp.PyArray_ITEMSIZE(values)
+
+    cdef void point_at_columns(self, list columns) except *:
+        cdef Py_ssize_t j
+        cdef Column* own
+        self.n_rows, self.n_columns = len(columns[0]), len(columns)
+        memory = bytearray(self.n_columns * sizeof(Column))
+        own = <Column*><char*>memory
+        for j in range(self.n_columns):
+            if not is_vector(columns[j]) or len(columns[j]) != self.n_rows:
+                raise TypeError("The kernels read contiguous columns of one length.")
+            self.point_at(columns[j])
+            own[j] = Column(self.view.values, self.view.value_type, self.view.value_size)
+            self.nbytes += self.n_rows * self.view.value_size
+        self.arrays, self.view.columns = (memory, *columns), own
+        self.view.value_type = FLOAT32 if self.source.dtype == "float32" else FLOAT64
+        self.view.longest_row, self.n_stored = self.n_columns, self.n_rows * self.n_columns
 
     cdef void check_indptr(self, Py_ssize_t n_entries) except *:
         """Refuse row bounds that would address memory outside the arrays; find the longest row."""

@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
 
 from fastnb.kernels.read.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
-from fastnb.kernels.read.convert cimport BAD_CODE, Patch, cell, code_of, convert
+from fastnb.kernels.read.convert cimport BAD_CODE, Patch, cell, code_of, convert, convert_rows
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.matrix cimport FLOAT32, FLOAT64, row_start, source_row
 from fastnb.kernels.system.simd cimport (
@@ -33,6 +33,7 @@ cdef extern from *:
 cdef enum:
     TILE_CELLS = 2048  # 16 KB of float64, which leaves most of L1 to the tables
     WIDE_TILE_ROWS = 8  # one cache line of each column of a Fortran array
+    CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
     TAKEN_AHEAD = 8  # rows
     EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
@@ -55,9 +56,9 @@ cdef class Rule:
 
 
 cdef class Reader(Scratch):
-    """Reads one matrix by one rule, for one thread."""
+    """Reads one matrix by one rule, for one thread. `lanes` are those that score its tiles."""
 
-    def __cinit__(self, Matrix matrix not None, Rule rule not None):
+    def __cinit__(self, Matrix matrix not None, Rule rule not None, Py_ssize_t lanes=0):
         cdef Reading* r = &self.reading
         cdef Meaning meaning = rule.rules.meaning
         cdef Py_ssize_t longest = max(1, matrix.view.longest_row)
@@ -79,7 +80,8 @@ cdef class Reader(Scratch):
                 r.seen = <uint8_t*>self.take(min(SEEN_BYTES, matrix.n_columns // 8 + 1), 1, True)
         else:
             # Several wide rows at once, but never more than a hundredth of the matrix.
-            self.tile_rows = max(1, min(WIDE_TILE_ROWS, matrix.nbytes // (800 * longest)))
+            self.tile_rows = TILE_ROWS if lanes * longest > CACHED_WEIGHTS else WIDE_TILE_ROWS
+            self.tile_rows = max(1, min(self.tile_rows, matrix.nbytes // (800 * longest)))
             self.tile_rows = max(self.tile_rows, (TILE_CELLS // longest) & -WIDE_TILE_ROWS)
             self.tile_rows = min(self.tile_rows, <Py_ssize_t>TILE_ROWS, matrix.n_rows)
             r.capacity = self.tile_rows * longest
@@ -180,33 +182,24 @@ cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
 
 # Dense rows
 
-cdef inline Patch dense_patch(const View* view, Py_ssize_t row, Py_ssize_t n_rows) noexcept nogil:
-    return Patch(
-        view.values + source_row(view, row) * view.row_step * view.value_size,
-        n_rows, view.n_columns, view.row_step if n_rows > 1 else view.n_columns, view.column_step,
-    )
-
-
 cdef inline void convert_dense(const Reading* r, cell* out) noexcept nogil:
     cdef Py_ssize_t row = 0, run = 1 if r.view.rows else r.tile.n_rows
     while row < r.tile.n_rows:
         if r.view.rows and r.view.column_step == 1:
             expect_row(&r.view, r.start + row + TAKEN_AHEAD)
-        convert(
-            r.view.value_type, dense_patch(&r.view, r.start + row, run),
-            out + row * r.view.n_columns,
-        )
+        convert_rows(&r.view, r.start + row, run, out + row * r.view.n_columns)
         row += run
 
 
 cdef inline void load_dense(Reading* r) noexcept nogil:
-    cdef Patch patch = dense_patch(&r.view, r.start, r.tile.n_rows)
-    r.tile.n_columns = patch.n_columns
-    if r.view.value_type == FLOAT64 and patch.column_step == 1 and not r.view.rows:
-        r.tile.values, r.tile.step = <const double*>patch.values, patch.row_step
+    cdef const View* view = &r.view
+    r.tile.n_columns = view.n_columns
+    if view.value_type == FLOAT64 and view.column_step == 1 and not view.rows:
+        r.tile.values = <const double*>view.values + r.start * view.row_step
+        r.tile.step = view.row_step
     else:
         convert_dense(r, r.values)
-        r.tile.values, r.tile.step = r.values, patch.n_columns
+        r.tile.values, r.tile.step = r.values, view.n_columns
 
 
 cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:
@@ -322,7 +315,7 @@ cdef inline void load_csr(Reading* r) noexcept nogil:
     if r.view.value_type == FLOAT64:
         tile.values = <const double*>values
     else:
-        convert(r.view.value_type, Patch(values, 1, n, n, 1), r.values)
+        convert(r.view.value_type, Patch(values, 1, n, n, 1, n), r.values)
         tile.values = r.values
 
     if r.view.wide_indices:
@@ -358,7 +351,7 @@ cdef inline void gather_csr(Reading* r) noexcept nogil:
             break
         expect_row(view, r.start + i + TAKEN_AHEAD)
         convert(
-            view.value_type, Patch(view.values + first * view.value_size, 1, n, n, 1),
+            view.value_type, Patch(view.values + first * view.value_size, 1, n, n, 1, n),
             r.values + size,
         )
         copy_columns(view, first, n, r.columns + size)

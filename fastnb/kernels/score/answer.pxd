@@ -1,4 +1,6 @@
-from fastnb.kernels.score.driver cimport Scores
+from libc.string cimport memcpy
+
+from fastnb.kernels.score.term cimport Scores
 
 cpdef enum Output:
     LABELS
@@ -34,3 +36,11 @@ cdef class Answer:
 
     cdef void begin(self, Scores scores, Py_ssize_t n_rows) noexcept nogil
     cdef void write(self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows) noexcept nogil
+
+
+cdef inline void write_label(const Request* request, Py_ssize_t at, Py_ssize_t c) noexcept nogil:
+    cdef Py_ssize_t size = request.label_size
+    if size == 8:  # a constant size needs no call
+        memcpy(request.out_labels + at * 8, request.labels + c * 8, 8)
+    else:
+        memcpy(request.out_labels + at * size, request.labels + c * size, size)

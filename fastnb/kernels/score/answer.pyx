@@ -177,14 +177,6 @@ cdef inline Py_ssize_t best_class(
     return best
 
 
-cdef inline void write_label(const Request* request, Py_ssize_t at, Py_ssize_t c) noexcept nogil:
-    cdef Py_ssize_t size = request.label_size
-    if size == 8:  # a constant size needs no call
-        memcpy(request.out_labels + at * 8, request.labels + c * 8, 8)
-    else:
-        memcpy(request.out_labels + at * size, request.labels + c * size, size)
-
-
 cdef inline void write_top(
     const Request* request, Py_ssize_t row, const double* scores, const double* powers, double total
 ) noexcept nogil:

@@ -52,19 +52,18 @@ cdef inline void score_dense(
     `out` has the factors' step, and room for the rows rounded up to four.
     """
     cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = p.step // width
-    cdef Py_ssize_t n_vectors = (p.n_lanes + width - 1) // width, v, row = 0
+    cdef Py_ssize_t n_vectors = (p.n_lanes + width - 1) // width, left, taken, row, v = 0
     cdef const vec* factors = <const vec*>p.factors
     cdef const vec* centres = <const vec*>p.centres if squared else factors
-    while row < tile.n_rows:
-        v = 0
-        while v < n_vectors:
-            if n_vectors - v == 1:
+    while v < n_vectors:  # outermost, so that these vectors' weights stay in cache for every row
+        left = n_vectors - v
+        taken, row = 1 if left == 1 else 2 if left == 2 or left == 4 else 3, 0
+        while row < tile.n_rows:
+            if taken == 1:
                 score_rows[vec](tile, row, factors + v, centres + v, step, 1, squared, out + v)
-                v += 1
-            elif n_vectors - v == 2 or n_vectors - v == 4:
+            elif taken == 2:
                 score_rows[vec](tile, row, factors + v, centres + v, step, 2, squared, out + v)
-                v += 2
             else:
                 score_rows[vec](tile, row, factors + v, centres + v, step, 3, squared, out + v)
-                v += 3
-        row += ROWS_AT_ONCE
+            row += ROWS_AT_ONCE
+        v += taken

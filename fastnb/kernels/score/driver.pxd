@@ -1,16 +1,19 @@
-from fastnb.kernels.read.reader cimport Rule, Tile
+from cpython.object cimport PyObject
 
-# The running scores of a tile's rows: row r, class c is values[r * step + c].
-cdef struct Scores:
-    double* values
-    Py_ssize_t step
-    double* shared  # for each row, a part that all classes have, kept out so it can't swamp them
-    double* work  # room for (n_rows + 4) * lanes
+from fastnb.kernels.read.reader cimport Tile
+from fastnb.kernels.score.answer cimport Answer
+from fastnb.kernels.score.term cimport Scores
+from fastnb.kernels.system.scratch cimport Scratch
 
 
-cdef class TermKernel:
-    cdef Rule rule
-    cdef readonly Py_ssize_t n_columns, n_classes, lanes
-    cdef public double factor  # above 0
+cdef class Scoring(Scratch):
+    cdef tuple kernels
+    cdef list readers
+    cdef PyObject** pairs  # kernels and readers in turn, for use without the GIL
+    cdef Py_ssize_t n_terms, block_rows
+    cdef Answer answer
+    cdef Scores scores
+    cdef double* unscaled  # the scores and the shared parts of a term whose factor is not 1
 
-    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil
+    cdef Py_ssize_t score_rows(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+    cdef bint add_term(self, Py_ssize_t i, const Tile* tile, Scores scores) noexcept nogil

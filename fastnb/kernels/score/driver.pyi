@@ -2,13 +2,8 @@ from typing import Self
 
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.answer import Answer
+from fastnb.kernels.score.term import TermKernel
 from fastnb.kernels.system.scratch import Scratch
-
-class TermKernel:
-    n_columns: int
-    n_classes: int
-    lanes: int
-    factor: float
 
 class Scoring(Scratch):
     def __new__(

@@ -7,33 +7,14 @@ from libc.string cimport memset
 from fastnb.kernels.score.answer cimport Answer
 from fastnb.kernels.read.matrix cimport Matrix
 from fastnb.kernels.read.reader cimport TILE_ROWS, WORK_PER_CALL, Reader, n_cells
-from fastnb.kernels.system.scratch cimport Scratch
+from fastnb.kernels.score.term cimport TermKernel
 
 cdef enum:
     BLOCK_SCORES = 1 << 14
 
 
-cdef class TermKernel:
-    """Scores one term of the weights. Any number of threads may use it at once."""
-
-    def __cinit__(self):
-        self.factor = 1
-
-    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
-        """Add the tile's log likelihoods to its scores; False if a cell is wrong."""
-        return False
-
-
 cdef class Scoring(Scratch):
     """One thread's share of a call. `kernels[i]` reads `matrices[i]`; all have the same rows."""
-
-    cdef tuple kernels
-    cdef list readers
-    cdef PyObject** pairs  # kernels and readers in turn, for use without the GIL
-    cdef Py_ssize_t n_terms, block_rows
-    cdef Answer answer
-    cdef Scores scores
-    cdef double* unscaled  # the scores and the shared parts of a term whose factor is not 1
 
     def __cinit__(self, tuple kernels not None, tuple matrices not None, Answer answer not None):
         cdef Py_ssize_t i, n_classes = answer.n_classes, lanes = n_classes
@@ -51,7 +32,7 @@ cdef class Scoring(Scratch):
                 or matrix.n_rows != answer.n_rows
             ):
                 raise ValueError("The weights, the matrix and the answer differ in shape.")
-            reader = Reader(matrix, kernel.rule)
+            reader = Reader(matrix, kernel.rule, kernel.lanes)
             self.readers.append(reader)
             self.pairs[2 * i], self.pairs[2 * i + 1] = <PyObject*>kernel, <PyObject*>reader
             lanes, is_scaled = max(lanes, kernel.lanes), is_scaled or kernel.factor != 1
@@ -93,7 +74,7 @@ cdef class Scoring(Scratch):
             start = end
         return start
 
-    cdef inline bint add_term(self, Py_ssize_t i, const Tile* tile, Scores scores) noexcept nogil:
+    cdef bint add_term(self, Py_ssize_t i, const Tile* tile, Scores scores) noexcept nogil:
         cdef double x, factor = (<TermKernel>self.pairs[2 * i]).factor
         cdef Py_ssize_t at, size = tile.n_rows * scores.step
         if factor == 1:

@@ -11,7 +11,7 @@ from libc.stdint cimport int32_t, uint32_t
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.score.dense cimport DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
-from fastnb.kernels.score.driver cimport Scores, TermKernel
+from fastnb.kernels.score.term cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport (
     lesser,
     prefetch,

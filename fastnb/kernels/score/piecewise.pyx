@@ -1,7 +1,7 @@
 """Scores that are interpolated between knots, for one column."""
 
 from fastnb.kernels.read.reader cimport REALS, Rule, Tile
-from fastnb.kernels.score.driver cimport Scores, TermKernel
+from fastnb.kernels.score.term cimport Scores, TermKernel
 
 
 cdef class PiecewiseKernel(TermKernel):

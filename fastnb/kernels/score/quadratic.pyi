@@ -2,7 +2,7 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.score.driver import TermKernel
+from fastnb.kernels.score.term import TermKernel
 
 class QuadraticKernel(TermKernel):
     def __new__(

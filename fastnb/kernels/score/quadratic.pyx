@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, fabs
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.score.dense cimport DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport REALS, Rule, Tile
-from fastnb.kernels.score.driver cimport Scores, TermKernel
+from fastnb.kernels.score.term cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8
 
 

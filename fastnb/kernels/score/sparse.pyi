@@ -3,7 +3,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from fastnb.kernels.read.reader import Rule
-from fastnb.kernels.score.driver import TermKernel
+from fastnb.kernels.score.term import TermKernel
 
 class SparseKernel(TermKernel):
     def __new__(

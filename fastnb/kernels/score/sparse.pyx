@@ -13,7 +13,7 @@ from libc.string cimport memset
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.count.lists cimport Head, holds, place_for
 from fastnb.kernels.read.reader cimport Rule, Tile, expect_next, is_plausible_total
-from fastnb.kernels.score.driver cimport Scores, TermKernel
+from fastnb.kernels.score.term cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport prefetch
 
 

@@ -8,14 +8,30 @@
 typedef double vec2 FASTNB_VECTOR(16);
 typedef double vec4 FASTNB_VECTOR(32);
 typedef double vec8 FASTNB_VECTOR(64);
+typedef float floats4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float floats8 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
+
+/* 32-bit words as floats: shifted left by 16, and as they are. */
+#define unpack_pairs(words, low, high) do {                                                    \
+    typedef int ints __attribute__((vector_size(sizeof(*(low))), aligned(4), may_alias));      \
+    typedef unsigned bits __attribute__((vector_size(sizeof(*(low)))));                        \
+    ints both = *(const ints *)(words);                                                        \
+    *(low) = __builtin_convertvector((ints)((bits)both << 16), __typeof__(*(low)));            \
+    *(high) = __builtin_convertvector(both, __typeof__(*(low)));                               \
+} while (0)
 
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
 #define FASTNB_BASELINE __attribute__((flatten))
 
-#else /* MSVC has no vector types: every "vector" is one double. */
+#else /* MSVC has no vector types: every "vector" is one number. */
 
 typedef double vec2, vec4, vec8;
+typedef float floats4, floats8, floats16;
+
+#define unpack_pairs(words, low, high) \
+    (*(low) = (float)(int)(*(const unsigned *)(words) << 16), *(high) = (float)*(const int *)(words))
 
 #define vec_clear(v) (*(v) = 0)
 #define prefetch(address) ((void)0)

@@ -1,11 +1,15 @@
 cdef extern from "simd.h" nogil:
-    # Vectors of doubles. Cython takes them for numbers and writes plain arithmetic, which C
-    # applies to every lane. The stand-in types differ only so that Cython can tell them apart.
+    # Vectors of doubles and of floats. Cython takes them for numbers and writes plain arithmetic,
+    # which C applies to every lane. The stand-in types differ only so that Cython tells them apart.
     ctypedef float vec2
     ctypedef double vec4
     ctypedef long double vec8
+    ctypedef float floats4
+    ctypedef double floats8
+    ctypedef long double floats16
 
     void vec_clear(void* vector)
+    void unpack_pairs(const void* words, void* low, void* high)
     void prefetch(const void* address)
     int fastnb_best_level()
 
@@ -13,6 +17,11 @@ ctypedef fused vec:
     vec2
     vec4
     vec8
+
+ctypedef fused floats:
+    floats4
+    floats8
+    floats16
 
 cdef enum:
     CACHE_LINE = 64

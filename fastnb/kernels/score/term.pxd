@@ -1,0 +1,16 @@
+from fastnb.kernels.read.reader cimport Rule, Tile
+
+# The running scores of a tile's rows: row r, class c is values[r * step + c].
+cdef struct Scores:
+    double* values
+    Py_ssize_t step
+    double* shared  # for each row, a part that all classes have, kept out so it can't swamp them
+    double* work  # room for (n_rows + 4) * lanes
+
+
+cdef class TermKernel:
+    cdef Rule rule
+    cdef readonly Py_ssize_t n_columns, n_classes, lanes
+    cdef public double factor  # above 0
+
+    cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil

@@ -1,0 +1,5 @@
+class TermKernel:
+    n_columns: int
+    n_classes: int
+    lanes: int
+    factor: float

@@ -1,0 +1,63 @@
+"""Settles each row whose best estimate leads by more than twice the error, and redoes the others.
+
+The error bounds the estimate's distance from the exact kernel's score, whose own rounding it
+includes. So a settled row's label is the exact one, and a tie is never settled.
+"""
+
+from libc.math cimport INFINITY
+
+from fastnb.kernels.read.reader cimport WORK_PER_CALL
+from fastnb.kernels.score.answer cimport Answer, write_label
+
+
+cdef class Screening(Scratch):
+    """One thread's share of a call for labels. `exact` answers the same matrix in float64.
+
+    offsets : (n_classes,) the scores of an empty row
+    least_error : what rounding may add to any row's score
+    """
+
+    def __cinit__(
+        self, Scoring exact not None, Matrix matrix not None, const double[::1] offsets not None,
+        double least_error, *_,
+    ):
+        cdef Answer answer = exact.answer
+        if answer.values is not None or (answer.n_rows, answer.n_classes) != (
+            matrix.n_rows, offsets.shape[0]
+        ):
+            raise ValueError("The answer must be one label for each row of the matrix.")
+        self.exact, self.matrix, self.offsets = exact, matrix, offsets
+        self.least_error = least_error
+
+    def run(self, Py_ssize_t start, Py_ssize_t stop):
+        """As `Scoring.run`."""
+        cdef Py_ssize_t cells, work = 0
+        with nogil:
+            while 0 <= start < stop and work < WORK_PER_CALL:
+                cells = self.estimate(start, stop)
+                start = start + self.estimates.n_rows if cells >= 0 and self.settle(start) else -1
+                work += (cells + self.estimates.n_rows) * (1 + self.estimates.lanes // 16)
+        return start
+
+    cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Fill `estimates` for some rows from `start`; return their cells, or -1 at a bad one."""
+        return -1
+
+    cdef bint settle(self, Py_ssize_t start) noexcept nogil:
+        cdef Py_ssize_t row, c, best
+        cdef const double* offsets = &self.offsets[0]
+        cdef const float* sums
+        cdef double score, first, second, unit = self.estimates.unit
+        for row in range(self.estimates.n_rows):
+            sums = self.estimates.sums + row * self.estimates.lanes
+            first, second, best = -INFINITY, -INFINITY, 0
+            for c in range(self.offsets.shape[0]):
+                score = offsets[c] + unit * sums[c]
+                best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
+                second = max(second, min(first, score))
+                first = max(first, score)
+            if first - second > 2 * (self.estimates.errors[row] + self.least_error):
+                write_label(&self.exact.answer.request, start + row, best)
+            elif self.exact.score_rows(start + row, start + row + 1) < 0:
+                return False
+        return True

@@ -1,0 +1,6 @@
+from fastnb.kernels.screen.base import Screening
+
+DEPTH: int
+GROUP: int
+
+class DenseScreening(Screening): ...

@@ -1,0 +1,134 @@
+"""Labels found in narrow arithmetic are the exact path's, ties included."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from samples import LAYOUTS, make, sample
+from scipy import sparse
+
+from fastnb import MultinomialNB, TextNB
+from fastnb.engine.runtime import pool
+from fastnb.engine.scoring import screen
+
+each_form = pytest.mark.parametrize("layout", ["c", "csr"])
+pytestmark = pytest.mark.filterwarnings("ignore:In some rows every class")
+
+
+@pytest.fixture(autouse=True)
+def screens(monkeypatch):
+    """Even a small batch is screened. It lists the screens that were used."""
+    used, for_batch = [], screen.Screens.for_batch
+    monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(screen, "CELLS_TO_PAY", 0)
+    monkeypatch.setattr(
+        screen.Screens, "for_batch", lambda *a: used.append(for_batch(*a)) or used[-1]
+    )
+    return used
+
+
+def assert_exact(model, X):
+    """`predict_top` is never screened."""
+    assert_array_equal(model.predict(X), model.predict_top(X, 1)[0][:, 0])
+
+
+@pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
+@pytest.mark.parametrize("n_classes", [3, 8, 9, 17, 33, 70, 150])
+def test_any_number_of_classes(name, n_classes, cpu_level, screens):
+    X, y = sample(name, 2 * n_classes + 101, 150, n_classes)
+    model = make(name).fit(X, y)
+    probe = sample(name, 131, 150, seed=1)[0]
+    for layout in ["csr"] + ["c"] * (name != "BernoulliNB"):
+        assert_exact(model, LAYOUTS[layout](probe))
+        assert screens[-1] is not None
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", ["u1", "i8", "f4"])
+def test_any_layout(layout, dtype, screens):
+    X, y = sample("MultinomialNB", 131, 37, 5, dtype=dtype)
+    assert_exact(MultinomialNB().fit(X, y), LAYOUTS[layout](X))
+    assert screens[-1] is not None
+
+
+@each_form
+@pytest.mark.parametrize("n_columns", [4, 700])
+@pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 1e12, 1e30, 1e200])
+def test_near_ties(layout, n_columns, scale, cpu_level):
+    """Each row lies on the line between two classes' rows, a hair from where they tie."""
+    random = np.random.default_rng(0)
+    X = random.gamma(2, 5, (5, n_columns))
+    X *= X.sum() / X.sum(axis=1, keepdims=True)
+    model = MultinomialNB(fit_prior=False).fit(X, range(5))
+    gap = model.feature_log_prob_[0] - model.feature_log_prob_[1]
+    tie = gap @ X[1] / (gap @ X[1] - gap @ X[0])
+    shares = tie + np.append(0, np.outer([-1, 1], np.geomspace(1e-17, 1e-2, 400)))[:, None]
+    rows = LAYOUTS[layout](scale * (shares * X[0] + (1 - shares) * X[1]))
+    assert_exact(model, rows)
+    assert scale < 1 or {0, 1} <= set(model.predict(rows))
+
+
+@each_form
+def test_exact_ties_go_to_the_first_class(layout, cpu_level):
+    X = np.tile(sample("MultinomialNB", 12, 30)[0], (2, 1))
+    model = MultinomialNB().fit(X, np.arange(24))
+    rows = LAYOUTS[layout](np.vstack([X, np.zeros((3, 30))]))
+    assert_exact(model, rows)
+    assert model.predict(rows).max() < 12
+
+
+@each_form
+@pytest.mark.parametrize(
+    "parameters", [{"alpha": 0}, {"alpha": 1e-300}, {"class_prior": [0, 0.5, 0.5, 0]}], ids=str
+)
+def test_infinite_and_huge_weights(layout, parameters):
+    X, y = sample("MultinomialNB", 8, 30, 4)
+    assert_exact(
+        MultinomialNB(**parameters).fit(X, y), LAYOUTS[layout](sample("MultinomialNB", 99, 30)[0])
+    )
+
+
+@each_form
+def test_weights_that_change_between_calls(layout):
+    X, y = sample("MultinomialNB", 200, 30, 6)
+    model, rows = MultinomialNB(), LAYOUTS[layout](X)
+    for start in range(0, 200, 20):
+        assert_exact(model.partial_fit(rows[start : start + 20], y[start : start + 20]), rows)
+        assert_exact(model.set_params(alpha=1 + start), rows)
+
+
+@each_form
+@pytest.mark.parametrize(
+    ("value", "cause"), [(-1e-200, "Negative"), (np.nan, "NaN"), (np.inf, "infinity")]
+)
+def test_a_bad_cell_is_still_refused(layout, value, cause, cpu_level):
+    X, y = sample("MultinomialNB", 99, 30, 4)
+    model, X[70, 29] = MultinomialNB().fit(X, y), value
+    with pytest.raises(ValueError, match=f"{cause}.* row 70, column 29"):
+        model.predict(LAYOUTS[layout](X))
+
+
+@pytest.mark.parametrize("column", [30, -1, 2**31 - 1])
+def test_a_column_out_of_range_is_still_refused(column, cpu_level):
+    X, y = sample("MultinomialNB", 99, 30, 4)
+    model, rows = MultinomialNB().fit(X, y), sparse.csr_array(X)
+    rows.indices[500] = column
+    with pytest.raises(ValueError, match="out of range"):
+        model.predict(rows)
+
+
+def test_gaps_and_text():
+    X, y = sample("BernoulliNB", 99, 30, 4, missing=0.05)
+    assert_exact(make("BernoulliNB").fit(X, y), sparse.csr_array(X))
+    texts = [" ".join(f"w{j}" for j in np.flatnonzero(row > 0)) for row in X]
+    for kind in ("multinomial", "complement", "bernoulli"):
+        assert_exact(TextNB(kind).fit(texts[:30], y[:30]), [text + " new" for text in texts])
+
+
+def test_a_table_is_made_only_once_the_rows_pay_for_it(monkeypatch, screens):
+    monkeypatch.setattr(screen, "CELLS_TO_PAY", 25)
+    X, y = sample("MultinomialNB", 10, 30)
+    model = MultinomialNB().fit(X, y)
+    for _ in range(4):
+        model.predict(X)
+    assert [made is None for made in screens] == [True, True, False, False]
+    assert screens[2] is screens[3]
