@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from benchmarks.rows import number
 
 # How each table's title starts, and its colour. These and INK read on white and on black.
-TABLES = {"Batch": "#2f81d6", "Streaming": "#2a9d6f", "Text": "#cf7a1f"}
+TABLES = {"Real": "#9467bd", "Batch": "#2f81d6", "Streaming": "#2a9d6f", "Text": "#cf7a1f"}
 INK = "#787f87"
 STYLE = {
     "font.size": 10,

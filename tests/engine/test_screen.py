@@ -20,6 +20,7 @@ def screens(monkeypatch):
     used, for_batch = [], screen.Screens.for_batch
     monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 0)
+    monkeypatch.setattr(screen, "gains", lambda *_: True)
     monkeypatch.setattr(
         screen.Screens, "for_batch", lambda *a: used.append(for_batch(*a)) or used[-1]
     )
@@ -32,7 +33,7 @@ def assert_exact(model, X):
 
 
 @pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
-@pytest.mark.parametrize("n_classes", [3, 8, 9, 17, 33, 70, 150])
+@pytest.mark.parametrize("n_classes", [2, 3, 8, 9, 17, 33, 70, 150])
 def test_any_number_of_classes(name, n_classes, cpu_level, screens):
     X, y = sample(name, 2 * n_classes + 101, 150, n_classes)
     model = make(name).fit(X, y)
@@ -51,14 +52,14 @@ def test_any_layout(layout, dtype, screens):
 
 
 @each_form
-@pytest.mark.parametrize("n_columns", [4, 700])
+@pytest.mark.parametrize(("n_classes", "n_columns"), [(2, 50), (5, 4), (5, 700)])
 @pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 1e12, 1e30, 1e200])
-def test_near_ties(layout, n_columns, scale, cpu_level):
+def test_near_ties(layout, n_classes, n_columns, scale, cpu_level):
     """Each row lies on the line between two classes' rows, a hair from where they tie."""
     random = np.random.default_rng(0)
-    X = random.gamma(2, 5, (5, n_columns))
+    X = random.gamma(2, 5, (n_classes, n_columns))
     X *= X.sum() / X.sum(axis=1, keepdims=True)
-    model = MultinomialNB(fit_prior=False).fit(X, range(5))
+    model = MultinomialNB(fit_prior=False).fit(X, range(n_classes))
     gap = model.feature_log_prob_[0] - model.feature_log_prob_[1]
     tie = gap @ X[1] / (gap @ X[1] - gap @ X[0])
     shares = tie + np.append(0, np.outer([-1, 1], np.geomspace(1e-17, 1e-2, 400)))[:, None]
@@ -100,16 +101,18 @@ def test_weights_that_change_between_calls(layout):
 @pytest.mark.parametrize(
     ("value", "cause"), [(-1e-200, "Negative"), (np.nan, "NaN"), (np.inf, "infinity")]
 )
-def test_a_bad_cell_is_still_refused(layout, value, cause, cpu_level):
-    X, y = sample("MultinomialNB", 99, 30, 4)
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_bad_cell_is_still_refused(layout, value, cause, n_classes, cpu_level):
+    X, y = sample("MultinomialNB", 99, 30, n_classes)
     model, X[70, 29] = MultinomialNB().fit(X, y), value
     with pytest.raises(ValueError, match=f"{cause}.* row 70, column 29"):
         model.predict(LAYOUTS[layout](X))
 
 
 @pytest.mark.parametrize("column", [30, -1, 2**31 - 1])
-def test_a_column_out_of_range_is_still_refused(column, cpu_level):
-    X, y = sample("MultinomialNB", 99, 30, 4)
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_column_out_of_range_is_still_refused(column, n_classes, cpu_level):
+    X, y = sample("MultinomialNB", 99, 30, n_classes)
     model, rows = MultinomialNB().fit(X, y), sparse.csr_array(X)
     rows.indices[500] = column
     with pytest.raises(ValueError, match="out of range"):

@@ -108,14 +108,14 @@ class BernoulliLikelihood(DiscreteLikelihood):
 
     def _listed_logs(
         self,
-        store: SparseCounts,
+        form: SparseCounts,
         settings: BernoulliSettings,
         class_weights: Floats,
         first_column: Floats | None,
     ) -> tuple[WeightTable, Floats]:
-        n_classes, counts, missing = len(class_weights), store.lists, None
-        if store.n_columns > self.n_columns:  # lay both halves on the same entries
-            classes, columns, amounts = store.entries()
+        n_classes, counts, missing = len(class_weights), form.lists, None
+        if form.n_columns > self.n_columns:  # lay both halves on the same entries
+            classes, columns, amounts = form.entries()
             halves, columns = np.divmod(columns, self.n_columns)
             counts, absent = (
                 SparseCounts.of(
@@ -163,14 +163,14 @@ class BernoulliLikelihood(DiscreteLikelihood):
         missing_offset = self.n_columns if self.table.n_columns > self.n_columns else 0
         alpha = settings.alpha.each(self.n_columns)
         bases: dict[int, Floats] = {}
-        store = self.table.form
-        if isinstance(store, SparseCounts):
-            store = DenseCounts.of(store.entries(), store.n_classes, store.n_columns)
+        form = self.table.form
+        if isinstance(form, SparseCounts):
+            form = DenseCounts.of(form.entries(), form.n_classes, form.n_columns)
 
         def smooth(start: int, stop: int) -> None:
             bases[start] = np.zeros(logs.n_lanes)
             smooth_presence(
-                store.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
+                form.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
                 table, bases[start], start, stop,
             )  # fmt: skip
 

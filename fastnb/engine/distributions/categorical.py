@@ -14,7 +14,7 @@ from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.contrast import Contrast, log_ratio
-from fastnb.engine.statistics.counting import count_cells, count_table, is_small_increment
+from fastnb.engine.statistics.counting import count_table, count_triplets, is_small_increment
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import settle
@@ -107,7 +107,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
         slots = CodeLayout(widths)
         counted: CountTable | Triplets | None
         if not matrix.is_sparse and is_small_increment(batch, slots.size):
-            counted = count_cells(batch, slots.rule(True), slots.size)
+            counted = count_triplets(batch, slots.rule(True), slots.size)
         else:
             counted = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if counted is None:

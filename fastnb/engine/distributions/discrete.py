@@ -25,7 +25,7 @@ class Alpha(NamedTuple):
     """Additive smoothing: one number, or one for each column."""
 
     values: Floats  # 0-D or 1-D
-    total: float  # of a 1-D alpha
+    total: float  # alpha itself, or the sum of a 1-D one
     has_zero: bool
 
     @classmethod
@@ -96,7 +96,7 @@ class DiscreteLikelihood(Likelihood):
 
     @property
     def table(self) -> CountTable:
-        """The counts of a model. Only an increment may be a list of cells."""
+        """The counts of a model. Only an increment may be triplets."""
         assert isinstance(self.counted, CountTable)
         return self.counted
 
@@ -104,9 +104,9 @@ class DiscreteLikelihood(Likelihood):
         self.add_counts(other.counted, change)
 
     def add_counts(self, counted: CountTable | Triplets, change: Change) -> None:
-        store = self.table.form
+        form = self.table.form
         places = self.table.add(counted, change)
-        if self.table.form is not store:
+        if self.table.form is not form:
             self._drop_logs()
             change.journal.on_undo(self._drop_logs)
         emptied = change.sign < 0 and not change.class_weights[change.rows].all()

@@ -53,10 +53,11 @@ class MultinomialLikelihood(DiscreteLikelihood):
     def word_term(
         self, settings: MultinomialSettings, class_weights: Floats, n_words: int
     ) -> Linear:
-        store, totals = self.table.form, self.table.totals
+        """The smoothing of counts and of words: the slope is made here, and the table below."""
+        form, totals = self.table.form, self.table.totals
         logs: WeightTable
-        if isinstance(store, SparseCounts):
-            logs = self._listed_logs(store.lists, settings)
+        if isinstance(form, SparseCounts):
+            logs = self._listed_logs(form.lists, settings)
         else:
             cache = self.smoothed(settings, self.n_columns, settings.complement)
             logs = DenseWeights(cache.lend(), cache.n_classes, cache.vetoes)
@@ -83,7 +84,7 @@ class MultinomialLikelihood(DiscreteLikelihood):
         return self.count_contrast(settings.alpha, lambda row, _: (totals[row], *sums), names)
 
     def smoothed(self, settings: Any, n_rows: int, complement: bool) -> LogCache:
-        """Of a dense table: log(count + alpha), in the first of `n_rows`."""
+        """log(count + alpha) of a dense table, a row a column. Rows past those are the caller's."""
         logs = self.dense_log_table(settings, n_rows)
         if logs.stale_classes.any():
             alpha = settings.alpha.each(self.n_columns)

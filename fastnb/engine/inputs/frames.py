@@ -89,7 +89,9 @@ class Columns:
     @classmethod
     def of(cls, X: Any) -> "Columns | None":
         """None unless X is a frame of plain numbers that NumPy would have to copy."""
-        if not hasattr(type(X), "columns") or not (X.shape[0] >= TALL and X.shape[1]):
+        is_frame = type(X).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
+        shape = getattr(X, "shape", ()) if is_frame else ()
+        if len(shape) != 2 or shape[0] < TALL or not shape[1]:
             return None
         if hasattr(X, "iloc"):
             columns = (column for _, column in X.items())
@@ -104,9 +106,8 @@ class Columns:
 
 def factorized(values: Any) -> tuple[Array, Array] | None:
     """A long column of strings or categories as codes and their values; None if it has a gap."""
-    if not hasattr(values, "__array__") or len(getattr(values, "shape", (0,))) != 1:
-        return None
-    if isinstance(values, np.ndarray) or len(values) < TALL:
+    is_column = hasattr(values, "dtype") or hasattr(values, "null_count")
+    if not (is_column and getattr(values, "ndim", 1) == 1 and len(values) >= TALL):
         return None
     if hasattr(values, "factorize") and not isinstance(values.dtype, np.dtype):
         codes, distinct = values.factorize()

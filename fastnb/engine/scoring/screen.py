@@ -6,13 +6,14 @@ which covers rounding x, the weights, the products and the sums. The exact kerne
 arithmetic here, err by under (n + 16) * FLOAT64 times the magnitudes that they meet.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, Floats, huge_page_zeros
+from fastnb.engine.runtime.arrays import Array, huge_page_zeros
 from fastnb.engine.scoring.exact import rule_of
 from fastnb.engine.weights.tables import DenseWeights
 from fastnb.engine.weights.terms import Linear, Weights
@@ -34,6 +35,14 @@ CELLS_TO_PAY = 32
 Screen = Callable[[Scoring, Matrix], Screening]
 
 
+def gains(n_classes: int, matrix: Matrix) -> bool:
+    """Up to 8 classes fill one cache line or vector as float64 too, and were no quicker narrow."""
+    if matrix.is_sparse:
+        return n_classes == 2 or n_classes > 8
+    is_narrow = matrix.nbytes < 8 * matrix.n_stored  # so that the exact kernel would widen it
+    return matrix.n_columns >= 32 and (n_classes > 8 or is_narrow)
+
+
 class Screens:
     """Makes each narrow table once the rows scored with these weights would have paid for it."""
 
@@ -44,7 +53,9 @@ class Screens:
 
     def for_batch(self, matrix: Matrix) -> Screen | None:
         self._cells += matrix.n_stored
-        if self._cells < CELLS_TO_PAY * matrix.n_columns:
+        if self._cells < CELLS_TO_PAY * matrix.n_columns or not gains(
+            len(self.weights.classes), matrix
+        ):
             return None
         if matrix.is_sparse not in self._made:  # two threads may both make it, to no harm
             self._made[matrix.is_sparse] = self._make(matrix.is_sparse)
@@ -54,7 +65,7 @@ class Screens:
         (term,), start = self.weights.terms, self.weights.start
         if not (isinstance(term, Linear) and isinstance(term.table, DenseWeights)):
             return None
-        if term.veto or term.factor != 1 or len(start) <= (2 if is_sparse else 1):
+        if term.veto or term.factor != 1 or len(start) == 1:
             return None
         if not is_sparse and (term.reads != "counts" or term.n_columns > MOST_DENSE_COLUMNS):
             return None
@@ -89,9 +100,9 @@ class Screens:
 
 def _n_words(n_classes: int) -> int:
     """Each holds two classes."""
-    return 4 if n_classes <= 8 else 8 if n_classes <= 16 else 16 * -(-n_classes // 32)
+    return 1 if n_classes == 2 else 8 if n_classes <= 16 else 16 * -(-n_classes // 32)
 
 
 def _zeros(dtype: type, *shape: int) -> Array:
-    whole: Floats = huge_page_zeros(*shape[:-1], shape[-1] // 2)
-    return whole.view(dtype)
+    size = math.prod(shape)
+    return huge_page_zeros(-(-size // 2)).view(dtype)[:size].reshape(shape)

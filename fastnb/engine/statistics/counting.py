@@ -1,4 +1,4 @@
-"""Counts a batch into the form that suits it: a dense table, lists, or a plain list of cells."""
+"""Counts a batch into the form that suits it: a dense table, lists, or triplets."""
 
 from functools import partial
 
@@ -58,8 +58,8 @@ def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
     return table if table.totals.max() <= LARGEST_TOTAL else None
 
 
-def count_cells(batch: Batch, rule: Rule, n_columns: int) -> Triplets | None:
-    """As `count_table`, into a list. The rule must give one entry for each stored cell."""
+def count_triplets(batch: Batch, rule: Rule, n_columns: int) -> Triplets | None:
+    """As `count_table`, into triplets. The rule must give one entry for each stored cell."""
     size = batch.matrix.n_stored
     classes, columns, amounts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
     totals = np.zeros(batch.n_classes)
@@ -74,14 +74,14 @@ def count_cells(batch: Batch, rule: Rule, n_columns: int) -> Triplets | None:
 
 
 def is_small_increment(batch: Batch, n_columns: int) -> bool:
-    """Whether a table would cost more than the batch does, and a list of cells will do."""
+    """Whether a table would cost more than the batch does, and triplets will do."""
     return batch.is_increment and CELLS_SHARE * batch.matrix.n_stored < batch.n_classes * n_columns
 
 
 def count(batch: Batch, rule: Rule, n_columns: int) -> CountTable | Triplets | None:
     """For a rule that keeps a CSR row's entries as they are."""
     if batch.matrix.is_sparse and is_small_increment(batch, n_columns):
-        return count_cells(batch, rule, n_columns)
+        return count_triplets(batch, rule, n_columns)
     if batch.matrix.is_sparse and is_large(batch.n_classes, n_columns):
         return count_lists(batch, rule, n_columns)
     return count_table(batch, rule, n_columns, stays_dense=False)

@@ -16,6 +16,9 @@ from fastnb.kernels.read.reader import Reader, Rule
 
 SPARE_SHARE = 50  # the threads' own copies of the statistics take at most 1/50 of the input
 SPARE_BYTES = 1 << 17  # or this much
+SCATTERED_WORK = (
+    4  # a CSR entry is added far from the last, and takes as long as several dense cells
+)
 GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
 
 
@@ -73,7 +76,9 @@ class Plan:
         self.spares: list[tuple[Indices, Indices]] = []  # (classes, their spare targets)
         self.order: Codes | None = None
 
-        n_threads = pool.count_threads(batch.n_jobs, matrix.n_stored)
+        n_threads = pool.count_threads(
+            batch.n_jobs, matrix.n_stored * (SCATTERED_WORK if matrix.is_sparse else 1)
+        )
         n_spares = max(SPARE_BYTES, matrix.nbytes // SPARE_SHARE) // bytes_per_class
         is_large = n_classes * bytes_per_class > 2 * CACHE_BYTES  # the two ways tie near 4 MB
         grouped = (
@@ -89,7 +94,7 @@ class Plan:
             self._share_classes(ends, n_threads, n_spares)
         else:
             ranges = pool.split(matrix.n_rows, min(n_threads, 1 + n_spares // n_classes))
-            self.lanes = [
+            self.shares = [
                 (self._targets(np.arange(n_classes if start else 0)), start, stop)
                 for start, stop in ranges
             ]
@@ -100,10 +105,10 @@ class Plan:
         if len(cuts) - 1 > n_spares:  # no room to share a class: cut between classes
             cuts = bounds[abs(bounds[:, None] - cuts).argmin(axis=0)]
         cuts = np.unique(np.append(cuts, ends[-1]))
-        self.lanes = []
+        self.shares = []
         for start, stop in zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True):
             shared = np.flatnonzero((bounds[:-1] < start) & (start < ends))
-            self.lanes.append((self._targets(shared), start, stop))
+            self.shares.append((self._targets(shared), start, stop))
 
     def _targets(self, shared: Indices) -> Codes:
         targets = np.arange(self.batch.n_classes, dtype=np.int32)
@@ -118,7 +123,7 @@ class Plan:
         """Count every row; False if a cell was wrong."""
         tasks = [
             (partial(counter, self.batch, accumulator, rule, targets, self.order), start, stop)
-            for targets, start, stop in self.lanes
+            for targets, start, stop in self.shares
         ]
         return pool.run(tasks, len(tasks))
 

@@ -11,6 +11,7 @@ from fastnb.kernels.system.simd cimport (
     floats4,
     floats8,
     floats16,
+    lesser,
     prefetch,
     prefetch_bytes,
     unpack_pairs,
@@ -22,7 +23,6 @@ cdef extern from *:
     """
     #include "simd.h"
     FASTNB_VARIANTS(gather_pairs)
-    static FASTNB_AVX2 int gather_pairs_short(void *);
     """
 
 cdef enum:
@@ -43,7 +43,7 @@ cdef struct Job:
 cdef class SparseScreening(Screening):
     """After the arguments of `Screening`:
 
-    words : (n_columns, 4, 8 or a multiple of 16), from `pack_pairs`
+    words : (n_columns, 1, 8 or a multiple of 16), from `pack_pairs`
     unit : what 1 in a word is worth
     """
 
@@ -56,11 +56,11 @@ cdef class SparseScreening(Screening):
         const int32_t[:, ::1] words not None, double unit, double error, double error_each,
     ):
         cdef Py_ssize_t n = words.shape[1]
-        if not (n in (4, 8) or n % 16 == 0) or 2 * n < len(offsets) or not matrix.is_sparse:
+        if not (n in (1, 8) or n % 16 == 0) or 2 * n < len(offsets) or not matrix.is_sparse:
             raise ValueError("The table doesn't fit the classes, or the matrix is dense.")
         self.reader, self.words = Reader(matrix, rule), words
         self.estimates.lanes, self.estimates.unit = 2 * n, unit
-        self.estimates.sums = <float*>self.take(MOST_ROWS * 2 * n, sizeof(float))
+        self.estimates.sums = <float*>self.take(MOST_ROWS * 2 * n, sizeof(float), True)
         self.job = Job(&words[0, 0], words.shape[0], n, error, error_each, NULL, &self.estimates)
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -69,20 +69,11 @@ cdef class SparseScreening(Screening):
         if not self.job.tile:
             return -1
         self.estimates.n_rows = self.job.tile.n_rows
-        dispatch(
-            gather_baseline,
-            gather_short if n == 4 else gather_avx2,
-            gather_short if n == 4 else gather_avx2 if n == 8 else gather_avx512,
-            &self.job,
-        )
+        dispatch(gather_baseline, gather_avx2, gather_avx2 if n <= 8 else gather_avx512, &self.job)
         return n_cells(self.job.tile)
 
 
 cdef int gather_baseline "gather_pairs_baseline"(void* job) noexcept nogil:
-    return gather_tile[floats4](<Job*>job, NULL)
-
-
-cdef int gather_short "gather_pairs_short"(void* job) noexcept nogil:
     return gather_tile[floats4](<Job*>job, NULL)
 
 
@@ -101,11 +92,11 @@ cdef inline int gather_tile(const Job* job, floats* _width) noexcept nogil:
     cdef floats* out
     cdef double total
     for row in range(tile.n_rows):
-        total = checked_total(job, row)
+        out, v = <floats*>(job.out.sums + row * job.out.lanes), 0
+        total = gather_two(job, row, <float*>out) if job.n_words == 1 else checked_total(job, row)
         job.out.errors[row] = total * (
             job.error + job.error_each * (tile.starts[row + 1] - tile.starts[row])
         )
-        out, v = <floats*>(job.out.sums + row * job.out.lanes), 0
         if total == INFINITY:
             for v in range(2 * n_vectors):
                 vec_clear(out + v)
@@ -120,6 +111,37 @@ cdef inline int gather_tile(const Job* job, floats* _width) noexcept nogil:
                 else:
                     v += gather[floats](job, row, v, 1, n_vectors, far, out)
     return 0
+
+
+cdef inline double gather_two(const Job* job, Py_ssize_t row, float* out) noexcept nogil:
+    """As `checked_total` and `gather` at once. Two classes' weights differ only in sign."""
+    cdef const Tile* tile = job.tile
+    cdef const int32_t* words = job.words
+    cdef const int32_t* columns = tile.columns
+    cdef const double* x = tile.values
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1]
+    cdef uint32_t a, b, c, d, n = job.n_columns
+    cdef double score = 0, total = 0, lowest = 0
+    while i + 4 <= stop:
+        prefetch(tile.next_rows + i * tile.next_value_size)
+        prefetch(tile.next_indices + i * tile.next_index_size)
+        a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+        if a >= n or b >= n or c >= n or d >= n:
+            return INFINITY
+        score += (x[i] * words[a] + x[i + 1] * words[b]) + (
+            x[i + 2] * words[c] + x[i + 3] * words[d]
+        )
+        total += (x[i] + x[i + 1]) + (x[i + 2] + x[i + 3])
+        lowest = lesser(lowest, lesser(lesser(x[i], x[i + 1]), lesser(x[i + 2], x[i + 3])))
+        i += 4
+    for i in range(i, stop):
+        if <uint32_t>columns[i] >= n:
+            return INFINITY
+        score, total, lowest = score + x[i] * words[columns[i]], total + x[i], lesser(lowest, x[i])
+    if not (lowest >= 0 and total < LARGEST_TOTAL):
+        return INFINITY
+    out[0], out[1] = <float>-score, <float>score
+    return total
 
 
 cdef inline double checked_total(const Job* job, Py_ssize_t row) noexcept nogil:

@@ -8,18 +8,28 @@ table : (n_columns, lanes), written; with `vetoes`, lane n_classes + c counts cl
 """
 
 from libc.math cimport exp, fabs, log1p
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from fastnb.kernels.smooth.logs cimport Memo, Memos, Presence, finite_log, presence_of
-from fastnb.kernels.system.simd cimport prefetch
+from fastnb.kernels.system.simd cimport prefetch, prefetch_bytes
 
 cdef enum:
     CELLS_AHEAD = 32
+    RUN = 128  # columns, whose rows of the table stay in L1
+    # Most presences are small and whole, and are looked up with no branch to mispredict.
+    SMALL_PRESENCES = 16  # for each class
+    MOST_LOOKED_UP = 64  # classes
 
 cdef struct Lanes:
     Py_ssize_t n_classes
     bint vetoes
+
+
+cdef inline Py_ssize_t small_count(double count, Py_ssize_t stop) noexcept nogil:
+    """The count if it is whole and below `stop`, else -1."""
+    cdef Py_ssize_t whole = <Py_ssize_t>min(max(count, 0.0), <double>(stop - 1))
+    return whole if whole == count else -1
 
 
 cdef inline void write_log(
@@ -44,16 +54,42 @@ cdef inline void smooth_column(
         write_log(out + c, lanes, (total + sign * counts[c * step]) + alpha, sign, memos)
 
 
+cdef inline void smooth_filled(
+    const double[:, ::1] counts, double alpha, double[:, ::1] table, Py_ssize_t start,
+    Py_ssize_t stop, Memo* memos,
+) noexcept nogil:
+    """Give every cell of a run of columns the weight of no count, then redo those that have one."""
+    cdef Py_ssize_t c, j, n, step = table.shape[1], n_classes = counts.shape[0]
+    cdef Py_ssize_t filled[RUN]
+    cdef double empty = finite_log(alpha, memos)
+    cdef double* out = &table[start, 0]
+    cdef const double* row
+    for j in range((stop - start) * step):  # the padding too, which no score reads
+        out[j] = empty
+    for c in range(n_classes):
+        row, n = &counts[c, start], 0
+        prefetch_bytes(row + RUN, RUN * sizeof(double))
+        for j in range(stop - start):
+            filled[n] = j
+            n += (<const int64_t*>row)[j] != 0
+        for j in range(n):
+            out[filled[j] * step + c] = finite_log(row[filled[j]] + alpha, memos)
+
+
 def smooth_counts(
     const double[:, ::1] counts, const double[:] alpha, bint complement, bint vetoes,
     double[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
 ):
     """log(count + alpha), or -log(the other classes' count + alpha), for a range of columns."""
     cdef Py_ssize_t j
+    cdef bint is_plain = not (complement or vetoes or alpha.strides[0])
     cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
     cdef Memos memos
     memset(memos, 0, sizeof(memos))
     with nogil:
+        while is_plain and start < stop:
+            smooth_filled(counts, alpha[0], table, start, min(stop, start + RUN), memos)
+            start += RUN
         for j in range(start, stop):
             smooth_column(
                 &counts[0, j], counts.shape[1], alpha[j], complement, lanes, &table[j, 0], memos
@@ -90,19 +126,30 @@ def smooth_presence(
 
     Column j's missing weight is `counts[:, missing_offset + j]`, unless that offset is 0.
     """
-    cdef Py_ssize_t i, j, c, n = counts.shape[0]
+    cdef Py_ssize_t i, j, c, whole, n = counts.shape[0]
     cdef Presence cell
+    cdef Presence small[MOST_LOOKED_UP][SMALL_PRESENCES]
+    cdef bint looks_up = not (missing_offset or alpha.strides[0]) and (
+        classes.shape[0] <= MOST_LOOKED_UP and stop - start > 4 * SMALL_PRESENCES
+    )
     cdef Memos memos
     memset(memos, 0, sizeof(memos))
     with nogil:
+        for i in range(classes.shape[0] if looks_up else 0):
+            for j in range(SMALL_PRESENCES):
+                small[i][j] = presence_of(j, 0.0, class_weights[classes[i]], alpha[0], memos)
         for j in range(start, stop):
             for i in range(classes.shape[0]):
                 c = classes[i]
                 prefetch(&counts[c, j] + CELLS_AHEAD)
-                cell = presence_of(
-                    counts[c, j], counts[c, missing_offset + j] if missing_offset else 0.0,
-                    class_weights[c], alpha[j], memos,
-                )
+                whole = small_count(counts[c, j], SMALL_PRESENCES) if looks_up else -1
+                if whole >= 0:
+                    cell = small[i][whole]
+                else:
+                    cell = presence_of(
+                        counts[c, j], counts[c, missing_offset + j] if missing_offset else 0.0,
+                        class_weights[c], alpha[j], memos,
+                    )
                 table[j, c] = cell.log_odds
                 base[c] += cell.log_absent
                 if vetoes:

@@ -1,0 +1,33 @@
+"""Screened labels, against fastnb's own exact path."""
+
+from unittest import mock
+
+import pytest
+
+import fastnb
+from benchmarks import checks
+from benchmarks.peers import FASTNB
+from benchmarks.workloads import Dense, Images, Sparse, load
+from fastnb.engine.scoring import screen
+
+EXACT = "exact path"
+WORKLOADS = {
+    "sparse, 2 classes": Sparse(classes=2),
+    "sparse, 20 classes": Sparse(),
+    "sparse, 50 classes": Sparse(80_000, classes=50),
+    "images, uint8": Images(),
+    "500 dense classes": Dense(20_000, 1000, 500),
+}
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_screen(race, name):
+    X, y = load(WORKLOADS[name])
+    model = fastnb.MultinomialNB().fit(X, y)
+
+    def exactly():
+        with mock.patch.object(screen, "gains", return_value=False):
+            return model.predict(X)
+
+    calls = {FASTNB: lambda: model.predict(X), EXACT: exactly}
+    race(f"Multinomial predict, {name}", calls, check=checks.same_labels(), baseline=EXACT)
