@@ -4,8 +4,8 @@ from numpy.typing import NDArray
 
 def sum_kernels(
     centres: NDArray[Any],
-    counts: NDArray[Any],
-    bandwidths: NDArray[Any],
+    weights: NDArray[Any],
+    bandwidth: float,
     knots: NDArray[Any],
     sums: NDArray[Any],
 ) -> None: ...

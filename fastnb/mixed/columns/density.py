@@ -19,10 +19,11 @@ class Density(NamedTuple):
     bandwidths: Floats
 
 
-def estimate_density(grid: Grid, means: Floats, variances: Floats) -> Density:
+def estimate_density(grid: Grid, means: Floats, variances: Floats, overall: Floats) -> Density:
     """A normal kernel on every value, and one more row's weight spread over the whole column.
 
-    That row keeps a value between a class's kernels from ruling the class out.
+    That row keeps a value between a class's kernels from ruling the class out. `overall` is the
+    variance of all classes together.
     """
     n_classes = len(grid.counts)
     if len(grid.cells) < 2:
@@ -31,15 +32,27 @@ def estimate_density(grid: Grid, means: Floats, variances: Floats) -> Density:
     counts, centres = np.where(has_values, grid.counts, grid.counts.sum(axis=0)), grid.centres
     weights = counts.sum(axis=1)
     bandwidths = _bandwidths(centres, counts, np.sqrt(grid.least_variance()))
-    spread = variances + grid.moments().pooled().variance()
+    spread = variances + overall
     knots = _knots(centres, bandwidths.min(), 20 * np.sqrt(spread.max()) + 8 * bandwidths.max())
 
-    sums = np.zeros((n_classes, len(knots)))
-    sum_kernels(centres, np.ascontiguousarray(counts), bandwidths, knots, sums)
-    with np.errstate(divide="ignore", over="ignore"):
-        wide = np.maximum(-((knots - means) ** 2) / (2 * spread), -1e290) - np.log(spread) / 2
-        logs = np.logaddexp(np.log(sums) - np.log(bandwidths)[:, None], wide)
-    return Density(knots, logs - np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None], bandwidths)
+    logs, sums = np.empty((n_classes, len(knots))), np.empty(len(knots))
+    for c, (own, bandwidth) in enumerate(zip(counts, bandwidths, strict=True)):
+        sum_kernels(centres[own > 0], own[own > 0], bandwidth, knots, sums)
+        _log_with_wide_row(sums, bandwidth, knots - means[c], spread[c, 0], logs[c])
+    logs -= np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None]
+    return Density(knots, logs, bandwidths)
+
+
+@np.errstate(over="ignore", under="ignore")
+def _log_with_wide_row(
+    sums: Floats, bandwidth: float, gaps: Floats, spread: float, out: Floats
+) -> None:
+    """log(sums / bandwidth + the wide row's kernel), several times as quickly as by logaddexp."""
+    np.maximum(gaps * gaps / (-2 * spread), -1e290, out=out)
+    out += np.log(bandwidth) - np.log(spread) / 2
+    # Where no kernel reaches, the wide one may be too small for anything but its logarithm.
+    np.log(sums + np.exp(out), out=out, where=sums > 0)
+    out -= np.log(bandwidth)
 
 
 def most_knots(n_cells: int) -> int:

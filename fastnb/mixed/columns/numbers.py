@@ -29,6 +29,8 @@ from fastnb.mixed.frames.column import Column, Key
 
 
 class GridLikelihood(ColumnLikelihood):
+    _summed: tuple[Grid, Moments] | None = None
+
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
 
@@ -43,7 +45,9 @@ class GridLikelihood(ColumnLikelihood):
         return type(self)(self.grid.arranged(sources, factor))
 
     def moments(self) -> Moments:
-        return self.grid.moments()
+        if self._summed is None or self._summed[0] is not self.grid:
+            self._summed = (self.grid, self.grid.moments())
+        return self._summed[1]
 
     def normal(self) -> tuple[Floats, Floats]:
         """Each class's mean and floored variance, which is 0 if the column never varies."""
@@ -122,7 +126,8 @@ class DensityLikelihood(GridLikelihood):
     def _density(self) -> Density:
         """No parameter changes it, so it outlives the settings."""
         if self._estimated is None or self._estimated[0] is not self.grid:
-            self._estimated = (self.grid, estimate_density(self.grid, *self.normal()))
+            overall = self.moments().pooled().variance()
+            self._estimated = (self.grid, estimate_density(self.grid, *self.normal(), overall))
         return self._estimated[1]
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
