@@ -16,7 +16,7 @@ from fastnb.engine.statistics.record import Record
 from fastnb.files import replacing
 
 FORMAT = "fastnb model"
-VERSION = 1
+VERSION = 2  # the newest that this release reads
 MANIFEST = "model.json"
 CHECKSUM_BYTES = 64  # the zip's comment, which ends the file: a SHA-256 of all that comes before
 MOST_MANIFEST_BYTES = 1 << 28
@@ -31,6 +31,11 @@ File = str | os.PathLike[str] | IO[bytes]
 
 class ModelFileError(ValueError):
     """A file can't be opened as a model."""
+
+
+def version_of(record: Record) -> int:
+    """The oldest format that can hold it, so that earlier releases open all that they can."""
+    return 2 if any(name.endswith("/grid/places") for name in record.arrays) else 1
 
 
 def check_version(version: Any) -> None:
@@ -49,7 +54,7 @@ def write(record: Record, file: File, least_size: int = 0) -> None:
         with replacing(file) as stream:
             return write(record, stream, least_size)
     _require_binary(file, "write")
-    contents = {"format": FORMAT, "version": VERSION, "values": record.values}
+    contents = {"format": FORMAT, "version": version_of(record), "values": record.values}
     padded_size = least_size - sum(array.nbytes for array in record.arrays.values())
     manifest = json.dumps(contents, indent=1).encode().ljust(padded_size)
     if len(manifest) > MOST_MANIFEST_BYTES:

@@ -11,6 +11,9 @@ from fastnb.engine.statistics.forms import FILE_RATIO, FREE_BYTES, memory_when_l
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.density import most_knots
 
+# For each class and cell of a grid that is saved as a list, with the arrays that weights need.
+GRID_BYTES = {"gaussian": 16, "kernel": 64, "bins": 64}
+
 
 def least_file_size(memory: float) -> int:
     """The size from which a file may take this much memory."""
@@ -40,12 +43,12 @@ def memory_of(record: Record, model: Any) -> float:
 
 
 def _of_column(column: Record, kind: str, n_classes: int) -> float:
-    if kind == "kernel":  # the estimate takes several arrays of its size
-        return (
-            40
-            * n_classes
-            * most_knots(len(column.section("grid").floats("cells", None, signed=True)))
-        )
+    if kind in GRID_BYTES:
+        grid = column.section("grid")
+        n_cells = len(grid.floats("cells", None, signed=True))
+        listed = 0 if grid.has_array("counts") else GRID_BYTES[kind] * n_cells
+        estimate = 40 * most_knots(n_cells) if kind == "kernel" else 0  # several arrays
+        return n_classes * max(listed, estimate)
     if kind in ("categorical", "text"):
         return _of_table(column, n_classes, is_dense=kind == "categorical")
     return 0

@@ -46,7 +46,7 @@ def save(model: Any, path: archive.File) -> None:
 def pickled(model: Any) -> dict[str, Any]:
     _write_state(model._state, record := Record({}, {}))
     return {
-        "version": archive.VERSION,
+        "version": archive.version_of(record),
         "attributes": {name: value for name, value in vars(model).items() if name != "_state"},
         "values": record.values,
         "arrays": record.arrays,

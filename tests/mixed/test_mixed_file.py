@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from mixed_cases import blank, random_table
+from mixed_cases import assert_same_model, blank, random_table, saved, through_file
 
+from fastnb import MixedNB
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.likelihood import MixedLikelihood
 
@@ -59,3 +60,48 @@ def test_a_missing_entry_is_refused(record):
             with pytest.raises(ValueError, match="saved model is invalid"):
                 MixedLikelihood.read(record, 3)
             entries[name] = entry
+
+
+def test_many_classes_save_small_and_lose_nothing():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(5000, 2)), np.arange(5000) % 1000
+    model = MixedNB().fit(X, y, random.random(5000))
+    assert len(saved(model)) < 2e6
+    loaded = through_file(model)
+    for own, theirs in zip(
+        *(m._state.statistics.likelihood.columns.values() for m in (model, loaded)), strict=True
+    ):
+        np.testing.assert_array_equal(own.grid.counts, theirs.grid.counts)
+    assert_same_model(loaded, model, X[:5])
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_classes", "n_values", "version"),
+    [(4000, 16, 4000, 1), (4000, 17, 4000, 2), (100_000, 100, 1000, 1)],
+)
+def test_only_a_large_and_hollow_grid_takes_format_2(n_rows, n_classes, n_values, version):
+    y = np.random.default_rng(0).integers(0, n_classes, n_rows)
+    model = MixedNB().fit(np.arange(n_rows)[:, None] % n_values / 2, y)
+    assert model.__getstate__()["version"] == version
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("places", np.flip),
+        ("places", np.negative),
+        ("places", np.zeros_like),
+        ("places", lambda places: places + 1),
+        ("places", lambda places: places[1:]),
+        ("places", lambda places: places.astype(float)),
+        ("amounts", np.negative),
+        ("amounts", np.zeros_like),
+        ("amounts", lambda amounts: amounts * np.inf),
+    ],
+)
+def test_a_damaged_list_of_cells_is_refused(name, damage):
+    record, model = Record({}, {}), MixedNB().fit(np.arange(900)[:, None] / 2, np.arange(900) // 9)
+    model._state.statistics.likelihood.write(record)
+    record.arrays[f"0/grid/{name}"] = damage(record.arrays[f"0/grid/{name}"])
+    with pytest.raises(ValueError, match="saved model is invalid"):
+        MixedLikelihood.read(record, 100)

@@ -120,6 +120,10 @@ def false_claims():
     model = fastnb.CategoricalNB().fit([[0], [9]], [0, 1])
     yield altered(model, {table: 10**8 + 2}, {"statistics/block/widths": np.array([10**8])})
     yield altered(model, {"parameters": {"min_categories": 10**8}})
+    many = {"statistics/class_weights": np.ones(20_000, np.float16)}
+    for kind in ("gaussian", "kernel", "bins"):
+        model = MixedNB(numeric=kind).fit(np.arange(4000)[:, None] / 2, np.arange(4000) % 20)
+        yield altered(model, arrays=many)
 
 
 def test_a_small_file_that_claims_gigabytes_is_refused_before_it_takes_any():
@@ -141,6 +145,8 @@ def test_a_small_file_that_claims_gigabytes_is_refused_before_it_takes_any():
         (fastnb.ComplementNB(alpha=0, norm=True), sparse.eye_array(30, 2000, format="csr")),
         (fastnb.CategoricalNB(min_categories=5000), np.arange(30)[:, None]),
         (MixedNB({0: "kernel", 1: "categorical"}), np.arange(600).reshape(-1, 2)),
+        (MixedNB(), np.arange(800).reshape(-1, 2)),
+        (MixedNB(numeric="bins"), np.arange(300)[:, None]),
         (TextNB(), [f"w{i}" for i in range(300)]),
     ],
     ids=lambda case: type(case).__name__,

@@ -1,8 +1,10 @@
 """What each release saved still opens, and answers as it did."""
 
 import datetime
+import io
 import json
 import pickle
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from numpy.testing import assert_allclose
 from write_fixtures import TEXTS, X, Y, answers_of, others
 
 import fastnb
+from fastnb.models import archive
 
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("v*/*.fastnb"))
@@ -35,9 +38,16 @@ def assert_like(found, expected):
         assert found == expected
 
 
-def test_each_format_version_has_each_model():
-    for version in range(1, fastnb.MultinomialNB().__getstate__()["version"] + 1):
-        assert {HERE / f"v{version}/{name}.fastnb" for name in MODELS} <= set(FILES)
+def test_each_model_and_each_format_version_has_a_file():
+    assert {HERE / f"v1/{name}.fastnb" for name in MODELS} <= set(FILES)
+    assert {path.parent.name for path in FILES} == {f"v{n + 1}" for n in range(archive.VERSION)}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_model_is_saved_again_in_its_own_version(path):
+    (model := opened(path)).save(file := io.BytesIO())
+    written = json.loads(zipfile.ZipFile(file).read(archive.MANIFEST))["version"]
+    assert f"v{written}" == f"v{model.__getstate__()['version']}" == path.parent.name
 
 
 @pytest.mark.parametrize("suffix", [".fastnb", ".pickle"])

@@ -1,7 +1,7 @@
 """Writes v<format version>/: saved objects, and the answers that every later release must give.
 
 Run it with a release's own code, once for each new format version or model. It keeps the files
-that are already there.
+that are already there. A model goes to the folder of the version that it is written in.
 """
 
 import datetime
@@ -103,6 +103,15 @@ def corrected():
     yield "spellings", MixedNB().fit({"time": times, "flag": flags}, Y)
 
 
+def listed_grids():
+    """As `cases`, with labels: enough classes and values that the grids are saved as lists."""
+    values = np.arange(600) ** 1.5 / 8
+    rows, probe = np.column_stack([values] * 3), [[2.0, 40.0, 900.0], [1500.0, None, 3.0]]
+    more = {"X": [[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]], "y": [7, 120]}
+    model = MixedNB(dict(enumerate(KINDS[:3])))
+    yield "mixed-listed-grids", model, rows, np.arange(600) // 5, more, probe
+
+
 def wide():
     """With enough classes and columns that its counts are kept as lists."""
     rows = np.arange(40)
@@ -132,12 +141,10 @@ def answers_of(name, value):
 
 
 def main():
-    folder = Path(__file__).parent / f"v{MultinomialNB().__getstate__()['version']}"
-    (folder / "corrected").mkdir(parents=True, exist_ok=True)
-
     def keep(name, write):
-        if not (folder / name).exists():
-            write(folder / name)
+        if not (path := Path(__file__).parent / name).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(path)
 
     def keep_pickle(name, value):
         keep(f"{name}.pickle", lambda path: path.write_bytes(pickle.dumps(value, 4)))
@@ -145,8 +152,14 @@ def main():
     def keep_answers(name, answers):
         keep(f"{name}.json", lambda path: path.write_text(json.dumps(answers) + "\n"))
 
-    for name, model, rows, more, probe in cases():
-        keep(f"{name}.fastnb", model.fit(rows, Y, WEIGHTS).save)
+    def versioned(name, model):
+        return f"v{model.__getstate__()['version']}/{name}"
+
+    fitted = [(name, model.fit(rows, Y, WEIGHTS), *rest) for name, model, rows, *rest in cases()]
+    fitted += [(name, model.fit(rows, y), *rest) for name, model, rows, y, *rest in listed_grids()]
+    for stem, model, more, probe in fitted:
+        name = versioned(stem, model)
+        keep(f"{name}.fastnb", model.save)
         keep_pickle(name, model)
         expected = {
             "probe": probe,
@@ -157,11 +170,11 @@ def main():
         }
         keep_answers(name, expected)
     for name, model in corrected():
-        keep(f"corrected/{name}.fastnb", model.save)
-        keep_pickle(f"corrected/{name}", model)
+        keep(f"v1/corrected/{name}.fastnb", model.save)
+        keep_pickle(f"v1/corrected/{name}", model)
     for name, value in others():
-        keep_pickle(name, value)
-        keep_answers(name, answers_of(name, value))
+        keep_pickle(f"v1/{name}", value)
+        keep_answers(f"v1/{name}", answers_of(name, value))
 
 
 if __name__ == "__main__":

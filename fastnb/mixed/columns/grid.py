@@ -10,6 +10,7 @@ import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
+from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
@@ -20,6 +21,8 @@ from fastnb.mixed.columns.base import count_codes
 MOST_CELLS = 4096
 EXACT = -1074  # the exponent of the step between the nearest two doubles
 LARGEST = 1e140  # past this, squares overflow
+# A grid is saved as a list of its filled cells, which takes format 2, only if that saves much.
+MOST_SAVED_WHOLE, LISTED_FILL = 1 << 16, 1 / 4
 
 
 def rounded_down(values: Array, exponent: int) -> Array:
@@ -132,7 +135,13 @@ class Grid(NamedTuple):
         return Moments(*(plane.T for plane in pooled))
 
     def write(self, record: Record) -> None:
-        record.put(exponent=self.exponent, cells=self.cells.copy(), counts=self.counts.copy())
+        record.put(exponent=self.exponent, cells=self.cells.copy())
+        size = self.counts.size
+        if size <= MOST_SAVED_WHOLE or np.count_nonzero(self.counts) >= LISTED_FILL * size:
+            record.put(counts=self.counts.copy())
+        else:
+            places = np.flatnonzero(self.counts != 0).astype(np.int64)
+            record.put(places=places, amounts=self.counts.take(places))
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> "Grid":
@@ -141,6 +150,18 @@ class Grid(NamedTuple):
         fits = len(cells) <= MOST_CELLS and (np.diff(cells) > 0).all()
         record.require(fits and (abs(cells) < 4 * LARGEST).all(), "cells", "are not a grid")
         record.require((rounded_down(cells, exponent) == cells).all(), "cells", "are off the grid")
-        counts = record.floats("counts", n_classes, len(cells))
+        counts = _read_counts(record, n_classes, len(cells))
         record.require(counts.any(axis=0).all(), "counts", "leave a cell empty")
         return cls(exponent, cells, counts)
+
+
+def _read_counts(record: Record, n_classes: int, n_cells: int) -> Floats:
+    if record.has_array("counts"):
+        return record.floats("counts", n_classes, n_cells)
+    amounts, size = record.floats("amounts", None), n_classes * n_cells
+    places = record.indices("places", size, len(amounts))
+    record.require((np.diff(places) > 0).all(), "places", "are not ascending")
+    require_memory(8 * size, f"A grid of {n_classes:,} classes by {n_cells:,} values")
+    counts = np.zeros((n_classes, n_cells))
+    counts.put(places, amounts)
+    return counts
