@@ -9,7 +9,7 @@ from fastnb.engine.inputs.spelling import twins
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.mixed.frames.column import Column, Key
-from fastnb.mixed.frames.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
+from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
 
 NUMERIC_KINDS = ("gaussian", "kernel", "bins")
 
@@ -31,6 +31,8 @@ def settle_kind(key: Key, column: Column, numeric: str) -> str | None:
     if column.is_declared:
         return "categorical"
     sort = column.sort
+    if sort == BOOLEANS:  # two values raise no doubt
+        return "categorical" if column.present().any() else None
     values, n_rows = _sample(column, np.arange(0, column.size, -(-column.size // SAMPLE_ROWS)))
     if n_rows < LEAST_ID_ROWS and column.size > SAMPLE_ROWS:  # mostly missing
         values, n_rows = _sample(column, np.flatnonzero(column.present())[:SAMPLE_ROWS])

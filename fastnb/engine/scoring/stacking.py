@@ -37,7 +37,8 @@ class Stacking:
         """What each of `terms` reads, from what each of the given terms would."""
         apart = [matrices[i] for i in self._apart]
         if self._stacked:
-            apart.append(Matrix(np.stack([matrices[i].source[:, 0] for i in self._stacked]).T))
+            columns = np.concatenate([matrices[i].source for i in self._stacked])
+            apart.append(Matrix(columns.reshape(len(self._stacked), -1).T))
         return tuple(apart)
 
 

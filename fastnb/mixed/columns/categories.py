@@ -1,6 +1,6 @@
 """A column of categories. The keys of its values are kept as words are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Self
 
@@ -22,14 +22,9 @@ from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.mixed.columns.base import (
-    ColumnLikelihood,
-    ColumnSettings,
-    Lines,
-    as_count_table,
-    count_codes,
-)
+from fastnb.mixed.columns.base import SMALL_TABLE, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import Categories
+from fastnb.mixed.columns.tally import Tally, intercepts, smooth_tallies
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import (
     EMPTY,
@@ -75,27 +70,26 @@ class CategoryLikelihood(ColumnLikelihood):
     """`declared` are the values that the column's type lists. They count in k, seen or not."""
 
     def __init__(
-        self, seen: TextLikelihood, declared: dict[str, None], spellings: Spellings
+        self, counted: Tally | TextLikelihood, declared: dict[str, None], spellings: Spellings
     ) -> None:
-        self.seen, self.declared, self.spellings = seen, declared, spellings
+        self.counted, self.declared, self.spellings = counted, declared, spellings
         self.has_new_values = False  # whether the last batch after the first brought any
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
         sort, (codes, values) = column.sort, column.categories
-        keys, terms = list(map(key_of, values)), Vocabulary()
-        numbers = terms.number_words(keys, True)
-        counts = rows = count_codes(codes, numbers, len(terms), labels)
-        if labels.weights is not None:  # a row without weight brings no value
-            rows = count_codes(
-                codes, numbers, len(terms), labels._replace(weights=np.sign(labels.weights))
-            )
-        counts[:, 0] = rows[:, 0] = 0
-        frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
-        lexicon, counted = Lexicon(terms, frequencies, column.size), as_count_table(counts)
+        keys = list(map(key_of, values))
+        tally = Tally.of(codes, keys, labels)
+        counted = tally if tally.counts.size <= SMALL_TABLE else tally.as_words()
         declared = dict.fromkeys(filter(None, keys) if column.is_declared else ())
-        seen = TextLikelihood(lexicon, MultinomialLikelihood(counted, len(terms)), {})
-        return cls(seen, declared, Spellings.of(sort, keys, values))
+        return cls(counted, declared, Spellings.of(sort, keys, values))
+
+    @property
+    def seen(self) -> TextLikelihood:
+        """The counts in the form that can change, which they keep from then on."""
+        if isinstance(self.counted, Tally):
+            self.counted = self.counted.as_words()
+        return self.counted
 
     def sort(self) -> str:
         return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
@@ -119,9 +113,9 @@ class CategoryLikelihood(ColumnLikelihood):
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
         """By the rule that settles a kind, on all the rows so far or on the later values."""
-        lexicon = self.seen.lexicon
-        if is_named or self.declared or self.sort() != STRINGS or not self.has_new_values:
+        if not self.has_new_values or is_named or self.declared or self.sort() != STRINGS:
             return None
+        lexicon = self.seen.lexicon
         newest = np.arange(len(lexicon.terms), dtype=np.int32)[1:][-JUDGED_VALUES:]
         some = [word[1:] for word in lexicon.terms.words(newest)]
         if not looks_like_text(some, lexicon.n_used, lexicon.n_documents) and (
@@ -148,7 +142,7 @@ class CategoryLikelihood(ColumnLikelihood):
             k += int(np.count_nonzero(~np.append(is_used, False)[numbers.clip(max=len(is_used))]))
 
         logs, totals = counts.smoothed(settings, counts.n_columns + 2, False), counts.table.totals
-        intercept = -np.log(np.where(totals > 0, totals + alpha * k, (alpha or 1) * max(1, k)))
+        intercept = intercepts(totals, alpha, k)
         never = np.full(len(totals), np.log(alpha or 1))
         if logs.vetoes:  # a class without values has no veto, and gives each 1 / k
             intercept, never = (
@@ -159,9 +153,10 @@ class CategoryLikelihood(ColumnLikelihood):
             table = logs.writable()[:, : logs.n_lanes]
             table[0], table[-2] = -intercept, never
             table[-1] = never if settings.unseen == "smooth" and k else -intercept
+        terms = lexicon.terms
         encoder = Categories(
-            lexicon.terms,
-            is_used,
+            lambda keys: terms.number_words(keys, False).tolist(),
+            is_used.tobytes(),
             self.declared,
             counts.n_columns,
             settings.unseen == "error",
@@ -217,6 +212,34 @@ class CategoryLikelihood(ColumnLikelihood):
             dict.fromkeys(map(keys.__getitem__, declared)),
             spellings,
         )
+
+
+def terms_of_tallies(
+    columns: Mapping[Key, ColumnLikelihood], settings: ColumnSettings
+) -> dict[Key, Term]:
+    """What `terms` would give, for the columns that are still tallies: a block for each width."""
+    blocks: dict[int, list[tuple[Key, CategoryLikelihood, Tally]]] = {}
+    for key, column in () if settings.alpha.has_zero else columns.items():
+        if isinstance(column, CategoryLikelihood) and isinstance(tally := column.counted, Tally):
+            blocks.setdefault(len(tally.numbers), []).append((key, column, tally))
+    terms: dict[Key, Term] = {}
+    for width, block in blocks.items():
+        are_declared = [bool(column.declared) for _, column, _ in block]
+        smoothed = smooth_tallies([tally for *_, tally in block], are_declared, settings)
+        layout = CodeLayout(np.array([width]))
+        for (key, column, tally), table, intercept, is_used in zip(block, *smoothed, strict=True):
+            used = is_used.tobytes()
+            encoder = Categories(
+                tally.numbers_of,
+                used,
+                column.declared,
+                width,
+                settings.unseen == "error",
+                column.spellings if column.declared or any(used) else None,
+                tally.novelty,
+            )
+            terms[key] = Lookup(table, layout, intercept, encoder=encoder)
+    return terms
 
 
 def _renamed(seen: TextLikelihood, rename: Callable[[str], str]) -> TextLikelihood:

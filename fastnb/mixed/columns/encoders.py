@@ -3,21 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.matrices import as_matrix
-from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.mixed.frames.column import Column
 from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
+
+_sampled_rows = lru_cache(4)(unfamiliar.sampled_rows)  # every column of a table asks for the same
 
 
 class ColumnEncoder(Encoder):
@@ -45,7 +47,7 @@ class Numbers(ColumnEncoder):
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         if source.size >= unfamiliar.LEAST_ROWS:
-            sample = source.numbers()[unfamiliar.sampled_rows(source.size), None]
+            sample = source.numbers()[_sampled_rows(source.size), None]
             unfamiliar.warn_if_far(sample, *self.spread(), names)
 
 
@@ -65,50 +67,51 @@ class Derived(ColumnEncoder):
 
 @dataclass
 class Categories(ColumnEncoder):
-    """The value whose key is term t of `keys` has the code t - 1.
+    """The value whose key is term t of the column has the code t - 1.
 
     A declared value that no row has had gets `width` - 1, and any other unseen one `width`.
     """
 
-    keys: Vocabulary
-    is_used: Array  # for each key that there was when the weights were made
+    terms_of: Callable[[list[str]], list[int]]  # 0 for a key that is no term
+    is_used: bytes  # for each key that there was when the weights were made
     declared: Collection[str]
     width: int
     refuses_unseen: bool
     spellings: Spellings | None  # None while the column has no values
     novelty: Callable[[], float]
 
-    def _numbers_of(self, keys: list[str]) -> Array:
-        numbers = self.keys.number_words(keys, False)
-        numbers[numbers >= len(self.is_used)] = 0
-        return numbers * self.is_used[numbers]
+    def _numbers_of(self, keys: list[str]) -> list[int]:
+        is_used, n_terms = self.is_used, len(self.is_used)
+        return [term if term < n_terms and is_used[term] else 0 for term in self.terms_of(keys)]
 
     def encode(self, source: Column) -> Matrix:
         codes, values = source.categories
         keys, own = list(map(key_of, values)), self.spellings
         if (
             own is not None
-            and source.sort != EMPTY
+            and source.sort not in (EMPTY, own.sort)
             and not own.takes(source.sort, letters_of(keys))
         ):
             source.require(own.sort)
-        code_of = self._numbers_of(keys) - 1.0
-        for at in np.flatnonzero(code_of < 0).tolist():
-            code_of[at] = self.width - (keys[at] in self.declared) if keys[at] else np.nan
+        numbers = [
+            number - 1 if number else self.width - (key in self.declared) if key else np.nan
+            for number, key in zip(self._numbers_of(keys), keys, strict=True)
+        ]
+        # The narrowest type that is exact: a long table's time goes to moving these codes.
+        dtype = np.min_scalar_type(self.width)
+        code_of = np.array(numbers, dtype if all(keys) else np.promote_types(dtype, np.float32))
         if self.refuses_unseen and (is_unseen := (code_of == self.width)[codes]).any():
             row = is_unseen.argmax()
             raise ValueError(
                 f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
             )
-        # The narrowest type that is exact: a long table's time goes to moving these codes.
-        dtype = np.min_scalar_type(self.width)
-        dtype = dtype if all(keys) else np.promote_types(dtype, np.float32)
-        return Matrix(code_of.astype(dtype).take(codes)[:, None])
+        is_in_order = numbers == list(range(len(numbers)))  # as declared values usually are
+        return Matrix((codes.astype(dtype) if is_in_order else code_of.take(codes))[:, None])
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
-        rows = unfamiliar.sampled_rows(source.size)
-        sample = matrix.source[rows, 0]
-        if self.spellings is None or not (is_unseen := sample == self.width).any():
+        rows = _sampled_rows(source.size)
+        sample = matrix.source.take(rows)
+        if self.spellings is None or not np.count_nonzero(is_unseen := sample == self.width):
             return
         (codes, values), n_present = source.categories, np.count_nonzero(sample == sample)
         respelt = [
@@ -131,5 +134,5 @@ class Categories(ColumnEncoder):
             return None
         bare = " ".join(value.split())
         forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
-        is_known = self._numbers_of(list(map(key_of, forms))) > 0
+        is_known = np.array(self._numbers_of(list(map(key_of, forms)))) > 0
         return forms[is_known.argmax()] if is_known.any() else None

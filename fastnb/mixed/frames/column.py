@@ -1,8 +1,6 @@
 """One column of the caller's table, read as numbers, categories or documents."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,22 +10,28 @@ from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.kernels.read.labels import number_objects, number_values
-from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, sort_of
+from fastnb.mixed.frames.arrow_types import reading_of
+from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
 from fastnb.text.corpus import Corpus, whole
 
 Key = str | int  # a column's name, or its position if the table has no names
 
 
-@contextmanager
-def naming(key: Key) -> Iterator[None]:
-    """Put the column's name in any error."""
-    try:
-        yield
-    except ValueError as error:
-        name = repr(shown(key, 80) if isinstance(key, str) else key)
-        if isinstance(error, NotLearnt):
-            raise NotLearnt(f"in column {name}, {error.evidence}") from None
-        raise ValueError(f"Column {name}: {error}") from None
+class naming:  # as a generator it took four times as long, for every column of every call
+    """A context that puts the column's name in any error."""
+
+    def __init__(self, key: Key) -> None:
+        self.key = key
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ValueError):
+            name = repr(shown(self.key, 80) if isinstance(self.key, str) else self.key)
+            if isinstance(error, NotLearnt):
+                raise NotLearnt(f"in column {name}, {error.evidence}") from None
+            raise ValueError(f"Column {name}: {error}") from None
 
 
 class Column(ABC):
@@ -78,7 +82,7 @@ class Column(ABC):
         if self.sort not in (NUMBERS, BOOLEANS):
             return np.full(self.size, np.nan)
         numbers = self._numbers()
-        if numbers.dtype.kind == "f" and np.isinf(numbers).any():
+        if numbers.dtype.kind == "f" and np.count_nonzero(np.isinf(numbers)):
             raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
         return numbers
 
@@ -95,7 +99,9 @@ class ArrayColumn(Column):
             array = array.astype(object)
         if array.dtype.kind not in "biufUO":
             raise ValueError(f"it holds {array.dtype} values, which are no numbers or strings.")
-        self.array, self.size = np.require(array, array.dtype.newbyteorder("="), "A"), len(array)
+        if not (array.dtype.isnative and array.flags.aligned):
+            array = array.astype(array.dtype.newbyteorder("="))
+        self.array, self.size = array, len(array)
 
     @cached_property
     def _has_plain_numbers(self) -> bool:
@@ -153,40 +159,51 @@ class ArrayColumn(Column):
         return self.array
 
 
+class CodedColumn(Column):
+    """Declared strings, given as their codes. The last value is None if any row is missing."""
+
+    is_declared = True
+
+    def __init__(self, codes: Codes, values: list[str | None]) -> None:
+        self.codes, self.values, self.size = codes, values, len(codes)
+
+    @property
+    def sort(self) -> str:
+        return STRINGS
+
+    @property
+    def categories(self) -> tuple[Codes, list[Any]]:
+        return self.codes, self.values
+
+    def take(self, rows: Array) -> Column:
+        return CodedColumn(self.codes[rows], self.values)
+
+    def _numbers(self) -> Array:
+        return np.full(self.size, np.nan)
+
+    def _documents(self) -> Any:
+        return np.array(self.values, object)[self.codes]
+
+
 class ArrowColumn(Column):
     def __init__(self, array: Any) -> None:
-        import pyarrow as pa
+        self.is_declared, self.type, wanted, self._sort = reading_of(array.type)
+        self.array, self.size = array if wanted is None else array.cast(wanted), len(array)
 
-        self.is_declared = pa.types.is_dictionary(array.type)
-        self.type = array.type.value_type if self.is_declared else array.type
-        # Few of Arrow's functions take views or half floats, and narrow indices may overflow when
-        # the dictionaries of several chunks are joined.
-        wider = (pa.string_view(), pa.large_string()), (pa.float16(), pa.float32())
-        self.type = next((to for old, to in wider if old == self.type), self.type)
-        wanted = pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
-        self.array, self.size = array if array.type == wanted else array.cast(wanted), len(array)
-
-    @cached_property
+    @property
     def sort(self) -> str:
-        from pyarrow import types
-
-        for sort, *tests in (
-            (NUMBERS, types.is_integer, types.is_floating, types.is_decimal),
-            (STRINGS, types.is_string, types.is_large_string),
-            (BOOLEANS, types.is_boolean),
-            (TIMES, types.is_temporal),
-            (EMPTY, types.is_null),
-        ):
-            if any(test(self.type) for test in tests):
-                return sort
-        raise ValueError(f"it holds {self.type} values, which are no numbers, strings or dates.")
+        if self._sort is None:
+            raise ValueError(
+                f"it holds {self.type} values, which are no numbers, strings or dates."
+            )
+        return self._sort
 
     @cached_property
     def categories(self) -> tuple[Codes, list[Any]]:
         if self.sort == EMPTY:
             return np.zeros(self.size, np.int32), [None]
         encoded = self.array if self.is_declared else self.array.dictionary_encode()
-        if hasattr(encoded, "chunks"):
+        if hasattr(encoded, "num_chunks"):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
         values = encoded.dictionary.to_pylist()
         if encoded.null_count:

@@ -13,7 +13,7 @@ from fastnb.engine.inputs.matrices import is_sparse, require_cells
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
-from fastnb.mixed.frames.column import ArrayColumn, ArrowColumn, Column, Key, naming
+from fastnb.mixed.frames.column import ArrayColumn, ArrowColumn, CodedColumn, Column, Key, naming
 
 
 class Frame:
@@ -122,15 +122,15 @@ def _as_array(values: Any) -> Array:
 def _from_columns(columns: Mapping[Any, Any]) -> Frame:
     cells = [v if _is_series(v) else _as_array(v) for v in columns.values()]
     for name, values in zip(columns, cells, strict=True):
-        with naming(name):
-            if getattr(values, "ndim", 1) != 1 or len(values) != len(cells[0]):
+        if getattr(values, "ndim", 1) != 1 or len(values) != len(cells[0]):
+            with naming(name):
                 raise ValueError("each column must be a list, and all of one length.")
     shape = (len(cells[0]) if cells else 0, len(cells))
     return Frame(shape, Header.of_keys(columns), lambda j: _as_column(cells[j]))
 
 
 def _is_series(values: Any) -> bool:
-    return any(hasattr(values, name) for name in ("isna", "to_arrow", "null_count"))
+    return hasattr(values, "isna") or hasattr(values, "to_arrow") or hasattr(values, "null_count")
 
 
 def _as_column(values: Any) -> Column:
@@ -142,10 +142,17 @@ def _as_column(values: Any) -> Column:
 
 
 def _from_pandas(series: Any) -> Column:
-    if isinstance(series.dtype, np.dtype) or hasattr(series.dtype, "fill_value"):  # or sparse
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) or hasattr(dtype, "fill_value"):  # or sparse
         return ArrayColumn(np.asarray(series))
+    categories = getattr(dtype, "categories", None)
+    if categories is not None and categories.inferred_type == "string":
+        # By way of Arrow, a short column takes several times as long.
+        codes, values = getattr(series, "array", series).codes.astype(np.int32), categories.tolist()
+        if np.count_nonzero(is_missing := codes < 0):
+            codes[is_missing], values = len(values), [*values, None]
+        return CodedColumn(codes, values)
     pyarrow = require("pyarrow", "tables", "Reading a pandas table")
-    categories = getattr(series.dtype, "categories", None)
     if categories is not None and categories.inferred_type in ("interval", "period"):
         series = getattr(series, "cat", series).rename_categories(str)  # as from pandas.cut
     return ArrowColumn(pyarrow.array(series))
