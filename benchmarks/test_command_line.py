@@ -1,7 +1,7 @@
-"""The command line, against pandas.read_csv + OrdinalEncoder + CategoricalNB + GaussianNB.
+"""The command line, against the quickest reader and encoder + CategoricalNB + GaussianNB.
 
 The file has five columns of numbers, five of strings and a string label. Each contender is a new
-process that reads the file and saves a model. The peer needs 8 times the file's size in memory.
+process that reads the file and saves a model. The peer needs up to 8 times its size in memory.
 """
 
 import pickle
@@ -18,26 +18,15 @@ import pytest
 
 import fastnb
 from benchmarks import checks
+from benchmarks.assembled import quickest
 from benchmarks.peers import FASTNB
 from benchmarks.workloads import SCALE
 
 FILE_BYTES, BLOCK_ROWS = 2e9 * SCALE, max(1000, int(100_000 * SCALE))
-PEER = "pandas + scikit-learn"
+PEER = "scikit-learn"
 COMMAND = [sys.executable, "-m", "fastnb"]
 
-PEER_SCRIPT = """
-import pickle, sys
-import pandas as pd
-from sklearn.naive_bayes import CategoricalNB, GaussianNB
-from sklearn.preprocessing import OrdinalEncoder
-
-X = pd.read_csv(sys.argv[1])
-y, numbers, encoder = X.pop("label"), X.select_dtypes("number"), OrdinalEncoder()
-categorical = CategoricalNB().fit(encoder.fit_transform(X.drop(columns=numbers.columns)), y)
-gaussian = GaussianNB(var_smoothing=0).fit(numbers, y)
-with open(sys.argv[2], "wb") as file:
-    pickle.dump((encoder, categorical, gaussian), file)
-"""
+PEER_SCRIPT = "import sys, benchmarks.assembled as peer; peer.train(*sys.argv[1:])"
 # A child's peak starts from its parent's size, so a small process has to stand between.
 PEAK_SCRIPT = """
 import resource, subprocess, sys
@@ -46,8 +35,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def output_of(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+def output_of(*command, cwd=None):
+    return subprocess.run(command, check=True, cwd=cwd, stdout=subprocess.PIPE).stdout
 
 
 def block(random):
@@ -88,21 +77,21 @@ def size_of(path):
 def test_train(race, folder):
     path = folder / "whole.csv"
 
-    def same_scores(*_):
-        encoder, categorical, gaussian = pickle.loads((folder / "peer").read_bytes())
-        X = pd.read_csv(path, nrows=1000)
-        codes = encoder.transform(X[encoder.feature_names_in_])
-        expected = categorical.predict_joint_log_proba(codes) - categorical.class_log_prior_
-        expected += gaussian.predict_joint_log_proba(X[gaussian.feature_names_in_])
-        model = fastnb.load(path.with_suffix(".fastnb"))
-        np.testing.assert_array_equal(model.class_count_, gaussian.class_count_)
-        checks.close()(model.predict_joint_log_proba(X), expected)
+    def peer(encoder):
+        command = (sys.executable, "-c", PEER_SCRIPT, encoder, path, folder / "peer")
+        return output_of(*command, cwd=Path(__file__).parents[1])
 
-    calls = {
-        FASTNB: lambda: output_of(*training(path)),
-        PEER: lambda: output_of(sys.executable, "-c", PEER_SCRIPT, path, folder / "peer"),
-    }
-    race(f"train, CSV of {size_of(path)}", calls, check=same_scores, first=5, baseline=PEER)
+    def same_scores(*_):
+        expected, labels = pickle.loads((folder / "peer").read_bytes())
+        model = fastnb.load(path.with_suffix(".fastnb"))
+        assert model.classes_.tolist() == labels.tolist()
+        np.testing.assert_array_equal(model.class_count_, expected.gaussian.class_count_)
+        checks.same_scores(pd.read_csv(path, nrows=1000).drop(columns="label"))(model, expected)
+
+    encoder = quickest(peer, rounds=1)
+    calls = {FASTNB: lambda: output_of(*training(path)), PEER: lambda: peer(encoder)}
+    name = f"train, CSV of {size_of(path)}; peer with {encoder}"
+    race(name, calls, check=same_scores, first=5, baseline=PEER)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")

@@ -1,4 +1,4 @@
-"""Mixed tables, against OrdinalEncoder + CategoricalNB + GaussianNB.
+"""Mixed tables, against the quickest encoder + CategoricalNB + GaussianNB.
 
 The table has five columns of numbers and five of strings, and three classes.
 """
@@ -7,36 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from sklearn.naive_bayes import CategoricalNB, GaussianNB
-from sklearn.preprocessing import OrdinalEncoder
 
 from benchmarks import checks
+from benchmarks.assembled import ENCODERS, Assembled, quickest
 from benchmarks.peers import FASTNB, SKLEARN
 from benchmarks.workloads import SCALE
 from fastnb import MixedNB
 
 N_ROWS, BATCH_ROWS = max(1000, int(1_000_000 * SCALE)), 100_000
-
-
-class Assembled:
-    """What a user of scikit-learn builds for such a table."""
-
-    def fit(self, X, y):
-        self.numeric = X.select_dtypes("number").columns
-        self.encoder = OrdinalEncoder()
-        codes = self.encoder.fit_transform(X.drop(columns=self.numeric))
-        self.categorical = CategoricalNB().fit(codes, y)
-        self.gaussian = GaussianNB(var_smoothing=0).fit(X[self.numeric], y)
-        return self
-
-    def predict_joint_log_proba(self, X):
-        codes = self.encoder.transform(X.drop(columns=self.numeric))
-        scores = self.categorical.predict_joint_log_proba(codes)
-        scores += self.gaussian.predict_joint_log_proba(X[self.numeric])
-        return scores - self.categorical.class_log_prior_  # both have added it
-
-    def predict(self, X):
-        return self.gaussian.classes_[self.predict_joint_log_proba(X).argmax(axis=1)]
 
 
 @pytest.fixture(scope="module")
@@ -51,20 +29,31 @@ def table():
     return pd.DataFrame(columns), y
 
 
-def test_fit(race, table):
+@pytest.fixture(scope="module")
+def encoder(table):
+    """The quickest to fit with."""
+    return quickest(lambda encoder: Assembled(encoder).fit(*table))
+
+
+def test_fit(race, table, encoder):
     X, y = table
-    calls = {FASTNB: lambda: MixedNB().fit(X, y), SKLEARN: lambda: Assembled().fit(X, y)}
-    race(f"fit, pandas, {N_ROWS:,} rows", calls, check=checks.same_scores(X[:1000]), first=10)
+    calls = {FASTNB: lambda: MixedNB().fit(X, y), SKLEARN: lambda: Assembled(encoder).fit(X, y)}
+    name = f"fit, pandas, {N_ROWS:,} rows; peer with {encoder}"
+    race(name, calls, check=checks.same_scores(X[:1000]), first=10)
 
 
 def test_predict(race, table):
     X, y = table
-    ours, theirs = MixedNB().fit(X, y), Assembled().fit(X, y)
-    calls = {FASTNB: lambda: ours.predict(X), SKLEARN: lambda: theirs.predict(X)}
-    race(f"predict, pandas, {N_ROWS:,} rows", calls, check=checks.same_labels(), first=10)
+    ours, peers = MixedNB().fit(X, y), {name: Assembled(name).fit(X, y) for name in ENCODERS}
+    for peer in peers.values():
+        checks.same_scores(X[-1000:])(ours, peer)
+    encoder = quickest(lambda encoder: peers[encoder].predict(X))
+    calls = {FASTNB: lambda: ours.predict(X), SKLEARN: lambda: peers[encoder].predict(X)}
+    name = f"predict, pandas, {N_ROWS:,} rows; peer with {encoder}"
+    race(name, calls, check=checks.same_labels(), first=10)
 
 
-def test_stream(race, table):
+def test_stream(race, table, encoder):
     X, y = table
     arrow = pa.table(X)
 
@@ -74,6 +63,6 @@ def test_stream(race, table):
             model.partial_fit(arrow.slice(start, BATCH_ROWS), y[start : start + BATCH_ROWS])
         return model
 
-    calls = {FASTNB: stream, SKLEARN: lambda: Assembled().fit(X, y)}
-    name = f"partial_fit, Arrow batches of {BATCH_ROWS:,} rows, against one fit"
+    calls = {FASTNB: stream, SKLEARN: lambda: Assembled(encoder).fit(X, y)}
+    name = f"partial_fit, Arrow batches of {BATCH_ROWS:,} rows, against one fit with {encoder}"
     race(name, calls, check=checks.same_scores(X[:1000]))
