@@ -73,16 +73,26 @@ def test_pandas_categories_read_as_arrow_reads_them(kind):
     assert_array_equal(own.predict_proba(X), arrow.predict_proba(pa.table(X)))
 
 
-@pytest.mark.parametrize("weights", [None, np.arange(50) / 4])
-def test_pairs_are_counted_as_by_numpy(weights):
-    codes, classes = np.random.default_rng(0).integers(0, 4, (50, 2), np.int32).T
-    cell_of, expected = np.array([2, 0, 2, 1], np.intp), np.zeros((4, 3))
+@pytest.mark.parametrize("n_classes", [4, 64, 65])
+@pytest.mark.parametrize("weights", [None, np.arange(501) / 4])
+def test_pairs_are_counted_as_by_numpy(weights, n_classes):
+    codes, classes = np.random.default_rng(0).integers(0, [4, n_classes], (501, 2), np.int32).T
+    cell_of, expected = np.array([2, 0, 2, 1], np.intp), np.zeros((n_classes, 3))
     np.add.at(expected, (classes, cell_of[codes]), 1 if weights is None else weights)
-    count_pairs(codes, cell_of, classes, weights, found := np.zeros((4, 3)))
+    count_pairs(codes, cell_of, classes, weights, found := np.zeros_like(expected))
     assert_array_equal(found, expected)
 
 
+@pytest.mark.parametrize("weights", [None, np.ones(1)])
 @pytest.mark.parametrize(("code", "cell", "label"), [(1, 0, 0), (-1, 0, 0), (0, 2, 0), (0, 0, 2)])
-def test_a_pair_outside_the_table_is_refused(code, cell, label):
-    with pytest.raises(ValueError, match="row 0 has a code"):
-        count_pairs(np.int32([code]), np.intp([cell]), np.int32([label]), None, np.zeros((2, 2)))
+def test_a_pair_outside_the_table_is_refused(code, cell, label, weights):
+    with pytest.raises(ValueError, match=r"row 0 has a code|has no cell"):
+        count_pairs(np.int32([code]), np.intp([cell]), np.int32([label]), weights, np.zeros((2, 2)))
+
+
+def test_columns_of_the_same_values_keep_their_own_spellings():
+    first = {"a": ["true", "false"], "b": ["true", "false"]}
+    model = MixedNB().fit(first, [0, 1]).partial_fit(first | {"a": ["TRUE", "FALSE"]}, [0, 1])
+    assert list(model.tables().frequency["a"]) == ["FALSE", "TRUE"]
+    assert list(model.tables().frequency["b"]) == ["false", "true"]
+    assert list(MixedNB().fit(first, [0, 1]).tables().frequency["a"]) == ["false", "true"]

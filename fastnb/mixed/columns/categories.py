@@ -26,12 +26,12 @@ from fastnb.mixed.columns.base import SMALL_TABLE, ColumnLikelihood, ColumnSetti
 from fastnb.mixed.columns.encoders import Categories
 from fastnb.mixed.columns.tally import Tally, intercepts, smooth_tallies
 from fastnb.mixed.frames.column import Column, Key
+from fastnb.mixed.frames.listing import listing_of
 from fastnb.mixed.frames.values import (
     EMPTY,
     SORTS,
     STRINGS,
     Spellings,
-    key_of,
     key_of_term,
 )
 from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
@@ -78,11 +78,10 @@ class CategoryLikelihood(ColumnLikelihood):
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
         sort, (codes, values) = column.sort, column.categories
-        keys = list(map(key_of, values))
-        tally = Tally.of(codes, keys, labels)
+        listing = listing_of(values)
+        tally = Tally.of(codes, listing, labels)
         counted = tally if tally.counts.size <= SMALL_TABLE else tally.as_words()
-        declared = dict.fromkeys(filter(None, keys) if column.is_declared else ())
-        return cls(counted, declared, Spellings.of(sort, keys, values))
+        return cls(counted, listing.present if column.is_declared else {}, listing.spellings(sort))
 
     @property
     def seen(self) -> TextLikelihood:

@@ -14,6 +14,7 @@ from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.mixed.frames.column import Column
+from fastnb.mixed.frames.listing import listing_of
 from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
@@ -86,7 +87,7 @@ class Categories(ColumnEncoder):
 
     def encode(self, source: Column) -> Matrix:
         codes, values = source.categories
-        keys, own = list(map(key_of, values)), self.spellings
+        keys, own = listing_of(values).keys, self.spellings
         if (
             own is not None
             and source.sort not in (EMPTY, own.sort)

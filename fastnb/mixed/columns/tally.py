@@ -15,6 +15,7 @@ from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.statistics.table import CountTable
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.mixed.columns.base import ColumnSettings, count_codes
+from fastnb.mixed.frames.listing import Listing
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
 
@@ -26,14 +27,13 @@ class Tally(NamedTuple):
     n_rows: int
 
     @classmethod
-    def of(cls, codes: Codes, keys: list[str], labels: Labels) -> "Tally":
-        numbers = {"": 0}
-        cell_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+    def of(cls, codes: Codes, listing: Listing, labels: Labels) -> "Tally":
+        numbers, cell_of = listing.numbers, listing.number_of_code
         counts = rows = count_codes(codes, cell_of, len(numbers), labels)
         if labels.weights is not None:  # a row without weight brings no value
             signs = labels._replace(weights=np.sign(labels.weights))
             rows = count_codes(codes, cell_of, len(numbers), signs)
-        if not all(keys):
+        if not all(listing.keys):
             counts[:, 0] = rows[:, 0] = 0
         return cls(numbers, counts, rows, len(codes))
 

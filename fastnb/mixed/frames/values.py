@@ -7,7 +7,6 @@ that spells a number, truth value or time has that value's key, since a file may
 import datetime
 import re
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -19,7 +18,6 @@ from fastnb.engine.statistics.journal import Journal
 NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
 SORTS = {sort[0]: sort for sort in (NUMBERS, STRINGS, BOOLEANS, TIMES)}
 
-SHORT = 5  # characters, as in "false"
 _CLOCK = r"\d\d:\d\d:\d\d(?:\.\d+)?"
 # Codes such as 007 and versions such as 1.10 stay as they are written.
 SPELLING = re.compile(
@@ -58,7 +56,8 @@ def key_of(value: Any) -> str:
     """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
     sort = sort_of(value)
     if sort == STRINGS:
-        return (_key_of_short if len(value) <= SHORT else _key_of_string)(str.__str__(value))
+        spelt = SPELLING.fullmatch(value)
+        return (spelt and _key_of_spelling(spelt)) or "s" + str.__str__(value)
     if sort == NUMBERS:
         if abs(value) == np.inf:
             raise ValueError("it contains infinity.")
@@ -66,15 +65,6 @@ def key_of(value: Any) -> str:
     if sort == TIMES:
         return "t" + _time_as_text(value)
     return "" if sort == EMPTY else f"b{value}"
-
-
-def _key_of_string(text: str) -> str:
-    spelt = SPELLING.fullmatch(text)
-    return (spelt and _key_of_spelling(spelt)) or "s" + text
-
-
-# The columns of a wide table, and the batches of a stream, repeat the same few codes.
-_key_of_short = lru_cache(256)(_key_of_string)
 
 
 def key_of_term(term: str) -> str:
@@ -117,7 +107,7 @@ class Spellings(NamedTuple):
         return self._replace(letters=self.letters | other.letters)
 
     def copy(self) -> "Spellings":
-        return self._replace(written=dict(self.written))
+        return Spellings(self.sort, self.letters, dict(self.written))
 
     def term_of(self, key: str) -> str:
         return self.sort[0] + self.written.get(key, key[1:])
