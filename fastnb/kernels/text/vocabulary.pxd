@@ -3,29 +3,33 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from fastnb.kernels.system.buffer cimport Buffer
 
 cdef enum:
-    PADDING = 8  # this many bytes may be read past the end of a word
+    PADDING = 12  # this many bytes may be read past the end of a word
 
 cdef struct Span:
     const char* start
     Py_ssize_t size
 
-cdef struct Slot:
-    uint64_t key  # the word itself if it has at most eight bytes, else its hash
-    uint32_t size
-    int32_t number  # 0 in an empty slot
+# Twelve bytes: a short word, zeros, and its size in the last; or a long word's hash, and ones.
+cdef struct Key:
+    uint64_t head
+    uint32_t tail
 
 
 cdef class Vocabulary:
-    cdef Slot* slots
+    cdef int32_t* slots  # each a word's number, or 0
     cdef uint64_t mask
+    cdef int shift  # of a hash, to leave a slot's index
     cdef uint64_t secrets[3]
-    cdef Buffer text, bounds
+    cdef Buffer text, bounds, keys
     cdef Py_ssize_t size
 
     cdef bint number_spans(
         self, const Span* spans, Py_ssize_t n, bint add, int32_t* numbers
     ) noexcept nogil
-    cdef bint append(self, Slot* slot, uint64_t key, Span word) noexcept nogil
+    cdef bint number_rest(
+        self, const Span* spans, const int32_t* rest, Py_ssize_t n, bint add, int32_t* numbers
+    ) noexcept nogil
+    cdef bint append(self, Span word, Key key) noexcept nogil
     cdef bint resize(self, uint64_t n_slots) noexcept nogil
 
 

@@ -1,12 +1,15 @@
-"""Numbers words, held as UTF-8 in one flat open-addressing table.
+"""Numbers words, held as UTF-8, through one flat open-addressing table.
+
+A slot holds only a number, and keys are stored by number. So the table is small, and the keys of
+common words, which arrive early, share cache lines.
 
 The hash is keyed with secrets drawn for each table, so no list of words collides on purpose. Words
 are numbered in order of arrival, so no result depends on those secrets.
 """
 
-from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport INT32_MAX, uint8_t
+from libc.stdint cimport INT32_MAX, UINT32_MAX, uint8_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memset
 
@@ -23,42 +26,75 @@ cdef extern from *:
     #ifdef _MSC_VER
     #include <intrin.h>
     static inline uint64_t fold_product(uint64_t a, uint64_t b) { return a * b ^ __umulh(a, b); }
+    static inline int lowest_bit(uint64_t a) {
+        unsigned long at;
+        _BitScanForward64(&at, a);
+        return (int)at;
+    }
     #else
     static inline uint64_t fold_product(uint64_t a, uint64_t b) {
         return a * b ^ (uint64_t)((unsigned __int128)a * b >> 64);
     }
+    #define lowest_bit __builtin_ctzll
     #endif
     """
     uint64_t fold_product(uint64_t a, uint64_t b) nogil
+    int lowest_bit(uint64_t a) nogil
 
 cdef enum:
-    GROUP = 128  # words hashed, and their slots prefetched, before any is looked up
+    GROUP = 256  # words hashed, and their slots prefetched, before any is looked up
+    AHEAD = 16  # words whose slots are on their way while the table grows
+    SLOTS_A_WORD = 3  # at least
+    SHORT = 11  # a word of up to this many bytes is its own key
 
 cdef struct Ranked:
     Span word
     int32_t number
 
-cdef uint64_t first_bytes[9]
+# By a word's size: which bytes of a key are the word's, and the key's last byte. They are filled
+# bytewise, and so suit either byte order. The last entry makes a key that no word has.
+cdef Key own_bytes[SHORT + 2]
+cdef Key size_byte[SHORT + 2]
 cdef int n_bytes
-for n_bytes in range(9):
-    memset(&first_bytes[n_bytes], 0xFF, n_bytes)
+for n_bytes in range(SHORT + 2):
+    memset(&own_bytes[n_bytes], 0xFF, n_bytes if n_bytes <= SHORT else 0)
+    (<uint8_t*>&size_byte[n_bytes])[SHORT] = n_bytes
 
 
-cdef inline uint64_t key_of(Span word, const uint64_t* secrets) noexcept nogil:
-    cdef uint64_t key, piece
-    cdef Py_ssize_t at = 8
-    memcpy(&key, word.start, 8)
-    if word.size <= 8:
-        return key & first_bytes[word.size]
+cdef inline Key short_key(Span word) noexcept nogil:
+    """The key of a short word. It is zeros for word 0, and so matches at an empty slot."""
+    cdef uint64_t head
+    cdef uint32_t tail
+    cdef Py_ssize_t size = min(word.size, SHORT + 1)
+    memcpy(&head, word.start, 8)
+    memcpy(&tail, word.start + 8, 4)
+    return Key(head & own_bytes[size].head, tail & own_bytes[size].tail | size_byte[size].tail)
+
+
+cdef inline Key key_of(Span word, const uint64_t* secrets) noexcept nogil:
+    cdef uint64_t piece, mixed = word.size
+    cdef Py_ssize_t at = 0
+    if word.size <= SHORT:
+        return short_key(word)
     while at < word.size:
         memcpy(&piece, word.start + min(at, word.size - 8), 8)
-        key = fold_product(key ^ secrets[0], piece ^ secrets[1])
+        mixed = fold_product(mixed ^ secrets[0], piece ^ secrets[1])
         at += 8
-    return key
+    return Key(mixed, UINT32_MAX)
 
 
-cdef inline uint64_t home_of(uint64_t key, uint64_t size, const uint64_t* secrets) noexcept nogil:
-    return fold_product(fold_product(key ^ secrets[1], size ^ secrets[2]), secrets[0])
+cdef inline uint64_t hash_of(Key key, const uint64_t* secrets) noexcept nogil:
+    """Its top bits pick the slot. The fold keeps a regular series of keys from forming runs."""
+    cdef uint64_t mixed = key.head * secrets[1] + key.tail * secrets[2]
+    return (mixed ^ mixed >> 32) * secrets[0]
+
+
+cdef inline bint keys_differ(const Key* a, const Key* b) noexcept nogil:
+    return ((a.head ^ b.head) | (a.tail ^ b.tail)) != 0
+
+
+cdef inline bint are_equal(Span a, Span b) noexcept nogil:
+    return a.size == b.size and memcmp(a.start, b.start, a.size) == 0
 
 
 cdef int alphabetically(const void* left, const void* right) noexcept nogil:
@@ -76,15 +112,22 @@ cdef class Vocabulary:
     def __cinit__(self):
         cdef bytes secrets = os.urandom(sizeof(self.secrets))
         memcpy(self.secrets, <const char*>secrets, sizeof(self.secrets))
-        if not (self.resize(64) and reserve(&self.text, PADDING) and reserve(&self.bounds, 16)):
+        for i in range(3):
+            self.secrets[i] |= 1  # an odd factor loses no bits
+        if not (
+            self.resize(64) and reserve(&self.text, PADDING) and reserve(&self.bounds, 16)
+            and reserve(&self.keys, sizeof(Key))
+        ):
             raise MemoryError("Could not allocate a vocabulary.")
         memset(self.bounds.data, 0, 16)
+        memset(self.keys.data, 0, sizeof(Key))
         self.size = 1
 
     def __dealloc__(self):
         PyMem_RawFree(self.slots)
         PyMem_RawFree(self.text.data)
         PyMem_RawFree(self.bounds.data)
+        PyMem_RawFree(self.keys.data)
 
     def __len__(self):
         return self.size
@@ -92,65 +135,117 @@ cdef class Vocabulary:
     cdef bint number_spans(
         self, const Span* spans, Py_ssize_t n, bint add, int32_t* numbers
     ) noexcept nogil:
-        """Write each word's number, adding new words if asked; False if memory ran out."""
-        cdef uint64_t keys[GROUP]
+        """Write each word's number, adding new words if asked; False if memory ran out.
+
+        Most words are short, known and in the first slot tried. Those are settled without a
+        branch, so that their loads overlap, and the rest are set aside.
+        """
+        cdef Key keys[GROUP]
         cdef uint64_t homes[GROUP]
-        cdef uint64_t at
-        cdef Py_ssize_t i, size
-        cdef Slot* slot
+        cdef int32_t rest[GROUP]
+        cdef uint64_t secrets[3]
+        cdef uint64_t missed
+        cdef int shift
+        cdef Py_ssize_t i, first, size, n_rest
+        cdef const int32_t* slots
+        cdef const Key* known
+        memcpy(secrets, self.secrets, sizeof(secrets))
         while n > 0:
-            size = min(n, GROUP)
-            if add and 2 * <uint64_t>(self.size + size) > self.mask:
-                if not self.resize(max(2 * (self.mask + 1), <uint64_t>(8 * GROUP))):
-                    return False
+            size, n_rest, first = min(n, GROUP), 0, 0
+            slots, shift, known = self.slots, self.shift, <const Key*>self.keys.data
             for i in range(size):
-                keys[i] = key_of(spans[i], self.secrets)
-                homes[i] = home_of(keys[i], spans[i].size, self.secrets) & self.mask
-                prefetch(self.slots + homes[i])
+                keys[i] = short_key(spans[i])
+                homes[i] = hash_of(keys[i], secrets) >> shift
+                prefetch(slots + homes[i])
             for i in range(size):
-                at = homes[i]
-                slot = self.slots + at
-                while slot.number and not (
-                    slot.key == keys[i] and slot.size == spans[i].size and (
-                        slot.size <= 8
-                        or memcmp(word_at(self, slot.number).start, spans[i].start, slot.size) == 0
-                    )
-                ):
-                    at = (at + 1) & self.mask
-                    slot = self.slots + at
-                if add and not slot.number and spans[i].size:
-                    if not self.append(slot, keys[i], spans[i]):
-                        return False
-                numbers[i] = slot.number
+                numbers[i] = slots[homes[i]]
+                prefetch(known + numbers[i])
+            while first < size:
+                missed = 0
+                for i in range(min(first + 64, size) - 1, first - 1, -1):
+                    missed = 2 * missed + keys_differ(known + numbers[i], &keys[i])
+                while missed:
+                    rest[n_rest] = <int32_t>(first + lowest_bit(missed))
+                    missed, n_rest = missed & (missed - 1), n_rest + 1
+                first += 64
+            if not self.number_rest(spans, rest, n_rest, add, numbers):
+                return False
             spans, numbers, n = spans + size, numbers + size, n - size
         return True
 
-    cdef bint append(self, Slot* slot, uint64_t key, Span word) noexcept nogil:
+    cdef bint number_rest(
+        self, const Span* spans, const int32_t* rest, Py_ssize_t n, bint add, int32_t* numbers
+    ) noexcept nogil:
+        """Likewise for any words, up to a group of them: those at the positions `rest`."""
+        cdef Key keys[GROUP]
+        cdef uint64_t homes[GROUP]
+        cdef uint64_t at, n_slots = self.mask + 1
+        cdef Py_ssize_t i
+        cdef int32_t number
+        cdef Span word
+        while add and n_slots <= SLOTS_A_WORD * <uint64_t>(self.size + n):
+            n_slots *= 2
+        if n_slots > self.mask + 1 and not self.resize(n_slots):
+            return False
+        for i in range(n):
+            keys[i] = key_of(spans[rest[i]], self.secrets)
+            homes[i] = hash_of(keys[i], self.secrets) >> self.shift
+            prefetch(self.slots + homes[i])
+        for i in range(n):
+            prefetch(<const Key*>self.keys.data + self.slots[homes[i]])
+            prefetch(<const Key*>self.keys.data + self.slots[(homes[i] + 1) & self.mask])
+        for i in range(n):
+            at, word = homes[i], spans[rest[i]]
+            number = self.slots[at]
+            while number and (
+                keys_differ(<const Key*>self.keys.data + number, &keys[i])
+                or (word.size > SHORT and not are_equal(word_at(self, number), word))
+            ):
+                at = (at + 1) & self.mask
+                number = self.slots[at]
+            if add and not number and word.size:
+                number = <int32_t>self.size
+                if not self.append(word, keys[i]):
+                    return False
+                self.slots[at] = number
+            numbers[rest[i]] = number
+        return True
+
+    cdef bint append(self, Span word, Key key) noexcept nogil:
         cdef int64_t used = (<int64_t*>self.bounds.data)[self.size]
         if self.size == INT32_MAX or word.size > INT32_MAX or not (
             reserve(&self.text, used + word.size + PADDING)
             and reserve(&self.bounds, (self.size + 2) * <Py_ssize_t>sizeof(int64_t))
+            and reserve(&self.keys, (self.size + 1) * <Py_ssize_t>sizeof(Key))
         ):
             return False
-        memcpy(self.text.data + used, word.start, word.size)
-        slot[0] = Slot(key, <uint32_t>word.size, <int32_t>self.size)
+        memcpy(self.text.data + used, word.start, PADDING)  # a fixed size needs no call
+        if word.size > PADDING:
+            memcpy(self.text.data + used, word.start, word.size)
+        (<Key*>self.keys.data)[self.size] = key
         self.size += 1
         (<int64_t*>self.bounds.data)[self.size] = used + word.size
         return True
 
     cdef bint resize(self, uint64_t n_slots) noexcept nogil:
-        cdef Slot* slots = <Slot*>PyMem_RawCalloc(n_slots, sizeof(Slot))
-        cdef uint64_t i, at
+        """Words go in by number, so the early ones, which are the common ones, stay at home."""
+        cdef int32_t* slots = <int32_t*>PyMem_RawMalloc(n_slots * sizeof(int32_t))
+        cdef const Key* keys = <const Key*>self.keys.data
+        cdef int shift = 64 - lowest_bit(n_slots)
+        cdef Py_ssize_t number
+        cdef uint64_t at
         if slots == NULL:
             return False
-        for i in range(self.mask + 1 if self.slots else 0):
-            if self.slots[i].number:
-                at = home_of(self.slots[i].key, self.slots[i].size, self.secrets) & (n_slots - 1)
-                while slots[at].number:
-                    at = (at + 1) & (n_slots - 1)
-                slots[at] = self.slots[i]
+        memset(slots, 0, n_slots * sizeof(int32_t))  # calloc's pages fault twice: read and written
+        for number in range(1, self.size):
+            if number + AHEAD < self.size:
+                prefetch(slots + (hash_of(keys[number + AHEAD], self.secrets) >> shift))
+            at = hash_of(keys[number], self.secrets) >> shift
+            while slots[at]:
+                at = (at + 1) & (n_slots - 1)
+            slots[at] = <int32_t>number
         PyMem_RawFree(self.slots)
-        self.slots, self.mask = slots, n_slots - 1
+        self.slots, self.mask, self.shift = slots, n_slots - 1, shift
         return True
 
     def number_words(self, words, bint add):
@@ -205,13 +300,17 @@ cdef class Vocabulary:
         lengths = np.empty(self.size, np.int32)
         cdef int32_t[::1] out = lengths
         cdef Py_ssize_t number, i
-        cdef uint8_t bits
+        cdef uint64_t bits
         cdef Span word
+        cdef Key key
         for number in range(out.shape[0]):
-            word, bits = word_at(self, number), 0
-            for i in range(word.size):
-                bits |= word.start[i]
-            out[number] = -1 if bits & 0x80 else <int32_t>word.size
+            word = word_at(self, number)
+            key = short_key(word)
+            bits = key.head | key.tail
+            if word.size > SHORT:
+                for i in range(word.size):
+                    bits |= <uint8_t>word.start[i]
+            out[number] = -1 if bits & 0x8080808080808080ULL else <int32_t>word.size
         return lengths
 
     def sort(self, int32_t[::1] numbers not None):
