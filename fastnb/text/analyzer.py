@@ -1,8 +1,9 @@
 """Runs the text kernels over a chunk of documents, on the pool."""
 
+import operator
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -60,8 +61,9 @@ class Analysis:
 
     def count(self, weighting: Weighting) -> tuple[Rows, Array]:
         """A column for each term, and each term's numbers of documents and occurrences."""
-        frequencies = np.zeros((len(self.pieces), len(self.terms), 2), np.int64)
-        return self._count(weighting, None, len(self.terms), frequencies), frequencies.sum(axis=0)
+        tallies = [np.zeros((len(self.terms), 2), np.int64) for _ in self.pieces]
+        rows = self._count(weighting, None, len(self.terms), tallies)
+        return rows, reduce(operator.iadd, tallies)
 
     def frequencies_in(self, is_counted: Array) -> Array:
         """As `count` gives them, in some of the documents."""
@@ -139,11 +141,11 @@ class Analyzer:
         options = self.options
         keeps_symbols = options.analyzer != "word"
         roles = characters.roles(documents.widest, keeps_symbols)
-        folded = characters.folded_ascii(options.lowercase, keeps_symbols)
         work = WORK_PER_CHARACTER * documents.n_characters
         ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
         pieces = [Tokens() for _ in ranges]
-        _run([partial(scan, documents, roles, folded, piece) for piece in pieces], ranges)
+        cut = partial(scan, documents, roles, options.lowercase, keeps_symbols)
+        _run([partial(cut, piece) for piece in pieces], ranges)
 
         words = Analysis(pieces)
         words.terms, terms_of = self._terms.of(words.terms)

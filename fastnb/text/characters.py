@@ -4,6 +4,7 @@ import functools
 import itertools
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -63,18 +64,20 @@ def roles(widest: int, keeps_symbols: bool) -> Array:
     return table
 
 
-@functools.cache
-def folded_ascii(lowercase: bool, keeps_symbols: bool) -> Array:
-    characters = bytes(range(128))
-    table = np.frombuffer(characters.lower() if lowercase else characters, np.uint8)
-    return table * (roles(0, keeps_symbols) != Role.SEPARATOR)
-
-
 def normal_form(word: str, lowercase: bool, strip_accents: bool) -> str:
     word = _decomposed(word.lower() if lowercase else word)
     return unicodedata.normalize(
         "NFC", _decomposed(ACCENTS.sub("", word)) if strip_accents else word
     )
+
+
+def normal_forms(words: Iterable[str], lowercase: bool, strip_accents: bool) -> list[str]:
+    """As `normal_form`, but a word that is composed already is not first taken apart."""
+    normalize, longest = unicodedata.normalize, 0 if strip_accents else LONG_WORD
+    return [
+        normalize("NFC", word) if len(word) < longest else normal_form(word, False, strip_accents)
+        for word in (map(str.lower, words) if lowercase else words)
+    ]
 
 
 def _decomposed(word: str) -> str:

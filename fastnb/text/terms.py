@@ -1,13 +1,15 @@
 """Turns each distinct word into its term: normal form, stop words, lemma and stem."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Collection
+from itertools import compress
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Codes
 from fastnb.extras import require
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.text.characters import normal_form, without_formats
+from fastnb.text.characters import normal_forms, without_formats
 from fastnb.text.options import PARTS_OF_SPEECH, Options
 
 REMEMBERED_WORDS = 1 << 18
@@ -38,7 +40,7 @@ class Terms:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._stop_words = Vocabulary()
-        self._stop_words.number_words(map(self._normal_form, options.stop_words), True)
+        self._stop_words.number_words(self._normal_forms(options.stop_words), True)
         # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
         self._idle_memos: list[_Memo] = []
 
@@ -52,9 +54,13 @@ class Terms:
         numbers = np.arange(len(lengths), dtype=np.int32)
         others = numbers[lengths < 0]
         if len(others):
-            forms = list(map(self._normal_form, words.words(others)))
-            lengths[others] = list(map(len, forms))
-            numbers[others] = words.number_words(forms, True)
+            written = words.words(others)
+            forms = self._normal_forms(written)
+            is_changed = bytes(map(operator.ne, forms, written))
+            changed = others[np.frombuffer(is_changed, bool)]
+            numbers[changed] = words.number_words(compress(forms, is_changed), True)
+            if options.min_length > 1:
+                lengths[others] = list(map(len, forms))
         if options.min_length > 1:
             numbers[lengths < options.min_length] = 0
         if options.stop_words:
@@ -70,10 +76,11 @@ class Terms:
             self._idle_memos.append(memo)
         return reduced
 
-    def _normal_form(self, word: str) -> str:
+    def _normal_forms(self, words: Collection[str]) -> list[str]:
         options = self.options
-        word = without_formats(word) if options.analyzer == "word" else word
-        return normal_form(word, options.lowercase, options.strip_accents)
+        if options.analyzer == "word" and not all(map(str.isprintable, words)):
+            words = list(map(without_formats, words))
+        return normal_forms(words, options.lowercase, options.strip_accents)
 
     def _reduce(self, words: list[str]) -> list[str]:
         stem, lemmatize = self.options.stem, self.options.lemmatize

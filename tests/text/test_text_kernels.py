@@ -47,9 +47,9 @@ def bags(vectorizer, matrix):
     return [dict(zip(names[row.indices], row.data, strict=True)) for row in matrix]
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(TEXTS, OPTIONS)
-def test_tokens_are_the_twins(text, options):
+def test_tokens_are_the_twins(cpu_level, text, options):
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
@@ -75,11 +75,33 @@ def test_every_assigned_character(options):
 
 
 @pytest.mark.parametrize("filler", ["a", "a ", "é ", " ", "猫", "𠀀", "𠀀a", "\u0301"])
-def test_words_across_the_window(filler):
+def test_words_across_the_window(cpu_level, filler):
     for tail in ("Word next", "猫\u0301\u0323ab猫", " \u0301\u0301ab", "e\u0301𐐀 b"):
         for length in range(WINDOW - 3, WINDOW + 2):
             text = (filler * length)[:length] + tail
             assert Vectorizer().tokenize(text) == tokenize(text)
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("analyzer", ["word", "char"])
+@pytest.mark.parametrize("last", ["", "é", "я", "𐐀"])  # sets the width of every character
+def test_every_ascii_character(cpu_level, last, analyzer, lowercase):
+    text = "".join(f"x{chr(point)}y" for point in range(128)) + last
+    options = {"analyzer": analyzer, "lowercase": lowercase}
+    assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
+@pytest.mark.parametrize("odd", ["", " ", "é", "Ā", "\u0301", "\u2019", "猫", "猫\u0301", "𐐀"])
+def test_an_odd_character_at_every_place_in_a_block(cpu_level, odd):
+    texts = [
+        (filler * 70)[:before] + odd + after
+        for filler in ("A", "b ", " ")
+        for before in range(70)
+        for after in ("", "Z" * 33, " z" * 17)
+    ]
+    vectorizer = Vectorizer()
+    found = bags(vectorizer, vectorizer.fit_transform(texts))
+    assert found == [Counter(tokenize(text)) for text in texts]
 
 
 def test_a_100_mb_document():
@@ -130,6 +152,25 @@ def test_the_vocabulary_numbers_words_in_order_of_arrival(words):
     assert numbers.tolist() == [expected.index(word) for word in words]
     assert vocabulary.words(numbers) == words
     assert vocabulary.number_words(["b"], False).tolist() == [0]
+
+
+def test_words_that_differ_in_one_byte_or_in_length():
+    """Around the longest that is its own key, and with the bytes that pad and end a key."""
+    words = [filler * size for filler in "\0a" for size in range(1, 26)]
+    words += [
+        word[:at] + odd + word[at + 1 :]
+        for word in words
+        for at in range(len(word))
+        for odd in "\x0b\x0cé"
+    ]
+    words = list(dict.fromkeys(words))
+    vocabulary, expected = Vocabulary(), list(range(1, len(words) + 1))
+    assert not vocabulary.number_words(words, False).any()
+    assert vocabulary.number_words(words, True).tolist() == expected
+    assert vocabulary.number_words(words[::-1], False).tolist() == expected[::-1]
+    assert vocabulary.words(np.array(expected, np.int32)) == words
+    lengths = [len(word) if word.isascii() else -1 for word in words]
+    assert vocabulary.ascii_lengths().tolist() == [0, *lengths]
 
 
 @pytest.mark.parametrize("number", [-1, 1, 2**31 - 1])

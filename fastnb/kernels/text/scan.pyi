@@ -15,7 +15,8 @@ class Role(IntEnum):
 def scan(
     documents: Documents,
     roles: NDArray[Any],
-    folded: NDArray[Any],
+    lowercase: bool,
+    keeps_symbols: bool,
     tokens: Tokens,
     start: int,
     stop: int,

@@ -1,9 +1,24 @@
-"""Cuts documents into words. Only ASCII is folded here: the rest is done once a distinct word."""
+"""Cuts documents into words. Only ASCII is folded here: the rest is done once a distinct word.
+
+A window of a document is first written as UTF-8 with zeros between its words. The words' edges are
+then read from masks of the bytes that are not zero.
+"""
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
 
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.system.simd cimport prefetch_bytes
 from fastnb.kernels.text.documents cimport Document, Documents
-from fastnb.kernels.text.tokens cimport Tokens, emit
+from fastnb.kernels.text.tokens cimport Tokens, emit_between
+
+
+cdef extern from "masks.h" nogil:
+    """
+    FASTNB_VARIANTS(cut_window)
+    """
+    uint32_t nonzero_bytes(const uint8_t* bytes)
+    uint32_t nonzero_bytes_avx2(const uint8_t* bytes)
 
 cpdef enum Role:
     SEPARATOR = 0
@@ -13,113 +28,204 @@ cpdef enum Role:
 
 cdef enum:
     WINDOW = 4096
+    BLOCK = 32  # bytes in a mask
+    RUN = 16  # characters that are folded together if all are ASCII
+    BYTES_AHEAD = 1024  # of the next document, which lies anywhere in memory
     CHARACTERS_PER_CALL = 1 << 22
 
-cdef struct Alphabet:
+# ASCII words are made of letters and of one more range: the digits, or all that is visible.
+cdef struct Folding:
+    uint8_t first, count  # of that range
+    uint8_t shift  # what is added to a capital
+
+cdef struct Window:
+    Document text
+    Folding folding
+    uint8_t folded[128]  # the same as a table, for single characters
     const uint8_t* roles
-    const uint8_t* folded
+    uint8_t* out
+    uint32_t* edges
 
 ctypedef fused character:
     uint8_t
     uint16_t
     uint32_t
 
+# For each byte: where its set bits are, and how many.
+cdef uint32_t bit_places[256][8]
+cdef uint8_t bit_counts[256]
+cdef int byte, bit
+for byte in range(256):
+    for bit in range(8):
+        bit_places[byte][bit_counts[byte]] = bit
+        bit_counts[byte] += (byte >> bit) & 1
+
 
 def scan(
-    Documents documents not None, const uint8_t[::1] roles not None,
-    const uint8_t[::1] folded not None, Tokens tokens not None, Py_ssize_t start, Py_ssize_t stop,
+    Documents documents not None, const uint8_t[::1] roles not None, bint lowercase,
+    bint keeps_symbols, Tokens tokens not None, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Append some of the documents from `start` to `stop` to `tokens`; return where to go on.
 
     roles : each code point's Role
-    folded : (128,) what an ASCII character becomes, or 0 for a separator
+    keeps_symbols : whether those make letters of ASCII's punctuation
     """
     cdef Py_ssize_t work = 0
-    cdef Document document
-    cdef Alphabet alphabet = Alphabet(&roles[0], &folded[0])
+    cdef uint8_t point
+    cdef Window window
+    cdef Document following
     if roles.shape[0] < (128, 256, 0x10000, 0, 0x110000)[documents.widest]:
         raise ValueError("The table of roles is too short for these documents.")
+    window.roles = &roles[0]
+    window.folding = Folding(ord("!"), 94, 0) if keeps_symbols else Folding(ord("0"), 10, 0)
+    window.folding.shift = ord("a") - ord("A") if lowercase else 0
+    for point in range(128):
+        window.folded[point] = fold(point, window.folding)
     with nogil:
         while start < stop and work < CHARACTERS_PER_CALL:
-            document = documents.items[start]
-            if document.kind <= 1:
-                scan_text(<const uint8_t*>document.characters, document, alphabet, tokens)
-            elif document.kind == 2:
-                scan_text(<const uint16_t*>document.characters, document, alphabet, tokens)
-            else:
-                scan_text(<const uint32_t*>document.characters, document, alphabet, tokens)
+            if start + 1 < stop:
+                following = documents.items[start + 1]
+                prefetch_bytes(following.characters, min(following.length, BYTES_AHEAD))
+            scan_document(documents.items[start], &window, tokens)
             tokens.end_document()
-            work += document.length + 1
+            work += documents.items[start].length + 1
             start += 1
     tokens.check_memory()
     return start
 
 
-cdef inline void scan_text(
-    const character* text, Document document, Alphabet alphabet, Tokens tokens
-) noexcept nogil:
-    cdef const uint8_t* roles = alphabet.roles
-    cdef const uint8_t* folded = alphabet.folded
-    cdef Py_ssize_t i, n, end, start = 0
-    cdef Py_ssize_t* edges
-    cdef uint8_t* out
-    while start < document.length:
-        end = min(start + WINDOW, document.length)
-        while end < document.length and (roles[text[end]] == LETTER or roles[text[end]] == MARK):
-            end += 1
+cdef inline void scan_document(Document rest, Window* window, Tokens tokens) noexcept nogil:
+    cdef Py_ssize_t n, n_edges
+    while rest.length:
+        n = min(WINDOW, rest.length)
+        while n < rest.length and window.roles[point_at(rest, n)] in (LETTER, MARK):
+            n += 1
         # A character becomes at most a separator and four bytes. At most one word starts past
-        # the window.
-        if not tokens.make_room(5 * (end - start) + 1, 2 * min(end - start, WINDOW + 1)):
+        # the window. Edges are written eight at a time.
+        if not tokens.make_room(5 * n + BLOCK, 2 * min(n, WINDOW + 1) + 8):
             return
-        out, edges = <uint8_t*>tokens.text.data, <Py_ssize_t*>tokens.edges.data
-        if document.kind == 0:
-            n = end - start
-            for i in range(n):
-                out[i] = folded[text[start + i]]
-        else:
-            n = encode(text + start, end - start, roles, folded, out)
-        out[n] = 0
-        for i in range(find_edges(out, n + 1, edges) // 2):
-            emit(tokens, <const char*>out + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
-        tokens.flush()
-        start = end
+        window.text = Document(rest.characters, n, rest.kind)
+        window.out, window.edges = <uint8_t*>tokens.text.data, <uint32_t*>tokens.edges.data
+        n_edges = dispatch(cut_window_baseline, cut_window_avx2, cut_window_avx512, window)
+        emit_between(tokens, tokens.text.data, window.edges, n_edges // 2)
+        rest.characters = <const char*>rest.characters + n * max(1, rest.kind)
+        rest.length -= n
 
 
-cdef inline Py_ssize_t find_edges(
-    const uint8_t* text, Py_ssize_t n, Py_ssize_t* edges
+cdef inline uint32_t point_at(Document text, Py_ssize_t i) noexcept nogil:
+    if text.kind <= 1:
+        return (<const uint8_t*>text.characters)[i]
+    if text.kind == 2:
+        return (<const uint16_t*>text.characters)[i]
+    return (<const uint32_t*>text.characters)[i]
+
+
+cdef int cut_window_baseline "cut_window_baseline"(void* window) noexcept nogil:
+    return cut_window(<const Window*>window, False)
+
+
+cdef int cut_window_avx2 "cut_window_avx2"(void* window) noexcept nogil:
+    return cut_window(<const Window*>window, True)
+
+
+cdef int cut_window_avx512 "cut_window_avx512"(void* window) noexcept nogil:
+    return cut_window(<const Window*>window, True)
+
+
+cdef inline int cut_window(const Window* window, bint has_avx2) noexcept nogil:
+    """Write the window's words and their edges; return the number of edges."""
+    cdef Py_ssize_t size = window.text.length
+    if window.text.kind == 0:
+        fold_all(<const uint8_t*>window.text.characters, size, window.folding, window.out)
+    elif window.text.kind == 1:
+        size = encode(<const uint8_t*>window.text.characters, window)
+    elif window.text.kind == 2:
+        size = encode(<const uint16_t*>window.text.characters, window)
+    else:
+        size = encode(<const uint32_t*>window.text.characters, window)
+    memset(window.out + size, 0, BLOCK)
+    return find_edges(window.out, size + 1, window.edges, has_avx2)
+
+
+cdef inline int find_edges(
+    const uint8_t* text, Py_ssize_t size, uint32_t* edges, bint has_avx2
 ) noexcept nogil:
     """Where words start and end, in turn. Without a branch: one would mispredict on every word."""
-    cdef Py_ssize_t i, inside, was_inside = 0, found = 0
-    for i in range(n):
-        inside = text[i] != 0
-        edges[found] = i
-        found += inside ^ was_inside
-        was_inside = inside
-    return found
+    cdef uint32_t places[8]
+    cdef uint32_t inside, changes, was_inside = 0
+    cdef Py_ssize_t part, i, at = 0, found = 0
+    cdef uint8_t eight
+    while at < size:
+        inside = nonzero_bytes_avx2(text + at) if has_avx2 else nonzero_bytes(text + at)
+        changes, was_inside = inside ^ (inside << 1 | was_inside), inside >> (BLOCK - 1)
+        for part in range(BLOCK // 8):
+            eight = <uint8_t>(changes >> (8 * part))
+            for i in range(8):
+                places[i] = bit_places[eight][i] + <uint32_t>at
+            memcpy(edges + found, places, sizeof(places))
+            found, at = found + bit_counts[eight], at + 8
+    return <int>found
 
 
-cdef inline Py_ssize_t encode(
-    const character* text, Py_ssize_t n, const uint8_t* roles, const uint8_t* folded, uint8_t* out
+cdef inline uint8_t fold(uint8_t point, Folding folding) noexcept nogil:
+    """What an ASCII character becomes, or 0 for a separator. Arithmetic, so as to vectorise."""
+    cdef uint8_t shift = folding.shift if <uint8_t>(point - ord("A")) < 26 else 0
+    cdef uint8_t letter = 0xFF if <uint8_t>((point | 0x20) - ord("a")) < 26 else 0
+    cdef uint8_t other = 0xFF if <uint8_t>(point - folding.first) < folding.count else 0
+    return <uint8_t>(point + shift) & (letter | other)
+
+
+cdef inline void fold_all(
+    const uint8_t* text, Py_ssize_t n, Folding folding, uint8_t* out
 ) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = fold(text[i], folding)
+
+
+cdef inline Py_ssize_t encode(const character* text, const Window* window) noexcept nogil:
     """Write the words as UTF-8, with zeros between them; return the number of bytes."""
-    cdef Py_ssize_t i, size = 0
+    cdef const uint8_t* roles = window.roles
+    cdef uint8_t* out = window.out
+    cdef Folding folding = window.folding
+    cdef Py_ssize_t i, size = 0, start = 0, n = window.text.length
     cdef uint32_t point
     cdef uint8_t role, last = SEPARATOR
-    for i in range(n):
-        point = text[i]
-        role = roles[point]
-        if role == MARK and last == SEPARATOR:
-            continue
-        if role == LONER or (role == LETTER and last == LONER):
-            out[size] = 0
-            size += 1
-        last = last if role == MARK else role
-        if point < 0x80 or role == SEPARATOR:
-            out[size] = folded[point] if point < 0x80 else 0
-            size += 1
+    while start < n:
+        if n - start >= RUN and last != LONER and fold_run(text + start, folding, out + size):
+            size, last = size + RUN, roles[text[start + RUN - 1]]
         else:
-            size += write_utf8(point, out + size)
+            for i in range(start, min(start + RUN, n)):
+                point = text[i]
+                role = roles[point]
+                if role == MARK and last == SEPARATOR:
+                    continue
+                if role == LONER or (role == LETTER and last == LONER):
+                    out[size] = 0
+                    size += 1
+                last = last if role == MARK else role
+                if point < 0x80 or role == SEPARATOR:
+                    out[size] = window.folded[point] if point < 0x80 else 0
+                    size += 1
+                else:
+                    size += write_utf8(point, out + size)
+        start += RUN
     return size
+
+
+cdef inline bint fold_run(const character* text, Folding folding, uint8_t* out) noexcept nogil:
+    """Fold a run of characters, if they are all ASCII."""
+    cdef uint8_t narrow[RUN]
+    cdef character bits = 0
+    cdef Py_ssize_t i
+    for i in range(RUN):
+        bits |= text[i]
+    if bits >= 0x80:
+        return False
+    for i in range(RUN):
+        narrow[i] = fold(<uint8_t>text[i], folding)
+    memcpy(out, narrow, RUN)
+    return True
 
 
 cdef inline int write_utf8(uint32_t point, uint8_t* out) noexcept nogil:

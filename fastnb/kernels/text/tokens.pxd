@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.system.buffer cimport Buffer
 from fastnb.kernels.text.vocabulary cimport Span, Vocabulary
@@ -30,6 +30,21 @@ cdef inline void emit(Tokens tokens, const char* start, Py_ssize_t size) noexcep
     tokens.n_waiting += 1
     if tokens.n_waiting == WAITING:
         tokens.flush()
+
+
+cdef inline void emit_between(
+    Tokens tokens, const char* text, const uint32_t* edges, Py_ssize_t n
+) noexcept nogil:
+    """Add and flush `n` tokens, whose starts and ends alternate in `edges`. None may be waiting."""
+    cdef Py_ssize_t i, size
+    cdef Span* waiting = tokens.waiting
+    while n > 0:
+        size = min(n, WAITING)
+        for i in range(size):
+            waiting[i] = Span(text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+        tokens.n_waiting = size
+        tokens.flush()
+        edges, n = edges + 2 * size, n - size
 
 
 cdef inline const int32_t* numbers_of(Tokens tokens) noexcept nogil:
