@@ -40,9 +40,11 @@ class TextEncoder(Encoder):
     def _analyzed(self, source: Any) -> tuple[Analysis, Codes]:
         """With the column of each of the batch's terms."""
         analysis = self.analyzer.analyze(_corpus(source))
-        numbers = analysis.numbers_in(self.terms)
+        return analysis, self._columns(analysis.numbers_in(self.terms))
+
+    def _columns(self, numbers: Codes) -> Codes:
         columns = np.where(numbers < self.n_terms, numbers, UNSEEN)
-        return analysis, columns if self.columns_of is None else self.columns_of.take(columns)
+        return columns if self.columns_of is None else self.columns_of.take(columns)
 
     def encode(self, source: Any) -> Matrix:
         analysis, columns = self._analyzed(source)
@@ -74,8 +76,9 @@ class TextEncoder(Encoder):
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
         if matrix.n_rows >= LEAST_ROWS:
-            analysis, columns = self._analyzed(source)
-            columns = columns[analysis.sampled_terms(SAMPLED_TOKENS)]
+            analysis = self.analyzer.analyze(_corpus(source))
+            sample = analysis.sampled_terms(SAMPLED_TOKENS)
+            columns = self._columns(analysis.numbers_in(self.terms)[sample])
             if len(columns) and is_mostly_unseen(np.mean(columns == UNSEEN), self._novelty):
                 warn_of_unseen(names or ["text"], "words")
 
