@@ -104,6 +104,14 @@ def test_an_odd_character_at_every_place_in_a_block(cpu_level, odd):
     assert found == [Counter(tokenize(text)) for text in texts]
 
 
+@pytest.mark.parametrize("word", ["w{}", "é{}", "𠀀{}𠀀", "{}" + "x" * 700])
+def test_short_documents_that_share_a_window(word):
+    texts = [" ".join(word.format(i % 97 + j) for j in range(i % 8)) for i in range(700)]
+    vectorizer = Vectorizer()
+    found = bags(vectorizer, vectorizer.fit_transform(texts))
+    assert found == [Counter(tokenize(text)) for text in texts]
+
+
 def test_a_100_mb_document():
     model = TextNB().fit(["lorem ipsum dolorem " * 5_000_000, "amet"], [0, 1])
     assert model.feature_count_.tolist() == [[0, 5e6, 5e6, 5e6], [1, 0, 0, 0]]

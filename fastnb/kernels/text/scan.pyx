@@ -45,6 +45,7 @@ cdef struct Window:
     const uint8_t* roles
     uint8_t* out
     uint32_t* edges
+    Py_ssize_t held  # bytes of text that waiting tokens may point into
 
 ctypedef fused character:
     uint8_t
@@ -76,7 +77,7 @@ def scan(
     cdef Document following
     if roles.shape[0] < (128, 256, 0x10000, 0, 0x110000)[documents.widest]:
         raise ValueError("The table of roles is too short for these documents.")
-    window.roles = &roles[0]
+    window.roles, window.held = &roles[0], 0
     window.folding = Folding(ord("!"), 94, 0) if keeps_symbols else Folding(ord("0"), 10, 0)
     window.folding.shift = ord("a") - ord("A") if lowercase else 0
     for point in range(128):
@@ -90,6 +91,7 @@ def scan(
             tokens.end_document()
             work += documents.items[start].length + 1
             start += 1
+        tokens.flush()
     tokens.check_memory()
     return start
 
@@ -100,14 +102,21 @@ cdef inline void scan_document(Document rest, Window* window, Tokens tokens) noe
         n = min(WINDOW, rest.length)
         while n < rest.length and window.roles[point_at(rest, n)] in (LETTER, MARK):
             n += 1
+        # Short documents share the buffer, so that their words are looked up together.
+        if window.held + n > WINDOW:
+            tokens.flush()
+            window.held = 0
         # A character becomes at most a separator and four bytes. At most one word starts past
         # the window. Edges are written eight at a time.
-        if not tokens.make_room(5 * n + BLOCK, 2 * min(n, WINDOW + 1) + 8):
+        if not tokens.make_room(5 * max(n, WINDOW) + BLOCK, 2 * min(n, WINDOW + 1) + 8):
             return
         window.text = Document(rest.characters, n, rest.kind)
-        window.out, window.edges = <uint8_t*>tokens.text.data, <uint32_t*>tokens.edges.data
+        window.out = <uint8_t*>tokens.text.data + window.held
+        window.edges = <uint32_t*>tokens.edges.data
         n_edges = dispatch(cut_window_baseline, cut_window_avx2, cut_window_avx512, window)
-        emit_between(tokens, tokens.text.data, window.edges, n_edges // 2)
+        emit_between(tokens, <const char*>window.out, window.edges, n_edges // 2)
+        if n_edges:
+            window.held += window.edges[n_edges - 1]
         rest.characters = <const char*>rest.characters + n * max(1, rest.kind)
         rest.length -= n
 
@@ -178,9 +187,18 @@ cdef inline uint8_t fold(uint8_t point, Folding folding) noexcept nogil:
 cdef inline void fold_all(
     const uint8_t* text, Py_ssize_t n, Folding folding, uint8_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        out[i] = fold(text[i], folding)
+    cdef uint8_t block[BLOCK]
+    cdef Py_ssize_t i, start, at = 0
+    if n < BLOCK:
+        for i in range(n):
+            out[i] = fold(text[i], folding)
+        return
+    while at < n:
+        start = min(at, n - BLOCK)  # the last block overlaps, so that no scalar loop follows
+        for i in range(BLOCK):
+            block[i] = fold(text[start + i], folding)
+        memcpy(out + start, block, BLOCK)
+        at += BLOCK
 
 
 cdef inline Py_ssize_t encode(const character* text, const Window* window) noexcept nogil:

@@ -35,15 +35,16 @@ cdef inline void emit(Tokens tokens, const char* start, Py_ssize_t size) noexcep
 cdef inline void emit_between(
     Tokens tokens, const char* text, const uint32_t* edges, Py_ssize_t n
 ) noexcept nogil:
-    """Add and flush `n` tokens, whose starts and ends alternate in `edges`. None may be waiting."""
+    """As `emit`, for `n` tokens whose starts and ends alternate in `edges`."""
     cdef Py_ssize_t i, size
-    cdef Span* waiting = tokens.waiting
+    cdef Span* spans
     while n > 0:
-        size = min(n, WAITING)
+        size, spans = min(n, WAITING - tokens.n_waiting), tokens.waiting + tokens.n_waiting
         for i in range(size):
-            waiting[i] = Span(text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
-        tokens.n_waiting = size
-        tokens.flush()
+            spans[i] = Span(text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+        tokens.n_waiting += size
+        if tokens.n_waiting == WAITING:
+            tokens.flush()
         edges, n = edges + 2 * size, n - size
 
 

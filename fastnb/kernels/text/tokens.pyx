@@ -32,7 +32,7 @@ cdef class Tokens:
 
     cdef void end_document(self) noexcept nogil:
         if reserve(&self.ends, (self.n_documents + 1) * sizeof(Py_ssize_t)):
-            (<Py_ssize_t*>self.ends.data)[self.n_documents] = self.size
+            (<Py_ssize_t*>self.ends.data)[self.n_documents] = self.size + self.n_waiting
             self.n_documents += 1
         else:
             self.out_of_memory = True
