@@ -1,10 +1,12 @@
 """Text: 20 Newsgroups, against CountVectorizer + MultinomialNB.
 
 Both sides cut the same tokens and skip unseen words, so that their answers can be compared.
+For other scripts, a quarter of the posts have their letters replaced.
 """
 
 import functools
 import re
+import string
 
 import pytest
 import Stemmer
@@ -20,7 +22,16 @@ from fastnb import TextNB
 
 TOKEN = r"[^\W_]+"
 OPTIONS = {"words": {}, "bigrams": {"ngram_range": (1, 2)}, "stemming": {"stem": "porter"}}
-every_option = pytest.mark.parametrize("name", OPTIONS)
+SCRIPTS = {
+    "Latin-1": str.maketrans("qwQW", "éüÉÜ"),
+    "Cyrillic": {
+        ord(letter): (0x430 if letter.islower() else 0x410) + i % 26
+        for i, letter in enumerate(string.ascii_letters)
+    },
+    "CJK": {ord(letter): 0x4E00 + i for i, letter in enumerate(string.ascii_letters)},
+}
+CJK_TOKEN = r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+"
+every_option = pytest.mark.parametrize("name", [*OPTIONS, *SCRIPTS])
 
 
 def cached_stemming():
@@ -30,27 +41,35 @@ def cached_stemming():
 
 
 def fit_ours(name, corpus):
-    return TextNB(unseen="ignore", **OPTIONS[name]).fit(*corpus)
+    return TextNB(unseen="ignore", **OPTIONS.get(name, {})).fit(*corpus)
 
 
 def fit_theirs(name, corpus):
     if name == "stemming":
         vectorizer = CountVectorizer(tokenizer=cached_stemming(), token_pattern=None)
     else:
-        vectorizer = CountVectorizer(token_pattern=TOKEN, **OPTIONS[name])
+        token = CJK_TOKEN if name == "CJK" else TOKEN
+        vectorizer = CountVectorizer(token_pattern=token, **OPTIONS.get(name, {}))
     return make_pipeline(vectorizer, MultinomialNB()).fit(*corpus)
 
 
 @pytest.fixture
-def split(data_directory):
+def split(data_directory, name):
     (whole,), step = newsgroups(data_directory), max(1, round(1 / SCALE))
-    return [(texts[::step], labels[::step]) for texts, labels in whole]
+    if name not in SCRIPTS:
+        return [(texts[::step], labels[::step]) for texts, labels in whole]
+    return [
+        ([text.translate(SCRIPTS[name]) for text in texts[:: 4 * step]], labels[:: 4 * step])
+        for texts, labels in whole
+    ]
 
 
 @pytest.fixture
-def race_text(race, figure, benchmark):
+def race_text(race, figure, benchmark, name):
+    targets = {} if name in SCRIPTS else {"first": 35, "goal": 60}
+
     def run(title, texts, calls, check):
-        race(title, calls, check=check, first=15, goal=40)
+        race(title, calls, check=check, **targets)
         if not benchmark.disabled:
             megabytes = sum(len(text.encode()) for text in texts) / 1e6
             figure(f"{title}, {FASTNB}", megabytes / benchmark.stats.stats.median, "MB/s")
