@@ -6,6 +6,7 @@ Both sides get the same ten folds. Dealing them is timed only in the ratio to a 
 import timeit
 from statistics import median
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn import naive_bayes
@@ -20,6 +21,7 @@ from benchmarks.peers import FASTNB, SKLEARN
 from benchmarks.test_text import TOKEN
 
 MODELS = ["MultinomialNB", "GaussianNB", "TextNB"]
+COUNT_MODELS = ["MultinomialNB", "ComplementNB", "BernoulliNB"]
 ROUNDS = timing.ROUNDS or 7
 
 
@@ -48,15 +50,42 @@ def test_against_refitting(race, case):
     race(f"Ten folds, {type(ours).__name__}", calls, check=checks.close(1e-7, 1e-12))
 
 
+def ratio(call, baseline):
+    return median(
+        timeit.timeit(call, number=1) / timeit.timeit(baseline, number=1) for _ in range(ROUNDS)
+    )
+
+
+def over_one_fit(model, X, y, folds):
+    return ratio(
+        lambda: fastnb.cross_validate(model, X, y, folds).accuracy,
+        lambda: model.fit(X, y).predict(X),
+    )
+
+
 def test_against_one_fit(figure, case):
     model, _, X, y = case
-    ratios = [
-        timeit.timeit(lambda: fastnb.cross_validate(model, X, y).accuracy, number=1)
-        / timeit.timeit(lambda: model.fit(X, y).predict(X), number=1)
-        for _ in range(ROUNDS)
-    ]
     name = f"Ten folds over one fit and one predict, {type(model).__name__}"
-    figure(name, median(ratios), "times", limit=3)
+    figure(name, over_one_fit(model, X, y, 10), "times", limit=2.5)
+
+
+@pytest.fixture(scope="module")
+def news(data_directory):
+    ((texts, y), _) = newsgroups(data_directory)[0]
+    step = max(1, round(1 / workloads.SCALE))
+    return CountVectorizer().fit_transform(texts[::step]), y[::step]
+
+
+@pytest.mark.parametrize("name", COUNT_MODELS)
+def test_leave_one_out(figure, news, name):
+    model, (X, y) = getattr(fastnb, name)(), news
+    found = fastnb.cross_validate(model, X, y, "loo").probabilities
+    for row in found.max(axis=1).argsort()[:3]:  # the least sure, where an error would show
+        others = np.arange(len(y)) != row
+        expected = getattr(naive_bayes, name)().fit(X[others], y[others]).predict_proba(X[[row]])
+        np.testing.assert_allclose(found[[row]], expected, rtol=0, atol=1e-9)
+    row_name = f"Leave-one-out over one fit and one predict, News, {name}"
+    figure(row_name, over_one_fit(model, X, y, "loo"), "times", limit=5)
 
 
 def adult(folder):

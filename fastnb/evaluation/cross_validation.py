@@ -59,7 +59,7 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
         probabilities,
         predicted=predicted,
         weights=weights,
-        class_counts=np.array(class_counts),
+        class_counts=np.vstack(class_counts),
         folds=folds.numbers,
     )
     return with_logs(report, logs)

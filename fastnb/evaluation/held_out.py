@@ -1,7 +1,7 @@
 """For each fold, the statistics of all the other rows, without counting those again."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +14,8 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds import deal
+from fastnb.evaluation.leave_one_out import has_closed_form, left_out_scores
+from fastnb.evaluation.softmax import softmax
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
 from fastnb.models import checks, internals
@@ -35,11 +37,11 @@ def underflow(probabilities: Floats) -> bool:
 
 
 class Answers(NamedTuple):
-    """What a model of the other folds says of one fold's rows."""
+    """What a model of the other folds says of one fold's rows, or each such model of its own."""
 
     rows: Any  # their positions
     known: Array  # its classes, as positions among all the labels
-    class_weights: Floats
+    class_weights: Floats  # a row of them for each fold, if there are several
     probabilities: Floats
     logs: Floats | None  # of the probabilities
     predicted: Array | None = None  # if not just the likeliest
@@ -127,8 +129,10 @@ class CountedFolds(Folds):
         ways = [internals.way_of_counting(model) for model in settled]
         for first in sorted(set(map(ways.index, ways))):  # those that count alike share the counts
             group = [i for i, way in enumerate(ways) if way == ways[first]]
+            if self.n_folds == self.X.n_rows and internals.counts_a_matrix(settled[first]):
+                group = yield from self._in_closed_form(settled, group, logs_if)
             settings: dict[int, Settings] = {}
-            for fold, training in self._trainings(settled[first]):
+            for fold, training in self._trainings(settled[first]) if group else ():
                 for i in group:
                     if i not in settings:
                         settings[i] = internals.settings_of(
@@ -137,6 +141,28 @@ class CountedFolds(Folds):
                         if len(models) == 1:
                             State(training).warn_of_doubts(settings[i], has_new_labels=False)
                     yield i, self._answers_of(settled[i], settings[i], fold, training, logs_if)
+
+    def _in_closed_form(
+        self, models: list[Any], group: list[int], logs_if: LogsIf
+    ) -> Generator[tuple[int, Answers], None, list[int]]:
+        """Leave-one-out for those of `group` that have a closed form. It returns the others."""
+        classes, codes, weights, class_weights = self.labels
+        whole = internals.count(models[group[0]], self.X, codes, weights).statistics
+        rows, known, others = np.arange(len(codes)), np.arange(len(classes)), []
+        trained_on = np.tile(class_weights, (self.n_folds, 1))
+        trained_on[self.numbers, codes] -= 1 if weights is None else weights
+        for i in group:
+            settings = internals.settings_of(models[i], self.X.n_columns)
+            if not has_closed_form(whole, settings, self.labels):
+                others.append(i)
+                continue
+            scores = left_out_scores(whole, settings, self.X, self.labels)
+            how = settings.temperature, settings.n_jobs
+            probabilities, logs = softmax(scores, Output.PROBABILITIES, *how), None
+            if logs_if(probabilities):
+                logs = softmax(scores, Output.LOG_PROBABILITIES, *how)
+            yield i, Answers(rows, known, trained_on, probabilities, logs)
+        return others
 
     def _answers_of(
         self, model: Any, settings: Settings, fold: range, training: Statistics, logs_if: LogsIf

@@ -106,7 +106,7 @@ def _measure(models: list[Model], folds: Folds) -> Any:
                 probabilities,
                 predicted=predicted,
                 weights=own,
-                class_counts=counts[None],
+                class_counts=np.atleast_2d(counts),
             )
             measures[i] += share * np.array([report.accuracy, report.log_loss])
     return measures

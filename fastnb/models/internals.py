@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastnb import parameters
+from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.runtime.warn import type_name
@@ -81,6 +83,11 @@ def way_of_counting(model: NaiveBayes) -> Any:
 def forgets_exactly(model: NaiveBayes) -> bool:
     """Whether subtracting rows leaves no trace of them."""
     return model._forgets_exactly
+
+
+def counts_a_matrix(model: NaiveBayes) -> bool:
+    """Whether its statistics are each class's sums of the columns of X."""
+    return model._likelihood_type in (MultinomialLikelihood, BernoulliLikelihood)
 
 
 def count(model: NaiveBayes, X: Any, y: Any, weights: Any, onto: State | None = None) -> State:

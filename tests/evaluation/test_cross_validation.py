@@ -21,6 +21,8 @@ from fastnb import (
     stratified_folds,
     tune,
 )
+from fastnb.evaluation import held_out
+from fastnb.evaluation.held_out import CountedFolds
 
 every_model = pytest.mark.parametrize("kind", MODELS)
 both_calls = pytest.mark.parametrize("call", [cross_validate, tune])
@@ -53,6 +55,122 @@ def test_rows_of_many_blocks(kind, layout, n_jobs):
 def test_folds_that_touch_little_of_a_wide_table(kind):
     X, y = sample(kind)
     assert_as_refitted(kind(), sparse.hstack([X, sparse.csr_array((60, 3000))], "csr"), y, "loo")
+
+
+COUNT_MODELS = [MultinomialNB, ComplementNB, BernoulliNB]
+count_models = pytest.mark.parametrize("kind", COUNT_MODELS)
+
+
+@pytest.fixture
+def closed_form_only(monkeypatch):
+    monkeypatch.delattr(CountedFolds, "_trainings")
+
+
+def assert_left_out(model, X, y, weights=None):
+    found = cross_validate(model, X, y, "loo", sample_weight=weights).probabilities
+    assert_allclose(found, refitted(model, X, y, np.arange(len(y)), weights), 1e-9, 1e-300)
+
+
+@count_models
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.covering(2)
+def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level, closed_form_only):
+    X, y = sample(kind, n=24)
+    assert_left_out(kind(n_jobs=n_jobs), LAYOUTS[layout](X), y)
+
+
+@count_models
+@pytest.mark.parametrize("weights", [None, np.arange(24) % 4 / 3 + 0.1], ids=["whole", "fractions"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"alpha": 1e-10},
+        {"alpha": np.linspace(0.01, 3, 8), "temperature": 0.3},
+        {"fit_prior": False},
+        {"class_prior": [0.7, 0.1, 0.2]},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_leave_one_out_with_options(kind, options, weights, closed_form_only):
+    X, y = sample(kind, n=24)
+    X = np.column_stack([X / 7, np.ones(24), np.arange(24) == 3])  # in every row, and in one
+    X[7] = 0
+    assert_left_out(kind(**options), X, y, weights)
+
+
+@count_models
+@pytest.mark.parametrize("layout", ["C", "CSR"])
+def test_leave_one_out_of_long_rows(kind, layout, cpu_level, closed_form_only):
+    X = np.random.default_rng(0).poisson(0.7, (12, 2500)).astype(float)
+    assert_left_out(kind(temperature=30.0), LAYOUTS[layout](X), np.arange(12) % 3)
+
+
+def test_leave_one_out_of_many_complements(closed_form_only):
+    X, y = np.random.default_rng(0).poisson(2, (1200, 5)), np.arange(1200) % 600
+    found = cross_validate(ComplementNB(), X, y, "loo").probabilities
+    for row in (0, 511, 512, 1199):
+        model = ComplementNB().fit(np.delete(X, row, 0), np.delete(y, row))
+        assert_allclose(found[row], model.predict_proba(X[[row]])[0], 1e-9)
+
+
+@pytest.mark.parametrize("layout", ["C", "CSR"])
+@pytest.mark.parametrize("binarize", [None, 0.1])
+def test_leave_one_out_of_fractions_of_presence(layout, binarize, closed_form_only):
+    X, y = sample(BernoulliNB, n=24)
+    assert_left_out(BernoulliNB(binarize=binarize), LAYOUTS[layout](X / 11), y)
+
+
+@count_models
+def test_leave_one_out_of_cells_stored_twice(kind, closed_form_only):
+    rng = np.random.default_rng(0)
+    X = sparse.csr_array((np.ones(120), rng.integers(9, size=120), np.arange(25) * 5), (24, 9))
+    assert_left_out(kind(), X, np.arange(24) % 3)
+
+
+@count_models
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+def test_leave_one_out_of_a_class_of_one_row(kind, form, use_form):
+    X, y = sample(kind, n=24)
+    y[4] = "0"
+    use_form(form)
+    with pytest.warns(UserWarning, match="'0'.* lie in one fold"):
+        assert_left_out(kind(), sparse.csr_array(X), y)
+
+
+@pytest.mark.parametrize(
+    ("model", "cell"),
+    [
+        *((kind(alpha=0), 1) for kind in COUNT_MODELS),
+        (MultinomialNB(alpha=1e-310), 1),
+        (MultinomialNB(class_prior=[0, 0.5, 0.5]), 1),
+        (ComplementNB(norm=True), 1),
+        (BernoulliNB(), np.nan),
+    ],
+    ids=repr,
+)
+@pytest.mark.filterwarnings("ignore:In some rows every class was ruled out")
+def test_leave_one_out_without_a_closed_form(model, cell):
+    X, y = sample(MultinomialNB, n=24)
+    X = np.column_stack([X, np.arange(24) == 3])
+    X[0, 0] = cell
+    assert_as_refitted(model, X, y, "loo")
+
+
+@count_models
+def test_the_closed_form_reports_and_tunes_as_the_long_way_does(kind, monkeypatch):
+    X, y = sample(kind, n=24)
+    X, folds = 3000 * X, np.random.default_rng(0).permutation(24)
+    weights, grid = np.linspace(0.5, 2, 24), {"alpha": [0.1, 0, 5]}
+
+    def measures():
+        report = cross_validate(kind(), X, y, folds, sample_weight=weights)
+        tuned = tune(kind(), X, y, grid, folds)
+        losses = [trial["log_loss"] for trial in tuned.tuning_]
+        return [report.rae, report.rrse, *report.roc_auc, tuned.temperature, *losses]
+
+    found = measures()
+    monkeypatch.setattr(held_out, "has_closed_form", lambda *_: False)
+    assert_allclose(found, measures(), 1e-7)
 
 
 @pytest.mark.parametrize("convert", [pl.from_pandas, pa.table, pd.DataFrame.to_numpy])
