@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -86,6 +87,16 @@ def test_leave_one_out(figure, news, name):
         np.testing.assert_allclose(found[[row]], expected, rtol=0, atol=1e-9)
     row_name = f"Leave-one-out over one fit and one predict, News, {name}"
     figure(row_name, over_one_fit(model, X, y, "loo"), "times", limit=5)
+
+
+@pytest.mark.parametrize("widening", [1, 10])
+def test_explaining_presence(figure, news, widening):
+    X, y = news
+    X = sparse.csr_array((X.data, X.indices, X.indptr), (len(y), widening * X.shape[1]))
+    bernoulli, multinomial = fastnb.BernoulliNB().fit(X, y), fastnb.MultinomialNB().fit(X, y)
+    rows = X[:1000]
+    found = ratio(lambda: bernoulli.explain(rows), lambda: multinomial.explain(rows))
+    figure(f"Bernoulli's explain over Multinomial's, {X.shape[1]:,} columns", found, "times", 2)
 
 
 def adult(folder):

@@ -1,12 +1,13 @@
 """Why a model answers as it does."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastnb.display import aligned, shown
-from fastnb.engine.scoring.evidence import Evidence, evidence_of
+from fastnb.engine.scoring.evidence import Evidence, leading_evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
@@ -43,7 +44,8 @@ def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explana
     logs, labels = answer(form, scorer, rows, Output.LOG_PROBABILITIES), weights.classes.tolist()
     if len(labels) == 1:
         return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
-    terms, explanations = form.each_term(rows, scorer, evidence_of), []
+    terms = form.each_term(rows, scorer, partial(leading_evidence_of, scorer, top))
+    explanations = []
     for row, row_logs in enumerate(logs):
         pair = np.argsort(-row_logs, kind="stable")[:2]
         log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])

@@ -18,6 +18,8 @@ from fastnb import (
     MultinomialNB,
     TextNB,
 )
+from fastnb.engine.scoring import evidence
+from fastnb.engine.weights.terms import Linear
 
 CLASSES = ["a", "b", "c"]
 ALL = 10_000
@@ -101,6 +103,50 @@ def test_a_cell_stored_twice_is_one_feature(kind):
     model = kind().fit(*sample(kind))
     X = sparse.csr_array(([1.0, 2, 1], [4, 0, 4], [0, 3]), (1, 6))
     assert assert_adds_up(model, X)[0].contributions == model.explain(X.toarray())[0].contributions
+
+
+def wide_presence(spread, n=90, width=3000):
+    """Columns whose shares fall off as words' do, or are all alike."""
+    rng = np.random.default_rng(0)
+    shares = 0.9 / np.arange(1, width + 1) ** 0.7 if spread == "falling" else np.full(width, 0.5)
+    X = (rng.random((n, width)) < rng.permutation(shares)) * rng.uniform(0.05, 1, (n, width))
+    X[1], X[2], X[3, ::5], X[4, ::2] = 0, 1, np.nan, 0.1
+    return X, np.arange(n) % 4
+
+
+def explained_from_every_column(model, X, top):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(evidence, "SHORTLIST", np.inf)
+        return model.explain(X, top)
+
+
+@pytest.mark.parametrize("spread", ["falling", "level"])
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+@pytest.mark.parametrize("layout", ["C", "CSR", "CSR float32"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"binarize": 0.1, "temperature": 3.0}, {"binarize": None}, {"alpha": 0}],
+    ids=str,
+)
+@pytest.mark.covering(2)
+@pytest.mark.filterwarnings("ignore:In some rows every class was ruled out")
+def test_absent_columns_are_listed_as_if_all_were_ranked(spread, form, layout, options, use_form):
+    X, y = wide_presence(spread)
+    use_form(form)
+    X = LAYOUTS[layout](X)
+    model = BernoulliNB(**options).fit(X[10:], y[10:])
+    for top in (0, 3, 10, 700, ALL, 1):
+        assert model.explain(X[:10], top) == explained_from_every_column(model, X[:10], top)
+    model.partial_fit(X[:10], y[:10])
+    assert model.explain(X[:20]) == explained_from_every_column(model, X[:20], 10)
+
+
+def test_a_row_of_presence_is_explained_from_few_columns(monkeypatch):
+    X, y = wide_presence("falling", n=400, width=20_000)
+    model, seen, cell_scores = BernoulliNB().fit(X, y), [], Linear.cell_scores
+    monkeypatch.setattr(Linear, "cell_scores", lambda *a: seen.append(len(a[1])) or cell_scores(*a))
+    model.explain(sparse.csr_array(X[10:50]))
+    assert 0 < max(seen) < 2000
 
 
 def test_fractions_of_presence():

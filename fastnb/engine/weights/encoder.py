@@ -29,15 +29,11 @@ class Encoder:
     def features(self, source: Any, names: Names, with_zeros: bool) -> Callable[[int], Features]:
         """For each row of a source that has been scored. Missing cells are left out."""
         matrix = self.encode(source)
-        dtype = np.float32 if matrix.source.dtype == np.float32 else np.float64
 
         def of_row(row: int) -> Features:
             columns, values = stored_cells(matrix, row)
             if with_zeros:
-                whole = np.zeros(matrix.n_columns, dtype)  # a threshold is compared in that type
-                whole[columns] = values
-                columns = np.flatnonzero(~np.isnan(whole))
-                values = whole[columns]
+                columns, values = among(np.arange(matrix.n_columns), columns, values, matrix)
             return Features(columns, values, lambda i: names[columns[i]])
 
         return of_row
@@ -59,3 +55,12 @@ def stored_cells(matrix: Matrix, row: int) -> tuple[Array, Array]:
     else:
         columns, values = np.arange(matrix.n_columns), X[row].astype(np.float64)
     return columns[values != 0], values[values != 0]
+
+
+def among(wanted: Array, columns: Array, values: Array, matrix: Matrix) -> tuple[Array, Array]:
+    """Sorted columns that include a row's stored ones, and their values, less the missing."""
+    dtype = np.float32 if matrix.source.dtype == np.float32 else np.float64
+    whole = np.zeros(len(wanted), dtype)  # a threshold is compared in that type
+    whole[wanted.searchsorted(columns)] = values
+    is_known = ~np.isnan(whole)
+    return wanted[is_known], whole[is_known]
