@@ -99,6 +99,15 @@ def test_explaining_presence(figure, news, widening):
     figure(f"Bernoulli's explain over Multinomial's, {X.shape[1]:,} columns", found, "times", 2)
 
 
+def test_top_features_of_many_classes(figure):
+    def model_of(n_classes):
+        X = np.random.default_rng(0).standard_normal((5 * n_classes, 200))
+        return fastnb.GaussianNB().fit(X, np.arange(len(X)) % n_classes)
+
+    found = ratio(model_of(2000).top_features, model_of(200).top_features)
+    figure("Gaussian top_features, 2,000 classes over 200", found, "times", limit=15)
+
+
 def adult(folder):
     def read(name, **options):
         table = pd.read_csv(

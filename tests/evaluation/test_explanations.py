@@ -149,6 +149,22 @@ def test_a_row_of_presence_is_explained_from_few_columns(monkeypatch):
     assert 0 < max(seen) < 2000
 
 
+@pytest.mark.parametrize("n_classes", [2, 3, 7, 16, 37])
+def test_each_gaussian_class_is_set_against_the_others_pooled(n_classes):
+    rng, y = np.random.default_rng(0), np.arange(20 * n_classes) % n_classes
+    X = rng.normal(y[:, None] / 5, size=(len(y), 4))
+    X[y == 1, 0] += 1e9  # subtracting this class from the whole would leave no digits
+    X[y == 0, 1] = X[y > 0, 2] = np.nan
+    for label, found in GaussianNB(var_smoothing=0).fit(X, y).top_features().items():
+        for column, value in found:
+            own, others = (x[~np.isnan(x)] for x in (X[y == label, column], X[y != label, column]))
+            expected = 0
+            if len(own) and len(others):
+                ratio, gap = own.var() / others.var(), own.mean() - others.mean()
+                expected = (ratio + gap**2 / others.var() - 1 - np.log(ratio)) / 2
+            assert value == pytest.approx(expected, 1e-6)
+
+
 def test_fractions_of_presence():
     X, y = sample(BernoulliNB)
     assert_adds_up(BernoulliNB(binarize=None).fit(X / 11, y), X / 11)

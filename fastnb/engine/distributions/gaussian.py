@@ -13,7 +13,7 @@ from fastnb.engine.runtime.arrays import (
     arranged,
 )
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.statistics.contrast import Contrast, normal_divergence
+from fastnb.engine.statistics.contrast import Contrast, normal_divergences
 from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.moments import Moments, count_moments
 from fastnb.engine.statistics.record import Record
@@ -131,7 +131,7 @@ class GaussianLikelihood(Likelihood):
         self, settings: GaussianSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
         least = max(settings.var_smoothing, POINT_MASS) * (self.largest_variance() or 1.0)
-        return [Contrast.of_columns(lambda row: normal_divergence(self.moments, row, least), names)]
+        return [Contrast.of_columns(normal_divergences(self.moments, least).__getitem__, names)]
 
     def write(self, record: Record) -> None:
         self.moments.write(record.section("classes"))

@@ -31,13 +31,40 @@ def log_ratio(
     return np.nan_to_num(np.log(own) - np.log(others), nan=0, posinf=np.inf, neginf=-np.inf)
 
 
+def normal_divergences(moments: Moments, least_variance: Any) -> Floats:
+    """Classes by columns: `normal_divergence` of every class, at the cost of a few of them."""
+    if len(moments.weight) == 1:
+        return np.zeros(moments.weight.shape)
+    return _divergence(moments, _others(moments), least_variance)
+
+
 def normal_divergence(moments: Moments, row: int, least_variance: Any) -> Floats:
     """The log ratio of the two densities, averaged over the class: Kullback and Leibler's."""
     if len(moments.weight) == 1:
         return np.zeros(moments.weight.shape[1])
-    own = moments.rows([row])
     others = moments.rows(np.arange(len(moments.weight)) != row).pooled()
+    return _divergence(moments.rows([row]), others, least_variance)[0]
+
+
+def _divergence(own: Moments, others: Moments, least_variance: Any) -> Floats:
     variance, theirs = (np.maximum(side.variance(), least_variance) for side in (own, others))
     ratio = variance / theirs
     divergence = (ratio + (own.mean - others.mean) ** 2 / theirs - 1 - np.log(ratio)) / 2
-    return np.where((own.weight > 0) & (others.weight > 0), divergence, 0.0)[0]
+    return np.where((own.weight > 0) & (others.weight > 0), divergence, 0.0)
+
+
+def _others(moments: Moments) -> Moments:
+    """For each class, all the others pooled: its neighbour, and all that is outside their pair.
+
+    Subtracting a class from the whole would lose the others' digits where it is far from them.
+    """
+    n, others = len(moments.weight), Moments(*map(np.zeros_like, moments))
+    if n == 1:
+        return others
+    even, odd = moments.rows(np.s_[::2]), moments.rows(np.s_[1::2])
+    if n % 2:
+        odd = Moments(*(np.pad(plane, ((0, 1), (0, 0))) for plane in odd))
+    outside = _others(even.plus(odd))
+    others.set_rows(np.s_[::2], outside.plus(odd))
+    others.set_rows(np.s_[1::2], outside.plus(even).rows(np.s_[: n // 2]))
+    return others
