@@ -78,6 +78,17 @@ def news(data_directory):
 
 
 @pytest.mark.parametrize("name", COUNT_MODELS)
+def test_ten_folds_of_news(figure, news, name):
+    model, (X, y) = getattr(fastnb, name)(), news
+    folds = fastnb.stratified_folds(y)
+    found = fastnb.cross_validate(model, X, y, folds).probabilities[folds == 9]
+    peer = getattr(naive_bayes, name)().fit(X[folds != 9], y[folds != 9])
+    np.testing.assert_allclose(found, peer.predict_proba(X[folds == 9]), rtol=0, atol=1e-7)
+    row_name = f"Ten folds over one fit and one predict, News, {name}"
+    figure(row_name, over_one_fit(model, X, y, 10), "times", limit=2.5)
+
+
+@pytest.mark.parametrize("name", COUNT_MODELS)
 def test_leave_one_out(figure, news, name):
     model, (X, y) = getattr(fastnb, name)(), news
     found = fastnb.cross_validate(model, X, y, "loo").probabilities

@@ -1,16 +1,18 @@
 """Tests a kind of model on rows that it didn't learn from."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
-from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.held_out import CountedFolds, Folds, LogsIf, underflow
 from fastnb.evaluation.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.report import Report, with_logs
+from fastnb.kernels.score.finished import place_answers
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 
@@ -42,16 +44,17 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
         "Pass fewer rows, or call score on a test set instead.",
     )
     probabilities, class_counts = np.empty((n_rows, n_classes)), []
-    logs, predicted = [], None
+    logs, predicted = [], np.empty(n_rows, np.intp)
+    n_jobs = internals.n_jobs_of(model)
     for _, answers in folds.answers([model], logs_if):
         answers = answers.widened(n_classes)
         own = np.ascontiguousarray(answers.probabilities, np.float64)
-        _as_records(probabilities)[answers.rows] = _as_records(own)
+        place = partial(place_answers, own, answers.rows, probabilities, predicted)
+        pool.for_ranges(place, len(own), n_classes, n_jobs)
         class_counts.append(answers.class_weights)
         if answers.logs is not None:
             logs.append((answers.rows, answers.logs))
         if answers.predicted is not None:
-            predicted = np.empty(n_rows, np.intp) if predicted is None else predicted
             predicted[answers.rows] = answers.predicted
     report = Report(
         classes,
@@ -63,8 +66,3 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
         folds=folds.numbers,
     )
     return with_logs(report, logs)
-
-
-def _as_records(table: Floats) -> Array:
-    """A view with an item for each row, which NumPy scatters twice as fast as rows of numbers."""
-    return table.view(f"V{table[0].nbytes}")[:, 0]

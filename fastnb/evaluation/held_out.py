@@ -11,11 +11,14 @@ from fastnb.engine.inputs.labels import as_label_array, encode, listed, locate
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import warn
+from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.evaluation.dense_folds import count_apart
 from fastnb.evaluation.folds import deal
 from fastnb.evaluation.leave_one_out import has_closed_form, left_out_scores
 from fastnb.evaluation.softmax import softmax
+from fastnb.evaluation.sparse_folds import SparseFolds
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
 from fastnb.models import checks, internals
@@ -123,14 +126,17 @@ class CountedFolds(Folds):
         self.X = internals.rows_of(model, X)
         super().__init__(model, self.X.n_rows, *others)
         self._taken: dict[range, Any] = {}
+        self._expects_logs = False  # whether the last fold's were wanted
 
     def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
+        self._expects_logs = False
         settled = [internals.settled(model, self.X) for model in models]
         ways = [internals.way_of_counting(model) for model in settled]
         for first in sorted(set(map(ways.index, ways))):  # those that count alike share the counts
             group = [i for i, way in enumerate(ways) if way == ways[first]]
-            if self.n_folds == self.X.n_rows and internals.counts_a_matrix(settled[first]):
-                group = yield from self._in_closed_form(settled, group, logs_if)
+            if internals.counts_a_matrix(settled[first]):
+                way = self._in_closed_form if self.n_folds == self.X.n_rows else self._by_cells
+                group = yield from way(settled, group, logs_if)
             settings: dict[int, Settings] = {}
             for fold, training in self._trainings(settled[first]) if group else ():
                 for i in group:
@@ -164,20 +170,51 @@ class CountedFolds(Folds):
             yield i, Answers(rows, known, trained_on, probabilities, logs)
         return others
 
+    def _by_cells(
+        self, models: list[Any], group: list[int], logs_if: LogsIf
+    ) -> Generator[tuple[int, Answers], None, list[int]]:
+        """For those of `group` that `SparseFolds` suits. It returns the others."""
+        every = {i: internals.settings_of(models[i], self.X.n_columns) for i in group}
+        suited = [i for i in group if SparseFolds.suits(self.X, self.labels, every[i])]
+        if not suited:
+            return group
+        folds = SparseFolds.count(self.X, self.labels, self.numbers, every[suited[0]])
+        if folds is None:
+            return group
+        known = np.arange(len(self.labels.classes))
+        for number, i, scorer in folds.scorers({i: every[i] for i in suited}):
+            fold = range(number, number + 1)
+            answered = self._ask(models[i], scorer, fold, logs_if)
+            yield i, Answers(self.rows(fold), known, folds.class_weights[number], *answered)
+        return [i for i in group if i not in suited]
+
     def _answers_of(
         self, model: Any, settings: Settings, fold: range, training: Statistics, logs_if: LogsIf
     ) -> Answers:
-        rows, X, known = self.rows(fold), self._take(fold), training.classes
+        rows, known = self.rows(fold), training.classes
         prior = settings.prior.among(known, len(self.labels.classes))
         try:
-            scorer, logs = settings._replace(prior=prior).scorer(training), None
-            probabilities = internals.answer(model, scorer, X, Output.PROBABILITIES)
-            if logs_if(probabilities):
-                logs = internals.answer(model, scorer, X, Output.LOG_PROBABILITIES)
+            scorer = settings._replace(prior=prior).scorer(training)
+            probabilities, logs = self._ask(model, scorer, fold, logs_if)
         except ValueError as error:
             error.add_note(f"This was in the held-out fold that starts at row {rows[0]}.")
             raise
         return Answers(rows, known, training.class_weights, probabilities, logs)
+
+    def _ask(
+        self, model: Any, scorer: Scorer, fold: range, logs_if: LogsIf
+    ) -> tuple[Floats, Floats | None]:
+        """The probabilities and, if they are wanted, their logarithms."""
+        X, logs = self._take(fold), None
+        if self._expects_logs:  # they give the probabilities without scoring the rows again
+            logs = internals.answer(model, scorer, X, Output.LOG_PROBABILITIES)
+            probabilities = softmax(logs, Output.PROBABILITIES, 1.0, scorer.n_jobs)
+        else:
+            probabilities = internals.answer(model, scorer, X, Output.PROBABILITIES)
+        self._expects_logs = logs_if(probabilities)
+        if self._expects_logs and logs is None:
+            logs = internals.answer(model, scorer, X, Output.LOG_PROBABILITIES)
+        return probabilities, logs if self._expects_logs else None
 
     def _take(self, folds: range) -> Any:
         if folds not in self._taken:
@@ -196,11 +233,14 @@ class CountedFolds(Folds):
         """Each is valid until the next is asked for. `model` is settled, and says how to count."""
         _, codes, weights, _ = self.labels
         # A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.
-        if internals.forgets_exactly(model) and (weights is None or weights.all()):
-            trainings = self._by_subtracting(model)
-        else:
-            trainings = self._by_adding(model)
+        subtracts = internals.forgets_exactly(model) and (weights is None or weights.all())
         try:
+            if self.n_folds <= FEW_FOLDS and (
+                apart := count_apart(model, self.X, self.labels, self.numbers)
+            ):
+                trainings = self._by_adding(model, apart)
+            else:
+                trainings = self._by_subtracting(model) if subtracts else self._by_adding(model, [])
             for fold, training in trainings:
                 if not training.class_weights.any():
                     raise ValueError("All the rows outside one fold have a sample_weight of zero.")
@@ -217,14 +257,19 @@ class CountedFolds(Folds):
             yield fold, state.statistics
             journal.roll_back()
 
-    def _by_adding(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
+    def _by_adding(
+        self, model: NaiveBayes, apart: list[Statistics]
+    ) -> Iterator[tuple[range, Statistics]]:
         """Subtracting would leave a fold's trace: its categories, its grid or its outliers' digits.
 
-        So each half is handed the other half's sum, which takes two additions a fold.
+        So each half is handed the other half's sum, which takes two additions a fold. `apart` has
+        each fold's statistics, if they have been counted already.
         """
 
         @cache
         def total(folds: range) -> Statistics:
+            if len(folds) == 1 and apart:
+                return apart[folds.start]
             if len(folds) == 1 or len(folds) > FEW_FOLDS:
                 return self._count(model, folds)
             return _sum(*map(total, _halves(folds)))

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
-from fastnb.engine.distributions.multinomial import MultinomialLikelihood
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
 from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
@@ -32,24 +32,26 @@ RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number
 RANGES_PER_THREAD = 4
 
 
-def has_closed_form(statistics: Statistics, settings: Settings, labels: Labels) -> bool:
-    """Not where a class can be ruled out, or where a row changes the weights of every column."""
-    likelihood, own, given = statistics.likelihood, settings.likelihood, settings.prior.given
-    if isinstance(likelihood, BernoulliLikelihood):
-        fits = likelihood.table.n_columns == likelihood.n_columns  # no cell is missing
-    elif isinstance(likelihood, MultinomialLikelihood):
-        fits = not own.complement or (
-            not own.norm and isinstance(likelihood.table.form, DenseCounts)
-        )
-    else:
-        return False
+def has_plain_weights(settings: Settings, labels: Labels) -> bool:
+    """Whether a count model rules out no class, and doesn't scale its weights by their sum."""
+    own, given = settings.likelihood, settings.prior.given
     return bool(
-        fits
+        not (isinstance(own, MultinomialSettings) and own.norm)
         and own.alpha.values.min() > 1 / RANGE
         and max(own.alpha.values.max(), labels.class_weights.max()) < RANGE
         and (labels.weights is None or labels.weights.all())
         and (given is None or given.all())
     )
+
+
+def has_closed_form(statistics: Statistics, settings: Settings, labels: Labels) -> bool:
+    likelihood = statistics.likelihood
+    assert isinstance(likelihood, DiscreteLikelihood)
+    if isinstance(likelihood, BernoulliLikelihood):
+        fits = likelihood.table.n_columns == likelihood.n_columns  # no cell is missing
+    else:
+        fits = not settings.likelihood.complement or isinstance(likelihood.table.form, DenseCounts)
+    return fits and has_plain_weights(settings, labels)
 
 
 def left_out_scores(

@@ -9,6 +9,7 @@ import numpy as np
 
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
+from fastnb.engine.distributions.gaussian import GaussianLikelihood
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.arrays import Floats
@@ -51,6 +52,11 @@ def settings_of(model: NaiveBayes, n_columns: int = 1) -> Settings:
     return model._settings(None, n_columns)
 
 
+def n_jobs_of(model: NaiveBayes) -> int | None:
+    """That parameter, checked."""
+    return parameters.n_jobs(model)
+
+
 # Counting
 
 
@@ -88,6 +94,11 @@ def forgets_exactly(model: NaiveBayes) -> bool:
 def counts_a_matrix(model: NaiveBayes) -> bool:
     """Whether its statistics are each class's sums of the columns of X."""
     return model._likelihood_type in (MultinomialLikelihood, BernoulliLikelihood)
+
+
+def is_gaussian(model: NaiveBayes) -> bool:
+    """Whether its statistics are each class's moments of the columns of X."""
+    return model._likelihood_type is GaussianLikelihood
 
 
 def count(model: NaiveBayes, X: Any, y: Any, weights: Any, onto: State | None = None) -> State:

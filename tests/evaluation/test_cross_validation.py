@@ -62,7 +62,7 @@ count_models = pytest.mark.parametrize("kind", COUNT_MODELS)
 
 
 @pytest.fixture
-def closed_form_only(monkeypatch):
+def no_general_way(monkeypatch):
     monkeypatch.delattr(CountedFolds, "_trainings")
 
 
@@ -74,7 +74,7 @@ def assert_left_out(model, X, y, weights=None):
 @count_models
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.covering(2)
-def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level, closed_form_only):
+def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level, no_general_way):
     X, y = sample(kind, n=24)
     assert_left_out(kind(n_jobs=n_jobs), LAYOUTS[layout](X), y)
 
@@ -91,7 +91,7 @@ def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level, closed_f
     ],
     ids=lambda options: next(iter(options)),
 )
-def test_leave_one_out_with_options(kind, options, weights, closed_form_only):
+def test_leave_one_out_with_options(kind, options, weights, no_general_way):
     X, y = sample(kind, n=24)
     X = np.column_stack([X / 7, np.ones(24), np.arange(24) == 3])  # in every row, and in one
     X[7] = 0
@@ -100,12 +100,12 @@ def test_leave_one_out_with_options(kind, options, weights, closed_form_only):
 
 @count_models
 @pytest.mark.parametrize("layout", ["C", "CSR"])
-def test_leave_one_out_of_long_rows(kind, layout, cpu_level, closed_form_only):
+def test_leave_one_out_of_long_rows(kind, layout, cpu_level, no_general_way):
     X = np.random.default_rng(0).poisson(0.7, (12, 2500)).astype(float)
     assert_left_out(kind(temperature=30.0), LAYOUTS[layout](X), np.arange(12) % 3)
 
 
-def test_leave_one_out_of_many_complements(closed_form_only):
+def test_leave_one_out_of_many_complements(no_general_way):
     X, y = np.random.default_rng(0).poisson(2, (1200, 5)), np.arange(1200) % 600
     found = cross_validate(ComplementNB(), X, y, "loo").probabilities
     for row in (0, 511, 512, 1199):
@@ -115,13 +115,13 @@ def test_leave_one_out_of_many_complements(closed_form_only):
 
 @pytest.mark.parametrize("layout", ["C", "CSR"])
 @pytest.mark.parametrize("binarize", [None, 0.1])
-def test_leave_one_out_of_fractions_of_presence(layout, binarize, closed_form_only):
+def test_leave_one_out_of_fractions_of_presence(layout, binarize, no_general_way):
     X, y = sample(BernoulliNB, n=24)
     assert_left_out(BernoulliNB(binarize=binarize), LAYOUTS[layout](X / 11), y)
 
 
 @count_models
-def test_leave_one_out_of_cells_stored_twice(kind, closed_form_only):
+def test_leave_one_out_of_cells_stored_twice(kind, no_general_way):
     rng = np.random.default_rng(0)
     X = sparse.csr_array((np.ones(120), rng.integers(9, size=120), np.arange(25) * 5), (24, 9))
     assert_left_out(kind(), X, np.arange(24) % 3)
@@ -171,6 +171,83 @@ def test_the_closed_form_reports_and_tunes_as_the_long_way_does(kind, monkeypatc
     found = measures()
     monkeypatch.setattr(held_out, "has_closed_form", lambda *_: False)
     assert_allclose(found, measures(), 1e-7)
+
+
+def wide_counts(n=60):
+    """A column is in every row, some are in one, and one holds a stored zero alone."""
+    rng, y = np.random.default_rng(0), np.arange(n) % 5
+    X = rng.poisson(2 / np.arange(1, 701) ** 0.6 * (1 + (np.arange(700) % 5 == y[:, None]))) / 4
+    X[:, 0], X[:, -1] = 1, np.arange(n) == n - 1
+    X = sparse.csr_array(X.clip(max=1))
+    X.data[-1] = 0
+    return X, y
+
+
+@count_models
+@pytest.mark.parametrize("weights", [None, np.linspace(0.1, 3, 60)], ids=["whole", "fractions"])
+@pytest.mark.parametrize(
+    "options",
+    [{"alpha": 1e-10}, {"alpha": np.linspace(0.01, 3, 700)}, {"class_prior": np.arange(1, 6) / 15}],
+    ids=["tiny", "each", "prior"],
+)
+@pytest.mark.parametrize("folds", [FOLDS, np.arange(60) // 2], ids=["four", "thirty"])
+@pytest.mark.covering(2)
+def test_sparse_folds(kind, weights, options, folds, n_jobs, cpu_level, no_general_way):
+    assert_as_refitted(kind(n_jobs=n_jobs, **options), *wide_counts(), folds, weights)
+
+
+@count_models
+def test_candidates_share_sparse_folds(kind):
+    X, y = wide_counts()
+    for trial in tune(kind(), X, y, {"alpha": [0.1, 1e-200, 5]}, FOLDS).tuning_:
+        of_truth = refitted(kind(**trial["parameters"]), X, y, FOLDS)[np.arange(60), y]
+        expected = -np.log(of_truth.clip(np.finfo(float).eps)).mean()
+        assert trial["log_loss"] == pytest.approx(expected, 1e-9)
+
+
+@pytest.mark.parametrize("binarize", [None, 0.3])
+def test_sparse_folds_of_presence(binarize, no_general_way):
+    assert_as_refitted(BernoulliNB(binarize=binarize), *wide_counts())
+
+
+@count_models
+def test_a_sparse_fold_that_fills_no_column(kind, no_general_way):
+    X, y = sample(kind)
+    assert_as_refitted(kind(), sparse.csr_array(X * (FOLDS > 0)[:, None]), y)
+
+
+@count_models
+def test_sparse_folds_leave_the_rest_to_the_general_way(kind):
+    X, y = wide_counts()
+    assert_as_refitted(kind(alpha=0.0), X[:, :3], y)
+    with pytest.warns(UserWarning, match="lie in one fold"):
+        assert_as_refitted(kind(), X, np.where(np.arange(60) == 3, 9, y))
+    X.data[X.indptr[41]] = np.nan
+    if kind is BernoulliNB:
+        assert_as_refitted(kind(), X, y)
+    else:
+        with pytest.raises(ValueError, match=r"[Rr]ow 41\b"):
+            cross_validate(kind(), X, y, FOLDS)
+
+
+@pytest.mark.parametrize(("part", "value"), [("data", -1), ("data", np.inf), ("indices", 700)])
+def test_a_bad_cell_of_a_sparse_fold(part, value):
+    X, y = wide_counts()
+    getattr(X, part)[X.indptr[58]] = value
+    with pytest.raises(ValueError, match=r"[Rr]ow 58\b"):
+        cross_validate(MultinomialNB(), X, y, FOLDS)
+
+
+@pytest.mark.parametrize("kind", [*COUNT_MODELS, GaussianNB])
+@pytest.mark.parametrize("weights", [None, np.arange(600) % 7 / 3], ids=["whole", "fractions"])
+def test_all_the_folds_in_one_pass(kind, weights, n_jobs):
+    X, y = sample(kind, n=600)
+    folds = np.arange(600) % 5
+    y[folds == 2] = "b"  # a fold without the first class or the last
+    if kind in (BernoulliNB, GaussianNB):
+        X[folds == 1, 3] = np.nan
+    report = assert_as_refitted(kind(n_jobs=n_jobs), X, y, folds, weights)
+    assert_array_equal(report.predicted, report.probabilities.argmax(axis=1))
 
 
 @pytest.mark.parametrize("convert", [pl.from_pandas, pa.table, pd.DataFrame.to_numpy])

@@ -12,6 +12,7 @@ cell.
 from libc.stdint cimport int32_t, uint64_t
 
 from fastnb.kernels.read.reader cimport WORK_PER_CALL, Reader, Tile, n_cells
+from fastnb.kernels.smooth.runs cimport log_of_normal, total
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.system.simd cimport prefetch_bytes
 
@@ -24,7 +25,6 @@ cdef extern from *:
 
 cdef enum:
     RUN = 512  # logarithms taken in one loop
-    PARTIAL_SUMS = 8
     ENTRIES_AHEAD = 16
 
 cdef enum Model:
@@ -50,10 +50,6 @@ cdef struct Row:
     const int32_t* columns  # NULL for a dense row
     Py_ssize_t n
     double weight
-
-cdef union Bits:
-    double value
-    uint64_t bits
 
 
 def score_own_counts(
@@ -300,44 +296,3 @@ cdef inline double absent(const Job* job, double weight, double present) noexcep
     """Sums of fractional weights leave a residue where nothing is absent, as in `presence_of`."""
     cdef double rest = weight - present
     return rest if rest > 1e-13 * job.class_weight else 0.0
-
-
-cdef inline double total(const double* x, Py_ssize_t n) noexcept nogil:
-    cdef double sums[PARTIAL_SUMS]
-    cdef double result = 0
-    cdef Py_ssize_t i, k
-    for k in range(PARTIAL_SUMS):
-        sums[k] = 0
-    for i in range(n // PARTIAL_SUMS):
-        for k in range(PARTIAL_SUMS):
-            sums[k] += x[i * PARTIAL_SUMS + k]
-    for i in range(n - n % PARTIAL_SUMS, n):
-        result += x[i]
-    for k in range(PARTIAL_SUMS):
-        result += sums[k]
-    return result
-
-
-cdef inline double log_of_normal(double x) noexcept nogil:
-    """log(x) for a positive normal number, in a form that vectorises.
-
-    x = 2^n m with m within a factor of sqrt(2) of 1, and log(m) = 2 atanh(s) for
-    s = (m - 1) / (m + 1). As s^2 < 0.03, ten terms of that series leave 3e-17.
-    """
-    cdef Bits m, n
-    m.value = x
-    n.bits = (m.bits + (0x3FF0000000000000ULL - 0x3FE6A09E667F3BCDULL)) >> 52  # n + 1023
-    m.bits -= (n.bits - 1023) << 52
-    n.bits |= 0x4330000000000000ULL  # 2^52 + n + 1023: only AVX-512 converts 64-bit integers
-    cdef double s = (m.value - 1) / (m.value + 1), z = s * s
-    cdef double series = 2.0 / 19
-    series = series * z + 2.0 / 17
-    series = series * z + 2.0 / 15
-    series = series * z + 2.0 / 13
-    series = series * z + 2.0 / 11
-    series = series * z + 2.0 / 9
-    series = series * z + 2.0 / 7
-    series = series * z + 2.0 / 5
-    series = series * z + 2.0 / 3
-    series = series * z + 2.0
-    return (n.value - (4503599627370496.0 + 1023)) * 0.6931471805599453 + s * series

@@ -1,0 +1,156 @@
+"""As `dense`, for chosen columns and an alpha above 0, so that every logarithm is finite.
+
+counts : (n_classes, at least n_columns)
+alpha : (n_columns,), with a stride of zero where it is one number
+columns : rising; `start` and `stop` are positions in it
+table : (n_columns, lanes), written
+"""
+
+from fastnb.kernels.smooth.runs cimport log_of_normal, total
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.system.simd cimport prefetch, prefetch_bytes
+
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(smooth_chosen)
+    """
+
+cdef enum:
+    RUN = 64  # columns, whose rows of the table stay in the nearest cache
+
+cdef enum Task:
+    COUNTS, COMPLEMENTS, ODDS, ABSENCES
+
+cdef struct Job:
+    Task task
+    const double* counts
+    Py_ssize_t n_classes, step
+    const double* alpha
+    Py_ssize_t alpha_step
+    const double* class_weights
+    const Py_ssize_t* columns
+    double* out
+    Py_ssize_t lanes, start, stop
+
+
+def smooth_chosen_counts(
+    const double[:, ::1] counts, const double[:] alpha, bint complement,
+    const Py_ssize_t[::1] columns, double[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
+):
+    """log(count + alpha), or -log(the other classes' count + alpha)."""
+    run(
+        COMPLEMENTS if complement else COUNTS, counts, alpha, NULL, &columns[0], &table[0, 0],
+        table.shape[1], start, stop,
+    )
+
+
+def smooth_chosen_presence(
+    const double[:, ::1] counts, const double[:] alpha, const double[::1] class_weights,
+    const Py_ssize_t[::1] columns, double[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
+):
+    """log(p / (1 - p))."""
+    run(
+        ODDS, counts, alpha, &class_weights[0], &columns[0], &table[0, 0], table.shape[1], start,
+        stop,
+    )
+
+
+def sum_absences(
+    const double[:, ::1] counts, const double[:] alpha, const double[::1] class_weights,
+    double[::1] base, Py_ssize_t start, Py_ssize_t stop,
+):
+    """For a range of classes, write the sum of log(1 - p) over all columns to `base`."""
+    run(ABSENCES, counts, alpha, &class_weights[0], NULL, &base[0], alpha.shape[0], start, stop)
+
+
+cdef void run(
+    Task task, const double[:, ::1] counts, const double[:] alpha, const double* class_weights,
+    const Py_ssize_t* columns, double* out, Py_ssize_t lanes, Py_ssize_t start, Py_ssize_t stop,
+) noexcept:
+    cdef Job job = Job(
+        task, &counts[0, 0], counts.shape[0], counts.shape[1], &alpha[0],
+        alpha.strides[0] // sizeof(double), class_weights, columns, out, lanes, start, stop,
+    )
+    with nogil:
+        dispatch(chosen_baseline, chosen_avx2, chosen_avx512, &job)
+
+
+cdef int chosen_baseline "smooth_chosen_baseline"(void* job) noexcept nogil:
+    return smooth(<Job*>job)
+
+
+cdef int chosen_avx2 "smooth_chosen_avx2"(void* job) noexcept nogil:
+    return smooth(<Job*>job)
+
+
+cdef int chosen_avx512 "smooth_chosen_avx512"(void* job) noexcept nogil:
+    return smooth(<Job*>job)
+
+
+cdef inline int smooth(const Job* job) noexcept nogil:
+    cdef Py_ssize_t at = job.start
+    while at < job.stop:
+        if job.task == ABSENCES:
+            job.out[at] = absences(job, at, job.lanes)
+            at += 1
+        else:
+            smooth_run(job, at, min(job.stop - at, <Py_ssize_t>RUN))
+            at += RUN
+    return 0
+
+
+cdef inline void smooth_run(const Job* job, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+    cdef const Py_ssize_t* columns = job.columns + first
+    cdef const Py_ssize_t* later = columns + min(n, job.stop - first - n)
+    cdef const double* counts
+    cdef double x[RUN]
+    cdef double alpha[RUN]
+    cdef double totals[RUN]
+    cdef double weight
+    cdef Py_ssize_t i, c
+    for i in range(n):
+        alpha[i], totals[i] = job.alpha[columns[i] * job.alpha_step], 0
+        prefetch_bytes(job.out + later[i] * job.lanes, min(job.lanes, 32) * sizeof(double))
+    for c in range(job.n_classes if job.task == COMPLEMENTS else 0):
+        for i in range(n):
+            totals[i] += job.counts[c * job.step + columns[i]]
+    for c in range(job.n_classes):
+        counts = job.counts + c * job.step
+        for i in range(n):
+            x[i] = counts[columns[i]]
+            prefetch(counts + later[i])
+        if job.task == COUNTS:
+            for i in range(n):
+                x[i] = log_of_normal(x[i] + alpha[i])
+        elif job.task == COMPLEMENTS:
+            for i in range(n):
+                x[i] = -log_of_normal((totals[i] - x[i]) + alpha[i])
+        else:
+            weight = job.class_weights[c]
+            for i in range(n):
+                x[i] = log_of_normal((x[i] + alpha[i]) / (absent(weight, x[i]) + alpha[i]))
+        for i in range(n):
+            job.out[columns[i] * job.lanes + c] = x[i]
+
+
+cdef inline double absences(const Job* job, Py_ssize_t c, Py_ssize_t n_columns) noexcept nogil:
+    cdef const double* counts = job.counts + c * job.step
+    cdef double x[8 * RUN]
+    cdef double result = 0, weight = job.class_weights[c]
+    cdef Py_ssize_t i, n, first = 0
+    while first < n_columns:
+        n = min(n_columns - first, 8 * RUN)
+        for i in range(n):
+            x[i] = job.alpha[(first + i) * job.alpha_step]
+        for i in range(n):
+            x[i] = log_of_normal((absent(weight, counts[first + i]) + x[i]) / (weight + 2 * x[i]))
+        result += total(x, n)
+        first += n
+    return result
+
+
+cdef inline double absent(double weight, double present) noexcept nogil:
+    """Sums of fractional weights leave a residue where nothing is absent, as in `presence_of`."""
+    return weight - present if weight - present > 1e-13 * weight else 0.0
