@@ -41,6 +41,11 @@ from fastnb.models.settings import Settings
 
 CELL_WORK = 32  # cell operations that a visit to a listed cell is worth: most miss the cache
 SCATTERED = 4  # columns that lie apart cost this many that are smoothed in order
+LIST_COST, COLUMNS_A_CELL = 2048, 32  # a list costs as many stored cells, and one for these columns
+
+
+def lists_pay(X: Matrix, n_lists: int) -> bool:
+    return X.n_stored >= n_lists * (LIST_COST + X.n_columns // COLUMNS_A_CELL)
 
 
 class Cells(NamedTuple):
@@ -80,12 +85,13 @@ class SparseFolds:
 
     @classmethod
     def count(cls, X: Matrix, labels: Labels, numbers: Codes, settings: Settings) -> Self | None:
-        """None if a cell is wrong or missing, or if some fold's model would lack a class."""
+        """None if a cell is wrong or missing, a fold's model lacks a class, or it won't pay."""
         batch = Batch(X, labels, settings.owner, settings.n_jobs, is_increment=False)
         shape = int(numbers.max()) + 1, batch.n_classes
         groups = np.ravel_multi_index((numbers, labels.codes), shape).astype(np.int32)
         sizes = np.bincount(groups, minlength=shape[0] * shape[1])
-        if np.count_nonzero(sizes.reshape(shape), axis=0).min() < 2:
+        n_folds_of = np.count_nonzero(sizes.reshape(shape), axis=0)
+        if n_folds_of.min() < 2 or not lists_pay(X, int(n_folds_of.sum())):
             return None
         lists = _count_groups(batch, settings, forms.class_order(groups, len(sizes)), sizes)
         if lists is None:

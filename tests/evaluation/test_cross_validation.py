@@ -21,7 +21,7 @@ from fastnb import (
     stratified_folds,
     tune,
 )
-from fastnb.evaluation import held_out
+from fastnb.evaluation import held_out, sparse_folds
 from fastnb.evaluation.held_out import CountedFolds
 
 every_model = pytest.mark.parametrize("kind", MODELS)
@@ -62,7 +62,12 @@ count_models = pytest.mark.parametrize("kind", COUNT_MODELS)
 
 
 @pytest.fixture
-def no_general_way(monkeypatch):
+def any_size(monkeypatch):
+    monkeypatch.setattr(sparse_folds, "lists_pay", lambda *_: True)
+
+
+@pytest.fixture
+def no_general_way(monkeypatch, any_size):
     monkeypatch.delattr(CountedFolds, "_trainings")
 
 
@@ -197,7 +202,7 @@ def test_sparse_folds(kind, weights, options, folds, n_jobs, cpu_level, no_gener
 
 
 @count_models
-def test_candidates_share_sparse_folds(kind):
+def test_candidates_share_sparse_folds(kind, any_size):
     X, y = wide_counts()
     for trial in tune(kind(), X, y, {"alpha": [0.1, 1e-200, 5]}, FOLDS).tuning_:
         of_truth = refitted(kind(**trial["parameters"]), X, y, FOLDS)[np.arange(60), y]
@@ -217,7 +222,7 @@ def test_a_sparse_fold_that_fills_no_column(kind, no_general_way):
 
 
 @count_models
-def test_sparse_folds_leave_the_rest_to_the_general_way(kind):
+def test_sparse_folds_leave_the_rest_to_the_general_way(kind, any_size):
     X, y = wide_counts()
     assert_as_refitted(kind(alpha=0.0), X[:, :3], y)
     with pytest.warns(UserWarning, match="lie in one fold"):
@@ -231,7 +236,7 @@ def test_sparse_folds_leave_the_rest_to_the_general_way(kind):
 
 
 @pytest.mark.parametrize(("part", "value"), [("data", -1), ("data", np.inf), ("indices", 700)])
-def test_a_bad_cell_of_a_sparse_fold(part, value):
+def test_a_bad_cell_of_a_sparse_fold(part, value, any_size):
     X, y = wide_counts()
     getattr(X, part)[X.indptr[58]] = value
     with pytest.raises(ValueError, match=r"[Rr]ow 58\b"):
