@@ -91,7 +91,7 @@ def test_train(race, folder):
     encoder = quickest(peer, rounds=1)
     calls = {FASTNB: lambda: output_of(*training(path)), PEER: lambda: peer(encoder)}
     name = f"train, CSV of {size_of(path)}; peer with {encoder}"
-    race(name, calls, check=same_scores, first=5, baseline=PEER)
+    race(name, calls, check=same_scores, floor=5, baseline=PEER)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")

@@ -39,7 +39,7 @@ def test_fit(race, table, encoder):
     X, y = table
     calls = {FASTNB: lambda: MixedNB().fit(X, y), SKLEARN: lambda: Assembled(encoder).fit(X, y)}
     name = f"fit, pandas, {N_ROWS:,} rows; peer with {encoder}"
-    race(name, calls, check=checks.same_scores(X[:1000]), first=10)
+    race(name, calls, check=checks.same_scores(X[:1000]), floor=10)
 
 
 def test_predict(race, table):
@@ -50,7 +50,7 @@ def test_predict(race, table):
     encoder = quickest(lambda encoder: peers[encoder].predict(X))
     calls = {FASTNB: lambda: ours.predict(X), SKLEARN: lambda: peers[encoder].predict(X)}
     name = f"predict, pandas, {N_ROWS:,} rows; peer with {encoder}"
-    race(name, calls, check=checks.same_labels(), first=10)
+    race(name, calls, check=checks.same_labels(), floor=10)
 
 
 def test_stream(race, table, encoder):

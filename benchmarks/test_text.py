@@ -66,7 +66,7 @@ def split(data_directory, name):
 
 @pytest.fixture
 def race_text(race, figure, benchmark, name):
-    targets = {} if name in SCRIPTS else {"first": 35, "goal": 60}
+    targets = {} if name in SCRIPTS else {"floor": 35, "goal": 60}
 
     def run(title, texts, calls, check):
         race(title, calls, check=check, **targets)

@@ -16,7 +16,7 @@ from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.categories import terms_of_tallies
+from fastnb.mixed.columns.categories import terms_together
 from fastnb.mixed.columns.registry import LIKELIHOODS
 from fastnb.mixed.frames.column import ArrayColumn, Column, Key, naming
 from fastnb.mixed.frames.frame import Frame
@@ -115,7 +115,7 @@ class MixedLikelihood(Likelihood):
 
     def terms(self, settings: MixedSettings, class_weights: Floats) -> list[Term]:
         """One for each column that isn't ignored, in order."""
-        ready = terms_of_tallies(self.columns, settings.column)
+        ready = terms_together(self.columns, settings.column)
         return self._each(
             settings, lambda key, column, own: ready.get(key) or column.terms(own, class_weights)[0]
         )

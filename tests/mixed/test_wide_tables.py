@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fastnb import CategoricalNB, MixedNB
 from fastnb.kernels.count.pairs import count_pairs
-from fastnb.mixed.columns.tally import Tally
+from fastnb.mixed.columns.first_counts import FirstCounts
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -25,7 +25,7 @@ def categories(n_rows, seed, letters):
 
 def are_tallies(model):
     columns = model._state.statistics.likelihood.columns.values()
-    return {isinstance(column.counted, Tally) for column in columns}
+    return {isinstance(column.counted, FirstCounts) for column in columns}
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 9])
@@ -42,7 +42,7 @@ def test_blocks_give_the_same_bits(options, weighted, n_classes):
     assert_array_equal(found, model.predict_joint_log_proba(probe))
 
 
-def test_a_tally_learns_on_after_it_has_predicted():
+def test_first_counts_learn_on_after_they_have_predicted():
     X, y = categories(80, 0, "abcdefghijklmnop"), np.arange(80) % 3
     (model := MixedNB().fit(X[:9], y[:9])).predict(X)
     found = model.partial_fit(X[9:], y[9:]).predict_joint_log_proba(X)

@@ -90,7 +90,7 @@ class Columns:
     def of(cls, X: Any) -> "Columns | None":
         """None unless X is a frame of plain numbers that NumPy would have to copy."""
         is_frame = type(X).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
-        shape = getattr(X, "shape", ()) if is_frame else ()
+        shape: Sequence[int] = getattr(X, "shape", ()) if is_frame else ()
         if len(shape) != 2 or shape[0] < TALL or not shape[1]:
             return None
         if hasattr(X, "iloc"):

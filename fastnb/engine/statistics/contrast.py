@@ -32,21 +32,10 @@ def log_ratio(
 
 
 def normal_divergences(moments: Moments, least_variance: Any) -> Floats:
-    """Classes by columns: `normal_divergence` of every class, at the cost of a few of them."""
+    """Classes by columns: Kullback and Leibler's divergence of a class from the others pooled."""
     if len(moments.weight) == 1:
         return np.zeros(moments.weight.shape)
-    return _divergence(moments, _others(moments), least_variance)
-
-
-def normal_divergence(moments: Moments, row: int, least_variance: Any) -> Floats:
-    """The log ratio of the two densities, averaged over the class: Kullback and Leibler's."""
-    if len(moments.weight) == 1:
-        return np.zeros(moments.weight.shape[1])
-    others = moments.rows(np.arange(len(moments.weight)) != row).pooled()
-    return _divergence(moments.rows([row]), others, least_variance)[0]
-
-
-def _divergence(own: Moments, others: Moments, least_variance: Any) -> Floats:
+    own, others = moments, _others(moments)
     variance, theirs = (np.maximum(side.variance(), least_variance) for side in (own, others))
     ratio = variance / theirs
     divergence = (ratio + (own.mean - others.mean) ** 2 / theirs - 1 - np.log(ratio)) / 2

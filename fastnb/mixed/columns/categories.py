@@ -24,7 +24,7 @@ from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.mixed.columns.base import SMALL_TABLE, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import Categories
-from fastnb.mixed.columns.tally import Tally, intercepts, smooth_tallies
+from fastnb.mixed.columns.first_counts import FirstCounts, intercepts, smooth_together
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.listing import listing_of
 from fastnb.mixed.frames.values import (
@@ -70,7 +70,7 @@ class CategoryLikelihood(ColumnLikelihood):
     """`declared` are the values that the column's type lists. They count in k, seen or not."""
 
     def __init__(
-        self, counted: Tally | TextLikelihood, declared: dict[str, None], spellings: Spellings
+        self, counted: FirstCounts | TextLikelihood, declared: dict[str, None], spellings: Spellings
     ) -> None:
         self.counted, self.declared, self.spellings = counted, declared, spellings
         self.has_new_values = False  # whether the last batch after the first brought any
@@ -79,14 +79,14 @@ class CategoryLikelihood(ColumnLikelihood):
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
         sort, (codes, values) = column.sort, column.categories
         listing = listing_of(values)
-        tally = Tally.of(codes, listing, labels)
-        counted = tally if tally.counts.size <= SMALL_TABLE else tally.as_words()
+        first = FirstCounts.of(codes, listing, labels)
+        counted = first if first.counts.size <= SMALL_TABLE else first.as_words()
         return cls(counted, listing.present if column.is_declared else {}, listing.spellings(sort))
 
     @property
     def seen(self) -> TextLikelihood:
         """The counts in the form that can change, which they keep from then on."""
-        if isinstance(self.counted, Tally):
+        if isinstance(self.counted, FirstCounts):
             self.counted = self.counted.as_words()
         return self.counted
 
@@ -213,29 +213,31 @@ class CategoryLikelihood(ColumnLikelihood):
         )
 
 
-def terms_of_tallies(
+def terms_together(
     columns: Mapping[Key, ColumnLikelihood], settings: ColumnSettings
 ) -> dict[Key, Term]:
-    """What `terms` would give, for the columns that are still tallies: a block for each width."""
-    blocks: dict[int, list[tuple[Key, CategoryLikelihood, Tally]]] = {}
+    """What `terms` would give, for the columns that have only first counts, a width at a time."""
+    blocks: dict[int, list[tuple[Key, CategoryLikelihood, FirstCounts]]] = {}
     for key, column in () if settings.alpha.has_zero else columns.items():
-        if isinstance(column, CategoryLikelihood) and isinstance(tally := column.counted, Tally):
-            blocks.setdefault(len(tally.numbers), []).append((key, column, tally))
+        if isinstance(column, CategoryLikelihood) and isinstance(
+            first := column.counted, FirstCounts
+        ):
+            blocks.setdefault(len(first.numbers), []).append((key, column, first))
     terms: dict[Key, Term] = {}
     for width, block in blocks.items():
         are_declared = [bool(column.declared) for _, column, _ in block]
-        smoothed = smooth_tallies([tally for *_, tally in block], are_declared, settings)
+        smoothed = smooth_together([first for *_, first in block], are_declared, settings)
         layout = CodeLayout(np.array([width]))
-        for (key, column, tally), table, intercept, is_used in zip(block, *smoothed, strict=True):
+        for (key, column, first), table, intercept, is_used in zip(block, *smoothed, strict=True):
             used = is_used.tobytes()
             encoder = Categories(
-                tally.numbers_of,
+                first.numbers_of,
                 used,
                 column.declared,
                 width,
                 settings.unseen == "error",
                 column.spellings if column.declared or any(used) else None,
-                tally.novelty,
+                first.novelty,
             )
             terms[key] = Lookup(table, layout, intercept, encoder=encoder)
     return terms

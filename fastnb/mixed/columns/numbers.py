@@ -11,7 +11,7 @@ from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Floats, Indices
-from fastnb.engine.statistics.contrast import Contrast, normal_divergence
+from fastnb.engine.statistics.contrast import Contrast, normal_divergences
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments, count_moments
 from fastnb.engine.statistics.record import Record
@@ -67,7 +67,7 @@ class GridLikelihood(ColumnLikelihood):
         self, settings: ColumnSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
         moments, least = self.moments(), self.grid.least_variance()
-        return [Contrast.of_columns(lambda row: normal_divergence(moments, row, least), names)]
+        return [Contrast.of_columns(normal_divergences(moments, least).__getitem__, names)]
 
     def write(self, record: Record) -> None:
         self.grid.write(record.section("grid"))

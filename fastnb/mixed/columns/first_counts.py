@@ -20,14 +20,14 @@ from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
 
 
-class Tally(NamedTuple):
+class FirstCounts(NamedTuple):
     numbers: dict[str, int]  # of each key, in order; 0 is the empty key of a missing value
     counts: Floats  # (n_classes, n_keys), with nothing for key 0
     rows: Floats  # likewise, with every weight above zero taken as 1
     n_rows: int
 
     @classmethod
-    def of(cls, codes: Codes, listing: Listing, labels: Labels) -> "Tally":
+    def of(cls, codes: Codes, listing: Listing, labels: Labels) -> "FirstCounts":
         numbers, cell_of = listing.numbers, listing.number_of_code
         counts = rows = count_codes(codes, cell_of, len(numbers), labels)
         if labels.weights is not None:  # a row without weight brings no value
@@ -58,24 +58,24 @@ def intercepts(totals: Floats, alpha: float, k: Any) -> Floats:
     return -np.log(np.where(totals > 0, totals + alpha * k, (alpha or 1) * np.maximum(1, k)))
 
 
-def smooth_tallies(
-    tallies: Sequence[Tally], are_declared: Sequence[bool], settings: ColumnSettings
+def smooth_together(
+    columns: Sequence[FirstCounts], are_declared: Sequence[bool], settings: ColumnSettings
 ) -> tuple[Floats, Floats, Array]:
     """Each one's table and intercept, as in `CategoryLikelihood.terms`, and which keys have rows.
 
-    The tallies are of one shape, and alpha is above 0.
+    The columns are of one shape, and alpha is above 0.
     """
-    counts, alpha = np.array([tally.counts for tally in tallies]), settings.alpha.total
-    n_tallies, n_classes, n_keys = counts.shape
+    counts, alpha = np.array([first.counts for first in columns]), settings.alpha.total
+    n_columns, n_classes, n_keys = counts.shape
     is_used = counts.sum(axis=1) > 0
     k = np.where(are_declared, n_keys - 1, is_used.sum(axis=1))[:, None]
     intercept = intercepts(counts.sum(axis=2), alpha, k)
 
-    slots = np.zeros((n_classes, n_tallies, n_keys + 2))
+    slots = np.zeros((n_classes, n_columns, n_keys + 2))
     slots[:, :, :n_keys] = counts.transpose(1, 0, 2)
     whole = _as_likelihood(slots.reshape(n_classes, -1))
     logs = whole.smoothed(settings, whole.n_columns, False).lend()
-    tables = logs.reshape(n_tallies, n_keys + 2, -1)
+    tables = logs.reshape(n_columns, n_keys + 2, -1)
     lanes, never = tables[:, :, :n_classes], np.log(alpha)
     lanes[:, 0], lanes[:, -2] = -intercept, never
     lanes[:, -1] = np.where((k > 0) & (settings.unseen == "smooth"), never, -intercept)
