@@ -194,3 +194,23 @@ def test_what_cannot_fit_is_refused(kind, huge, monkeypatch):
     with pytest.raises(MemoryError, match=r"needs 0\.3 GB.*predict_top"):
         model.predict_proba(X)
     assert_array_equal(model.predict(X[:5]), y[:5])
+
+
+@pytest.mark.parametrize("kind", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
+@pytest.mark.parametrize("n_classes", [128, 131, 1100])
+def test_the_top_of_many_classes_with_ties_and_many_common_columns(
+    kind, n_classes, cpu_level, use_form
+):
+    use_form("sparse")
+    rng = np.random.default_rng(n_classes)
+    rates = np.append(np.full(60, 2.0), np.full(140, 0.02))
+    X, y = rng.poisson(rates, (n_classes, 200)), np.arange(n_classes)
+    rows = np.vstack([rng.poisson(rates, (37, 200)), np.zeros(200)])
+    model = getattr(fastnb, kind)().fit(sparse.csr_array(X), y)
+    expected = getattr(fastnb.reference, kind)().fit(X, y).predict_proba(rows)
+    labels, probabilities = model.predict_top(sparse.csr_array(rows), 5)
+    assert_allclose(probabilities, -np.sort(-expected)[:, :5], rtol=1e-9)
+    assert_allclose(np.take_along_axis(expected, labels, 1), probabilities, rtol=1e-9)
+    assert (model.predict(sparse.csr_array(rows)) == labels[:, 0]).all()
+    if kind != "BernoulliNB":  # the empty row ties every class
+        assert labels[-1].tolist() == [0, 1, 2, 3, 4]

@@ -2,9 +2,9 @@
 
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport INFINITY, fabs, log, nextafter
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.reader cimport TILE_ROWS
@@ -20,6 +20,10 @@ cdef extern from *:
 
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Empty(int ndim, cnp.npy_intp* shape, cnp.dtype stolen, int fortran)
+
+cdef enum:
+    MANY_CLASSES = 128  # from here on, a row is swept in independent lanes
+    LANES = 16
 
 cdef struct Job:
     const Request* request
@@ -107,7 +111,7 @@ cdef inline int write_block(const Job* job) noexcept nogil:
     cdef double* scores = job.scores.values
     cdef double* powers = job.scores.work
     cdef double* out = request.out_values
-    cdef double value
+    cdef double value, total
     cdef double sums[TILE_ROWS]
 
     if request.output == JOINT:
@@ -119,6 +123,12 @@ cdef inline int write_block(const Job* job) noexcept nogil:
         for row in range(n_rows):
             c = best_class(request, scores + row * n, job.first_row + row)
             write_label(request, job.first_row + row, c)
+        return 0
+    if request.output == TOP and n >= MANY_CLASSES:
+        for row in range(n_rows):
+            value = scores[row * n + best_class(request, scores + row * n, job.first_row + row)]
+            total = total_power(scores + row * n, n, value, request.coldness, powers)
+            write_top(request, job.first_row + row, scores + row * n, powers, total)
         return 0
 
     for row in range(n_rows):
@@ -147,9 +157,64 @@ cdef inline int write_block(const Job* job) noexcept nogil:
     return 0
 
 
+cdef inline double largest_of(const double* scores, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t c, run
+    cdef double peaks[4 * LANES]
+    memcpy(peaks, scores + n - 4 * LANES, sizeof(peaks))
+    for run in range(n // (4 * LANES)):
+        for c in range(4 * LANES):
+            peaks[c] = greater(peaks[c], scores[4 * LANES * run + c])
+    for c in range(4 * LANES):
+        peaks[0] = greater(peaks[0], peaks[c])
+    return peaks[0]
+
+
+cdef inline double greater(double x, double y) noexcept nogil:
+    return x if x > y else y
+
+
+cdef inline Py_ssize_t next_above(
+    const double* scores, Py_ssize_t start, Py_ssize_t n, double bar
+) noexcept nogil:
+    """The first class from `start` on that is above the bar, or n."""
+    cdef Py_ssize_t c, n_above = 0
+    while start + 2 * LANES <= n:
+        for c in range(2 * LANES):
+            n_above += scores[start + c] > bar
+        if n_above:
+            break
+        start += 2 * LANES
+    while start < n and not scores[start] > bar:
+        start += 1
+    return start
+
+
+cdef inline double total_power(
+    const double* scores, Py_ssize_t n, double largest, double coldness, double* powers
+) noexcept nogil:
+    cdef Py_ssize_t c, run
+    cdef double total = 0
+    cdef double sums[LANES]
+    for c in range(n):
+        powers[c] = exp_of_negative((scores[c] - largest) * coldness)
+    memset(sums, 0, sizeof(sums))
+    for run in range(n // LANES):
+        for c in range(LANES):
+            sums[c] += powers[LANES * run + c]
+    for c in range(n // LANES * LANES, n):
+        total += powers[c]
+    for c in range(LANES):
+        total += sums[c]
+    return total
+
+
 cdef inline Py_ssize_t first_largest(const double* scores, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t c, best = 0
     cdef double largest = scores[0]
+    if n >= MANY_CLASSES:
+        largest = largest_of(scores, n)
+        best = next_above(scores, 0, n, nextafter(largest, -INFINITY))
+        return best if best < n else 0
     for c in range(1, n):
         best += (c - best) & -<Py_ssize_t>(scores[c] > largest)  # a branch would mispredict
         largest = scores[c] if scores[c] > largest else largest
@@ -181,19 +246,16 @@ cdef inline void write_top(
     const Request* request, Py_ssize_t row, const double* scores, const double* powers, double total
 ) noexcept nogil:
     """Keep the k best in order by insertion; the first of equal classes comes first."""
-    cdef Py_ssize_t c, at, k = request.k
+    cdef Py_ssize_t at, c = 0, k = request.k, n = request.n_classes
     cdef double* out = request.out_values + row * k
     cdef Py_ssize_t* top = <Py_ssize_t*>out  # the classes wait where their probabilities go
-    cdef double bar = -INFINITY
-    for c in range(request.n_classes):
-        if c >= k and not scores[c] > bar:
-            continue
+    while c < n:
         at = min(c, k - 1)
         while at > 0 and scores[c] > scores[top[at - 1]]:
             top[at] = top[at - 1]
             at -= 1
         top[at] = c
-        bar = scores[top[min(c, k - 1)]]
+        c = c + 1 if c + 1 < k else next_above(scores, c + 1, n, scores[top[k - 1]])
     for at in range(k - 1, -1, -1):
         c = top[at]
         write_label(request, row * k + at, c)

@@ -11,6 +11,9 @@ from fastnb.kernels.score.term cimport TermKernel
 
 cdef enum:
     BLOCK_SCORES = 1 << 14
+    # With thousands of classes, rows share the cost of fetching the weights, while memory allows.
+    SHARING_ROWS = 16
+    MOST_BLOCK_SCORES = 1 << 20
 
 
 cdef class Scoring(Scratch):
@@ -36,7 +39,8 @@ cdef class Scoring(Scratch):
             self.readers.append(reader)
             self.pairs[2 * i], self.pairs[2 * i + 1] = <PyObject*>kernel, <PyObject*>reader
             lanes, is_scaled = max(lanes, kernel.lanes), is_scaled or kernel.factor != 1
-        self.block_rows = min(max(4, BLOCK_SCORES // lanes), TILE_ROWS, answer.n_rows)
+        self.block_rows = max(4, min(<Py_ssize_t>SHARING_ROWS, MOST_BLOCK_SCORES // lanes))
+        self.block_rows = min(max(self.block_rows, BLOCK_SCORES // lanes), TILE_ROWS, answer.n_rows)
         self.scores = Scores(
             <double*>self.take(self.block_rows * n_classes, sizeof(double)),
             n_classes,

@@ -24,7 +24,12 @@ cdef extern from *:
     """
 
 cdef enum:
-    FUSED = 4  # whole lists summed in one sweep over the classes
+    # A common column's list has every class. Such lists wait, and are added to several rows for a
+    # run of classes at a time, so that each is fetched from beyond the core's cache once for all.
+    MOST_WAITING = 48
+    ROWS = 16
+    RUN = 512
+    FUSED = 4  # lists summed in one sweep
 
 cdef struct Job:
     const Head* heads
@@ -45,8 +50,8 @@ cdef struct Sums:
     double* vetoes
     double shared, shared_vetoes
     double totals[2]
-    const double* waiting[FUSED]
-    double factors[FUSED]
+    const double* waiting[MOST_WAITING + FUSED]
+    double factors[MOST_WAITING + FUSED]
     Py_ssize_t n_waiting
 
 
@@ -76,6 +81,8 @@ cdef class SparseKernel(TermKernel):
         self.job.n_columns, self.job.n_classes, self.job.veto = n_columns, self.n_classes, veto
         self.job.base, self.job.slopes = &base[0], &slopes[0, 0]
         if scale is not None:
+            if veto:
+                raise ValueError("Scaled weights can't have vetoes.")
             self.job.scale = &scale[0]
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
@@ -97,35 +104,55 @@ cdef int listed_avx512 "listed_tile_avx512"(void* job) noexcept nogil:
 
 
 cdef inline bint listed_tile(const Job* job) noexcept nogil:
-    cdef const Tile* tile = job.tile
-    cdef Py_ssize_t row, i, start, stop
-    cdef Sums sums
-    if not tile.columns and tile.n_columns > job.n_lists:
+    cdef Py_ssize_t i, start, n_rows, first = 0
+    cdef Sums sums[ROWS]
+    if not job.tile.columns and job.tile.n_columns > job.n_lists:
         return False
-    for row in range(tile.n_rows):
-        expect_next(tile, row)
-        memset(&sums, 0, sizeof(sums))
-        sums.by_class, sums.vetoes = job.scores.work, job.scores.work + job.n_classes
-        memset(sums.by_class, 0, (2 if job.veto else 1) * job.n_classes * sizeof(double))
-        if tile.columns:
-            start, stop = tile.starts[row], tile.starts[row + 1]
-            for i in range(start, stop):
-                if <uint32_t>tile.columns[i] >= job.n_lists or tile.values[i] < 0:
-                    return False
-                prefetch(job.heads + tile.columns[i])
-                prefetch(job.shared + tile.columns[i])
-            for i in range(start, stop):
-                prefetch(job.classes + job.heads[tile.columns[i]].start)
-                prefetch(job.values + job.heads[tile.columns[i]].start)
-            for i in range(start, stop):
-                add_cell(job, &sums, tile.columns[i], tile.values[i])
-        else:
-            for i in range(tile.n_columns):
-                add_cell(job, &sums, i, tile.values[row * tile.step + i])
-        if not is_plausible_total(sums.totals[0]):
-            return False
-        finish(job, &sums, row)
+    while first < job.tile.n_rows:
+        n_rows, start = min(<Py_ssize_t>ROWS, job.tile.n_rows - first), 0
+        for i in range(n_rows):
+            if not gather(job, sums + i, first + i):
+                return False
+        while start < job.n_classes:
+            for i in range(n_rows):
+                add_waiting(sums + i, start, min(start + RUN, job.n_classes))
+            start += RUN
+        for i in range(n_rows):
+            finish(job, sums + i, first + i)
+        first += n_rows
     return True
+
+
+cdef inline bint gather(const Job* job, Sums* sums, Py_ssize_t row) noexcept nogil:
+    """Add the row's short lists, and make the others wait. False at a wrong cell."""
+    cdef const Tile* tile = job.tile
+    cdef Py_ssize_t i, start, stop, n = job.n_classes
+    expect_next(tile, row)
+    sums.shared = sums.shared_vetoes = sums.totals[0] = sums.totals[1] = sums.n_waiting = 0
+    sums.vetoes = job.scores.work + row * n  # a term with a scale has no vetoes
+    sums.by_class = sums.vetoes if job.scale else job.scores.values + row * n
+    if job.scale or job.veto:
+        memset(sums.vetoes, 0, n * sizeof(double))
+    if tile.columns:
+        start, stop = tile.starts[row], tile.starts[row + 1]
+        for i in range(start, stop):
+            if <uint32_t>tile.columns[i] >= job.n_lists or tile.values[i] < 0:
+                return False
+            prefetch(job.heads + tile.columns[i])
+            prefetch(job.shared + tile.columns[i])
+        for i in range(start, stop):
+            prefetch(job.classes + job.heads[tile.columns[i]].start)
+            prefetch(job.values + job.heads[tile.columns[i]].start)
+        for i in range(start, stop):
+            add_cell(job, sums, tile.columns[i], tile.values[i])
+    else:
+        for i in range(tile.n_columns):
+            add_cell(job, sums, i, tile.values[row * tile.step + i])
+    wait(sums, job.slopes, sums.totals[0])
+    wait(sums, job.base, 1)
+    if sums.totals[1]:
+        wait(sums, job.slopes + n, sums.totals[1])
+    return is_plausible_total(sums.totals[0])
 
 
 cdef inline void add_cell(const Job* job, Sums* sums, Py_ssize_t column, double x) noexcept nogil:
@@ -149,45 +176,43 @@ cdef inline void add_cell(const Job* job, Sums* sums, Py_ssize_t column, double 
         for i in range(n):
             by_class[classes[i]] += x * values[i]
     else:
-        sums.waiting[sums.n_waiting], sums.factors[sums.n_waiting] = values, x
-        sums.n_waiting += 1
-        if sums.n_waiting == FUSED:
-            add_waiting(sums, n)
+        wait(sums, values, x)
+        if sums.n_waiting == MOST_WAITING:
+            add_waiting(sums, 0, n)
+            sums.n_waiting = 0
 
 
-cdef inline void add_waiting(Sums* sums, Py_ssize_t n_classes) noexcept nogil:
-    cdef Py_ssize_t i, c
+cdef inline void wait(Sums* sums, const double* values, double factor) noexcept nogil:
+    sums.waiting[sums.n_waiting], sums.factors[sums.n_waiting] = values, factor
+    sums.n_waiting += 1
+
+
+cdef inline void add_waiting(const Sums* sums, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t i, c, first = 0
     cdef const double* lists[FUSED]
     cdef double factors[FUSED]
     cdef double* by_class = sums.by_class
     cdef double total
-    for i in range(FUSED):
-        lists[i] = sums.waiting[i if i < sums.n_waiting else 0]
-        factors[i] = sums.factors[i] if i < sums.n_waiting else 0.0
-    for c in range(n_classes):
-        total = by_class[c]
+    while first < sums.n_waiting:
         for i in range(FUSED):
-            total += factors[i] * lists[i][c]
-        by_class[c] = total
-    sums.n_waiting = 0
+            lists[i] = sums.waiting[min(first + i, sums.n_waiting - 1)]
+            factors[i] = sums.factors[first + i] if first + i < sums.n_waiting else 0.0
+        for c in range(start, stop):
+            total = by_class[c]
+            for i in range(FUSED):
+                total += factors[i] * lists[i][c]
+            by_class[c] = total
+        first += FUSED
 
 
-cdef inline void finish(const Job* job, Sums* sums, Py_ssize_t row) noexcept nogil:
+cdef inline void finish(const Job* job, const Sums* sums, Py_ssize_t row) noexcept nogil:
     cdef Py_ssize_t c, n = job.n_classes
     cdef double* scores = job.scores.values + row * n
-    cdef double* by_class = sums.by_class
-    cdef double total = sums.totals[0], missing = sums.totals[1]
-    if sums.n_waiting:
-        add_waiting(sums, n)
-    for c in range(n):
-        by_class[c] += total * job.slopes[c] + missing * job.slopes[n + c] + job.base[c]
     if job.scale:
         for c in range(n):
-            scores[c] += (by_class[c] + sums.shared) * job.scale[c]
+            scores[c] += (sums.by_class[c] + sums.shared) * job.scale[c]
     else:
         job.scores.shared[row] += sums.shared
-        for c in range(n):
-            scores[c] += by_class[c]
     if job.veto:
         for c in range(n):
             if sums.vetoes[c] + sums.shared_vetoes + job.base[n + c] > 0:
