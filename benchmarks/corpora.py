@@ -1,4 +1,4 @@
-"""The public text data sets. Each reader takes the data folder and gives splits of it."""
+"""The public data sets. Each reader takes the data folder and gives splits of it."""
 
 import csv
 import gzip
@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 N_FOLDS = 10
 
@@ -65,3 +66,13 @@ def nusax(folder):
             return Corpus.of((row["text"], row["label"]) for row in csv.DictReader(file))
 
     return [Split(read("train"), read("test"))]
+
+
+def adult(folder):
+    def read(name, **options):
+        table = pd.read_csv(
+            folder / "adult" / name, header=None, skipinitialspace=True, na_values="?", **options
+        )
+        return table.iloc[:, :-1], table.iloc[:, -1].str.rstrip(".")
+
+    return [(read("adult.data.gz"), read("adult.test.gz", skiprows=1))]

@@ -7,7 +7,6 @@ import timeit
 from statistics import median
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import naive_bayes
@@ -16,14 +15,14 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import fastnb
-from benchmarks import checks, timing, workloads
-from benchmarks.corpora import newsgroups
+from benchmarks import checks, workloads
+from benchmarks.corpora import adult, newsgroups
 from benchmarks.peers import FASTNB, SKLEARN
 from benchmarks.test_text import TOKEN
+from benchmarks.timing import ratio
 
 MODELS = ["MultinomialNB", "GaussianNB", "TextNB"]
 COUNT_MODELS = ["MultinomialNB", "ComplementNB", "BernoulliNB"]
-ROUNDS = timing.ROUNDS or 7
 
 
 @pytest.fixture(params=MODELS)
@@ -49,12 +48,6 @@ def test_against_refitting(race, case):
         ),
     }
     race(f"Ten folds, {type(ours).__name__}", calls, check=checks.close(1e-7, 1e-12))
-
-
-def ratio(call, baseline):
-    return median(
-        timeit.timeit(call, number=1) / timeit.timeit(baseline, number=1) for _ in range(ROUNDS)
-    )
 
 
 def over_one_fit(model, X, y, folds):
@@ -117,16 +110,6 @@ def test_top_features_of_many_classes(figure):
 
     found = ratio(model_of(2000).top_features, model_of(200).top_features)
     figure("Gaussian top_features, 2,000 classes over 200", found, "times", limit=15)
-
-
-def adult(folder):
-    def read(name, **options):
-        table = pd.read_csv(
-            folder / "adult" / name, header=None, skipinitialspace=True, na_values="?", **options
-        )
-        return table.iloc[:, :-1], table.iloc[:, -1].str.rstrip(".")
-
-    return [(read("adult.data.gz"), read("adult.test.gz", skiprows=1))]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import math
 import os
 import time
 import timeit
+from statistics import median
 
 from benchmarks.workloads import SCALE
 
@@ -28,6 +29,13 @@ def first_call(call):
     start = time.perf_counter()
     result = call()
     return result, time.perf_counter() - start
+
+
+def ratio(call, baseline, rounds=7):
+    """The median of one's time over the other's."""
+    return median(
+        timeit.timeit(call, number=1) / timeit.timeit(baseline, number=1) for _ in range(rounds)
+    )
 
 
 def interleave(benchmark, calls, subject, first_seconds):

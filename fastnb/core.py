@@ -7,7 +7,7 @@ from fastnb.evaluation.report import Report
 from fastnb.evaluation.tuning import tune
 from fastnb.models.bernoulli import BernoulliNB
 from fastnb.models.categorical import CategoricalNB
-from fastnb.models.explaining import Explanation
+from fastnb.models.explanation import Explanation
 from fastnb.models.gaussian import GaussianNB
 from fastnb.models.mixed import MixedNB
 from fastnb.models.multinomial import ComplementNB, MultinomialNB

@@ -1,9 +1,12 @@
-"""Plain-text tables, in which users' text stays text."""
+"""Tables as plain text or HTML, in which users' text stays text."""
 
+import html
 import sys
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+CELL = "padding:0.15em 0.7em;font-variant-numeric:tabular-nums;white-space:pre-wrap;text-align:"
 
 
 def shown(value: Any, most: int = 40) -> str:
@@ -46,3 +49,48 @@ def abridged(name: Any, most: int = 40) -> str:
 def amount(weight: float) -> str:
     """A number of rows, or their weight."""
     return f"{weight:.0f}" if 1000 <= weight < 1e15 else f"{weight:.4g}"
+
+
+class Grid(NamedTuple):
+    """One table of a display. The cells have been through `shown`."""
+
+    rows: list[list[str]]
+    has_heading: bool = True
+    caption: str = ""
+
+
+Section = Grid | str  # a table or a paragraph
+
+
+def as_text(sections: Sequence[Section]) -> str:
+    return "\n\n".join(
+        part
+        if isinstance(part, str)
+        else f"{part.caption}\n" * bool(part.caption) + aligned(part.rows)
+        for part in sections
+    )
+
+
+def as_html(sections: Sequence[Section], markup: str = "") -> str:
+    """`markup` follows as it is. The classes keep a notebook from reading $...$ as a formula."""
+    parts = [paragraph(html.escape(p)) if isinstance(p, str) else _table(p) for p in sections]
+    return f'<div class="fastnb tex2jax_ignore mathjax_ignore">{"".join(parts)}{markup}</div>'
+
+
+def paragraph(markup: str) -> str:
+    return f'<p style="max-width:48em;white-space:pre-wrap;overflow-wrap:anywhere">{markup}</p>'
+
+
+def _table(grid: Grid) -> str:
+    lines = []
+    for number, row in enumerate(grid.rows):
+        tag = "th" if grid.has_heading and not number else "td"
+        cells = (
+            f'<{tag} style="{CELL}{"right" if at else "left"}">{html.escape(cell.strip())}</{tag}>'
+            for at, cell in enumerate(row)
+        )
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    caption = paragraph(html.escape(grid.caption)) if grid.caption else ""
+    return (
+        f'{caption}<table style="border-collapse:collapse;margin:0.6em 0">{"".join(lines)}</table>'
+    )

@@ -121,15 +121,6 @@ def vector(owner: object, name: str, wanted: str) -> Floats:
     return values
 
 
-def prior(owner: object, name: str) -> Floats | None:
-    if given(owner, name) is None:
-        return None
-    values = vector(owner, name, "None or a probability for each class")
-    if values.min() < 0 or values.max() == 0:
-        raise ValueError(f"Priors must be non-negative and not all zero: {name} is {values}.")
-    return values
-
-
 def alpha(owner: Any, n_columns: int | None) -> Alpha:
     """`n_columns` is given where each column may have an alpha of its own."""
     values: Any

@@ -11,14 +11,23 @@ from fastnb.display import abridged, amount
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
+from fastnb.evaluation.roc import precision_recall as precisions
 from fastnb.extras import require
 from fastnb.models import internals
+from fastnb.models.explanation import favoured, named_terms
 from fastnb.models.gaussian import GaussianNB
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["confusion_matrix", "distributions", "explanation", "reliability", "roc"]
+__all__ = [
+    "confusion_matrix",
+    "distributions",
+    "explanation",
+    "precision_recall",
+    "reliability",
+    "roc",
+]
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for users' text
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
@@ -68,20 +77,37 @@ def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
+def precision_recall(report: Report, ax: "Axes | None" = None) -> "Axes":
+    """Each class's precision against its recall, with a dot where the model's answers put it."""
+    ax = _axes(ax, 6 + _legend_width(report.classes), 5)
+    lines, names, scores = [], [], log_odds(log_probabilities(report))
+    for code, label in enumerate(report.classes.tolist()):
+        if points := precisions(scores[code], report.truth == code, report.weights):
+            steps = np.append(0, points[1]), np.append(points[0][0], points[0])
+            lines += ax.plot(*steps, drawstyle="steps-pre", **_style(code))
+            names.append(f"{abridged(label)} ({report.average_precision[code]:.3f})")
+            if report.confusion[:, code].any():
+                ax.scatter(report.recall[code], report.precision[code], color=lines[-1].get_color())
+    _unit_square(ax, "Recall", "Precision", "Precision and recall", has_diagonal=False)
+    _legend(ax, lines, names, "Class (average precision)")
+    return ax
+
+
 def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
     """How often the answers are right against how sure they are, in ten bins of probability.
 
     Points below the diagonal are too sure. A point's area grows with its share of the rows.
     """
     ax = _axes(ax, 5, 5)
-    sure = report.probabilities[np.arange(report.n), report.predicted]
+    answers = np.where(report.predicted < 0, report.probabilities.argmax(axis=1), report.predicted)
+    sure = report.probabilities[np.arange(report.n), answers]
     weights = np.ones(report.n) if report.weights is None else report.weights
     bins = np.minimum(sure * 10, 9).astype(np.intp)
     totals = np.bincount(bins, weights)
     filled = totals > 0
     said, right = (
         np.bincount(bins, weights * values)[filled] / totals[filled]
-        for values in (sure, report.predicted == report.truth)
+        for values in (sure, answers == report.truth)
     )
     shares = totals[filled] / totals.sum()
     ax.plot(said, right, color="C0")
@@ -93,9 +119,9 @@ def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
 
 def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
     """The terms of one row's log odds as bars. An infinite term's bar is hatched."""
-    terms = [("(prior)", explanation.prior), *explanation.contributions]
-    if abs(explanation.rest) > 1e-9:  # else it is only rounding
-        terms.append(("(the rest)", explanation.rest))
+    terms = named_terms(explanation)
+    if abs(explanation.rest) <= 1e-9:  # it is only rounding
+        terms.pop()
     names = [abridged(feature) for feature, _ in terms]
     values = np.array([value for _, value in terms], np.float64)
     ax = _axes(ax, 6 + _CHARACTER * max(map(len, names)), 1.8 + 0.28 * len(terms))
@@ -111,7 +137,7 @@ def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
     ax.set_yticks(range(len(terms)), names, **_LITERAL)
     ax.set(xlim=(-1.25 * reach, 1.25 * reach), ylim=(len(terms) - 0.4, -0.6))
     ax.set_xlabel(f"Log odds (total {explanation.log_odds:+z.2f})")
-    title = f"For {abridged(explanation.label)} (right)"
+    title = f"For {abridged(favoured(explanation))} (right)"
     if explanation.rival is not None:
         title += f"\nagainst {abridged(explanation.rival)} (left)"
     ax.set_title(title, **_LITERAL)
@@ -229,8 +255,11 @@ def _style(code: int) -> dict[str, Any]:
     return {"color": f"C{code % 10}", "linestyle": ("-", "--", ":", "-.")[code // 10 % 4]}
 
 
-def _unit_square(ax: "Axes", xlabel: str, ylabel: str, title: str) -> None:
-    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=0)
+def _unit_square(
+    ax: "Axes", xlabel: str, ylabel: str, title: str, has_diagonal: bool = True
+) -> None:
+    if has_diagonal:
+        ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=0)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel, title=title)
 
 

@@ -43,6 +43,9 @@ def _product(X: Any, weights: Array) -> Array:
 @dataclass(kw_only=True, eq=False)
 class _Model(ABC):
     temperature: float = 1.0
+    costs: Any = None
+    min_probability: float = 0.0
+    fallback: Any = None
 
     @abstractmethod
     def _learn(self, X: Any, codes: Array, weights: Array) -> None:
@@ -104,8 +107,13 @@ class _Model(ABC):
         return scores
 
     def predict(self, X: Any) -> Array:
-        """The most probable label of each row."""
-        return self.classes_[self._scores(X).argmax(axis=1)]
+        """Each row's label of greatest cost times probability, or the fallback if unsure."""
+        if not (self.costs or self.min_probability):
+            return self.classes_[self._scores(X).argmax(axis=1)]
+        costs = [(self.costs or {}).get(label, 1) for label in self.classes_.tolist()]
+        chosen = ((probabilities := self.predict_proba(X)) * costs).argmax(axis=1)
+        is_unsure = probabilities[np.arange(len(chosen)), chosen] < self.min_probability
+        return np.where(is_unsure, self.fallback, self.classes_[chosen].astype(object))
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's probability, rows by classes."""

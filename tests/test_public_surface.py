@@ -72,7 +72,7 @@ def test_a_module_defines_no_other_public_name(module):
 
 @pytest.mark.parametrize("name", [f"{model}NB" for model in MODELS])
 def test_a_model_has_the_listed_members(name):
-    rows = re.findall(r"^\| `(\w+)(\(\))?` \| (.*?) \|", PAGE.split("### Some models")[1], re.M)
+    rows = re.findall(r"^\| `(\w+)(\(X?\))?` \| (.*?) \|", PAGE.split("### Some models")[1], re.M)
     own = {member: call for member, call, models in rows if name.removesuffix("NB") in models}
     assert section("Every model") | own == described(members(getattr(fastnb, name)))
 

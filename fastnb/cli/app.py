@@ -1,12 +1,22 @@
 """The commands and their help. Each imports its work when it runs, so that help is quick."""
 
+from enum import StrEnum
 from types import ModuleType
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from fastnb import __version__
-from fastnb.cli.flags import Command, Kinds, Parameters, Reading, TextOptions, with_groups
+from fastnb.cli.flags import (
+    Command,
+    Decisions,
+    Goals,
+    Kinds,
+    Parameters,
+    Reading,
+    TextOptions,
+    with_groups,
+)
 from fastnb.extras import require
 
 app = Typer(
@@ -24,6 +34,14 @@ NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The fi
 Ids = Annotated[
     list[str] | None, Option("--id", metavar="COL", help="A column to pass through. Repeatable.")
 ]
+
+
+class Format(StrEnum):
+    text, csv, json = "text", "csv", "json"
+
+
+Form = Annotated[Format, Option("--format", help="What to write.")]
+AsJson = Annotated[bool, Option("--json", help="Short for --format json.")]
 
 
 def _work(module: str) -> ModuleType:
@@ -56,16 +74,15 @@ def train(
     kinds: Kinds,
     parameters: Parameters,
     text_options: TextOptions,
+    decisions: Decisions,
+    goals: Goals,
     resume: Annotated[
         str | None, Option(metavar="MODEL", help="Go on from a model, with its columns.")
     ] = None,
-    tune: Annotated[
-        bool, Option("--tune", help="Choose parameters on held-out folds. Holds DATA in memory.")
-    ] = False,
 ) -> None:
     """Learn a model from labelled rows, a batch at a time."""
-    recipe = _work("recipe").Recipe(kinds, parameters, text_options)
-    _work("training").train(data, output, reading, recipe, resume, tune)
+    recipe = _work("recipe").Recipe(kinds, parameters, text_options, decisions)
+    _work("training").train(data, output, reading, recipe, resume, goals)
 
 
 @app.command(
@@ -77,6 +94,7 @@ def predict(
     model: Model,
     data: Data,
     reading: Reading,
+    decisions: Decisions,
     output: Annotated[
         str | None, Option("--output", "-o", metavar="OUT", help="Default: standard output.")
     ] = None,
@@ -87,7 +105,7 @@ def predict(
     ids: Ids = None,
 ) -> None:
     """Write each row's label as CSV, a batch at a time."""
-    _work("predicting").predict(model, data, reading, output, proba, top, ids or [])
+    _work("predicting").predict(model, data, reading, decisions, output, proba, top, ids or [])
 
 
 @app.command(
@@ -100,6 +118,8 @@ def evaluate(
     kinds: Kinds,
     parameters: Parameters,
     text_options: TextOptions,
+    decisions: Decisions,
+    goals: Goals,
     model: Annotated[
         str | None, Option("--model", metavar="MODEL", help="Test this model on DATA.")
     ] = None,
@@ -118,9 +138,12 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score on held-out rows, and print the report."""
-    work, recipe = _work("evaluating"), _work("recipe").Recipe(kinds, parameters, text_options)
+    work, recipe = (
+        _work("evaluating"),
+        _work("recipe").Recipe(kinds, parameters, text_options, decisions),
+    )
     method = work.Method(model, test, folds, fold, seed if shuffle else None)
-    work.evaluate(data, reading, recipe, method, json, plot)
+    work.evaluate(data, reading, recipe, goals, method, json, plot)
 
 
 @app.command(cls=Command, epilog="Example: fastnb explain loans.fastnb new.csv --top 5")
@@ -129,20 +152,26 @@ def explain(
     model: Model,
     data: Data,
     reading: Reading,
+    decisions: Decisions,
     top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a row.")] = 10,
     ids: Ids = None,
+    form: Form = Format.text,
+    json: AsJson = False,
 ) -> None:
     """Say why each row gets its label."""
-    _work("predicting").explain(model, data, reading, top, ids or [])
+    way = "json" if json else form.value
+    _work("predicting").explain(model, data, reading, decisions, top, ids or [], way)
 
 
 @app.command(cls=Command, epilog="Example: fastnb show loans.fastnb")
 def show(
     model: Model,
     top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a class.")] = 10,
+    form: Form = Format.text,
+    json: AsJson = False,
 ) -> None:
     """Print a model's tables and what sets each class apart."""
-    _work("model_files").show(model, top)
+    _work("model_files").show(model, top, "json" if json else form.value)
 
 
 @app.command(

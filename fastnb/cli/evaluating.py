@@ -9,14 +9,18 @@ import numpy as np
 import fastnb
 from fastnb.cli import messages, model_files
 from fastnb.cli.examples import LabelledFiles
-from fastnb.cli.flags import Reading
+from fastnb.cli.flags import Goals, Reading
+from fastnb.cli.goals import Trainer
 from fastnb.cli.recipe import Recipe
-from fastnb.cli.training import describe, learn, refuse_unique_labels
+from fastnb.cli.training import describe, refuse_unique_labels, trained
+from fastnb.engine.inputs.labels import encode
+from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import log
-from fastnb.engine.runtime.warn import warn
+from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.evaluation.cross_validation import held_out_report
 from fastnb.evaluation.evaluate import report_of
 from fastnb.evaluation.held_out import underflow
-from fastnb.evaluation.refitting import ask
+from fastnb.evaluation.refitting import RefittedFolds, ask
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
 from fastnb.files import replacing
@@ -33,9 +37,29 @@ class Method(NamedTuple):
     seed: int | None
 
 
+class NestedFolds(RefittedFolds):
+    """Each fold's model is tuned on that fold's training rows alone."""
+
+    trainer: Trainer
+
+    def fitted(self, model: Any, X: Any, y: Any, **weighted: Any) -> Any:
+        return self.trainer.fitted(model, X, y, **weighted)
+
+
 def evaluate(
-    path: str, reading: Reading, recipe: Recipe, method: Method, as_json: bool, plot: str | None
+    path: str,
+    reading: Reading,
+    recipe: Recipe,
+    goals: Goals,
+    method: Method,
+    as_json: bool,
+    plot: str | None,
 ) -> None:
+    trainer = Trainer(goals, recipe)
+    if trainer.flag and method.model is not None:
+        raise ValueError(f"{trainer.flag} trains a model, so --model can't go with it.")
+    if trainer.flag and method.folds == "loo":
+        raise ValueError(f"{trainer.flag} would run again for every row. Give --folds a number.")
     if sum(way is not None for way in (method.model, method.test, method.folds or method.fold)) > 1:
         raise ValueError("Pass only one of --model, --test and --folds.")
     if plot is not None:
@@ -47,12 +71,13 @@ def evaluate(
             form = "png"
     if method.model is not None:
         model = recipe.apply_to(model_files.load(method.model))
+        recipe.deciding.apply_to(model, model.classes_)
         report = _tested(model, LabelledFiles(reading, recipe, model), path)
     elif method.test is not None:
         files = LabelledFiles(reading, recipe)
-        report = _tested(learn(files, [path]), files, method.test)
+        report = _tested(trained(files, [path], trainer), files, method.test)
     else:
-        report = _cross_validated(LabelledFiles(reading, recipe), path, method)
+        report = _cross_validated(LabelledFiles(reading, recipe), path, method, trainer)
     if plot is not None:
         side = min(14, max(5, 3 + 0.45 * len(report.classes)))
         figure.set_size_inches(side, side)
@@ -63,25 +88,26 @@ def evaluate(
 
 
 def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
-    answers, labels, weights = [], [], []
+    answers, labels, weights, decided = [], [], [], []
     for X, y, own, file, rows in files.examples(path):
         with messages.about(file, rows):
-            probabilities, logs, _ = ask(model, X, underflow)
+            probabilities, logs, predicted = ask(model, X, underflow)
         answers.append((probabilities, log(probabilities) if logs is None else logs))
         labels.append(y)
+        decided += [] if predicted is None else [predicted]
         weights += [] if own is None else [own]
     with messages.about(file):
         return report_of(
             model,
             np.concatenate([probabilities for probabilities, _ in answers]),
             np.concatenate([logs for _, logs in answers]),
-            None,
+            np.concatenate(decided) if decided else None,
             np.concatenate(labels),
             np.concatenate(weights) if weights else None,
         )
 
 
-def _cross_validated(files: LabelledFiles, path: str, method: Method) -> Report:
+def _cross_validated(files: LabelledFiles, path: str, method: Method, trainer: Trainer) -> Report:
     folds: Any = method.folds or "10"
     if folds.isdecimal():
         folds = int(folds)
@@ -92,9 +118,14 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method) -> Report:
     X, y, weights, file, numbers = files.whole([path])
     with messages.about(file, numbers):
         refuse_unique_labels(files, y)
-        model = files.recipe.settled(files.model, X)
-        model = internals.settled(model, X)
+        start = files.recipe.deciding.apply_to(files.model, encode(y).classes)
+        model = internals.settled(files.recipe.settled(start, X), X)
         describe(files, model)
+        if method.fold is None and trainer.flag:
+            with warning_once(UNFAMILIAR):
+                nested = NestedFolds(start, X, y, folds, method.seed, weights)
+                nested.trainer = trainer
+                return held_out_report(start, nested, underflow)
         if method.fold is None:
             return fastnb.cross_validate(model, X, y, folds, method.seed, weights)
         is_test = fastnb.stratified_folds(y, folds, method.seed) == method.fold - 1
@@ -102,4 +133,5 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method) -> Report:
             (X.filter(rows), y[rows], None if weights is None else weights[rows])
             for rows in (~is_test, is_test)
         )
-        return fastnb.evaluate(model.fit(*training), *test)
+        model = trainer.fitted(start, *training) if trainer.flag else model.fit(*training)
+        return fastnb.evaluate(model, *test)

@@ -18,6 +18,7 @@ def _panel(title: str) -> Callable[..., Any]:
 
 
 _reading, _kind, _model, _text = map(_panel, ("Reading", "Column kinds", "Model", "Text"))
+_decide, _goal = _panel("Decisions"), _panel("Goals, which hold DATA in memory")
 Columns = list[str] | None
 
 
@@ -86,6 +87,41 @@ class TextOptions:
         float | None, _text("The fewest documents of a term, or their share.", "X")
     ] = None
     max_features: Annotated[int | None, _text("Keep the commonest terms.", "N")] = None
+
+
+Pairs = list[str] | None
+
+
+@dataclass
+class Decisions:
+    prior: Annotated[
+        Pairs, _decide("uniform, or a class's probability. Repeat it for each.", "LABEL=P")
+    ] = None
+    cost: Annotated[
+        Pairs, _decide("The cost of missing a class. Default: 1. Repeatable.", "LABEL=N")
+    ] = None
+    min_probability: Annotated[
+        float | None, _decide("Below this, answer with the fallback.", "P")
+    ] = None
+    fallback: Annotated[
+        str | None, _decide("The answer when unsure. Default: an empty cell.", "TEXT")
+    ] = None
+
+
+@dataclass
+class Goals:
+    tune: Annotated[bool, _goal("Choose parameters on held-out folds.", None, "--tune")] = False
+    scoring: Annotated[
+        str | None,
+        _goal("Tune for accuracy (default), log_loss, balanced_accuracy or macro_f1.", "NAME"),
+    ] = None
+    precision: Annotated[
+        str | None, _goal("Set a class's cost for at least this precision.", "LABEL=P")
+    ] = None
+    recall: Annotated[str | None, _goal("Or for at least this recall.", "LABEL=P")] = None
+    false_positive_rate: Annotated[
+        str | None, _goal("Or for at most this share of the other rows.", "LABEL=P")
+    ] = None
 
 
 class Command(TyperCommand):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import fastnb
-from fastnb.cli import messages
+from fastnb.cli import messages, records
 from fastnb.display import aligned, shown
 from fastnb.engine.inputs.labels import listed
 
@@ -52,8 +52,13 @@ def save(model: Any, output: str) -> None:
     )
 
 
-def show(path: str, top: int) -> None:
+def show(path: str, top: int, form: str) -> None:
     model = load(path)
+    if form == "json":
+        return records.print_json(records.model_record(model, top))
+    if form == "csv":
+        rows = records.model_rows(records.model_record(model, top))
+        return records.CsvRows(records.SHOWN).write(rows)
     print(shown(repr(model), 1000), *column_lines(model), "", sep="\n")
     if hasattr(model, "tables"):
         print(model.tables())
@@ -61,8 +66,8 @@ def show(path: str, top: int) -> None:
         counts = zip(model.classes_.tolist(), model.class_count_, strict=True)
         print(aligned([["Class", "rows"], *([f"  {shown(c)}", f"{n:.10g}"] for c, n in counts)]))
     for label, features in model.top_features(top).items() if top else ():
-        rows = [[f"  {shown(name, 60)}", f"{ratio:+.3f}"] for name, ratio in features]
-        print("\n" + aligned([[f"What marks {shown(label)}", "log ratio"], *rows]))
+        lines = [[f"  {shown(name, 60)}", f"{ratio:+.3f}"] for name, ratio in features]
+        print("\n" + aligned([[f"What marks {shown(label)}", "log ratio"], *lines]))
 
 
 def merge(paths: list[str], output: str) -> None:

@@ -8,20 +8,27 @@ from typing import Any
 
 import pyarrow as pa
 
-from fastnb.cli import messages, model_files
+from fastnb.cli import messages, model_files, records
 from fastnb.cli.columns import named, sorts_of
 from fastnb.cli.csv_output import CsvWriter
 from fastnb.cli.data import batches, features_of, open_data
-from fastnb.cli.flags import Reading
+from fastnb.cli.deciding import Deciding
+from fastnb.cli.flags import Decisions, Reading
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
 from fastnb.engine.runtime.warn import warn
 from fastnb.files import replacing
 from fastnb.mixed.frames.column import ArrowColumn, naming
+from fastnb.models import internals
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
 EXPLAINED_ROWS = 256
 OTHER_FORMATS = (".arff", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx", ".zip")
+
+
+def _loaded(path: str, decisions: Decisions) -> Any:
+    deciding, model = Deciding(decisions), model_files.load(path)
+    return deciding.apply_to(model, model.classes_)
 
 
 def _slices(
@@ -48,12 +55,13 @@ def predict(
     model_path: str,
     path: str,
     reading: Reading,
+    decisions: Decisions,
     output: str | None,
     proba: bool,
     top: int | None,
     ids: list[str],
 ) -> None:
-    model, output = model_files.load(model_path), None if output == "-" else output
+    model, output = _loaded(model_path, decisions), None if output == "-" else output
     if output is not None:
         model_files.require_writable(output, [path, model_path])
         if (suffix := Path(output).suffix.lower()) in OTHER_FORMATS:
@@ -70,14 +78,15 @@ def predict(
 
 
 def _answers(model: Any, X: Any, proba: bool, top: int | None) -> dict[str, Any]:
-    columns = {}
-    if top is None:
-        columns["prediction"] = _label_column(model.predict(X))
-    else:
+    columns, has_rule = {}, bool(model.costs or model.min_probability)
+    if top is None or has_rule:
+        columns["prediction"] = _decided_column(model, model.predict(X))
+    if top is not None:
         labels, probabilities = model.predict_top(X, top)
         for rank in range(top):
             suffix = f"_{rank + 1}" * (rank > 0)
-            columns["prediction" + suffix] = _label_column(labels[:, rank])
+            name = "likeliest" if has_rule and not rank else "prediction" + suffix
+            columns[name] = _label_column(labels[:, rank])
             columns["probability" + suffix] = pa.array(probabilities[:, rank])
     if proba:
         each = zip(model.classes_.tolist(), model.predict_proba(X).T, strict=True)
@@ -85,17 +94,53 @@ def _answers(model: Any, X: Any, proba: bool, top: int | None) -> dict[str, Any]
     return columns
 
 
+def _decided_column(model: Any, labels: Any) -> Any:
+    if not model.min_probability:
+        return _label_column(labels)
+    answers = internals.possible_answers(model)
+    codes = internals.positions(model, model.classes_, labels) % len(answers)
+    written = pa.array(["" if label is None else _written(label) for label in answers.tolist()])
+    return pa.DictionaryArray.from_arrays(codes, written)
+
+
+def _written(label: Any) -> str:
+    """As Arrow writes it in a column of its own type."""
+    return pa.scalar(label).cast(pa.string()).as_py()
+
+
 def _label_column(labels: Any) -> Any:
     classes, codes, _, _ = encode(labels)
     return pa.DictionaryArray.from_arrays(codes, pa.array(classes.tolist()))
 
 
-def explain(model_path: str, path: str, reading: Reading, top: int, ids: list[str]) -> None:
-    model = model_files.load(model_path)
+def explain(
+    model_path: str,
+    path: str,
+    reading: Reading,
+    decisions: Decisions,
+    top: int,
+    ids: list[str],
+    form: str,
+) -> None:
+    model, table = _loaded(model_path, decisions), None
     slices = _slices(model, path, reading, ids, EXPLAINED_ROWS, sys.stdout.isatty())
     for X, passed, file, numbers in slices:
         with messages.about(file, numbers):
             explanations = model.explain(X, top)
-        for row, explanation in enumerate(explanations):
-            names = [f"{shown(name)} {shown(own[row].as_py())}" for name, own in passed.items()]
-            print(f"{', '.join(names) or f'Row {numbers[row] + 1}'}: {explanation}\n")
+        cells = {name: column.to_pylist() for name, column in passed.items()}
+        keys = [{name: own[row] for name, own in cells.items()} for row in range(len(numbers))]
+        each = list(zip((number + 1 for number in numbers), keys, explanations, strict=True))
+        if form == "csv":
+            table = table or records.CsvRows(["row", *passed, *records.EXPLAINED])
+            table.write(
+                (row, *key.values(), *line)
+                for row, key, why in each
+                for line in records.explanation_rows(why)
+            )
+            continue
+        for row, key, why in each:
+            if form == "json":
+                records.print_json({"row": row, "ids": key, **records.explanation_record(why)})
+            else:
+                names = [f"{shown(name)} {shown(value)}" for name, value in key.items()]
+                print(f"{', '.join(names) or f'Row {row}'}: {why}\n")

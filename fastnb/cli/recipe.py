@@ -6,7 +6,8 @@ from typing import Any
 
 from fastnb.cli import messages
 from fastnb.cli.columns import named
-from fastnb.cli.flags import Kinds, Parameters, TextOptions, given
+from fastnb.cli.deciding import Deciding
+from fastnb.cli.flags import Decisions, Kinds, Parameters, TextOptions, given
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import Reader
@@ -18,7 +19,10 @@ TEXT_GRID = {"kind": ["multinomial", "complement"], "weighting": ["count", "bina
 
 
 class Recipe:
-    def __init__(self, kinds: Kinds, parameters: Parameters, text_options: TextOptions) -> None:
+    def __init__(
+        self, kinds: Kinds, parameters: Parameters, text_options: TextOptions, decisions: Decisions
+    ) -> None:
+        self.deciding = Deciding(decisions)
         self.kinds, self.parameters, self.text = map(given, (kinds, parameters, text_options))
         if self.text.get("min_df", 0.5).is_integer():
             self.text["min_df"] = int(self.text["min_df"])

@@ -2,30 +2,53 @@
 
 from typing import Any
 
-import fastnb
 from fastnb.cli import messages, model_files
+from fastnb.cli.deciding import prior_name
 from fastnb.cli.examples import LabelledFiles
-from fastnb.cli.flags import Reading
+from fastnb.cli.flags import Goals, Reading, given
+from fastnb.cli.goals import Trainer
 from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
+from fastnb.engine.inputs.labels import encode
 
 MANY_CLASSES = 20
 
 
 def train(
-    paths: list[str], output: str, reading: Reading, recipe: Recipe, resume: str | None, tune: bool
+    paths: list[str],
+    output: str,
+    reading: Reading,
+    recipe: Recipe,
+    resume: str | None,
+    goals: Goals,
 ) -> None:
     model_files.require_writable(output, paths)
-    if resume is not None and tune:
-        raise ValueError("--tune starts afresh, so --resume can't go with it.")
+    trainer = Trainer(goals, recipe)
+    if resume is not None and trainer.flag:
+        raise ValueError(f"{trainer.flag} starts afresh, so --resume can't go with it.")
     start = None if resume is None else recipe.apply_to(model_files.load(resume))
-    files = LabelledFiles(reading, recipe, start)
-    model = _tuned(files, paths) if tune else learn(files, paths)
-    model_files.save(model, output)
+    model_files.save(trained(LabelledFiles(reading, recipe, start), paths, trainer), output)
 
 
-def learn(files: LabelledFiles, paths: list[str]) -> Any:
+def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
+    deciding = files.recipe.deciding
+    if not trainer.flag:
+        model = _streamed(files, paths)
+        return deciding.apply_to(model, model.classes_)
+    X, y, weights, file, rows = files.whole(paths)
+    with messages.about(file, rows):
+        refuse_unique_labels(files, y)
+        model = trainer.fitted(deciding.apply_to(files.model, encode(y).classes), X, y, weights)
+    describe(files, model)
+    for note in trainer.notes:
+        messages.note(note)
+    return model
+
+
+def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
     model = files.model
+    if model is not None and "prior" in given(files.recipe.deciding.flags):
+        model.set_params(**{prior_name(model): None})  # the old one might refuse a new class
     for path in paths:
         for X, y, weights, file, rows in files.examples(path):
             with messages.about(file, rows):
@@ -55,20 +78,3 @@ def describe(files: LabelledFiles, model: Any) -> None:
         *model_files.column_lines(model),
     ]:
         messages.note(line)
-
-
-def _tuned(files: LabelledFiles, paths: list[str]) -> Any:
-    X, y, weights, file, rows = files.whole(paths)
-    with messages.about(file, rows):
-        refuse_unique_labels(files, y)
-        files.recipe.settled(files.model, X)
-        model = fastnb.tune(
-            files.model, X, y, files.recipe.grid(files.model, X), sample_weight=weights
-        )
-    describe(files, model)
-    tried = vars(model)["tuning_"]
-    messages.note(f"Chose {model!r}")
-    messages.note(
-        f"Its held-out accuracy, {tried[0]['accuracy']:.2%}, was the best of {len(tried)}."
-    )
-    return model

@@ -168,7 +168,11 @@ def _learn_frame(
 
 def _score(X: Any, number: int, model: Any, proba: bool) -> Any:
     if not X.shape[0]:
-        return np.empty((0, len(model.classes_))) if proba else model.classes_[:0].copy()
+        return (
+            np.empty((0, len(model.classes_)))
+            if proba
+            else internals.possible_answers(model)[:0].copy()
+        )
     with shards.in_partition(number):
         return model.predict_proba(X) if proba else model.predict(X)
 
@@ -182,5 +186,7 @@ def _score_frame(part: Any, model: Any, proba: bool, partition_info: Any = None)
     answers = _score(_as_input(model, part), partition_info["number"], model, proba)
     if proba:
         return pd.DataFrame(answers, part.index, model.classes_, copy=False)
-    is_text = answers.dtype.kind in "OU"
+    is_text = model.classes_.dtype.kind in "OU" and (
+        not model.min_probability or isinstance(model.fallback, str | None)
+    )
     return pd.Series(answers, part.index, "string" if is_text else None, "prediction")

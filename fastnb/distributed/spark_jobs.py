@@ -14,6 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from fastnb.distributed import frames, shards, spark_tasks
 from fastnb.mixed.kinds import SAMPLE_ROWS
+from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
 from fastnb.models.text import TextNB
 
@@ -53,7 +54,9 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     features = features or frames.features_to_score(model, data.columns, _strings(data))
     columns = _columns(data, features)
     shared = data.sparkSession.sparkContext.broadcast(model)
-    label_type = from_arrow_type(spark_tasks.as_labels(model.classes_).type)
+    label_type = from_arrow_type(
+        spark_tasks.as_labels(model, internals.possible_answers(model)).type
+    )
     fields = [types.StructField("prediction", label_type)]
     fields += [types.StructField("probability", types.ArrayType(types.DoubleType()))] * proba
 

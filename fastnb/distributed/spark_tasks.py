@@ -16,8 +16,9 @@ from fastnb.models.text import TextNB
 LEARNT_BYTES = 1 << 24  # Spark's batches are gathered up to this, since a call has a fixed cost
 
 
-def as_labels(labels: Any) -> Any:
-    array = pa.array(labels)
+def as_labels(model: Any, labels: Any) -> Any:
+    kind = pa.array(model.classes_[:1]).type if model.fallback is None else None  # all may be null
+    array = pa.array(internals.answers_as_column(model, labels), kind)
     return array.cast("int64") if pa.types.is_unsigned_integer(array.type) else array
 
 
@@ -91,9 +92,10 @@ def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) 
 
 def _answers(model: Any, X: Any, proba: bool) -> Any:
     if not proba:
-        return pa.StructArray.from_arrays([as_labels(model.predict(X))], ["prediction"])
+        return pa.StructArray.from_arrays([as_labels(model, model.predict(X))], ["prediction"])
     probabilities = model.predict_proba(X)
-    labels = as_labels(model.classes_).take(probabilities.argmax(axis=1))
+    chosen = internals.weights_of(model).decision.positions(probabilities)
+    labels = as_labels(model, internals.possible_answers(model)[chosen])
     rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(model.classes_))
     columns = [labels, rows.cast(pa.list_(pa.float64()))]
     return pa.StructArray.from_arrays(columns, ["prediction", "probability"])

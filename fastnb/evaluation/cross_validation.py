@@ -45,7 +45,7 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
     )
     probabilities, class_counts = np.empty((n_rows, n_classes)), []
     logs, predicted = [], np.empty(n_rows, np.intp)
-    n_jobs = internals.n_jobs_of(model)
+    n_jobs, decision = internals.n_jobs_of(model), internals.decision_of(model, classes)
     for _, answers in folds.answers([model], logs_if):
         answers = answers.widened(n_classes)
         own = np.ascontiguousarray(answers.probabilities, np.float64)
@@ -56,6 +56,8 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
             logs.append((answers.rows, answers.logs))
         if answers.predicted is not None:
             predicted[answers.rows] = answers.predicted
+        elif not decision.is_plain:
+            predicted[answers.rows] = decision.positions(own)
     report = Report(
         classes,
         codes,

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.inputs.labels import listed, locate, union
+from fastnb.engine.inputs.labels import as_label_array, listed, locate, union
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.engine.runtime.warn import type_name, warn, warning_once
 from fastnb.evaluation.held_out import Answers, underflow
-from fastnb.evaluation.refitting import ask
+from fastnb.evaluation.refitting import ask, last_step
 from fastnb.evaluation.report import Report, with_logs
 from fastnb.models import checks
 
@@ -17,8 +17,11 @@ from fastnb.models import checks
 def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Report:
     """How well a fitted model labels the rows of X, whose true labels are y.
 
+    Any classifier with `predict_proba` and `classes_` will do, such as a scikit-learn `Pipeline`.
     A label that the model doesn't know joins the report with probability zero, and a warning.
     """
+    if not hasattr(model, "predict_proba"):
+        raise TypeError(f"evaluate needs a model with predict_proba, not a {type_name(model)}.")
     with warning_once():
         return report_of(model, *ask(model, X, underflow), y, sample_weight)
 
@@ -35,7 +38,8 @@ def report_of(
         raise ValueError("X has no rows, so there is nothing to evaluate.")
     y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
     labels = checks.labels_of("evaluate", y, sample_weight, len(probabilities))
-    classes, counts = model.classes_, model.class_count_
+    own = as_label_array(model.classes_)
+    classes = np.sort(own)
     unknown = labels.classes[locate(classes, labels.classes) < 0]
     if len(unknown):
         warn(
@@ -43,11 +47,14 @@ def report_of(
             f"Its classes are {listed(classes)}."
         )
         classes = union(classes, unknown)
-    known = locate(classes, model.classes_)
+    known, truth = locate(classes, own), locate(classes, labels.classes)[labels.codes]
+    # A model that doesn't keep its training rows' sizes is given those of these rows.
+    counts: Any = getattr(last_step(model), "class_count_", None)
+    counts = np.bincount(truth, labels.weights, len(classes))[known] if counts is None else counts
     answers = Answers(np.s_[:], known, counts, probabilities, logs, predicted).widened(len(classes))
     report = Report(
         classes,
-        locate(classes, labels.classes)[labels.codes],
+        truth,
         answers.probabilities,
         predicted=answers.predicted,
         weights=labels.weights,

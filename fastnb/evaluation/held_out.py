@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.inputs.labels import as_label_array, encode, listed, locate
+from fastnb.engine.inputs.labels import as_label_array, encode, listed
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import warn
@@ -23,6 +23,7 @@ from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
 from fastnb.models import checks, internals
 from fastnb.models.base import NaiveBayes
+from fastnb.models.rules import Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 
@@ -47,21 +48,21 @@ class Answers(NamedTuple):
     class_weights: Floats  # a row of them for each fold, if there are several
     probabilities: Floats
     logs: Floats | None  # of the probabilities
-    predicted: Array | None = None  # if not just the likeliest
+    predicted: Array | None = None  # if not just the likeliest; -1 for the fallback
 
     def widened(self, n_classes: int) -> "Answers":
         """With a probability of zero for the classes that the model lacks."""
-        if len(self.known) == n_classes:
+        everyone, sources = np.arange(n_classes), np.full(n_classes, -1)
+        if np.array_equal(self.known, everyone):
             return self
-        everyone = np.arange(n_classes)
-        sources = locate(self.known, everyone)
+        sources[self.known] = np.arange(len(self.known))
         return Answers(
             self.rows,
             everyone,
             arranged(self.class_weights, sources),
             arranged(self.probabilities.T, sources).T,
             None if self.logs is None else np.where(sources < 0, -np.inf, self.logs[:, sources]),
-            None if self.predicted is None else self.known[self.predicted],
+            None if self.predicted is None else np.append(self.known, -1)[self.predicted],
         )
 
 
@@ -141,12 +142,16 @@ class CountedFolds(Folds):
             for fold, training in self._trainings(settled[first]) if group else ():
                 for i in group:
                     if i not in settings:
-                        settings[i] = internals.settings_of(
-                            settled[i], training.likelihood.n_columns
-                        )
+                        settings[i] = self._settings_of(settled[i], training.likelihood.n_columns)
                         if len(models) == 1:
                             State(training).warn_of_doubts(settings[i], has_new_labels=False)
                     yield i, self._answers_of(settled[i], settings[i], fold, training, logs_if)
+
+    def _settings_of(self, model: Any, n_columns: int) -> Settings:
+        """For statistics whose classes are numbers. The rule comes after, on the probabilities."""
+        settings, classes = internals.settings_of(model, n_columns), self.labels.classes
+        settings.check_classes(classes)
+        return settings._replace(prior=settings.prior.for_classes(classes), rule=Rule())
 
     def _in_closed_form(
         self, models: list[Any], group: list[int], logs_if: LogsIf
@@ -158,7 +163,7 @@ class CountedFolds(Folds):
         trained_on = np.tile(class_weights, (self.n_folds, 1))
         trained_on[self.numbers, codes] -= 1 if weights is None else weights
         for i in group:
-            settings = internals.settings_of(models[i], self.X.n_columns)
+            settings = self._settings_of(models[i], self.X.n_columns)
             if not has_closed_form(whole, settings, self.labels):
                 others.append(i)
                 continue
@@ -174,7 +179,7 @@ class CountedFolds(Folds):
         self, models: list[Any], group: list[int], logs_if: LogsIf
     ) -> Generator[tuple[int, Answers], None, list[int]]:
         """For those of `group` that `SparseFolds` suits. It returns the others."""
-        every = {i: internals.settings_of(models[i], self.X.n_columns) for i in group}
+        every = {i: self._settings_of(models[i], self.X.n_columns) for i in group}
         suited = [i for i in group if SparseFolds.suits(self.X, self.labels, every[i])]
         if not suited:
             return group

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fastnb import parameters
 from fastnb.engine.inputs.frames import as_array
-from fastnb.engine.inputs.labels import locate
+from fastnb.engine.inputs.labels import as_label_array, locate
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
 from fastnb.evaluation.held_out import Answers, Folds, LogsIf
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
-from fastnb.models.settings import Prior
+from fastnb.models.rules import Prior
 
 OVERRIDABLE = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba")
 
@@ -35,14 +34,16 @@ class RefittedFolds(Folds):
             )
             weighted = {} if weights is None else {"sample_weight": weights[others]}
             for i, model in enumerate(models):
-                own = internals.blank(
-                    model, **_prior_of(model, np.unique(codes[others]), len(classes))
-                )
-                own.fit(_take(self.X, others), classes[codes[others]], **weighted)
+                own = internals.blank(model, **_among(model, classes, np.unique(codes[others])))
+                own = self.fitted(own, take(self.X, others), classes[codes[others]], **weighted)
                 yield i, self._answers_of(own, rows, logs_if)
 
+    def fitted(self, model: Any, X: Any, y: Array, **weighted: Any) -> Any:
+        model.fit(X, y, **weighted)
+        return model
+
     def _answers_of(self, model: Any, rows: Indices, logs_if: LogsIf) -> Answers:
-        X, known = _take(self.X, rows), locate(self.labels.classes, model.classes_)
+        X, known = take(self.X, rows), locate(self.labels.classes, model.classes_)
         probabilities, logs, predicted = ask(model, X, logs_if)
         return Answers(rows, known, model.class_count_, probabilities, logs, predicted)
 
@@ -50,42 +51,59 @@ class RefittedFolds(Folds):
 def ask(model: Any, X: Any, logs_if: LogsIf) -> tuple[Floats, Floats | None, Array | None]:
     """A fitted model's probabilities, their logarithms where those say more, and its own labels.
 
-    The labels are positions among its classes, or None if they are just the likeliest.
+    The labels are positions among its classes, -1 for the fallback, or None if all are likeliest.
     """
-    own = (
-        internals.overridden(model, *OVERRIDABLE)
-        if isinstance(model, NaiveBayes)
-        else ["predict_proba"]
-    )
+    is_ours = isinstance(model, NaiveBayes)
+    own = internals.overridden(model, *OVERRIDABLE) if is_ours else ["predict_proba"]
+    decides = hasattr(model, "predict")
+    if is_ours:
+        decides = "predict" in own or bool(model.costs or model.min_probability)
     # A subclass's `fit` and `predict_proba` may change X in a way that no other method knows of.
     has_logs = "predict_log_proba" in own or not own or own in (["fit"], ["predict"])
     if isinstance(X, Iterator):
-        if not own:  # it can be read only once
+        if not (own or decides):  # it can be read only once
             logs = model.predict_log_proba(X)
             return np.exp(logs), logs, None
         X = list(X)
     probabilities, logs = np.asarray(model.predict_proba(X)), None
     if logs_if(probabilities):
         logs = model.predict_log_proba(X) if has_logs else log(probabilities)
-    if "predict" not in own:
+    if not decides:
         return probabilities, logs, None
-    predicted = locate(model.classes_, as_array(model.predict(X)))
+    answers = as_array(model.predict(X))
+    if isinstance(last := last_step(model), NaiveBayes) and last.min_probability:
+        return probabilities, logs, internals.positions(last, last.classes_, answers)
+    order = np.argsort(classes := as_label_array(model.classes_))
+    predicted = locate(classes[order], answers)
     if predicted.min(initial=0) < 0:
         raise ValueError(f"{type(model).__name__}.predict gave a label that is not in classes_.")
-    return probabilities, logs, predicted
+    return probabilities, logs, order[predicted]
 
 
-def _prior_of(model: Any, known: Array, n_classes: int) -> dict[str, Any]:
-    """A given prior, for a fold's model that lacks some classes."""
-    name = "priors" if hasattr(model, "priors") else "class_prior"
-    if getattr(model, name, None) is None or len(known) == n_classes:
-        return {}
-    return {name: Prior(parameters.prior(model, name)).among(known, n_classes).given}
+def last_step(model: Any) -> Any:
+    """A pipeline's classifier, or the model itself."""
+    return model.steps[-1][1] if hasattr(model, "steps") else model
 
 
-def _take(X: Any, rows: Indices) -> Any:
+def _among(model: Any, classes: Array, known: Array) -> dict[str, Any]:
+    """The prior and the costs, for a fold's model that lacks some classes."""
+    changes: dict[str, Any] = {}
+    name, absent = (
+        "priors" if hasattr(model, "priors") else "class_prior",
+        np.delete(classes, known),
+    )
+    if len(absent) and getattr(model, name) is not None:
+        prior = Prior.of(model, name, sums_to_1=False).for_classes(classes)
+        if prior.given is not None:
+            changes[name] = prior.among(known, len(classes)).given
+    if len(absent) and isinstance(model.costs, Mapping):
+        changes["costs"] = {k: v for k, v in model.costs.items() if k not in absent.tolist()}
+    return changes
+
+
+def take(X: Any, rows: Indices) -> Any:
     if isinstance(X, Mapping):
-        return {name: _take(column, rows) for name, column in X.items()}
+        return {name: take(column, rows) for name, column in X.items()}
     if is_sparse(X):
         return X.tocsr()[rows]
     if hasattr(X, "take") and not isinstance(X, np.ndarray):  # pandas and Arrow

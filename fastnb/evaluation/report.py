@@ -6,9 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from fastnb import parameters
+from fastnb.display import as_html, as_text
+from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.evaluation import roc
+from fastnb.evaluation import measures, roc
+from fastnb.evaluation.costs import cost_for
+from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.summary import summary
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -18,6 +23,7 @@ class Report:
     """What `evaluate` and `cross_validate` return. Each measure is computed when first read.
 
     Every measure follows the rows' weights. Per-class measures are in the order of `classes`.
+    Measures of labels leave out the rows that got the fallback, and those of probabilities don't.
 
     Attributes
     ----------
@@ -26,7 +32,7 @@ class Report:
     classes : array of shape (n_classes,)
         The labels, sorted.
     truth, predicted : arrays of shape (n,)
-        Each row's true and predicted class, as positions in `classes`.
+        Each row's true and predicted class, as positions in `classes`; -1 for the fallback.
     probabilities : array of shape (n, n_classes)
         The model's probabilities for each row.
     weights : array of shape (n,), or None
@@ -58,7 +64,7 @@ class Report:
 
     @cached_property
     def predicted(self) -> Array:
-        """Each row's predicted class, as a position in `classes`."""
+        """Each row's predicted class, as a position in `classes`, or -1 for the fallback."""
         if self._predicted is None:
             return self.probabilities.argmax(axis=1)
         return np.asarray(self._predicted)
@@ -66,22 +72,41 @@ class Report:
     @cached_property
     def confusion(self) -> Array:
         """The rows, or their weight, by true class (down) and predicted class (across)."""
-        k = len(self.classes)
-        cells = self.truth.astype(np.intp) * k + self.predicted
-        return np.bincount(cells, self.weights, k * k).reshape(k, k)
+        return measures.confusion_of(self.truth, self.predicted, self.weights, len(self.classes))
 
     @cached_property
     def accuracy(self) -> float:
-        """The share of rows that are right."""
-        return self._mean(self.predicted == self.truth)
+        """The share of the answered rows that are right."""
+        return self._share_right(self.predicted)
+
+    @cached_property
+    def baseline(self) -> float:
+        """The accuracy of always giving the commonest training class."""
+        commonest = np.asarray(self._class_counts).argmax(axis=1)
+        return self._share_right(commonest[0 if self._folds is None else self._folds])
+
+    @cached_property
+    def coverage(self) -> float:
+        """The share of rows that got a class, and not the fallback."""
+        return self._mean(self.predicted >= 0)
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that have rows."""
+        return measures.balanced_accuracy(self._margins)
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the classes that have rows or were predicted."""
+        return measures.macro_f1(self._margins)
 
     @cached_property
     def kappa(self) -> float:
         """Cohen's kappa: 0 for chance agreement, 1 when every row is right."""
-        shares = self.confusion / self.confusion.sum()
+        shares = self.confusion / (self.confusion.sum() or 1)
         by_chance = np.outer(shares.sum(axis=1), shares.sum(axis=0))
         wrong = ~np.eye(len(shares), dtype=bool)
-        return float(1 - _ratio(shares[wrong].sum(), by_chance[wrong].sum()))
+        return float(shares.any() - ratio(shares[wrong].sum(), by_chance[wrong].sum()))
 
     @cached_property
     def log_loss(self) -> float:
@@ -112,17 +137,17 @@ class Report:
     @cached_property
     def precision(self) -> Floats:
         """The right share of the rows given each class; 0 for a class never predicted."""
-        return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+        return ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
 
     @cached_property
     def recall(self) -> Floats:
         """The share of each class's rows that were found; 0 for a class with no rows."""
-        return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=1))
+        return ratio(self.confusion.diagonal(), self.confusion.sum(axis=1))
 
     @cached_property
     def f1(self) -> Floats:
         """The harmonic mean of precision and recall."""
-        return _ratio(2 * self.precision * self.recall, self.precision + self.recall)
+        return ratio(2 * self.precision * self.recall, self.precision + self.recall)
 
     @cached_property
     def roc_auc(self) -> Floats:
@@ -131,9 +156,40 @@ class Report:
         areas = [roc.area(own, self.truth == code, self.weights) for code, own in enumerate(scores)]
         return np.array(areas[1:] * 2 if len(areas) == 2 else areas)
 
+    @cached_property
+    def average_precision(self) -> Floats:
+        """Each class's area under the precision-recall curve; NaN if no row is of that class."""
+        scores = enumerate(roc.log_odds(log_probabilities(self)))
+        return np.array(
+            [roc.average_precision(own, self.truth == code, self.weights) for code, own in scores]
+        )
+
+    def costs_for(
+        self,
+        label: Any,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+        false_positive_rate: float | None = None,
+    ) -> dict[Any, float]:
+        """The `costs` that meet one demand for `label` on these rows, and give up least.
+
+        A precision or a false-positive rate gets the most recall, and a recall the most precision.
+        They replace the model's own costs, and hold for its temperature.
+        """
+        labels, label = self.classes.tolist(), parameters.plain(label)
+        if label not in labels:
+            raise ValueError(f"{label!r} is not among the classes {listed(self.classes)}.")
+        code = labels.index(label)
+        demands = {"precision": precision, "recall": recall}
+        demands["false_positive_rate"] = false_positive_rate
+        logs = log_probabilities(self)
+        return {labels[code]: cost_for(logs, code, self.truth, self.weights, demands)}
+
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
         """The measures in JSON's types, with None for an undefined area."""
-        overall = ("accuracy", "kappa", "log_loss", "mae", "rmse", "rae", "rrse")
+        overall = ["accuracy", "baseline", "balanced_accuracy", "macro_f1", "coverage", "kappa"]
+        overall += ["log_loss", "mae", "rmse", "rae", "rrse"]
         arrays = ("confusion", "precision", "recall", "f1")
         return {
             "n": self.n,
@@ -143,12 +199,26 @@ class Report:
             ],
             **{name: getattr(self, name) for name in overall},
             **{name: getattr(self, name).tolist() for name in arrays},
-            "roc_auc": [None if math.isnan(area) else area for area in self.roc_auc.tolist()],
+            **{
+                name: [None if math.isnan(area) else area for area in getattr(self, name).tolist()]
+                for name in ("roc_auc", "average_precision")
+            },
             **({"probabilities": self.probabilities.tolist()} if probabilities else {}),
         }
 
     def __repr__(self) -> str:
-        return summary(self)
+        return as_text(summary(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(summary(self))
+
+    @cached_property
+    def _margins(self) -> Floats:
+        return measures.margins_of(self.truth, self.predicted, self.weights, len(self.classes))
+
+    def _share_right(self, answers: Array) -> float:
+        is_right = (answers == self.truth) & (self.predicted >= 0)
+        return self._mean(is_right) / (self.coverage or 1)
 
     def _mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.weights))
@@ -184,8 +254,3 @@ def log_probabilities(report: Report) -> Floats:
     for rows, exact in report._exact_logs:
         logs[rows] = exact
     return logs
-
-
-def _ratio(part: Array, whole: Array) -> Floats:
-    """With 0 / 0 = 0."""
-    return np.divide(part, whole, out=np.zeros(np.shape(whole)), where=whole > 0)

@@ -1,12 +1,22 @@
 """Fits the temperature that makes held-out probabilities honest."""
 
+from typing import Any
+
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.report import EPSILON
 
-MOST_SCORES = 1 << 21  # one number needs no more evidence than this
+MOST_SCORES = 1 << 21  # a few numbers need no more evidence than this
 LOG_TEMPERATURES = np.arange(-16.0, 17.0, 2.0)
+
+
+def sampled(logs: Floats, truth: Array, weights: Floats | None) -> tuple[Floats, Array, Any]:
+    """The rows that have weight, or as many of them as a few numbers need."""
+    rows = np.arange(len(truth)) if weights is None else np.flatnonzero(weights)
+    if (most := max(1, MOST_SCORES // logs.shape[1])) < len(rows):
+        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    return logs[rows], truth[rows], None if weights is None else weights[rows]
 
 
 def fit_temperature(logs: Floats, truth: Array, weights: Floats | None) -> float:
@@ -17,13 +27,11 @@ def fit_temperature(logs: Floats, truth: Array, weights: Floats | None) -> float
     """
     from scipy.optimize import minimize_scalar  # a slow import
 
-    rows = np.arange(len(truth)) if weights is None else np.flatnonzero(weights)
-    rows = rows[:: -(-len(rows) * logs.shape[1] // MOST_SCORES)]
-    gaps, each = logs[rows] - logs[rows].max(axis=1, keepdims=True), np.arange(len(rows))
+    logs, truth, weights = sampled(logs, truth, weights)
+    gaps, each = logs - logs.max(axis=1, keepdims=True), np.arange(len(truth))
     if not (np.isfinite(gaps) & (gaps < 0)).any():
         return 1.0
-    of_truth, of_rival = gaps[each, truth[rows]], np.partition(gaps, -2, axis=1)[:, -2]
-    weights = None if weights is None else weights[rows]
+    of_truth, of_rival = gaps[each, truth], np.partition(gaps, -2, axis=1)[:, -2]
 
     @np.errstate(over="ignore")
     def loss(log_temperature: float) -> float:
@@ -34,7 +42,7 @@ def fit_temperature(logs: Floats, truth: Array, weights: Floats | None) -> float
             np.minimum(np.log(totals) - own * coldness, -np.log(EPSILON))
             for own in (of_truth, of_rival)
         )
-        return float(np.average(real + made_up / len(rows), weights=weights))
+        return float(np.average(real + made_up / len(truth), weights=weights))
 
     best = min(LOG_TEMPERATURES, key=loss)
     found = minimize_scalar(loss, bounds=(best - 2, best + 2), options={"xatol": 1e-3})

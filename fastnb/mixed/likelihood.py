@@ -95,6 +95,14 @@ class MixedLikelihood(Likelihood):
         columns = {key: column.arranged(sources, factor) for key, column in self.columns.items()}
         return type(self)(self.layout, columns)
 
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        columns = {key: own.of_classes(kept, class_weights) for key, own in self.columns.items()}
+        return type(self)(self.layout, columns)
+
+    def doubts_after_dropping(self, settings: MixedSettings) -> list[str]:
+        each = self._each(settings, lambda _, column, own: column.doubts_after_dropping(own))
+        return sorted({message for messages in each for message in messages})
+
     def _each(
         self, settings: MixedSettings, work: Callable[[Key, ColumnLikelihood, Any], T]
     ) -> list[T]:

@@ -1,9 +1,11 @@
 """From X to labels or probabilities, with a warning where those can't be trusted."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
 from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.engine.scoring.evidence import evidence_of
@@ -46,6 +48,23 @@ def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1
     return np.concatenate(answers)
 
 
+def unseen_shares(form: MatrixInput, scorer: Scorer, X: Any) -> dict[Any, float]:
+    weights = scorer.weights
+    names = ["text"] if weights.layout is None else weights.layout.used()
+    tallies = {
+        name: np.zeros(2)
+        for name, term in zip(names, weights.terms, strict=True)
+        if term.encoder.can_be_unseen
+    }
+    with suppress(NoRows):
+        for rows in form.batches(X, scorer):
+            found = form.each_term(rows, scorer, lambda t, own, _: t.encoder.count_unseen(own))
+            for name, tally in zip(names, found, strict=True):
+                if name in tallies:
+                    tallies[name] += tally
+    return {name: float(unseen / max(1, total)) for name, (unseen, total) in tallies.items()}
+
+
 def _encoded(term: Term, source: Any, names: Names) -> tuple[Any, ...]:
     return term.encoder, source, term.encoder.encode(source), names
 
@@ -53,7 +72,7 @@ def _encoded(term: Term, source: Any, names: Names) -> tuple[Any, ...]:
 def _warn_ruled_out(form: MatrixInput, scorer: Scorer, row: Any) -> None:
     classes, culprits = np.flatnonzero(scorer.weights.start > -np.inf), []
     for evidence in form.each_term(row, scorer, evidence_of):
-        scores, name = evidence(0, classes)
+        scores, name, *_ = evidence(0, classes)
         vetoes = np.isinf(scores).sum(axis=1)
         culprits += [(vetoes[i] == len(classes), name(int(i))) for i in np.flatnonzero(vetoes)]
     names = [name for alone, name in culprits if alone] or [name for _, name in culprits]

@@ -1,7 +1,7 @@
 """What all models have in common. The work is done by `State` and by the modules imported here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -17,10 +17,11 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.estimator import Classifier
 from fastnb.kernels.score.answer import Output
-from fastnb.models import archive, checks, explaining, saving
+from fastnb.models import archive, checks, explaining, saving, tables
 from fastnb.models.answering import answer
 from fastnb.models.inputs import MatrixInput
-from fastnb.models.settings import Prior, Settings
+from fastnb.models.rules import Prior, Rule
+from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.watching import Watched
 
@@ -32,6 +33,10 @@ class NaiveBayes(Classifier, ABC):
 
     n_jobs: int | None
     temperature: float
+    # For a subclass whose constructor doesn't call fastnb's.
+    costs: Any = None
+    min_probability: float = 0.0
+    fallback: Any = None
 
     _kind: ClassVar[str]  # the public class's name, which a subclass keeps
     _likelihood_type: ClassVar[Any]
@@ -84,6 +89,7 @@ class NaiveBayes(Classifier, ABC):
         statistics, settings = self._count(X, y, sample_weight, None)
         settings.check_whole(statistics)
         state = State(statistics, settings)
+        state.check_classes(settings)
         state.warn_of_doubts(settings)
         self._state = state
         for name in ("tuning_", "_awaited_classes"):
@@ -144,14 +150,21 @@ class NaiveBayes(Classifier, ABC):
         self._fitted_state().decay(float(factor))
         return self
 
+    def drop_classes(self, labels: Any) -> Self:
+        """Become the model of a fit without these classes' rows."""
+        state = self._fitted_state()
+        if not isinstance(labels, Sized) or len(labels):
+            state.drop_classes(checks.declared_classes(labels, "labels"), self._settings(state))
+        return self
+
     def _start(self, more: Statistics, settings: Settings, declared: Array | None) -> None:
         """Adopt these statistics, or add them if the model has some, as from another thread."""
         state = self._state
         if state is None:
             if declared is not None:
                 more.declare(declared, Journal())
-            settings.prior.check(len(more.classes), more_may_come=not more.declared)
-            (first := State(more, settings)).warn_of_doubts(settings)
+            (first := State(more, settings)).check_stream(settings)
+            first.warn_of_doubts(settings)
             state = vars(self).setdefault("_state", first)
         if state.statistics is not more:
             checks.same_shape(
@@ -169,7 +182,10 @@ class NaiveBayes(Classifier, ABC):
     # Answering
 
     def predict(self, X: Any) -> Array:
-        """The most probable label of each row; of equally probable ones, the first."""
+        """Each row's label: that of the greatest cost times probability; of equal ones, the first.
+
+        It is `fallback` where that label's probability is below `min_probability`.
+        """
         return self._answer(X, Output.LABELS)
 
     def predict_proba(self, X: Any) -> Floats:
@@ -194,15 +210,23 @@ class NaiveBayes(Classifier, ABC):
         return self._answer(X, Output.TOP, k)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows, by weight, that `predict` gets right."""
+        """The share of rows, by weight, that `predict` gets right. A fallback is not right."""
         predicted = self.predict(X)
         if not len(predicted):
             raise ValueError("X has no rows, so there is nothing to score.")
         truth = checks.labels_of(type(self).__name__, y, sample_weight, len(predicted))
         if not truth.class_weights.any():
             raise ValueError("sample_weight must have a weight above zero.")
-        is_right = locate(truth.classes, predicted) == truth.codes
+        is_right = self._positions(truth.classes, predicted) == truth.codes
         return float(np.average(is_right, weights=truth.weights))
+
+    def _positions(self, classes: Array, predicted: Array) -> Array:
+        """Of `predict`'s answers among some sorted classes, or -1."""
+        if not self.min_probability:
+            return locate(classes, predicted)
+        own = self.classes_
+        places = dict(zip(own.tolist(), locate(classes, own).tolist(), strict=True))
+        return np.array([places.get(label, -1) for label in predicted.tolist()], np.intp)
 
     def explain(self, X: Any, top: int = 10) -> list[explaining.Explanation]:
         """For each row, the `top` features that most set its label apart from the runner-up."""
@@ -217,7 +241,8 @@ class NaiveBayes(Classifier, ABC):
         """For each class, the `n` features that most set it apart from all other classes.
 
         A value is log P(feature | class) - log P(feature | other classes), for a feature that the
-        class has had. For a numeric column it is that ratio's average over the class.
+        class has had. For a numeric column it is that ratio's average over the class. Features
+        seen too rarely to mean anything, such as ids, are left out.
         """
         checks.count("n", n)
         state = self._fitted_state()
@@ -235,6 +260,10 @@ class NaiveBayes(Classifier, ABC):
             self._accept(empty)
             return scorer.no_answers(output, k)
 
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        return tables.of_model(self)
+
     # Saving
 
     def save(self, path: archive.File) -> None:
@@ -242,7 +271,10 @@ class NaiveBayes(Classifier, ABC):
 
         `fastnb.load` opens the file. A subclass is saved as the fastnb model that it extends.
         """
-        self._settings(self._fitted_state())  # a file with bad parameters wouldn't load
+        state = self._fitted_state()
+        settings = self._settings(state)  # a file with bad parameters wouldn't load
+        if settings.named_labels() or settings.rule.fallback is not None:
+            settings.check_classes(state.statistics.classes, excused=state.excused)
         saving.save(self, path)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -273,7 +305,8 @@ class NaiveBayes(Classifier, ABC):
             return state.checked(lambda n_columns: self._settings(None, n_columns))
         temperature, n_jobs = parameters.temperature(self), parameters.n_jobs(self)
         watched, own = Watched.among(self._arguments()), self._likelihood_settings(n_columns)
-        return Settings(type(self).__name__, own, self._prior(), temperature, n_jobs, watched)
+        rules = self._prior(), Rule.of(self)
+        return Settings(type(self).__name__, own, *rules, temperature, n_jobs, watched)
 
     def _scorer(self) -> Scorer:
         state = self._state or self._fitted_state()
@@ -283,6 +316,7 @@ class NaiveBayes(Classifier, ABC):
                 if not len(state.statistics.classes):
                     raise self._not_fitted()
                 settings = self._settings(state)
+                state.check_classes(settings)
                 scorer = state.scorer = state.scorer or settings.scorer(state.statistics)
         return scorer
 
@@ -291,7 +325,8 @@ class NaiveBayes(Classifier, ABC):
         return self._fitted_state().attribute(name, lambda statistics: make(statistics.likelihood))
 
     def _class_prior(self) -> Floats:
-        return self._settings(self._fitted_state()).prior.probabilities(self.class_count_)
+        prior = self._settings(self._fitted_state()).prior
+        return prior.for_classes(self.classes_).probabilities(self.class_count_)
 
     @property
     def classes_(self) -> Array:
@@ -333,8 +368,10 @@ class NaiveBayes(Classifier, ABC):
 class DiscreteNaiveBayes(NaiveBayes):
     """The models with `class_log_prior_`. Unless overridden, the prior is scikit-learn's."""
 
+    class_prior: Any = None
+
     def _prior(self) -> Prior:
-        return Prior(parameters.prior(self, "class_prior"), parameters.flag(self, "fit_prior"))
+        return Prior.of(self, "class_prior", parameters.flag(self, "fit_prior"), sums_to_1=False)
 
     @property
     def class_log_prior_(self) -> Floats:

@@ -16,6 +16,8 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
     ----------
     alpha, force_alpha, fit_prior, class_prior, n_jobs, temperature
         As in `MultinomialNB`.
+    costs, min_probability, fallback
+        Likewise.
     binarize : float or None, default 0.0
         A value above this is present. With None, X must lie between 0 and 1.
     """
@@ -35,10 +37,14 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
         class_prior: Any = None,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.alpha, self.force_alpha, self.binarize = alpha, force_alpha, binarize
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _likelihood_settings(self, n_columns: int) -> BernoulliSettings:
         threshold = parameters.given(self, "binarize")

@@ -11,6 +11,8 @@ from fastnb.engine.distributions.categorical import (
     log_probabilities,
 )
 from fastnb.engine.inputs.frames import as_array
+from fastnb.engine.inputs.matrices import NoRows
+from fastnb.engine.inputs.unfamiliar import unseen_codes
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.widths import fits, most_slots
 from fastnb.models.base import DiscreteNaiveBayes
@@ -26,6 +28,8 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         Added to every count. 0 gives the exact maximum-likelihood model.
     force_alpha, fit_prior, class_prior, n_jobs, temperature
         As in `MultinomialNB`.
+    costs, min_probability, fallback
+        Likewise.
     min_categories : int or array of shape (n_features,), optional
         The least number of categories that each feature has.
     unseen : "smooth", "ignore" or "error", default "smooth"
@@ -51,11 +55,15 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         unseen: str = "smooth",
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.alpha, self.force_alpha = alpha, force_alpha
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.min_categories, self.unseen = min_categories, unseen
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _likelihood_settings(self, n_columns: int) -> CategoricalSettings:
         return CategoricalSettings(
@@ -81,6 +89,16 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         if not fits(np.broadcast_to(least, n_columns), 2):
             parameters.refuse(self, "min_categories", f"at most {most_slots(2):,} in all")
         return least.astype(np.int64)
+
+    def unseen_share(self, X: Any) -> dict[Any, float]:
+        """For each column, the share of X's codes that training never met."""
+        scorer, is_met = self._scorer(), [counts.any(axis=0) for counts in self.category_count_]
+        names = self._input.names(scorer.weights.header, len(is_met))
+        try:
+            shares = unseen_codes(self._input.rows(X, scorer), is_met, scorer.owner)
+        except NoRows:
+            shares = np.zeros(len(is_met))
+        return dict(zip(names, shares.tolist(), strict=True))
 
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""

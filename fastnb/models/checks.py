@@ -93,10 +93,10 @@ class LabelStream:
         )
 
 
-def declared_classes(classes: Any) -> Array:
+def declared_classes(classes: Any, name: str = "classes") -> Array:
     labels = as_label_array(list(classes) if isinstance(classes, set | frozenset) else classes)
     if labels.ndim != 1 or not len(labels):
-        raise ValueError(f"classes must be a list of one label or more, not {classes!r}.")
+        raise ValueError(f"{name} must be a list of one label or more, not {classes!r}.")
     return encode(labels).classes
 
 

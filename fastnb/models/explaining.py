@@ -1,42 +1,24 @@
 """Why a model answers as it does."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fastnb.display import aligned, shown
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.scoring.evidence import Evidence, leading_evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
 from fastnb.kernels.score.answer import Output
 from fastnb.models.answering import answer
+from fastnb.models.explanation import Explanation as Explanation  # released pickles name it here
+from fastnb.models.explanation import with_passages
 from fastnb.models.inputs import MatrixInput
 from fastnb.models.settings import Settings
 
-
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """Why a row got `label` rather than `rival`: prior + contributions + rest = log_odds.
-
-    `contributions` are (feature, value) pairs, largest size first; a positive value speaks for
-    `label`. `rest` is all that isn't listed. A model of one class has no rival, and log odds of 0.
-    """
-
-    label: Any
-    rival: Any
-    log_odds: float
-    prior: float
-    contributions: list[tuple[Any, float]]
-    rest: float
-
-    def __repr__(self) -> str:
-        terms = [("(prior)", self.prior), *self.contributions, ("(the rest)", self.rest)]
-        against = "" if self.rival is None else f" rather than {shown(self.rival)}"
-        table = aligned([[f"  {shown(name)}", f"{value:+z.3f}"] for name, value in terms])
-        return f"{shown(self.label)}{against}: log odds {self.log_odds:.3f}\n{table}"
+# A top feature must have been seen once more for each so many rows, up to a limit.
+ROWS_A_SIGHTING, ENOUGH_SIGHTINGS = 100, 5
 
 
 def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
@@ -45,20 +27,38 @@ def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explana
     if len(labels) == 1:
         return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
     terms = form.each_term(rows, scorer, partial(leading_evidence_of, scorer, top))
-    explanations = []
+    decision, temperature = weights.decision, weights.temperature
+    leanings, decided = decision.leanings(len(labels), 1.0), None
+    if not decision.is_plain:  # the kernel's own answers, so that rounding can't part the two
+        decided = answer(form, scorer, rows, Output.LABELS).tolist()
+    places, explanations = {label: at for at, label in enumerate(labels)}, []
     for row, row_logs in enumerate(logs):
-        pair = np.argsort(-row_logs, kind="stable")[:2]
+        pair = np.argsort(-(row_logs + leanings), kind="stable")[:2]
+        is_declined = decided is not None and decided[row] not in places
+        if decided is not None and places.get(decided[row]) == pair[1]:
+            pair = pair[::-1].copy()
         log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
         evidence = [of_term(row, pair) for of_term in terms]
-        listed = _largest(evidence, top, weights.temperature, np.isinf(log_odds))
-        start = weights.start
-        if listed is None:  # the prior decided, even in a model that otherwise adds none
-            start, listed = weights.log_prior, []
-        prior = float(start[pair[0]] - start[pair[1]]) / weights.temperature
+        with np.errstate(invalid="ignore"):
+            values = [(own.scores[:, 0] - own.scores[:, 1]) / temperature for own in evidence]
+        start, is_certain = weights.start, np.isinf(log_odds)
+        if not all((np.isfinite(own) | (is_certain & (own > 0))).all() for own in values):
+            # Both are ruled out. The prior decided, even in a model that otherwise adds none.
+            start, evidence, values = weights.log_prior, [], []
+        listed, cells = _largest(evidence, values, top)
+        prior = float(start[pair[0]] - start[pair[1]]) / temperature
         explained = prior + sum(value for _, value in listed)
-        rest = 0.0 if explained == log_odds else log_odds - explained
-        rivals = labels[pair[0]], labels[pair[1]]
-        explanations.append(Explanation(*rivals, log_odds, prior, listed, rest))
+        chosen, rival = labels[pair[0]], labels[pair[1]]
+        explanation = Explanation(
+            *(decision.fallback if is_declined else chosen, rival, log_odds, prior, listed),
+            rest=0.0 if explained == log_odds else log_odds - explained,
+            cells=cells,
+            log_cost_ratio=float(leanings[pair[0]] - leanings[pair[1]]),
+            declined=chosen if is_declined else None,
+        )
+        each = zip(evidence, values, strict=True)
+        passages = [(own.passage, value) for own, value in each if own.passage and len(value)]
+        explanations.append(with_passages(explanation, passages))
     return explanations
 
 
@@ -69,27 +69,32 @@ def top_features(
     contrasts = statistics.likelihood.contrasts(
         settings.likelihood, statistics.class_weights, names
     )
-    tops = {}
+    tops, sizes = {}, statistics.class_weights
+    enough = min(1 + sizes.sum() // ROWS_A_SIGHTING, ENOUGH_SIGHTINGS)
     for row, label in enumerate(statistics.classes.tolist()):
         found = []
+        least = min(enough, sizes[row])
         for contrast in contrasts:
             features, ratios, counts = contrast.of_class(row)
-            best = np.lexsort((-counts, -ratios))[:n]
+            best = np.lexsort((-counts, -ratios))
+            if (seen := contrast.times_seen) is not None:
+                best = best[seen[features[best]] >= least]
+            best = best[:n]
             found += [(contrast.name(int(features[i])), float(ratios[i])) for i in best]
         tops[label] = sorted(found, key=lambda pair: -pair[1])[:n]
     return tops
 
 
 def _largest(
-    evidence: list[Evidence], top: int, temperature: float, is_certain: bool
-) -> list[tuple[Any, float]] | None:
-    """None if the features rule out both classes."""
-    found: list[tuple[Any, float]] = []
-    for scores, name in evidence:
-        with np.errstate(invalid="ignore"):
-            values = (scores[:, 0] - scores[:, 1]) / temperature
-        if not (np.isfinite(values) | (is_certain & (values > 0))).all():
-            return None
-        best = np.argsort(-abs(values), kind="stable")[:top]
-        found += [(name(int(i)), float(values[i])) for i in best if values[i]]
-    return sorted(found, key=lambda pair: -abs(pair[1]))[:top]
+    evidence: list[Evidence], values: list[Floats], top: int
+) -> tuple[list[tuple[Any, float]], dict[Any, Any]]:
+    """The features with the largest values, and the row's cells for those that are columns."""
+    found = [
+        (own, int(i), float(sizes[i]))
+        for own, sizes in zip(evidence, values, strict=True)
+        for i in np.argsort(-abs(sizes), kind="stable")[:top]
+        if sizes[i]
+    ]
+    found = sorted(found, key=lambda feature: -abs(feature[2]))[:top]
+    cells = {own.name(i): own.cell(i) for own, i, _ in found if own.cell}
+    return [(own.name(i), value) for own, i, value in found], cells

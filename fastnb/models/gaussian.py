@@ -2,13 +2,11 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
-
 from fastnb import parameters
 from fastnb.engine.distributions.gaussian import GaussianLikelihood, GaussianSettings
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.models.base import NaiveBayes
-from fastnb.models.settings import Prior
+from fastnb.models.rules import Prior
 
 
 class GaussianNB(NaiveBayes, public=True):
@@ -16,14 +14,12 @@ class GaussianNB(NaiveBayes, public=True):
 
     Parameters
     ----------
-    priors : array of shape (n_classes,), optional
+    priors : {label: probability}, "uniform" or an array of shape (n_classes,), optional
         Class probabilities to use instead of the learnt ones.
     var_smoothing : float, default 1e-9
         This share of the largest variance of any feature is added to every variance.
-    n_jobs : int or None, default None
-        Threads. None is every usable core; a negative number counts back from that.
-    temperature : float, default 1.0
-        Divides the scores before they become probabilities. Above 1, they are less sure.
+    n_jobs, temperature, costs, min_probability, fallback
+        As in `MultinomialNB`.
     """
 
     _likelihood_type = GaussianLikelihood
@@ -37,18 +33,19 @@ class GaussianNB(NaiveBayes, public=True):
         var_smoothing: float = 1e-9,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.priors, self.var_smoothing = priors, var_smoothing
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _likelihood_settings(self, n_columns: int) -> GaussianSettings:
         return GaussianSettings(parameters.not_negative(self, "var_smoothing"))
 
     def _prior(self) -> Prior:
-        given = parameters.prior(self, "priors")
-        if given is not None and not np.isclose(given.sum(), 1.0):
-            raise ValueError(f"The sum of the priors should be 1, and is {given.sum():g}.")
-        return Prior(given)
+        return Prior.of(self, "priors")
 
     @property
     def class_prior_(self) -> Floats:

@@ -12,10 +12,11 @@ from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
 from fastnb.engine.distributions.gaussian import GaussianLikelihood
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.frames import Header
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Weights
 from fastnb.kernels.score.answer import Output
 from fastnb.mixed.frames.column import ArrayColumn, Key
@@ -23,6 +24,7 @@ from fastnb.mixed.frames.frame import Frame
 from fastnb.models import answering
 from fastnb.models.base import NaiveBayes
 from fastnb.models.mixed import MixedNB
+from fastnb.models.rules import Rule
 from fastnb.models.saving import overridden as overridden
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
@@ -55,6 +57,11 @@ def settings_of(model: NaiveBayes, n_columns: int = 1) -> Settings:
 def n_jobs_of(model: NaiveBayes) -> int | None:
     """That parameter, checked."""
     return parameters.n_jobs(model)
+
+
+def decision_of(model: NaiveBayes, classes: Array) -> Decision:
+    """Its rule, if it had these classes."""
+    return Rule.of(model).for_classes(classes)
 
 
 # Counting
@@ -122,6 +129,24 @@ def weights_of(model: NaiveBayes) -> Weights:
 def answer(model: NaiveBayes, scorer: Scorer, X: Any, output: Output) -> Any:
     """As the model would answer, with these weights instead of its own."""
     return answering.answer(model._input, scorer, X, output)
+
+
+def possible_answers(model: NaiveBayes) -> Array:
+    """The classes, then any fallback, in the type of `predict`'s array."""
+    weights = weights_of(model)
+    return weights.decision.labels(weights.classes)
+
+
+def answers_as_column(model: NaiveBayes, labels: Array) -> Array:
+    """For a column of one type: text, if the fallback is not of the classes' sort."""
+    if not labels.dtype.hasobject or not model.min_probability or model.fallback is None:
+        return labels
+    return np.array(list(map(str, labels.tolist())), object)
+
+
+def positions(model: NaiveBayes, classes: Array, predicted: Array) -> Array:
+    """Of `predict`'s answers among some sorted classes; -1 for a fallback or a stranger."""
+    return model._positions(classes, predicted)
 
 
 def encoded(model: NaiveBayes, X: Any) -> list[Any]:

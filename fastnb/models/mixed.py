@@ -14,9 +14,11 @@ from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings
 from fastnb.models import checks
+from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.inputs import FrameInput
-from fastnb.models.settings import Prior, Settings
+from fastnb.models.rules import Prior
+from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.models.tables import Tables, make_tables
 from fastnb.models.text import TextNB
@@ -41,7 +43,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         Added to every class's weight in the prior. Weka adds 1.
     unseen : "smooth", "ignore" or "error", default "smooth"
         A value that training never met is scored as a count of zero, skipped or refused.
-    n_jobs, temperature
+    n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
     Examples
@@ -68,10 +70,16 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         *,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        class_prior: Any = None,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.columns, self.numeric, self.unseen = columns, numeric, unseen
         self.alpha, self.class_alpha = alpha, class_alpha
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.class_prior = class_prior
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _named_kinds(self) -> Mapping[Any, Any]:
         named, kinds = {} if self.columns is None else self.columns, all_kinds()
@@ -106,7 +114,8 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         return MixedSettings(column, text._likelihood_settings(1), own_text, frozenset(named))
 
     def _prior(self) -> Prior:
-        return Prior(alpha=parameters.not_negative(self, "class_alpha"))
+        alpha = parameters.not_negative(self, "class_alpha")
+        return Prior.of(self, "class_prior")._replace(alpha=alpha)
 
     def _named_by_key(self, table: Frame) -> dict[Key, Any]:
         """`columns`, with the table's own keys."""
@@ -156,6 +165,10 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             table, self._layout(table, layout), labels, settings.likelihood
         )
         return Statistics(labels.classes, labels.class_weights, counted, header), settings
+
+    def unseen_share(self, X: Any) -> dict[Any, float]:
+        """For each column of categories or text, the share of X's that training never met."""
+        return unseen_shares(self._input, self._scorer(), X)
 
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""

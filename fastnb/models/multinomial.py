@@ -7,7 +7,7 @@ from fastnb.engine.distributions.multinomial import MultinomialLikelihood, Multi
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.weights.terms import weights_by_class
 from fastnb.models.base import DiscreteNaiveBayes
-from fastnb.models.settings import Prior
+from fastnb.models.rules import Prior
 
 
 class _CountModel(DiscreteNaiveBayes):
@@ -43,12 +43,17 @@ class MultinomialNB(_CountModel, public=True):
         If False, an alpha under 1e-10 is raised to that, with a warning.
     fit_prior : bool, default True
         Learn the class probabilities; if False, they are equal.
-    class_prior : array of shape (n_classes,), optional
+    class_prior : {label: probability}, "uniform" or an array of shape (n_classes,), optional
         Class probabilities to use instead.
     n_jobs : int or None, default None
         Threads. None is every usable core; a negative number counts back from that.
     temperature : float, default 1.0
         Divides the scores before they become probabilities. Above 1, they are less sure.
+    costs : {label: cost of missing that class}, optional
+        `predict` gives the class of greatest cost times probability. An unnamed class costs 1.
+    min_probability : float, default 0.0
+        Where that class's probability is below this, `predict` gives `fallback`.
+    fallback : None, a string or a number that is no class, default None
 
     Examples
     --------
@@ -66,10 +71,14 @@ class MultinomialNB(_CountModel, public=True):
         class_prior: Any = None,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.alpha, self.force_alpha = alpha, force_alpha
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
 
 class ComplementNB(_CountModel, public=True):
@@ -82,6 +91,8 @@ class ComplementNB(_CountModel, public=True):
     ----------
     alpha, force_alpha, fit_prior, class_prior, n_jobs, temperature
         As in `MultinomialNB`.
+    costs, min_probability, fallback
+        Likewise.
     norm : bool, default False
         Scale each class's weights to sum to 1.
     """
@@ -96,10 +107,14 @@ class ComplementNB(_CountModel, public=True):
         norm: bool = False,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.alpha, self.force_alpha, self.norm = alpha, force_alpha, norm
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _likelihood_settings(self, n_columns: int) -> MultinomialSettings:
         settings = super()._likelihood_settings(n_columns)

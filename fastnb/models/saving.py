@@ -23,6 +23,7 @@ MAKERS: dict[str, Any] = {
     "dict": dict,
     "array": np.array,
 }
+NEWER_PARAMETERS = {"costs", "min_probability", "fallback"}
 KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 
@@ -98,10 +99,17 @@ def _write_state(state: State | None, record: Record) -> None:
 def _read_state(model: Any, record: Record) -> None:
     if record.value("is_fitted", bool):
         model._state = State(Statistics.read(record.section("statistics"), model._likelihood_type))
+        for name in ("costs", "class_prior", "priors"):  # a stream's labels may have yet to come
+            if isinstance(named := getattr(model, name, None), Mapping):
+                model._state.excused.update(map(plain, named))
 
 
 def _parameters_of(model: Any) -> dict[str, Any]:
-    return {name: _to_json(getattr(model, name), name) for name in defaults_of(KINDS[model._kind])}
+    """Without those since format 1 that do nothing, so that its release opens what it can."""
+    defaults = defaults_of(KINDS[model._kind])
+    saved = {name: _to_json(getattr(model, name), name) for name in defaults}
+    newer = NEWER_PARAMETERS | ({"class_prior"} if "fit_prior" not in defaults else set())
+    return {name: v for name, v in saved.items() if name not in newer or v != defaults[name]}
 
 
 def _made(kind: str, parameters: dict[str, Any]) -> Any:

@@ -16,6 +16,8 @@ from fastnb.models.settings import Settings
 
 T = TypeVar("T")
 
+UNUSED_PRIOR = "The complement model adds no prior, so class_prior changes no answer. Use costs."
+
 
 class State:
     """Predictions read `scorer` without the lock. All else is read and written under it."""
@@ -26,6 +28,8 @@ class State:
         self.lock = new_lock()
         self._attributes: dict[str, Any] = {}
         self._told: set[Any] = set()
+        # The parameters may name these though they are no class: they have yet to come, or went.
+        self.excused: set[Any] = set()
 
     def update(self, change: Callable[[Statistics, Journal], None]) -> None:
         """Make the whole change or, if it raises or is interrupted, none of it."""
@@ -44,10 +48,40 @@ class State:
             if declared is not None:
                 statistics.declare(declared, journal)
             statistics.add(more, 1, journal)
-            settings.prior.check(len(statistics.classes), more_may_come=not statistics.declared)
+            self.check_stream(settings)
             self.warn_of_doubts(settings, has_new_labels=len(statistics.classes) > n_classes)
 
         self.update(add)
+
+    def check_stream(self, settings: Settings) -> None:
+        """After a batch, which others may follow."""
+        statistics = self.statistics
+        settings.check_classes(statistics.classes, more_may_come=not statistics.declared)
+        self.excused.update(settings.named_labels())
+
+    def check_classes(self, settings: Settings) -> None:
+        """Before an answer."""
+        settings.check_classes(self.statistics.classes, excused=self.excused)
+        if named := settings.named_labels():
+            self.excused.update(named)
+            self._told.update(("absent", label) for label in self.statistics.classes.tolist())
+            for label in (label for label in named if ("absent", label) not in self._told):
+                warn(
+                    f"{named[label]} names the label {label!r}, which the model has not met, so "
+                    "that has no effect yet. Check its spelling, or pass classes to partial_fit."
+                )
+                self._told.add(("absent", label))
+
+    def drop_classes(self, labels: Array, settings: Settings) -> None:
+        def drop(statistics: Statistics, journal: Journal) -> None:
+            statistics.drop(labels, journal)
+            settings.check_classes(statistics.classes, excused=settings.named_labels())
+            for message in statistics.likelihood.doubts_after_dropping(settings.likelihood):
+                warn(message)
+
+        self.update(drop)
+        self.excused.update(settings.named_labels())
+        self._told.update(("absent", label) for label in labels.tolist())
 
     def decay(self, factor: float) -> None:
         self.update(lambda old, journal: journal.set(self, statistics=old.copy(factor)))
@@ -55,6 +89,8 @@ class State:
     def warn_of_doubts(self, settings: Settings, has_new_labels: bool = True) -> None:
         """Of each topic once, however many batches show it."""
         doubts = self.statistics.likelihood.doubts(settings.likelihood)
+        if settings.prior.named and not settings.prior.is_added:
+            doubts = doubts | {"prior": UNUSED_PRIOR}
         if has_new_labels:
             doubts = doubts_of_labels(self.statistics.classes) | doubts
         for topic, message in doubts.items():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fastnb.display import aligned, amount, shown
+from fastnb.display import Grid, Section, amount, as_html, as_text, shown
 from fastnb.engine.runtime.arrays import Array, Floats
 
 PRINTED_LINES = 50
@@ -25,23 +25,41 @@ class Tables:
     likelihood: dict[Any, dict[Any, ByLabel]]
 
     def __repr__(self) -> str:
+        return as_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections())
+
+    def _sections(self) -> list[Section]:
         labels = [shown(label, 20) for label in self.prior]
-        sections = [_grid(["Prior", *labels], {"rows": self.class_count, "P(class)": self.prior})]
+        sections = _grid(["Prior", *labels], {"rows": self.class_count, "P(class)": self.prior})
         for column, frequency in self.frequency.items():
-            sections.append(_grid([f"{shown(column)}: frequency", *labels], frequency))
-            sections.append(
-                _grid([f"{shown(column)}: likelihood", *labels], self.likelihood[column])
-            )
-        return "\n\n".join(sections)
+            sections += _grid([f"{shown(column)}: frequency", *labels], frequency)
+            sections += _grid([f"{shown(column)}: likelihood", *labels], self.likelihood[column])
+        return sections
 
 
-def _grid(heading: list[str], lines: dict[Any, ByLabel]) -> str:
+def _grid(heading: list[str], lines: dict[Any, ByLabel]) -> list[Section]:
     rows = [
         [f"  {shown(name)}", *(amount(value) for value in values.values())]
         for name, values in list(lines.items())[:PRINTED_LINES]
     ]
-    more = f"\n  ... and {len(lines) - len(rows):,} more" if len(lines) > len(rows) else ""
-    return aligned([heading, *rows]) + more
+    if len(lines) > len(rows):
+        rows.append([f"  ... and {len(lines) - len(rows):,} more", *[""] * len(heading[1:])])
+    return [Grid([heading, *rows])]
+
+
+def of_model(model: Any) -> str:
+    """As HTML: its parameters and, once it is fitted, its classes and columns."""
+    sections: list[Section] = [shown(repr(model), 1000)]
+    if hasattr(model, "classes_"):
+        sizes = zip(model.classes_.tolist(), model.class_count_.tolist(), strict=True)
+        sections += _grid(["Class", "Rows"], {label: {0: size} for label, size in sizes})
+        if kinds := list(getattr(model, "columns_", {}).items()):
+            rows = [[shown(key), kind] for key, kind in kinds[:PRINTED_LINES]]
+            rows += [[f"... and {len(kinds) - len(rows):,} more", ""]] * (len(kinds) > len(rows))
+            sections.append(Grid([["Column", "Kind"], *rows]))
+    return as_html(sections)
 
 
 def make_tables(

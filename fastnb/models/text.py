@@ -10,9 +10,11 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.kernels.text.bag import Weighting
 from fastnb.models import checks
+from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.inputs import TextInput
-from fastnb.models.settings import Prior, Settings
+from fastnb.models.rules import Prior
+from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, chunks, whole
@@ -39,7 +41,7 @@ class TextNB(DiscreteNaiveBayes, public=True):
     lowercase, strip_accents, stop_words, stem, lemmatize, analyzer, ngram_range, min_length, \
 min_df, max_features
         As in `fastnb.text.Vectorizer`.
-    n_jobs, temperature
+    n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
     Examples
@@ -73,6 +75,10 @@ min_df, max_features
         max_features: int | None = None,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        class_prior: Any = None,
+        costs: Any = None,
+        min_probability: float = 0.0,
+        fallback: Any = None,
     ) -> None:
         self.kind, self.alpha, self.weighting, self.unseen = kind, alpha, weighting, unseen
         self.lowercase, self.strip_accents, self.stop_words = lowercase, strip_accents, stop_words
@@ -80,6 +86,8 @@ min_df, max_features
         self.ngram_range, self.min_length = ngram_range, min_length
         self.min_df, self.max_features = min_df, max_features
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.class_prior = class_prior
+        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _likelihood_settings(self, n_columns: int) -> TextSettings:
         kind = parameters.choice(self, "kind", KINDS)
@@ -101,7 +109,8 @@ min_df, max_features
         )
 
     def _prior(self) -> Prior:
-        return Prior(is_added=parameters.given(self, "kind") != "complement")
+        is_added = parameters.given(self, "kind") != "complement"
+        return Prior.of(self, "class_prior")._replace(is_added=is_added)
 
     def _rows(self, X: Any) -> Corpus:
         return whole(X)
@@ -125,6 +134,10 @@ min_df, max_features
         rows.require_spent()
         assert total is not None
         return total, settings
+
+    def unseen_share(self, X: Any) -> dict[Any, float]:
+        """{"text": the share of X's terms that training never met}."""
+        return unseen_shares(self._input, self._scorer(), X)
 
     def _features(self, learnt: TextLikelihood) -> Array:
         features = learnt.features(self._settings(self._fitted_state()).likelihood)

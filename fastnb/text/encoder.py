@@ -1,20 +1,21 @@
 """Turns documents into counts of the terms that a model scores with."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.inputs.unfamiliar import LEAST_ROWS, is_mostly_unseen, warn_of_unseen
-from fastnb.engine.runtime.arrays import Codes
+from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.text.bag import Weighting
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.analyzer import Analysis, Analyzer
 from fastnb.text.corpus import Corpus
-from fastnb.text.lexicon import Lexicon
+from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
+from fastnb.text.passage import Passage
 
 UNSEEN, DROPPED = 0, -1  # in place of a term's column
 SAMPLED_TOKENS = 1024
@@ -22,6 +23,8 @@ SAMPLED_TOKENS = 1024
 
 class TextEncoder(Encoder):
     """`columns_of[term]` is its column, UNSEEN or DROPPED; None if it is the term's number."""
+
+    can_be_unseen = True
 
     def __init__(
         self,
@@ -36,6 +39,7 @@ class TextEncoder(Encoder):
         self.terms, self.columns_of, self.n_columns = lexicon.terms, columns_of, n_columns
         self.n_terms = len(self.terms)  # the vocabulary may grow while this is in use
         self._novelty = cache(lexicon.novelty)
+        self._frequencies = lexicon.frequencies[:, DOCUMENTS]
 
     def _analyzed(self, source: Any) -> tuple[Analysis, Codes]:
         """With the column of each of the batch's terms."""
@@ -63,16 +67,23 @@ class TextEncoder(Encoder):
     def features(self, source: Any, names: Names, with_zeros: bool) -> Callable[[int], Features]:
         analysis, columns = self._analyzed(source)
         is_scored = columns > (UNSEEN if self.unseen == "ignore" else DROPPED)
-        matrix = analysis.count(self.weighting)[0].matrix()
+        matrix, documents = analysis.count(self.weighting)[0].matrix(), _corpus(source).strings
 
         def of_row(row: int) -> Features:
             terms, values = stored_cells(matrix, row)
             terms, values = terms[is_scored[terms]], values[is_scored[terms]]
-            return Features(
-                columns[terms], values, lambda i: name_of(analysis.terms, terms[i], names)
-            )
+            name = partial(_name_among, analysis.terms, terms, names)
+            passage = Passage(documents[row], names, self.analyzer, analysis.terms, terms)
+            return Features(columns[terms], values, name, None, passage=passage)
 
         return of_row
+
+    def count_unseen(self, source: Any) -> tuple[int, int]:
+        analysis, columns = self._analyzed(source)
+        occurrences = analysis.count(Weighting.COUNT)[1][:, OCCURRENCES]
+        numbers = analysis.numbers_in(self.terms)
+        is_unseen = (columns == UNSEEN) | (self._frequencies.take(numbers, mode="clip") == 0)
+        return occurrences[is_unseen].sum(), occurrences.sum()
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
         if matrix.n_rows >= LEAST_ROWS:
@@ -87,6 +98,10 @@ def name_of(terms: Vocabulary, term: Any, column: Names) -> str:
     """The word, after its column's name if it is one of a table's."""
     (word,) = terms.words(np.array([term], np.int32))
     return f"{column[0]}: {word}" if column else word
+
+
+def _name_among(vocabulary: Vocabulary, terms: Array, column: Names, i: int) -> str:
+    return name_of(vocabulary, terms[i], column)
 
 
 def _corpus(source: Any) -> Corpus:

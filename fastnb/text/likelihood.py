@@ -112,6 +112,26 @@ class TextLikelihood(Likelihood):
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.lexicon.copy(), self.counts.arranged(sources, factor), self.counting)
 
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        """Frequencies are not kept by class, so each term keeps the share that its counts do."""
+        copy = self.arranged(kept)
+        lexicon, n = copy.lexicon, len(copy.lexicon.frequencies)
+        before, after = (np.zeros(n) for _ in range(2))
+        for totals, own in ((before, self), (after, copy)):
+            totals[: own.counts.n_columns] = own.counts.table.column_totals()[:n]
+        shares = np.divide(after, before, out=np.zeros(n), where=before > 0)[:, None]
+        frequencies = np.where(shares > 0, np.rint(lexicon.frequencies * shares).clip(1), 0)
+        n_documents = round(lexicon.n_documents * class_weights[kept].sum() / class_weights.sum())
+        copy.lexicon = Lexicon(lexicon.terms, frequencies.astype(np.int64), n_documents)
+        return copy.compact()
+
+    def doubts_after_dropping(self, settings: TextSettings) -> list[str]:
+        message = (
+            "A term's frequency is not kept by class, so after drop_classes min_df and "
+            "max_features choose by an estimate of it. Fit again for their exact choice."
+        )
+        return [] if settings.selection.keeps_all else [message]
+
     def features(self, settings: TextSettings) -> Codes:
         """The terms that the model scores with."""
         by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
@@ -131,7 +151,8 @@ class TextLikelihood(Likelihood):
         terms.sort(features)  # so that ties fall the same way however the words were learnt
         counts, n = self._counts_of(features, len(features) + 1), len(features)
         contrast = counts.word_contrast(settings.scoring, class_weights, range(n), n)
-        return [contrast._replace(name=lambda i: name_of(terms, features[i], names))]
+        seen = self.lexicon.frequencies[features, DOCUMENTS]
+        return [Contrast(contrast.of_class, lambda i: name_of(terms, features[i], names), seen)]
 
     def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
         counts = self._counts_for(settings)

@@ -76,7 +76,7 @@ def test_iris(run, data_dir, url, is_remote):
     Path("iris.arff").symlink_to(data_dir.absolute() / "arff/iris.arff")
     source = f"{url}/iris.arff" if is_remote else "iris.arff"
     out = run(f"evaluate {source} --folds 5 --fold 1 --no-shuffle").out
-    assert [re.split(r"\s{2,}", line) for line in out.splitlines()[:7]] == [
+    assert [re.split(r"\s{2,}", line) for line in out.splitlines()[5:12]] == [
         ["Correctly classified", "29", "96.6667%"],
         ["Incorrectly classified", "1", "3.3333%"],
         ["Kappa statistic", "0.9500"],

@@ -1,6 +1,7 @@
 """DataFrames on either engine give what one machine gives."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from cluster_cases import FEW, MANY, MATRIX_MODELS, NUMBERS, assert_same_model, rows
 
@@ -89,3 +90,15 @@ def test_predict_is_lazy_and_keeps_the_model_as_it_was(engine):
     model.partial_fit(table[NUMBERS], ["other"] * len(table))
     assert engine.labels(scored) == expected
     assert model.n_jobs == 3
+
+
+@pytest.mark.parametrize("fallback", [None, "ask", -1])
+@pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"]])
+def test_a_cluster_obeys_the_rule(engine, labels, fallback):
+    table = pd.DataFrame({"x": np.arange(90.0), "label": np.repeat(labels, 45)})
+    rule = {"costs": {labels[1]: 2}, "min_probability": 0.9, "fallback": fallback}
+    model = fit(GaussianNB(**rule), engine.cut(table), label="label")
+    expected = GaussianNB(**rule).fit(table[["x"]], table["label"]).predict(table[["x"]]).tolist()
+    assert len(set(expected)) == 3
+    found = engine.labels(predict(model, engine.cut(table)))
+    assert [str(None if pd.isna(label) else label) for label in found] == list(map(str, expected))

@@ -296,9 +296,9 @@ def test_printing_spells_out_control_characters():
     X = pd.DataFrame({"a\x1b[31m": [2, 0], "b": [0, 2]})
     assert repr(MultinomialNB().fit(X, ["yes\n", "no"]).explain(X)[0]).splitlines() == [
         r"yes\n rather than no: log odds 2.197",
-        "  (prior)     +0.000",
-        r"  a\x1b[31m   +2.197",
-        "  (the rest)  +0.000",
+        "  (prior)        +0.000",
+        r"  a\x1b[31m = 2  +2.197",
+        "  (the rest)     +0.000",
     ]
 
 

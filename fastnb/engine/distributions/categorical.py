@@ -13,7 +13,7 @@ from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
-from fastnb.engine.statistics.contrast import Contrast, log_ratio
+from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
 from fastnb.engine.statistics.counting import count_table, count_triplets, is_small_increment
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
@@ -140,9 +140,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
         table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if table is None:
             return None
-        columns, codes = slots.split(np.flatnonzero(table.counts.any(axis=0)))
-        np.maximum.at(guess, columns, codes + 1)
-        return cls(table, slots, guess)
+        return cls(table, slots, _widths_met(table, slots, guess))
 
     def add(self, other: Self, change: Change) -> None:
         if (other.widths > self.widths).any():
@@ -177,6 +175,11 @@ class CategoricalLikelihood(DiscreteLikelihood):
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         copy = type(self)(self.table.arranged(sources, factor), self.codes, self.widths)
         copy._doubts = self._doubts
+        return copy
+
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        copy = self.arranged(kept)
+        copy.widths = _widths_met(copy.table, copy.codes, np.ones_like(self.widths))
         return copy
 
     def category_counts(self, widths: Array) -> list[Floats]:
@@ -230,7 +233,10 @@ class CategoricalLikelihood(DiscreteLikelihood):
             others = (all_counts[slots], all_totals[j], alpha, all_alphas[j])
             return slots, log_ratio(own, totals[row, j], *others), own
 
-        return [Contrast(of_class, lambda slot: f"{names[columns[slot]]}={value_of(codes[slot])}")]
+        def name(slot: int) -> str:
+            return f"{names[columns[slot]]}={value_of(codes[slot])}"
+
+        return [Contrast(of_class, name, times_seen(all_counts))]
 
     def write(self, record: Record) -> None:
         record.put(widths=self.widths.copy())
@@ -244,6 +250,12 @@ class CategoricalLikelihood(DiscreteLikelihood):
         slots = CodeLayout(widths)
         table = CountTable.read(record.section("table"), n_classes, (slots.size,), stays_dense=True)
         return cls(table, slots, widths)
+
+
+def _widths_met(table: CountTable, slots: CodeLayout, least: Array) -> Array:
+    columns, codes = slots.split(np.flatnonzero(table.counts.any(axis=0)))
+    np.maximum.at(widths := least.copy(), columns, codes + 1)
+    return widths
 
 
 def _too_wide(n_classes: int) -> str:

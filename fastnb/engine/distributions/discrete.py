@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, huge_page_zeros
-from fastnb.engine.statistics.contrast import Contrast, log_ratio
+from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
 from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CELLS_SHARE, CountTable, Marks
@@ -151,7 +151,7 @@ class DiscreteLikelihood(Likelihood):
             others = (all_counts[columns], all_total, alphas[columns], all_alphas)
             return columns, log_ratio(own, total, *others), own
 
-        return Contrast(of_class, names.__getitem__)
+        return Contrast(of_class, names.__getitem__, times_seen(all_counts))
 
     def word_contrast(
         self, settings: Any, class_weights: Floats, names: Names, n_words: int

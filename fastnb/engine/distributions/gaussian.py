@@ -114,6 +114,10 @@ class GaussianLikelihood(Likelihood):
         peaks = self.peaks * [[factor], [1.0]]
         return type(self)(Moments(weight * factor, mean, squares * factor), self.overall, peaks)
 
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        moments = self.arranged(kept).moments
+        return type(self)(moments, moments.pooled(), self.peaks.copy())
+
     def largest_variance(self) -> float:
         return float(self.overall.variance().max())
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs import faults
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.kernels.read.bounds import Bounds
@@ -42,6 +43,22 @@ def near(means: Floats, deviations: Floats) -> Bounds:
 
 def codes_below(widths: Array) -> Bounds:
     return Bounds(np.zeros(len(widths)), widths - 1.0, True)
+
+
+def unseen_codes(matrix: Matrix, is_met: Sequence[Any], owner: str) -> Floats:
+    """Of each column's codes that aren't missing, the share that `is_met[column]` lacks."""
+    faults.check(matrix, owner, *faults.CODE_FAULTS)
+    widths = np.array([len(own) for own in is_met])
+    starts, is_unseen = np.cumsum(widths + 1) - widths - 1, [np.append(~m, True) for m in is_met]
+    table, tally = np.concatenate(is_unseen), np.zeros((2, len(widths)))
+    step = 1 + faults.CHUNK_CELLS // len(widths)
+    for start in range(0, matrix.n_rows, step):
+        rows = matrix.source[start : start + step]
+        codes = np.asarray(rows.toarray() if matrix.is_sparse else rows, np.float64)
+        is_present = ~np.isnan(codes)
+        found = table[starts + np.fmin(codes, widths).astype(np.intp)] & is_present
+        tally += found.sum(axis=0), is_present.sum(axis=0)
+    return tally[0] / np.maximum(tally[1], 1)
 
 
 def is_mostly_unseen(share: float, expected: Callable[[], float]) -> bool:

@@ -11,6 +11,7 @@ from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.scoring.exact import faults_of, kernel_for
 from fastnb.engine.scoring.screen import Screen, Screens
 from fastnb.engine.scoring.stacking import Stacking
+from fastnb.engine.weights.decision import LIKELIEST, Decision
 from fastnb.engine.weights.terms import Linear, Weights
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.answer import Answer, Classes, Output
@@ -18,6 +19,30 @@ from fastnb.kernels.score.driver import Scoring
 from fastnb.kernels.score.term import TermKernel
 
 RANGES_PER_THREAD = 8  # so that a thread that is held up leaves its share to the others
+
+
+class _Labelling:
+    """How the kernels end a row. They can't copy objects, so those come back as numbers."""
+
+    def __init__(self, weights: Weights, decision: Decision) -> None:
+        labels = decision.labels(weights.classes)
+        self._objects = labels if labels.dtype.hasobject else None
+        self.classes = Classes(
+            np.arange(len(labels), dtype=np.int32) if labels.dtype.hasobject else labels,
+            weights.start,
+            weights.log_prior,
+            weights.temperature,
+            None
+            if decision.is_plain
+            else decision.leanings(len(weights.classes), weights.temperature),
+            decision.min_probability,
+        )
+
+    def unpacked(self, answer: Answer) -> Any:
+        if answer.labels is None:
+            return answer.values
+        labels = answer.labels if self._objects is None else self._objects.take(answer.labels)
+        return labels if answer.values is None else (labels, answer.values)
 
 
 class Scorer:
@@ -33,9 +58,9 @@ class Scorer:
         self._screens = Screens(weights, n_jobs) if is_one else None
         self.n_columns = terms[0].n_columns  # of a model with one term
         self._taking_missing: dict[int, TermKernel] = {}
-        self._by_number = classes.dtype.hasobject
-        labels = np.arange(len(classes), dtype=np.int32) if self._by_number else classes
-        self._classes = Classes(labels, weights.start, weights.log_prior, weights.temperature)
+        self._likeliest = self._deciding = _Labelling(weights, LIKELIEST)
+        if not weights.decision.is_plain:
+            self._deciding = _Labelling(weights, weights.decision)
         self._work_per_cell = 1 + len(classes) // 8
 
     def score(self, matrices: Sequence[Matrix], output: Output, k: int = 1) -> tuple[Any, int]:
@@ -54,7 +79,8 @@ class Scorer:
         inputs = self._stacking.inputs(matrices) if self._stacking else tuple(matrices)
         for matrix in inputs:
             work += matrix.n_stored * self._work_per_cell
-        answer = Answer(self._classes, output, n_rows, k)
+        labelling = self._deciding if output == Output.LABELS else self._likeliest
+        answer = Answer(labelling.classes, output, n_rows, k)
         # A small job is done in one step, without the pool's bookkeeping.
         if (
             work > pool.WORK_PER_THREAD
@@ -68,16 +94,11 @@ class Scorer:
             )
             if screen is None or not _fill(answer, self._kernels, inputs, n_threads, screen):
                 self._score_in_pool(inputs, answer, n_threads)
-        return self._unpacked(answer), answer.ruled_out
+        return labelling.unpacked(answer), answer.ruled_out
 
     def no_answers(self, output: Output, k: int) -> Any:
-        return self._unpacked(Answer(self._classes, output, 0, k))
-
-    def _unpacked(self, answer: Answer) -> Any:
-        if answer.labels is None:
-            return answer.values
-        labels = self.weights.classes[answer.labels] if self._by_number else answer.labels
-        return labels if answer.values is None else (labels, answer.values)
+        labelling = self._deciding if output == Output.LABELS else self._likeliest
+        return labelling.unpacked(Answer(labelling.classes, output, 0, k))
 
     def _score_in_pool(self, matrices: tuple[Matrix, ...], answer: Answer, n_threads: int) -> None:
         kernels = list(self._kernels)

@@ -13,12 +13,18 @@ from fastnb.engine.weights.encoder import Names
 class Contrast(NamedTuple):
     of_class: Callable[[int], tuple[Array, Floats, Floats]]  # features, log ratios and counts
     name: Callable[[int], Any]  # of a feature
+    times_seen: Array | None = None  # each feature, in all classes; None if that is unknown
 
     @classmethod
     def of_columns(cls, ratios_of: Callable[[int], Floats], names: Names) -> "Contrast":
         """For columns that every class has, and that have no counts to break a tie."""
         columns = np.arange(len(names))
         return cls(lambda row: (columns, ratios_of(row), np.zeros(len(names))), names.__getitem__)
+
+
+def times_seen(counts: Floats) -> Floats | None:
+    """Fractions, such as tf-idf, don't tell how often a feature was met."""
+    return counts if (counts == np.floor(counts)).all() else None
 
 
 @np.errstate(divide="ignore", invalid="ignore")

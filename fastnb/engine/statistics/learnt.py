@@ -85,6 +85,25 @@ class Statistics:
             kept = np.setdiff1d(np.arange(len(weights)), rows[weights[rows] == 0])
             self._arrange(self.classes[kept], kept, journal)
 
+    def drop(self, labels: Array, journal: Journal) -> None:
+        """Keep only what the other classes' rows taught."""
+        dropped = locate(self.classes, labels)
+        if (dropped < 0).any():
+            raise ValueError(
+                f"The model has no class {listed(labels[dropped < 0])}. "
+                f"Its classes are {listed(self.classes)}."
+            )
+        kept = np.setdiff1d(np.arange(len(self.classes)), dropped)
+        if not self.class_weights[kept].any():
+            raise ValueError("Dropping these classes would leave the model no rows.")
+        journal.set(
+            self,
+            likelihood=self.likelihood.of_classes(kept, self.class_weights),
+            classes=self.classes[kept],
+            class_weights=self.class_weights[kept],
+            class_peaks=self.class_peaks[kept],
+        )
+
     def _arrange(self, classes: Array, sources: Indices, journal: Journal) -> None:
         if not np.array_equal(sources, np.arange(len(self.classes))):
             journal.set(

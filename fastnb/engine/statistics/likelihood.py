@@ -41,6 +41,14 @@ class Likelihood(ABC):
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         """A copy whose class i is class `sources[i]` (empty for -1), weighed by `factor`."""
 
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        """A copy without any trace of the other classes, such as a word that only they had."""
+        return self.arranged(kept)
+
+    def doubts_after_dropping(self, settings: Any) -> list[str]:
+        """Where `of_classes` could not give just what a fit would."""
+        return []
+
     @abstractmethod
     def terms(self, settings: Any, class_weights: Floats) -> list[Term]:
         """Smooth the statistics into weights. Work is saved while `settings` is the same object."""

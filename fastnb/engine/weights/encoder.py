@@ -1,6 +1,7 @@
 """Turns the caller's rows into the numbers that a term reads."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +18,15 @@ class Features(NamedTuple):
     columns: Array  # the term's
     values: Array
     name: Callable[[int], Any]  # of a position in those
+    cell: Callable[[int], Any] | None  # likewise, as the caller gave it; None for words
     are_one: bool = False  # whether they are listed as their sum
+    passage: Any = None  # of text: what shades the document's words
 
 
 class Encoder:
     """This one takes a matrix as it is. Those of text and of a table's columns extend it."""
+
+    can_be_unseen = False
 
     def encode(self, source: Any) -> Matrix:
         return source
@@ -34,15 +39,23 @@ class Encoder:
             columns, values = stored_cells(matrix, row)
             if with_zeros:
                 columns, values = among(np.arange(matrix.n_columns), columns, values, matrix)
-            return Features(columns, values, lambda i: names[columns[i]])
+            return Features(columns, values, lambda i: names[columns[i]], partial(cell_of, values))
 
         return of_row
+
+    def count_unseen(self, source: Any) -> tuple[int, int]:
+        """How many of its values training never met, and how many it has."""
+        return 0, 0
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
         """Of a batch that is unlike the training rows. `matrix` is what it was encoded as."""
 
 
 AS_GIVEN = Encoder()
+
+
+def cell_of(values: Array, i: int) -> float:
+    return float(values[i])
 
 
 def stored_cells(matrix: Matrix, row: int) -> tuple[Array, Array]:

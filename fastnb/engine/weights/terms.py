@@ -16,6 +16,7 @@ import numpy as np
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.weights.codes import CodeLayout
+from fastnb.engine.weights.decision import LIKELIEST, Decision
 from fastnb.engine.weights.encoder import AS_GIVEN, Encoder
 from fastnb.engine.weights.tables import DenseWeights, WeightTable, every_cell
 
@@ -157,6 +158,7 @@ class Weights(NamedTuple):
     temperature: float
     header: Header  # what the training table called its columns
     layout: Any = None  # of a mixed table: each column's kind
+    decision: Decision = LIKELIEST
 
 
 def weights_by_class(weights: Weights) -> Floats:

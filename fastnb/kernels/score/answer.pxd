@@ -1,5 +1,6 @@
 from libc.string cimport memcpy
 
+from fastnb.kernels.score.choice cimport Choice
 from fastnb.kernels.score.term cimport Scores
 
 cpdef enum Output:
@@ -15,6 +16,7 @@ cdef struct Request:
     const double* start
     const double* log_prior
     double coldness  # 1 / temperature
+    Choice choice
     const char* labels
     Py_ssize_t label_size
     char* out_labels

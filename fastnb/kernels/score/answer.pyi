@@ -12,7 +12,13 @@ class Output(IntEnum):
 
 class Classes:
     def __new__(
-        cls, labels: NDArray[Any], start: NDArray[Any], log_prior: NDArray[Any], temperature: float
+        cls,
+        labels: NDArray[Any],
+        start: NDArray[Any],
+        log_prior: NDArray[Any],
+        temperature: float,
+        leanings: NDArray[Any] | None = None,
+        least: float = 0.0,
     ) -> Self: ...
 
 class Answer:

@@ -7,7 +7,9 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.system.simd cimport lesser
 from fastnb.kernels.read.reader cimport TILE_ROWS
+from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, choice_of, rough_exp
 
 cnp.import_array()
 
@@ -41,17 +43,29 @@ cdef class Classes:
     labels : of fixed size, so that they can be copied without the GIL
     start : the scores before any column
     log_prior : decides between classes whose scores are equally infinite
+    leanings : added to the scores to choose a label
+    least : if above 0, one more label follows, for a row whose class is less likely than this
     """
 
     def __cinit__(
         self, cnp.ndarray labels not None, const double[::1] start not None,
         const double[::1] log_prior not None, double temperature,
+        const double[::1] leanings=None, double least=0,
     ):
+        cdef Py_ssize_t n = start.shape[0]
         if labels.dtype.hasobject or not cnp.PyArray_ISCARRAY_RO(labels):
             raise TypeError("The labels must be contiguous and of fixed size.")
-        self.arrays = (labels, start, log_prior)
+        if len(labels) != n + (least > 0) or (leanings is not None and leanings.shape[0] != n):
+            raise ValueError("There must be a label and a leaning for each class.")
+        if least and leanings is None:
+            raise ValueError("A least probability needs leanings.")
+        cdef const double* first_leaning = NULL
+        if leanings is not None:
+            first_leaning = &leanings[0]
+        self.arrays = (labels, start, log_prior, leanings)
         self.request = Request(
-            LABELS, len(labels), 1, &start[0], &log_prior[0], 1 / temperature,
+            LABELS, n, 1, &start[0], &log_prior[0], 1 / temperature,
+            choice_of(first_leaning, n, least, temperature),
             cnp.PyArray_BYTES(labels), cnp.PyArray_ITEMSIZE(labels), NULL, NULL, NULL,
         )
 
@@ -119,6 +133,11 @@ cdef inline int write_block(const Job* job) noexcept nogil:
             for c in range(n):
                 out[(job.first_row + row) * n + c] = scores[row * n + c] + job.scores.shared[row]
         return 0
+    if request.output == LABELS and request.choice.leanings:
+        for row in range(n_rows):
+            c = decided(request, scores + row * n, job.first_row + row, powers)
+            write_label(request, job.first_row + row, c)
+        return 0
     if request.output == LABELS:
         for row in range(n_rows):
             c = best_class(request, scores + row * n, job.first_row + row)
@@ -155,6 +174,56 @@ cdef inline int write_block(const Job* job) noexcept nogil:
             for c in range(row * n, row * n + n):
                 out[job.first_row * n + c] = scores[c] - value
     return 0
+
+
+cdef inline Py_ssize_t decided(
+    const Request* request, double* scores, Py_ssize_t row, double* powers
+) noexcept nogil:
+    """The chosen class, or the fallback's place."""
+    cdef Py_ssize_t c, told, n = request.n_classes
+    cdef double lead, total = 0
+    cdef Py_ssize_t best = first_leaned_to(scores, request.choice.leanings, n, &lead)
+    if not fabs(scores[best]) < INFINITY:
+        best_class(request, scores, row)
+        best = first_leaned_to(scores, request.choice.leanings, n, &lead)
+    if not request.choice.least:
+        return best
+    cdef double rounding = 1e-15 * (fabs(scores[best]) - request.choice.lowest)
+    told = by_lead(&request.choice, best, lead, rounding)
+    if told != UNTOLD:
+        return told
+    for c in range(n):
+        total += 0 if c == best else rough_exp((scores[c] - scores[best]) * request.coldness)
+    told = by_odds(&request.choice, best, total, 1 + 1e-9)
+    if told != UNTOLD:
+        return told
+    lead, total = scores[first_largest(scores, n)], 0  # from here, just as for PROBABILITIES
+    for c in range(n):
+        powers[c] = exp_of_negative((scores[c] - lead) * request.coldness)
+    for c in range(n):
+        total += powers[c]
+    return n if powers[best] * (1 / total) < request.choice.least else best
+
+
+cdef inline Py_ssize_t first_leaned_to(
+    const double* scores, const double* leanings, Py_ssize_t n, double* lead
+) noexcept nogil:
+    cdef Py_ssize_t c, stop, n_above, start = 1, best = 0
+    cdef double leaned, first = scores[0] + leanings[0], second = -INFINITY
+    while start < n:
+        stop, n_above = min(n, start + MANY_CLASSES), 1
+        if stop < n:  # most such runs have no new leader, and this vectorises
+            n_above = 0
+            for c in range(start, start + MANY_CLASSES):
+                n_above += scores[c] + leanings[c] > second
+        for c in range(start, stop if n_above else start):
+            leaned = scores[c] + leanings[c]
+            best += (c - best) & -<Py_ssize_t>(leaned > first)
+            second = greater(lesser(leaned, first), second)
+            first = greater(leaned, first)
+        start = stop
+    lead[0] = first - second
+    return best
 
 
 cdef inline double largest_of(const double* scores, Py_ssize_t n) noexcept nogil:

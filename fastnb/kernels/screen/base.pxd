@@ -17,9 +17,11 @@ cdef struct Estimates:
 cdef class Screening(Scratch):
     cdef Scoring exact
     cdef Matrix matrix
-    cdef const double[::1] offsets
+    cdef const double[::1] plain_offsets
+    cdef double* offsets  # with the leanings
     cdef double least_error
     cdef Estimates estimates
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef bint settle(self, Py_ssize_t start) noexcept nogil
+    cdef Py_ssize_t by_odds(self, const float* sums, Py_ssize_t best, double slack) noexcept nogil

@@ -7,7 +7,8 @@ includes. So a settled row's label is the exact one, and a tie is never settled.
 from libc.math cimport INFINITY
 
 from fastnb.kernels.read.reader cimport WORK_PER_CALL
-from fastnb.kernels.score.answer cimport Answer, write_label
+from fastnb.kernels.score.answer cimport Answer, Request, write_label
+from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, rough_exp
 
 
 cdef class Screening(Scratch):
@@ -26,8 +27,13 @@ cdef class Screening(Scratch):
             matrix.n_rows, offsets.shape[0]
         ):
             raise ValueError("The answer must be one label for each row of the matrix.")
-        self.exact, self.matrix, self.offsets = exact, matrix, offsets
-        self.least_error = least_error
+        self.exact, self.matrix, self.plain_offsets = exact, matrix, offsets
+        self.least_error = least_error - 1e-14 * answer.request.choice.lowest
+        cdef Py_ssize_t c
+        cdef const double* leanings = answer.request.choice.leanings
+        self.offsets = <double*>self.take(answer.n_classes, sizeof(double))
+        for c in range(answer.n_classes):
+            self.offsets[c] = offsets[c] + (leanings[c] if leanings else 0)
 
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         """As `Scoring.run`."""
@@ -44,20 +50,36 @@ cdef class Screening(Scratch):
         return -1
 
     cdef bint settle(self, Py_ssize_t start) noexcept nogil:
-        cdef Py_ssize_t row, c, best
-        cdef const double* offsets = &self.offsets[0]
+        cdef Py_ssize_t row, c, best, told
+        cdef const double* offsets = self.offsets
         cdef const float* sums
-        cdef double score, first, second, unit = self.estimates.unit
+        cdef double score, first, second, slack, unit = self.estimates.unit
+        cdef const Request* request = &self.exact.answer.request
         for row in range(self.estimates.n_rows):
             sums = self.estimates.sums + row * self.estimates.lanes
             first, second, best = -INFINITY, -INFINITY, 0
-            for c in range(self.offsets.shape[0]):
+            for c in range(request.n_classes):
                 score = offsets[c] + unit * sums[c]
                 best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
                 second = max(second, min(first, score))
                 first = max(first, score)
-            if first - second > 2 * (self.estimates.errors[row] + self.least_error):
-                write_label(&self.exact.answer.request, start + row, best)
+            slack = 2 * (self.estimates.errors[row] + self.least_error)
+            if not first - second > slack:
+                best = UNTOLD
+            elif request.choice.least:
+                told = by_lead(&request.choice, best, first - second, slack)
+                best = self.by_odds(sums, best, slack) if told == UNTOLD else told
+            if best != UNTOLD:
+                write_label(request, start + row, best)
             elif self.exact.score_rows(start + row, start + row + 1) < 0:
                 return False
         return True
+
+    cdef Py_ssize_t by_odds(self, const float* sums, Py_ssize_t best, double slack) noexcept nogil:
+        cdef const Request* request = &self.exact.answer.request
+        cdef const double* offsets = &self.plain_offsets[0]
+        cdef Py_ssize_t c
+        cdef double odds = 0, unit = self.estimates.unit, own = offsets[best] + unit * sums[best]
+        for c in range(request.n_classes):
+            odds += rough_exp((offsets[c] + unit * sums[c] - own) * request.coldness) * (c != best)
+        return by_odds(&request.choice, best, odds, rough_exp(slack * request.coldness + 1e-9))

@@ -13,7 +13,7 @@ from fastnb.engine.distributions.categorical import (
 )
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.forms import DenseCounts
 from fastnb.engine.statistics.likelihood import Change
@@ -38,14 +38,18 @@ from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
 from fastnb.text.lexicon import DOCUMENTS, Lexicon
 from fastnb.text.likelihood import TextLikelihood
 
+LEAST_IDS = 20  # so many values that never repeat say nothing of a class
 JUDGED_VALUES = 32  # the newest, by which a column is taken for text
 
 
 class CountsByValue:
     """The engine's categorical model of `counts[class, value]`, which may have no values."""
 
-    def __init__(self, counts: Floats, values: list[Any], settings: ColumnSettings) -> None:
-        self.counts, self.values = counts, values
+    def __init__(
+        self, counts: Floats, values: list[Any], settings: ColumnSettings, rows: Array | None = None
+    ) -> None:
+        """`rows` says how many have had each value, whatever their weights."""
+        self.counts, self.values, self.rows = counts, values, rows
         unseen = "ignore" if settings.unseen == "error" or not values else settings.unseen
         self.settings = CategoricalSettings(settings.n_jobs, settings.alpha, np.array(1), unseen)
         self.likelihood = CategoricalLikelihood.of_one_column(counts)
@@ -61,9 +65,12 @@ class CountsByValue:
         )
 
     def contrasts(self, class_weights: Floats, names: Names) -> list[Contrast]:
-        return self.likelihood.contrasts(
+        (contrast,) = self.likelihood.contrasts(
             self.settings, class_weights, names, self.values.__getitem__
         )
+        rows = None if self.rows is None else np.append(0, self.rows)  # slot 0 is for missing
+        are_ids = rows is not None and rows.sum() >= LEAST_IDS and rows.max() == 1
+        return [] if are_ids else [contrast._replace(times_seen=rows)]
 
 
 class CategoryLikelihood(ColumnLikelihood):
@@ -109,6 +116,10 @@ class CategoryLikelihood(ColumnLikelihood):
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.seen.arranged(sources, factor), self.declared, self.spellings.copy())
+
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        seen = self.seen.of_classes(kept, class_weights)
+        return type(self)(seen, self.declared, self.spellings.copy())
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
         """By the rule that settles a kind, on all the rows so far or on the later values."""
@@ -173,7 +184,8 @@ class CategoryLikelihood(ColumnLikelihood):
         columns = lexicon.terms.number_words(keys, False)
         columns[columns >= table.n_columns] = 0
         counts = table.selected(columns, len(columns)).dense()
-        return CountsByValue(counts, list(map(self.spellings.value_of, keys)), settings)
+        rows = lexicon.frequencies[columns, DOCUMENTS]
+        return CountsByValue(counts, list(map(self.spellings.value_of, keys)), settings, rows)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self._by_value(settings).lines(class_weights)

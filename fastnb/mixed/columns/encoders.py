@@ -28,7 +28,12 @@ class ColumnEncoder(Encoder):
 
     def features(self, source: Column, names: Names, with_zeros: bool) -> Callable[[int], Features]:
         cells = super().features(source, names, with_zeros)
-        return lambda row: cells(row)._replace(name=names.__getitem__, are_one=True)
+        return lambda row: cells(row)._replace(
+            name=names.__getitem__, cell=lambda _: self.cell(source, row), are_one=True
+        )
+
+    def cell(self, source: Column, row: int) -> Any:
+        return source.numbers()[row].item()
 
 
 @dataclass
@@ -80,6 +85,18 @@ class Categories(ColumnEncoder):
     refuses_unseen: bool
     spellings: Spellings | None  # None while the column has no values
     novelty: Callable[[], float]
+
+    can_be_unseen = True
+
+    def cell(self, source: Column, row: int) -> Any:
+        codes, values = source.categories
+        return values[codes[row]]
+
+    def count_unseen(self, source: Column) -> tuple[int, int]:
+        codes, values = source.categories
+        keys, n_rows = listing_of(values).keys, np.bincount(codes, minlength=len(values))
+        n_rows *= np.array(list(map(bool, keys)))
+        return n_rows[np.array(self._numbers_of(keys)) == 0].sum(), n_rows.sum()
 
     def _numbers_of(self, keys: list[str]) -> list[int]:
         is_used, n_terms = self.is_used, len(self.is_used)

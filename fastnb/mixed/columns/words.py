@@ -40,6 +40,12 @@ class WordsLikelihood(ColumnLikelihood):
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.text.arranged(sources, factor))
 
+    def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
+        return type(self)(self.text.of_classes(kept, class_weights))
+
+    def doubts_after_dropping(self, settings: TextSettings) -> list[str]:
+        return self.text.doubts_after_dropping(settings)
+
     def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
         return self.text.terms(settings, class_weights)
 

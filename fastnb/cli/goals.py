@@ -1,0 +1,71 @@
+"""Training that needs held-out folds: tuning, and costs that meet a demand."""
+
+from typing import Any
+
+import numpy as np
+
+import fastnb
+from fastnb.cli.deciding import label_of, pair_of
+from fastnb.cli.flags import Goals, given
+from fastnb.cli.recipe import Recipe
+from fastnb.display import shown
+from fastnb.evaluation.trials import SCORINGS, WITH_COSTS
+
+DEMANDS = ("precision", "recall", "false_positive_rate")
+FOLDS = 10
+
+
+class Trainer:
+    """`notes` say what the last training chose and reached."""
+
+    def __init__(self, goals: Goals, recipe: Recipe) -> None:
+        self.recipe, self.scoring = recipe, goals.scoring or "accuracy"
+        self.tunes = goals.tune or goals.scoring is not None
+        self.notes: list[str] = []
+        if self.scoring not in SCORINGS:
+            raise ValueError(f"--scoring is one of {', '.join(SCORINGS)}, not '{self.scoring}'.")
+        flags = {name.replace("_", "-"): text for name, text in given(goals).items()}
+        self.demands = [
+            (flag, *pair_of(flag, text))
+            for flag, text in flags.items()
+            if flag.replace("-", "_") in DEMANDS
+        ]
+        setters = [flag for flag, *_ in self.demands] + ["scoring"] * (self.scoring in WITH_COSTS)
+        if len(setters := setters + ["cost"] * ("cost" in recipe.deciding.pairs)) > 1:
+            raise ValueError(f"--{setters[0]} and --{setters[1]} both set the costs. Pass one.")
+        self.flag = "--tune" if self.tunes else f"--{setters[0]}" if self.demands else None
+
+    def fitted(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """`model` is unfitted, and has the flags' prior and rule."""
+        self.notes, settled = [], self.recipe.settled(model, X)
+        if self.tunes:
+            grid = self.recipe.grid(model, X)
+            model = fastnb.tune(
+                model, X, y, grid, sample_weight=sample_weight, scoring=self.scoring
+            )
+            tried, name = model.tuning_, self.scoring.replace("_", " ")
+            best = f"{tried[0][self.scoring]:{'.4f' if self.scoring == 'log_loss' else '.2%'}}"
+            self.notes += [f"Chose {model!r}"]
+            self.notes += [f"Its held-out {name}, {best}, was the best of {len(tried)}."]
+        else:
+            model = settled.fit(X, y, sample_weight)
+        for flag, text, wanted in self.demands:
+            self._meet(
+                model, flag, label_of(flag, text, model.classes_), wanted, X, y, sample_weight
+            )
+        return model
+
+    def _meet(
+        self, model: Any, flag: str, label: Any, wanted: float, X: Any, y: Any, weights: Any
+    ) -> None:
+        n_folds = min(FOLDS, len(y))
+        report = fastnb.cross_validate(model, X, y, n_folds, sample_weight=weights)
+        model.costs = report.costs_for(label, **{flag.replace("-", "_"): wanted})
+        report = fastnb.cross_validate(model, X, y, n_folds, sample_weight=weights)
+        code, confusion = report.classes.tolist().index(label), report.confusion
+        others = np.delete(confusion, code, axis=0)
+        self.notes.append(
+            f"Set --cost {shown(label)}={model.costs[label]:.4g}. On the held-out folds that chose "
+            f"it: precision {report.precision[code]:.2%}, recall {report.recall[code]:.2%}, "
+            f"false-positive rate {others[:, code].sum() / (others.sum() or 1):.2%}."
+        )

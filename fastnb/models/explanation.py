@@ -1,0 +1,104 @@
+"""Why one row got its label, and how that is shown."""
+
+import html
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastnb.display import Grid, aligned, as_html, paragraph, shown
+
+FOR, AGAINST = "31,119,180", "255,127,14"  # as in the plots, and told apart by the colour-blind
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why a row got `label` rather than `rival`: prior + contributions + rest = log_odds.
+
+    `contributions` are (feature, value) pairs, largest size first; a positive value speaks for
+    `label`. `rest` is all that isn't listed. A model of one class has no rival, and log odds of 0.
+    `cells` has the row's value of each listed column. `log_cost_ratio` is what the model's costs
+    add to the log odds. If `label` is the fallback, the terms speak of the class `declined`.
+    """
+
+    label: Any
+    rival: Any
+    log_odds: float
+    prior: float
+    contributions: list[tuple[Any, float]]
+    rest: float
+    cells: dict[Any, Any] = field(default_factory=dict, compare=False)
+    log_cost_ratio: float = 0.0
+    declined: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_passages"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"cells": {}} | state)
+
+    def __repr__(self) -> str:
+        return f"{_heading(self)}\n{aligned(_rows(self))}"
+
+    def _repr_html_(self) -> str:
+        passages = [_shaded(*passage) for passage in vars(self).get("_passages", ())]
+        if passages and self.rival is not None:
+            key = _mark(f"for {shown(favoured(self))}", 1), _mark(f"for {shown(self.rival)}", -1)
+            passages.append(paragraph(" ".join(key)))
+        return as_html([_heading(self), Grid(_rows(self), False)], "".join(passages))
+
+
+def with_passages(explanation: Explanation, passages: list[Any]) -> Explanation:
+    """Each is a `Passage` and its terms' evidence. A copy or a pickle leaves them behind."""
+    if passages:
+        vars(explanation)["_passages"] = passages
+    return explanation
+
+
+def favoured(explanation: Explanation) -> Any:
+    """The class that a positive term speaks for."""
+    declined = getattr(explanation, "declined", None)  # a plot takes any object like it
+    return explanation.label if declined is None else declined
+
+
+def named_terms(explanation: Explanation) -> list[tuple[str, float]]:
+    """The prior, the contributions and the rest, a column's with its value."""
+    terms, cells = [("(prior)", explanation.prior)], getattr(explanation, "cells", {})
+    for feature, value in explanation.contributions:
+        name = str(feature)
+        if feature in cells:
+            cell = cells[feature]
+            name = name if isinstance(feature, str) else f"column {name}"
+            name = f"{shown(name)} = {shown(f'{cell:.7g}' if isinstance(cell, float) else cell)}"
+        terms.append((name, value))
+    return [*terms, ("(the rest)", explanation.rest)]
+
+
+def _heading(why: Explanation) -> str:
+    against = "" if why.rival is None else f" rather than {shown(why.rival)}"
+    text = f"{shown(favoured(why))}{against}: log odds {why.log_odds:.3f}"
+    text += f", and {why.log_cost_ratio:+.3f} for the costs" * bool(why.log_cost_ratio)
+    return text if why.declined is None else f"{shown(why.label)}, too unsure of {text}"
+
+
+def _rows(why: Explanation) -> list[list[str]]:
+    most = 83 if why.cells else 40
+    return [[f"  {shown(name, most)}", f"{value:+z.3f}"] for name, value in named_terms(why)]
+
+
+def _shaded(passage: Any, evidence: Any) -> str:
+    pieces = passage.shaded(evidence)
+    strongest = max((abs(value) for _, value in pieces), default=0) or 1
+    title = "".join(f"<b>{html.escape(shown(name))}:</b> " for name in passage.column)
+    words = (
+        text
+        if text.isspace() and not text.strip(" \n\t")
+        else _mark(text, value / strongest, value)
+        for text, value in pieces
+    )
+    return paragraph(title + "".join(words))
+
+
+def _mark(text: str, strength: float, value: float | None = None) -> str:
+    colour = f"rgba({FOR if strength > 0 else AGAINST},{0.6 * abs(strength):.2f})"
+    title = "" if value is None else f' title="{value:+z.3f}"'
+    style = f"background:{colour};border-radius:0.2em"
+    return f'<span style="{style}"{title}>{html.escape(shown(text, 10_000))}</span>'

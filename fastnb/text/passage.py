@@ -1,0 +1,46 @@
+"""Shares the evidence of a document's terms among its words, as they were written."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.weights.encoder import Names
+from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.text.analyzer import Analyzer
+from fastnb.text.corpus import whole
+
+SHOWN_CHARACTERS = 5000
+PIECES = re.compile(r"\S+|\s+")
+
+
+class Passage(NamedTuple):
+    text: str
+    column: Names  # its name, if the text is a table's
+    analyzer: Analyzer
+    vocabulary: Vocabulary
+    terms: Array  # those of the text that were scored
+
+    def shaded(self, evidence: Floats) -> list[tuple[str, float]]:
+        """The start of the text in pieces, each with its share of `evidence`, which is by term."""
+        options, by_term = self.analyzer.options, defaultdict[str, float](float)
+        by_words = options.analyzer == "word"
+        words = self.vocabulary.words(self.terms.astype(np.int32))
+        for term, value in zip(words, np.nan_to_num(evidence, posinf=1e9).tolist(), strict=True):
+            parts = term.split(" ") if by_words else [term]  # an n-gram's words share alike
+            for part in parts:
+                by_term[part] += value / len(parts)
+        analyzer = Analyzer(options._replace(ngram_range=(1, 1)), 1) if by_words else self.analyzer
+        times = Counter(analyzer.analyze(whole([self.text])).tokens())
+        pieces = PIECES.findall(self.text[:SHOWN_CHARACTERS])
+        shares = {
+            piece: sum(
+                by_term[term] / max(1, times[term])
+                for term in analyzer.analyze(whole([piece])).tokens()
+            )
+            for piece in set(pieces)
+        }
+        cut = [(" ...", 0.0)] * (len(self.text) > SHOWN_CHARACTERS)
+        return [(piece, shares[piece]) for piece in pieces] + cut
