@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fastnb import read_table
+
 N_FOLDS = 10
 
 
@@ -76,3 +78,20 @@ def adult(folder):
         return table.iloc[:, :-1], table.iloc[:, -1].str.rstrip(".")
 
     return [(read("adult.data.gz"), read("adult.test.gz", skiprows=1))]
+
+
+def arff(folder, name):
+    """Its columns, and the last as the label."""
+    table = read_table(folder / "arff" / name).to_pandas()
+    return table.iloc[:, :-1], table.iloc[:, -1].to_numpy(str)
+
+
+def bibtex(folder):
+    """Each entry's words as a text, and its tags as a matrix."""
+    table = read_table(folder / "arff/bibtex-test.arff.gz").to_pandas() == "1"
+    words, tags = (
+        table.loc[:, table.columns.str.startswith("TAG_") == own] for own in (False, True)
+    )
+    return np.array(
+        [" ".join(words.columns[row]) for row in words.to_numpy()], object
+    ), tags.to_numpy(int)

@@ -1,10 +1,7 @@
-"""Cross-validation and tuning.
+"""Cross-validation and explanations.
 
 Both sides get the same ten folds. Dealing them is timed only in the ratio to a fit and a predict.
 """
-
-import timeit
-from statistics import median
 
 import numpy as np
 import pytest
@@ -16,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import fastnb
 from benchmarks import checks, workloads
-from benchmarks.corpora import adult, newsgroups
+from benchmarks.corpora import newsgroups
 from benchmarks.peers import FASTNB, SKLEARN
 from benchmarks.test_text import TOKEN
 from benchmarks.timing import ratio
@@ -110,23 +107,3 @@ def test_top_features_of_many_classes(figure):
 
     found = ratio(model_of(2000).top_features, model_of(200).top_features)
     figure("Gaussian top_features, 2,000 classes over 200", found, "times", limit=15)
-
-
-@pytest.mark.parametrize(
-    ("name", "read", "model", "least_accuracy", "most_loss"),
-    [
-        ("20 Newsgroups", newsgroups, fastnb.TextNB(), 0.84, 0.70),
-        ("Adult", adult, fastnb.MixedNB(), 0.8514, 0.41),
-    ],
-    ids=["20 Newsgroups", "Adult"],
-)
-def test_tune(figure, data_directory, name, read, model, least_accuracy, most_loss):
-    ((train, test),) = read(data_directory)
-    tuned = fastnb.tune(model, *train)
-    report = fastnb.evaluate(tuned, *test)
-    assert report.accuracy >= least_accuracy
-    assert report.log_loss <= most_loss
-    seconds = median(timeit.repeat(lambda: fastnb.tune(model, *train), number=1, repeat=3))
-    figure(f"{name}, tune with {len(tuned.tuning_)} candidates", seconds, "s")
-    figure(f"{name}, test accuracy of {tuned!r}", 100 * report.accuracy, "%")
-    figure(f"{name}, test log-loss", report.log_loss, "nats", limit=most_loss)

@@ -18,6 +18,11 @@ def shown(value: Any, most: int = 40) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
+def joined(name: Any) -> str:
+    """As `shown`, of a column or a value, or of a pair of them."""
+    return " & ".join(map(shown, name)) if isinstance(name, tuple) else shown(name)
+
+
 def width(text: str) -> int:
     """The terminal cells that the text takes."""
     return sum(

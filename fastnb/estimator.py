@@ -62,7 +62,7 @@ class Estimator:
 
     def __repr__(self) -> str:
         defaults = defaults_of(type(self))
-        shown = {name: repr(value) for name, value in self.get_params().items()}
+        shown = {name: repr(value) for name, value in self.get_params(False).items()}
         changed = (f"{name}={text}" for name, text in shown.items() if text != repr(defaults[name]))
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastnb import parameters
-from fastnb.display import abridged, amount
+from fastnb.display import abridged, amount, joined
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
@@ -144,10 +144,10 @@ def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def distributions(model: Any, column: str | int, ax: "Axes | None" = None) -> "Axes":
+def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
     """What a GaussianNB, CategoricalNB or MixedNB has learnt of a column, class by class.
 
-    `column` is a name or a position. Of many categories or words, the 20 likeliest are drawn.
+    `column` is a name, a position or a pair. Of many categories or words, 20 are drawn.
     """
     if not isinstance(model, GaussianNB) and not hasattr(model, "tables"):
         raise TypeError(
@@ -155,6 +155,8 @@ def distributions(model: Any, column: str | int, ax: "Axes | None" = None) -> "A
             f"not {type(model).__name__}."
         )
     labels = model.classes_.tolist()
+    if isinstance(column, tuple):
+        return _lifts(model, column, _axes(ax, 7 + _legend_width(model.classes_), 5))
     position, column = _find_column(model, column)
     if isinstance(model, GaussianNB):
         mean, std = model.theta_[:, position], np.sqrt(model.var_[:, position])
@@ -183,6 +185,23 @@ def distributions(model: Any, column: str | int, ax: "Axes | None" = None) -> "A
         ax.set_title("The commonest words")
     ax.set_xlabel(abridged(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)
     _legend(ax, handles, [abridged(label) for label in labels], "Class")
+    return ax
+
+
+def _lifts(model: Any, pair: tuple[Any, ...], ax: "Axes") -> "Axes":
+    keys = [_find_column(model, column)[1] for column in pair]
+    tables = model.tables() if hasattr(model, "tables") else None
+    found = [own for own in (tuple(keys), tuple(keys[::-1])) if tables and own in tables.likelihood]
+    if not (tables and found):
+        raise ValueError(f"{pair!r} is not among the model's pairs.")
+    counts, lifts = tables.frequency[found[0]], tables.likelihood[found[0]]
+    cells = sorted(counts, key=lambda cell: -sum(counts[cell].values()))[:_MOST_VALUES]
+    rows = {joined(cell): list(lifts[cell].values()) for cell in cells}
+    bars = _bars(ax, rows, len(model.classes_), _MOST_VALUES)
+    ax.axhline(1, color="black", linewidth=0.8)
+    ax.set_ylabel("P(a, b) / (P(a) P(b)), in the commonest cells")
+    ax.set_xlabel(joined(found[0]), **_LITERAL)
+    _legend(ax, bars, [abridged(label) for label in model.classes_.tolist()], "Class")
     return ax
 
 

@@ -14,7 +14,9 @@ UNCHANGING = frozenset([type(None), bool, int, float, str, tuple, frozenset])
 def detached(value: Any) -> Any:
     """A copy that shares nothing which can change in place. Callables stay themselves."""
     if isinstance(value, Estimator):
-        return type(value)(**{name: detached(item) for name, item in value.get_params().items()})
+        return type(value)(
+            **{name: detached(item) for name, item in value.get_params(False).items()}
+        )
     if type(value) is dict:
         return {key: detached(item) for key, item in value.items()}
     return value.copy() if isinstance(value, list | set | np.ndarray) else value

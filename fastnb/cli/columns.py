@@ -30,6 +30,7 @@ def named(reader: Reader, flag: str) -> str:
 
 
 def sorts_of(model: Any) -> Sorts:
+    model = internals.reader_of(model)
     if isinstance(model, MixedNB):
         return internals.column_sorts(model)
     if isinstance(model, TextNB):
@@ -76,6 +77,7 @@ class Features:
 
     def of(self, batch: Any, model: Any) -> Any:
         columns = [self._column(batch, key) for key in self.sorts]
+        model = getattr(model, "model", model)  # that of a MultiLabel
         if isinstance(model, MixedNB):
             return pa.table(columns, list(map(str, self.sorts)))
         if isinstance(model, TextNB):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastnb.cli.flags import Decisions, given
+from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array
@@ -48,6 +49,8 @@ class Deciding:
             raise ValueError(f"--min-probability is from 0 to 1, not {flags.min_probability:g}.")
 
     def apply_to(self, model: Any, classes: Array) -> Any:
+        if isinstance(model, MultiLabel):
+            return model.set_params(model=self.apply_to(model.model, classes))
         flags, prior = self.flags, prior_name(model)
         changes: dict[str, Any] = {prior: "uniform"} if self.is_uniform else {}
         for flag, pairs in self.pairs.items():

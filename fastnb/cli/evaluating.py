@@ -13,14 +13,13 @@ from fastnb.cli.flags import Goals, Reading
 from fastnb.cli.goals import Trainer
 from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import describe, refuse_unique_labels, trained
-from fastnb.engine.inputs.labels import encode
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import log
 from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.evaluation.cross_validation import held_out_report
 from fastnb.evaluation.evaluate import report_of
-from fastnb.evaluation.held_out import underflow
-from fastnb.evaluation.refitting import RefittedFolds, ask
+from fastnb.evaluation.folds.held_out import underflow
+from fastnb.evaluation.folds.refitting import RefittedFolds, ask
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
 from fastnb.files import replacing
@@ -79,6 +78,8 @@ def evaluate(
     else:
         report = _cross_validated(LabelledFiles(reading, recipe), path, method, trainer)
     if plot is not None:
+        if not isinstance(report, Report):
+            raise ValueError("With several labels a row, there is no confusion matrix to plot.")
         side = min(14, max(5, 3 + 0.45 * len(report.classes)))
         figure.set_size_inches(side, side)
         fastnb.plot.confusion_matrix(report, figure.add_subplot())
@@ -88,6 +89,10 @@ def evaluate(
 
 
 def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
+    if files.separator:
+        X, y, own, file, rows = files.whole([path])
+        with messages.about(file, rows):
+            return fastnb.evaluate(model, X, y, own)
     answers, labels, weights, decided = [], [], [], []
     for X, y, own, file, rows in files.examples(path):
         with messages.about(file, rows):
@@ -116,9 +121,12 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method, trainer: T
     if method.fold and method.fold > folds:
         raise ValueError(f"There is no fold {method.fold} among {folds}.")
     X, y, weights, file, numbers = files.whole([path])
+    trainer.read_unlabelled(files)
+    if files.separator and (method.fold or trainer.flag):
+        raise ValueError("With several labels a row, --fold and goals need --test instead.")
     with messages.about(file, numbers):
         refuse_unique_labels(files, y)
-        start = files.recipe.deciding.apply_to(files.model, encode(y).classes)
+        start = files.recipe.deciding.apply_to(files.model, files.classes_in(y))
         model = internals.settled(files.recipe.settled(start, X), X)
         describe(files, model)
         if method.fold is None and trainer.flag:

@@ -10,13 +10,16 @@ from fastnb.cli import messages
 from fastnb.cli.columns import Features, named, sorts_of
 from fastnb.cli.data import batches, features_of, open_data, weight_column
 from fastnb.cli.flags import Reading
-from fastnb.cli.labels import LabelType
+from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
 from fastnb.cli.recipe import Recipe
+from fastnb.core import MultiLabel
 from fastnb.display import shown
+from fastnb.engine.inputs.labels import encode
 from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import FileError, Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
+from fastnb.models.multi_label.targets import LISTS, Targets
 
 
 class Examples(NamedTuple):
@@ -35,6 +38,11 @@ class LabelledFiles:
         self.label: str | None = None
         self._sorts = None if model is None else sorts_of(model)
         self._label_type = LabelType(None if model is None else model.classes_, False)
+        self.separator = reading.label_sep
+        if isinstance(model, MultiLabel):
+            self.separator = self.separator or LABEL_SEPARATOR
+        elif self.separator is not None and (model is not None or not self.separator):
+            raise ValueError("--label-sep takes a character, and a model of several labels a row.")
 
     def examples(self, path: str) -> Iterator[Examples]:
         with open_data(path, self.reading) as reader:
@@ -86,6 +94,22 @@ class LabelledFiles:
             return Examples(X, y, weights, "the data", range(len(y)))
         return Examples(X, y, weights, parts[0].file, np.concatenate([p.rows for p in parts]))
 
+    def unlabelled(self, path: str) -> Any:
+        """All of a file's rows, read as those so far were. A label is left unread."""
+        assert self._sorts is not None
+        with open_data(path, self.reading) as reader:
+            label = self.label if self.label in reader.names else None
+            if self.reading.header is False and len(reader.names) <= len(self._sorts):
+                label = None
+            features, parts = features_of(reader, self.reading, self._sorts, label), []
+            for rows, batch in batches(reader):
+                with messages.about(reader.source.name, rows):
+                    parts.append(features.of(batch, self.model))
+        return pa.concat_tables(parts, promote_options="permissive")
+
+    def classes_in(self, y: Array) -> Array:
+        return Targets.of(y, LISTS).classes if self.separator else encode(y).classes
+
     def _find_label(self, reader: Reader, weight: str | None) -> str:
         if self.reading.label is not None:
             return named(reader, self.reading.label)
@@ -112,7 +136,7 @@ class LabelledFiles:
         if kinds.get(label, "categorical") != "categorical" or weight in (label, *kinds):
             raise ValueError("A column can be only one of the label, the weight and a feature.")
         self.label = label
-        self._label_type = LabelType(None, kinds.pop(label, None) is not None)
+        self._label_type = LabelType(None, bool(kinds.pop(label, None) or self.separator))
         text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
         numbers = set(kinds) - text
         reader.retype(text | {label}, numbers | ({weight} if weight else set()))
@@ -124,12 +148,16 @@ class LabelledFiles:
                 is_ignored = kinds.get(name) == "ignore"
                 self._sorts[name] = None if is_ignored else wanted or ArrowColumn(empty[name]).sort
         self.model = self.recipe.model(kinds)
+        self.model = MultiLabel(self.model) if self.separator else self.model
         return Features(reader, self._sorts, label, (), has_header=True)
 
     def _labels(self, label: str, batch: Any) -> tuple[Array, Array]:
         """Which rows have a label, and theirs."""
         with naming(label):
             codes, values = ArrowColumn(batch[label]).categories
+            if self.separator:
+                lists = label_lists(values, self.separator, self._label_type, label)
+                return np.ones(len(codes), bool), lists.take(codes)
             is_label = np.array([sort_of(value) != EMPTY for value in values])
         is_label &= np.bincount(codes, minlength=len(values)) > 0
         kept = is_label.take(codes)

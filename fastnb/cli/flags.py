@@ -37,6 +37,9 @@ class Reading:
         str | None,
         _reading("The label's column: a name, or a number from 1. Default: last.", "COL"),
     ] = None
+    label_sep: Annotated[
+        str | None, _reading("What parts a row's labels, if it may have any number.", "CHAR")
+    ] = None
     weight: Annotated[
         str | None, _reading("The rows' weights. Default: sample_weight, if there.", "COL")
     ] = None
@@ -87,6 +90,7 @@ class TextOptions:
         float | None, _text("The fewest documents of a term, or their share.", "X")
     ] = None
     max_features: Annotated[int | None, _text("Keep the commonest terms.", "N")] = None
+    select: Annotated[int | None, _text("Keep each class's most informative terms.", "N")] = None
 
 
 Pairs = list[str] | None
@@ -114,6 +118,9 @@ class Goals:
     scoring: Annotated[
         str | None,
         _goal("Tune for accuracy (default), log_loss, balanced_accuracy or macro_f1.", "NAME"),
+    ] = None
+    unlabelled: Annotated[
+        str | None, _goal("Learn from these rows too, which need no label.", "DATA")
     ] = None
     precision: Annotated[
         str | None, _goal("Set a class's cost for at least this precision.", "LABEL=P")

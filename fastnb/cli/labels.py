@@ -7,9 +7,10 @@ import numpy as np
 from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array
 from fastnb.io.csv import numerals
-from fastnb.mixed.frames.values import key_of
+from fastnb.mixed.frames.values import EMPTY, key_of, sort_of
 
 MOST_FRACTIONAL_CLASSES = 10
+LABEL_SEPARATOR = ";"  # for a model of several labels a row, unless a flag gives another
 
 
 class LabelType:
@@ -69,3 +70,13 @@ def _refuse_continuous(name: str, texts: list[str]) -> None:
                 f"{fractions[0]}, and Naive Bayes predicts classes. Name another with --label, or "
                 "name this one with --categorical."
             )
+
+
+def label_lists(cells: list[Any], separator: str, label_type: LabelType, name: str) -> Array:
+    """A list of labels for each cell. An empty cell has none."""
+    texts = ["" if sort_of(cell) == EMPTY else _written(cell) for cell in cells]
+    lists = np.empty(len(cells), object)
+    for at, text in enumerate(texts):
+        parts = list(filter(None, map(str.strip, text.split(separator))))
+        lists[at] = label_type.labels(name, parts).tolist() if parts else []
+    return lists

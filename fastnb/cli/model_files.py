@@ -10,6 +10,7 @@ import fastnb
 from fastnb.cli import messages, records
 from fastnb.display import aligned, shown
 from fastnb.engine.inputs.labels import listed
+from fastnb.models import internals
 
 LISTED_COLUMNS = 12
 
@@ -34,6 +35,7 @@ def require_writable(output: str, inputs: Iterable[str]) -> None:
 def column_lines(model: Any) -> list[str]:
     """Each kind, and its columns."""
     by_kind: dict[str, list[str]] = {}
+    model = internals.reader_of(model)
     kinds = getattr(model, "columns_", None) or getattr(model, "columns", None) or {}
     for key, kind in kinds.items():
         by_kind.setdefault(kind if isinstance(kind, str) else "text", []).append(shown(key))
@@ -46,7 +48,7 @@ def column_lines(model: Any) -> list[str]:
 
 def save(model: Any, output: str) -> None:
     model.save(output)
-    weight, classes = model.class_count_.sum(), model.classes_
+    weight, classes = internals.reader_of(model).class_count_.sum(), model.classes_
     messages.note(
         f"Saved {output}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
     )

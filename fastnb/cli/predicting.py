@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from fastnb.cli.csv_output import CsvWriter
 from fastnb.cli.data import batches, features_of, open_data
 from fastnb.cli.deciding import Deciding
 from fastnb.cli.flags import Decisions, Reading
+from fastnb.cli.labels import LABEL_SEPARATOR
+from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
 from fastnb.engine.runtime.warn import warn
@@ -67,19 +70,29 @@ def predict(
         if (suffix := Path(output).suffix.lower()) in OTHER_FORMATS:
             warn(f"{output} is written as plain CSV, whatever {suffix} suggests. Name it .csv.")
     top = top and min(top, len(model.classes_))
-    n_rows = MOST_NUMBERS // (1 + (top or 0) + proba * len(model.classes_)) + 1
+    n_rows = (
+        MOST_NUMBERS
+        // (1 + (top or 0) + (proba or isinstance(model, MultiLabel)) * len(model.classes_))
+        + 1
+    )
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
         writer = CsvWriter(stream)
         slices = _slices(model, path, reading, ids, n_rows, stream.isatty())
         for X, passed, file, numbers in slices:
             with messages.about(file, numbers):
-                answers = _answers(model, X, proba, top)
+                answers = _answers(model, X, proba, top, reading.label_sep or LABEL_SEPARATOR)
             writer.write([*passed, *answers], [*passed.values(), *answers.values()])
 
 
-def _answers(model: Any, X: Any, proba: bool, top: int | None) -> dict[str, Any]:
-    columns, has_rule = {}, bool(model.costs or model.min_probability)
-    if top is None or has_rule:
+def _answers(model: Any, X: Any, proba: bool, top: int | None, separator: str) -> dict[str, Any]:
+    columns, is_multiple = {}, isinstance(model, MultiLabel)
+    has_rule = is_multiple or bool(model.costs or model.min_probability)
+    if is_multiple:
+        if top is not None:
+            raise ValueError("With several labels a row, use --proba instead of --top.")
+        lists = internals.label_lists(model, X)
+        columns["prediction"] = pa.array([separator.join(map(str, own)) for own in lists])
+    elif top is None or has_rule:
         columns["prediction"] = _decided_column(model, model.predict(X))
     if top is not None:
         labels, probabilities = model.predict_top(X, top)
@@ -130,6 +143,12 @@ def explain(
         cells = {name: column.to_pylist() for name, column in passed.items()}
         keys = [{name: own[row] for name, own in cells.items()} for row in range(len(numbers))]
         each = list(zip((number + 1 for number in numbers), keys, explanations, strict=True))
+        if isinstance(model, MultiLabel):  # one for each label given
+            each = [
+                (row, key, replace(why, label=label, rival=f"not {label}"))
+                for row, key, whys in each
+                for label, why in whys.items()
+            ]
         if form == "csv":
             table = table or records.CsvRows(["row", *passed, *records.EXPLAINED])
             table.write(

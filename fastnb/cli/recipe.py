@@ -1,6 +1,5 @@
 """From flags to a model."""
 
-import itertools
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +7,10 @@ from fastnb.cli import messages
 from fastnb.cli.columns import named
 from fastnb.cli.deciding import Deciding
 from fastnb.cli.flags import Decisions, Kinds, Parameters, TextOptions, given
-from fastnb.core import MixedNB, TextNB
+from fastnb.core import MixedNB, MultiLabel, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import Reader
-from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.models import internals
-
-ALPHAS = [1.0, 0.3, 0.1, 0.03, 0.01]
-TEXT_GRID = {"kind": ["multinomial", "complement"], "weighting": ["count", "binary", "log-l2"]}
 
 
 class Recipe:
@@ -46,10 +41,12 @@ class Recipe:
     def model(self, kinds: dict[str, str]) -> MixedNB:
         return MixedNB(kinds or None, **self.parameters)
 
-    def settled(self, model: MixedNB, X: Any) -> MixedNB:
+    def settled(self, model: Any, X: Any) -> Any:
         """The model with the text options on each column that X shows to be text."""
         if not self.text or hasattr(model, "classes_"):
             return model
+        if isinstance(model, MultiLabel):
+            return MultiLabel(self.settled(model.model, X))
         own, kinds = (
             internals.named_kinds(model),
             internals.named_kinds(internals.settled(model, X)),
@@ -61,40 +58,13 @@ class Recipe:
             model, columns={**own, **{k: text for k, v in kinds.items() if v == "text"}}
         )
 
-    def _text_model(self, parameters: dict[str, Any], **options: Any) -> TextNB:
-        return TextNB(**_shared(parameters), **self.text | options)
-
-    def grid(self, model: MixedNB, X: Any) -> list[dict[str, list[Any]]]:
-        """What tuning may try: whatever suits the columns, and no flag has set."""
-        if "temperature" in self.parameters:
-            raise ValueError("--tune fits the temperature, so --temperature can't go with it.")
-        own, kinds = (
-            internals.named_kinds(model),
-            internals.named_kinds(internals.settled(model, X)),
-        )
-        texts = [key for key, kind in kinds.items() if kind == "text"]
-        has_numbers = any(kind in NUMERIC_KINDS and key not in own for key, kind in kinds.items())
-        numeric = NUMERIC_KINDS if has_numbers and "numeric" not in self.parameters else None
-        choices = {
-            name: values for name, values in TEXT_GRID.items() if texts and name not in self.text
-        }
-        grid: list[dict[str, list[Any]]] = []
-        for alpha in [model.alpha] if "alpha" in self.parameters else ALPHAS:
-            for values in itertools.product(*choices.values()):
-                options = dict(zip(choices, values, strict=True))
-                text = self._text_model(self.parameters | {"alpha": alpha}, **options)
-                columns = {**own, **dict.fromkeys(texts, text)} or None
-                grid.append(
-                    {
-                        "alpha": [alpha],
-                        "columns": [columns],
-                        "numeric": list(numeric or [model.numeric]),
-                    }
-                )
-        return grid
+    def _text_model(self, parameters: dict[str, Any]) -> TextNB:
+        return TextNB(**_shared(parameters), **self.text)
 
     def apply_to(self, model: Any) -> Any:
         """A saved model takes new parameters, but keeps its columns as they were counted."""
+        if isinstance(model, MultiLabel):
+            return model.set_params(model=self.apply_to(model.model))
         fixed = {**self.kinds, **self.text}
         fixed |= {
             name: 0 for name in self.parameters if name == "numeric" or not hasattr(model, name)

@@ -38,7 +38,8 @@ class CsvRows:
     def write(self, rows: Iterable[Sequence[Any]]) -> None:
         cells = ([None if cell is None else str(cell) for cell in row] for row in rows)
         columns = [pa.array(column, pa.string()) for column in zip(*cells, strict=True)]
-        self._writer.write(self.names, columns)
+        if columns:
+            self._writer.write(self.names, columns)
 
 
 def explanation_record(why: Explanation) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def model_record(model: Any, top: int) -> dict[str, Any]:
         "model": type(model).__name__,
         "parameters": {
             name: value.tolist() if hasattr(value, "tolist") else value
-            for name, value in model.get_params().items()
+            for name, value in getattr(model, "model", model).get_params().items()
         },
         "columns": getattr(model, "columns_", None),
         "class_count": sizes,

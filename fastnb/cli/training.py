@@ -9,7 +9,6 @@ from fastnb.cli.flags import Goals, Reading, given
 from fastnb.cli.goals import Trainer
 from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
-from fastnb.engine.inputs.labels import encode
 
 MANY_CLASSES = 20
 
@@ -36,9 +35,10 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
         model = _streamed(files, paths)
         return deciding.apply_to(model, model.classes_)
     X, y, weights, file, rows = files.whole(paths)
+    trainer.read_unlabelled(files)
     with messages.about(file, rows):
         refuse_unique_labels(files, y)
-        model = trainer.fitted(deciding.apply_to(files.model, encode(y).classes), X, y, weights)
+        model = trainer.fitted(deciding.apply_to(files.model, files.classes_in(y)), X, y, weights)
     describe(files, model)
     for note in trainer.notes:
         messages.note(note)
@@ -47,7 +47,7 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
 
 def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
     model = files.model
-    if model is not None and "prior" in given(files.recipe.deciding.flags):
+    if hasattr(model, "costs") and "prior" in given(files.recipe.deciding.flags):
         model.set_params(**{prior_name(model): None})  # the old one might refuse a new class
     for path in paths:
         for X, y, weights, file, rows in files.examples(path):
@@ -63,7 +63,7 @@ def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
 
 def refuse_unique_labels(files: LabelledFiles, y: Any) -> None:
     """An id, a text or a measurement in the last column would make a class of every row."""
-    first = y[:100_000].tolist()
+    first = [] if files.separator else y[:100_000].tolist()
     if files.reading.label is None and len(set(first)) > max(MANY_CLASSES, 0.8 * len(first)):
         raise ValueError(
             f"nearly every row has its own value in the last column, '{shown(files.label)}', which "

@@ -10,10 +10,11 @@ from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.extras import require
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
+from fastnb.models.multi_label.model import MultiLabel
 
 __all__ = ["fit", "predict"]
 
-_Model = TypeVar("_Model", bound=NaiveBayes)
+_Model = TypeVar("_Model", bound=NaiveBayes | MultiLabel)
 
 
 def fit(
@@ -25,7 +26,7 @@ def fit(
     `sample_weight` name columns, and the other columns are the features.
     """
     engine = _engine(model, data)
-    _check_parameters(model)
+    _check_parameters(internals.reader_of(model))
     if internals.overridden(model, "fit", "partial_fit") == ["fit"]:
         warn(
             f"A cluster learns with partial_fit, so {type(model).__name__}'s own fit is not "
@@ -37,14 +38,16 @@ def fit(
         )
 
 
-def predict(model: NaiveBayes, data: Any, proba: bool = False) -> Any:
+def predict(model: NaiveBayes | MultiLabel, data: Any, proba: bool = False) -> Any:
     """Each row's label, or with `proba` its probabilities, lazily and in the same engine.
 
     Dask gives an array, or a Series or DataFrame with the same index. Spark gives `data` with a
     `prediction` column, and with `proba` also a `probability` column in the order of `classes_`.
     """
     engine = _engine(model, data)
-    internals.weights_of(model)  # an unfitted model is refused here, not on a worker
+    internals.weights_of(
+        internals.reader_of(model)
+    )  # an unfitted model is refused here, not on a worker
     return engine.predict(copy.deepcopy(model), data, proba)
 
 
@@ -55,7 +58,7 @@ def _check_parameters(model: NaiveBayes) -> None:
 
 
 def _engine(model: Any, data: Any) -> Any:
-    internals.kind_of(model)
+    internals.kind_of(internals.reader_of(model))
     package = type(data).__module__.partition(".")[0]
     if package == "dask" and hasattr(data, "shape"):
         return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")

@@ -16,6 +16,7 @@ from fastnb.engine.inputs.labels import as_label_array
 from fastnb.mixed.kinds import SAMPLE_ROWS
 from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
+from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.text import TextNB
 
 TASK_CORES = 1  # a worker runs as many tasks as it has threads
@@ -39,7 +40,7 @@ def _fit_array(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
         raise ValueError("With an array, pass y, the labels, and not label.")
     data = _by_rows(blank, data)
     columns = (_blocks(data), _beside(y, data, "y"), _beside(weight, data, "sample_weight"))
-    if isinstance(blank, MixedNB) and data.dtype.kind not in "biuf":  # numbers have one kind
+    if frames.reads(blank, MixedNB) and data.dtype.kind not in "biuf":  # numbers have one kind
         blank = frames.settled(blank, list(range(data.shape[1])), partial(_sample_array, data))
     return _total(_learn, blank, zip(*columns, strict=True))
 
@@ -54,14 +55,14 @@ def _total(learn: Any, blank: Any, parts: Iterable[tuple[Any, ...]]) -> Any:
 
 
 def predict(model: Any, data: Any, proba: bool) -> Any:
-    shared = _shared(model.set_params(n_jobs=TASK_CORES))
+    shared = _shared(shards.on_cores(model, TASK_CORES))
     if not isinstance(data, da.Array):
         data = _as_frame(data)
         data = data[frames.features_to_score(model, list(data.columns), _strings(data))]
         meta = _score_frame(dask.dataframe.utils.make_meta(data), model, proba, {"number": 0})
         return data.map_partitions(_score_frame, shared, proba, meta=meta, enforce_metadata=False)
     data = _by_rows(model, data)
-    if not isinstance(model, TextNB) and not np.isnan(data.shape[1]):
+    if not frames.reads(model, TextNB) and not np.isnan(data.shape[1]):
         frames.check_width(model, data.shape[1])
     return da.blockwise(
         _score_block,
@@ -115,7 +116,7 @@ def _sample_array(data: Any, columns: list[int], only_whole: bool) -> Any:
 
 
 def _by_rows(model: Any, data: Any) -> Any:
-    n_axes = 1 if isinstance(model, TextNB) else 2
+    n_axes = 1 if frames.reads(model, TextNB) else 2
     if data.ndim != n_axes:
         raise ValueError(
             f"{type(model).__name__} reads a {n_axes}-D array, and this one has shape {data.shape}."
@@ -148,7 +149,7 @@ def _beside(values: Any, data: Any, role: str) -> list[Any]:
 
 
 def _as_input(model: Any, part: Any) -> Any:
-    return part.iloc[:, 0] if isinstance(model, TextNB) else part
+    return part.iloc[:, 0] if frames.reads(model, TextNB) else part
 
 
 def _learn(blank: Any, number: int, X: Any, y: Any, weights: Any = None) -> Any:
@@ -167,6 +168,9 @@ def _learn_frame(
 
 
 def _score(X: Any, number: int, model: Any, proba: bool) -> Any:
+    if isinstance(model, MultiLabel) and not proba:
+        with shards.in_partition(number):
+            return np.fromiter(internals.label_lists(model, X) if X.shape[0] else (), object)
     if not X.shape[0]:
         return (
             np.empty((0, len(model.classes_)))
@@ -186,6 +190,8 @@ def _score_frame(part: Any, model: Any, proba: bool, partition_info: Any = None)
     answers = _score(_as_input(model, part), partition_info["number"], model, proba)
     if proba:
         return pd.DataFrame(answers, part.index, model.classes_, copy=False)
+    if isinstance(model, MultiLabel):
+        return pd.Series(answers, part.index, object, "prediction")
     is_text = model.classes_.dtype.kind in "OU" and (
         not model.min_probability or isinstance(model.fallback, str | None)
     )

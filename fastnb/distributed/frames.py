@@ -5,10 +5,16 @@ from typing import Any
 
 from fastnb.models import checks, internals
 from fastnb.models.mixed import MixedNB
+from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.text import TextNB
 
 # The first SAMPLE_ROWS rows of these columns: of all rows, or of those where none is missing.
 Sample = Callable[[list[Any], bool], Any]
+
+
+def reads(model: Any, kind: Any) -> bool:
+    """Whether it is such a model, or a MultiLabel of one."""
+    return isinstance(model.model if isinstance(model, MultiLabel) else model, kind)
 
 
 def _require(columns: Sequence[Any], name: Any, role: str) -> None:
@@ -31,6 +37,7 @@ def _text_column(strings: Sequence[Any]) -> list[Any]:
 
 
 def check_width(model: Any, n_columns: int) -> None:
+    model = internals.reader_of(model)
     checks.same_width(type(model).__name__, model.n_features_in_, n_columns)
 
 
@@ -59,6 +66,7 @@ def answer_columns(columns: list[Any], y: Any, label: Any, weight: Any) -> list[
 def features_to_learn(
     model: Any, columns: list[Any], strings: list[Any], answers: list[Any]
 ) -> list[Any]:
+    model = internals.reader_of(model)
     if isinstance(model, TextNB):
         return _text_column([name for name in strings if name not in answers])
     features = [name for name in columns if name not in answers]
@@ -71,7 +79,7 @@ def features_to_learn(
 
 
 def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> list[Any]:
-    names = internals.weights_of(model).header.names
+    names = internals.weights_of(model := internals.reader_of(model)).header.names
     if isinstance(model, TextNB) and (names is None or names[0] not in columns):
         return _text_column(strings)
     if names is None:
@@ -93,6 +101,8 @@ def name_column(model: Any, features: list[Any]) -> Any:
 
 def settled(model: Any, features: list[Any], sample: Sample) -> Any:
     """The model with one kind for each column, which every partition then keeps to."""
+    if isinstance(model, MultiLabel):
+        return MultiLabel(settled(model.model, features, sample))
     if not isinstance(model, MixedNB):
         return model
     first = sample(features, False)

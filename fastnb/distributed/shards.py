@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from fastnb.models import internals
+from fastnb.models.multi_label.model import MultiLabel
 
 FAN_IN = 8  # models that one task merges
 
@@ -35,7 +36,14 @@ def merged(blank: Any, models: Iterable[Any]) -> Any:
 def finished(blank: Any, total: Any) -> Any:
     """The model for the caller, checked as `fit` checks all the rows."""
     model = internals.blank(blank).merge(total)
-    if (statistics := internals.statistics_of(model)) is None:
+    if (statistics := internals.statistics_of(reader := internals.reader_of(model))) is None:
         raise ValueError("The data has no rows.")
-    internals.settings_of(model, statistics.likelihood.n_columns).check_whole(statistics)
+    internals.settings_of(reader, statistics.likelihood.n_columns).check_whole(statistics)
+    return model
+
+
+def on_cores(model: Any, n_jobs: int) -> Any:
+    inner = model.model if isinstance(model, MultiLabel) else model
+    if inner.n_jobs != n_jobs:  # setting it drops the weights
+        inner.n_jobs = n_jobs
     return model

@@ -16,6 +16,7 @@ from fastnb.distributed import frames, shards, spark_tasks
 from fastnb.mixed.kinds import SAMPLE_ROWS
 from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
+from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.text import TextNB
 
 OWN_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re.MULTILINE)
@@ -25,7 +26,7 @@ def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
     answers = frames.answer_columns(data.columns, y, label, weight)
     features = _vector_column(blank, data, [c for c in data.columns if c not in answers])
     features = features or frames.features_to_learn(blank, data.columns, _strings(data), answers)
-    columns = _columns(data, features + answers)
+    columns = _columns(data, features + answers, label if isinstance(blank, MultiLabel) else None)
     blank = frames.settled(blank, features, partial(_sample, data))
     # mapInArrow reads a dot in a name as a path, so the columns travel under their positions.
     rows = data.select(*columns).toDF(*map(str, range(len(columns))))
@@ -49,14 +50,12 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     added = ["prediction", "probability"][: 1 + proba]
     for name in set(added) & {column.lower() for column in data.columns}:
         raise ValueError(f"The data has a {name!r} column already. Rename it or drop it.")
-    is_named = hasattr(model, "feature_names_in_")
+    is_named = hasattr(internals.reader_of(model), "feature_names_in_")
     features = None if is_named else _vector_column(model, data, data.columns)
     features = features or frames.features_to_score(model, data.columns, _strings(data))
     columns = _columns(data, features)
     shared = data.sparkSession.sparkContext.broadcast(model)
-    label_type = from_arrow_type(
-        spark_tasks.as_labels(model, internals.possible_answers(model)).type
-    )
+    label_type = from_arrow_type(spark_tasks.label_type(model))
     fields = [types.StructField("prediction", label_type)]
     fields += [types.StructField("probability", types.ArrayType(types.DoubleType()))] * proba
 
@@ -78,20 +77,22 @@ def _vectors(data: Any) -> list[str]:
 def _vector_column(model: Any, data: Any, among: list[str]) -> list[str] | None:
     """As in MLlib, a vector column is read alone."""
     vectors = [name for name in _vectors(data) if name in among]
-    if not vectors or isinstance(model, TextNB):
+    if not vectors or frames.reads(model, TextNB):
         return None
-    if isinstance(model, MixedNB):
+    if frames.reads(model, MixedNB):
         raise ValueError(f"MixedNB reads plain columns, and {vectors[0]!r} holds vectors.")
     if len(vectors) > 1 and "features" not in vectors:
         raise ValueError(f"Of the vector columns {vectors}, select one, or name it 'features'.")
     return ["features"] if "features" in vectors else vectors
 
 
-def _columns(data: Any, names: list[str]) -> list[Any]:
+def _columns(data: Any, names: list[str], of_lists: str | None = None) -> list[Any]:
     vectors, columns = _vectors(data), []
     for name in names:
         kind = data.schema[name].dataType
-        if isinstance(kind, types.ArrayType | types.MapType | types.StructType):
+        if name != of_lists and isinstance(
+            kind, types.ArrayType | types.MapType | types.StructType
+        ):
             raise ValueError(
                 f"Column {name!r} holds {kind.simpleString()}, and fastnb reads single values or "
                 "MLlib's vectors. pyspark.ml.functions.array_to_vector makes those from arrays."

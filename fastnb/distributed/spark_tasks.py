@@ -7,10 +7,11 @@ from typing import Any
 import pyarrow as pa
 from pyspark import TaskContext, cloudpickle  # it also carries a subclass defined in a notebook
 
-from fastnb.distributed import shards
+from fastnb.distributed import frames, shards
 from fastnb.distributed.vectors import as_rows
 from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
+from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.text import TextNB
 
 LEARNT_BYTES = 1 << 24  # Spark's batches are gathered up to this, since a call has a fixed cost
@@ -22,14 +23,20 @@ def as_labels(model: Any, labels: Any) -> Any:
     return array.cast("int64") if pa.types.is_unsigned_integer(array.type) else array
 
 
+def label_type(model: Any) -> Any:
+    if isinstance(model, MultiLabel):
+        return pa.list_(pa.array(model.classes_.tolist()).type)
+    return as_labels(model, internals.possible_answers(model)).type
+
+
 def _task() -> Any:
     return TaskContext.get()
 
 
 def _as_input(model: Any, table: Any) -> Any:
-    if isinstance(model, TextNB):
+    if frames.reads(model, TextNB):
         return table.column(0)
-    if pa.types.is_struct(table.schema.types[0]) and not isinstance(model, MixedNB):
+    if pa.types.is_struct(table.schema.types[0]) and not frames.reads(model, MixedNB):
         column = table.column(0)
         return as_rows(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
     return table
@@ -54,7 +61,7 @@ def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[A
         _task().partitionId(),
         0,
     )
-    for table in _gathered(batches, LEARNT_BYTES if isinstance(blank, MixedNB | TextNB) else 0):
+    for table in _gathered(batches, LEARNT_BYTES if frames.reads(blank, MixedNB | TextNB) else 0):
         with shards.in_partition(number, first_row):
             X = _as_input(model, pa.table(table.columns[: len(features)], features))
             y, *weights = table.columns[len(features) :]
@@ -79,8 +86,7 @@ def merge(blank: Any, number: int, rows: Iterable[tuple[int, bytes]]) -> list[tu
 
 
 def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) -> Iterator[Any]:
-    if model.n_jobs != _task().cpus():  # setting it drops the weights
-        model.n_jobs = _task().cpus()
+    shards.on_cores(model, _task().cpus())
     first_row = 0
     for columns in batches:
         table = pa.table(list(columns) if isinstance(columns, tuple) else [columns], features)
@@ -91,11 +97,16 @@ def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) 
 
 
 def _answers(model: Any, X: Any, proba: bool) -> Any:
-    if not proba:
-        return pa.StructArray.from_arrays([as_labels(model, model.predict(X))], ["prediction"])
-    probabilities = model.predict_proba(X)
-    chosen = internals.weights_of(model).decision.positions(probabilities)
-    labels = as_labels(model, internals.possible_answers(model)[chosen])
+    probabilities = model.predict_proba(X) if proba else None
+    if isinstance(model, MultiLabel):
+        labels = pa.array(internals.label_lists(model, X), label_type(model))
+    elif probabilities is None:
+        labels = as_labels(model, model.predict(X))
+    else:
+        chosen = internals.weights_of(model).decision.positions(probabilities)
+        labels = as_labels(model, internals.possible_answers(model)[chosen])
+    if probabilities is None:
+        return pa.StructArray.from_arrays([labels], ["prediction"])
     rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(model.classes_))
     columns = [labels, rows.cast(pa.list_(pa.float64()))]
     return pa.StructArray.from_arrays(columns, ["prediction", "probability"])

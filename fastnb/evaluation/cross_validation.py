@@ -9,23 +9,27 @@ from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.runtime.warn import warning_once
-from fastnb.evaluation.held_out import CountedFolds, Folds, LogsIf, underflow
-from fastnb.evaluation.refitting import OVERRIDABLE, RefittedFolds
+from fastnb.evaluation.folds.held_out import CountedFolds, Folds, LogsIf, underflow
+from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds
+from fastnb.evaluation.multi_label import LabelFolds
 from fastnb.evaluation.report import Report, with_logs
 from fastnb.kernels.score.finished import place_answers
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
+from fastnb.models.multi_label.model import MultiLabel
 
 
 def cross_validate(
     model: Any, X: Any, y: Any, folds: Any = 10, seed: int | None = 0, sample_weight: Any = None
-) -> Report:
+) -> Any:
     """Score each row with the model that the other folds give, as refitting would.
 
     `folds` is a number of stratified folds, "loo" for leave-one-out, or each row's fold number.
     Only the parameters of `model` are used, and it is left as it was.
     """
     with warning_once(UNFAMILIAR):
+        if isinstance(model, MultiLabel):
+            return LabelFolds(model, X, y, folds, seed, sample_weight).report(model.model)
         return held_out_report(model, split(model, X, y, folds, seed, sample_weight), underflow)
 
 

@@ -8,13 +8,15 @@ import numpy as np
 from fastnb.engine.inputs.labels import as_label_array, listed, locate, union
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
-from fastnb.evaluation.held_out import Answers, underflow
-from fastnb.evaluation.refitting import ask, last_step
+from fastnb.evaluation.folds.held_out import Answers, underflow
+from fastnb.evaluation.folds.refitting import ask, last_step
+from fastnb.evaluation.multi_label import evaluate_labels
 from fastnb.evaluation.report import Report, with_logs
 from fastnb.models import checks
+from fastnb.models.multi_label.model import MultiLabel
 
 
-def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Report:
+def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
     """How well a fitted model labels the rows of X, whose true labels are y.
 
     Any classifier with `predict_proba` and `classes_` will do, such as a scikit-learn `Pipeline`.
@@ -23,6 +25,8 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Report:
     if not hasattr(model, "predict_proba"):
         raise TypeError(f"evaluate needs a model with predict_proba, not a {type_name(model)}.")
     with warning_once():
+        if isinstance(model, MultiLabel):
+            return evaluate_labels(model, X, y, sample_weight)
         return report_of(model, *ask(model, X, underflow), y, sample_weight)
 
 

@@ -1,11 +1,13 @@
 """Which columns a model has, and of what kinds."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.registry import all_kinds
-from fastnb.mixed.frames.column import Key, naming
+from fastnb.mixed.frames.column import Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import kind_of_type, settle_kind
 
@@ -15,6 +17,7 @@ class Layout(NamedTuple):
 
     kinds: dict[Key, str]  # every column, in order
     unsettled: frozenset[Key]
+    pairs: tuple[Pair, ...] = ()
 
     @classmethod
     def of(cls, keys: Sequence[Key], named: dict[Key, str]) -> "Layout":
@@ -22,6 +25,58 @@ class Layout(NamedTuple):
 
     def used(self) -> list[Key]:
         return [key for key, kind in self.kinds.items() if kind != "ignore"]
+
+    def terms(self) -> list[Key | Pair]:
+        """What each term of the weights reads."""
+        return [*self.used(), *self.pairs]
+
+    def key_of(self, given: Any, parameter: str) -> Key:
+        """The column in use that a parameter names, by its name or its position."""
+        key, n_columns = given, len(self.kinds)
+        if not isinstance(given, str):
+            key = list(self.kinds)[given] if -n_columns <= given < n_columns else None
+        if self.kinds.get(key, "ignore") == "ignore":
+            problem = "is ignored" if key in self.kinds else "is no column of X"
+            raise ValueError(f"{parameter} names {given!r}, which {problem}.")
+        return key
+
+    def pair_of(self, given: Pair, parameter: str) -> Pair:
+        """In the columns' order."""
+        keys = {self.key_of(own, parameter) for own in given}
+        if len(keys) < 2:
+            raise ValueError(f"{parameter} has {given!r}, which is one column twice.")
+        first, second = (key for key in self.kinds if key in keys)
+        return first, second
+
+    def with_pairs(self, given: Sequence[Pair]) -> "Layout":
+        pairs = tuple(self.pair_of(pair, "pairs") for pair in given)
+        for pair in pairs:
+            if pairs.count(pair) > 1:
+                raise ValueError(f"pairs has {pair!r} twice.")
+            for key in (key for key in pair if self.kinds[key] == "text"):
+                raise ValueError(f"pairs names {key!r}, which is text. Pair numbers or categories.")
+        return self._replace(pairs=pairs)
+
+    def factors(self, given: Mapping[Any, float]) -> list[float]:
+        """Each term's."""
+        by_term: dict[Key | Pair, float] = {}
+        for name, factor in given.items():
+            term = (self.pair_of if isinstance(name, tuple) else self.key_of)(
+                name, "column_weights"
+            )
+            if isinstance(term, tuple) and term not in self.pairs:
+                raise ValueError(f"column_weights names {name!r}, which is not in pairs.")
+            if term in by_term:
+                raise ValueError(f"column_weights names {term!r} twice.")
+            by_term[term] = factor
+        return [by_term.get(term, 1.0) for term in self.terms()]
+
+    def require_pairs(self, other: Sequence[Pair]) -> None:
+        if set(map(frozenset, self.pairs)) != set(map(frozenset, other)):
+            raise ValueError(
+                f"The rows were counted with pairs={list(self.pairs)}, which can't be mixed with "
+                f"pairs={list(other)}. Fit again to change them, or give a pair a weight of 0."
+            )
 
     def settled_by(self, frame: Frame, numeric: str) -> "Layout":
         """Settle each column that isn't settled yet, if this frame has values in it."""
@@ -37,7 +92,7 @@ class Layout(NamedTuple):
                 if kind is None:
                     unsettled.add(key)
                 kinds[key] = kind or kinds[key] or kind_of_type(column, numeric)
-        return Layout(kinds, frozenset(unsettled))
+        return Layout(kinds, frozenset(unsettled)).with_pairs(self.pairs)
 
     def joined(self, other: "Layout") -> "Layout":
         either = self.unsettled | other.unsettled
@@ -49,11 +104,15 @@ class Layout(NamedTuple):
                     f"here and {pair[1]} there."
                 )
         settled = {key: other.kinds[key] for key in self.unsettled - other.unsettled}
-        return Layout(self.kinds | settled, self.unsettled & other.unsettled)
+        self.require_pairs(other.pairs)
+        return Layout(self.kinds | settled, self.unsettled & other.unsettled).with_pairs(self.pairs)
 
     def write(self, record: Record) -> None:
         unsettled = [key for key in self.kinds if key in self.unsettled]
         record.put(keys=list(self.kinds), kinds=list(self.kinds.values()), unsettled=unsettled)
+        if self.pairs:
+            positions = {key: position for position, key in enumerate(self.kinds)}
+            record.put(pairs=np.array([[positions[a], positions[b]] for a, b in self.pairs]))
 
     @classmethod
     def read(cls, record: Record) -> "Layout":
@@ -68,4 +127,7 @@ class Layout(NamedTuple):
         by_key, unsettled = dict(zip(keys, kinds, strict=True)), record.items("unsettled")
         are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled)
         record.require(are_columns, "unsettled", "are not columns")
-        return cls(by_key, frozenset(unsettled))
+        pairs: Any = (
+            record.indices("pairs", len(keys), None, 2) if record.has_array("pairs") else []
+        )
+        return cls(by_key, frozenset(unsettled)).with_pairs([(a, b) for a, b in pairs])

@@ -18,10 +18,11 @@ from fastnb.engine.weights.terms import Term
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import terms_together
 from fastnb.mixed.columns.registry import LIKELIHOODS
-from fastnb.mixed.frames.column import ArrayColumn, Column, Key, naming
+from fastnb.mixed.frames.column import ArrayColumn, Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
+from fastnb.mixed.pairs.counts import PairCounts
 from fastnb.text.likelihood import TextSettings
 
 T = TypeVar("T")
@@ -35,26 +36,32 @@ class MixedSettings(NamedTuple):
     text: TextSettings
     own_text: dict[Key, TextSettings]  # by name or position, as the user gave them
     named: frozenset[Key]  # likewise, the columns whose kinds the user chose
+    pairs: tuple[Pair, ...]  # likewise
+    column_weights: dict[Any, float]  # likewise
 
 
-def each_column(
-    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Key, Column], T]
+def each_term(
+    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Any, Any], T]
 ) -> list[T]:
-    """`work` on every column that isn't ignored, with threads taking whole columns.
+    """`work` on every column that isn't ignored, then on every pair. Threads take whole ones.
 
     An unsettled column reads as all missing, whatever it holds.
     """
-    keys = layout.used()
-    positions = table.positions(list(layout.kinds), keys)
+    keys, positions = layout.terms(), table.positions(list(layout.kinds), layout.used())
 
-    def run(key: Key) -> T:
+    def column(key: Key) -> Column:
+        if key in layout.unsettled:
+            return ArrayColumn(np.full(table.n_rows, np.nan))
+        return table.column(positions[key])
+
+    def run(key: Key | Pair) -> T:
         with naming(key):
-            if key in layout.unsettled:
-                return work(key, ArrayColumn(np.full(table.n_rows, np.nan)))
-            return work(key, table.column(positions[key]))
+            return work(key, tuple(map(column, key)) if isinstance(key, tuple) else column(key))
 
     work_in_all = WORK_PER_CELL * table.n_rows * len(keys) if table.n_rows >= SHORT_TABLE else 0
-    return pool.apply(run, keys, pool.count_threads(n_jobs, work_in_all))
+    n_threads, n_columns = pool.count_threads(n_jobs, work_in_all), len(keys) - len(layout.pairs)
+    done = pool.apply(run, keys[:n_columns], n_threads)  # first, so that a fault names its column
+    return done + pool.apply(run, keys[n_columns:], n_threads) if layout.pairs else done
 
 
 class MixedLikelihood(Likelihood):
@@ -62,18 +69,24 @@ class MixedLikelihood(Likelihood):
 
     layout: Layout
 
-    def __init__(self, layout: Layout, columns: dict[Key, ColumnLikelihood]) -> None:
-        self.layout, self.columns, self.n_columns = layout, columns, len(layout.kinds)
+    def __init__(
+        self, layout: Layout, columns: dict[Key, ColumnLikelihood], pairs: dict[Pair, PairCounts]
+    ) -> None:
+        self.layout, self.columns, self.pairs = layout, columns, pairs
+        self.n_columns = len(layout.kinds)
 
     @classmethod
     def count(cls, table: Frame, layout: Layout, labels: Labels, settings: MixedSettings) -> Self:
         kinds = layout.kinds
 
-        def count(key: Key, column: Column) -> ColumnLikelihood:
+        def count(key: Key | Pair, column: Any) -> Any:
+            if isinstance(key, tuple):
+                return PairCounts.of(column, [kinds[own] == "categorical" for own in key], labels)
             return LIKELIHOODS[kinds[key]].count(column, labels, _settings_of(key, kinds, settings))
 
-        counted = each_column(table, layout, settings.column.n_jobs, count)
-        return cls(layout, dict(zip(layout.used(), counted, strict=True)))
+        counted = iter(each_term(table, layout, settings.column.n_jobs, count))
+        columns = {key: next(counted) for key in layout.used()}
+        return cls(layout, columns, dict(zip(layout.pairs, counted, strict=True)))
 
     def add(self, other: Self, change: Change) -> None:
         layout, columns = self.layout.joined(other.layout), dict(self.columns)
@@ -89,15 +102,30 @@ class MixedLikelihood(Likelihood):
                     columns[key] = other.columns[key].arranged(sources)
                 else:
                     raise NotLearnt("the model has no values")
-        change.journal.set(self, layout=layout, columns=columns)
+        pairs = {}
+        for pair, counts in self.pairs.items():
+            with naming(pair):
+                theirs = (
+                    other.pairs[pair] if pair in other.pairs else other.pairs[pair[::-1]].turned()
+                )
+                pairs[pair] = counts.added(theirs, change)
+        change.journal.set(self, layout=layout, columns=columns, pairs=pairs)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         columns = {key: column.arranged(sources, factor) for key, column in self.columns.items()}
-        return type(self)(self.layout, columns)
+        pairs = {pair: counts.arranged(sources, factor) for pair, counts in self.pairs.items()}
+        return type(self)(self.layout, columns, pairs)
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
         columns = {key: own.of_classes(kept, class_weights) for key, own in self.columns.items()}
-        return type(self)(self.layout, columns)
+        pairs = {pair: counts.arranged(kept, 1.0) for pair, counts in self.pairs.items()}
+        return type(self)(self.layout, columns, pairs)
+
+    def require_counted_by(self, settings: MixedSettings) -> None:
+        if settings.pairs or self.pairs:
+            self.layout.require_pairs(self.layout.with_pairs(settings.pairs).pairs)
+        if settings.column_weights:
+            self.layout.factors(settings.column_weights)
 
     def doubts_after_dropping(self, settings: MixedSettings) -> list[str]:
         each = self._each(settings, lambda _, column, own: column.doubts_after_dropping(own))
@@ -122,18 +150,26 @@ class MixedLikelihood(Likelihood):
         return doubts
 
     def terms(self, settings: MixedSettings, class_weights: Floats) -> list[Term]:
-        """One for each column that isn't ignored, in order."""
+        """One for each column that isn't ignored, in order, and then one for each pair."""
         ready = terms_together(self.columns, settings.column)
-        return self._each(
+        terms = self._each(
             settings, lambda key, column, own: ready.get(key) or column.terms(own, class_weights)[0]
         )
+        terms += [counts.term() for counts in self.pairs.values()]
+        if not settings.column_weights:
+            return terms
+        factors = self.layout.factors(settings.column_weights)
+        return [term._replace(factor=own) for term, own in zip(terms, factors, strict=True)]
 
     def lines(
         self, settings: MixedSettings, class_weights: Floats
-    ) -> dict[Key, tuple[Lines, Lines]]:
-        return dict(
+    ) -> dict[Any, tuple[Lines, Lines]]:
+        lines: dict[Any, tuple[Lines, Lines]] = dict(
             self._each(settings, lambda key, column, own: (key, column.lines(own, class_weights)))
         )
+        for pair, counts in self.pairs.items():
+            lines[pair] = counts.lines([self.columns[key].value_of for key in pair])
+        return lines
 
     def contrasts(
         self, settings: MixedSettings, class_weights: Floats, names: Names
@@ -141,13 +177,16 @@ class MixedLikelihood(Likelihood):
         each = self._each(
             settings, lambda key, column, own: column.contrasts(own, class_weights, [key])
         )
-        return [contrast for contrasts in each for contrast in contrasts]
+        weighed = zip(each, self.layout.factors(settings.column_weights), strict=False)
+        return [own.times(factor) for contrasts, factor in weighed for own in contrasts if factor]
 
     def write(self, record: Record) -> None:
         self.layout.write(record)
         for position, key in enumerate(self.layout.kinds):
             if key in self.columns:
                 self.columns[key].write(record.section(str(position)))
+        for number, counts in enumerate(self.pairs.values()):
+            counts.write(record.section(f"pair{number}"))
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
@@ -157,7 +196,15 @@ class MixedLikelihood(Likelihood):
             for position, (key, kind) in enumerate(layout.kinds.items())
             if kind != "ignore"
         }
-        return cls(layout, columns)
+        pairs = {
+            pair: PairCounts.read(record.section(f"pair{number}"), n_classes)
+            for number, pair in enumerate(layout.pairs)
+        }
+        for pair, counts in pairs.items():
+            for key, axis in zip(pair, counts.axes, strict=True):
+                fits = (axis.bits is None) == (layout.kinds[key] == "categorical")
+                record.require(fits or not len(axis.cells), "pairs", "don't fit their columns")
+        return cls(layout, columns, pairs)
 
 
 def _settings_of(key: Key, kinds: dict[Key, str], settings: MixedSettings) -> Any:

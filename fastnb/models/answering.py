@@ -50,7 +50,7 @@ def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1
 
 def unseen_shares(form: MatrixInput, scorer: Scorer, X: Any) -> dict[Any, float]:
     weights = scorer.weights
-    names = ["text"] if weights.layout is None else weights.layout.used()
+    names = ["text"] if weights.layout is None else weights.layout.terms()
     tallies = {
         name: np.zeros(2)
         for name, term in zip(names, weights.terms, strict=True)

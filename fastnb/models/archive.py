@@ -35,7 +35,11 @@ class ModelFileError(ValueError):
 
 def version_of(record: Record) -> int:
     """The oldest format that can hold it, so that earlier releases open all that they can."""
-    return 2 if any(name.endswith("/grid/places") for name in record.arrays) else 1
+    return (
+        2
+        if any(name.endswith("/places") or name.startswith("labels/") for name in record.arrays)
+        else 1
+    )
 
 
 def check_version(version: Any) -> None:

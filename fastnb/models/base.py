@@ -1,7 +1,7 @@
 """What all models have in common. The work is done by `State` and by the modules imported here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Mapping, Sized
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.estimator import Classifier
 from fastnb.kernels.score.answer import Output
@@ -145,9 +146,8 @@ class NaiveBayes(Classifier, ABC):
 
     def decay(self, factor: float) -> Self:
         """Multiply the weight of every row learnt so far by `factor`, which is in (0, 1]."""
-        if not (parameters.is_number(factor) and 0 < factor <= 1):
-            raise ValueError(f"The decay factor must be above 0 and at most 1, not {factor!r}.")
-        self._fitted_state().decay(float(factor))
+        factor = checks.decay_factor(factor)
+        self._fitted_state().decay(factor)
         return self
 
     def drop_classes(self, labels: Any) -> Self:
@@ -259,6 +259,12 @@ class NaiveBayes(Classifier, ABC):
         except NoRows as empty:
             self._accept(empty)
             return scorer.no_answers(output, k)
+
+    def _read_state(self, record: Record) -> None:
+        self._state = State(Statistics.read(record.section("statistics"), self._likelihood_type))
+        for name in ("costs", "class_prior", "priors"):  # a stream's labels may have yet to come
+            if isinstance(named := getattr(self, name, None), Mapping):
+                self._state.excused.update(map(parameters.plain, named))
 
     def _repr_html_(self) -> str:
         """For notebooks."""

@@ -13,7 +13,7 @@ from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import a_few, type_name, warn
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.estimator import DataConversionWarning, as_scikit_learn_has_it
-from fastnb.parameters import given, is_integer
+from fastnb.parameters import given, is_integer, is_number
 
 
 def label_vector(owner: str, y: Any, n_rows: int) -> Array:
@@ -103,6 +103,12 @@ def declared_classes(classes: Any, name: str = "classes") -> Array:
 def count(name: str, value: Any) -> None:
     if not is_integer(value) or value < 0:
         raise ValueError(f"{name} must be an integer, 0 or more, not {value!r}.")
+
+
+def decay_factor(factor: Any) -> float:
+    if not (is_number(factor) and 0 < factor <= 1):
+        raise ValueError(f"The decay factor must be above 0 and at most 1, not {factor!r}.")
+    return float(factor)
 
 
 def mergeable(model: Any, other: Any) -> None:

@@ -63,13 +63,18 @@ def named_terms(explanation: Explanation) -> list[tuple[str, float]]:
     """The prior, the contributions and the rest, a column's with its value."""
     terms, cells = [("(prior)", explanation.prior)], getattr(explanation, "cells", {})
     for feature, value in explanation.contributions:
-        name = str(feature)
-        if feature in cells:
-            cell = cells[feature]
-            name = name if isinstance(feature, str) else f"column {name}"
-            name = f"{shown(name)} = {shown(f'{cell:.7g}' if isinstance(cell, float) else cell)}"
-        terms.append((name, value))
+        if feature not in cells:
+            terms.append((str(feature), value))
+        elif isinstance(feature, tuple):
+            terms.append((" & ".join(map(_with_value, feature, cells[feature])), value))
+        else:
+            terms.append((_with_value(feature, cells[feature]), value))
     return [*terms, ("(the rest)", explanation.rest)]
+
+
+def _with_value(column: Any, cell: Any) -> str:
+    name = shown(column) if isinstance(column, str) else f"column {column}"
+    return f"{name} = {shown(f'{cell:.7g}' if isinstance(cell, float) else cell)}"
 
 
 def _heading(why: Explanation) -> str:
@@ -80,7 +85,7 @@ def _heading(why: Explanation) -> str:
 
 
 def _rows(why: Explanation) -> list[list[str]]:
-    most = 83 if why.cells else 40
+    most = 170 if why.cells else 40
     return [[f"  {shown(name, most)}", f"{value:+z.3f}"] for name, value in named_terms(why)]
 
 

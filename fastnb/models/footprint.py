@@ -10,6 +10,7 @@ import numpy as np
 from fastnb.engine.statistics.forms import FILE_RATIO, FREE_BYTES, memory_when_loaded
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.density import most_knots
+from fastnb.mixed.pairs.axis import Axis
 
 # For each class and cell of a grid that is saved as a list, with the arrays that weights need.
 GRID_BYTES = {"gaussian": 16, "kernel": 64, "bins": 64}
@@ -22,14 +23,26 @@ def least_file_size(memory: float) -> int:
 
 def memory_of(record: Record, model: Any) -> float:
     """The bytes of its tables and their weights. `model` has the record's parameters."""
-    statistics = record.section("statistics")
-    n_classes = len(statistics.floats("class_weights", None))
-    block, kind = statistics.section("block"), record.value("model", str)
-    if kind == "GaussianNB":  # every number is in the file
+    section = "labels" if model._kind == "MultiLabel" else "statistics"
+    n_classes = len(record.section(section).floats("class_weights", None))
+    if section == "statistics":
+        return _of_block(record.section("statistics/block"), model, n_classes)
+    # Each label has a copy of all the rows' statistics, and one of its own.
+    inner, n_labels = model._inner(), max(n_classes, record.size("width", 1 << 31))
+    whole = _of_block(record.section("statistics/block"), inner, 2)
+    return (1 + n_labels) * (whole + 64) + _of_block(
+        record.section("labels/block"), inner, n_classes
+    )
+
+
+def _of_block(block: Record, model: Any, n_classes: int) -> float:
+    if (kind := model._kind) == "GaussianNB":  # every number is in the file
         return 0
     if kind == "MixedNB":
         kinds = enumerate(block.strings("kinds") or [])
-        return sum(_of_column(block.section(str(at)), kind, n_classes) for at, kind in kinds)
+        n_pairs = len(block.array("pairs", "iu", None, 2)) if block.has_array("pairs") else 0
+        pairs = sum(_of_pair(block.section(f"pair{n}"), n_classes) for n in range(n_pairs))
+        return pairs + sum(_of_column(block.section(str(at)), own, n_classes) for at, own in kinds)
     if kind == "CategoricalNB":
         n_columns = len(block.array("widths", "iu", None))
         least = _numbers(model.min_categories)
@@ -52,6 +65,11 @@ def _of_column(column: Record, kind: str, n_classes: int) -> float:
     if kind in ("categorical", "text"):
         return _of_table(column, n_classes, is_dense=kind == "categorical")
     return 0
+
+
+def _of_pair(pair: Record, n_classes: int) -> float:
+    first, second = (len(Axis.read(pair.section(side)).cells) for side in "01")
+    return 16 * max(2, n_classes) * first * second
 
 
 def _of_table(block: Record, n_classes: int, is_dense: bool) -> int:

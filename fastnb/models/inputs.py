@@ -11,7 +11,7 @@ from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.mixed.frames.frame import as_frame
-from fastnb.mixed.likelihood import each_column
+from fastnb.mixed.likelihood import each_term
 from fastnb.models import checks
 from fastnb.text.corpus import chunks, whole
 
@@ -72,7 +72,7 @@ class FrameInput(MatrixInput):
         self, rows: Any, scorer: Scorer, work: Callable[[Term, Any, Names], T]
     ) -> list[T]:
         layout = scorer.weights.layout
-        terms = dict(zip(layout.used(), scorer.weights.terms, strict=True))
-        return each_column(
+        terms = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
+        return each_term(
             rows, layout, scorer.n_jobs, lambda key, cells: work(terms[key], cells, [key])
         )

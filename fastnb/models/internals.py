@@ -21,9 +21,13 @@ from fastnb.engine.weights.terms import Weights
 from fastnb.kernels.score.answer import Output
 from fastnb.mixed.frames.column import ArrayColumn, Key
 from fastnb.mixed.frames.frame import Frame
+from fastnb.mixed.layout import Layout
 from fastnb.models import answering
 from fastnb.models.base import NaiveBayes
 from fastnb.models.mixed import MixedNB
+from fastnb.models.multi_label.model import MultiLabel
+from fastnb.models.multi_label.odds import LabelOdds
+from fastnb.models.multi_label.targets import LISTS, in_form
 from fastnb.models.rules import Rule
 from fastnb.models.saving import overridden as overridden
 from fastnb.models.settings import Settings
@@ -31,7 +35,7 @@ from fastnb.models.state import State
 from fastnb.models.text import TextNB
 from fastnb.watching import detached
 
-Model = TypeVar("Model", bound=NaiveBayes)
+Model = TypeVar("Model", bound=NaiveBayes | MultiLabel)
 
 
 # Parameters
@@ -46,6 +50,8 @@ def kind_of(model: Any) -> str:
 
 def blank(model: Model, **changes: Any) -> Model:
     """An unfitted model with the same parameters, but for these."""
+    if isinstance(model, MultiLabel):
+        return type(model)(blank(model._inner(), **changes))
     return detached(model).set_params(**changes)
 
 
@@ -72,13 +78,20 @@ def rows_of(model: NaiveBayes, X: Any) -> Any:
     return model._rows(X)
 
 
-def settled(model: Model, X: Any) -> Model:
+def rows_for(model: NaiveBayes, X: Any) -> Any:
+    """As `rows_of`, checked against a fitted model's columns."""
+    return model._input.rows(X, model._scorer())
+
+
+def settled(model: Any, X: Any) -> Any:
     """An unfitted model whose counts of any subsets of these rows can be merged."""
+    if isinstance(model, MultiLabel):
+        return type(model)(settled(model._inner(), X))
     if not isinstance(model, MixedNB):
         return blank(model)
     frame = model._rows(X)
     settings_of(model, frame.n_columns)
-    kinds, unsettled = model._layout(frame, None)
+    kinds, unsettled, _ = model._layout(frame, None)
     found = {key: kind for key, kind in kinds.items() if key not in unsettled}
     return blank(model, columns=found | model._named_by_key(frame))
 
@@ -87,7 +100,8 @@ def way_of_counting(model: NaiveBayes) -> Any:
     """Equal for two settled models if either can score with the other's statistics."""
     if isinstance(model, MixedNB):
         kinds = named_kinds(model).items()
-        return {key: way_of_counting(k) if isinstance(k, TextNB) else k for key, k in kinds}
+        ways = {key: way_of_counting(k) if isinstance(k, TextNB) else k for key, k in kinds}
+        return ways, model._pairs()
     if isinstance(model, TextNB):
         return settings_of(model).likelihood.counting, model.stem, model.lemmatize
     return [parameters.given(model, name) for name in model._counting_parameters]
@@ -131,6 +145,17 @@ def answer(model: NaiveBayes, scorer: Scorer, X: Any, output: Output) -> Any:
     return answering.answer(model._input, scorer, X, output)
 
 
+def term_scores(model: NaiveBayes, scorer: Scorer, X: Any) -> Floats:
+    """(n_terms, n_rows, n_classes): what each term of these weights adds to the scores."""
+    form, weights = model._input, scorer.weights._replace(start=np.zeros(len(scorer.weights.start)))
+
+    def scores(term: Any, source: Any, _: Any) -> Floats:
+        alone = Scorer(weights._replace(terms=[term]), scorer.owner, 1)
+        return alone.score([term.encoder.encode(source)], Output.JOINT)[0]
+
+    return np.array(form.each_term(form.rows(X, scorer), scorer, scores))
+
+
 def possible_answers(model: NaiveBayes) -> Array:
     """The classes, then any fallback, in the type of `predict`'s array."""
     weights = weights_of(model)
@@ -156,6 +181,26 @@ def encoded(model: NaiveBayes, X: Any) -> list[Any]:
     return form.each_term(rows, scorer, lambda term, source, _: term.encoder.encode(source))
 
 
+# Several labels a row
+
+
+def reader_of(model: Any) -> Any:
+    """A model of one label a row that reads X as this one does, and is fitted if this one is."""
+    if not isinstance(model, MultiLabel):
+        return model
+    return model._inner() if model._state is None else model._reader(model._state)
+
+
+def label_lists(model: MultiLabel, X: Any) -> list[list[Any]]:
+    """What `predict` gives, as lists also if the model learnt from a matrix."""
+    odds = model._odds()
+    return in_form(odds.of(X) > odds.bars, odds.classes, LISTS)
+
+
+def label_odds(model: MultiLabel) -> LabelOdds:
+    return model._odds()
+
+
 # The columns of a MixedNB
 
 
@@ -168,6 +213,11 @@ def named_kinds(model: MixedNB, columns: list[Any] | None = None) -> dict[Key, A
     )
 
 
+def layout_of(model: MixedNB, frame: Frame) -> Layout:
+    """The kinds and the pairs that a fit on these rows would have."""
+    return model._layout(frame, None)
+
+
 def column_sorts(model: MixedNB) -> dict[Key, str | None]:
     """What each column must hold; None if it is ignored."""
     likelihood: Any = model._fitted_state().statistics.likelihood
@@ -176,8 +226,8 @@ def column_sorts(model: MixedNB) -> dict[Key, str | None]:
 
 
 def column_log_likelihood(model: MixedNB, key: Key, values: Any) -> Floats:
-    """(len(values), n_classes): what one column adds to the scores."""
+    """(len(values), n_classes): what one column adds to the scores, at a weight of 1."""
     weights = weights_of(model)
-    term = weights.terms[weights.layout.used().index(key)]
+    term = weights.terms[weights.layout.used().index(key)]._replace(factor=1.0)
     alone = Scorer(weights._replace(terms=[term], start=np.zeros(len(weights.classes))), "", 1)
     return alone.score([term.encoder.encode(ArrayColumn(np.asarray(values)))], Output.JOINT)[0]

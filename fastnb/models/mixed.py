@@ -1,6 +1,7 @@
 """The model of tables that mix numbers, categories, text and gaps."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from fastnb import parameters
@@ -8,7 +9,7 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.mixed.columns.base import ColumnSettings
 from fastnb.mixed.columns.registry import all_kinds
-from fastnb.mixed.frames.column import Key
+from fastnb.mixed.frames.column import Key, Pair
 from fastnb.mixed.frames.frame import Frame, as_frame
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import Layout
@@ -22,6 +23,8 @@ from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.models.tables import Tables, make_tables
 from fastnb.models.text import TextNB
+
+MOST_FACTOR = 1e9  # so that no score overflows
 
 
 class MixedNB(DiscreteNaiveBayes, public=True):
@@ -43,6 +46,10 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         Added to every class's weight in the prior. Weka adds 1.
     unseen : "smooth", "ignore" or "error", default "smooth"
         A value that training never met is scored as a count of zero, skipped or refused.
+    column_weights : {column or pair: factor}, optional
+        Multiplies that term's log likelihood, and is 1 where unnamed. It needs no recount.
+    pairs : list of (column, column), optional
+        Each adds a term for how the two depend on each other within a class.
     n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
@@ -59,6 +66,8 @@ class MixedNB(DiscreteNaiveBayes, public=True):
     _input = FrameInput()
     _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True, "string": True}
     _poor_score = False
+    column_weights: Any = None
+    pairs: Any = None
 
     def __init__(
         self,
@@ -70,6 +79,8 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         *,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        column_weights: Mapping[Any, float] | None = None,
+        pairs: Any = None,
         class_prior: Any = None,
         costs: Any = None,
         min_probability: float = 0.0,
@@ -78,7 +89,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         self.columns, self.numeric, self.unseen = columns, numeric, unseen
         self.alpha, self.class_alpha = alpha, class_alpha
         self.n_jobs, self.temperature = n_jobs, temperature
-        self.class_prior = class_prior
+        self.column_weights, self.pairs, self.class_prior = column_weights, pairs, class_prior
         self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _named_kinds(self) -> Mapping[Any, Any]:
@@ -86,8 +97,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         if isinstance(named, Mapping):
             named = {parameters.plain(key): parameters.plain(kind) for key, kind in named.items()}
         if not isinstance(named, Mapping) or not all(
-            (isinstance(key, str) or parameters.is_integer(key))
-            and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in kinds))
+            _is_key(key) and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in kinds))
             for key, kind in named.items()
         ):
             wanted = f"a dict from names or positions to a TextNB or one of {kinds}"
@@ -111,7 +121,32 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             for key, kind in named.items()
             if isinstance(kind, TextNB)
         }
-        return MixedSettings(column, text._likelihood_settings(1), own_text, frozenset(named))
+        terms = self._pairs(), self._column_weights()
+        return MixedSettings(
+            column, text._likelihood_settings(1), own_text, frozenset(named), *terms
+        )
+
+    def _pairs(self) -> tuple[Pair, ...]:
+        given = () if self.pairs is None else self.pairs
+        pairs = list(map(_as_pair, given)) if isinstance(given, Collection) else [None]
+        if None in pairs:
+            parameters.refuse(self, "pairs", "None or a list of (column, column)")
+        return tuple(filter(None, pairs))
+
+    def _column_weights(self) -> dict[Any, float]:
+        given = {} if self.column_weights is None else self.column_weights
+        weights = {
+            _as_pair(key) or parameters.plain(key): parameters.plain(factor)
+            for key, factor in (given.items() if isinstance(given, Mapping) else [(None, None)])
+        }
+        for key, factor in weights.items():
+            is_term = _is_key(key) or _as_pair(key)
+            if not (is_term and parameters.is_number(factor) and 0 <= factor <= MOST_FACTOR):
+                wanted = (
+                    f"None or a dict from columns or pairs to numbers from 0 to {MOST_FACTOR:g}"
+                )
+                parameters.refuse(self, "column_weights", wanted)
+        return {key: float(factor) for key, factor in weights.items()}
 
     def _prior(self) -> Prior:
         alpha = parameters.not_negative(self, "class_alpha")
@@ -144,7 +179,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             named = self._named_by_key(table).items()
             before = Layout.of(
                 table.keys(), {k: "text" if isinstance(v, TextNB) else v for k, v in named}
-            )
+            ).with_pairs(self._pairs())
         return before.settled_by(table, parameters.choice(self, "numeric", NUMERIC_KINDS))
 
     def _rows(self, X: Any) -> Frame:
@@ -161,9 +196,10 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             table = as_frame(X, layout.kinds).in_order_of(header)
         settings = self._settings(state, table.n_columns)
         labels = checks.labels_of(settings.owner, y, sample_weight, table.n_rows)
-        counted = MixedLikelihood.count(
-            table, self._layout(table, layout), labels, settings.likelihood
-        )
+        layout = self._layout(table, layout)
+        if settings.likelihood.column_weights:
+            layout.factors(settings.likelihood.column_weights)
+        counted = MixedLikelihood.count(table, layout, labels, settings.likelihood)
         return Statistics(labels.classes, labels.class_weights, counted, header), settings
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
@@ -176,10 +212,22 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         with state.lock:
             weights = state.statistics.class_weights
             likelihood: Any = state.statistics.likelihood
-            lines = likelihood.lines(self._settings(state).likelihood, weights)
-            return make_tables(self.classes_, weights, self._class_prior(), lines)
+            settings = self._settings(state).likelihood
+            lines = likelihood.lines(settings, weights)
+            tables = make_tables(self.classes_, weights, self._class_prior(), lines)
+            factors = likelihood.layout.factors(settings.column_weights)
+            return replace(tables, weight=dict(zip(lines, factors, strict=True)))
 
     @property
     def columns_(self) -> dict[Key, str]:
         """Each column's kind, by name, or by position if the table had no names."""
         return dict(self._fitted_state().statistics.likelihood.layout.kinds)
+
+
+def _is_key(key: Any) -> bool:
+    return isinstance(key, str) or parameters.is_integer(key)
+
+
+def _as_pair(value: Any) -> Pair | None:
+    keys = parameters.items(value) or []
+    return (keys[0], keys[1]) if len(keys) == 2 and all(map(_is_key, keys)) else None

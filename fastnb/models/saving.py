@@ -8,7 +8,6 @@ import numpy as np
 
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.runtime.warn import warn
-from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive
@@ -23,7 +22,7 @@ MAKERS: dict[str, Any] = {
     "dict": dict,
     "array": np.array,
 }
-NEWER_PARAMETERS = {"costs", "min_probability", "fallback"}
+NEWER_PARAMETERS = {"costs", "min_probability", "fallback", "column_weights", "pairs", "select"}
 KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 
@@ -93,15 +92,12 @@ def _write_state(state: State | None, record: Record) -> None:
     if state is not None:
         state.notice_changes(in_large_ones=True)
         with state.lock:
-            state.statistics.write(record.section("statistics"))
+            state.write(record)
 
 
 def _read_state(model: Any, record: Record) -> None:
     if record.value("is_fitted", bool):
-        model._state = State(Statistics.read(record.section("statistics"), model._likelihood_type))
-        for name in ("costs", "class_prior", "priors"):  # a stream's labels may have yet to come
-            if isinstance(named := getattr(model, name, None), Mapping):
-                model._state.excused.update(map(plain, named))
+        model._read_state(record)
 
 
 def _parameters_of(model: Any) -> dict[str, Any]:

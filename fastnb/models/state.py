@@ -12,6 +12,7 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.record import Record
 from fastnb.models.settings import Settings
 
 T = TypeVar("T")
@@ -129,6 +130,9 @@ class State:
         for watched in settings.watched if settings else ():
             if (in_large_ones or not watched.is_large) and watched.has_changed():
                 self.drop_settings()
+
+    def write(self, record: Record) -> None:
+        self.statistics.write(record.section("statistics"))
 
     def drop_settings(self) -> None:
         with self.lock:

@@ -1,9 +1,9 @@
 """A model laid out as a textbook would."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from fastnb.display import Grid, Section, amount, as_html, as_text, shown
+from fastnb.display import Grid, Section, amount, as_html, as_text, joined, shown
 from fastnb.engine.runtime.arrays import Array, Floats
 
 PRINTED_LINES = 50
@@ -16,13 +16,18 @@ class Tables:
     """`frequency[column][value][label]` is a weight, and `likelihood[...]` is P(value | label).
 
     A numeric column's likelihood lists its distribution's parameters instead of values, and a text
-    column lists its commonest words. It prints as aligned tables.
+    column lists its commonest words. A pair's is P(a, b) / (P(a) P(b)). `weight[column]` is the
+    factor on a mixed table's term. It prints as aligned tables.
     """
 
     class_count: ByLabel
     prior: ByLabel
     frequency: dict[Any, dict[Any, ByLabel]]
     likelihood: dict[Any, dict[Any, ByLabel]]
+    weight: dict[Any, float] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"weight": {}} | state)
 
     def __repr__(self) -> str:
         return as_text(self._sections())
@@ -34,14 +39,18 @@ class Tables:
         labels = [shown(label, 20) for label in self.prior]
         sections = _grid(["Prior", *labels], {"rows": self.class_count, "P(class)": self.prior})
         for column, frequency in self.frequency.items():
-            sections += _grid([f"{shown(column)}: frequency", *labels], frequency)
-            sections += _grid([f"{shown(column)}: likelihood", *labels], self.likelihood[column])
+            title = "lift" if isinstance(column, tuple) else "likelihood"
+            title += (
+                f" (weight {weight:.4g})" if (weight := self.weight.get(column, 1)) != 1 else ""
+            )
+            sections += _grid([f"{joined(column)}: frequency", *labels], frequency)
+            sections += _grid([f"{joined(column)}: {title}", *labels], self.likelihood[column])
         return sections
 
 
 def _grid(heading: list[str], lines: dict[Any, ByLabel]) -> list[Section]:
     rows = [
-        [f"  {shown(name)}", *(amount(value) for value in values.values())]
+        [f"  {joined(name)}", *(amount(value) for value in values.values())]
         for name, values in list(lines.items())[:PRINTED_LINES]
     ]
     if len(lines) > len(rows):

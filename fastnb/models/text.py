@@ -41,6 +41,8 @@ class TextNB(DiscreteNaiveBayes, public=True):
     lowercase, strip_accents, stop_words, stem, lemmatize, analyzer, ngram_range, min_length, \
 min_df, max_features
         As in `fastnb.text.Vectorizer`.
+    select : int, optional
+        Score with only each class's so many most informative terms, by chi-squared.
     n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
@@ -54,6 +56,7 @@ min_df, max_features
     _likelihood_type = TextLikelihood
     _input = TextInput()
     _forgets_exactly = True
+    select: int | None = None
     _input_tags: ClassVar[dict[str, bool]] = {"two_d_array": False, "string": True}
 
     def __init__(
@@ -75,6 +78,7 @@ min_df, max_features
         max_features: int | None = None,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        select: int | None = None,
         class_prior: Any = None,
         costs: Any = None,
         min_probability: float = 0.0,
@@ -86,7 +90,7 @@ min_df, max_features
         self.ngram_range, self.min_length = ngram_range, min_length
         self.min_df, self.max_features = min_df, max_features
         self.n_jobs, self.temperature = n_jobs, temperature
-        self.class_prior = class_prior
+        self.select, self.class_prior = select, class_prior
         self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _likelihood_settings(self, n_columns: int) -> TextSettings:
@@ -140,7 +144,9 @@ min_df, max_features
         return unseen_shares(self._input, self._scorer(), X)
 
     def _features(self, learnt: TextLikelihood) -> Array:
-        features = learnt.features(self._settings(self._fitted_state()).likelihood)
+        features = learnt.features(
+            self._settings(self._fitted_state()).likelihood, self.class_count_
+        )
         learnt.lexicon.terms.sort(features)
         return features
 

@@ -26,6 +26,7 @@ from fastnb.kernels.text.bag import Weighting
 from fastnb.kernels.text.documents import Documents
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, name_of
+from fastnb.text.informative import most_informative
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
 from fastnb.text.options import Selection, read_described
 
@@ -130,12 +131,18 @@ class TextLikelihood(Likelihood):
             "A term's frequency is not kept by class, so after drop_classes min_df and "
             "max_features choose by an estimate of it. Fit again for their exact choice."
         )
-        return [] if settings.selection.keeps_all else [message]
+        return [] if settings.selection._replace(select=None).keeps_all else [message]
 
-    def features(self, settings: TextSettings) -> Codes:
+    def features(self, settings: TextSettings, class_weights: Floats) -> Codes:
         """The terms that the model scores with."""
         by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
-        return self.lexicon.select(settings.selection, by)
+        terms, n = self.lexicon.select(settings.selection, by), settings.selection.select
+        if n is None or not self.counts.table.totals.any():
+            return terms
+        is_presence, lexicon = isinstance(settings.scoring, BernoulliSettings), self.lexicon
+        return most_informative(
+            self.counts.table, lexicon.terms, terms, class_weights, n, is_presence
+        )
 
     def _counts_for(self, settings: TextSettings) -> DiscreteLikelihood:
         self.require_counted_by(settings)
@@ -147,7 +154,7 @@ class TextLikelihood(Likelihood):
         self, settings: TextSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
         self._counts_for(settings)
-        features, terms = self.features(settings), self.lexicon.terms
+        features, terms = self.features(settings, class_weights), self.lexicon.terms
         terms.sort(features)  # so that ties fall the same way however the words were learnt
         counts, n = self._counts_of(features, len(features) + 1), len(features)
         contrast = counts.word_contrast(settings.scoring, class_weights, range(n), n)
@@ -169,7 +176,7 @@ class TextLikelihood(Likelihood):
             columns_of = np.full(len(lexicon.terms), UNSEEN, np.int32)
             columns_of[used] = used if settings.selection.keeps_all else DROPPED
         if columns_of is not None and not settings.selection.keeps_all:
-            features = self.features(settings)
+            features = self.features(settings, class_weights)
             n_features = len(features)
             columns_of[features] = np.arange(1, n_features + 1)
             counts = self._counts_of(np.append(UNSEEN, features), n_features + 1)

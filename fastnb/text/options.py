@@ -43,10 +43,11 @@ class Selection(NamedTuple):
 
     min_df: float  # documents, or under 1 a share of them
     max_features: int | None
+    select: int | None = None  # for each class, among the terms that the other two leave
 
     @property
     def keeps_all(self) -> bool:
-        return self.min_df == 1 and self.max_features is None
+        return self == (1, None, None)
 
 
 def read_described(saved: dict[str, Any]) -> dict[str, str]:
@@ -82,9 +83,11 @@ def check_selection(owner: Any) -> Selection:
     is_share = parameters.is_number(least) and 0 < least < 1
     if not is_share and not (parameters.is_integer(least) and 1 <= least < 1 << 63):
         parameters.refuse(owner, "min_df", "a number of documents, or a share between 0 and 1")
-    if parameters.given(owner, "max_features") is None:
-        return Selection(float(least), None)
-    return Selection(float(least), parameters.positive_integer(owner, "max_features"))
+    most, select = (
+        None if getattr(owner, name, None) is None else parameters.positive_integer(owner, name)
+        for name in Selection._fields[1:]
+    )
+    return Selection(float(least), most, select)
 
 
 def _stop_words(owner: Any) -> Collection[str]:

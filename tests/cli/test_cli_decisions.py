@@ -7,6 +7,7 @@ import pytest
 
 import fastnb
 from fastnb import MixedNB
+from fastnb.cli import goals
 
 RULE = "--prior no=0.25 --prior yes=75% --cost no=3 --min-probability 0.6 --fallback ask"
 AS_PARAMETERS = {
@@ -89,13 +90,13 @@ def test_a_demand_at_training(run, loans, demand, wanted):
 
 
 def test_tuning_is_evaluated_on_rows_that_it_never_saw(run, loans, monkeypatch):
-    sizes, tune = [], fastnb.tune
+    sizes, tune = [], goals.tune_but
 
-    def watched(model, X, *others, **more):
+    def watched(fixed, model, X, *others, **more):
         sizes.append(len(X))
-        return tune(model, X, *others, **more)
+        return tune(fixed, model, X, *others, **more)
 
-    monkeypatch.setattr(fastnb, "tune", watched)
+    monkeypatch.setattr(goals, "tune_but", watched)
     flags = "--folds 3 --ignore note --scoring balanced_accuracy --json"
     whole = json.loads(run(f"evaluate loans.csv {flags}").out)["confusion"]
     assert sizes == [80, 80, 80]

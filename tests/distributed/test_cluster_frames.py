@@ -1,5 +1,6 @@
 """DataFrames on either engine give what one machine gives."""
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +103,22 @@ def test_a_cluster_obeys_the_rule(engine, labels, fallback):
     assert len(set(expected)) == 3
     found = engine.labels(predict(model, engine.cut(table)))
     assert [str(None if pd.isna(label) else label) for label in found] == list(map(str, expected))
+
+
+def test_weights_and_pairs(engine):
+    table = rows()[["a", "b", "colour", "label"]]
+    model = MixedNB(pairs=[("a", "colour"), (0, 1)], column_weights={"b": 0.5})
+    found, expected = fit(model, engine.cut(table), label="label"), internals.blank(model)
+    assert_same_model(found, expected.fit(table.iloc[:, :3], table["label"]), table)
+
+
+def test_several_labels_a_row(engine):
+    table = rows()[["a", "b"]]
+    y = [["p"] * (a > 1) + ["q"] * (b > 1) for a, b in zip(table["a"], table["b"], strict=True)]
+    expected = fastnb.MultiLabel(GaussianNB()).fit(table, y)
+    with dask.config.set({"dataframe.convert-string": False}):  # or Dask makes text of the lists
+        found = fit(expected, engine.cut(table.assign(tags=y)), label="tags")
+    np.testing.assert_allclose(
+        engine.probabilities(predict(found, engine.cut(table), True)), expected.predict_proba(table)
+    )
+    assert engine.labels(predict(found, engine.cut(table))) == expected.predict(table)

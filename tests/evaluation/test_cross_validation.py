@@ -21,8 +21,9 @@ from fastnb import (
     stratified_folds,
     tune,
 )
-from fastnb.evaluation import held_out, sparse_folds
-from fastnb.evaluation.held_out import CountedFolds
+from fastnb.evaluation.folds import held_out
+from fastnb.evaluation.folds import sparse as sparse_folds
+from fastnb.evaluation.folds.held_out import CountedFolds
 
 every_model = pytest.mark.parametrize("kind", MODELS)
 both_calls = pytest.mark.parametrize("call", [cross_validate, tune])

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from fastnb import GaussianNB, MultinomialNB, TextNB
 from fastnb.evaluation.evaluate import evaluate
-from fastnb.evaluation.folds import stratified_folds
+from fastnb.evaluation.folds.dealing import stratified_folds
 from fastnb.evaluation.report import Report
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

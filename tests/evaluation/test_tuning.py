@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import fastnb
 from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB, cross_validate, evaluate, tune
-from fastnb.evaluation.temperature import fit_temperature
+from fastnb.evaluation.tuning.temperature import fit_temperature
 
 FOLDS = np.arange(60) % 3
 

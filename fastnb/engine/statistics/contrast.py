@@ -15,6 +15,13 @@ class Contrast(NamedTuple):
     name: Callable[[int], Any]  # of a feature
     times_seen: Array | None = None  # each feature, in all classes; None if that is unknown
 
+    def times(self, factor: float) -> "Contrast":
+        def of_class(row: int) -> tuple[Array, Floats, Floats]:
+            features, ratios, counts = self.of_class(row)
+            return features, factor * ratios, counts
+
+        return self._replace(of_class=of_class)
+
     @classmethod
     def of_columns(cls, ratios_of: Callable[[int], Floats], names: Names) -> "Contrast":
         """For columns that every class has, and that have no counts to break a tie."""

@@ -96,7 +96,8 @@ class CountTable:
     def arranged(self, sources: Indices, factor: float = 1.0) -> "CountTable":
         """As `Likelihood.arranged`. The classes keep their order."""
         kept, form = np.flatnonzero(sources >= 0), self.form
-        if self._keeps_dense(len(sources), self.n_columns):
+        repeats = len(np.unique(sources[kept])) < len(kept)  # only a dense table's classes may
+        if repeats or self._keeps_dense(len(sources), self.n_columns):
             form = DenseCounts.zeros(len(sources), self.n_columns)
             for row in kept:
                 np.multiply(self.counts[sources[row]], factor, out=form.counts[row])

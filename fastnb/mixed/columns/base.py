@@ -38,6 +38,10 @@ class ColumnLikelihood(Likelihood):
         """What the column must hold."""
         return NUMBERS
 
+    def value_of(self, key: str) -> Any:
+        """A category, as it is shown."""
+        return key
+
     def doubt(self, key: Key, is_named: bool) -> str | None:
         """Why the column's kind may not suit it, and the cure. `is_named`: the user chose it."""
         return None

@@ -100,6 +100,9 @@ class CategoryLikelihood(ColumnLikelihood):
     def sort(self) -> str:
         return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
 
+    def value_of(self, key: str) -> Any:
+        return self.spellings.value_of(key)
+
     def add(self, other: Self, change: Change) -> None:
         sorts = (self.sort(), other.sort())
         if EMPTY not in sorts and not self.spellings.takes(sorts[1], other.spellings.letters):

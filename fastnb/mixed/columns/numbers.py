@@ -140,10 +140,14 @@ class DensityLikelihood(GridLikelihood):
 
 
 class BinsLikelihood(GridLikelihood):
+    _found: tuple[Grid, Indices] | None = None  # no parameter changes the cuts
+
     def _bins(self, settings: ColumnSettings) -> tuple[Floats, CountsByValue]:
         """The cut points, to whose left a value equal to one falls, and the bins' counts."""
         _, cells, counts = grid = self.grid
-        starts = find_cuts(counts)
+        if self._found is None or self._found[0] is not grid:
+            self._found = grid, find_cuts(counts)
+        starts = self._found[1]
         cuts = (cells[starts - 1] + grid.step + cells[starts]) / 2
         names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
         if len(set(names)) < len(names):

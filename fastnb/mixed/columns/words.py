@@ -51,7 +51,7 @@ class WordsLikelihood(ColumnLikelihood):
 
     def lines(self, settings: TextSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         """Of the commonest words."""
-        lexicon, terms = self.text.lexicon, self.text.features(settings)
+        lexicon, terms = self.text.lexicon, self.text.features(settings, class_weights)
         lexicon.terms.sort(terms)
         terms = terms[np.argsort(-lexicon.frequencies[terms, OCCURRENCES], kind="stable")]
         terms = terms[:LISTED_WORDS]

@@ -15,12 +15,13 @@ from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_o
 from fastnb.text.corpus import Corpus, whole
 
 Key = str | int  # a column's name, or its position if the table has no names
+Pair = tuple[Key, Key]
 
 
 class naming:  # as a generator it took four times as long, for every column of every call
     """A context that puts the column's name in any error."""
 
-    def __init__(self, key: Key) -> None:
+    def __init__(self, key: Key | Pair) -> None:
         self.key = key
 
     def __enter__(self) -> None:

@@ -7,23 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.inputs.labels import as_label_array, encode, listed
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.evaluation.dense_folds import count_apart
-from fastnb.evaluation.folds import deal
-from fastnb.evaluation.leave_one_out import has_closed_form, left_out_scores
+from fastnb.evaluation.folds.dealing import numbers_of
+from fastnb.evaluation.folds.dense import count_apart
+from fastnb.evaluation.folds.leave_one_out import has_closed_form, left_out_scores
+from fastnb.evaluation.folds.sparse import SparseFolds
 from fastnb.evaluation.softmax import softmax
-from fastnb.evaluation.sparse_folds import SparseFolds
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
 from fastnb.models import checks, internals
 from fastnb.models.base import NaiveBayes
-from fastnb.models.rules import Rule
+from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 
@@ -78,10 +77,8 @@ class Folds(ABC):
         self.labels = checks.labels_of(type(model).__name__, y, sample_weight, n_rows)
         for topic, message in doubts_of_labels(self.labels.classes).items():
             warn(message, topic)
-        self.numbers = self._deal(folds, seed)
+        self.numbers = numbers_of(self.labels, folds, seed)
         self.n_folds = int(self.numbers.max()) + 1
-        if self.n_folds < 2:
-            raise ValueError("There must be two folds or more, and all the rows are in one.")
         order, ends = np.empty(n_rows, np.int32), np.zeros(self.n_folds, np.intp)
         group_rows(self.numbers, ends, order)
         self._order, self._bounds = order.astype(np.intp), np.append(0, ends)
@@ -89,32 +86,6 @@ class Folds(ABC):
     @abstractmethod
     def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
         """Each fold's answers from each unfitted model, after that model's position."""
-
-    def _deal(self, folds: Any, seed: int | None) -> Array:
-        classes, codes, _, _ = self.labels
-        if isinstance(folds, str):
-            if folds != "loo":
-                raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
-            numbers = np.arange(len(codes), dtype=np.int32)
-        elif np.ndim(folds) == 0:
-            return deal(self.labels, folds, seed)
-        else:
-            given = as_label_array(folds)
-            if given.shape != codes.shape or given.dtype.kind not in "iu":
-                raise ValueError(
-                    f"folds must hold an integer for each of the {len(codes)} rows, and has "
-                    f"{given.dtype} values in the shape {given.shape}."
-                )
-            numbers = encode(given).codes
-        some_fold = np.empty(len(classes), np.int32)
-        some_fold[codes] = numbers
-        confined = np.bincount(codes, numbers != some_fold[codes]) == 0
-        if confined.any() and numbers.any():
-            warn(
-                f"The classes {listed(classes[confined])} each lie in one fold, whose model never "
-                "saw them, so their rows count as wrong."
-            )
-        return numbers
 
     def rows(self, folds: range) -> Indices:
         return self._order[self._bounds[folds.start] : self._bounds[folds.stop]]
@@ -146,6 +117,26 @@ class CountedFolds(Folds):
                         if len(models) == 1:
                             State(training).warn_of_doubts(settings[i], has_new_labels=False)
                     yield i, self._answers_of(settled[i], settings[i], fold, training, logs_if)
+
+    def term_scores(self, model: Any, rows: Indices) -> Floats:
+        """(1 + n_terms, len(rows), n_classes): the learnt log prior and each term, of sorted rows.
+
+        A class that a fold's model lacks has a prior of -inf.
+        """
+        model, n_classes = internals.settled(model, self.X), len(self.labels.classes)
+        settings, scores = self._settings_of(model, self.X.n_columns), np.zeros(0)
+        settings = settings._replace(prior=Prior(alpha=settings.prior.alpha))
+        for fold, training in self._trainings(model):
+            if len(places := np.flatnonzero(self.numbers[rows] == fold.start)):
+                X = self._take(fold) if len(rows) == self.X.n_rows else self.X.take(rows[places])
+                scorer = settings.scorer(training)
+                own = internals.term_scores(model, scorer, X)
+                if not scores.size:
+                    scores = np.zeros((1 + len(own), len(rows), n_classes))
+                    scores[0] = -np.inf
+                scores[0, places[:, None], training.classes] = scorer.weights.log_prior
+                scores[1:, places[:, None], training.classes] = own
+        return scores
 
     def _settings_of(self, model: Any, n_columns: int) -> Settings:
         """For statistics whose classes are numbers. The rule comes after, on the probabilities."""

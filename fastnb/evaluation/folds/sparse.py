@@ -32,7 +32,7 @@ from fastnb.engine.statistics.sharing import Batch, counter
 from fastnb.engine.statistics.table import LARGEST_TOTAL
 from fastnb.engine.weights.tables import DenseWeights, dense_shape
 from fastnb.engine.weights.terms import Linear, Weights
-from fastnb.evaluation.leave_one_out import has_plain_weights
+from fastnb.evaluation.folds.leave_one_out import has_plain_weights
 from fastnb.kernels.count.cells import add_to, drain, exchange, take_from
 from fastnb.kernels.count.sums import Sums
 from fastnb.kernels.read.matrix import Matrix

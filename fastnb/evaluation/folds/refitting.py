@@ -9,7 +9,7 @@ from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.inputs.labels import as_label_array, locate
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
-from fastnb.evaluation.held_out import Answers, Folds, LogsIf
+from fastnb.evaluation.folds.held_out import Answers, Folds, LogsIf
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 from fastnb.models.rules import Prior

@@ -7,10 +7,10 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.evaluation import measures
 from fastnb.evaluation.costs import against_size
-from fastnb.evaluation.held_out import Folds
+from fastnb.evaluation.folds.held_out import Folds
 from fastnb.evaluation.report import EPSILON, Report
 from fastnb.evaluation.softmax import softmax
-from fastnb.evaluation.temperature import fit_temperature
+from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
 from fastnb.kernels.score.answer import Output
 
 WITH_COSTS = {"balanced_accuracy": measures.balanced_accuracy, "macro_f1": measures.macro_f1}
@@ -24,7 +24,7 @@ def measure(models: list[Any], folds: Folds, scoring: str) -> list[Measures]:
     """Each one's accuracy and log-loss and, for another `scoring`, what it reaches at its best."""
     classes, codes, weights, class_weights = folds.labels
     sums, keeps = np.zeros((len(models), 2)), scoring != "accuracy"
-    sample = _sample(codes, weights, MOST_KEPT // (len(models) * len(classes)) if keeps else 1)
+    sample = sample_of(codes, weights, MOST_KEPT // (len(models) * len(classes)) if keeps else 1)
     places = np.full(len(codes), -1)
     places[sample] = np.arange(len(sample))
     kept = np.zeros((len(models), len(sample), len(classes)) if keeps else 0)
@@ -71,8 +71,27 @@ def rank(found: list[Measures], scoring: str) -> list[int]:
     return sorted(range(len(found)), key=badness)
 
 
-def _sample(codes: Array, weights: Floats | None, most: int) -> Array:
-    rows = np.arange(len(codes)) if weights is None else np.flatnonzero(weights)
-    if len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, max(1, most), replace=False))
+def surely_best(logs: Floats, truth: Array, weights: Floats, scoring: str) -> tuple[int, Measures]:
+    """Among ever more complex models' held-out logs, and its gains over the first.
+
+    One replaces a simpler one if its log-loss is lower by a standard error and it scores no worse,
+    or if it is right more often by two.
+    """
+    losses = -logs[:, np.arange(len(truth)), truth].clip(np.log(EPSILON))
+    are_right, found, best = logs.argmax(axis=2) == truth, [], 0
+    for own, loss, is_right in zip(logs, losses, are_right, strict=True):
+        found.append({"accuracy": np.average(is_right, weights=weights)})
+        found[-1]["log_loss"] = np.average(loss, weights=weights)
+        if scoring in WITH_COSTS:
+            found[-1][scoring] = against_size(own, truth, weights, WITH_COSTS[scoring])[1]
+
+    def errors(gains: Floats) -> float:
+        return weights @ gains / (np.linalg.norm(weights * gains) + 1e-9)
+
+    for i in range(1, len(logs)):
+        is_no_worse = scoring == "log_loss" or found[i][scoring] >= found[best][scoring] - 1e-12
+        is_more_right = scoring == "accuracy" and errors(1.0 * are_right[i] - are_right[best]) > 2
+        if is_more_right or (is_no_worse and errors(losses[best] - losses[i]) > 1):
+            best = i
+    gains = {name: float(value - found[0][name]) for name, value in found[best].items()}
+    return best, gains | {"own log_loss": float(found[best]["log_loss"])}

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.inputs.labels import Labels, as_label_array, listed
-from fastnb.engine.runtime.arrays import Codes, Indices
+from fastnb.engine.inputs.labels import Labels, as_label_array, encode, listed
+from fastnb.engine.runtime.arrays import Array, Codes, Indices
 from fastnb.engine.runtime.warn import warn
 from fastnb.kernels.read.labels import group_rows
 from fastnb.models import checks
@@ -37,20 +37,56 @@ def _check(n: Any, seed: Any, n_rows: int) -> None:
 
 def deal(labels: Labels, n: int, seed: int | None) -> Codes:
     """As `stratified_folds`. The rows' weights play no part."""
+    _check(n, seed, len(labels.codes))
+    folds, sizes = dealt(labels, n, seed)
+    if (sizes < n).any():
+        warn(
+            f"The classes {listed(labels.classes[sizes < n])} have fewer rows than folds ({n}), "
+            "so some folds have none of them."
+        )
+    return folds
+
+
+def dealt(labels: Labels, n: int, seed: int | None) -> tuple[Codes, Indices]:
+    """Each row's fold, and each class's number of rows."""
     classes, codes, _, _ = labels
-    _check(n, seed, len(codes))
     rows = np.arange(len(codes))
     if seed is not None:
         np.random.default_rng(seed).shuffle(rows)
     by_class, ends = np.empty(len(rows), np.int32), np.zeros(len(classes), np.intp)
     group_rows(codes.take(rows), ends, by_class)
-    if (is_small := np.diff(ends, prepend=0) < n).any():
-        warn(
-            f"The classes {listed(classes[is_small])} have fewer rows than folds ({n}), "
-            "so some folds have none of them."
-        )
     # Each class's deal starts where the last one ended, which keeps the sizes even.
     folds = np.empty(len(rows), np.int32)
     turns = np.tile(np.arange(n, dtype=np.int32), len(rows) // int(n) + 1)
     folds[rows.take(by_class)] = turns[: len(rows)]
-    return folds
+    return folds, np.diff(ends, prepend=0)
+
+
+def numbers_of(labels: Labels, folds: Any, seed: int | None) -> Array:
+    """Each row's fold, from what `cross_validate` takes."""
+    classes, codes, _, _ = labels
+    if isinstance(folds, str):
+        if folds != "loo":
+            raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
+        numbers = np.arange(len(codes), dtype=np.int32)
+    elif np.ndim(folds) == 0:
+        return deal(labels, folds, seed)
+    else:
+        given = as_label_array(folds)
+        if given.shape != codes.shape or given.dtype.kind not in "iu":
+            raise ValueError(
+                f"folds must hold an integer for each of the {len(codes)} rows, and has "
+                f"{given.dtype} values in the shape {given.shape}."
+            )
+        numbers = encode(given).codes
+    some_fold = np.empty(len(classes), np.int32)
+    some_fold[codes] = numbers
+    confined = np.bincount(codes, numbers != some_fold[codes]) == 0
+    if not numbers.any():
+        raise ValueError("There must be two folds or more, and all the rows are in one.")
+    if confined.any():
+        warn(
+            f"The classes {listed(classes[confined])} each lie in one fold, whose model never "
+            "saw them, so their rows count as wrong."
+        )
+    return numbers

@@ -11,11 +11,16 @@ MOST_SCORES = 1 << 21  # a few numbers need no more evidence than this
 LOG_TEMPERATURES = np.arange(-16.0, 17.0, 2.0)
 
 
-def sampled(logs: Floats, truth: Array, weights: Floats | None) -> tuple[Floats, Array, Any]:
-    """The rows that have weight, or as many of them as a few numbers need."""
+def sample_of(truth: Array, weights: Floats | None, most: int) -> Array:
+    """The rows that have weight, or so many of them, in order."""
     rows = np.arange(len(truth)) if weights is None else np.flatnonzero(weights)
-    if (most := max(1, MOST_SCORES // logs.shape[1])) < len(rows):
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, max(1, most), replace=False))
+
+
+def sampled(logs: Floats, truth: Array, weights: Floats | None) -> tuple[Floats, Array, Any]:
+    rows = sample_of(truth, weights, MOST_SCORES // logs.shape[1])
     return logs[rows], truth[rows], None if weights is None else weights[rows]
 
 

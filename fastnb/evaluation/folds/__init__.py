@@ -1,0 +1,1 @@
+"""Each fold's answers, from a model of the other folds."""

@@ -1,0 +1,118 @@
+"""Learns from rows without labels too, by giving them the model's own."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.inputs.matrices import NoRows
+from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
+from fastnb.engine.runtime.arrays import Floats, log
+from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.evaluation import measures
+from fastnb.evaluation.folds.dealing import dealt
+from fastnb.evaluation.softmax import softmax
+from fastnb.evaluation.tuning.temperature import sample_of
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.score.answer import Output
+from fastnb.models import checks, internals
+from fastnb.models.base import NaiveBayes
+from fastnb.models.text import TextNB
+
+Model = TypeVar("Model", bound=NaiveBayes)
+
+ROUNDS, LABELLED_WEIGHT = 10, 5.0
+SHARPNESS = 3.0  # of a score that is one standard deviation
+SETTLED = 0.005  # the share of rows whose label may still change in the last round
+FOLDS, MOST_TRIED = 3, 20_000  # rows without labels, in a fold's trial
+
+
+def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
+    """A new fitted model that has learnt from the rows of `unlabelled` too.
+
+    Those must be of the same classes, in about the same shares. If held-out labels show that they
+    do harm, it warns, and gives the model of the labelled rows alone. A `TextNB` of the default
+    kind and weighting becomes "complement" and "log-l2" if that does better.
+    """
+    internals.kind_of(model)
+    rows = internals.rows_of(model, X)
+    named = X if isinstance(rows, Matrix) else rows
+    labels = checks.labels_of("self_train", y, None, rows.n_rows)
+    y = labels.classes[labels.codes]
+    with warning_once(UNFAMILIAR):
+        plain = internals.blank(model).fit(named, y)
+        try:
+            more = internals.rows_for(plain, unlabelled)
+        except NoRows:
+            return plain
+        variants = [model]
+        if isinstance(model, TextNB) and (model.kind, model.weighting, model.class_prior) == (
+            "multinomial",
+            "count",
+            None,
+        ):
+            variants.append(internals.blank(model, kind="complement", weighting="log-l2"))
+        scores = _held_out_scores(
+            [internals.settled(own, rows) for own in variants], rows, labels, more
+        )
+        if scores[0] > scores[1:].max():
+            warn(
+                "On held-out labels the model did worse with the unlabelled rows, so it has learnt "
+                "from the labelled ones alone. Check that both are of the same kind."
+            )
+            return plain
+        return _self_trained(variants[scores[1:].argmax()], named, y, more)
+
+
+def _self_trained(model: Any, X: Any, y: Any, more: Any) -> Any:
+    start = internals.blank(model).fit(X, y, np.full(len(y), LABELLED_WEIGHT))
+    current, labels, shares = start, np.full(more.n_rows, -1), start.class_count_
+    for _ in range(ROUNDS if len(shares) > 1 else 0):
+        soft = _soft_labels(current.predict_log_proba(more), shares / shares.sum())
+        labels, before = soft.argmax(axis=1), labels
+        current = internals.blank(model).merge(start)
+        current.partial_fit(more, start.classes_[labels], sample_weight=soft.max(axis=1))
+        if np.mean(labels != before) <= SETTLED:
+            break
+    return current
+
+
+def _soft_labels(logs: Floats, shares: Floats) -> Floats:
+    """Naive Bayes is too sure, or too unsure, so only the scores' order of size is trusted."""
+    lowest = logs[np.isfinite(logs)].min() - 1
+    scores = logs.clip(lowest)
+    scores -= scores.mean(axis=1, keepdims=True)
+    scores -= np.median(scores, axis=0)
+    scores *= SHARPNESS / (np.median(scores.std(axis=1)) or 1)
+    for _ in range(30):  # or a class that gains rows would gain ever more
+        soft = softmax(scores, Output.PROBABILITIES, 1.0, None)
+        scores += log(shares / soft.mean(axis=0).clip(1e-9))
+    return soft
+
+
+def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) -> Floats:
+    """Accuracy plus balanced accuracy: of the first model as it is, then of each self-trained."""
+    classes, codes, _, _ = labels
+    models = [internals.blank(own, **_without_labels(own)) for own in models]
+    numbers, answers = dealt(labels, FOLDS, 0)[0], np.zeros((1 + len(models), len(codes)), np.intp)
+    if more.n_rows > MOST_TRIED:
+        more = more.take(sample_of(np.empty(more.n_rows), None, MOST_TRIED))
+    for number in np.unique(numbers) if len(codes) > 1 else ():
+        held, others = np.flatnonzero(numbers == number), np.flatnonzero(numbers != number)
+        training, test = (rows.take(others), codes[others]), rows.take(held)
+        fitted = [internals.blank(models[0]).fit(*training)]
+        fitted += [_self_trained(own, *training, more) for own in models]
+        answers[:, held] = [own.predict(test) for own in fitted]
+    margins = [measures.margins_of(codes, own, None, len(classes)) for own in answers]
+    return np.array(
+        [own[0].sum() / len(codes) + measures.balanced_accuracy(own) for own in margins]
+    )
+
+
+def _without_labels(model: Any) -> dict[str, Any]:
+    """The parameters that speak of classes, unset: a fold may lack some."""
+    names = {"costs", "class_prior", "priors", "fallback", "min_probability"}
+    return {
+        name: 0.0 if name == "min_probability" else None
+        for name in names & model.get_params().keys()
+    }

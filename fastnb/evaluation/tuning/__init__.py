@@ -1,0 +1,1 @@
+"""Chooses parameters on held-out folds."""

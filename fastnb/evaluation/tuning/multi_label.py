@@ -1,0 +1,96 @@
+"""Tunes a MultiLabel: one set of parameters, one temperature and one threshold for all labels."""
+
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.evaluation import roc
+from fastnb.evaluation.costs import REACH
+from fastnb.evaluation.multi_label import LabelFolds, report_of_odds
+from fastnb.evaluation.tuning import trials
+from fastnb.evaluation.tuning.grids import SELECTED, try_defaults
+from fastnb.evaluation.tuning.search import Search
+from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
+from fastnb.models import internals
+
+MOST_CELLS = 1 << 19  # rows by labels, of one candidate
+
+
+class LabelSearch(Search):
+    """Its model is the inner one."""
+
+    folds: LabelFolds
+
+    def measure(self, models: list[Any]) -> list[trials.Measures]:
+        folds, (n_rows, n_labels) = self.folds, self.folds.truth.shape
+        sample = sample_of(folds.numbers, folds.weights, MOST_CELLS // n_labels)
+        places, odds = np.full(n_rows, -1), np.empty((len(models), len(sample), n_labels))
+        places[sample] = np.arange(len(sample))
+        for i, rows, own in folds.log_odds(models):
+            odds[i, places[rows][places[rows] >= 0]] = own[places[rows] >= 0]
+        weights = np.ones(len(sample)) if folds.weights is None else folds.weights[sample]
+        return [self._at_its_best(own, folds.truth[sample], weights) for own in odds]
+
+    def _at_its_best(self, odds: Floats, truth: Array, weights: Floats) -> trials.Measures:
+        cells = np.random.default_rng(0).permutation(odds.size)[: 1 << 16]
+        own = odds.take(cells).clip(-1e300, 1e300)
+        logs = np.column_stack([np.zeros(len(own)), own])
+        temperature = fit_temperature(logs, truth.take(cells) * 1, weights[cells // odds.shape[1]])
+        odds = (odds / temperature).clip(-REACH, REACH)
+        bar = 0.0 if self.scoring == "log_loss" else _best_bar(odds, truth, weights, self.scoring)
+        report = report_of_odds(self.folds.targets.classes, truth, odds, bar, weights)
+        found = {name: getattr(report, name) for name in ("micro_f1", "macro_f1", "log_loss")}
+        return found | {"temperature": temperature, "cost": float(f"{np.exp(-bar):.6g}")}
+
+
+def _best_bar(odds: Floats, truth: Array, weights: Floats, scoring: str) -> float:
+    levels, false, true = roc.passing(
+        odds.ravel().round(8), truth.ravel(), weights.repeat(odds.shape[1])
+    )
+    bars = (levels + np.append(levels[1:], levels[-1] - 1)) / 2
+    best = int(np.argmax(2 * true / (true + false + true[-1])))
+    if scoring == "micro_f1":
+        return float(bars[best])
+
+    def macro_f1(bar: float) -> float:
+        given = odds > bar
+        return (
+            2 * (weights @ (given & truth)) / (weights @ given + weights @ truth).clip(1e-300)
+        ).mean()
+
+    near = (best * np.geomspace(0.25, 8, 21)).astype(int).clip(max=len(bars) - 1)
+    return float(max(bars[near], key=macro_f1))
+
+
+def tuned_labels(
+    model: Any, folds: LabelFolds, grid: Any, scoring: str, fixed: Any
+) -> tuple[Any, Any]:
+    """The unfitted winner, and what was tried."""
+    if scoring == "balanced_accuracy":
+        raise ValueError("A MultiLabel is tuned for micro F1, or with 'macro_f1' or 'log_loss'.")
+    search = LabelSearch(
+        model.model, folds, "micro_f1" if scoring == "accuracy" else scoring, fixed
+    )
+    if grid is not None:
+        grids = grid if isinstance(grid, list | tuple) else [grid]
+        search.attempt("the grid", [_unprefixed(own) for own in grids])
+    elif internals.kind_of(model.model) == "TextNB":  # each candidate costs a model for each label
+        words = {"alpha": [1.0, 0.1], "unseen": ["ignore"]}
+        grids = [words | {"kind": ["multinomial"], "weighting": ["binary", "log-l2"]}]
+        selected = {"select": [None, *SELECTED[:-2]]} if search.may_choose("select") else {}
+        grids.append(words | {"kind": ["bernoulli"], "alpha": [1.0]} | selected)
+        search.attempt("words", grids)
+    else:
+        try_defaults(search)
+    record = search.record()
+    chosen = {"temperature": record[0]["temperature"]}
+    if scoring != "log_loss":
+        chosen["costs"] = dict.fromkeys(folds.targets.classes.tolist(), record[0]["cost"])
+    return internals.blank(model, **search.best(), **chosen), record
+
+
+def _unprefixed(grid: Any) -> Any:
+    if not isinstance(grid, dict):
+        return grid
+    return {str(name).removeprefix("model__"): values for name, values in grid.items()}

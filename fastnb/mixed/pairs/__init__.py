@@ -1,0 +1,1 @@
+"""Terms for two columns that depend on each other within a class."""

@@ -1,0 +1,171 @@
+"""A pair's joint counts, and its term: log P(a, b) - log P(a) - log P(b) within each class."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged, huge_page_zeros
+from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.rounding import NotLearnt, settle
+from fastnb.engine.weights.codes import CodeLayout
+from fastnb.engine.weights.tables import dense_shape
+from fastnb.engine.weights.terms import Lookup
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.mixed.columns.base import Lines
+from fastnb.mixed.columns.encoders import ColumnEncoder
+from fastnb.mixed.frames.column import Column
+from fastnb.mixed.pairs.axis import Axis, bins_of, has_value
+
+MOST_CELLS = 1 << 24  # classes by values by values
+INDEPENDENT_ROWS = 10  # made-up rows, in which the two columns are independent
+
+
+def log_lifts(joint: Array, first: Array, second: Array, whole: Array) -> Floats:
+    """From a class's weight in a cell, in its row, in its column and in all."""
+    total = np.maximum(whole, 1e-300)
+    by_chance = (first / total) * (second / total)
+    is_known = by_chance > 1e-24
+    ratio = np.divide(joint, by_chance, out=np.zeros(is_known.shape), where=is_known)
+    return np.log((ratio + INDEPENDENT_ROWS) / (whole + INDEPENDENT_ROWS)) * is_known
+
+
+def margins(counts: Array) -> tuple[Floats, Floats, Floats, Floats]:
+    """What `log_lifts` takes, of `counts[class, a, b]`."""
+    first, second = counts.sum(axis=2, keepdims=True), counts.sum(axis=1, keepdims=True)
+    return counts, first, second, first.sum(axis=1, keepdims=True)
+
+
+@dataclass
+class Cells(ColumnEncoder):
+    """Reads two columns. Bins a and b have the code a * len(firsts[1]) + b."""
+
+    firsts: tuple[Array, Array]  # as `Axis.binned` gives them
+
+    def encode(self, source: Any) -> Matrix:
+        a, b = map(bins_of, source, self.firsts)
+        codes = np.where((a < 0) | (b < 0), np.nan, a * len(self.firsts[1]) + b)
+        return Matrix(codes.astype(np.float32)[:, None])
+
+    def cell(self, source: Any, row: int) -> Any:
+        return tuple(
+            own.categories[1][own.categories[0][row]]
+            if firsts.dtype.hasobject
+            else own.numbers()[row].item()
+            for own, firsts in zip(source, self.firsts, strict=True)
+        )
+
+
+class PairCounts(NamedTuple):
+    """Of the rows that have both values."""
+
+    axes: tuple[Axis, Axis]
+    counts: Floats  # (n_classes, cells of the first axis, cells of the second)
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[Column], are_categories: Sequence[bool], labels: Labels
+    ) -> "PairCounts":
+        is_whole = np.logical_and(*map(has_value, columns, are_categories))
+        rows = np.flatnonzero(is_whole if labels.weights is None else is_whole * labels.weights)
+        (first, a), (second, b) = map(Axis.of, columns, are_categories, [rows, rows])
+        shape = _shape(len(labels.classes), (first, second))
+        cells = (labels.codes[rows] * np.intp(shape[1]) + a) * shape[2] + b
+        weights = None if labels.weights is None else labels.weights[rows]
+        counts = np.bincount(cells, weights, np.prod(shape)).astype(np.float64)
+        return cls((first, second), counts.reshape(shape)).occupied()
+
+    def occupied(self) -> "PairCounts":
+        kept = self.counts.any(axis=(0, 2)), self.counts.any(axis=(0, 1))
+        first, second = (
+            axis._replace(cells=axis.cells[own]) for axis, own in zip(self.axes, kept, strict=True)
+        )
+        return PairCounts((first, second), self.counts[:, kept[0]][:, :, kept[1]])
+
+    def _counts_on(self, axes: tuple[Axis, Axis]) -> Floats:
+        counts = np.zeros(_shape(len(self.counts), axes))
+        classes, a, b = filled = self.counts.nonzero()
+        places = [axis.places_of(own) for axis, own in zip(axes, self.axes, strict=True)]
+        np.add.at(counts, (classes, places[0][a], places[1][b]), self.counts[filled])
+        return counts
+
+    def added(self, other: "PairCounts", change: Change) -> "PairCounts":
+        first, second = map(Axis.joined, self.axes, other.axes, [change.sign > 0] * 2)
+        counts = self._counts_on((first, second))
+        before = counts[change.rows]
+        after = before + change.sign * other._counts_on((first, second))
+        if change.sign < 0:
+            after = settle(after, before, change.class_peaks[change.rows, None, None])
+            if (after < 0).any():
+                raise NotLearnt("a class has too few rows with these two values together")
+        counts[change.rows] = after
+        return PairCounts((first, second), counts).occupied()
+
+    def arranged(self, sources: Indices, factor: float) -> "PairCounts":
+        return self._replace(counts=arranged(self.counts, sources) * factor).occupied()
+
+    def turned(self) -> "PairCounts":
+        return PairCounts(self.axes[::-1], self.counts.swapaxes(1, 2))
+
+    def _binned(self) -> tuple[Floats, tuple[Array, Array]]:
+        counts, firsts = self.counts, []
+        n_classes = int(counts.any(axis=(1, 2)).sum()) or 1
+        for side, axis in enumerate(self.axes, 1):
+            starts, own = axis.binned(self.counts.sum(axis=(0, 3 - side)), n_classes)
+            counts = np.add.reduceat(counts, starts, axis=side) if counts.size else counts
+            firsts.append(own)
+        return counts, (firsts[0], firsts[1])
+
+    def term(self) -> Lookup:
+        counts, firsts = self._binned()
+        n_classes, n_cells = len(counts), counts[0].size
+        layout = CodeLayout(np.array([max(1, n_cells)]))
+        table = huge_page_zeros(*dense_shape(layout.size, n_classes, False))
+        table[1 : 1 + n_cells, :n_classes] = log_lifts(*margins(counts)).reshape(n_classes, -1).T
+        return Lookup(table, layout, np.zeros(n_classes), encoder=Cells(firsts))
+
+    def lines(self, values_of: Sequence[Callable[[str], Any]]) -> tuple[Lines, Lines]:
+        """The joint counts, and P(a, b) / (P(a) P(b)), for the cells that any class has had."""
+        counts, firsts = self._binned()
+        names = [
+            list(map(value_of, own)) if own.dtype.hasobject else _ranges(own)
+            for own, value_of in zip(firsts, values_of, strict=True)
+        ]
+        lifts = np.exp(log_lifts(*margins(counts)))
+        cells = {(names[0][a], names[1][b]): (a, b) for a, b in np.argwhere(counts.any(axis=0))}
+        return (
+            {name: counts[:, a, b] for name, (a, b) in cells.items()},
+            {name: lifts[:, a, b] for name, (a, b) in cells.items()},
+        )
+
+    def write(self, record: Record) -> None:
+        for side, axis in enumerate(self.axes):
+            axis.write(record.section(str(side)))
+        places = np.flatnonzero(self.counts != 0).astype(np.int64)
+        record.put(places=places, amounts=self.counts.take(places))
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> "PairCounts":
+        axes = Axis.read(record.section("0")), Axis.read(record.section("1"))
+        counts, amounts = np.zeros(_shape(n_classes, axes)), record.floats("amounts", None)
+        record.require(amounts.sum() < 1e280, "amounts", "are too large")
+        counts.put(record.indices("places", counts.size, len(amounts)), amounts)
+        return cls(axes, counts).occupied()
+
+
+def _shape(n_classes: int, axes: tuple[Axis, Axis]) -> tuple[int, int, int]:
+    a, b = (len(axis.cells) for axis in axes)
+    if n_classes * a * b > MOST_CELLS:
+        raise ValueError(
+            f"{n_classes:,} classes by {a:,} by {b:,} values are past a pair's limit of "
+            f"{MOST_CELLS:,} cells. Pair columns that have fewer values."
+        )
+    return n_classes, a, b
+
+
+def _ranges(firsts: Floats) -> list[str]:
+    return [f"[{low:.15g}, {high:.15g})" for low, high in pairwise([-np.inf, *firsts[1:], np.inf])]

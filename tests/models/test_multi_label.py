@@ -1,0 +1,179 @@
+"""A MultiLabel is a model for each label, however it came by its rows."""
+
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import metrics
+from sklearn.base import clone
+
+import fastnb
+from fastnb import BernoulliNB, MixedNB, MultiLabel, MultinomialNB, TextNB
+
+NAMES = np.array(["a", "b", "c"])
+MODELS = [
+    MultinomialNB(alpha=0.5, temperature=2),
+    fastnb.ComplementNB(norm=True),
+    BernoulliNB(class_prior="uniform"),
+    fastnb.GaussianNB(),
+    fastnb.CategoricalNB(min_categories=30),
+    TextNB(min_df=9),
+    TextNB("bernoulli", select=2),
+    TextNB("complement", weighting="log-l2"),
+    MixedNB({"note": "text", "n": "kernel"}, class_alpha=1),
+    MixedNB({"note": "text", "n": "bins"}, pairs=[("n", "kind")]),
+]
+each_model = pytest.mark.parametrize("inner", MODELS, ids=repr)
+
+
+def rows(inner, n=240):
+    rng = np.random.default_rng(0)
+    Y = rng.random((n, 3)) < [0.5, 0.3, 0.1]
+    X = rng.poisson(0.4 + Y @ rng.uniform(0, 2, (3, 6)))
+    texts = np.array(
+        [" ".join(np.repeat(list("uvwxyz"), row)) + f" id{row[0]}" for row in X], object
+    )
+    if isinstance(inner, MixedNB):
+        X = pd.DataFrame(
+            {"x": X[:, 0] / 3, "n": X[:, 1], "kind": X[:, 2].astype(str), "note": texts}
+        )
+    return texts if isinstance(inner, TextNB) else X, Y
+
+
+def lists(Y):
+    return [NAMES[row].tolist() for row in Y]
+
+
+@each_model
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_each_label_gets_the_answer_of_its_own_model(inner, is_weighted):
+    X, Y = rows(inner)
+    weights = np.linspace(0.5, 2, len(Y)) if is_weighted else None
+    model = MultiLabel(inner).fit(X, lists(Y), weights)
+    expected = np.array([clone(inner).fit(X, y, weights).predict_proba(X)[:, 1] for y in Y.T]).T
+    assert_allclose(model.predict_proba(X), expected, 1e-7)
+    assert_allclose(model.for_label("b").predict_proba(X)[:, 1], expected[:, 1], 1e-7)
+    assert model.predict(X) == lists(model.predict_proba(X) > 0.5)
+    assert [list(whys) for whys in model.explain(X[:9])] == model.predict(X[:9])
+    assert list(model.top_features()) == model.classes_.tolist() == ["a", "b", "c"]
+
+
+@each_model
+def test_it_streams_merges_forgets_decays_and_saves(inner):
+    X, Y = rows(inner)
+    Y[:40, 2], Y[:5] = False, False
+    y, streamed, merged = lists(Y), MultiLabel(inner), MultiLabel(inner)
+    for part in (np.s_[:5], np.s_[5:5], np.s_[5:40], np.s_[40:]):
+        streamed.partial_fit(X[part], y[part])
+        merged.merge(MultiLabel(inner).partial_fit(X[part], y[part]))
+    streamed.save(file := io.BytesIO())
+    whole, loaded = MultiLabel(inner).fit(X, y), fastnb.load(io.BytesIO(file.getvalue()))
+    for same in (streamed, merged, loaded, pickle.loads(pickle.dumps(streamed))):
+        assert_allclose(same.predict_proba(X), whole.predict_proba(X), 1e-7)
+    expected = MultiLabel(inner).fit(X[:150], y[:150]).predict_proba(X)
+    assert_allclose(loaded.forget(X[150:], y[150:]).predict_proba(X), expected, 1e-6)
+    assert streamed.forget(X[40:], y[40:]).classes_.tolist() == ["a", "b"]
+    expected = MultiLabel(inner).fit(X, y, np.full(len(y), 0.5)).predict_proba(X)
+    assert_allclose(merged.decay(0.5).predict_proba(X), expected, 1e-7)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse.csr_array, pd.DataFrame])
+def test_a_matrix_is_answered_with_a_matrix(form):
+    X, Y = rows(None)
+    Y = np.column_stack([Y, np.zeros(len(Y)), np.ones(len(Y))]).astype(int)
+    model = MultiLabel(MultinomialNB()).fit(X, form(Y))
+    found = model.predict(X)
+    assert sparse.issparse(found) == (form is sparse.csr_array)
+    found = sparse.csr_array(found).toarray()
+    assert lists(found[:, :3] > 0) == MultiLabel(MultinomialNB()).fit(
+        X, lists(Y[:, :3] > 0)
+    ).predict(X)
+    assert_array_equal(found[:, 3:], Y[:, 3:])
+    assert model.predict(X[:0]).shape == (0, 5)
+    assert model.score(X, form(Y)) == metrics.accuracy_score(Y, found)
+
+
+def test_the_report_agrees_with_scikit_learn():
+    X, Y = rows(None)
+    model, weights = MultiLabel(MultinomialNB(costs={"c": 4})), np.linspace(0, 2, len(Y))
+    report = fastnb.evaluate(model.fit(X, lists(Y)), X, lists(Y), weights)
+    given = model.predict_proba(X) * [1, 1, 4] > 1 - model.predict_proba(X)
+    assert_array_equal(report.predicted, given)
+    for name, average in (("micro_f1", "micro"), ("macro_f1", "macro"), ("f1", None)):
+        assert_allclose(
+            getattr(report, name),
+            metrics.f1_score(Y, given, average=average, sample_weight=weights),
+        )
+    assert report.hamming_loss == pytest.approx(
+        metrics.hamming_loss(Y, given, sample_weight=weights)
+    )
+    assert report.accuracy == pytest.approx(model.score(X, lists(Y), weights))
+    folds = np.arange(len(Y)) % 3
+    report = fastnb.cross_validate(model, X, lists(Y), folds)
+    assert lists(report.predicted[folds == 0]) == model.fit(
+        X[folds > 0], lists(Y[folds > 0])
+    ).predict(X[folds == 0])
+    assert "Micro F1" in repr(report)
+    with pytest.warns(UserWarning, match="never saw the labels"):
+        assert fastnb.evaluate(model, X[:1], [["new"]]).recall[-1] == 0
+
+
+@pytest.mark.parametrize("inner", [MultinomialNB(), TextNB(), MixedNB({"note": "text"})], ids=repr)
+@pytest.mark.parametrize("scoring", ["accuracy", "macro_f1"])
+def test_tuning_sets_a_threshold_that_helps(inner, scoring):
+    X, Y = rows(inner, 500)
+    tuned = fastnb.tune(MultiLabel(inner), X, lists(Y), folds=3, scoring=scoring)
+    name = scoring.replace("accuracy", "micro_f1")
+    before, after = (
+        getattr(fastnb.cross_validate(m, X, lists(Y), 3), name) for m in (MultiLabel(inner), tuned)
+    )
+    assert after == pytest.approx(tuned.tuning_[0][name], abs=0.003)
+    assert after >= before
+
+
+def test_a_change_to_the_inner_model_is_noticed():
+    X, Y = rows(None)
+    model = MultiLabel(MultinomialNB()).fit(X, Y)
+    model.predict(X)
+    expected = MultiLabel(MultinomialNB(alpha=50)).fit(X, Y).predict_proba(X)
+    assert_allclose(model.set_params(model__alpha=50).predict_proba(X), expected)
+    assert clone(model).model.alpha == 50
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (["a", "b"], "a list of labels for each row"),
+        ([["a"]], "inconsistent numbers"),
+        ([[1], [2, 3]], "strings.*numbers"),
+        ([["a"], [None]], "missing label"),
+        (np.eye(2), "can't be mixed"),
+        (np.array([[0, 2], [1, 0]]), "has 2 at row 0, column 1"),
+    ],
+)
+def test_a_bad_batch_changes_nothing(y, message):
+    model = MultiLabel(BernoulliNB()).fit([[1, 0], [0, 1], [1, 1]], [["a"], [], ["a", "a", "b"]])
+    before = model.predict_proba([[1, 0]])
+    with pytest.raises(ValueError, match=message):
+        model.partial_fit([[1, 0], [0, 1]], y)
+    with pytest.raises(ValueError, match="never learnt"):
+        model.forget([[0, 1]], [["z"]])
+    assert_array_equal(model.predict_proba([[1, 0]]), before)
+    assert model.class_count_.tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("inner", "message"),
+    [
+        (None, "one of fastnb's"),
+        (BernoulliNB(min_probability=0.6), "Use costs"),
+        (BernoulliNB(costs={"z": 2}), "'z'"),
+    ],
+)
+def test_a_model_that_does_not_suit(inner, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        MultiLabel(inner).fit([[1], [0]], [["a"], []])
