@@ -1,6 +1,7 @@
 """Checks of constructor arguments. Each returns the value in the form that the engine takes."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Sized
 from decimal import Decimal
 from enum import Enum
@@ -30,13 +31,16 @@ def refuse(owner: object, name: str, wanted: str) -> NoReturn:
 
 
 def plain(value: Any) -> Any:
-    """A single value as Python's own, whether it came from an enum, NumPy or Arrow."""
+    """A single value as Python's own, whether it came from an enum, NumPy, Arrow or `re`."""
     if isinstance(value, Enum):
         return plain(value.value)
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, np.generic | np.ndarray) and not value.ndim:
         return value.item()
+    if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+        flags = "".join(letter for letter in "aimsx" if value.flags & re.RegexFlag[letter.upper()])
+        return f"(?{flags})" * bool(flags) + value.pattern
     if isinstance(value, Decimal):
         return float(value)
     return plain(value.as_py()) if hasattr(value, "as_py") else value

@@ -79,10 +79,13 @@ def train(
     resume: Annotated[
         str | None, Option(metavar="MODEL", help="Go on from a model, with its columns.")
     ] = None,
+    decay: Annotated[
+        float | None, Option(metavar="F", help="First scale the resumed model's rows by this.")
+    ] = None,
 ) -> None:
     """Learn a model from labelled rows, a batch at a time."""
     recipe = _work("recipe").Recipe(kinds, parameters, text_options, decisions)
-    _work("training").train(data, output, reading, recipe, resume, goals)
+    _work("training").train(data, output, reading, recipe, resume, decay, goals)
 
 
 @app.command(
@@ -183,3 +186,16 @@ def merge(
 ) -> None:
     """Join models into the one that all their rows give. It has the first one's parameters."""
     _work("model_files").merge(models, output)
+
+
+@app.command(
+    cls=Command, epilog="Example: fastnb prune spam.fastnb --max-terms 50000 -o small.fastnb"
+)
+def prune(
+    model: Model,
+    output: NewModel,
+    min_weight: Annotated[float | None, Option(metavar="X", help="Remove lighter terms.")] = None,
+    max_terms: Annotated[int | None, Option(metavar="N", help="Keep the heaviest terms.")] = None,
+) -> None:
+    """Remove terms for good: by default, those that the model doesn't score with."""
+    _work("model_files").prune(model, output, min_weight, max_terms)

@@ -90,6 +90,14 @@ class TextOptions:
         float | None, _text("The fewest documents of a term, or their share.", "X")
     ] = None
     max_features: Annotated[int | None, _text("Keep the commonest terms.", "N")] = None
+    tokenizer: Annotated[str | None, _text("A regular expression for tokens.", "PATTERN")] = None
+    symbols: Annotated[bool | None, _text("Emoji and symbols are tokens.", None, "--symbols")] = (
+        None
+    )
+    normalize: Annotated[
+        str | None, _text("nfc (default), or nfkc for styled letters.", "FORM")
+    ] = None
+    max_terms: Annotated[int | None, _text("Bound the vocabulary while learning.", "N")] = None
     select: Annotated[int | None, _text("Keep each class's most informative terms.", "N")] = None
 
 

@@ -80,3 +80,13 @@ def merge(paths: list[str], output: str) -> None:
         with messages.about(path):
             model.merge(other)
     save(model, output)
+
+
+def prune(path: str, output: str, min_weight: float | None, max_terms: int | None) -> None:
+    require_writable(output, ())
+    model = load(path)
+    with messages.about(path):
+        if not hasattr(model, "prune"):
+            raise ValueError(f"a {type(model).__name__} has no terms that can be pruned.")
+        model.prune(min_weight, max_terms)
+    save(model, output)

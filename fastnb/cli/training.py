@@ -19,6 +19,7 @@ def train(
     reading: Reading,
     recipe: Recipe,
     resume: str | None,
+    decay: float | None,
     goals: Goals,
 ) -> None:
     model_files.require_writable(output, paths)
@@ -26,6 +27,10 @@ def train(
     if resume is not None and trainer.flag:
         raise ValueError(f"{trainer.flag} starts afresh, so --resume can't go with it.")
     start = None if resume is None else recipe.apply_to(model_files.load(resume))
+    if decay is not None:
+        if start is None:
+            raise ValueError("--decay scales a model's earlier rows, so it needs --resume.")
+        start.decay(decay)
     model_files.save(trained(LabelledFiles(reading, recipe, start), paths, trainer), output)
 
 

@@ -35,7 +35,8 @@ def cross_validate(
 
 def split(model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any) -> Folds:
     internals.kind_of(model)
-    way = RefittedFolds if internals.overridden(model, *OVERRIDABLE) else CountedFolds
+    refits = internals.overridden(model, *OVERRIDABLE) or internals.is_bounded(model)
+    way = RefittedFolds if refits else CountedFolds
     return way(model, X, y, folds, seed, sample_weight)
 
 

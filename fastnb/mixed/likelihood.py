@@ -10,7 +10,8 @@ from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.runtime.warn import a_few
 from fastnb.engine.statistics.contrast import Contrast
-from fastnb.engine.statistics.likelihood import Change, Likelihood
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.likelihood import Change, Likelihood, Pruning
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.weights.encoder import Names
@@ -120,6 +121,15 @@ class MixedLikelihood(Likelihood):
         columns = {key: own.of_classes(kept, class_weights) for key, own in self.columns.items()}
         pairs = {pair: counts.arranged(kept, 1.0) for pair, counts in self.pairs.items()}
         return type(self)(self.layout, columns, pairs)
+
+    def bound(self, settings: MixedSettings, journal: Journal) -> None:
+        if settings.own_text:
+            self._each(settings, lambda _, column, own: column.bound(own, journal))
+
+    def prune(self, settings: MixedSettings, pruning: Pruning, journal: Journal) -> None:
+        if "text" not in self.layout.kinds.values():
+            raise ValueError("The model has no column of text to prune.")
+        self._each(settings, lambda _, column, own: column.prune(own, pruning, journal))
 
     def require_counted_by(self, settings: MixedSettings) -> None:
         if settings.pairs or self.pairs:

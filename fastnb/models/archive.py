@@ -37,7 +37,10 @@ def version_of(record: Record) -> int:
     """The oldest format that can hold it, so that earlier releases open all that they can."""
     return (
         2
-        if any(name.endswith("/places") or name.startswith("labels/") for name in record.arrays)
+        if any(
+            name.endswith(("/places", "/credits")) or name.startswith("labels/")
+            for name in record.arrays
+        )
         else 1
     )
 

@@ -63,6 +63,10 @@ class NaiveBayes(Classifier, ABC):
     def _prior(self) -> Prior:
         """The checked parameters of the class probabilities."""
 
+    def _is_bounded(self) -> bool:
+        """Whether learning may drop statistics, so that the order of the rows matters."""
+        return False
+
     def _rows(self, X: Any) -> Any:
         """X, read once for many uses."""
         return as_matrix(X)
@@ -88,6 +92,7 @@ class NaiveBayes(Classifier, ABC):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone."""
         statistics, settings = self._count(X, y, sample_weight, None)
+        statistics.likelihood.bound(settings.likelihood, Journal())
         settings.check_whole(statistics)
         state = State(statistics, settings)
         state.check_classes(settings)
@@ -163,6 +168,7 @@ class NaiveBayes(Classifier, ABC):
         if state is None:
             if declared is not None:
                 more.declare(declared, Journal())
+            more.likelihood.bound(settings.likelihood, Journal())
             (first := State(more, settings)).check_stream(settings)
             first.warn_of_doubts(settings)
             state = vars(self).setdefault("_state", first)

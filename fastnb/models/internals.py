@@ -103,13 +103,18 @@ def way_of_counting(model: NaiveBayes) -> Any:
         ways = {key: way_of_counting(k) if isinstance(k, TextNB) else k for key, k in kinds}
         return ways, model._pairs()
     if isinstance(model, TextNB):
-        return settings_of(model).likelihood.counting, model.stem, model.lemmatize
+        return settings_of(model).likelihood.counting, model.stem, model.lemmatize, model.tokenizer
     return [parameters.given(model, name) for name in model._counting_parameters]
 
 
 def forgets_exactly(model: NaiveBayes) -> bool:
     """Whether subtracting rows leaves no trace of them."""
     return model._forgets_exactly
+
+
+def is_bounded(model: NaiveBayes) -> bool:
+    """Whether learning may drop statistics, so that they don't add up."""
+    return model._is_bounded()
 
 
 def counts_a_matrix(model: NaiveBayes) -> bool:

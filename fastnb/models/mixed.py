@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
@@ -126,6 +126,9 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             column, text._likelihood_settings(1), own_text, frozenset(named), *terms
         )
 
+    def _is_bounded(self) -> bool:
+        return any(getattr(kind, "max_terms", None) for kind in self._named_kinds().values())
+
     def _pairs(self) -> tuple[Pair, ...]:
         given = () if self.pairs is None else self.pairs
         pairs = list(map(_as_pair, given)) if isinstance(given, Collection) else [None]
@@ -201,6 +204,15 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             layout.factors(settings.likelihood.column_weights)
         counted = MixedLikelihood.count(table, layout, labels, settings.likelihood)
         return Statistics(labels.classes, labels.class_weights, counted, header), settings
+
+    def prune(self, min_weight: float | None = None, max_terms: int | None = None) -> Self:
+        """Remove text columns' terms for good: those under `min_weight`, or past the heaviest.
+
+        With no argument, those that `min_df`, `max_features` and `select` leave out.
+        """
+        state = self._fitted_state()
+        state.prune(self._settings(state), min_weight, max_terms)
+        return self
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
         """For each column of categories or text, the share of X's that training never met."""

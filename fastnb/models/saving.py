@@ -14,6 +14,7 @@ from fastnb.models import archive
 from fastnb.models.footprint import least_file_size, memory_of
 from fastnb.models.state import State
 from fastnb.parameters import plain
+from fastnb.text.options import NEWER_OPTIONS
 
 MAKERS: dict[str, Any] = {
     "tuple": tuple,
@@ -22,7 +23,16 @@ MAKERS: dict[str, Any] = {
     "dict": dict,
     "array": np.array,
 }
-NEWER_PARAMETERS = {"costs", "min_probability", "fallback", "column_weights", "pairs", "select"}
+NEWER_PARAMETERS = {
+    "costs",
+    "min_probability",
+    "fallback",
+    "column_weights",
+    "pairs",
+    "select",
+    "max_terms",
+    *NEWER_OPTIONS,
+}
 KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 

@@ -12,8 +12,10 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.likelihood import Pruning
 from fastnb.engine.statistics.record import Record
 from fastnb.models.settings import Settings
+from fastnb.parameters import is_integer, is_number, plain
 
 T = TypeVar("T")
 
@@ -49,6 +51,7 @@ class State:
             if declared is not None:
                 statistics.declare(declared, journal)
             statistics.add(more, 1, journal)
+            statistics.likelihood.bound(settings.likelihood, journal)
             self.check_stream(settings)
             self.warn_of_doubts(settings, has_new_labels=len(statistics.classes) > n_classes)
 
@@ -83,6 +86,19 @@ class State:
         self.update(drop)
         self.excused.update(settings.named_labels())
         self._told.update(("absent", label) for label in labels.tolist())
+
+    def prune(self, settings: Settings, min_weight: Any, max_terms: Any) -> None:
+        min_weight, max_terms = plain(min_weight), plain(max_terms)
+        if min_weight is not None and not (is_number(min_weight) and 0 <= min_weight < 1e38):
+            raise ValueError(f"min_weight must be None or a number, 0 or more, not {min_weight!r}.")
+        if max_terms is not None and not (is_integer(max_terms) and max_terms > 0):
+            raise ValueError(f"max_terms must be None or an integer, 1 or more, not {max_terms!r}.")
+
+        def prune(statistics: Statistics, journal: Journal) -> None:
+            pruning = Pruning(min_weight, max_terms, statistics.class_weights)
+            statistics.likelihood.prune(settings.likelihood, pruning, journal)
+
+        self.update(prune)
 
     def decay(self, factor: float) -> None:
         self.update(lambda old, journal: journal.set(self, statistics=old.copy(factor)))

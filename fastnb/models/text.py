@@ -1,6 +1,6 @@
 """The model of raw strings."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliSettings
@@ -19,14 +19,24 @@ from fastnb.models.state import State
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, chunks, whole
 from fastnb.text.likelihood import TextLikelihood, TextSettings
-from fastnb.text.options import Reducer, check_options, check_selection
+from fastnb.text.options import (
+    NewerOptions,
+    Reducer,
+    Tokenizer,
+    check_max_terms,
+    check_options,
+    check_selection,
+    stemmer_version,
+)
 
 KINDS = ("multinomial", "complement", "bernoulli")
 WEIGHTINGS = {"count": Weighting.COUNT, "binary": Weighting.BINARY, "log-l2": Weighting.LOG_L2}
 
 
-class TextNB(DiscreteNaiveBayes, public=True):
+class TextNB(NewerOptions, DiscreteNaiveBayes, public=True):
     """Naive Bayes on strings: it tokenizes, counts and classifies. Null is an empty document.
+
+    A document may also be a list of tokens or {token: count}, which is taken as it is.
 
     Parameters
     ----------
@@ -39,7 +49,7 @@ class TextNB(DiscreteNaiveBayes, public=True):
     unseen : "smooth", "ignore" or "error", default "smooth"
         A word that training never met is scored as a count of zero, skipped or refused.
     lowercase, strip_accents, stop_words, stem, lemmatize, analyzer, ngram_range, min_length, \
-min_df, max_features
+min_df, max_features, tokenizer, symbols, normalize, max_terms
         As in `fastnb.text.Vectorizer`.
     select : int, optional
         Score with only each class's so many most informative terms, by chi-squared.
@@ -78,6 +88,10 @@ min_df, max_features
         max_features: int | None = None,
         n_jobs: int | None = None,
         temperature: float = 1.0,
+        tokenizer: Tokenizer = None,
+        symbols: bool = False,
+        normalize: str = "nfc",
+        max_terms: int | None = None,
         select: int | None = None,
         class_prior: Any = None,
         costs: Any = None,
@@ -90,6 +104,8 @@ min_df, max_features
         self.ngram_range, self.min_length = ngram_range, min_length
         self.min_df, self.max_features = min_df, max_features
         self.n_jobs, self.temperature = n_jobs, temperature
+        self.tokenizer, self.symbols, self.normalize = tokenizer, symbols, normalize
+        self.max_terms = max_terms
         self.select, self.class_prior = select, class_prior
         self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
@@ -110,7 +126,12 @@ min_df, max_features
             check_selection(self),
             parameters.choice(self, "unseen", parameters.UNSEEN),
             scoring,
+            check_max_terms(self),
+            stemmer_version(options),
         )
+
+    def _is_bounded(self) -> bool:
+        return self.max_terms is not None
 
     def _prior(self) -> Prior:
         is_added = parameters.given(self, "kind") != "complement"
@@ -125,7 +146,7 @@ min_df, max_features
         settings = self._settings(state)
         rows = checks.LabelStream(type(self).__name__, y, sample_weight)
         total = None
-        for documents in chunks(X):
+        for documents in chunks(X, self._is_bounded()):
             labels = rows.take(documents.size)
             # Only a batch that is all of an update may be a list of cells.
             is_increment = total is not None or (state is not None and rows.is_spent())
@@ -135,9 +156,20 @@ min_df, max_features
                 total = more
             else:
                 total.add(more, 1, Journal())
+            if state is None:
+                total.likelihood.bound(settings.likelihood, Journal())
         rows.require_spent()
         assert total is not None
         return total, settings
+
+    def prune(self, min_weight: float | None = None, max_terms: int | None = None) -> Self:
+        """Remove terms for good: those lighter than `min_weight`, or past the heaviest.
+
+        With no argument, those that `min_df`, `max_features` and `select` leave out.
+        """
+        state = self._fitted_state()
+        state.prune(self._settings(state), min_weight, max_terms)
+        return self
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
         """{"text": the share of X's terms that training never met}."""

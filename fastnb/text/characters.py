@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array
-from fastnb.kernels.text.scan import Role
+from fastnb.kernels.text.scan import Role, Symbols
 
 # How the names of letters begin in scripts that are written without spaces.
 UNSPACED = (
@@ -30,6 +30,12 @@ CODE_POINTS = {
     4: 0x110000,
 }  # by the bytes a string's characters take
 LONG_WORD = 256
+JOINER = "\u200d"
+PICTURES, TONES = (
+    range(0x1F000, 0x1FB00),
+    range(0x1F3FB, 0x1F400),
+)  # the first has room for new ones
+FLAG_LETTERS, TAGS = range(0x1F1E6, 0x1F200), range(0xE0020, 0xE0080)
 
 
 def is_format(character: str) -> bool:
@@ -41,9 +47,27 @@ def without_formats(word: str) -> str:
     return word if word.isprintable() else "".join(itertools.filterfalse(is_format, word))
 
 
-def role(character: str, keeps_symbols: bool) -> Role:
+def is_symbol(character: str) -> bool:
     category = unicodedata.category(character)
-    if keeps_symbols:
+    return category[0] in "PS" or (category == "Cn" and ord(character) in PICTURES)
+
+
+def without_stray_formats(word: str) -> str:
+    """As `without_formats`, but an emoji keeps the joiners and the tags that are part of it."""
+    if word.isprintable() or word[0].isascii() or not is_symbol(word[0]):
+        return without_formats(word)
+    kept = (c for c in word if c == JOINER or ord(c) in TAGS or not is_format(c))
+    return "".join(kept).rstrip(JOINER)
+
+
+def role(character: str, symbols: Symbols) -> Role:
+    category, point = unicodedata.category(character), ord(character)
+    if symbols == Symbols.APART and character == JOINER:
+        return Role.JOINER
+    if symbols == Symbols.APART and is_symbol(character):
+        emoji = Role.TONE if point in TONES else Role.FLAG if point in FLAG_LETTERS else Role.SYMBOL
+        return Role.LONER if character.isascii() else emoji
+    if symbols == Symbols.IN_WORDS:
         is_gap = character.isspace() or category in ("Cc", "Cs")
         return Role.SEPARATOR if is_gap else Role.LETTER
     if category[0] == "M" or is_format(character):
@@ -54,14 +78,32 @@ def role(character: str, keeps_symbols: bool) -> Role:
 
 
 @functools.cache
-def roles(widest: int, keeps_symbols: bool) -> Array:
+def roles(widest: int, symbols: Symbols) -> Array:
     """The role of every character that fits in `widest` bytes."""
-    table = np.full(CODE_POINTS[widest], role("\U000e0fff", keeps_symbols), np.uint8)
+    table = np.full(CODE_POINTS[widest], role("\U000e0fff", symbols), np.uint8)
     # The other planes are unassigned or private, like the character above.
     assigned = itertools.chain(range(0x40000), range(0xE0000, 0xE1000))
     points = list(itertools.takewhile(lambda point: point < len(table), assigned))
-    table[points] = [role(chr(point), keeps_symbols) for point in points]
+    table[points] = [role(chr(point), symbols) for point in points]
     return table
+
+
+@functools.cache
+def compatible_forms() -> tuple[dict[int, str], Array]:
+    """What NFKC does beyond NFC, as a table for `str.translate`, and whether each point is in it.
+
+    A character at a time, it takes linear time on any text, which `normalize` doesn't.
+    """
+    forms = {
+        point: form
+        for point in range(0x80, 0x20000)
+        if unicodedata.decomposition(character := chr(point))
+        and (form := unicodedata.normalize("NFKC", character))
+        != unicodedata.normalize("NFC", character)
+    }
+    is_listed = np.zeros(CODE_POINTS[4], np.uint8)
+    is_listed[list(forms)] = 1
+    return forms, is_listed
 
 
 def normal_form(word: str, lowercase: bool, strip_accents: bool) -> str:

@@ -48,12 +48,12 @@ def whole(X: Any) -> Corpus:
     return corpus
 
 
-def chunks(X: Any) -> Iterator[Corpus]:
+def chunks(X: Any, are_small: bool = False) -> Iterator[Corpus]:
     if isinstance(X, Corpus):
         yield X
         return
     items, row = _items(X), 0
-    size = CHUNK_CHARACTERS if isinstance(X, Sized) else STREAM_CHARACTERS
+    size = CHUNK_CHARACTERS if isinstance(X, Sized) and not are_small else STREAM_CHARACTERS
     while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
         documents.first_row = row
         yield documents
@@ -91,7 +91,15 @@ def _only_column(X: Any) -> Any:
     return X.iloc[:, 0] if hasattr(X, "iloc") else np.asarray(X)[:, 0]
 
 
-def _as_text(item: Any, row: int) -> str:
+def is_tokens(item: Any) -> bool:
+    return isinstance(item, list | tuple | set | frozenset | Mapping) or (
+        isinstance(item, np.ndarray) and item.ndim == 1
+    )
+
+
+def _as_text(item: Any, row: int) -> Any:
+    if is_tokens(item):
+        return sorted(item, key=str) if isinstance(item, set | frozenset) else item
     if isinstance(item, str):
         raise ValueError(
             f"The document at row {row} has {len(item):,} characters; "
@@ -105,5 +113,6 @@ def _as_text(item: Any, row: int) -> str:
         return ""
     advice = " Decode it first." if isinstance(item, bytes | bytearray) else ""
     raise NotTextError(
-        f"A document must be a string, and row {row} is of type {type(item).__name__}.{advice}"
+        f"A document must be a string, a list of tokens or {{token: count}}, and row {row} "
+        f"is of type {type(item).__name__}.{advice}"
     )

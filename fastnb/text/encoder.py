@@ -12,7 +12,8 @@ from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.text.bag import Weighting
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.text.analyzer import Analysis, Analyzer
+from fastnb.text.analysis import Analysis
+from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
 from fastnb.text.passage import Passage

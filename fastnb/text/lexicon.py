@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt
@@ -19,10 +19,14 @@ class Lexicon:
 
     A term in no document is unused: it was forgotten, or came in a batch that was refused. It keeps
     its number, but is no part of the model. `frequencies` may have spare rows.
+
+    `bar` is None until terms have been pruned. Then it is the credit of the terms past `credits`.
     """
 
     def __init__(self, terms: Vocabulary, frequencies: Array, n_documents: int) -> None:
         self.terms, self.frequencies, self.n_documents = terms, frequencies, n_documents
+        self.bar: float | None = None
+        self.credits = np.zeros(0)
         self.n_used = int(np.count_nonzero(frequencies[:, DOCUMENTS]))
 
     def used(self) -> Codes:
@@ -42,7 +46,9 @@ class Lexicon:
             grown[: len(self.frequencies)] = self.frequencies
             journal.set(self, frequencies=grown)
         before = self.frequencies.take(own, axis=0)
-        if sign < 0 and not before[:, DOCUMENTS].all():
+        if other.bar is not None and self.bar is None and sign > 0:
+            journal.set(self, bar=0.0)
+        if sign < 0 and self.bar is None and not before[:, DOCUMENTS].all():
             (word,) = other.terms.words(theirs[[before[:, DOCUMENTS].argmin()]])
             raise NotLearnt(f"the model has no word {word[:80]!r}")
         self.set_frequencies(own, before + sign * other.frequencies.take(theirs, axis=0), journal)
@@ -59,28 +65,61 @@ class Lexicon:
         gained = np.count_nonzero(after[:, DOCUMENTS]) - np.count_nonzero(before[:, DOCUMENTS])
         journal.set(self, n_used=self.n_used + int(gained))
 
-    def copy(self) -> Self:
-        return self.only(np.arange(1, min(len(self.terms), len(self.frequencies)), dtype=np.int32))
+    def copy(self, factor: float = 1.0) -> Self:
+        copy = self.only(np.arange(1, min(len(self.terms), len(self.frequencies)), dtype=np.int32))
+        copy.bar, copy.credits = copy.bar and copy.bar * factor, copy.credits * factor
+        return copy
 
     def only(self, terms: Codes) -> Self:
         """A copy in which these terms are numbered from 1."""
         vocabulary, frequencies = Vocabulary(), np.zeros((len(terms) + 1, 2), np.int64)
         vocabulary.number_from(self.terms, terms, True)
         frequencies[1:] = self.frequencies.take(terms, axis=0)
-        return type(self)(vocabulary, frequencies, self.n_documents)
+        copy = type(self)(vocabulary, frequencies, self.n_documents)
+        if self.bar is not None:
+            copy.bar, copy.credits = self.bar, np.append(0, self._credits_of(terms))
+        return copy
+
+    def _credits_of(self, terms: Codes) -> Floats:
+        return np.append(self.credits, self.bar or 0.0).take(terms, mode="clip")
+
+    def heaviest(self, terms: Codes, weights: Array, most: int | None) -> Codes:
+        """Of sorted terms and their weights. Of equally heavy ones, the first in the alphabet."""
+        if most is None or len(terms) <= most:
+            return terms
+        bar = np.partition(weights, -most)[-most] if most else np.inf
+        above, tied = terms[weights > bar], terms[weights == bar]
+        self.terms.sort(tied)
+        return np.sort(np.concatenate([above, tied[: most - len(above)]]))
+
+    def pruned(self, terms: Codes, bar: float = 0.0) -> Self:
+        """As `only`, of a lexicon that from now on may lack a word that it has learnt."""
+        copy = self.only(terms)
+        if copy.bar is None:
+            copy.credits = np.zeros(len(terms) + 1)
+        copy.bar = max(bar, copy.bar or 0.0)
+        return copy
+
+    def within(self, most: int, weights: Array) -> tuple[Codes, float]:
+        """The terms to keep of over `most`, and the new bar. `weights` are those of all the terms.
+
+        After the first time, an eighth is left free, so that the next time is some batches off.
+        Another eighth is for the terms that are rising. As in Space-Saving (Metwally and others,
+        2005), those are credited with the most that they can have lost before they last entered.
+        """
+        used, share = self.used(), 0 if self.bar is None else most // 8
+        kept = self.heaviest(used, weights[used], most - 2 * share)
+        rest = np.setdiff1d(used, kept, assume_unique=True)
+        hopes = weights[rest] + self._credits_of(rest)
+        rising = self.heaviest(rest, hopes, share)
+        hopes[rest.searchsorted(rising)] = 0
+        return np.sort(np.append(kept, rising)), float(hopes.max())
 
     def select(self, selection: Selection, by: int = OCCURRENCES) -> Codes:
         """The terms that become features. Of equally frequent ones, the first in the alphabet."""
         least = selection.min_df * (self.n_documents if selection.min_df < 1 else 1)
         kept = np.flatnonzero(self.frequencies[:, DOCUMENTS] >= max(1, least)).astype(np.int32)
-        most = selection.max_features
-        if most is not None and len(kept) > most:
-            frequencies = self.frequencies[kept, by]
-            bar = np.partition(frequencies, -most)[-most]
-            above, tied = kept[frequencies > bar], kept[frequencies == bar]
-            self.terms.sort(tied)
-            kept = np.sort(np.concatenate([above, tied[: most - len(above)]]))
-        return kept
+        return self.heaviest(kept, self.frequencies[kept, by], selection.max_features)
 
     def require_terms(self, selection: Selection) -> None:
         if not self.n_used:
@@ -100,6 +139,8 @@ class Lexicon:
             frequencies=self.frequencies.copy(),
             n_documents=self.n_documents,
         )
+        if self.bar is not None:
+            record.put(credits=np.append(self.credits, self.bar))
 
     @classmethod
     def read(cls, record: Record) -> Self:
@@ -113,7 +154,11 @@ class Lexicon:
         record.require((numbers == np.arange(len(numbers))).all(), "text", "repeats a word")
         frequencies = record.indices("frequencies", 1 << 62, len(terms), 2).astype(np.int64)
         record.require(not frequencies[0].any(), "frequencies", "count the empty word")
-        return cls(terms, frequencies, record.size("n_documents", 1 << 62))
+        lexicon = cls(terms, frequencies, record.size("n_documents", 1 << 62))
+        if record.has_array("credits"):
+            credits = record.floats("credits", len(terms) + 1)
+            lexicon.credits, lexicon.bar = credits[:-1], float(credits[-1])
+        return lexicon
 
 
 def _is_utf8(text: bytes, bounds: Array) -> bool:

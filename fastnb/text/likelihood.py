@@ -14,21 +14,23 @@ from fastnb.engine.distributions.multinomial import (
     MultinomialSettings,
 )
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Codes, Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast
-from fastnb.engine.statistics.likelihood import Change, Likelihood
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.likelihood import Change, Likelihood, Pruning
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
+from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.kernels.text.bag import Weighting
-from fastnb.kernels.text.documents import Documents
 from fastnb.text.analyzer import Analyzer
+from fastnb.text.corpus import Corpus
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, name_of
 from fastnb.text.informative import most_informative
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
-from fastnb.text.options import Selection, read_described
+from fastnb.text.options import Selection, read_described, warn_of_stemmers, written_described
 
 
 class TextSettings(NamedTuple):
@@ -38,20 +40,27 @@ class TextSettings(NamedTuple):
     selection: Selection
     unseen: str
     scoring: MultinomialSettings | BernoulliSettings
+    max_terms: int | None
+    stemmer: str | None  # its version
 
 
 class TextLikelihood(Likelihood):
     n_columns = 1
 
     def __init__(
-        self, lexicon: Lexicon, counts: DiscreteLikelihood, counting: dict[str, str]
+        self,
+        lexicon: Lexicon,
+        counts: DiscreteLikelihood,
+        counting: dict[str, str],
+        stemmer: str | None = None,
     ) -> None:
+        self.stemmer = stemmer
         self.lexicon, self.counts, self.counting = lexicon, counts, counting
         self._scoring: MultinomialSettings | BernoulliSettings | None = None  # the last used
 
     @classmethod
     def count(
-        cls, documents: Documents, labels: Labels, settings: TextSettings, is_increment: bool
+        cls, documents: Corpus, labels: Labels, settings: TextSettings, is_increment: bool
     ) -> Self:
         analysis, scoring = settings.analyzer.analyze(documents), settings.scoring
         rows, frequencies = analysis.count(settings.weighting)
@@ -61,7 +70,12 @@ class TextLikelihood(Likelihood):
         if labels.weights is not None and not labels.weights.all():  # such a row brings no word
             n_documents = int(np.count_nonzero(labels.weights))
             frequencies = analysis.frequencies_in(labels.weights > 0)
-        return cls(Lexicon(analysis.terms, frequencies, n_documents), counts, settings.counting)
+        return cls(
+            Lexicon(analysis.terms, frequencies, n_documents),
+            counts,
+            settings.counting,
+            settings.stemmer,
+        )
 
     def check_whole(self, settings: TextSettings) -> None:
         self.lexicon.require_terms(settings.selection)
@@ -71,6 +85,7 @@ class TextLikelihood(Likelihood):
 
     def require_counted_by(self, settings: TextSettings) -> None:
         self._require_counting(settings.counting)
+        warn_of_stemmers(self.stemmer, settings.stemmer)
 
     def _require_counting(self, counting: dict[str, str]) -> None:
         for name, value in counting.items():
@@ -90,6 +105,8 @@ class TextLikelihood(Likelihood):
             everything = np.arange(self.counts.n_columns)
             journal.set(self, counts=self._counts_of(everything, len(lexicon.frequencies)))
         cells = other.counts.counted.triplets()
+        if change.sign < 0 and lexicon.bar is not None:
+            cells = self._still_held(cells, numbers, change.rows)
         cells = cells._replace(columns=numbers[cells.columns], n_columns=self.counts.n_columns)
         self.counts.add_counts(cells, change)
         if change.sign > 0:
@@ -102,16 +119,48 @@ class TextLikelihood(Likelihood):
             compact = self.compact()
             journal.set(self, lexicon=compact.lexicon, counts=compact.counts)
 
+    def _still_held(self, cells: Triplets, numbers: Codes, rows: Indices) -> Triplets:
+        """No more of each count than pruning has left. `numbers` are its columns' terms here."""
+        own = self.counts.table.selected(numbers, len(numbers)).triplets().by_class()[rows]
+        held = own.minimum(cells._replace(n_columns=len(numbers)).by_class()).tocoo()
+        entries = held.row.astype(np.int32), held.col.astype(np.int32), held.data
+        return Triplets(*entries, held.sum(axis=1), len(numbers))
+
+    def bound(self, settings: TextSettings, journal: Journal) -> None:
+        if settings.max_terms is not None and self.lexicon.n_used > settings.max_terms:
+            self._keep(*self.lexicon.within(settings.max_terms, self._weights()), journal)
+
+    def prune(self, settings: TextSettings, pruning: Pruning, journal: Journal) -> None:
+        if pruning.min_weight is None and pruning.max_terms is None:
+            kept = self.features(settings, pruning.class_weights)
+        else:
+            used, weights = self.lexicon.used(), self._weights()
+            kept = used[weights[used] >= np.float32(pruning.min_weight or 0)]
+            kept = self.lexicon.heaviest(kept, weights[kept], pruning.max_terms)
+        if self.lexicon.n_used and not len(kept):
+            raise ValueError("Pruning would leave no term.")
+        if len(kept) < self.lexicon.n_used:
+            self._keep(kept, 0.0, journal)
+
+    def _weights(self) -> Array:
+        """Of each term. As float32, rounding in the counts breaks no tie."""
+        return self.counts.table.column_totals().clip(max=1e38).astype(np.float32)
+
+    def _keep(self, terms: Codes, bar: float, journal: Journal) -> None:
+        counts = self._counts_of(np.append(UNSEEN, terms), len(terms) + 1)
+        journal.set(self, lexicon=self.lexicon.pruned(terms, bar), counts=counts)
+
     def _counts_of(self, terms: Indices | Codes, n_columns: int) -> DiscreteLikelihood:
         return type(self.counts)(self.counts.table.selected(terms, n_columns), n_columns)
 
     def compact(self) -> Self:
         used = self.lexicon.used()
         counts = self._counts_of(np.append(UNSEEN, used), len(used) + 1)
-        return type(self)(self.lexicon.only(used), counts, self.counting)
+        return type(self)(self.lexicon.only(used), counts, self.counting, self.stemmer)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.lexicon.copy(), self.counts.arranged(sources, factor), self.counting)
+        counts = self.counts.arranged(sources, factor)
+        return type(self)(self.lexicon.copy(factor), counts, self.counting, self.stemmer)
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
         """Frequencies are not kept by class, so each term keeps the share that its counts do."""
@@ -124,6 +173,7 @@ class TextLikelihood(Likelihood):
         frequencies = np.where(shares > 0, np.rint(lexicon.frequencies * shares).clip(1), 0)
         n_documents = round(lexicon.n_documents * class_weights[kept].sum() / class_weights.sum())
         copy.lexicon = Lexicon(lexicon.terms, frequencies.astype(np.int64), n_documents)
+        copy.lexicon.bar, copy.lexicon.credits = lexicon.bar, lexicon.credits
         return copy.compact()
 
     def doubts_after_dropping(self, settings: TextSettings) -> list[str]:
@@ -191,8 +241,11 @@ class TextLikelihood(Likelihood):
         compact.lexicon.write(record.section("lexicon"))
         compact.counts.table.write(record.section("table"))
         record.put(
-            counting=dict(self.counting), is_bernoulli=isinstance(self.counts, BernoulliLikelihood)
+            counting=written_described(self.counting),
+            is_bernoulli=isinstance(self.counts, BernoulliLikelihood),
         )
+        if self.stemmer is not None:
+            record.put(stemmer=[self.stemmer])
 
     @classmethod
     def read(cls, record: Record, n_classes: int, stays_dense: bool = False) -> Self:
@@ -205,7 +258,11 @@ class TextLikelihood(Likelihood):
             BernoulliLikelihood if record.value("is_bernoulli", bool) else MultinomialLikelihood
         )
         counting = record.value("counting", dict)  # empty for a column of categories
-        return cls(lexicon, wrapper(table, table.n_columns), counting and read_described(counting))
+        counts, stemmer = (
+            wrapper(table, table.n_columns),
+            next(iter(record.strings("stemmer") or ()), None),
+        )
+        return cls(lexicon, counts, counting and read_described(counting), stemmer)
 
 
 def _wrapper(settings: TextSettings) -> type[MultinomialLikelihood | BernoulliLikelihood]:

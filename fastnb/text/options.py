@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Mapping, Set
 from typing import Any, NamedTuple
 
 from fastnb import parameters
+from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
-from fastnb.text.characters import normal_form
+from fastnb.text.characters import compatible_forms, normal_form
 from fastnb.text.stop_words import ENGLISH
 
 ANALYZERS = ("word", "char", "char_wb")
@@ -16,6 +17,17 @@ PARTS_OF_SPEECH |= {"adj": "ADJ", "adv": "ADV"}
 LONGEST_NGRAM = 32
 
 Reducer = str | Callable[[str], str] | None
+Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
+NEWER_OPTIONS = ("tokenizer", "symbols", "normalize")  # than format 1
+
+
+class NewerOptions:
+    """For a pickle or a subclass that was written before there were these."""
+
+    tokenizer: Tokenizer = None
+    symbols: bool = False
+    normalize: str = "nfc"
+    max_terms: int | None = None
 
 
 class Options(NamedTuple):
@@ -29,6 +41,9 @@ class Options(NamedTuple):
     analyzer: str = "word"
     ngram_range: tuple[int, int] = (1, 1)
     min_length: int = 1
+    tokenizer: Tokenizer = None
+    symbols: bool = False
+    normalize: str = "nfc"
 
     def described(self) -> dict[str, str]:
         """Each option as text that is the same in every process."""
@@ -50,6 +65,26 @@ class Selection(NamedTuple):
         return self == (1, None, None)
 
 
+def written_described(described: dict[str, str]) -> dict[str, str]:
+    """Without the newer options that do nothing, so that the first release opens the model."""
+    usual = Options().described()
+    return {k: text for k, text in described.items() if k not in NEWER_OPTIONS or text != usual[k]}
+
+
+def stemmer_version(options: Options) -> str | None:
+    return (
+        require("Stemmer", "text", "Stemming").version() if isinstance(options.stem, str) else None
+    )
+
+
+def warn_of_stemmers(learnt_with: str | None, installed: str | None) -> None:
+    if learnt_with and installed and learnt_with != installed:
+        warn(
+            f"The model's words were stemmed by PyStemmer {learnt_with}, and this is {installed}, "
+            "which may stem some differently. Install that version, or fit again."
+        )
+
+
 def read_described(saved: dict[str, Any]) -> dict[str, str]:
     """What `described` gave when a model was saved, as it would give it now."""
     # Format 1 may hold the repr of a NumPy string or an enum, as in np.str_('binary').
@@ -66,16 +101,49 @@ def _describe(value: Any) -> str:
 def check_options(owner: Any) -> Options:
     lowercase = parameters.flag(owner, "lowercase")
     strip_accents = parameters.flag(owner, "strip_accents")
-    return Options(
+    normalize, stop_words = (
+        parameters.choice(owner, "normalize", ("nfc", "nfkc")),
+        _stop_words(owner),
+    )
+    if normalize == "nfkc":
+        stop_words = [word.translate(compatible_forms()[0]) for word in stop_words]
+    options = Options(
         lowercase,
         strip_accents,
-        frozenset(normal_form(word, lowercase, strip_accents) for word in _stop_words(owner)),
+        frozenset(normal_form(word, lowercase, strip_accents) for word in stop_words),
         _reducer(owner, "stem", lambda: require("Stemmer", "text", "Stemming").algorithms()),
         _reducer(owner, "lemmatize", _parts_of_speech),
         parameters.choice(owner, "analyzer", ANALYZERS),
         _ngram_range(owner),
         parameters.positive_integer(owner, "min_length"),
+        _tokenizer(owner),
+        parameters.flag(owner, "symbols"),
+        normalize,
     )
+    if options.symbols and (options.tokenizer is not None or options.analyzer != "word"):
+        raise parameters.InvalidParameterError(
+            "symbols=True is for the built-in words. A tokenizer, or an analyzer of characters, "
+            "decides of symbols itself."
+        )
+    return options
+
+
+def check_max_terms(owner: Any) -> int | None:
+    return None if owner.max_terms is None else parameters.positive_integer(owner, "max_terms")
+
+
+def _tokenizer(owner: Any) -> Tokenizer:
+    value = parameters.given(owner, "tokenizer")
+    if value is None or callable(value):
+        return value
+    wanted = "None, a callable or a regular expression"
+    if not isinstance(value, str) or not value:
+        parameters.refuse(owner, "tokenizer", wanted)
+    try:
+        re.compile(value)
+    except (re.error, OverflowError, RecursionError) as error:
+        parameters.refuse(owner, "tokenizer", f"{wanted} ({error})")
+    return value
 
 
 def check_selection(owner: Any) -> Selection:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ PIECES = re.compile(r"\S+|\s+")
 
 
 class Passage(NamedTuple):
-    text: str
+    text: Any  # a string, or tokens
     column: Names  # its name, if the text is a table's
     analyzer: Analyzer
     vocabulary: Vocabulary
@@ -28,6 +28,13 @@ class Passage(NamedTuple):
         options, by_term = self.analyzer.options, defaultdict[str, float](float)
         by_words = options.analyzer == "word"
         words = self.vocabulary.words(self.terms.astype(np.int32))
+        if not isinstance(self.text, str):
+            values, times = (
+                dict(zip(words, np.nan_to_num(evidence, posinf=1e9), strict=True)),
+                Counter(list(self.text)),
+            )
+            shown = list(self.text)[: SHOWN_CHARACTERS // 5]
+            return [p for t in shown for p in ((t, values.get(t, 0.0) / times[t]), (" ", 0.0))]
         for term, value in zip(words, np.nan_to_num(evidence, posinf=1e9).tolist(), strict=True):
             parts = term.split(" ") if by_words else [term]  # an n-gram's words share alike
             for part in parts:

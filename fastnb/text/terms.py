@@ -9,7 +9,12 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Codes
 from fastnb.extras import require
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.text.characters import normal_forms, without_formats
+from fastnb.text.characters import (
+    compatible_forms,
+    normal_forms,
+    without_formats,
+    without_stray_formats,
+)
 from fastnb.text.options import PARTS_OF_SPEECH, Options
 
 REMEMBERED_WORDS = 1 << 18
@@ -52,7 +57,9 @@ class Terms:
         options = self.options
         lengths = words.ascii_lengths()
         numbers = np.arange(len(lengths), dtype=np.int32)
-        others = numbers[lengths < 0]
+        others = (
+            numbers[lengths < 0] if options.tokenizer is None else numbers[1:]
+        )  # none is folded
         if len(others):
             written = words.words(others)
             forms = self._normal_forms(written)
@@ -78,8 +85,11 @@ class Terms:
 
     def _normal_forms(self, words: Collection[str]) -> list[str]:
         options = self.options
-        if options.analyzer == "word" and not all(map(str.isprintable, words)):
-            words = list(map(without_formats, words))
+        if options.tokenizer is not None:
+            forms = compatible_forms()[0] if options.normalize == "nfkc" else None
+            words = words if forms is None else [word.translate(forms) for word in words]
+        elif options.analyzer == "word" and not all(map(str.isprintable, words)):
+            words = list(map(without_stray_formats if options.symbols else without_formats, words))
         return normal_forms(words, options.lowercase, options.strip_accents)
 
     def _reduce(self, words: list[str]) -> list[str]:

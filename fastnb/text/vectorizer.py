@@ -1,5 +1,6 @@
 """Documents to a sparse matrix of term counts."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,17 +8,27 @@ import scipy
 
 from fastnb import parameters
 from fastnb.engine.inputs.matrices import NoRows, Rows
-from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Estimator
 from fastnb.kernels.text.bag import Weighting
 from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.text.analysis import renumbered
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, chunks
-from fastnb.text.lexicon import Lexicon
-from fastnb.text.options import Reducer, check_options, check_selection
+from fastnb.text.lexicon import OCCURRENCES, Lexicon
+from fastnb.text.options import (
+    NewerOptions,
+    Reducer,
+    Tokenizer,
+    check_max_terms,
+    check_options,
+    check_selection,
+    stemmer_version,
+    warn_of_stemmers,
+)
 from fastnb.watching import Watched
 
 
@@ -33,20 +44,21 @@ class _Features(NamedTuple):
 class _Learnt:
     """Pickles as plain arrays, and holds the cache that `transform` may not keep in `__dict__`."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
+    def __init__(self, lexicon: Lexicon, stemmer: str | None) -> None:
+        self.lexicon, self.stemmer = lexicon, stemmer
         self.features: _Features | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         record = Record({}, {})
         self.lexicon.only(self.lexicon.used()).write(record)
-        return {"values": record.values, "arrays": record.arrays}
+        return {"values": record.values, "arrays": record.arrays, "stemmer": self.stemmer}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.lexicon, self.features = Lexicon.read(Record(state["values"], state["arrays"])), None
+        self.stemmer = state.get("stemmer")
 
 
-class Vectorizer(Estimator):
+class Vectorizer(NewerOptions, Estimator):
     """Counts the terms of each document, into a CSR matrix whose columns are in sorted order.
 
     Parameters
@@ -65,6 +77,14 @@ class Vectorizer(Estimator):
         A term must be in this many documents; under 1, in this share of them.
     max_features : int, optional
         Keep only this many of the most frequent terms.
+    tokenizer : None, a regular expression for tokens, or a callable from str to list of str
+        The other options then apply to its tokens.
+    symbols : bool, default False
+        Make a token of each emoji, and of each symbol or mark of punctuation.
+    normalize : "nfc" or "nfkc", default "nfc"
+        The second folds full-width and styled letters.
+    max_terms : int, optional
+        A bound on the vocabulary while learning: the lightest terms go when it is passed.
 
     Examples
     --------
@@ -88,11 +108,17 @@ class Vectorizer(Estimator):
         min_df: float = 1,
         max_features: int | None = None,
         n_jobs: int | None = None,
+        tokenizer: Tokenizer = None,
+        symbols: bool = False,
+        normalize: str = "nfc",
+        max_terms: int | None = None,
     ) -> None:
         self.lowercase, self.strip_accents, self.stop_words = lowercase, strip_accents, stop_words
         self.stem, self.lemmatize, self.analyzer = stem, lemmatize, analyzer
         self.ngram_range, self.min_length = ngram_range, min_length
         self.min_df, self.max_features, self.n_jobs = min_df, max_features, n_jobs
+        self.tokenizer, self.symbols, self.normalize = tokenizer, symbols, normalize
+        self.max_terms = max_terms
 
     def _analyzer(self) -> Analyzer:
         return Analyzer(check_options(self), parameters.n_jobs(self))
@@ -108,7 +134,7 @@ class Vectorizer(Estimator):
         """The lexicon of X. `kept_rows` gets its chunks, with a column for each term."""
         check_selection(self)
         analyzer, lexicon = self._analyzer(), None
-        for documents in chunks(X):
+        for documents in chunks(X, self.max_terms is not None):
             analysis = analyzer.analyze(documents)
             rows, frequencies = analysis.count(Weighting.COUNT)
             more = Lexicon(analysis.terms, frequencies, documents.size)
@@ -118,14 +144,21 @@ class Vectorizer(Estimator):
                 rows.indices[:] = lexicon.add(more, 1, Journal())[rows.indices]
             if kept_rows is not None:
                 kept_rows.append(rows)
+            lexicon = self._bounded(lexicon)
         assert lexicon is not None
         for topic, message in analyzer.doubts.items():
             warn(message, topic)
         return lexicon
 
+    def _bounded(self, lexicon: Lexicon) -> Lexicon:
+        most = check_max_terms(self)
+        if most is None or lexicon.n_used <= most:
+            return lexicon
+        return lexicon.pruned(*lexicon.within(most, lexicon.frequencies[:, OCCURRENCES]))
+
     def _adopt(self, lexicon: Lexicon) -> Lexicon:
         lexicon.require_terms(check_selection(self))
-        self._learnt = _Learnt(lexicon)
+        self._learnt = _Learnt(lexicon, stemmer_version(check_options(self)))
         return lexicon
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -142,17 +175,21 @@ class Vectorizer(Estimator):
         if self._learnt is not None:
             with Journal() as journal:
                 self._learnt.lexicon.add(lexicon, 1, journal)
-            lexicon = self._learnt.lexicon
-        self._learnt = _Learnt(lexicon)
+            lexicon = self._bounded(self._learnt.lexicon)
+        stemmer = self._learnt.stemmer if self._learnt else stemmer_version(check_options(self))
+        self._learnt = _Learnt(lexicon, stemmer)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """As `fit` and then `transform`, reading the documents once."""
+        if self.max_terms is not None:  # a term may go, and come again
+            X = list(X) if isinstance(X, Iterator) else X
+            return self.fit(X).transform(X)
         chunks: list[Rows] = []
         lexicon = self._adopt(self._count(X, chunks))
         terms = self._features().terms
         columns_of = terms.number_from(lexicon.terms, None, False) - 1
-        return _stack([_renumbered(rows, columns_of, len(terms) - 1) for rows in chunks])
+        return _stack([renumbered(rows, columns_of, len(terms) - 1) for rows in chunks])
 
     def transform(self, X: Any) -> Any:
         """Each document's counts of the learnt terms: CSR, float64, documents by terms."""
@@ -186,6 +223,7 @@ class Vectorizer(Estimator):
             learnt.lexicon.terms.sort(kept)
             watched, terms = Watched.among(current.values()), learnt.lexicon.only(kept).terms
             features = _Features(current, watched, self._analyzer(), terms)
+            warn_of_stemmers(learnt.stemmer, stemmer_version(features.analyzer.options))
             learnt.features = features
         return features
 
@@ -199,15 +237,6 @@ class Vectorizer(Estimator):
         tags.input_tags = InputTags(two_d_array=False, string=True)
         tags.transformer_tags = TransformerTags(preserves_dtype=[])
         return tags
-
-
-def _renumbered(rows: Rows, columns_of: Codes, n_columns: int) -> Rows:
-    columns, data, indptr = columns_of[rows.indices], rows.data, rows.indptr
-    dropped = np.flatnonzero(columns < 0)
-    if len(dropped):
-        kept = columns >= 0
-        columns, data, indptr = columns[kept], data[kept], indptr - dropped.searchsorted(indptr)
-    return Rows(data, columns, indptr, (rows.shape[0], n_columns))
 
 
 def _stack(chunks: list[Rows]) -> Any:

@@ -53,6 +53,20 @@ def test_tokens_are_the_twins(cpu_level, text, options):
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
+@settings(max_examples=400)
+@given(
+    st.lists(
+        st.sampled_from([*AWKWARD, *"$!👍🏽🇫🇷\u200d\u20e3\U000e0067\xad\uff26\u24bb½"]), max_size=30
+    ).map("".join),
+    st.sampled_from([{}, {"symbols": True}, {"tokenizer": r"[^ a]+"}]),
+    st.sampled_from(["nfc", "nfkc"]),
+    st.sampled_from([0, WINDOW - 9]),
+)
+def test_symbols_patterns_and_forms_are_the_twins(cpu_level, text, options, form, padding):
+    text, options = " " * padding + text, options | {"normalize": form}
+    assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
 @settings(max_examples=60)
 @given(st.lists(TEXTS, min_size=1, max_size=8), OPTIONS, st.sampled_from([1, 100, 1 << 20]))
 def test_counts_are_the_twins_in_any_chunks(monkeypatch, n_jobs, texts, options, chunk):

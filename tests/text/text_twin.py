@@ -1,5 +1,6 @@
 """The tokenizer in plain Python. It normalises the whole document first, and keeps no tables."""
 
+import re
 import unicodedata
 
 from fastnb.text.characters import ACCENTS, UNSPACED
@@ -29,6 +30,29 @@ def words_of(text):
     return words
 
 
+def sort_of(character):
+    """A letter for each sort of character, so that a pattern can say what a token is."""
+    category, point = unicodedata.category(character), ord(character)
+    if category[0] in "PS" or (category == "Cn" and 0x1F000 <= point < 0x1FB00):
+        is_tone, is_flag = 0x1F3FB <= point <= 0x1F3FF, 0x1F1E6 <= point <= 0x1F1FF
+        return "1" if character.isascii() else "t" if is_tone else "f" if is_flag else "e"
+    if category[0] == "M" or is_format(character):
+        return "j" if character == "\u200d" else "m"
+    return "1" if is_loner(character) else "l" if category[0] in "LN" else " "
+
+
+def is_format(character):
+    return unicodedata.category(character) == "Cf" and character != "\u200b"
+
+
+def words_and_symbols(text):
+    emoji = r"(?:ff|[et]|f(?=[mj]))(?:j+e|[mjt])*|f"
+    for match in re.finditer(rf"l[lmj]*|1[mj]*|(?P<emoji>{emoji})", "".join(map(sort_of, text))):
+        spared = {"\u200d", *map(chr, range(0xE0020, 0xE0080))} if match["emoji"] else ()
+        word = text[match.start() : match.end()]
+        yield "".join(c for c in word if c in spared or not is_format(c)).rstrip("\u200d")
+
+
 def words_with_symbols(text):
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text).split()
 
@@ -47,13 +71,20 @@ def tokenize(
     analyzer="word",
     ngram_range=(1, 1),
     min_length=1,
+    tokenizer=None,
+    symbols=False,
+    normalize="nfc",
 ):
     def normal(word):
         word = unicodedata.normalize("NFD", word.lower() if lowercase else word)
         return unicodedata.normalize("NFC", ACCENTS.sub("", word) if strip_accents else word)
 
-    cut = words_of if analyzer == "word" else words_with_symbols
-    words = map(normal, cut(unicodedata.normalize("NFC", text)))
+    cut = words_with_symbols if analyzer != "word" else words_and_symbols if symbols else words_of
+    if tokenizer is None:
+        words = map(normal, cut(unicodedata.normalize(normalize.upper(), text)))
+    else:
+        found = (match[0] for match in re.finditer(tokenizer, text))
+        words = (normal(unicodedata.normalize(normalize.upper(), word)) for word in found)
     stopped = set(map(normal, stop_words or ()))
     words = [word for word in words if len(word) >= min_length and word not in stopped]
     for reduce in filter(None, (lemmatize, stem)):

@@ -27,6 +27,14 @@ class Change(NamedTuple):
         return f"class {self.classes[[row]].tolist()[0]!r}"
 
 
+class Pruning(NamedTuple):
+    """The arguments of `prune`."""
+
+    min_weight: float | None
+    max_terms: int | None
+    class_weights: Floats
+
+
 class Likelihood(ABC):
     """P(some columns | class): statistics that add up, and the terms that they give."""
 
@@ -59,6 +67,12 @@ class Likelihood(ABC):
 
     def require_counted_by(self, settings: Any) -> None:  # noqa: B027
         """Refuse settings under which the rows would have been counted otherwise."""
+
+    def bound(self, settings: Any, journal: Journal) -> None:  # noqa: B027
+        """After learning: let go of what is past a bound on its size."""
+
+    def prune(self, settings: Any, pruning: Pruning, journal: Journal) -> None:  # noqa: B027
+        """Remove words for good."""
 
     def check_whole(self, settings: Any) -> None:  # noqa: B027
         """Refuse what may pass in one batch of many, but not in all the training data."""

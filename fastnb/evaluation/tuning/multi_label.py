@@ -81,6 +81,8 @@ def tuned_labels(
         selected = {"select": [None, *SELECTED[:-2]]} if search.may_choose("select") else {}
         grids.append(words | {"kind": ["bernoulli"], "alpha": [1.0]} | selected)
         search.attempt("words", grids)
+        best = {name: [value] for name, value in search.best().items()}
+        search.attempt("smoothing", best | {"alpha": [3.0, 0.3, 0.1, 0.03]})
     else:
         try_defaults(search)
     record = search.record()

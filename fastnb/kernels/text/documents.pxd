@@ -7,5 +7,6 @@ cdef struct Document:
 cdef class Documents:
     cdef Document* items
     cdef readonly list strings
+    cdef readonly bint has_tokens
     cdef readonly Py_ssize_t size, n_characters
     cdef readonly int widest

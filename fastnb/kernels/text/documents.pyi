@@ -2,7 +2,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 class Documents:
-    strings: list[str]
+    strings: list[Any]
+    has_tokens: bool
     size: int
     n_characters: int
     widest: int
@@ -12,6 +13,6 @@ class Documents:
         first_row: int,
         most_characters: int,
         longest: int,
-        convert: Callable[[Any, int], str],
+        convert: Callable[[Any, int], Any],
     ) -> Self: ...
     def ranges(self, n_parts: int) -> list[tuple[int, int]]: ...

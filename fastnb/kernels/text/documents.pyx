@@ -10,12 +10,14 @@ cdef extern from "Python.h":
 
 cdef enum:
     DOCUMENT_COST = 32  # what a document costs, in characters, beside its own
+    TOKEN_COST = 6
 
 
 cdef class Documents:
     """Takes documents from an iterator until they hold `most_characters`.
 
-    `convert(item, row)` is given what isn't a string, or is longer than `longest`.
+    `convert(item, row)` is given what isn't a string, or is longer than `longest`. It gives a
+    string, or the document's tokens, which are kept in `strings` and have no characters here.
     """
 
     def __cinit__(
@@ -26,10 +28,14 @@ cdef class Documents:
         self.strings = []
         for item in iterator:
             if not isinstance(item, str) or len(item) > longest:
-                item = <str?>convert(item, first_row + len(self.strings))
-            PyUnicode_READY(item)
+                item = convert(item, first_row + len(self.strings))
             self.strings.append(item)
-            self.n_characters += PyUnicode_GET_LENGTH(item) + DOCUMENT_COST
+            if isinstance(item, str):
+                PyUnicode_READY(item)
+                self.n_characters += PyUnicode_GET_LENGTH(item) + DOCUMENT_COST
+            else:
+                self.has_tokens = True
+                self.n_characters += TOKEN_COST * len(item) + DOCUMENT_COST
             if self.n_characters >= most_characters:
                 break
         self.size = len(self.strings)
@@ -37,7 +43,7 @@ cdef class Documents:
         if self.items == NULL:
             raise MemoryError("Could not allocate a list of documents.")
         for i in range(self.size):
-            item = self.strings[i]
+            item = self.strings[i] if isinstance(self.strings[i], str) else ""
             self.items[i] = Document(
                 PyUnicode_DATA(item), PyUnicode_GET_LENGTH(item),
                 0 if PyUnicode_IS_ASCII(item) else PyUnicode_KIND(item),

@@ -25,6 +25,16 @@ cpdef enum Role:
     LETTER = 1
     MARK = 2  # belongs to the character before it, if that is in a word
     LONER = 3  # a word of its own, in a script that has no spaces
+    # These are in a table only if symbols are tokens.
+    SYMBOL = 4  # a word of its own, which the next three may extend
+    TONE = 5  # of skin
+    FLAG = 6  # half of one
+    JOINER = 7
+
+cpdef enum Symbols:
+    DROPPED
+    IN_WORDS
+    APART
 
 cdef enum:
     WINDOW = 4096
@@ -43,6 +53,7 @@ cdef struct Window:
     Folding folding
     uint8_t folded[128]  # the same as a table, for single characters
     const uint8_t* roles
+    bint has_symbols  # as tokens of their own
     uint8_t* out
     uint32_t* edges
     Py_ssize_t held  # bytes of text that waiting tokens may point into
@@ -64,12 +75,12 @@ for byte in range(256):
 
 def scan(
     Documents documents not None, const uint8_t[::1] roles not None, bint lowercase,
-    bint keeps_symbols, Tokens tokens not None, Py_ssize_t start, Py_ssize_t stop,
+    Symbols symbols, Tokens tokens not None, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Append some of the documents from `start` to `stop` to `tokens`; return where to go on.
 
     roles : each code point's Role
-    keeps_symbols : whether those make letters of ASCII's punctuation
+    symbols : what those make of punctuation
     """
     cdef Py_ssize_t work = 0
     cdef uint8_t point
@@ -78,7 +89,8 @@ def scan(
     if roles.shape[0] < (128, 256, 0x10000, 0, 0x110000)[documents.widest]:
         raise ValueError("The table of roles is too short for these documents.")
     window.roles, window.held = &roles[0], 0
-    window.folding = Folding(ord("!"), 94, 0) if keeps_symbols else Folding(ord("0"), 10, 0)
+    window.has_symbols = symbols == APART
+    window.folding = Folding(ord("!"), 94, 0) if symbols != DROPPED else Folding(ord("0"), 10, 0)
     window.folding.shift = ord("a") - ord("A") if lowercase else 0
     for point in range(128):
         window.folded[point] = fold(point, window.folding)
@@ -102,13 +114,16 @@ cdef inline void scan_document(Document rest, Window* window, Tokens tokens) noe
         n = min(WINDOW, rest.length)
         while n < rest.length and window.roles[point_at(rest, n)] in (LETTER, MARK):
             n += 1
+        while window.has_symbols and n < rest.length and not may_cut(rest, n, window.roles):
+            n += 1
         # Short documents share the buffer, so that their words are looked up together.
         if window.held + n > WINDOW:
             tokens.flush()
             window.held = 0
-        # A character becomes at most a separator and four bytes. At most one word starts past
-        # the window. Edges are written eight at a time.
-        if not tokens.make_room(5 * max(n, WINDOW) + BLOCK, 2 * min(n, WINDOW + 1) + 8):
+        # A character becomes at most a separator and four bytes. Without symbols, at most one
+        # word starts past the window. Edges are written eight at a time.
+        n_edges = 2 * (n if window.has_symbols else min(n, WINDOW + 1)) + 8
+        if not tokens.make_room(5 * max(n, WINDOW) + BLOCK, n_edges):
             return
         window.text = Document(rest.characters, n, rest.kind)
         window.out = <uint8_t*>tokens.text.data + window.held
@@ -119,6 +134,27 @@ cdef inline void scan_document(Document rest, Window* window, Tokens tokens) noe
             window.held += window.edges[n_edges - 1]
         rest.characters = <const char*>rest.characters + n * max(1, rest.kind)
         rest.length -= n
+
+
+cdef inline bint may_cut(Document text, Py_ssize_t i, const uint8_t* roles) noexcept nogil:
+    cdef uint8_t role = roles[point_at(text, i)]
+    return role in (SEPARATOR, LONER) or (
+        role == SYMBOL and roles[point_at(text, i - 1)] != JOINER
+    )
+
+
+def rows_with(Documents documents not None, const uint8_t[::1] is_wanted not None):
+    """The documents that have one of these characters, of which none is ASCII."""
+    cdef Py_ssize_t row, i
+    cdef list rows = []
+    if is_wanted.shape[0] < 0x110000:
+        raise ValueError("The table must have every character.")
+    for row in range(documents.size):
+        for i in range(documents.items[row].length if documents.items[row].kind else 0):
+            if is_wanted[point_at(documents.items[row], i)]:
+                rows.append(row)
+                break
+    return rows
 
 
 cdef inline uint32_t point_at(Document text, Py_ssize_t i) noexcept nogil:
@@ -144,7 +180,9 @@ cdef int cut_window_avx512 "cut_window_avx512"(void* window) noexcept nogil:
 cdef inline int cut_window(const Window* window, bint has_avx2) noexcept nogil:
     """Write the window's words and their edges; return the number of edges."""
     cdef Py_ssize_t size = window.text.length
-    if window.text.kind == 0:
+    if window.has_symbols:
+        size = encode_with_symbols(window)
+    elif window.text.kind == 0:
         fold_all(<const uint8_t*>window.text.characters, size, window.folding, window.out)
     elif window.text.kind == 1:
         size = encode(<const uint8_t*>window.text.characters, window)
@@ -228,6 +266,38 @@ cdef inline Py_ssize_t encode(const character* text, const Window* window) noexc
                 else:
                     size += write_utf8(point, out + size)
         start += RUN
+    return size
+
+
+cdef inline Py_ssize_t encode_with_symbols(const Window* window) noexcept nogil:
+    """As `encode`. An emoji takes in its modifiers, and whatever a joiner ties to it."""
+    cdef Py_ssize_t i, size = 0
+    cdef uint32_t point
+    cdef uint8_t role, last = SEPARATOR
+    cdef bint goes_on, is_joined = False
+    for i in range(window.text.length):
+        point = point_at(window.text, i)
+        role = window.roles[point]
+        if point < 0x80:
+            window.out[size] = 0
+            size += last != SEPARATOR and not role == last == LETTER
+            window.out[size] = window.folded[point]
+            size, last, is_joined = size + 1, role, False
+            continue
+        if role == MARK or role == JOINER:
+            if last != SEPARATOR:
+                size += write_utf8(point, window.out + size)
+            last, is_joined = SYMBOL if last == FLAG else last, role == JOINER
+            continue
+        goes_on = role == last if role in (LETTER, FLAG) else (
+            last == SYMBOL and (role == TONE or (role == SYMBOL and is_joined))
+        )
+        if not goes_on:
+            window.out[size] = 0
+            size += 1
+        if role != SEPARATOR:
+            size += write_utf8(point, window.out + size)
+        last, is_joined = SYMBOL if role == TONE or (role == FLAG and goes_on) else role, False
     return size
 
 

@@ -59,3 +59,8 @@ cdef class Tokens:
     def all_numbers(self):
         """Every token's number."""
         return np.frombuffer(self.numbers.data[:4 * self.size] if self.size else b"", np.int32)
+
+    def all_ends(self):
+        """Where each document's tokens end."""
+        cdef Py_ssize_t size = self.n_documents * sizeof(Py_ssize_t)
+        return np.frombuffer(self.ends.data[:size] if size else b"", np.intp)

@@ -7,7 +7,8 @@ import numpy as np
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast
-from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.likelihood import Change, Pruning
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
@@ -39,6 +40,12 @@ class WordsLikelihood(ColumnLikelihood):
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.text.arranged(sources, factor))
+
+    def bound(self, settings: TextSettings, journal: Journal) -> None:
+        self.text.bound(settings, journal)
+
+    def prune(self, settings: TextSettings, pruning: Pruning, journal: Journal) -> None:
+        self.text.prune(settings, pruning, journal)
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
         return type(self)(self.text.of_classes(kept, class_weights))

@@ -12,7 +12,7 @@ from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.kernels.read.labels import number_objects, number_values
 from fastnb.mixed.frames.arrow_types import reading_of
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
-from fastnb.text.corpus import Corpus, whole
+from fastnb.text.corpus import Corpus, is_tokens, whole
 
 Key = str | int  # a column's name, or its position if the table has no names
 Pair = tuple[Key, Key]
@@ -57,6 +57,10 @@ class Column(ABC):
     @abstractmethod
     def _documents(self) -> Any: ...
 
+    def _has_tokens(self) -> bool:
+        """Whether its cells are documents that are cut already."""
+        return False
+
     def present(self) -> Array:
         """Whether each row has a value."""
         codes, values = self.categories
@@ -89,6 +93,8 @@ class Column(ABC):
 
     @cached_property
     def corpus(self) -> Corpus:
+        if self._has_tokens():
+            return whole(self._documents())
         self.require(STRINGS)
         return whole(self._documents() if self.sort == STRINGS else [None] * self.size)
 
@@ -159,6 +165,10 @@ class ArrayColumn(Column):
     def _documents(self) -> Any:
         return self.array
 
+    def _has_tokens(self) -> bool:
+        first = next((cell for cell in self.array if cell is not None and cell is not np.nan), 0)
+        return is_tokens(first)
+
 
 class CodedColumn(Column):
     """Declared strings, given as their codes. The last value is None if any row is missing."""
@@ -226,3 +236,6 @@ class ArrowColumn(Column):
 
     def _documents(self) -> Any:
         return self.array.cast(self.type)
+
+    def _has_tokens(self) -> bool:
+        return "list<" in str(self.type)

@@ -123,13 +123,22 @@ def _as_array(values: Any) -> Array:
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Frame:
-    cells = [v if _is_series(v) else _as_array(v) for v in columns.values()]
+    cells = [v if _is_series(v) else _as_cells(v) for v in columns.values()]
     for name, values in zip(columns, cells, strict=True):
         if getattr(values, "ndim", 1) != 1 or len(values) != len(cells[0]):
             with naming(name):
                 raise ValueError("each column must be a list, and all of one length.")
     shape = (len(cells[0]) if cells else 0, len(cells))
     return Frame(shape, Header.of_keys(columns), lambda j: _as_column(cells[j]))
+
+
+def _as_cells(values: Any) -> Array:
+    """Lists of tokens that are all of one length are no second axis."""
+    array = _as_array(values)
+    is_nested = (
+        array.ndim == 2 and isinstance(values, list) and all(isinstance(v, str) for v in array.flat)
+    )
+    return np.fromiter(values, object) if is_nested else array
 
 
 def _is_series(values: Any) -> bool:

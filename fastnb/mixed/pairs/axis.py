@@ -27,7 +27,7 @@ def fewest_bits(cells: Floats, least: int, most_cells: int) -> int:
     """That leave so few of these sorted cells."""
 
     def are_few(bits: int) -> bool:
-        return np.count_nonzero(np.diff(rounded_down(cells, bits))) < most_cells
+        return int(np.count_nonzero(np.diff(rounded_down(cells, bits)))) < most_cells
 
     return bisect_left(range(MOST_BITS), True, least, key=are_few)
 

@@ -291,6 +291,8 @@ class MultiLabel(Classifier):
                     "In a MultiLabel, a label is given or not, so the model can have no "
                     "min_probability, and no prior but 'uniform'. Use costs."
                 )
+            if self.model._is_bounded():
+                raise ValueError("A MultiLabel subtracts counts, so it can have no max_terms.")
             return settings._replace(watched=Watched.among([self.model]))
 
         return state.checked(checked)

@@ -1,0 +1,80 @@
+"""Tokens that the caller makes: with a tokenizer, or beforehand."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fastnb.engine.runtime.warn import warn
+from fastnb.kernels.text.given import take_tokens
+from fastnb.kernels.text.tokens import Tokens
+from fastnb.text.analysis import Analysis, AnalysisOfAmounts
+from fastnb.text.corpus import Corpus, NotTextError
+
+LARGEST_COUNT = 2.0**32
+
+
+def cut_by(tokenizer: Any, documents: Corpus) -> Tokens:
+    """A document's tokens are numbered and let go before the next is cut."""
+    cut = tokenizer if callable(tokenizer) else _matcher(re.compile(tokenizer))
+
+    def lists() -> Iterator[Iterable[str]]:
+        for row, text in enumerate(documents.strings, documents.first_row):
+            found = cut(text) if text else ()
+            if isinstance(found, str | bytes) or not isinstance(found, Iterable):
+                raise NotTextError(
+                    f"tokenizer must give a list of strings, and gave {found!r:.60} for row {row}."
+                )
+            yield found
+
+    return _numbered(lists(), documents.first_row)
+
+
+def analysis_of(documents: list[Any], first_row: int) -> Analysis:
+    """Each is a list of tokens, or {token: count}."""
+    tokens, some = _numbered(documents, first_row), documents[:20]
+    if len(some) > 1 and all(len(own) == 1 and len(str(*own).split()) > 2 for own in some):
+        warn(
+            "Each document is a list of one string, which is taken whole as a token. For text to "
+            "be cut into words, pass the strings themselves."
+        )
+    if not any(isinstance(own, Mapping) for own in documents):
+        return Analysis([tokens])
+    counts = list(
+        chain.from_iterable(
+            own.values() if isinstance(own, Mapping) else [1] * len(own) for own in documents
+        )
+    )
+    are_numbers = all(issubclass(kind, Real | np.bool_) for kind in set(map(type, counts)))
+    if not (are_numbers and all(0 <= count <= LARGEST_COUNT for count in set(counts))):
+        _refuse_counts(documents, first_row)
+    return AnalysisOfAmounts(tokens, np.array(counts, np.float64))
+
+
+def _matcher(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
+    if not pattern.groups:
+        return pattern.findall
+    return lambda text: [match[0] for match in pattern.finditer(text)]
+
+
+def _numbered(documents: Iterable[Any], first_row: int) -> Tokens:
+    def refuse(token: Any, row: int) -> NoReturn:
+        raise NotTextError(
+            f"A token must be a string, and row {first_row + row} has {token!r:.60}."
+        )
+
+    take_tokens(documents, tokens := Tokens(), refuse)
+    return tokens
+
+
+def _refuse_counts(documents: list[Any], first_row: int) -> None:
+    for row, own in enumerate(documents, first_row):
+        for token, count in own.items() if isinstance(own, Mapping) else ():
+            if not (isinstance(count, Real | np.bool_) and 0 <= count <= LARGEST_COUNT):  # type: ignore[operator]
+                raise ValueError(
+                    f"A token's count must be a number from 0 to 2^32, and row {row} has "
+                    f"{count!r:.60} for {token!r:.60}. For named values, use MixedNB."
+                )
