@@ -8,6 +8,7 @@ import tracemalloc
 from collections import deque
 
 import numpy as np
+import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -43,12 +44,13 @@ def test_token_lists(race, figure, data_directory):
     figure("Fit with tokenizer=str.split, over the splitting alone", found, "times")
 
 
-def test_pruning(figure, data_directory):
+@pytest.mark.parametrize("weighting", ["count", "log-l2"])
+def test_pruning(figure, data_directory, weighting):
     ((train, test),) = newsgroups(data_directory)
-    whole = TextNB("complement", 0.1, "log-l2", "ignore", ngram_range=(1, 2)).fit(*train)
+    whole = TextNB("complement", 0.1, weighting, "ignore", ngram_range=(1, 2)).fit(*train)
     for most in (None, 300_000, 100_000, 30_000, 10_000):
         model = whole if most is None else copy.deepcopy(whole).prune(max_terms=most)
-        name = f"20 Newsgroups, {len(model.vocabulary_):,} words and bigrams"
+        name = f"20 Newsgroups, {len(model.vocabulary_):,} words and bigrams, {weighting}"
         limit = size_of(whole) / 1e7 if most == 100_000 else None
         figure(f"{name}: file", size_of(model) / 1e6, "MB", limit)
         figure(f"{name}: accuracy", 100 * model.score(*test), "%")
@@ -73,7 +75,7 @@ def mail(day, n=500):
 
 def test_a_thousand_days(figure):
     days = [mail(day) for day in range(DAYS)]
-    model, seconds, memory, found = TextNB(unseen="ignore", max_terms=20_000), [], [], []
+    model, seconds, memory, found = TextNB(alpha=0.1, unseen="ignore", max_terms=20_000), [], [], []
     for day, (texts, y) in enumerate(days):
         start = time.perf_counter()
         answers = model.predict(texts) if day else y
@@ -81,7 +83,7 @@ def test_a_thousand_days(figure):
         seconds.append(time.perf_counter() - start)
         if day >= 100 and day % 10 == 0:
             recent = (np.concatenate(own) for own in zip(*days[day - RECENT : day], strict=True))
-            refitted = TextNB(unseen="ignore").fit(*recent).predict(texts)
+            refitted = TextNB(alpha=0.1, unseen="ignore").fit(*recent).predict(texts)
             found.append([y.sum(), answers[y].sum(), refitted[y].sum()])
             tracemalloc.start()
             held = copy.deepcopy(model)
@@ -97,6 +99,7 @@ def test_a_thousand_days(figure):
             1.2,
         )
     spam, streamed, refitted = np.sum(found, axis=0)
+    assert refitted > spam / 2  # or there would be nothing to keep up with
     figure("Days 100 to 1,000: recall of the stream", 100 * streamed / spam, "%")
     figure(
         f"Its loss to a fit on the last {RECENT} days",

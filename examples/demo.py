@@ -1,6 +1,6 @@
 """Trains and scores on real data, beside scikit-learn and NumPy, then shows the command line.
 
-Set FASTNB_DATA to a directory that holds `20news/` to add 20 Newsgroups.
+Set FASTNB_DATA to a directory that holds `20news/` to add 20 Newsgroups, the README's headline.
 """
 
 import gzip
@@ -17,6 +17,7 @@ from sklearn import naive_bayes
 from sklearn.datasets import load_digits, load_iris
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
 
 import fastnb
 from fastnb import reference
@@ -60,9 +61,24 @@ def read_posts(path):
     return [post["text"] for post in posts], [post["label"] for post in posts]
 
 
+def from_raw_text(train_texts, y_train, test_texts, y_test):
+    pipeline = make_pipeline(CountVectorizer(token_pattern=r"[^\W_]+"), naive_bayes.MultinomialNB())
+    print(f"\n20 Newsgroups from raw text, fit and then predict: {len(y_train):,} posts")
+    seconds = []
+    for name, model in (("scikit-learn", pipeline), ("fastnb", fastnb.TextNB(unseen="ignore"))):
+
+        def job(model=model):
+            return model.fit(train_texts, y_train).score(test_texts, y_test)
+
+        seconds.append(min(timeit.repeat(job, number=1, repeat=2)))
+        print(f"  {name:16}accuracy {model.score(test_texts, y_test):.4f}{seconds[-1]:8.2f} s")
+    print(f"  scikit-learn / fastnb {seconds[0] / seconds[1]:.0f}x")
+
+
 def newsgroups(directory):
     train_texts, y_train = read_posts(directory / "train.jsonl.gz")
     test_texts, y_test = read_posts(directory / "test.jsonl.gz")
+    from_raw_text(train_texts, y_train, test_texts, y_test)
     vectorizer = CountVectorizer()
     X_train, X_test = vectorizer.fit_transform(train_texts), vectorizer.transform(test_texts)
     return X_train, X_test, np.array(y_train), np.array(y_test)

@@ -72,7 +72,7 @@ def test_a_module_defines_no_other_public_name(module):
 
 @pytest.mark.parametrize("name", [f"{model}NB" for model in MODELS])
 def test_a_model_has_the_listed_members(name):
-    rows = re.findall(r"^\| `(\w+)(\(X?\))?` \| (.*?) \|", PAGE.split("### Some models")[1], re.M)
+    rows = re.findall(r"^\| `(\w+)(\(.*?\))?` \| (.*?) \|", PAGE.split("### Some models")[1], re.M)
     own = {member: call for member, call, models in rows if name.removesuffix("NB") in models}
     assert section("Every model") | own == described(members(getattr(fastnb, name)))
 
@@ -82,12 +82,19 @@ def test_a_model_has_the_listed_members(name):
     [
         ("Report", lambda model: fastnb.evaluate(model, [[1]], [0])),
         ("Explanation", lambda model: model.explain([[1]])[0]),
+        ("MultiLabel", fastnb.MultiLabel),
+        (
+            "MultiLabelReport",
+            lambda model: fastnb.evaluate(
+                fastnb.MultiLabel(model).fit([[1]], [["a"]]), [[1]], [["a"]]
+            ),
+        ),
         ("Vectorizer", lambda _: fastnb.text.Vectorizer()),
     ],
 )
 def test_another_class_has_the_listed_members(title, make):
     instance = make(fastnb.MultinomialNB().fit([[1], [2]], [0, 1]))
-    given = instance.get_params() if title == "Vectorizer" else {}
+    given = instance.get_params() if hasattr(instance, "get_params") else {}
     fields = {name: "" for name in vars(instance) if name[0] != "_" and name not in given}
     assert section(title) == fields | described(members(type(instance)))
 

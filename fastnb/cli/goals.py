@@ -38,6 +38,10 @@ class Trainer:
         if len(setters := setters + ["cost"] * ("cost" in recipe.deciding.pairs)) > 1:
             raise ValueError(f"--{setters[0]} and --{setters[1]} both set the costs. Pass one.")
         self.flag = "--tune" if self.tunes else f"--{setters[0]}" if self.demands else None
+        if self.demands and recipe.deciding.flags.min_probability:
+            raise ValueError(
+                f"--min-probability would hold back rows that --{setters[0]} counts on."
+            )
         self._unlabelled_path, self._unlabelled = goals.unlabelled, None
         if goals.unlabelled is not None:
             if self.demands or self.scoring in WITH_COSTS:

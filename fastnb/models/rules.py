@@ -22,6 +22,9 @@ class Prior(NamedTuple):
     alpha: float = 0.0
     is_added: bool = True  # to the scores; the complement model has it only break ties
     named: ByLabel | None = None  # `for_classes` makes it `given`
+    labels: list[Any] | None = (
+        None  # of a pandas Series, which orders `given` if it has the classes
+    )
 
     @classmethod
     def of(cls, model: Any, name: str, is_learnt: bool = True, sums_to_1: bool = True) -> "Prior":
@@ -42,10 +45,15 @@ class Prior(NamedTuple):
             total = given.sum() if sums_to_1 else 1
         if not np.isclose(total, 1.0):
             raise ValueError(f"The sum of the priors should be 1, and is {total:g}.")
-        return cls(given, named=named)
+        return cls(
+            given, named=named, labels=value.index.tolist() if hasattr(value, "iloc") else None
+        )
 
     def for_classes(self, classes: Array) -> "Prior":
         """By position. The share of a class that has yet to come goes to the others."""
+        if self.labels and self.given is not None and set(self.labels) == set(classes.tolist()):
+            order = list(map(self.labels.index, classes.tolist()))
+            return self._replace(given=self.given[order], labels=None)
         if self.named is None:
             return self
         labels = classes.tolist()

@@ -114,6 +114,9 @@ def _parameters_of(model: Any) -> dict[str, Any]:
     """Without those since format 1 that do nothing, so that its release opens what it can."""
     defaults = defaults_of(KINDS[model._kind])
     saved = {name: _to_json(getattr(model, name), name) for name in defaults}
+    for name in {"class_prior", "priors"} & saved.keys():  # a Series's index won't be saved
+        if hasattr(getattr(model, name), "iloc") and hasattr(model, "classes_"):
+            saved[name] = _to_json(model._prior().for_classes(model.classes_).given, name)
     newer = NEWER_PARAMETERS | ({"class_prior"} if "fit_prior" not in defaults else set())
     return {name: v for name, v in saved.items() if name not in newer or v != defaults[name]}
 

@@ -97,6 +97,7 @@ class State:
         def prune(statistics: Statistics, journal: Journal) -> None:
             pruning = Pruning(min_weight, max_terms, statistics.class_weights)
             statistics.likelihood.prune(settings.likelihood, pruning, journal)
+            self.warn_of_doubts(settings, has_new_labels=False)
 
         self.update(prune)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.record import Record, narrowest
 from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.options import Selection
@@ -140,7 +140,9 @@ class Lexicon:
             n_documents=self.n_documents,
         )
         if self.bar is not None:
-            record.put(credits=np.append(self.credits, self.bar))
+            arrays = {"bounds": bounds, "frequencies": self.frequencies}
+            arrays["credits"] = np.append(self.credits, self.bar)
+            record.put(**{name: narrowest(array) for name, array in arrays.items()})
 
     @classmethod
     def read(cls, record: Record) -> Self:

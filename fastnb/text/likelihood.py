@@ -32,6 +32,11 @@ from fastnb.text.informative import most_informative
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
 from fastnb.text.options import Selection, read_described, warn_of_stemmers, written_described
 
+PRUNED = (
+    "Terms have been pruned, and under unseen='smooth' each of them now counts for the class with "
+    "the least text, which can cost much accuracy. Set unseen='ignore' (--unseen ignore)."
+)
+
 
 class TextSettings(NamedTuple):
     analyzer: Analyzer
@@ -81,7 +86,8 @@ class TextLikelihood(Likelihood):
         self.lexicon.require_terms(settings.selection)
 
     def doubts(self, settings: TextSettings) -> dict[Any, str]:
-        return settings.analyzer.doubts
+        is_swamped = self.lexicon.bar is not None and settings.unseen == "smooth"
+        return settings.analyzer.doubts | ({"pruned": PRUNED} if is_swamped else {})
 
     def require_counted_by(self, settings: TextSettings) -> None:
         self._require_counting(settings.counting)
@@ -239,7 +245,7 @@ class TextLikelihood(Likelihood):
     def write(self, record: Record) -> None:
         compact = self.compact()
         compact.lexicon.write(record.section("lexicon"))
-        compact.counts.table.write(record.section("table"))
+        compact.counts.table.write(record.section("table"), is_packed=self.lexicon.bar is not None)
         record.put(
             counting=written_described(self.counting),
             is_bernoulli=isinstance(self.counts, BernoulliLikelihood),

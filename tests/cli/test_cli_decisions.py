@@ -70,6 +70,7 @@ def test_a_row_without_an_answer_is_no_blank_line(run, trained):
         ("--scoring best", "--scoring is one of"),
         ("--recall no=0.9 --precision no=0.9", "both set the costs"),
         ("--scoring macro_f1 --cost no=2", "both set the costs"),
+        ("--recall no=0.9 --min-probability 0.6", "would hold back rows"),
         ("--recall no=7", "from 0 to 1"),
         ("--recall no=0.9 --resume m", "starts afresh"),
     ],

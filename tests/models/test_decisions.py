@@ -6,6 +6,7 @@ import pickle
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -306,3 +307,16 @@ def test_a_word_that_was_forgotten_is_unseen_and_one_under_min_df_is_not():
     assert model.unseen_share(iter(["b d"])) == {"text": 0.5}
     assert model.set_params(min_df=2).unseen_share(["b d"]) == {"text": 0.5}
     assert model.unseen_share([]) == {"text": 0.0}
+
+
+@pytest.mark.parametrize("kind", ["Multinomial", "Gaussian", "Mixed"])
+def test_a_series_is_read_by_its_labels_if_they_are_the_classes(kind):
+    X, y = rows(kind)
+    expected = make(kind, [0.2, 0.3, 0.5]).fit(X, y).predict_proba(X)
+    for prior in (
+        pd.Series({"c": 0.5, "a": 0.2, "b": 0.3}),
+        pd.Series([0.2, 0.3, 0.5], list("zyx")),
+    ):
+        model = make(kind, prior).fit(X, y)
+        for same in (model, reopened(model)):
+            assert_array_equal(same.predict_proba(X), expected)

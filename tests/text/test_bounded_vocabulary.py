@@ -10,6 +10,7 @@ import fastnb
 from fastnb import MixedNB, TextNB
 from fastnb.text import Vectorizer, corpus
 
+pytestmark = pytest.mark.filterwarnings("ignore:Terms have been pruned")
 each_kind = pytest.mark.parametrize("kind", ["multinomial", "complement", "bernoulli"])
 
 
@@ -112,3 +113,12 @@ def test_a_text_column_and_its_cross_validation():
     assert_allclose(fastnb.cross_validate(model, X, y, folds).probabilities[:100], expected)
     model.fit(X, y).merge(reopened(model)).prune(max_terms=5)
     assert len(model.tables().frequency["note"]) == 5
+
+
+def test_smoothing_what_was_pruned_is_told_and_tuned_away():
+    texts, y = documents(300)
+    for call in (TextNB(max_terms=9).fit, lambda *rows: TextNB().fit(*rows).prune(max_terms=9)):
+        with pytest.warns(UserWarning, match="pruned.*unseen='ignore'"):
+            call(texts, y)
+    tuned = fastnb.tune(MixedNB({"note": TextNB(max_terms=9)}), {"note": texts}, y % 2 * (y > 0))
+    assert any("columns" in trial["parameters"] for trial in tuned.tuning_)

@@ -76,7 +76,7 @@ def test_a_generator_is_read_in_bounded_memory(monkeypatch):
         (["new", b"b"], "row 1 is of type bytes. Decode"),
         (["new", 3], "row 1 is of type int"),
         (["new", 0.5], "row 1 is of type float"),
-        ([["a"], ["b"]], "row 0 is of type list"),
+        ([["a", 5], ["b"]], "row 0 has 5"),
         (pd.DataFrame({"text": ["a", "b"], "more": "c"}), r"shape \(2, 2\)"),
         ({"a": 0, "b": 1}, "type dict"),
         (None, "type NoneType"),

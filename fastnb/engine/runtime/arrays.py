@@ -58,11 +58,11 @@ def row_capacity(n_columns: int) -> int:
 
 
 def padded_lanes(n_lanes: int, n_rows: int, most_bytes: int = CACHE_BYTES) -> int:
-    """Classes rounded up to whole vectors: the widest, unless that much swells a large table."""
+    """Classes rounded up to whole vectors: the widest, unless that swells a table past a size."""
     if n_lanes <= 2:
         return 2
-    is_cheap = n_lanes >= 64 or 8 * n_lanes * n_rows <= most_bytes
-    width = 8 if n_lanes > 4 and cpu.level() == "avx512" and is_cheap else 4
+    widest = n_lanes > 4 and cpu.level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
+    width = 8 if widest else 4
     return -(-n_lanes // width) * width
 
 

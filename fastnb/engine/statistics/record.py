@@ -82,3 +82,12 @@ class Record:
         array = self.array(name, "iu", *shape)
         self.require(((array >= 0) & (array < stop)).all(), name, "is out of range")
         return array.astype(np.intp, copy=False)
+
+
+def narrowest(array: Array) -> Array:
+    """The same numbers, none of them negative, in the smallest type of their kind that is exact."""
+    if array.dtype.kind != "f":
+        return array.astype(np.min_scalar_type(array.max(initial=0)))
+    with np.errstate(over="ignore"):
+        tried = (array.astype(kind) for kind in (np.float16, np.float32))
+        return next((own for own in tried if (own == array).all()), array)

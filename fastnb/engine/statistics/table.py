@@ -10,7 +10,7 @@ from fastnb.engine.statistics import forms
 from fastnb.engine.statistics.forms import Counts, DenseCounts, SparseCounts, counts_of
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change
-from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.record import Record, narrowest
 from fastnb.engine.statistics.rounding import DEFICIT, NotLearnt, settle, subtract
 from fastnb.engine.statistics.triplets import Triplets
 from fastnb.kernels.count.sums import add_cells
@@ -188,9 +188,15 @@ class CountTable:
         flat, places, _, _ = self.form.open(everyone, classes, columns, change.journal)
         flat[places] = totals[emptied] = 0
 
-    def write(self, record: Record) -> None:
+    def write(self, record: Record, is_packed: bool = False) -> None:
         record.put(n_columns=self.n_columns, totals=self.totals.copy(), peaks=self.peaks.copy())
-        if 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
+        if is_packed:  # which takes format 2
+            classes, columns, amounts = self.form.entries()
+            order = (places := columns.astype(np.int64) * len(self.totals) + classes).argsort()
+            record.put(
+                gaps=narrowest(np.diff(places[order], prepend=0)), amounts=narrowest(amounts[order])
+            )
+        elif 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
             classes, columns, amounts = self.form.entries()
             record.put(classes=classes, columns=columns, amounts=amounts)
         else:
@@ -211,8 +217,10 @@ class CountTable:
             form.counts[:] = counts
         else:
             amounts = record.floats("amounts", None)
-            classes = record.indices("classes", n_classes, len(amounts)).astype(np.int32)
-            columns = record.indices("columns", n_columns, len(amounts)).astype(np.int32)
+            classes, columns = (
+                own.astype(np.int32)
+                for own in _read_places(record, n_classes, n_columns, len(amounts))
+            )
             record.require(amounts.max(initial=0) <= LARGEST_TOTAL, "amounts", "are too large")
             _, as_lists = forms.memory_when_loaded(n_classes, n_columns, len(amounts))
             make = SparseCounts.of if as_lists and not stays_dense else DenseCounts.of
@@ -220,6 +228,14 @@ class CountTable:
         table = cls(form, record.floats("totals", n_classes), stays_dense)
         table.peaks = record.floats("peaks", n_classes)
         return table
+
+
+def _read_places(record: Record, n_classes: int, n_columns: int, n: int) -> tuple[Indices, Indices]:
+    if not record.has_array("gaps"):
+        return record.indices("classes", n_classes, n), record.indices("columns", n_columns, n)
+    places, size = record.indices("gaps", 1 << 62, n).cumsum(), n_classes * n_columns
+    record.require(((places >= 0) & (places < size)).all(), "gaps", "are out of range")
+    return places % max(1, n_classes), places // max(1, n_classes)
 
 
 def _negative(change: Change, row: int) -> NotLearnt:

@@ -1,7 +1,7 @@
 """For each fold, the statistics of all the other rows, without counting those again."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -98,6 +98,8 @@ class CountedFolds(Folds):
         self.X = internals.rows_of(model, X)
         super().__init__(model, self.X.n_rows, *others)
         self._taken: dict[range, Any] = {}
+        # Set to {} to keep each way of counting's fold models, for a search that comes back.
+        self.kept: dict[str, list[tuple[range, Statistics]]] | None = None
         self._expects_logs = False  # whether the last fold's were wanted
 
     def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
@@ -225,7 +227,14 @@ class CountedFolds(Folds):
         weights = None if weights is None else weights[rows]
         return internals.count(model, self._take(folds), codes[rows], weights, state).statistics
 
-    def _trainings(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
+    def _trainings(self, model: NaiveBayes) -> Iterable[tuple[range, Statistics]]:
+        if self.kept is None:
+            return self._new_trainings(model)
+        if (way := repr(internals.way_of_counting(model))) not in self.kept:
+            self.kept[way] = list(self._new_trainings(model))
+        return self.kept[way]
+
+    def _new_trainings(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
         """Each is valid until the next is asked for. `model` is settled, and says how to count."""
         _, codes, weights, _ = self.labels
         # A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.

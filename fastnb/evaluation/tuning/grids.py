@@ -19,6 +19,14 @@ def try_defaults(search: Search) -> None:
         try_words(search)
     elif kind == "MixedNB":
         search.attempt("columns", {"numeric": NUMERIC_KINDS, "alpha": [*ALPHAS, 3.0]})
+        if internals.is_bounded(search.model) and "unseen" not in search.fixed:
+            columns = {
+                key: internals.blank(own, unseen="ignore")
+                if getattr(own, "max_terms", None)
+                else own
+                for key, own in internals.named_kinds(search.model).items()
+            }
+            search.attempt("pruned words", _as_grid(search.best() | {"columns": columns}))
     else:
         search.attempt("smoothing", GAUSSIAN_GRID if kind == "GaussianNB" else COUNT_GRID)
 

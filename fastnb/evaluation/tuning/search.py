@@ -52,7 +52,7 @@ class Search:
                 new.append(changes)
         if new:
             show_progress(f"{what} ({len(self.tried)} tried, and {len(new)} more)")
-            with warning_once(RULED_OUT):  # a candidate's fault, which its measures show
+            with warning_once(RULED_OUT, "pruned"):  # a candidate's faults, which its measures show
                 self.measures += self.measure(list(map(self.candidate, new)))
             self.tried += new
 

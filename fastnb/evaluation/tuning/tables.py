@@ -18,6 +18,7 @@ from fastnb.evaluation.tuning.pairing import Pairing
 from fastnb.evaluation.tuning.search import Parameters, Search, show_progress
 from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
 from fastnb.kernels.score.answer import Output
+from fastnb.mixed.columns.grid import MOST_CELLS
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.models import internals
 from fastnb.models.text import TextNB
@@ -70,6 +71,14 @@ class Terms:
         sums = sum(map(np.tensordot, np.split(factors, [len(parts[0])]), parts, (1, 1)))
         logs = softmax(np.ascontiguousarray(sums), Output.LOG_PROBABILITIES, 1.0, 1)
         return dict(zip(keys, factors[1:].tolist(), strict=True)), float(factors[0]), logs
+
+
+def keep_folds(search: Search) -> None:
+    """`weighted` scores with the grid's fold models again. Without text, they are small."""
+    folds, kinds = search.folds, internals.layout_of(search.model, search.folds.X).kinds
+    size = len(folds.labels.classes) * len(kinds) * folds.n_folds * min(folds.X.n_rows, MOST_CELLS)
+    if "text" not in kinds.values() and size <= MOST_SCORES and folds.n_folds <= MOST_FOLDS:
+        folds.kept = {}
 
 
 def weighted(search: Search, plain_logs: Floats) -> Weighted | None:

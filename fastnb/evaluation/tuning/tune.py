@@ -78,7 +78,10 @@ def tune_but(
 
 
 def _chosen(search: Search, grid: Any) -> tuple[Any, list[dict[str, Any]]]:
+    is_weighed = search.may_choose("column_weights") and isinstance(search.folds, CountedFolds)
     if grid is None:
+        if is_weighed:
+            tables.keep_folds(search)
         try_defaults(search)
     else:
         search.attempt("the grid", grid)
@@ -87,11 +90,7 @@ def _chosen(search: Search, grid: Any) -> tuple[Any, list[dict[str, Any]]]:
     if "temperature" not in tuned.get_params():
         return tuned, record
     logs, better = search.held_out_logs(search.best()), None
-    if (
-        grid is None
-        and search.may_choose("column_weights")
-        and isinstance(search.folds, CountedFolds)
-    ):
+    if grid is None and is_weighed:
         better = tables.weighted(search, logs)
     if better:
         tuned = internals.blank(search.model, **better.parameters, temperature=better.temperature)
