@@ -31,8 +31,15 @@ def test_token_lists(race, figure, data_directory):
     texts, y = newsgroups(data_directory)[0].train
     lists = list(map(re.compile(r"\w+").findall, texts))
     peer = make_pipeline(CountVectorizer(analyzer=lambda tokens: tokens), MultinomialNB())
-    calls = {FASTNB: lambda: TextNB().fit(lists, y), SKLEARN: lambda: peer.fit(lists, y)}
-    race("Fit, token lists", calls, check=checks.same_scores(lists[:200]), floor=5)
+    calls = {
+        FASTNB: lambda: TextNB(unseen="ignore").fit(lists, y),
+        SKLEARN: lambda: peer.fit(lists, y),
+    }
+
+    def alike(*models):
+        checks.close()(*(model.predict_log_proba(lists[:200]) for model in models))
+
+    race("Fit, token lists", calls, check=alike, floor=5)
     for options in ({"symbols": True}, {"normalize": "nfkc"}):
         found = ratio(
             lambda own=options: TextNB(**own).fit(texts, y), lambda: TextNB().fit(texts, y)

@@ -1,6 +1,6 @@
 """Fast, exact Naive Bayes.
 
-What this module exports is public, and so is what `text`, `plot`, `distributed` and `reference` do.
+Public are the exports of this module, `text`, `plot`, `export`, `distributed` and `reference`.
 """
 
 import importlib
@@ -10,6 +10,7 @@ from fastnb.extras import require
 
 if TYPE_CHECKING:
     from fastnb import distributed as distributed
+    from fastnb import export as export
     from fastnb import plot as plot
     from fastnb import reference as reference
     from fastnb import text
@@ -33,6 +34,7 @@ __all__ = [
     "TextNB",
     "cross_validate",
     "evaluate",
+    "from_sklearn",
     "load",
     "self_train",
     "stratified_folds",
@@ -43,7 +45,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Names are loaded on first use: some need an extra, and `fastnb --help` needs none."""
-    if name in ("distributed", "plot", "reference", "text"):
+    if name in ("distributed", "export", "plot", "reference", "text"):
         return importlib.import_module(f"fastnb.{name}")
     if name == "read_table":
         value = require("fastnb.io.table", "cli", "read_table").read_table

@@ -11,6 +11,7 @@ from fastnb.models.bernoulli import BernoulliNB
 from fastnb.models.categorical import CategoricalNB
 from fastnb.models.explanation import Explanation
 from fastnb.models.gaussian import GaussianNB
+from fastnb.models.importing import from_sklearn
 from fastnb.models.mixed import MixedNB
 from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.multinomial import ComplementNB, MultinomialNB
@@ -31,6 +32,7 @@ __all__ = [
     "TextNB",
     "cross_validate",
     "evaluate",
+    "from_sklearn",
     "load",
     "self_train",
     "stratified_folds",

@@ -12,7 +12,10 @@ import fastnb
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = (DOCS / "reference.md").read_text("utf-8")
-MODULES = ["fastnb", "fastnb.text", "fastnb.plot", "fastnb.distributed", "fastnb.reference"]
+MODULES = [
+    "fastnb",
+    *map("fastnb.{}".format, ["text", "plot", "export", "distributed", "reference"]),
+]
 MODELS = ["Bernoulli", "Categorical", "Complement", "Gaussian", "Mixed", "Multinomial", "Text"]
 each_module = pytest.mark.parametrize("module", MODULES)
 

@@ -15,6 +15,7 @@ LAYERS = [
     "__main__",
     "cli",
     "distributed",
+    "export",
     "plot",
     "core",
     "evaluation",

@@ -40,6 +40,10 @@ class Format(StrEnum):
     text, csv, json = "text", "csv", "json"
 
 
+class Target(StrEnum):
+    sql, onnx = "sql", "onnx"
+
+
 Form = Annotated[Format, Option("--format", help="What to write.")]
 AsJson = Annotated[bool, Option("--json", help="Short for --format json.")]
 
@@ -199,3 +203,26 @@ def prune(
 ) -> None:
     """Remove terms for good: by default, those that the model doesn't score with."""
     _work("model_files").prune(model, output, min_weight, max_terms)
+
+
+@app.command(cls=Command, epilog="Example: fastnb export loans.fastnb --to sql --table loans")
+def export(
+    model: Model,
+    to: Annotated[Target, Option(help="The form to write.")],
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="OUT", help="Default for SQL: standard output."),
+    ] = None,
+    table: Annotated[str, Option(metavar="NAME", help="The table that the query reads.")] = "data",
+    dialect: Annotated[
+        str, Option(metavar="NAME", help="duckdb, postgres, sqlite or spark.")
+    ] = "duckdb",
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    keep: Annotated[
+        list[str] | None,
+        Option("--keep", "--id", metavar="COL", help="A column to select too. Repeatable."),
+    ] = None,
+) -> None:
+    """Write a model as one SQL query, or as an ONNX graph."""
+    query = (table, dialect, proba, keep or []) if to == Target.sql else None
+    _work("model_files").export(model, output, query)

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import fastnb
 from fastnb.cli import messages, records
 from fastnb.display import aligned, shown
 from fastnb.engine.inputs.labels import listed
+from fastnb.files import replacing
 from fastnb.models import internals
 
 LISTED_COLUMNS = 12
@@ -90,3 +93,22 @@ def prune(path: str, output: str, min_weight: float | None, max_terms: int | Non
             raise ValueError(f"a {type(model).__name__} has no terms that can be pruned.")
         model.prune(min_weight, max_terms)
     save(model, output)
+
+
+def export(path: str, output: str | None, query: tuple[Any, ...] | None) -> None:
+    """`query` has the other arguments of `to_sql`. Without it, the export is ONNX."""
+    if query is None and output is None:
+        raise ValueError("An ONNX graph is not text. Name its file with --output.")
+    if output is not None:
+        require_writable(output, [path])
+    model = load(path)
+    with messages.about(path):
+        if query is None:
+            contents = fastnb.export.to_onnx(model).SerializeToString()
+        else:
+            text = fastnb.export.to_sql(model, *query)
+            if output is None and sys.stdout.isatty():
+                text = shown(text, sys.maxsize)
+            contents = f"{text}\n".encode()
+    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
+        stream.write(contents)

@@ -62,8 +62,6 @@ def _engine(model: Any, data: Any) -> Any:
     package = type(data).__module__.partition(".")[0]
     if package == "dask" and hasattr(data, "shape"):
         return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")
-    if type(data).__module__.startswith("pyspark.sql.connect"):
-        raise TypeError("Spark Connect has no broadcasts or RDDs. Use a classic Spark session.")
     if package == "pyspark" and hasattr(data, "mapInArrow"):
         return require("fastnb.distributed.spark_jobs", "spark", "Working on Spark")
     raise TypeError(

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
-from pyspark.errors import PythonException
+from pyspark.errors import PySparkException
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import functions, types
-from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 
-from fastnb.distributed import frames, shards, spark_tasks
+from fastnb.distributed import frames, shards, spark_native, spark_tasks
 from fastnb.mixed.kinds import SAMPLE_ROWS
 from fastnb.models import internals
 from fastnb.models.mixed import MixedNB
 from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.text import TextNB
 
+MODELS = "number int, model binary"
 OWN_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re.MULTILINE)
 
 
@@ -27,23 +30,39 @@ def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
     features = _vector_column(blank, data, [c for c in data.columns if c not in answers])
     features = features or frames.features_to_learn(blank, data.columns, _strings(data), answers)
     columns = _columns(data, features + answers, label if isinstance(blank, MultiLabel) else None)
+    if (model := spark_native.counted(blank, data, features, answers)) is not None:
+        return model
     blank = frames.settled(blank, features, partial(_sample, data))
     # mapInArrow reads a dot in a name as a path, so the columns travel under their positions.
     rows = data.select(*columns).toDF(*map(str, range(len(columns))))
-    learn = partial(spark_tasks.learn, blank, features)
-    # Asking for an RDD runs any shuffle upstream, so the rest of the job must use this same one.
-    models = rows.mapInArrow(learn, "number int, model binary").rdd
-    while models.getNumPartitions() > shards.FAN_IN:
-        n_groups = -(-models.getNumPartitions() // shards.FAN_IN)
-        groups = models.partitionBy(n_groups, spark_tasks.group_of)
-        models = groups.mapPartitionsWithIndex(partial(spark_tasks.merge, blank))
+    models = rows.mapInArrow(partial(spark_tasks.learn, blank, features), MODELS)
     try:
-        last = models.collect()
-    except (PythonException, Py4JJavaError) as error:
+        last = (_merged_in_one_step if _is_remote(data) else _merged_in_a_tree)(blank, models)
+    except (PySparkException, Py4JJavaError) as error:
         if own := OWN_ERROR.search(str(error)):
             raise (TypeError if own[1] == "Type" else ValueError)(own[2]) from error
         raise
     return frames.name_column(spark_tasks.merged_in_order(blank, last), features)
+
+
+def _is_remote(data: Any) -> bool:
+    """Spark Connect has no RDDs or broadcasts."""
+    return type(data).__module__.startswith("pyspark.sql.connect")
+
+
+def _merged_in_a_tree(blank: Any, models: Any) -> list[Any]:
+    # Asking for an RDD runs any shuffle upstream, so the rest of the job must use this same one.
+    models = models.rdd
+    while models.getNumPartitions() > shards.FAN_IN:
+        n_groups = -(-models.getNumPartitions() // shards.FAN_IN)
+        groups = models.partitionBy(n_groups, spark_tasks.group_of)
+        models = groups.mapPartitionsWithIndex(partial(spark_tasks.merge, blank))
+    return models.collect()
+
+
+def _merged_in_one_step(blank: Any, models: Any) -> list[Any]:
+    groups = models.repartition(shards.FAN_IN, "number").sortWithinPartitions("number")
+    return groups.mapInArrow(partial(spark_tasks.merge_batches, blank), MODELS).collect()
 
 
 def predict(model: Any, data: Any, proba: bool) -> Any:
@@ -54,15 +73,28 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     features = None if is_named else _vector_column(model, data, data.columns)
     features = features or frames.features_to_score(model, data.columns, _strings(data))
     columns = _columns(data, features)
-    shared = data.sparkSession.sparkContext.broadcast(model)
     label_type = from_arrow_type(spark_tasks.label_type(model))
+    if (scored := spark_native.scored(model, data, features, proba, label_type)) is not None:
+        return scored
     fields = [types.StructField("prediction", label_type)]
     fields += [types.StructField("probability", types.ArrayType(types.DoubleType()))] * proba
+    if _is_remote(data):
+        shared = SimpleNamespace(value=model)
+    else:
+        shared = data.sparkSession.sparkContext.broadcast(model)
 
     def score(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:
         return spark_tasks.score(shared.value, features, proba, batches)
 
-    answers = functions.arrow_udf(score, types.StructType(fields))(*columns)
+    def score_in_pandas(batches: Iterator[tuple[pd.Series, ...]]) -> Iterator[pd.DataFrame]:
+        arrays = (spark_tasks.from_pandas(columns, schema) for columns in batches)
+        return map(spark_tasks.to_pandas, score(arrays))
+
+    if hasattr(functions, "arrow_udf"):
+        answers = functions.arrow_udf(score, types.StructType(fields))(*columns)
+    else:  # before PySpark 4.1
+        schema = to_arrow_schema(data.select(*columns).schema)
+        answers = functions.pandas_udf(score_in_pandas, types.StructType(fields))(*columns)
     return data.withColumns({name: answers[name] for name in added})
 
 
@@ -97,7 +129,7 @@ def _columns(data: Any, names: list[str], of_lists: str | None = None) -> list[A
                 f"Column {name!r} holds {kind.simpleString()}, and fastnb reads single values or "
                 "MLlib's vectors. pyspark.ml.functions.array_to_vector makes those from arrays."
             )
-        column = functions.col("`" + name.replace("`", "``") + "`")
+        column = functions.col(spark_native.quoted(name))
         columns.append(plain_vectors(column).alias(name) if name in vectors else column)
     return columns
 
@@ -112,4 +144,9 @@ def plain_vectors(column: Any) -> Any:
 def _sample(data: Any, names: list[str], only_whole: bool) -> Any:
     columns = _columns(data, names)
     rows = data.where(columns[0].isNotNull()) if only_whole else data
-    return rows.select(*columns).limit(SAMPLE_ROWS).toArrow()
+    rows = rows.select(*columns).limit(SAMPLE_ROWS)
+    if hasattr(rows, "toArrow"):
+        return rows.toArrow()
+    return pa.Table.from_pylist(
+        [row.asDict() for row in rows.collect()], to_arrow_schema(rows.schema)
+    )

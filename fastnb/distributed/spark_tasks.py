@@ -67,9 +67,12 @@ def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[A
             y, *weights = table.columns[len(features) :]
             model.partial_fit(X, y, sample_weight=next(iter(weights), None))
         first_row += len(table)
-    yield pa.record_batch(
-        {"number": pa.array([number], "int32"), "model": [cloudpickle.dumps(model)]}
-    )
+    yield _as_row(number, model)
+
+
+def _as_row(number: int, model: Any) -> Any:
+    columns = [pa.array([number], "int32"), pa.array([cloudpickle.dumps(model)])]
+    return pa.record_batch(columns, ["number", "model"])
 
 
 def group_of(number: int) -> int:
@@ -83,6 +86,29 @@ def merged_in_order(blank: Any, rows: Iterable[tuple[int, bytes]]) -> Any:
 
 def merge(blank: Any, number: int, rows: Iterable[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
     return [(number, cloudpickle.dumps(merged_in_order(blank, rows)))]
+
+
+def merge_batches(blank: Any, batches: Iterator[Any]) -> Iterator[Any]:
+    models = (pickle.loads(own.as_buffer()) for batch in batches for own in batch["model"])
+    yield _as_row(_task().partitionId(), shards.merged(blank, models))
+
+
+def from_pandas(columns: Any, schema: Any) -> tuple[Any, ...]:
+    """A struct comes as a DataFrame."""
+    arrays = []
+    for own, kind in zip(
+        columns if isinstance(columns, tuple) else [columns], schema.types, strict=True
+    ):
+        if pa.types.is_struct(kind):
+            fields = [pa.array(own[field.name], field.type) for field in kind]
+            arrays.append(pa.StructArray.from_arrays(fields, list(own), mask=fields[0].is_null()))
+        else:
+            arrays.append(pa.array(own, kind))
+    return tuple(arrays)
+
+
+def to_pandas(answers: Any) -> Any:
+    return pa.RecordBatch.from_struct_array(answers).to_pandas(integer_object_nulls=True)
 
 
 def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) -> Iterator[Any]:

@@ -4,9 +4,12 @@ import hashlib
 import io
 import json
 import math
+import mmap
 import os
 import re
+import struct
 import zipfile
+import zlib
 from typing import IO, Any
 
 import numpy as np
@@ -18,6 +21,9 @@ from fastnb.files import replacing
 FORMAT = "fastnb model"
 VERSION = 2  # the newest that this release reads
 MANIFEST = "model.json"
+MAPPED = "weights/"  # the entries that are read in place
+LOCAL_HEADER, ZIP64_FIELD = 30, 20  # bytes
+SMALL_MEMBER = 1 << 20
 CHECKSUM_BYTES = 64  # the zip's comment, which ends the file: a SHA-256 of all that comes before
 MOST_MANIFEST_BYTES = 1 << 28
 # NumPy reads this with Python's parser, which in 3.11 can fail while another thread uses it.
@@ -72,7 +78,11 @@ def write(record: Record, file: File, least_size: int = 0) -> None:
         # A bare ZipInfo has a fixed date, so that equal models give equal files.
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
         for name, array in record.arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            info = zipfile.ZipInfo(f"{name}.npy")
+            if name.startswith(MAPPED):  # an extra field of no meaning aligns the array
+                gap = -(buffer.tell() + LOCAL_HEADER + len(info.filename) + 4 + ZIP64_FIELD) % 64
+                info.extra = struct.pack("<HH", 0xD935, gap) + bytes(gap)
+            with archive.open(info, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), False)
     unwritten = buffer.getbuffer()
     unwritten[-CHECKSUM_BYTES:] = _checksum(unwritten)
@@ -89,25 +99,59 @@ def read_sized(file: File) -> tuple[Record, int]:
         with open(file, "rb") as stream:
             return read_sized(stream)
     _require_binary(file, "read")
-    start = file.read(30 + len(MANIFEST))  # the zip header of the first member, and its name
+    contents = _start_of(file) + file.read()
+    record = _opened(io.BytesIO(contents), contents, zipfile.ZipFile.read)
+    check_whole(contents)  # last, so that a newer format or a false size is named as such
+    return record, len(contents)
+
+
+def read_mapped(path: File) -> tuple[Record, Any]:
+    """Its arrays are views of the file, which comes with it. Only the small ones are checked."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"Only a path can be mapped, not a {type(path).__name__}.")
+    with open(path, "rb") as file:
+        _start_of(file)
+        contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+        def view(_: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+            start = member.header_offset + LOCAL_HEADER
+            start += sum(struct.unpack_from("<HH", contents, start - 4))
+            data = memoryview(contents)[start : start + member.file_size]
+            if len(data) < SMALL_MEMBER and zlib.crc32(data) != member.CRC:
+                raise ValueError(f"{member.filename} fails its checksum.")
+            return data
+
+        if not contents[-22 - CHECKSUM_BYTES :].startswith(b"PK\x05\x06"):
+            raise ModelFileError(f"The model file is {_damage(contents)}.")
+        return _opened(file, contents, view), contents
+
+
+def check_whole(contents: Any) -> None:
+    if contents[-CHECKSUM_BYTES:] != _checksum(memoryview(contents)):
+        raise ModelFileError(f"The model file is {_damage(contents)}: it fails its checksum.")
+
+
+def _start_of(file: IO[bytes]) -> bytes:
+    start = file.read(
+        LOCAL_HEADER + len(MANIFEST)
+    )  # the zip header of the first member, and its name
     if not start:
         raise ModelFileError("The file is not a fastnb model: it is empty.")
     if not (b"PK\x03\x04".startswith(start[:4]) and MANIFEST.encode().startswith(start[30:])):
         raise ModelFileError(f"The file is not a fastnb model: no zip that starts with {MANIFEST}.")
-    contents = start + file.read()
+    return start
+
+
+def _opened(file: IO[bytes], contents: Any, read: Any) -> Record:
     try:
-        record = _read_archive(zipfile.ZipFile(io.BytesIO(contents)), len(contents))
+        return _read_archive(zipfile.ZipFile(file), len(contents), read)
     except ModelFileError:
         raise
     except Exception as error:  # zipfile, json and numpy have many errors for bad bytes
         raise ModelFileError(f"The model file is {_damage(contents)}: {error}") from error
-    # Last, so that a newer format or a false size is named as such.
-    if contents[-CHECKSUM_BYTES:] != _checksum(memoryview(contents)):
-        raise ModelFileError(f"The model file is {_damage(contents)}: it fails its checksum.")
-    return record, len(contents)
 
 
-def _damage(contents: bytes) -> str:
+def _damage(contents: Any) -> str:
     """A whole file has the zip's 22-byte end record just before its checksum."""
     is_whole = contents[-22 - CHECKSUM_BYTES :].startswith(b"PK\x05\x06")
     return "altered or damaged" if is_whole else "truncated, or altered at its end"
@@ -118,7 +162,7 @@ def _require_binary(file: Any, method: str) -> None:
         raise TypeError(f"Expected a path or a binary file object, not {type(file).__name__}.")
 
 
-def _read_archive(archive: zipfile.ZipFile, file_size: int) -> Record:
+def _read_archive(archive: zipfile.ZipFile, file_size: int, read: Any) -> Record:
     if MANIFEST not in archive.namelist():
         raise ModelFileError(f"The file is not a fastnb model: it is a zip without {MANIFEST}.")
     if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
@@ -132,7 +176,7 @@ def _read_archive(archive: zipfile.ZipFile, file_size: int) -> Record:
         raise ModelFileError(f"The file is not a fastnb model: its {MANIFEST} is another's.")
     check_version(contents.get("version"))
     arrays = {
-        member.filename.removesuffix(".npy"): _read_array(member.filename, archive.read(member))
+        member.filename.removesuffix(".npy"): _read_array(member.filename, read(archive, member))
         for member in archive.infolist()[1:]
     }
     return Record(dict(contents["values"]), arrays)

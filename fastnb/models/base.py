@@ -278,16 +278,17 @@ class NaiveBayes(Classifier, ABC):
 
     # Saving
 
-    def save(self, path: archive.File) -> None:
+    def save(self, path: archive.File, *, mmap: bool = False) -> None:
         """Write the parameters and statistics to a path, atomically, or to a binary file object.
 
         `fastnb.load` opens the file. A subclass is saved as the fastnb model that it extends.
+        With `mmap` the file also holds the weights, for `load(path, mmap=True)`.
         """
         state = self._fitted_state()
         settings = self._settings(state)  # a file with bad parameters wouldn't load
         if settings.named_labels() or settings.rule.fallback is not None:
             settings.check_classes(state.statistics.classes, excused=state.excused)
-        saving.save(self, path)
+        saving.save(self, path, mmap)
 
     def __getstate__(self) -> dict[str, Any]:
         return saving.pickled(self)
@@ -353,7 +354,7 @@ class NaiveBayes(Classifier, ABC):
     @property
     def n_features_in_(self) -> int:
         """The number of columns."""
-        return self._fitted_state().statistics.likelihood.n_columns
+        return self._fitted_state().statistics.n_columns
 
     @property
     def feature_names_in_(self) -> Array:

@@ -19,6 +19,7 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Weights
 from fastnb.kernels.score.answer import Output
+from fastnb.mixed.columns.categories import CategoryLikelihood
 from fastnb.mixed.frames.column import ArrayColumn, Key
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.layout import Layout
@@ -132,6 +133,14 @@ def count(model: NaiveBayes, X: Any, y: Any, weights: Any, onto: State | None = 
     return State(*model._count(X, y, weights, onto))
 
 
+def fitted_with(model: NaiveBayes, statistics: Statistics) -> NaiveBayes:
+    """This unfitted model, having learnt statistics that were counted elsewhere."""
+    state = State(statistics)
+    model._settings(state).check_classes(statistics.classes)
+    model._state = state
+    return model
+
+
 def statistics_of(model: NaiveBayes) -> Statistics | None:
     """What it has learnt, if anything. The caller must not change it."""
     return None if model._state is None else model._state.statistics
@@ -228,6 +237,18 @@ def column_sorts(model: MixedNB) -> dict[Key, str | None]:
     likelihood: Any = model._fitted_state().statistics.likelihood
     sorts = {key: column.sort() for key, column in likelihood.columns.items()}
     return {key: sorts.get(key) for key in likelihood.layout.kinds}
+
+
+def column_values(model: MixedNB) -> dict[Key, tuple[str, dict[str, Any]]]:
+    """For each column of categories: what it holds, and each key's value."""
+    with (state := model._fitted_state()).lock:
+        likelihood: Any = state.statistics.likelihood
+        columns = likelihood.columns.items()
+        return {
+            k: (own.sort(), own.values())
+            for k, own in columns
+            if isinstance(own, CategoryLikelihood)
+        }
 
 
 def column_log_likelihood(model: MixedNB, key: Key, values: Any) -> Floats:

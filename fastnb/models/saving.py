@@ -10,7 +10,7 @@ from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
-from fastnb.models import archive
+from fastnb.models import archive, mapping
 from fastnb.models.footprint import least_file_size, memory_of
 from fastnb.models.state import State
 from fastnb.parameters import plain
@@ -42,14 +42,19 @@ def overridden(model: Any, *names: str) -> list[str]:
     return [name for name in names if getattr(type(model), name) is not getattr(public, name)]
 
 
-def save(model: Any, path: archive.File) -> None:
+def save(model: Any, path: archive.File, mmap: bool) -> None:
     for name in overridden(model, "predict", "predict_proba", "fit")[:1]:
         warn(
             f"{type(model).__name__} is saved as a {model._kind}, without its own {name}, so the "
             "loaded model may answer differently. Pickle keeps it."
         )
     record = Record({"model": model._kind, "parameters": _parameters_of(model)}, {})
-    _write_state(model._state, record)
+    if mmap and model._kind not in mapping.KINDS:
+        warn(f"A {model._kind} has no mapped form, so each process that loads it will have a copy.")
+    with model._state.lock:
+        _write_state(model._state, record)
+        if mmap and model._kind in mapping.KINDS:
+            mapping.write_weights(model._scorer(), record)
     archive.write(record, path, least_file_size(memory_of(record, model)))
 
 
@@ -70,16 +75,22 @@ def unpickle(model: Any, state: dict[str, Any]) -> None:
     _read_state(model, Record(state["values"], state["arrays"]))
 
 
-def load(path: archive.File, *, max_memory: float | None = None) -> Any:
+def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = False) -> Any:
     """Open a model that `save` wrote, from a path or a binary file object. It can go on learning.
 
     Nothing in the file is run or unpickled. A file that is not a whole, unaltered model of a known
     format version raises ValueError. So does one whose tables would take over `max_memory` bytes,
     which by default is 1 GiB or 1,000 times the file's size, whichever is more.
+
+    With `mmap`, the weights of a file saved that way are read in place, and shared by processes.
     """
     if max_memory is not None and not (isinstance(max_memory, Real) and max_memory > 0):
         raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")
-    record, file_size = archive.read_sized(path)
+    if mmap:
+        record, contents = archive.read_mapped(path)
+        file_size = len(contents)
+    else:
+        record, file_size = archive.read_sized(path)
     model = _made(record.value("model", str), record.value("parameters", dict))
     memory = memory_of(record, model)
     if least_file_size(memory) > file_size if max_memory is None else memory > max_memory:
@@ -88,6 +99,13 @@ def load(path: archive.File, *, max_memory: float | None = None) -> Any:
             f"{memory / 1e9:,.2f} GB of memory, which is past the limit. If you trust it, use "
             f"fastnb.load(path, max_memory={memory:.0f}); saved again, it opens without that."
         )
+    if mmap and model._kind in mapping.KINDS:
+        if not record.has_array("weights/intercept"):
+            raise ValueError("The file has no weights to map. Save the model with mmap=True.")
+        mapping.adopt_weights(model, record, contents)
+        return model
+    if mmap:
+        archive.check_whole(contents)
     _read_state(model, record)
     state = model._fitted_state()
     try:

@@ -7,7 +7,7 @@ from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.engine.weights.terms import Weights
+from fastnb.engine.weights.terms import Term, Weights
 from fastnb.models.rules import Prior, Rule
 from fastnb.watching import Watched
 
@@ -21,11 +21,13 @@ class Settings(NamedTuple):
     n_jobs: int | None
     watched: tuple[Watched, ...]
 
-    def scorer(self, statistics: Statistics) -> Scorer:
-        """Derive the weights, and ready the kernels for them."""
-        likelihood, class_weights = statistics.likelihood, statistics.class_weights
+    def scorer(self, statistics: Statistics, terms: list[Term] | None = None) -> Scorer:
+        """Derive the weights, unless their terms are given, and ready the kernels for them."""
+        class_weights, layout = statistics.class_weights, None
         start, log_prior = self.prior.for_classes(statistics.classes).logs(class_weights)
-        terms = likelihood.terms(self.likelihood, class_weights)
+        if terms is None:
+            likelihood = statistics.likelihood
+            terms, layout = likelihood.terms(self.likelihood, class_weights), likelihood.layout
         weights = Weights(
             statistics.classes,
             terms,
@@ -33,7 +35,7 @@ class Settings(NamedTuple):
             log_prior,
             self.temperature,
             statistics.header,
-            likelihood.layout,
+            layout,
             self.rule.for_classes(statistics.classes),
         )
         return Scorer(weights, self.owner, self.n_jobs)

@@ -64,7 +64,7 @@ class Analyzer:
         if options.tokenizer is None:
             words = Analysis(self._scanned(documents))
         else:
-            words = Analysis([given.cut_by(options.tokenizer, documents)])
+            words = Analysis([given.cut_by(options, documents)])
         words.terms, terms_of = self._terms.of(words.terms)
         words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
         are_words = options.analyzer == "word" and options.ngram_range == (1, 1)

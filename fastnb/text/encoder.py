@@ -40,12 +40,15 @@ class TextEncoder(Encoder):
         self.terms, self.columns_of, self.n_columns = lexicon.terms, columns_of, n_columns
         self.n_terms = len(self.terms)  # the vocabulary may grow while this is in use
         self._novelty = cache(lexicon.novelty)
-        self._frequencies = lexicon.frequencies[:, DOCUMENTS]
+        self.frequencies = lexicon.frequencies
 
     def _analyzed(self, source: Any) -> tuple[Analysis, Codes]:
         """With the column of each of the batch's terms."""
         analysis = self.analyzer.analyze(_corpus(source))
         return analysis, self._columns(analysis.numbers_in(self.terms))
+
+    def columns_for(self, words: list[str]) -> Codes:
+        return self._columns(self.terms.number_words(words, False))
 
     def _columns(self, numbers: Codes) -> Codes:
         columns = np.where(numbers < self.n_terms, numbers, UNSEEN)
@@ -83,7 +86,9 @@ class TextEncoder(Encoder):
         analysis, columns = self._analyzed(source)
         occurrences = analysis.count(Weighting.COUNT)[1][:, OCCURRENCES]
         numbers = analysis.numbers_in(self.terms)
-        is_unseen = (columns == UNSEEN) | (self._frequencies.take(numbers, mode="clip") == 0)
+        is_unseen = (columns == UNSEEN) | (
+            self.frequencies.take(numbers, 0, mode="clip")[:, DOCUMENTS] == 0
+        )
         return occurrences[is_unseen].sum(), occurrences.sum()
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:

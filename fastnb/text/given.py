@@ -13,13 +13,14 @@ from fastnb.kernels.text.given import take_tokens
 from fastnb.kernels.text.tokens import Tokens
 from fastnb.text.analysis import Analysis, AnalysisOfAmounts
 from fastnb.text.corpus import Corpus, NotTextError
+from fastnb.text.options import Options
 
 LARGEST_COUNT = 2.0**32
 
 
-def cut_by(tokenizer: Any, documents: Corpus) -> Tokens:
+def cut_by(options: Options, documents: Corpus) -> Tokens:
     """A document's tokens are numbered and let go before the next is cut."""
-    cut = tokenizer if callable(tokenizer) else _matcher(re.compile(tokenizer))
+    cut = _cutter(options)
 
     def lists() -> Iterator[Iterable[str]]:
         for row, text in enumerate(documents.strings, documents.first_row):
@@ -54,8 +55,13 @@ def analysis_of(documents: list[Any], first_row: int) -> Analysis:
     return AnalysisOfAmounts(tokens, np.array(counts, np.float64))
 
 
-def _matcher(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
-    if not pattern.groups:
+def _cutter(options: Options) -> Callable[[str], list[str]]:
+    if callable(options.tokenizer):
+        return options.tokenizer
+    pattern = re.compile(str(options.tokenizer))
+    if options.is_as_scikit_learn and options.lowercase:
+        return lambda text: pattern.findall(text.lower())
+    if options.is_as_scikit_learn or not pattern.groups:
         return pattern.findall
     return lambda text: [match[0] for match in pattern.finditer(text)]
 

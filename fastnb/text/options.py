@@ -18,6 +18,9 @@ LONGEST_NGRAM = 32
 
 Reducer = str | Callable[[str], str] | None
 Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
+# A comment that starts a pattern, which is then matched as CountVectorizer does it: on the text in
+# lower case, with a group as the token, and with nothing normalised.
+AS_SCIKIT_LEARN = "(?#as scikit-learn)"
 NEWER_OPTIONS = ("tokenizer", "symbols", "normalize")  # than format 1
 
 
@@ -44,6 +47,10 @@ class Options(NamedTuple):
     tokenizer: Tokenizer = None
     symbols: bool = False
     normalize: str = "nfc"
+
+    @property
+    def is_as_scikit_learn(self) -> bool:
+        return isinstance(self.tokenizer, str) and self.tokenizer.startswith(AS_SCIKIT_LEARN)
 
     def described(self) -> dict[str, str]:
         """Each option as text that is the same in every process."""

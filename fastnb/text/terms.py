@@ -85,6 +85,8 @@ class Terms:
 
     def _normal_forms(self, words: Collection[str]) -> list[str]:
         options = self.options
+        if options.is_as_scikit_learn:
+            return list(words)
         if options.tokenizer is not None:
             forms = compatible_forms()[0] if options.normalize == "nfkc" else None
             words = words if forms is None else [word.translate(forms) for word in words]

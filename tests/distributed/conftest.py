@@ -32,10 +32,14 @@ def client(dask_cluster):
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
+def java():
     if not shutil.which("java"):
-        give_up = pytest.fail if os.environ.get("FASTNB_REQUIRE_SPARK") else pytest.skip
+        give_up = pytest.fail if os.environ.get("FASTNB_REQUIRE_ENGINES") else pytest.skip
         give_up("The Spark tests need a Java runtime, and there is no `java` on the PATH")
+
+
+@pytest.fixture(scope="session")
+def spark(java, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     options = {

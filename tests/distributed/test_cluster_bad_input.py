@@ -27,7 +27,7 @@ def test_a_bad_row_fails_the_job_and_changes_nothing(engine, column, value, mess
 
 def test_a_bad_row_fails_scoring(engine):
     table = rows()
-    model = MultinomialNB().fit(table[NUMBERS], table["label"])
+    model = MixedNB({"body": "text"}).fit(table[["b", "body"]], table["label"])
     table.loc[12, "b"] = np.inf
     with pytest.raises(Exception, match=r"In partition 2: .*infinity.*row 5"):
         engine.labels(predict(model, engine.cut(table)))
@@ -90,12 +90,6 @@ def test_what_is_wrong_only_with_all_the_rows(engine):
 def test_local_data_is_refused():
     with pytest.raises(TypeError, match="For local data, call the model itself"):
         fit(MixedNB(), rows(), label="label")
-
-
-def test_spark_connect_is_refused():
-    frame = type("DataFrame", (), {"__module__": "pyspark.sql.connect.dataframe"})()
-    with pytest.raises(TypeError, match="Spark Connect"):
-        fit(MixedNB(), frame, label="label")
 
 
 def run(code):

@@ -1,6 +1,6 @@
 """All that a model has learnt. Every way of learning and unlearning is `Statistics.add`."""
 
-from typing import Self
+from typing import Any
 
 import numpy as np
 
@@ -28,10 +28,14 @@ class Statistics:
         self.declared = False  # whether the classes are closed to others
         self.class_peaks = np.zeros(len(classes))
 
-    def copy(self, factor: float = 1.0) -> Self:
+    @property
+    def n_columns(self) -> int:
+        return self.likelihood.n_columns
+
+    def copy(self, factor: float = 1.0) -> "Statistics":
         """A copy in which every row weighs `factor` times as much."""
         likelihood = self.likelihood.arranged(np.arange(len(self.classes)), factor)
-        copy = type(self)(self.classes, self.class_weights * factor, likelihood, self.header)
+        copy = Statistics(self.classes, self.class_weights * factor, likelihood, self.header)
         copy.declared, copy.class_peaks = self.declared, self.class_peaks * factor
         return copy
 
@@ -128,7 +132,14 @@ class Statistics:
         self.likelihood.write(record.section("block"))
 
     @classmethod
-    def read(cls, record: Record, likelihood_type: type[Likelihood]) -> Self:
+    def read(cls, record: Record, likelihood_type: type[Likelihood]) -> "Statistics":
+        n_classes = len(record.floats("class_weights", None))
+        likelihood = likelihood_type.read(record.section("block"), n_classes)
+        record.require(likelihood.n_columns > 0, "block", "has no columns")
+        return cls.read_classes(record, likelihood.n_columns, likelihood)
+
+    @staticmethod
+    def read_classes(record: Record, n_columns: int, likelihood: Any = None) -> "Statistics":
         strings = record.strings("classes")
         classes = (
             record.array("classes", "biufUS", None)
@@ -136,15 +147,13 @@ class Statistics:
             else np.array(strings, object)
         )
         record.require((classes[:-1] < classes[1:]).all(), "classes", "are not sorted")
-        likelihood = likelihood_type.read(record.section("block"), len(classes))
-        record.require(likelihood.n_columns > 0, "block", "has no columns")
         header = []
         for entry in ("column_names", "column_labels"):
             names = record.strings(entry)
-            record.require(names is None or len(names) == likelihood.n_columns, entry, "don't fit")
+            record.require(names is None or len(names) == n_columns, entry, "don't fit")
             header.append(None if names is None else tuple(names))
         class_weights = record.floats("class_weights", len(classes))
-        statistics = cls(classes, class_weights, likelihood, Header(*header))
+        statistics = Statistics(classes, class_weights, likelihood, Header(*header))
         statistics.declared = record.value("declared", bool)
         statistics.class_peaks = record.floats("class_peaks", len(classes))
         return statistics

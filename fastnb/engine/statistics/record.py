@@ -57,19 +57,29 @@ class Record:
         """A list. In a pickle of format 1 its strings may be NumPy's, or enums."""
         return [str.__str__(v) if isinstance(v, str) else v for v in self.value(name, list)]
 
-    def array(self, name: str, kinds: str, *shape: int | None) -> Array:
-        """A copy of an array of one of NumPy's `kinds`; None in `shape` is any length."""
+    def _shaped(self, name: str, shape: tuple[int | None, ...]) -> Array:
         self.require(self.has_array(name), name, "is missing")
         array = self.arrays[self._prefix + name]
         fits = array.ndim == len(shape) and all(
             wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
         )
         self.require(fits, name, f"has the shape {array.shape}, not {shape}")
+        return array
+
+    def array(self, name: str, kinds: str, *shape: int | None) -> Array:
+        """A copy of an array of one of NumPy's `kinds`; None in `shape` is any length."""
+        array = self._shaped(name, shape)
         self.require(array.dtype.kind in kinds, name, f"has the type {array.dtype}")
         array = np.array(array, array.dtype.newbyteorder("="), order="C")
         if array.dtype.kind in LARGEST_UNIT:
             unit, largest = LARGEST_UNIT[array.dtype.kind]
             self.require((array.view(unit) <= largest).all(), name, f"is no valid {array.dtype}")
+        return array
+
+    def view(self, name: str, dtype: Any, *shape: int | None) -> Array:
+        """An array where it lies, which a kernel can read as it is."""
+        array = self._shaped(name, shape)
+        self.require(array.dtype == dtype and array.flags.aligned, name, "can't be read in place")
         return array
 
     def floats(self, name: str, *shape: int | None, signed: bool = False) -> Floats:

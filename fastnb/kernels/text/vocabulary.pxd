@@ -22,6 +22,8 @@ cdef class Vocabulary:
     cdef uint64_t secrets[3]
     cdef Buffer text, bounds, keys
     cdef Py_ssize_t size
+    cdef bint is_lent  # whether its memory is that of the arrays in `lender`
+    cdef object lender
 
     cdef bint number_spans(
         self, const Span* spans, Py_ssize_t n, bint add, int32_t* numbers
@@ -29,6 +31,7 @@ cdef class Vocabulary:
     cdef bint number_rest(
         self, const Span* spans, const int32_t* rest, Py_ssize_t n, bint add, int32_t* numbers
     ) noexcept nogil
+    cdef void release(self) noexcept
     cdef bint append(self, Span word, Key key) noexcept nogil
     cdef bint resize(self, uint64_t n_slots) noexcept nogil
 

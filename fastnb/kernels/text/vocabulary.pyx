@@ -124,6 +124,10 @@ cdef class Vocabulary:
         self.size = 1
 
     def __dealloc__(self):
+        if not self.is_lent:
+            self.release()
+
+    cdef void release(self) noexcept:
         PyMem_RawFree(self.slots)
         PyMem_RawFree(self.text.data)
         PyMem_RawFree(self.bounds.data)
@@ -183,6 +187,8 @@ cdef class Vocabulary:
         cdef Py_ssize_t i
         cdef int32_t number
         cdef Span word
+        if add and self.is_lent:
+            return False
         while add and n_slots <= SLOTS_A_WORD * <uint64_t>(self.size + n):
             n_slots *= 2
         if n_slots > self.mask + 1 and not self.resize(n_slots):
@@ -247,6 +253,48 @@ cdef class Vocabulary:
         PyMem_RawFree(self.slots)
         self.slots, self.mask, self.shift = slots, n_slots - 1, shift
         return True
+
+    def arrays(self):
+        """A copy of its memory, for `over`."""
+        text, bounds = self.packed()
+        keys = np.zeros((self.size, 4), np.uint32)  # without the bytes that pad each key
+        keys[:, :3] = np.asarray(<uint32_t[:self.size, :4]><uint32_t*>self.keys.data)[:, :3]
+        return {
+            "text": np.frombuffer(text + bytes(PADDING), np.uint8),
+            "bounds": bounds,
+            "keys": keys,
+            "slots": np.array(<int32_t[:self.mask + 1]>self.slots),
+            "secrets": np.array(<uint64_t[:3]><uint64_t*>self.secrets),
+        }
+
+    @staticmethod
+    def over(dict arrays):
+        """One that reads these arrays in place, never past their ends, and can't grow."""
+        cdef const uint8_t[::1] text = arrays["text"]
+        cdef const int64_t[::1] bounds = arrays["bounds"]
+        cdef const uint32_t[:, ::1] keys = arrays["keys"]
+        cdef const int32_t[::1] slots = arrays["slots"]
+        cdef const uint64_t[::1] secrets = arrays["secrets"]
+        cdef Py_ssize_t i, size = keys.shape[0], n_slots = slots.shape[0]
+        cdef bint fits = (
+            size and keys.shape[1] * 4 == sizeof(Key) and secrets.shape[0] == 3
+            and bounds.shape[0] == size + 1 and bounds[0] == 0
+            and bounds[size] <= text.shape[0] - PADDING
+            and n_slots > 1 and not n_slots & (n_slots - 1)
+        )
+        for i in range(size if fits else 0):
+            fits &= bounds[i] <= bounds[i + 1]
+        # A search ends at an empty slot.
+        if not (fits and np.min(slots) == 0 and np.max(slots) < size):
+            raise ValueError("The vocabulary's arrays don't fit each other.")
+        cdef Vocabulary own = Vocabulary()
+        own.release()
+        own.is_lent, own.lender, own.size = True, arrays.copy(), size
+        own.slots, own.mask, own.shift = <int32_t*>&slots[0], n_slots - 1, 64 - lowest_bit(n_slots)
+        own.text.data, own.bounds.data = <char*>&text[0], <char*>&bounds[0]
+        own.keys.data = <char*>&keys[0, 0]
+        memcpy(own.secrets, &secrets[0], sizeof(own.secrets))
+        return own
 
     def number_words(self, words, bint add):
         """The numbers of a list of strings."""

@@ -100,6 +100,14 @@ class CategoryLikelihood(ColumnLikelihood):
     def sort(self) -> str:
         return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
 
+    def values(self) -> dict[str, Any]:
+        """Of each key that is declared or has rows."""
+        lexicon = self.seen.lexicon
+        return {
+            key: self.value_of(key)
+            for key in [*self.declared, *lexicon.terms.words(lexicon.used())]
+        }
+
     def value_of(self, key: str) -> Any:
         return self.spellings.value_of(key)
 

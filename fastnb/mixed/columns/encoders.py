@@ -102,6 +102,12 @@ class Categories(ColumnEncoder):
         is_used, n_terms = self.is_used, len(self.is_used)
         return [term if term < n_terms and is_used[term] else 0 for term in self.terms_of(keys)]
 
+    def codes_of(self, keys: list[str]) -> list[float]:
+        return [
+            number - 1 if number else self.width - (key in self.declared) if key else np.nan
+            for number, key in zip(self._numbers_of(keys), keys, strict=True)
+        ]
+
     def encode(self, source: Column) -> Matrix:
         codes, values = source.categories
         keys, own = listing_of(values).keys, self.spellings
@@ -111,10 +117,7 @@ class Categories(ColumnEncoder):
             and not own.takes(source.sort, letters_of(keys))
         ):
             source.require(own.sort)
-        numbers = [
-            number - 1 if number else self.width - (key in self.declared) if key else np.nan
-            for number, key in zip(self._numbers_of(keys), keys, strict=True)
-        ]
+        numbers = self.codes_of(keys)
         # The narrowest type that is exact: a long table's time goes to moving these codes.
         dtype = np.min_scalar_type(self.width)
         code_of = np.array(numbers, dtype if all(keys) else np.promote_types(dtype, np.float32))

@@ -235,10 +235,10 @@ class MultiLabel(Classifier):
 
     # Saving and state
 
-    def save(self, path: archive.File) -> None:
+    def save(self, path: archive.File, *, mmap: bool = False) -> None:
         """Write the model to a path, atomically, or to a binary file object."""
         self._settings(self._fitted_state())
-        saving.save(self, path)
+        saving.save(self, path, mmap)
 
     def __getstate__(self) -> dict[str, Any]:
         return saving.pickled(self)

@@ -1,0 +1,35 @@
+"""Scores without fastnb: in SQL, ONNX or scikit-learn. An export is exact, or it is refused."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from fastnb.extras import require
+
+__all__ = ["to_onnx", "to_sklearn", "to_sql"]
+
+
+def to_sql(
+    model: Any, table: Any, dialect: str = "duckdb", proba: bool = False, keep: Sequence[str] = ()
+) -> str:
+    """One SELECT from `table`: the columns `keep`, "prediction", and any "probability_<label>".
+
+    `table` is a name, which dots qualify, or a tuple of its parts. `dialect` is "duckdb",
+    "postgres", "sqlite" or "spark", or with a warning any other of sqlglot's. A model without
+    column names reads x0, x1 and so on. It needs the `sql` extra.
+    """
+    return require("fastnb.export.sql", "sql", "to_sql").to_sql(model, table, dialect, proba, keep)
+
+
+def to_onnx(model: Any, *, dtype: Any = "float64") -> Any:
+    """An `onnx.ModelProto` with the outputs "label" and "probabilities". It needs the `onnx` extra.
+
+    Its input is the matrix "X", or for a MixedNB one (n, 1) input a column. `dtype`, "float64" or
+    "float32", is that of the numbers going in and out. The arithmetic is float64.
+    """
+    return require("fastnb.export.onnx", "onnx", "to_onnx").to_onnx(model, dtype)
+
+
+def to_sklearn(model: Any) -> Any:
+    """scikit-learn's model of the same name or, for a TextNB, a pipeline. It can go on learning."""
+    return import_module("fastnb.export.sklearn").to_sklearn(model)

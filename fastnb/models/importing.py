@@ -1,0 +1,136 @@
+"""Brings over one of scikit-learn's fitted models. It reads their public attributes alone."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fastnb.engine.inputs.frames import NO_HEADER, Header
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.warn import type_name
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.likelihood import Likelihood
+from fastnb.engine.statistics.moments import Moments
+from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.models import assembling, internals, saving
+from fastnb.models.text import TextNB
+from fastnb.text.lexicon import Lexicon
+from fastnb.text.likelihood import TextLikelihood
+from fastnb.text.options import AS_SCIKIT_LEARN
+from fastnb.watching import detached
+
+KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "GaussianNB", "CategoricalNB")
+PLAIN_OPTIONS = {"input": "content", "analyzer": "word"}
+PLAIN_OPTIONS |= dict.fromkeys(["preprocessor", "tokenizer", "strip_accents"])  # type: ignore[arg-type]
+
+
+def from_sklearn(estimator: Any) -> Any:
+    """One of scikit-learn's five fitted models as fastnb's. It answers alike, and goes on learning.
+
+    A pipeline of a CountVectorizer and one of them becomes a TextNB with the same tokens.
+    """
+    *before, last = (
+        [step for _, step in estimator.steps] if _is(estimator, "Pipeline") else [estimator]
+    )
+    if not _is(last, *KINDS):
+        raise TypeError(f"from_sklearn takes one of {', '.join(KINDS)}, not a {type_name(last)}.")
+    if not hasattr(last, "class_count_"):
+        _refuse("it is not fitted.")
+    kind = type(last).__name__
+    model = saving.KINDS[kind](
+        **{name: detached(value) for name, value in last.get_params().items()}
+    )
+    names = getattr(last, "feature_names_in_", None)
+    header = NO_HEADER if names is None else Header.of_keys(names)
+    sizes = np.array(last.class_count_, np.float64)
+    internals.fitted_with(
+        model, Statistics(last.classes_.copy(), sizes, _likelihood(last, kind, sizes), header)
+    )
+    _require_alike(model, last)
+    if not before:
+        return model
+    if len(before) > 1 or not _is(before[0], "CountVectorizer"):
+        _refuse("a pipeline may have only a CountVectorizer before its model. Convert that alone.")
+    return _text_model(before[0], model, kind)
+
+
+def _is(value: Any, *names: str) -> bool:
+    """A subclass may answer otherwise."""
+    return type(value).__module__.startswith("sklearn.") and type(value).__name__ in names
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise ValueError(f"This estimator can't be brought over: {reason}")
+
+
+def _likelihood(theirs: Any, kind: str, sizes: Floats) -> Likelihood:
+    if kind == "GaussianNB":
+        weight = np.tile(sizes[:, None], theirs.theta_.shape[1])
+        variance = (np.asarray(theirs.var_, np.float64) - theirs.epsilon_).clip(0)
+        moments = Moments(
+            weight, np.asarray(theirs.theta_, np.float64) * (weight > 0), weight * variance
+        )
+        overall = moments.pooled()
+        # With weights or batches, their epsilon is from another variance than that of all the rows.
+        if own := theirs.var_smoothing * overall.variance().max():
+            overall = overall._replace(squares=overall.squares * (theirs.epsilon_ / own))
+        return assembling.of_moments(moments, overall)
+    if kind == "CategoricalNB":
+        return assembling.of_categories(theirs.category_count_)
+    return assembling.of_counts(kind, theirs.feature_count_)
+
+
+def _require_alike(model: Any, theirs: Any) -> None:
+    for name in ("class_log_prior_", "feature_log_prob_", "class_prior_", "var_"):
+        if hasattr(theirs, name):
+            own, other = (np.hstack(getattr(one, name)) for one in (model, theirs))
+            if not np.allclose(own, other, 1e-5, 1e-9) and np.isfinite(other).all():
+                _refuse(f"its {name} is not what its counts and parameters give. Fit it again.")
+
+
+def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
+    for name, plain in PLAIN_OPTIONS.items():
+        if getattr(vectorizer, name) != plain:
+            _refuse(
+                f"TextNB can't match the CountVectorizer's {name}={getattr(vectorizer, name)!r}."
+            )
+    threshold = getattr(counted, "binarize", 0)
+    is_presence = vectorizer.binary if threshold is None else threshold < 1
+    if (
+        kind not in KINDS[:3]
+        or getattr(counted, "norm", False)
+        or np.ndim(counted.alpha)
+        or not is_presence
+    ):
+        _refuse(f"TextNB has nothing like {counted!r}.")
+    stop_words = sorted(vectorizer.get_stop_words() or ())
+    is_given = kind != "ComplementNB" and not (counted.class_prior is None and counted.fit_prior)
+    prior = np.exp(counted.class_log_prior_) if counted.class_prior is not None else None
+    model = TextNB(
+        kind.removesuffix("NB").lower(),
+        counted.alpha if counted.force_alpha else max(counted.alpha, 1e-10),
+        "binary" if vectorizer.binary else "count",
+        "ignore",
+        lowercase=vectorizer.lowercase,
+        stop_words=[own for own in stop_words if own == own.lower() or not vectorizer.lowercase]
+        or None,
+        ngram_range=tuple(vectorizer.ngram_range),
+        tokenizer=AS_SCIKIT_LEARN + vectorizer.token_pattern,
+        class_prior=None if not is_given else "uniform" if prior is None else prior / prior.sum(),
+    )
+    terms, counts = Vocabulary(), np.pad(counted.feature_count_, ((0, 0), (1, 0)))
+    numbers = terms.number_words(vectorizer.get_feature_names_out().tolist(), True)
+    if not np.array_equal(numbers, np.arange(1, counts.shape[1])):
+        _refuse("the vectorizer's terms are not the model's columns.")
+    # A term's documents weren't kept, and can't be more than its occurrences.
+    n_documents, occurrences = (
+        int(np.ceil(counted.class_count_.sum())),
+        np.ceil(counts.sum(axis=0)).clip(1, 2**62),
+    )
+    frequencies = np.column_stack([occurrences.clip(max=n_documents), occurrences]).astype(np.int64)
+    frequencies[0] = 0
+    lexicon = Lexicon(terms, frequencies, n_documents).pruned(numbers)  # it may have left terms out
+    counting = internals.settings_of(model).likelihood.counting
+    likelihood = TextLikelihood(lexicon, assembling.of_counts("MultinomialNB", counts), counting)
+    return internals.fitted_with(
+        model, Statistics(counted.classes_.copy(), counted.class_count_.copy(), likelihood)
+    )

@@ -1,0 +1,172 @@
+"""A model's weights in its file, where processes share their pages and derive nothing.
+
+Whatever a kernel takes as an index or a size is checked here. A checksum guards the rest.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.record import Record
+from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
+from fastnb.engine.weights.terms import Linear
+from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.models import archive
+from fastnb.models.settings import Settings
+from fastnb.models.state import State
+from fastnb.text.encoder import TextEncoder
+from fastnb.text.lexicon import Lexicon
+from fastnb.text.options import warn_of_stemmers
+
+KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "TextNB")
+BLOCK = 1 << 13  # bytes that are summed for the checksum
+
+
+class UnreadStatistics(Statistics):
+    """The counts stay in the file until something asks for them, and are then a private copy."""
+
+    def __init__(self, record: Record, n_columns: int, read: Callable[[], Statistics]) -> None:
+        vars(self).update(vars(Statistics.read_classes(record, n_columns)))
+        del self.likelihood
+        self._n_columns, self._read = n_columns, read
+
+    @cached_property
+    def likelihood(self) -> Any:
+        return self._read().likelihood
+
+    @property
+    def n_columns(self) -> int:
+        return self._n_columns
+
+
+def write_weights(scorer: Scorer, record: Record) -> None:
+    (term,), section = scorer.weights.terms, record.section("weights")
+    assert isinstance(term, Linear)
+    arrays: dict[str, Any] = {"intercept": term.intercept, "slope": term.slope}
+    if isinstance(table := term.table, DenseWeights):
+        arrays["dense"] = table.table
+    else:
+        arrays |= {f"lists/{name}": own for name, own in table._asdict().items() if name != "arena"}
+    if isinstance(encoder := term.encoder, TextEncoder):
+        arrays |= {f"terms/{name}": own for name, own in encoder.terms.arrays().items()}
+        arrays |= {"columns_of": encoder.columns_of, "frequencies": encoder.frequencies}
+    section.put(
+        **{name: np.array(own, order="C") for name, own in arrays.items() if own is not None}
+    )
+    section.put(veto=int(np.sign(term.veto)), byte_order=sys.byteorder, checksum=_checksum(record))
+
+
+def adopt_weights(model: Any, record: Record, contents: Any) -> None:
+    section = record.section("weights")
+    section.require(
+        section.value("byte_order", str) == sys.byteorder, "byte_order", "is another machine's"
+    )
+    if section.value("checksum", str) != _checksum(record):
+        raise archive.ModelFileError(
+            "The model file is altered or damaged: its weights fail their checksum."
+        )
+
+    def read() -> Statistics:
+        archive.check_whole(contents)
+        return Statistics.read(record.section("statistics"), model._likelihood_type)
+
+    n_classes = len(record.floats("statistics/class_weights", None))
+    table, veto = _table(section, n_classes), section.value("veto", int)
+    statistics = UnreadStatistics(
+        record.section("statistics"), 1 if model._kind == "TextNB" else table.n_columns, read
+    )
+    settings: Settings = model._settings(None, statistics.n_columns)
+    intercept = section.floats("intercept", n_classes * (2 if veto else 1), signed=True)
+    slope = section.floats("slope", n_classes, signed=True) if section.has_array("slope") else None
+    term = Linear(table, intercept, slope, veto * np.inf if veto else 0.0)
+    if model._kind == "BernoulliNB":
+        term = term._replace(reads="presence", threshold=settings.likelihood.threshold)
+    elif model._kind == "TextNB":
+        encoder = _encoder(section, settings.likelihood, table.n_columns)
+        term = term._replace(
+            encoder=encoder, reads="words" if model.kind == "bernoulli" else "counts"
+        )
+        warn_of_stemmers(
+            next(iter(record.strings("statistics/block/stemmer") or ()), None),
+            settings.likelihood.stemmer,
+        )
+    model._state = state = State(statistics, settings)
+    state.excused.update(settings.named_labels())
+    state.check_classes(settings)
+    state.scorer = settings.scorer(statistics, [term])
+
+
+def _table(record: Record, n_classes: int) -> WeightTable:
+    has_vetoes = bool(record.value("veto", int))
+    if record.has_array("dense"):
+        dense = record.view("dense", np.float64, None, None)
+        n_columns, lanes = dense.shape
+        fits = (
+            n_columns
+            and lanes >= max(1, n_classes * (1 + has_vetoes))
+            and (lanes == 2 or lanes % 4 == 0)
+        )
+        record.require(fits, "dense", "doesn't fit the classes")
+        return DenseWeights(dense, n_classes, has_vetoes)
+    lists = record.section("lists")
+    heads, values = lists.view("heads", np.int64, None, 2), lists.view("values", np.float64, None)
+    classes, starts, sizes = (
+        lists.view("classes", np.int32, len(values)),
+        heads[:, 0],
+        heads.view(np.uint32)[:, 2],
+    )
+    fits = (
+        len(heads) and starts.min() >= 0 and (starts <= len(values) - sizes.astype(np.int64)).all()
+    )
+    lists.require(fits and sizes.max() <= n_classes, "heads", "are out of range")
+    lists.require(classes.view(np.uint32).max(initial=0) < n_classes, "classes", "are out of range")
+    return SparseWeights(
+        *(heads, classes, values, lists.view("shared", np.float64, len(heads))),
+        slope=lists.floats("slope", n_classes, signed=True),
+        arena=values,
+        scale=lists.floats("scale", n_classes, signed=True) if lists.has_array("scale") else None,
+        never_vetoed=lists.indices("never_vetoed", n_classes, None)
+        if lists.has_array("never_vetoed")
+        else None,
+    )
+
+
+def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
+    types = {"text": np.uint8, "bounds": np.int64, "slots": np.int32, "secrets": np.uint64}
+    arrays = {name: record.view(f"terms/{name}", kind, None) for name, kind in types.items()}
+    terms = Vocabulary.over(arrays | {"keys": record.view("terms/keys", np.uint32, None, 4)})
+    frequencies, columns_of = record.view("frequencies", np.int64, None, 2), None
+    record.require(len(frequencies), "frequencies", "are missing")
+    if record.has_array("columns_of"):
+        columns_of = record.view("columns_of", np.int32, len(terms))
+        record.require(
+            columns_of.min() >= -1 and columns_of.max() < n_columns, "columns_of", "is out of range"
+        )
+    reading = settings.analyzer, settings.weighting, settings.unseen
+    return TextEncoder(*reading, Lexicon(terms, frequencies, 0), columns_of, n_columns)
+
+
+def _checksum(record: Record) -> str:
+    """SHA-256 of the blocks' sums, which are made at the speed of memory."""
+    digest = hashlib.sha256()
+    for name, array in sorted(record.arrays.items()):
+        if name.startswith(archive.MAPPED):
+            data = array.reshape(-1).view(np.uint8)
+            words = data[: len(data) // BLOCK * BLOCK].view(np.uint64).reshape(-1, BLOCK // 8)
+            sums: Array = np.empty(len(words), np.uint64)
+
+            def add(start: int, stop: int, words: Array = words, sums: Array = sums) -> None:
+                words[start:stop].sum(axis=1, out=sums[start:stop])
+
+            pool.for_ranges(add, len(words), BLOCK // 8, None)
+            digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+            digest.update(sums.tobytes() + data[words.nbytes :].tobytes())
+    return digest.hexdigest()
