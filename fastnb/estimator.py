@@ -45,7 +45,7 @@ class Estimator:
 
     def _arguments(self) -> list[Any]:
         """Quicker than `get_params`, and with those that a subclass's constructor doesn't take."""
-        return [value for name, value in vars(self).items() if name[0] != "_" != name[-1]]
+        return [value for name, value in vars(self).copy().items() if name[0] != "_" != name[-1]]
 
     def set_params(self, **params: Any) -> Self:
         """Replace constructor arguments."""

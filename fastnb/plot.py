@@ -180,7 +180,9 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
     if kind in ("gaussian", "kernel", "poisson"):
         handles = _curves(ax, mean, std, density, whole=kind == "poisson")
     else:
-        handles = _bars(ax, rows, len(labels), most=len(rows) if kind == "bins" else _MOST_VALUES)
+        handles = _bars(
+            ax, rows, len(labels), most=len(rows) if kind in ("bins", "date") else _MOST_VALUES
+        )
     if kind == "text":
         ax.set_title("The commonest words")
     ax.set_xlabel(abridged(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)

@@ -26,10 +26,10 @@ LAYERS = [
     "watching",
     "estimator",
     "parameters",
-    "extras",
     "display",
     "files",
     "engine",
+    "extras",
     "kernels",
 ]
 SOURCES = sorted(

@@ -27,8 +27,12 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-DATA_HELP = "CSV, TSV, ARFF, JSON Lines or Parquet, gzipped or not: a path, a URL, or - for input."
-Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
+DATA_HELP = (
+    "Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText or LIBSVM, "
+    "compressed or not, or a folder of documents or of Parquet parts."
+)
+Data = Annotated[list[str], Argument(metavar="DATA", help=DATA_HELP)]
+Raw = Annotated[bool, Option("--raw", help="Put no ' before a cell such as +ve or =1.")]
 Model = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
 Ids = Annotated[
@@ -72,7 +76,7 @@ def fastnb(
 )
 @with_groups
 def train(
-    data: Annotated[list[str], Argument(metavar="DATA", help=DATA_HELP)],
+    data: Data,
     output: NewModel,
     reading: Reading,
     kinds: Kinds,
@@ -110,9 +114,10 @@ def predict(
         int | None, Option(metavar="K", min=1, help="The K best labels, with probabilities.")
     ] = None,
     ids: Ids = None,
+    raw: Raw = False,
 ) -> None:
     """Write each row's label as CSV, a batch at a time."""
-    _work("predicting").predict(model, data, reading, decisions, output, proba, top, ids or [])
+    _work("predicting").predict(model, data, reading, decisions, output, proba, top, ids or [], raw)
 
 
 @app.command(
@@ -130,7 +135,9 @@ def evaluate(
     model: Annotated[
         str | None, Option("--model", metavar="MODEL", help="Test this model on DATA.")
     ] = None,
-    test: Annotated[str | None, Option(metavar="DATA", help="Train, then test on this.")] = None,
+    test: Annotated[
+        list[str] | None, Option(metavar="DATA", help="Train, then test on this. Repeatable.")
+    ] = None,
     folds: Annotated[
         str | None, Option(metavar="N", help="Cross-validate: a number, or loo. Default: 10.")
     ] = None,
@@ -149,7 +156,7 @@ def evaluate(
         _work("evaluating"),
         _work("recipe").Recipe(kinds, parameters, text_options, decisions),
     )
-    method = work.Method(model, test, folds, fold, seed if shuffle else None)
+    method = work.Method(model, test or None, folds, fold, seed if shuffle else None)
     work.evaluate(data, reading, recipe, goals, method, json, plot)
 
 
@@ -164,10 +171,11 @@ def explain(
     ids: Ids = None,
     form: Form = Format.text,
     json: AsJson = False,
+    raw: Raw = False,
 ) -> None:
     """Say why each row gets its label."""
     way = "json" if json else form.value
-    _work("predicting").explain(model, data, reading, decisions, top, ids or [], way)
+    _work("predicting").explain(model, data, reading, decisions, top, ids or [], way, raw)
 
 
 @app.command(cls=Command, epilog="Example: fastnb show loans.fastnb")
@@ -176,9 +184,10 @@ def show(
     top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a class.")] = 10,
     form: Form = Format.text,
     json: AsJson = False,
+    raw: Raw = False,
 ) -> None:
     """Print a model's tables and what sets each class apart."""
-    _work("model_files").show(model, top, "json" if json else form.value)
+    _work("model_files").show(model, top, "json" if json else form.value, raw)
 
 
 @app.command(

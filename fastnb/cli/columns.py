@@ -1,5 +1,6 @@
 """Finds a model's columns in a file, and hands them over in the form that the model reads."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -7,15 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from fastnb.cli import messages
+from fastnb.cli.habits import DATES
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
-from fastnb.io.reader import FileError, Reader, find_column
+from fastnb.io.reader import CellError, FileError, Reader, find_column
 from fastnb.mixed.frames.column import ArrowColumn, Key
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
 from fastnb.models import internals
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
+UNNAMED = re.compile(r"column\d+")
 
 
 def named(reader: Reader, flag: str) -> str:
@@ -32,11 +35,22 @@ def named(reader: Reader, flag: str) -> str:
 def sorts_of(model: Any) -> Sorts:
     model = internals.reader_of(model)
     if isinstance(model, MixedNB):
-        return internals.column_sorts(model)
+        dated = {key: DATES for key, kind in model.columns_.items() if kind == "date"}
+        return internals.column_sorts(model) | dated
     if isinstance(model, TextNB):
         return {0: STRINGS}
     keys = getattr(model, "feature_names_in_", range(model.n_features_in_))
     return dict.fromkeys(keys, NUMBERS)
+
+
+def text_column_of(model: Any) -> str | None:
+    """The name, or "", of a column of text that is all that the model reads."""
+    model = internals.reader_of(model)
+    if isinstance(model, TextNB):
+        return ""
+    used = {key: kind for key, kind in getattr(model, "columns_", {}).items() if kind != "ignore"}
+    key = next(iter(used), None)
+    return key if list(used.values()) == ["text"] and isinstance(key, str) else None
 
 
 class Features:
@@ -55,13 +69,22 @@ class Features:
         self.sorts = sorts
         self.sources: dict[Key, str] = {}
         self.gaps_in: dict[str, Callable[[Any], Any]] = {}  # for the columns read verbatim
+        self.converters: dict[Key, Callable[[Any], Any]] = {}
         known, needed = set(reader.all_names), [key for key in sorts if sorts[key] is not None]
         # A model of a file without a header has the names that another such file gets.
-        is_named = has_header or (len(names) != len(sorts) and known.issuperset(needed))
+        is_named = (
+            has_header
+            or bool(reader.texts)
+            or (len(names) != len(sorts) and known.issuperset(needed))
+        )
         if is_named and isinstance(needed[0], str):
-            for key in map(str, needed):
+            # Values that spilled past the header's end made columns which few files will have.
+            spills = {key for key in map(str, needed) if UNNAMED.fullmatch(key)}
+            absent = spills - known if has_header and len(spills) < len(needed) else set()
+            for key in (key for key in map(str, needed) if key not in absent):
                 self.sources[key] = key if key in known else find_column(reader.names, key, file)
             return
+        names = list(reader.texts) or names
         if len(names) == len(sorts) + 1 and label is None:
             messages.note(
                 f"Warning: {file}: the model reads columns by position, so the last, "
@@ -86,10 +109,15 @@ class Features:
 
     def _column(self, batch: Any, key: Key) -> Any:
         sort = self.sorts[key]
-        if sort is None:
+        if sort is None or key not in self.sources:
             return pa.nulls(batch.num_rows)
         column = batch[name := self.sources[key]]
         column = self.gaps_in[name](column) if name in self.gaps_in else column
+        if key in self.converters:
+            try:
+                column = self.converters[key](column)
+            except CellError as error:
+                raise ValueError(f"row {column.index(error.cell)}: {error}") from None
         if sort not in TYPES or ArrowColumn(column).sort in (sort, EMPTY):
             return column
         if sort == STRINGS and pa.types.is_duration(column.type):  # its cast is a bare number

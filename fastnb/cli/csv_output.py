@@ -14,8 +14,9 @@ NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
 class CsvWriter:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream, self._has_header = stream, False
+    def __init__(self, stream: IO[bytes], raw: bool) -> None:
+        """`raw` leaves alone what a spreadsheet would take for a formula."""
+        self.stream, self.raw, self._has_header = stream, raw, False
 
     def write(self, names: Sequence[str], columns: Sequence[Any]) -> None:
         if not self._has_header:
@@ -42,9 +43,8 @@ class CsvWriter:
             text = pa.array(
                 [cell and shown(cell, LONGEST_LINE) for cell in text.to_pylist()], pa.string()
             )
-        is_formula = pc.and_not(
-            *(pc.match_substring_regex(text, form) for form in (FORMULA, NUMBER))
-        )
-        text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+        if not self.raw:
+            tests = (pc.match_substring_regex(text, form) for form in (FORMULA, NUMBER))
+            text = pc.if_else(pc.and_not(*tests), pc.binary_join_element_wise("'", text, ""), text)
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         return pc.if_else(pc.match_substring_regex(text, '[",;\t\r\n]|^$'), quoted, text)

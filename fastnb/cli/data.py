@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from typing import Any
 
 from rich.console import Console
@@ -10,19 +12,31 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from fastnb.cli.columns import Features, Sorts, named
 from fastnb.cli.flags import Reading
+from fastnb.cli.habits import DATES, Habits
 from fastnb.display import shown
-from fastnb.io.csv.delimited import CsvOptions
-from fastnb.io.reader import FileError, Reader
+from fastnb.io.reader import FileError, Reader, ReadOptions
 from fastnb.io.table import open_table
 from fastnb.mixed.frames.values import EMPTY, NUMBERS
 
 WEIGHT = "sample_weight"
 
 
-def open_data(path: str, reading: Reading) -> AbstractContextManager[Reader]:
-    options = CsvOptions(*(getattr(reading, name) for name in CsvOptions._fields))
-    options = options._replace(missing=options.missing or None)
-    return open_table(path, reading.encoding, options)
+def open_data(
+    path: str, reading: Reading, habits: Habits, text_column: str | None = None
+) -> AbstractContextManager[Reader]:
+    flags = {name: own for name, own in vars(reading).items() if name in ReadOptions._fields}
+    flags |= {"missing": reading.missing or habits.missing, "usual_decimal": habits.decimal}
+    return open_table(path, reading.encoding, ReadOptions(**flags), text_column)
+
+
+def _read_ahead(pieces: Iterator[Any]) -> Iterator[Any]:
+    """The next batch is parsed while the model works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        run: Any = copy_context().run
+        coming = pool.submit(run, next, pieces, None)
+        while (piece := coming.result()) is not None:
+            coming = pool.submit(run, next, pieces, None)
+            yield piece
 
 
 def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:
@@ -41,7 +55,7 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range,
     n_rows = 0
     with progress:
         task = progress.add_task(shown(reader.source.name), total=reader.expected_rows)
-        for batch in reader.batches():
+        for batch in _read_ahead(reader.batches()):
             if batch.num_rows:
                 yield range(n_rows, n_rows + batch.num_rows), batch
             n_rows += batch.num_rows
@@ -57,7 +71,12 @@ def weight_column(reader: Reader, reading: Reading) -> str | None:
 
 
 def features_of(
-    reader: Reader, reading: Reading, sorts: Sorts, label: str | None, ids: Collection[str] = ()
+    reader: Reader,
+    reading: Reading,
+    habits: Habits,
+    sorts: Sorts,
+    label: str | None,
+    ids: Collection[str] = (),
 ) -> Features:
     """Also tells the reader how to read each column: as text, unless it must be numbers."""
     weight = weight_column(reader, reading)
@@ -68,6 +87,9 @@ def features_of(
     features = Features(reader, sorts, label, others, reading.header is not False)
     numbers = features.holding(NUMBERS) | ({weight} if weight else set())
     numbers -= set(ids)  # a float would lose the digits of a long one
+    numbers -= {name for key, name in features.sources.items() if key in habits.amounts}
     reader.retype(set(reader.names) - numbers - features.holding(EMPTY) | set(ids), numbers, ids)
     features.gaps_in = dict.fromkeys(ids, reader.with_gaps)
+    dated = [key for key in sorts if sorts[key] == DATES]
+    features.converters = habits.converters(reader, reading, features.sources, dated)
     return features

@@ -1,6 +1,7 @@
 """The evaluate command."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ class Method(NamedTuple):
     """Where the test rows come from."""
 
     model: str | None
-    test: str | None
+    test: list[str] | None
     folds: str | None
     fold: int | None
     seed: int | None
@@ -46,7 +47,7 @@ class NestedFolds(RefittedFolds):
 
 
 def evaluate(
-    path: str,
+    paths: list[str],
     reading: Reading,
     recipe: Recipe,
     goals: Goals,
@@ -62,7 +63,9 @@ def evaluate(
     if sum(way is not None for way in (method.model, method.test, method.folds or method.fold)) > 1:
         raise ValueError("Pass only one of --model, --test and --folds.")
     if plot is not None:
-        model_files.require_writable(plot, filter(None, [path, method.model, method.test]))
+        model_files.require_writable(
+            plot, filter(None, [*paths, method.model, *(method.test or ())])
+        )
         figure = require("matplotlib.figure", "plot", "--plot").Figure(layout="constrained")
         form = Path(plot).suffix.lower().removeprefix(".") or "png"
         if form not in figure.canvas.get_supported_filetypes():
@@ -71,12 +74,12 @@ def evaluate(
     if method.model is not None:
         model = recipe.apply_to(model_files.load(method.model))
         recipe.deciding.apply_to(model, model.classes_)
-        report = _tested(model, LabelledFiles(reading, recipe, model), path)
+        report = _tested(model, LabelledFiles(reading, recipe, model), paths)
     elif method.test is not None:
         files = LabelledFiles(reading, recipe)
-        report = _tested(trained(files, [path], trainer), files, method.test)
+        report = _tested(trained(files, paths, trainer), files, method.test)
     else:
-        report = _cross_validated(LabelledFiles(reading, recipe), path, method, trainer)
+        report = _cross_validated(LabelledFiles(reading, recipe), paths, method, trainer)
     if plot is not None:
         if not isinstance(report, Report):
             raise ValueError("With several labels a row, there is no confusion matrix to plot.")
@@ -88,19 +91,20 @@ def evaluate(
     print(json.dumps(report.to_dict(probabilities=False)) if as_json else report)
 
 
-def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
+def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     if files.separator:
-        X, y, own, file, rows = files.whole([path])
+        X, y, own, file, rows = files.whole(paths, learns=False)
         with messages.about(file, rows):
             return fastnb.evaluate(model, X, y, own)
-    answers, labels, weights, decided = [], [], [], []
-    for X, y, own, file, rows in files.examples(path):
+    answers, labels, weights, decided, is_weighted = [], [], [], [], False
+    for X, y, own, file, rows in chain(*(files.examples(own, learns=False) for own in paths)):
         with messages.about(file, rows):
             probabilities, logs, predicted = ask(model, X, underflow)
         answers.append((probabilities, log(probabilities) if logs is None else logs))
         labels.append(y)
         decided += [] if predicted is None else [predicted]
-        weights += [] if own is None else [own]
+        weights.append(np.ones(len(y)) if own is None else own)
+        is_weighted |= own is not None
     with messages.about(file):
         return report_of(
             model,
@@ -108,11 +112,13 @@ def _tested(model: Any, files: LabelledFiles, path: str) -> Report:
             np.concatenate([logs for _, logs in answers]),
             np.concatenate(decided) if decided else None,
             np.concatenate(labels),
-            np.concatenate(weights) if weights else None,
+            np.concatenate(weights) if is_weighted else None,
         )
 
 
-def _cross_validated(files: LabelledFiles, path: str, method: Method, trainer: Trainer) -> Report:
+def _cross_validated(
+    files: LabelledFiles, paths: list[str], method: Method, trainer: Trainer
+) -> Report:
     folds: Any = method.folds or "10"
     if folds.isdecimal():
         folds = int(folds)
@@ -120,7 +126,7 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method, trainer: T
         raise ValueError(f"--folds takes a number, or loo without --fold, not '{folds}'.")
     if method.fold and method.fold > folds:
         raise ValueError(f"There is no fold {method.fold} among {folds}.")
-    X, y, weights, file, numbers = files.whole([path])
+    X, y, weights, file, numbers = files.whole(paths)
     trainer.read_unlabelled(files)
     if files.separator and (method.fold or trainer.flag):
         raise ValueError("With several labels a row, --fold and goals need --test instead.")
@@ -138,7 +144,11 @@ def _cross_validated(files: LabelledFiles, path: str, method: Method, trainer: T
             return fastnb.cross_validate(model, X, y, folds, method.seed, weights)
         is_test = fastnb.stratified_folds(y, folds, method.seed) == method.fold - 1
         training, test = (
-            (X.filter(rows), y[rows], None if weights is None else weights[rows])
+            (
+                X.filter(rows) if hasattr(X, "filter") else X[rows],
+                y[rows],
+                None if weights is None else weights[rows],
+            )
             for rows in (~is_test, is_test)
         )
         model = trainer.fitted(start, *training) if trainer.flag else model.fit(*training)

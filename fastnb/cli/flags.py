@@ -33,6 +33,14 @@ class Reading:
         list[str] | None,
         _reading("A word for a missing value, instead of ?, NA and the like. Repeatable.", "WORD"),
     ] = None
+    date_format: Annotated[
+        str | None, _reading("How days are written, such as %d/%m/%Y, if in doubt.", "FORM")
+    ] = None
+    sheet: Annotated[str | None, _reading("A workbook's sheet. Default: first.", "NAME")] = None
+    lines: Annotated[bool, _reading("Each line is a document to score.", None, "--lines")] = False
+    skip_bad_rows: Annotated[
+        bool, _reading("Leave out rows with too few or too many cells.", None, "--skip-bad-rows")
+    ] = False
     label: Annotated[
         str | None,
         _reading("The label's column: a name, or a number from 1. Default: last.", "COL"),
@@ -50,6 +58,7 @@ class Kinds:
     ignore: Annotated[Columns, _kind("Leave a column out. Each of these repeats.", "COL")] = None
     categorical: Annotated[Columns, _kind("Categories, as they are written.", "COL")] = None
     text: Annotated[Columns, _kind("Free text.", "COL")] = None
+    date: Annotated[Columns, _kind("Dates, by month, weekday and hour.", "COL")] = None
     gaussian: Annotated[Columns, _kind("Numbers, normal in each class.", "COL")] = None
     kernel: Annotated[Columns, _kind("Numbers, by kernel density.", "COL")] = None
     bins: Annotated[Columns, _kind("Numbers, cut into supervised bins.", "COL")] = None
@@ -148,7 +157,8 @@ class Command(TyperCommand):
             title = getattr(parameter, "rich_help_panel", None)
             if record := parameter.get_help_record(ctx):
                 title = title or f"{parameter.param_type_name.title()}s"
-                sections.setdefault(title, []).append(record)
+                name = record[0].partition(" <")[0]  # without the Python type
+                sections.setdefault(title, []).append((name, record[1]))
         for title in sorted(sections, key=lambda title: title not in ("Arguments", "Options")):
             with formatter.section(title):
                 formatter.write_dl(sections[title])

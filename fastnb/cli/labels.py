@@ -6,7 +6,7 @@ import numpy as np
 
 from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array
-from fastnb.io.csv import numerals
+from fastnb.io import numerals
 from fastnb.mixed.frames.values import EMPTY, key_of, sort_of
 
 MOST_FRACTIONAL_CLASSES = 10

@@ -57,13 +57,13 @@ def save(model: Any, output: str) -> None:
     )
 
 
-def show(path: str, top: int, form: str) -> None:
+def show(path: str, top: int, form: str, raw: bool) -> None:
     model = load(path)
     if form == "json":
         return records.print_json(records.model_record(model, top))
     if form == "csv":
         rows = records.model_rows(records.model_record(model, top))
-        return records.CsvRows(records.SHOWN).write(rows)
+        return records.CsvRows(records.SHOWN, raw).write(rows)
     print(shown(repr(model), 1000), *column_lines(model), "", sep="\n")
     if hasattr(model, "tables"):
         print(model.tables())

@@ -10,17 +10,21 @@ from typing import Any
 import pyarrow as pa
 
 from fastnb.cli import messages, model_files, records
-from fastnb.cli.columns import named, sorts_of
+from fastnb.cli.columns import Features, named, sorts_of, text_column_of
 from fastnb.cli.csv_output import CsvWriter
 from fastnb.cli.data import batches, features_of, open_data
 from fastnb.cli.deciding import Deciding
 from fastnb.cli.flags import Decisions, Reading
+from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR
+from fastnb.cli.sparse import SparseFeatures
 from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
 from fastnb.engine.runtime.warn import warn
 from fastnb.files import replacing
+from fastnb.io.libsvm import LibsvmReader
+from fastnb.io.reader import Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
 from fastnb.models import internals
 
@@ -35,38 +39,50 @@ def _loaded(path: str, decisions: Decisions) -> Any:
 
 
 def _slices(
-    model: Any, path: str, reading: Reading, ids: list[str], n_rows: int, to_screen: bool
+    model: Any, paths: list[str], reading: Reading, ids: list[str], n_rows: int, to_screen: bool
 ) -> Iterator[tuple[Any, dict[str, Any], str, range]]:
     """X, the columns to pass through, the file and the rows' numbers."""
-    with open_data(path, reading) as reader:
+    for path in paths:
+        with open_data(path, reading, habits := Habits.of(model), text_column_of(model)) as reader:
+            passed, file = [named(reader, flag) for flag in ids], reader.source.name
+            features = _features(model, reader, reading, habits, passed)
+            for numbers, batch in batches(reader, show_progress=not to_screen):
+                for start in range(0, batch.num_rows, n_rows):
+                    rows, own = batch.slice(start, n_rows), numbers[start : start + n_rows]
+                    with messages.about(file, own):
+                        X = features.of(rows, model)
+                    yield X, {name: rows[name] for name in passed}, file, own
+
+
+def _features(
+    model: Any, reader: Reader, reading: Reading, habits: Habits, passed: list[str]
+) -> Features:
+    features: Features
+    if isinstance(reader, LibsvmReader):
+        features = SparseFeatures(reader, habits, model, learns=False)
+    else:
         label = None if reading.label is None else named(reader, reading.label)
-        passed = [named(reader, flag) for flag in ids]
-        sorts, file = sorts_of(model), reader.source.name
-        features = features_of(reader, reading, sorts, label, passed)
-        for name in passed:
-            with messages.about(file), naming(name):
-                _ = ArrowColumn(reader.schema.empty_table()[name]).sort  # refuses lists and bytes
-        for numbers, batch in batches(reader, show_progress=not to_screen):
-            for start in range(0, batch.num_rows, n_rows):
-                rows, own = batch.slice(start, n_rows), numbers[start : start + n_rows]
-                with messages.about(file, own):
-                    X = features.of(rows, model)
-                yield X, {name: rows[name] for name in passed}, file, own
+        features = features_of(reader, reading, habits, sorts_of(model), label, passed)
+    for name in passed:
+        with messages.about(reader.source.name), naming(name):
+            _ = ArrowColumn(reader.schema.empty_table()[name]).sort  # refuses lists and bytes
+    return features
 
 
 def predict(
     model_path: str,
-    path: str,
+    paths: list[str],
     reading: Reading,
     decisions: Decisions,
     output: str | None,
     proba: bool,
     top: int | None,
     ids: list[str],
+    raw: bool,
 ) -> None:
     model, output = _loaded(model_path, decisions), None if output == "-" else output
     if output is not None:
-        model_files.require_writable(output, [path, model_path])
+        model_files.require_writable(output, [*paths, model_path])
         if (suffix := Path(output).suffix.lower()) in OTHER_FORMATS:
             warn(f"{output} is written as plain CSV, whatever {suffix} suggests. Name it .csv.")
     top = top and min(top, len(model.classes_))
@@ -76,8 +92,8 @@ def predict(
         + 1
     )
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
-        writer = CsvWriter(stream)
-        slices = _slices(model, path, reading, ids, n_rows, stream.isatty())
+        writer = CsvWriter(stream, raw)
+        slices = _slices(model, paths, reading, ids, n_rows, stream.isatty())
         for X, passed, file, numbers in slices:
             with messages.about(file, numbers):
                 answers = _answers(model, X, proba, top, reading.label_sep or LABEL_SEPARATOR)
@@ -128,15 +144,16 @@ def _label_column(labels: Any) -> Any:
 
 def explain(
     model_path: str,
-    path: str,
+    paths: list[str],
     reading: Reading,
     decisions: Decisions,
     top: int,
     ids: list[str],
     form: str,
+    raw: bool,
 ) -> None:
     model, table = _loaded(model_path, decisions), None
-    slices = _slices(model, path, reading, ids, EXPLAINED_ROWS, sys.stdout.isatty())
+    slices = _slices(model, paths, reading, ids, EXPLAINED_ROWS, sys.stdout.isatty())
     for X, passed, file, numbers in slices:
         with messages.about(file, numbers):
             explanations = model.explain(X, top)
@@ -150,7 +167,7 @@ def explain(
                 for label, why in whys.items()
             ]
         if form == "csv":
-            table = table or records.CsvRows(["row", *passed, *records.EXPLAINED])
+            table = table or records.CsvRows(["row", *passed, *records.EXPLAINED], raw)
             table.write(
                 (row, *key.values(), *line)
                 for row, key, why in each

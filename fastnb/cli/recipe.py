@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from fastnb import core
 from fastnb.cli import messages
 from fastnb.cli.columns import named
 from fastnb.cli.deciding import Deciding
@@ -41,9 +42,22 @@ class Recipe:
     def model(self, kinds: dict[str, str]) -> MixedNB:
         return MixedNB(kinds or None, **self.parameters)
 
+    def sparse_model(self, kinds: dict[str, str]) -> Any:
+        """--kind or --numeric gaussian chooses among the models of a matrix."""
+        parameters, text = dict(self.parameters), dict(self.text)
+        is_gaussian = parameters.get("numeric") == "gaussian" and parameters.pop("numeric")
+        kind = "gaussian" if is_gaussian else text.pop("kind", "multinomial")
+        model = getattr(core, f"{kind.title()}NB")()
+        others = {**self.kinds} if kinds else {}
+        if others := others | text | {k: v for k, v in parameters.items() if not hasattr(model, k)}:
+            raise ValueError(f"{_flag(others)} doesn't apply to a LIBSVM file.")
+        return model.set_params(**parameters)
+
     def settled(self, model: Any, X: Any) -> Any:
         """The model with the text options on each column that X shows to be text."""
-        if not self.text or hasattr(model, "classes_"):
+        if not (self.text and isinstance(internals.reader_of(model), MixedNB)) or hasattr(
+            model, "classes_"
+        ):
             return model
         if isinstance(model, MultiLabel):
             return MultiLabel(self.settled(model.model, X))

@@ -32,8 +32,8 @@ def _plain(value: Any) -> Any:
 
 
 class CsvRows:
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names, self._writer = names, CsvWriter(sys.stdout.buffer)
+    def __init__(self, names: Sequence[str], raw: bool) -> None:
+        self.names, self._writer = names, CsvWriter(sys.stdout.buffer, raw)
 
     def write(self, rows: Iterable[Sequence[Any]]) -> None:
         cells = ([None if cell is None else str(cell) for cell in row] for row in rows)

@@ -31,7 +31,9 @@ def train(
         if start is None:
             raise ValueError("--decay scales a model's earlier rows, so it needs --resume.")
         start.decay(decay)
-    model_files.save(trained(LabelledFiles(reading, recipe, start), paths, trainer), output)
+    files = LabelledFiles(reading, recipe, start)
+    model = trained(files, paths, trainer)
+    model_files.save(files.habits.save_with(model), output)
 
 
 def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
@@ -81,5 +83,11 @@ def describe(files: LabelledFiles, model: Any) -> None:
         "Columns:",
         f"  {'label:':13}{shown(files.label)}",
         *model_files.column_lines(model),
+        *files.habits.lines(),
     ]:
         messages.note(line)
+    for name in files.ids:
+        messages.note(
+            f"'{shown(name)}' is left out as a row id, since no value repeats. To keep it, name "
+            "its kind, as with --gaussian or --categorical."
+        )

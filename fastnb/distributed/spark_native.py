@@ -17,9 +17,11 @@ from fastnb.export.formula import Formula, Table, formula_of
 from fastnb.export.sql_terms import MOST_CASES, Node, Scores
 from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, key_of
 from fastnb.models import assembling, internals
+from fastnb.models.text import TextNB
 
-MOST_WEIGHTS = 2000  # past this, Spark takes longer to compile and run them than to call Python
-MOST_COLUMNS = 64
+# Past these, Spark takes longer to run the expressions than to call Python.
+MOST_WEIGHTS, MOST_CLASSES, MOST_COLUMNS = 160, 12, 16
+FEW_CLASSES = 4  # the steps after their scores are short enough to be one method
 PREFIX = "_fastnb_"
 SORTS = {NUMBERS: types.NumericType, STRINGS: types.StringType, BOOLEANS: types.BooleanType}
 LABELS = (types.IntegralType, types.FloatType, types.DoubleType, types.StringType)
@@ -51,8 +53,10 @@ class SparkScores(Scores):
 
 def scored(model: Any, data: Any, features: list[str], proba: bool, label_type: Any) -> Any:
     fields = [data.schema[name] for name in features]
+    if isinstance(model, TextNB) or not isinstance(fields[0].dataType, types.AtomicType):
+        return None
     try:
-        if sql.size_of(model) > MOST_WEIGHTS:
+        if len(model.classes_) > MOST_CLASSES or sql.size_of(model) > MOST_WEIGHTS:
             return None
         formula = formula_of(model)
         by_name = dict(zip(features, fields, strict=True))
@@ -67,8 +71,11 @@ def scored(model: Any, data: Any, features: list[str], proba: bool, label_type: 
     if scores.tables:  # a join may reorder the rows
         return None
     added: set[str] = set()
-    for step in steps:
+    for number, step in enumerate(steps):
         new = {PREFIX + name: _column(node) for name, node in step.items() if not _is(node, name)}
+        if number < 2 or len(formula.classes) > FEW_CLASSES:
+            first = next(iter(new))
+            new[first] += _interpreted_zero()
         data, added = data.withColumns(new), added | set(new)
     is_refused = functions.col(PREFIX + "chosen").isNull()
     prediction, *shares = map(_column, last.values())
@@ -76,6 +83,11 @@ def scored(model: Any, data: Any, features: list[str], proba: bool, label_type: 
     answers |= {"probability": functions.array(*shares)} if proba else {}
     unless_refused = functions.when(is_refused, functions.raise_error(REFUSED)).otherwise
     return data.withColumns({k: unless_refused(v) for k, v in answers.items()}).drop(*added)
+
+
+def _interpreted_zero() -> Any:
+    """Keeps a step out of whole-stage code, whose one method would be too long for Java's JIT."""
+    return functions.expr("SIZE(ZIP_WITH(ARRAY(), ARRAY(), (a, b) -> a))")
 
 
 def _reads_alike(formula: Formula, fields: list[Any]) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.machine import require_memory
@@ -27,6 +28,7 @@ def cross_validate(
     `folds` is a number of stratified folds, "loo" for leave-one-out, or each row's fold number.
     Only the parameters of `model` are used, and it is left as it was.
     """
+    X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR):
         if isinstance(model, MultiLabel):
             return LabelFolds(model, X, y, folds, seed, sample_weight).report(model.model)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.inputs.labels import as_label_array, listed, locate, union
+from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
 from fastnb.evaluation.folds.held_out import Answers, underflow
@@ -24,6 +25,7 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
     """
     if not hasattr(model, "predict_proba"):
         raise TypeError(f"evaluate needs a model with predict_proba, not a {type_name(model)}.")
+    X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once():
         if isinstance(model, MultiLabel):
             return evaluate_labels(model, X, y, sample_weight)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.inputs.matrices import NoRows
+from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import Floats, log
 from fastnb.engine.runtime.warn import warn, warning_once
@@ -35,6 +36,7 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
     kind and weighting becomes "complement" and "log-l2" if that does better.
     """
     internals.kind_of(model)
+    X, y, _ = labelled_in_memory(X, y, None)
     rows = internals.rows_of(model, X)
     named = X if isinstance(rows, Matrix) else rows
     labels = checks.labels_of("self_train", y, None, rows.n_rows)

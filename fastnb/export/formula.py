@@ -11,6 +11,7 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term, Weights
+from fastnb.mixed.columns.dates import Dates
 from fastnb.mixed.columns.encoders import Categories, Derived, Numbers
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, TIMES
@@ -166,6 +167,8 @@ def _parts_of(
         return 0.0, _tables(term, columns, values, finite(factor * term.at(np.s_[:], classes)))
     if isinstance(term.encoder, TextEncoder) and weights.layout:
         refuse("it has a column of text. Give that a weight of 0, or ignore it.")
+    if isinstance(term.encoder, Dates):
+        refuse("it has a column of dates. Give that a weight of 0, or ignore it.")
     if not isinstance(term.encoder, Derived):
         return factor * term.intercept[: len(classes)], [_sums(term, columns, classes)]
     if term.encoder.derive is not PoissonLikelihood.features:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from fastnb.display import shown
@@ -31,6 +32,14 @@ def check_lines(source: Source, n_characters: float = math.inf) -> None:
             n_characters -= len(line)
             if n_characters < 0:
                 return
+
+
+def first_fields(source: Source) -> list[str]:
+    """Those of the first object, if it can be read."""
+    with suppress(ValueError, RecursionError):
+        start = source.start(1 << 20)
+        return list(json.JSONDecoder().raw_decode(start, start.index("{"))[0])
+    return []
 
 
 def _fields(line: str) -> tuple[tuple[str, Any], ...]:

@@ -2,8 +2,9 @@
 
 import difflib
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -13,6 +14,28 @@ LONGEST_LINE = 1 << 24  # bytes
 MOST_COLUMNS = 20_000
 BATCH_CELLS = 1 << 21
 BATCH_BYTES = 1 << 24
+BLOCK = 1 << 21  # characters that are parsed at once
+SAMPLE_ROWS = 2000
+
+
+class ReadOptions(NamedTuple):
+    sep: str | None = None
+    header: bool | None = None
+    quote: str | None = None
+    decimal: str | None = None
+    missing: Collection[str] | None = None
+    skip_bad_rows: bool = False
+    sheet: str | None = None
+    lines: bool = False
+    usual_decimal: str | None = None  # for a number that the file leaves in doubt
+
+
+class CellError(ValueError):
+    """Of a value. The caller finds its row."""
+
+    def __init__(self, cell: str, problem: str) -> None:
+        super().__init__(problem)
+        self.cell = cell
 
 
 class FileError(ValueError):
@@ -31,6 +54,9 @@ class Reader(ABC):
     schema: Any  # pyarrow's, of every batch
     expected_rows: int | None = None  # an estimate, for a progress bar
     index: Sequence[str] = ()  # what was a pandas index: it is read only if asked for by name
+    late: Sequence[str] = ()  # the columns that the first row lacks
+    texts: Sequence[str] = ()  # the columns that the format says are free text
+    label_sep: str | None = None  # if the format gives a row several labels
 
     @property
     def names(self) -> list[str]:
@@ -44,6 +70,23 @@ class Reader(ABC):
     def integers(self) -> list[str]:
         """The float64 columns whose first rows are written as integers."""
         return []
+
+    @property
+    def times(self) -> list[str]:
+        """The columns whose type is that of a date."""
+        return [own.name for own in self.schema if str(own.type).startswith(("timestamp", "date"))]
+
+    @property
+    def decimal(self) -> str | None:
+        """The mark of the numbers that were written as text, if they agree."""
+        return None
+
+    def first_texts(self) -> dict[str, Counter[str]]:
+        """The first values of each column that is written as text."""
+        names = [field.name for field in self.schema if field.type == pa.string()]
+        first = (next(self.batches(), None) if names else None) or self.schema.empty_table()
+        first = first[:SAMPLE_ROWS]
+        return {name: Counter(first[name].drop_null().to_pylist()) for name in names}
 
     @abstractmethod
     def batches(self) -> Iterator[Any]:
@@ -60,6 +103,17 @@ class Reader(ABC):
     def with_gaps(self, column: Any) -> Any:
         """A verbatim column as it would otherwise be read."""
         return column
+
+
+def require_narrow(n_columns: int, file: str, line: int | None = None) -> None:
+    if n_columns > MOST_COLUMNS:
+        problem = f"it has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}."
+        raise FileError(file, line, problem)
+
+
+def text_of(column: Any) -> bytes:
+    """An array's strings, end to end, in which to search for a character quickly."""
+    return column.buffers()[2].to_pybytes()
 
 
 def gathered(pieces: Iterator[Any], n_rows: int) -> Iterator[Any]:

@@ -1,15 +1,15 @@
-"""A path, URL or stream as a local file that can be read more than once."""
+"""A path, URL or stream as a local file or folder that can be read more than once."""
 
 import codecs
-import gzip
 import http.client
 import io
+import json
 import os
 import shutil
 import sys
 import urllib.parse
 import urllib.request
-import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +18,7 @@ from typing import IO, Any
 from fastnb.display import shown
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.files import naming_file
+from fastnb.io import packing
 from fastnb.io.reader import LONGEST_LINE, FileError
 
 TIMEOUT = 30  # seconds of silence
@@ -32,27 +33,38 @@ class Source:
             io.TextIOWrapper(io.BytesIO(), encoding)
         except LookupError:
             raise ValueError(f"There is no text encoding named {encoding!r}.") from None
-        self.encoding, self.folder = encoding, folder
+        self.named_encoding, self.folder = encoding, folder
         self.name, self.path = _local(given, folder / "input")
-        with self.path.open("rb") as file:
-            self.is_gzipped = file.read(2) == b"\x1f\x8b"
+        self.packing = None if self.path.is_dir() else packing.packing_of(self.path, self.name)
 
-    @contextmanager
-    def bytes(self) -> Iterator[Any]:
-        try:
-            with (gzip.open if self.is_gzipped else open)(self.path, "rb") as file:
-                yield file
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise FileError(self.name, None, f"its gzip data is damaged: {error}.") from None
+    def bytes(self) -> IO[bytes]:
+        if self.packing is None:
+            return self.path.open("rb")
+        return io.BufferedReader(packing.Unpacked(self.path, self.packing, self.name), 1 << 16)
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.bytes() as file:
+            return encoding_of(file.read(4), self.named_encoding)
+
+    def start(self, size: int) -> str:
+        """Enough to tell the format by, even of a file that is one long line."""
+        with io.TextIOWrapper(self.bytes(), self.encoding, "replace") as text:
+            return text.read(size)
+
+    def end(self) -> str:
+        """The last character that is no space."""
+        last = ""
+        with self._decoding() as text:
+            while block := text.read(1 << 20):
+                last = block.rstrip()[-1:] or last
+        return last
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[str]]:
         """Each with its ending."""
         # Bytes that don't decode become surrogates, so that the error can name their line.
-        with (
-            self.bytes() as file,
-            io.TextIOWrapper(file, self.encoding, "surrogateescape", "") as text,
-        ):
+        with io.TextIOWrapper(self.bytes(), self.encoding, "surrogateescape", "") as text:
             yield self._checked(text)
 
     def _checked(self, text: IO[str]) -> Iterator[str]:
@@ -65,43 +77,71 @@ class Source:
                     raise FileError(self.name, number, problem)
                 if "\0" in line and number == 1:
                     raise UnicodeError
-                yield line if number > 1 else line.removeprefix("\ufeff")
+                yield line
         except UnicodeError:
-            problem = (
-                f"it is not {self.encoding} text. Name the file's encoding with --encoding, such "
-                "as latin-1, cp1252 or utf-16."
-            )
-            raise FileError(self.name, max(1, number), problem) from None
+            raise FileError(self.name, max(1, number), not_text(self.encoding)) from None
 
-    def as_utf8(self, takes_mark: bool) -> tuple[Path, str]:
-        """A file for DuckDB, and its compression. Only its CSV reader takes a byte-order mark."""
-        with self.bytes() as file:
-            has_mark = file.read(3) == codecs.BOM_UTF8
-        if codecs.lookup(self.encoding).name == UTF_8 and (takes_mark or not has_mark):
+    def blocks(self, size: int, n_skipped: int = 0) -> Iterator[str]:
+        """Whole lines, after some, in pieces of about so many characters."""
+        with self._decoding() as text:
+            for _ in range(n_skipped):
+                text.readline()
+            while block := text.read(size):
+                end = text.readline(LONGEST_LINE + 1)
+                if len(end) > LONGEST_LINE:
+                    raise UnicodeError
+                yield block + end
+
+    @contextmanager
+    def _decoding(self) -> Iterator[IO[str]]:
+        try:
+            with io.TextIOWrapper(self.bytes(), self.encoding, newline="") as text:
+                yield text
+        except UnicodeError:
+            with self.lines() as lines:
+                deque(lines, 0)  # to name the line
+            raise
+
+    def as_utf8(self) -> tuple[Path, str]:
+        """A file for DuckDB, and its compression."""
+        if codecs.lookup(self.encoding).name == UTF_8 and self.packing in (None, "gzip"):
             return self.path, self._compression
         path = self.folder / "utf-8"
         if not path.exists():
             with (
+                self._decoding() as text,
                 naming_file(path),
-                self.lines() as lines,
                 path.open("w", encoding=UTF_8, newline="") as file,
             ):
-                file.writelines(lines)
+                shutil.copyfileobj(text, file)
         return path, "none"
 
     @cached_property
     def _compression(self) -> str:
-        if self.is_gzipped:
+        if self.packing:
             with self.bytes() as file:  # DuckDB doesn't verify the checksum
                 while file.read(1 << 20):
                     pass
-        return "gzip" if self.is_gzipped else "none"
+        return self.packing or "none"
 
-    def unzipped(self) -> Path:
-        if not self.is_gzipped:
+    def unpacked(self) -> Path:
+        if self.packing is None:
             return self.path
         with self.bytes() as file:
-            return _spooled(file, self.folder / "unzipped")
+            return _spooled(file, self.folder / "unpacked")
+
+
+def encoding_of(start: bytes, named: str) -> str:
+    """A byte-order mark outranks the name."""
+    marked = json.detect_encoding(start)
+    return named if marked == UTF_8 else marked
+
+
+def not_text(encoding: str) -> str:
+    return (
+        f"it is not {encoding} text. Name the file's encoding with --encoding, such as latin-1, "
+        "cp1252 or utf-16."
+    )
 
 
 def _local(given: Any, spool: Path) -> tuple[str, Path]:
@@ -117,7 +157,7 @@ def _local(given: Any, spool: Path) -> tuple[str, Path]:
         _download(given, name, spool)
         return name, spool
     path = Path(given).absolute()
-    if path.is_file():
+    if path.is_file() or path.is_dir():
         return name, path
     with open(given, "rb") as pipe:
         return name, _spooled(pipe, spool)

@@ -4,22 +4,23 @@ import re
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from fastnb.engine.runtime.warn import warn
+from fastnb.io import arrow, documents, libsvm, sheets
 from fastnb.io.arff.rows import ArffReader
-from fastnb.io.csv.delimited import CsvOptions, DelimitedReader
-from fastnb.io.reader import FileError, Reader, find_column
+from fastnb.io.csv.delimited import DelimitedReader
+from fastnb.io.csv.dialect import find_dialect, sample
+from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
 from fastnb.io.source import UTF_8, Source
-from fastnb.io.typed import JsonReader, ParquetReader
+from fastnb.io.typed import JsonArrayReader, JsonReader, ParquetReader
 
 COMMENT_MARKS = ("%", "#", "//", "```")
-OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive, such as a workbook or a model",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-}
+LEAST_TABLE_ROWS = 5  # fewer lines may have the same number of commas by chance
 
 
 def read_table(
@@ -32,11 +33,13 @@ def read_table(
     decimal: str | None = None,
     missing: Collection[str] | None = None,
     categorical: Collection[str] = (),
+    sheet: str | int | None = None,
+    skip_bad_rows: bool = False,
 ) -> Any:
-    """Read CSV, TSV, ARFF, JSON Lines or Parquet, gzipped or not, into a `pyarrow.Table`.
+    """Read a data file or folder, compressed or not, into a `pyarrow.Table`.
 
     A fault in the file raises ValueError with the line. All but the first two parameters are for
-    CSV and TSV, and are needed only where the file is ambiguous.
+    CSV, TSV and sheets, and are needed only where the file is ambiguous.
 
     Parameters
     ----------
@@ -51,8 +54,14 @@ def read_table(
         What stands for a missing value besides an empty cell, instead of ?, NA, null and the like.
     categorical : list of str
         Columns to keep as they are written, even if they hold numbers.
+    sheet : str or int, optional
+        A workbook's sheet, by its name or its number from 1. Default: the first.
+    skip_bad_rows : bool, default False
+        Leave out rows with too few or too many cells, and warn of how many.
     """
-    with open_table(source, encoding, CsvOptions(sep, header, quote, decimal, missing)) as reader:
+    tab = None if sheet is None else str(sheet)
+    options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab)
+    with open_table(source, encoding, options) as reader:
         text = [
             find_column(reader.names, name, reader.source.name) for name in _listed(categorical)
         ]
@@ -69,41 +78,95 @@ def read_table(
 
 
 @contextmanager
-def open_table(given: Any, encoding: str, options: CsvOptions) -> Iterator[Reader]:
+def open_table(
+    given: Any, encoding: str, options: ReadOptions, text_column: str | None = None
+) -> Iterator[Reader]:
+    """`text_column` is all that the caller wants, if so: plain lines will then do. It may be ""."""
     options = _checked(options)
     with tempfile.TemporaryDirectory(prefix="fastnb-", ignore_cleanup_errors=True) as folder:
-        yield _reader(Source(given, encoding, Path(folder)), options)
+        yield _reader(Source(given, encoding, Path(folder)), options, text_column)
 
 
-def _reader(source: Source, options: CsvOptions) -> Reader:
+def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
     """By what the file holds, since a URL or a pipe may have no telling name."""
+    if source.path.is_dir():
+        return _of_folder(source, text_column)
     with source.bytes() as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
+        magic = file.read(6)
+    if magic.startswith(sheets.MAGIC):
+        converted = sheets.as_csv(source, options.sheet)
+        return DelimitedReader(converted, options._replace(sep=",", quote='"'))
+    if options.sheet is not None:
+        raise FileError(source.name, None, "it is no workbook, so --sheet doesn't apply.")
+    if magic.startswith(b"PAR1"):
         return ParquetReader(source)
-    if magic in OTHER_FORMATS:
-        problem = f"it is {OTHER_FORMATS[magic]}, not CSV, TSV, ARFF, JSON Lines or Parquet."
+    if magic.startswith((arrow.FILE_MAGIC, arrow.STREAM_MAGIC)):
+        return arrow.IpcReader(source, is_stream=magic != arrow.FILE_MAGIC)
+    if options.lines:
+        if text_column is None:
+            raise ValueError("--lines is for scoring with a model that reads one column of text.")
+        return documents.LinesReader(source, text_column or "text")
+    return _of_text(source, options, text_column)
+
+
+def _of_folder(source: Source, text_column: str | None) -> Reader:
+    files = documents.files_in(source.path)
+    for first in [file for file in files if not file.name.startswith("_")][:1]:
+        with first.open("rb") as file:
+            if file.read(4) == b"PAR1":
+                return arrow.PartsReader(source)
+    if not files or (text_column is None and all(own.parent == source.path for own in files)):
+        problem = "a folder must hold Parquet parts, or a subfolder of documents for each class."
         raise FileError(source.name, None, problem)
-    with source.lines() as lines:
-        filled = filter(None, map(str.strip, lines))
-        first = next((line for line in filled if not line.startswith(COMMENT_MARKS)), "")
+    return documents.FolderReader(source, files, text_column or "text")
+
+
+def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
+    filled = filter(None, map(str.strip, source.start(1 << 20).split("\n")))
+    lines = list(islice((line for line in filled if not line.startswith(COMMENT_MARKS)), 20))
+    first, is_open = "".join(lines[:1]), (options.sep, options.header) == (None, None)
     if re.match(r"(?i)@(relation|attribute)\s", first):
         return ArffReader(source)
     if re.match(r'\{\s*("|\}?$)', first):
         return JsonReader(source)
     if re.match(r'\[\s*(\{\s*("|$)|$)', first):
-        problem = "it is one JSON array. Save it as JSON Lines, with one object on each line."
-        raise FileError(source.name, None, problem)
+        return JsonArrayReader(source)
     if re.match(r"(?i)<(!doctype |html)", first):
         raise FileError(source.name, None, "it is a web page, not a table.")
+    if is_open and documents.LABEL.search(first):
+        return documents.FastTextReader(source, text_column or "text")
+    if is_open and libsvm.START.match("\n".join(lines)):
+        return libsvm.LibsvmReader(source)
+    if text_column is not None and _are_lines(source, options, text_column):
+        warn(f"{source.name}: each line is read as a document. If it is a table, pass --header.")
+        return documents.LinesReader(source, text_column or "text")
     return DelimitedReader(source, options)
+
+
+def _are_lines(source: Source, options: ReadOptions, column: str) -> bool:
+    suffixes = Path(source.name.lower()).suffixes
+    if options.sep or options.quote or options.header or {".csv", ".tsv"} & set(suffixes):
+        return False
+    dialect = find_dialect(source, None, None)
+    try:
+        rows = [row.cells for row in sample(dialect.rows(source))]
+    except FileError:
+        return True
+    if options.header is None and (column or "text").casefold() in map(
+        str.casefold, chain(*rows[:1])
+    ):
+        return False
+    widths = set(map(len, rows))
+    if widths == {1}:  # a model without a name for its column may have been given any header
+        return bool(column) or options.header is False or ".txt" in suffixes
+    return len(widths) > 1 or (dialect.sep != "\t" and 0 < len(rows) < LEAST_TABLE_ROWS)
 
 
 def _listed(strings: Collection[str]) -> list[str]:
     return [strings] if isinstance(strings, str) else list(strings)
 
 
-def _checked(options: CsvOptions) -> CsvOptions:
+def _checked(options: ReadOptions) -> ReadOptions:
     sep = "\t" if options.sep in ("tab", "\\t") else options.sep
     quote = "" if options.quote == "none" else options.quote
     if sep is not None and (len(sep) != 1 or sep in f'\r\n"{quote or ""}'):

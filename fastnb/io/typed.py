@@ -1,5 +1,6 @@
-"""JSON Lines and Parquet, which state their own types."""
+"""JSON and Parquet, which state their own types."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,15 +13,15 @@ import pyarrow.parquet as pq
 from fastnb.display import shown
 from fastnb.engine.inputs.frames import index_columns
 from fastnb.io import database
-from fastnb.io.json_faults import check_lines
+from fastnb.io.json_faults import check_lines, first_fields
 from fastnb.io.reader import (
     BATCH_BYTES,
     BATCH_CELLS,
     LONGEST_LINE,
-    MOST_COLUMNS,
     FileError,
     Reader,
     gathered,
+    require_narrow,
 )
 from fastnb.io.source import Source
 
@@ -34,9 +35,7 @@ class TypedReader(Reader):
     def __init__(self, source: Source) -> None:
         self.source = source
         with self._reading() as rows:
-            if len(rows.columns) > MOST_COLUMNS:
-                problem = f"it has {len(rows.columns):,} columns; the limit is {MOST_COLUMNS:,}."
-                raise FileError(source.name, None, problem)
+            require_narrow(len(rows.columns), source.name)
             self._probe = rows.limit(PROBED_ROWS).to_arrow_table()
         self.schema = self._probe.schema
 
@@ -63,7 +62,7 @@ class TypedReader(Reader):
 
 class ParquetReader(TypedReader):
     def __init__(self, source: Source) -> None:
-        self._path = source.unzipped()
+        self._path = source.unpacked()
         super().__init__(source)
         with self._reading() as rows:
             [(self.expected_rows,)] = rows.count("*").fetchall()
@@ -85,19 +84,28 @@ class ParquetReader(TypedReader):
 
 
 class JsonReader(TypedReader):
+    form = "newline_delimited"
     _columns: dict[str, str] | None = None
 
+    @property
+    def late(self) -> list[str]:  # type: ignore[override]
+        first = first_fields(self.source)
+        return [name for name in self.names if first and name not in first]
+
+    def _check(self, n_characters: float = math.inf) -> None:
+        check_lines(self.source, n_characters)
+
     def _open(self, connection: Any) -> Any:
-        path, compression = self.source.as_utf8(takes_mark=False)
+        path, compression = self.source.as_utf8()
         options = {
-            "format": "newline_delimited",
+            "format": self.form,
             "records": "true",
             "compression": compression,
             "hive_partitioning": False,
             "maximum_object_size": LONGEST_LINE,
         }
         if self._columns is None:
-            check_lines(self.source, PROBED_CHARACTERS)  # DuckDB is slow on too many fields
+            self._check(PROBED_CHARACTERS)  # DuckDB is slow on too many fields
             # Every row is sampled, or a field that first comes late would be dropped.
             found = connection.read_json(
                 database.literal(path),
@@ -109,12 +117,30 @@ class JsonReader(TypedReader):
             )
             types = dict(zip(found.columns, map(str, found.types), strict=True))
             if "JSON" in types.values():
-                check_lines(self.source)
+                self._check()
             self._columns = {
                 name: kind if kind in JSON_TYPES else "VARCHAR" for name, kind in types.items()
             }
         return connection.read_json(database.literal(path), columns=self._columns, **options)
 
     def _word(self, error: Exception) -> FileError:
-        check_lines(self.source)
+        self._check()
         return FileError(self.source.name, None, f"it is not JSON Lines: {shown(error, 200)}")
+
+
+class JsonArrayReader(JsonReader):
+    """One array of objects. A field that mixes types is read as text."""
+
+    form = "array"
+
+    def __init__(self, source: Source) -> None:
+        if not source.end().endswith("]"):  # DuckDB takes a file that is cut after an object
+            raise FileError(source.name, None, "it is not a JSON array of objects: it has no end.")
+        super().__init__(source)
+
+    def _check(self, n_characters: float = math.inf) -> None:
+        require_narrow(len(first_fields(self.source)), self.source.name)
+
+    def _word(self, error: Exception) -> FileError:
+        problem = f"it is not a JSON array of objects: {shown(error, 300)}"
+        return FileError(self.source.name, None, problem)

@@ -59,7 +59,7 @@ def mean_words(values: list[str]) -> float:
 
 def _doubt(key: Key, column: Column, values: list[Any], n_rows: int) -> str | None:
     are_strings = column.sort == STRINGS
-    if are_strings and not ID_NAME.search(str(key)) and _look_like_numbers(values):
+    if _are_numbers_as_strings(key, column, values):
         return (
             f"Column {key!r} holds numbers written as strings, such as {a_few(values[:1])}, so "
             "each becomes a category of its own. Convert it to numbers or, if they are codes, "
@@ -81,8 +81,23 @@ def _doubt(key: Key, column: Column, values: list[Any], n_rows: int) -> str | No
     return None
 
 
-def _look_like_numbers(values: list[str]) -> bool:
+def is_id(key: Key, column: Column) -> bool:
+    """Whether `settle_kind` would warn that it is one."""
+    if column.is_declared or column.sort not in (NUMBERS, STRINGS):
+        return False
+    values, n_rows = _sample(column, np.arange(0, column.size, -(-column.size // SAMPLE_ROWS)))
+    return (
+        len(values) == n_rows >= LEAST_ID_ROWS
+        and not (column.sort == STRINGS and looks_like_text(values, n_rows, n_rows))
+        and not _are_numbers_as_strings(key, column, values)
+        and _looks_like_ids(key, column, values)
+    )
+
+
+def _are_numbers_as_strings(key: Key, column: Column, values: list[Any]) -> bool:
     """A leading zero, or more digits than a float holds, marks a code."""
+    if column.sort != STRINGS or ID_NAME.search(str(key)):
+        return False
     if len(values) < LEAST_NUMBERS or any(map(CODE.fullmatch, values)):
         return False
     return sum(map(bool, map(AMOUNT.fullmatch, values))) >= 0.9 * len(values)

@@ -11,6 +11,8 @@ from fastnb.mixed.frames.column import Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import kind_of_type, settle_kind
 
+UNPAIRED = {"text": "text", "date": "a date"}
+
 
 class Layout(NamedTuple):
     """An unsettled column has had only missing cells, so its first values may change its kind."""
@@ -53,8 +55,11 @@ class Layout(NamedTuple):
         for pair in pairs:
             if pairs.count(pair) > 1:
                 raise ValueError(f"pairs has {pair!r} twice.")
-            for key in (key for key in pair if self.kinds[key] == "text"):
-                raise ValueError(f"pairs names {key!r}, which is text. Pair numbers or categories.")
+            for key in (key for key in pair if self.kinds[key] in UNPAIRED):
+                kind = UNPAIRED[self.kinds[key]]
+                raise ValueError(
+                    f"pairs names {key!r}, which is {kind}. Pair numbers or categories."
+                )
         return self._replace(pairs=pairs)
 
     def factors(self, given: Mapping[Any, float]) -> list[float]:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
-from fastnb.engine.runtime.warn import a_few, warn
+from fastnb.engine.runtime.warn import a_few, warn, warning_once
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.encoder import Names
@@ -41,6 +42,20 @@ def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1
             for encoder, source, matrix, names in encoded:
                 encoder.warn_if_unfamiliar(source, matrix, names)
         answers.append(own)
+    return _joined(answers, output)
+
+
+def answer_stream(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int) -> Any:
+    answers, start = [], 0
+    with warning_once():
+        for table in streams.tables_of(X):
+            with streams.from_row(start):
+                answers.append(answer(form, scorer, table, output, k))
+            start += len(table)
+    return _joined(answers, output)
+
+
+def _joined(answers: list[Any], output: Output) -> Any:
     if len(answers) == 1:
         return answers[0]
     if output == Output.TOP:

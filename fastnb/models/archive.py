@@ -41,14 +41,13 @@ class ModelFileError(ValueError):
 
 def version_of(record: Record) -> int:
     """The oldest format that can hold it, so that earlier releases open all that they can."""
-    return (
-        2
-        if any(
-            name.endswith(("/places", "/credits")) or name.startswith("labels/")
-            for name in record.arrays
-        )
-        else 1
+    is_newer = (
+        any(name.endswith(("/places", "/credits")) for name in record.arrays)
+        or any(name.startswith("labels/") for name in record.arrays)
+        or "date" in record.values.get("statistics/block/kinds", ())
+        or "amounts" in record.values.get("reading", ())
     )
+    return 2 if is_newer else 1
 
 
 def check_version(version: Any) -> None:

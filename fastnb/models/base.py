@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from fastnb import parameters
+from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
 from fastnb.engine.inputs.labels import locate
 from fastnb.engine.inputs.matrices import NoRows, as_matrix
@@ -19,7 +20,7 @@ from fastnb.engine.statistics.sharing import Batch
 from fastnb.estimator import Classifier
 from fastnb.kernels.score.answer import Output
 from fastnb.models import archive, checks, explaining, saving, tables
-from fastnb.models.answering import answer
+from fastnb.models.answering import answer, answer_stream
 from fastnb.models.inputs import MatrixInput
 from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
@@ -87,18 +88,38 @@ class NaiveBayes(Classifier, ABC):
         likelihood = self._likelihood_type.count(batch, settings.likelihood)
         return Statistics(labels.classes, labels.class_weights, likelihood, header), settings
 
+    def _count_all(
+        self, X: Any, y: Any, sample_weight: Any, state: State | None
+    ) -> tuple[Statistics, Settings]:
+        """As `_count`. A stream is summed apart from the model, so a late fault changes nothing."""
+        if not streams.is_stream(type(X)):  # type: ignore[arg-type]
+            return self._count(X, y, sample_weight, state)
+        total, start = None, 0
+        for table, labels, weights in streams.labelled_tables(X, y, sample_weight):
+            with streams.from_row(start):
+                more, settings = self._count(table, labels, weights, total or state)
+            if total is None:
+                total = State(more.copy(), settings)
+            else:
+                total.statistics.add(more, 1, Journal())
+            if state is None:
+                total.statistics.likelihood.bound(settings.likelihood, Journal())
+            start += len(table)
+        assert total is not None
+        return total.statistics, settings
+
     # Learning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone."""
-        statistics, settings = self._count(X, y, sample_weight, None)
+        statistics, settings = self._count_all(X, y, sample_weight, None)
         statistics.likelihood.bound(settings.likelihood, Journal())
         settings.check_whole(statistics)
         state = State(statistics, settings)
         state.check_classes(settings)
         state.warn_of_doubts(settings)
         self._state = state
-        for name in ("tuning_", "_awaited_classes"):
+        for name in ("tuning_", "_awaited_classes", "_reading"):
             vars(self).pop(name, None)
         return self
 
@@ -110,7 +131,7 @@ class NaiveBayes(Classifier, ABC):
         declared = self._awaited_classes if classes is None else checks.declared_classes(classes)
         state = self._state
         try:
-            more, settings = self._count(X, y, sample_weight, state)
+            more, settings = self._count_all(X, y, sample_weight, state)
         except NoRows as empty:
             self._accept(empty, y, sample_weight)
             if declared is not None and state is not None:
@@ -142,7 +163,7 @@ class NaiveBayes(Classifier, ABC):
         """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes."""
         state = self._fitted_state()
         try:
-            less, _ = self._count(X, y, sample_weight, state)
+            less, _ = self._count_all(X, y, sample_weight, state)
         except NoRows as empty:
             self._accept(empty, y, sample_weight)
             return self
@@ -217,6 +238,7 @@ class NaiveBayes(Classifier, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows, by weight, that `predict` gets right. A fallback is not right."""
+        X, y, sample_weight = streams.labelled_in_memory(X, y, sample_weight)
         predicted = self.predict(X)
         if not len(predicted):
             raise ValueError("X has no rows, so there is nothing to score.")
@@ -261,6 +283,8 @@ class NaiveBayes(Classifier, ABC):
     def _answer(self, X: Any, output: Output, k: int = 1) -> Any:
         scorer = self._scorer()
         try:
+            if type(X) is not np.ndarray and streams.is_stream(type(X)):  # type: ignore[arg-type]
+                return answer_stream(self._input, scorer, X, output, k)
             return answer(self._input, scorer, X, output, k)
         except NoRows as empty:
             self._accept(empty)

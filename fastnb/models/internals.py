@@ -71,6 +71,16 @@ def decision_of(model: NaiveBayes, classes: Array) -> Decision:
     return Rule.of(model).for_classes(classes)
 
 
+def reading_of(model: Any) -> dict[str, Any]:
+    """What the command line has noted of its files. It is saved with it, as JSON."""
+    return getattr(model, "_reading", {})
+
+
+def set_reading(model: Model, reading: dict[str, Any]) -> Model:
+    vars(model)["_reading"] = reading
+    return model
+
+
 # Counting
 
 

@@ -37,7 +37,8 @@ class MixedNB(DiscreteNaiveBayes, public=True):
     ----------
     columns : dict, optional
         From a column's name or position to "gaussian", "kernel", "bins", "poisson", "categorical",
-        "text", "ignore", or a `TextNB` whose options to use. Their first values settle the others.
+        "date", "text", "ignore", or a `TextNB` whose options to use. Their first values settle the
+        others.
     numeric : "gaussian", "kernel" or "bins", default "gaussian"
         The kind of the numeric columns that `columns` doesn't name.
     alpha : float, default 1.0

@@ -49,6 +49,8 @@ def save(model: Any, path: archive.File, mmap: bool) -> None:
             "loaded model may answer differently. Pickle keeps it."
         )
     record = Record({"model": model._kind, "parameters": _parameters_of(model)}, {})
+    if reading := getattr(model, "_reading", None):
+        record.put(reading=reading)
     if mmap and model._kind not in mapping.KINDS:
         warn(f"A {model._kind} has no mapped form, so each process that loads it will have a copy.")
     with model._state.lock:
@@ -62,7 +64,7 @@ def pickled(model: Any) -> dict[str, Any]:
     _write_state(model._state, record := Record({}, {}))
     return {
         "version": archive.version_of(record),
-        "attributes": {name: value for name, value in vars(model).items() if name != "_state"},
+        "attributes": {k: v for k, v in vars(model).copy().items() if k != "_state"},
         "values": record.values,
         "arrays": record.arrays,
     }
@@ -92,6 +94,8 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
     else:
         record, file_size = archive.read_sized(path)
     model = _made(record.value("model", str), record.value("parameters", dict))
+    if "reading" in record.values:
+        model._reading = record.value("reading", dict)
     memory = memory_of(record, model)
     if least_file_size(memory) > file_size if max_memory is None else memory > max_memory:
         raise archive.ModelFileError(

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from fastnb.cli import main
-from fastnb.io.csv import delimited
+from fastnb.io.csv import blocks, delimited
 
 
 class Result(NamedTuple):
@@ -84,6 +84,7 @@ def trained(run, loans):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(delimited, "BATCH_CELLS", 100)
+    monkeypatch.setattr(blocks, "BLOCK", 300)
 
 
 @pytest.fixture

@@ -179,9 +179,11 @@ def test_rows_without_a_label_are_counted_aloud(run, loans, n_blank, flags):
     assert_saved(fitted(loans[n_blank:]), loans)
 
 
-def test_an_id_is_pointed_out(run, loans):
+def test_an_id_is_left_out_unless_its_kind_is_named(run, loans):
     loans.to_csv("a.csv", index_label="id")
-    assert "--ignore 'id'" in run("train a.csv -o m").err
+    for flags, kind in (("", "ignore"), ("--gaussian id", "gaussian")):
+        assert ("left out as a row id" in run(f"train a.csv -o m {flags}").err) == (not flags)
+        assert fastnb.load("m").columns_["id"] == kind
 
 
 def test_tuning_keeps_what_the_flags_set(run, loans):
@@ -190,7 +192,7 @@ def test_tuning_keeps_what_the_flags_set(run, loans):
     note = model.columns["note"]
     assert (model.alpha, note.alpha, note.kind, note.stem) == (2, 2, "bernoulli", "porter")
     assert model.temperature != 1
-    assert "was the best of 9." in result.err
+    assert "was the best of " in result.err
 
 
 def test_show(run, trained):

@@ -8,14 +8,20 @@ from export_cases import CASES, assert_same_labels, case, check_sql, numbered
 from fastnb import BernoulliNB, ComplementNB, GaussianNB, MixedNB, MultinomialNB
 from fastnb.distributed import fit, predict, spark_tasks
 
-IN_PYTHON = {"mixed", "mixed-rule", "mixed-alpha-0", "mixed-many-values"}  # they need joins
+IN_PYTHON = {
+    "mixed",
+    "mixed-rule",
+    "mixed-alpha-0",
+    "mixed-many-values",
+    "many-classes",
+}
 
 
 def calls_python(data):
     return "Python" in data._jdf.queryExecution().executedPlan().toString()
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [name for name in CASES if name != "mixed"])  # mixed-rule has it
 def test_exported_sql(spark, name):
     def run(table, query):
         spark.createDataFrame(table).createOrReplaceTempView("`my table`")

@@ -7,9 +7,8 @@ import pyarrow as pa
 import pytest
 
 from fastnb import read_table
-from fastnb.io.csv import delimited, dialect
-from fastnb.io.csv.delimited import CsvOptions, DelimitedReader
-from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, FileError
+from fastnb.io.csv import blocks, delimited, dialect
+from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, FileError, ReadOptions
 from fastnb.io.table import open_table
 
 N_ROWS, DEEP = 120, 100
@@ -28,6 +27,7 @@ def small_sample_and_batches(monkeypatch):
     monkeypatch.setattr(dialect, "SAMPLE_ROWS", 30)
     monkeypatch.setattr(dialect, "SNIFFED_CHARACTERS", 600)
     monkeypatch.setattr(delimited, "BATCH_CELLS", 128)
+    monkeypatch.setattr(blocks, "BLOCK", 700)
 
 
 def written(rows, sep=",", **options):
@@ -235,8 +235,7 @@ def test_a_deep_second_header_is_refused_in_a_table_of_text():
         ("a,b\n", {}, "a header and no rows"),
         ("a,a\n1,x\n", {}, "line 1: two columns are named 'a'"),
         ("colour,y\n1,x\n", {"categorical": ["color"]}, "Did you mean 'colour'"),
-        ("a,b\n1,x\n".encode("utf-16"), {}, "line 1: .*--encoding"),
-        (b"PK\x03\x04", {}, "a zip archive"),
+        (b"PK\x03\x04", {}, "its zip data is damaged"),
         ("<!DOCTYPE html>\n", {}, "a web page"),
         ("a\n1\n", {"encoding": "utf-9"}, "no text encoding named 'utf-9'"),
         ("a\n1\n", {"sep": "::"}, "must be one character"),
@@ -253,6 +252,31 @@ def test_a_named_encoding(encoding):
     assert read("".join(lines()).encode(encoding), encoding=encoding) == pa.table(CLEAN)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig"])
+@pytest.mark.parametrize("named", ["utf-8", "cp1252"])
+def test_a_byte_order_mark_names_the_encoding(encoding, named):
+    assert read("".join(lines()).encode(encoding), encoding=named) == pa.table(CLEAN)
+
+
+@pytest.mark.parametrize("end", ["\n", ",\n"])
+def test_bad_rows_are_left_out_and_counted(end):
+    text = [line.replace("\n", end) for line in lines()]
+    for at, row in (
+        (DEEP, "1,2.5,a,t,x\n"),
+        (DEEP, "1,2\n"),
+        (DEEP, "  \n"),
+        (9, "1,2.5,a,t,x,y\n"),
+    ):
+        text.insert(at, row)
+    with pytest.warns(UserWarning, match="left out: 3, the first on line 10"):
+        assert read(text, skip_bad_rows=True) == pa.table(CLEAN)
+
+
+def test_one_column_with_quoted_commas():
+    notes = ["fine", "well, then", "a, b, c", "no", "yes, no"]
+    assert read(lines({"note": notes})).to_pydict() == {"note": notes}
+
+
 def test_limits_are_enforced_before_the_rest_is_read():
     undecodable = b"\n1,x" * 50_000 + b"\xff"
     with pytest.raises(FileError, match="line 2: it is longer than the limit of 16 MB"):
@@ -261,15 +285,15 @@ def test_limits_are_enforced_before_the_rest_is_read():
         read(b"a," * MOST_COLUMNS + b"a" + undecodable)
 
 
-def test_a_line_too_long_for_duckdb_is_read():
-    columns = changed("note", DEEP, "x" * 3 * delimited.FAST_LINE)
+def test_a_line_longer_than_a_block_is_read():
+    columns = changed("note", DEEP, "x" * 3_000_000)
     assert read(lines(columns)) == pa.table(columns)
 
 
 def test_batches_are_full_and_contiguous(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "BATCH_CELLS", 2 * 50_000)
     (tmp_path / "a.csv").write_text("x,y\n" + "1.5,a\n" * 120_000 + ",\n2.5,b\n")
-    with open_table(tmp_path / "a.csv", "utf-8", CsvOptions()) as reader:
+    with open_table(tmp_path / "a.csv", "utf-8", ReadOptions()) as reader:
         batches = list(reader.batches())
     assert sum(batch.num_rows for batch in batches) == 120_001
     assert all(25_000 < batch.num_rows <= 50_000 for batch in batches[:-1])
@@ -295,7 +319,7 @@ NUMBERS = [
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_duckdb_and_python_read_the_same_rows(seed, monkeypatch):
+def test_any_cut_into_blocks_gives_the_cells_that_were_written(seed, monkeypatch):
     rng = random.Random(seed)
     sep, point = rng.choice([",.", ";,", "\t.", "|."])
     rows = [["x", "s", "t"], *([f"{i}{point}5", "a", 'b"'] for i in range(30))]
@@ -303,22 +327,16 @@ def test_duckdb_and_python_read_the_same_rows(seed, monkeypatch):
         rows.append([rng.choice(NUMBERS).replace(".", point), *rng.choices(TEXTS, k=2)])
     quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
     text = written(rows, sep, quoting=quoting)
-    regular, n_fast = DelimitedReader._regular_batches, []
-
-    def counted(reader):
-        for batch in regular(reader):
-            n_fast.append(batch.num_rows)
-            yield batch
-
-    def none(reader):
-        raise delimited._Irregular
-
-    monkeypatch.setattr(delimited, "BATCH_CELLS", 15)
-    monkeypatch.setattr(DelimitedReader, "_regular_batches", counted)
-    fast = read(text, quote='"')
-    monkeypatch.setattr(DelimitedReader, "_regular_batches", none)
-    assert fast.to_pydict() == read(text, quote='"').to_pydict()
-    assert sum(n_fast) >= 30
+    monkeypatch.setattr(blocks, "BLOCK", rng.choice([1, 40, 10_000]))
+    cells = [
+        [None if cell.strip() in ("", "?", "NA") else cell.strip() for cell in row] for row in rows
+    ]
+    expected = [
+        {"x": x and float(x.replace(",", ".")), "s": s, "t": t}
+        for (x, s, t), row in zip(cells[1:], rows[1:], strict=True)
+        if any(map(str.strip, row))
+    ]
+    assert read(text, quote='"').to_pylist() == expected
 
 
 def test_the_sms_corpus_keeps_every_row(data_dir, monkeypatch):

@@ -8,8 +8,7 @@ import pytest
 
 from fastnb import read_table
 from fastnb.io import typed
-from fastnb.io.csv.delimited import CsvOptions
-from fastnb.io.reader import MOST_COLUMNS, FileError
+from fastnb.io.reader import MOST_COLUMNS, FileError, ReadOptions
 from fastnb.io.table import open_table
 
 ROW = b'{"n": 1, "s": "x"}\n'
@@ -70,13 +69,13 @@ def test_a_bad_json_line_is_named(row, problem, line, monkeypatch):
 @pytest.mark.parametrize(
     ("data", "problem"),
     [
-        (b"[" + ROW + b"]", "one JSON array"),
-        (b"[\n" + ROW + b"]", "one JSON array"),
+        (b"[" + ROW + b",", "not a JSON array of objects"),
+        (b"[\n" + ROW + b",1]", "not a JSON array of objects"),
         (b'// note\n{"n": 1}\n', "line 1: it is not one whole JSON object"),
         (json.dumps(dict.fromkeys(range(MOST_COLUMNS + 1))).encode(), "line 1: .*limit of 20,000"),
         (parquet(pa.table({"n": [1]}))[:-9], "damaged Parquet"),
     ],
-    ids=["array", "indented array", "comment", "too wide", "cut Parquet"],
+    ids=["cut array", "array of a number", "comment", "too wide", "cut Parquet"],
 )
 def test_a_bad_file(data, problem):
     with pytest.raises(FileError, match=problem):
@@ -94,7 +93,7 @@ def test_parquet_streams_in_order(tmp_path, monkeypatch):
     monkeypatch.setattr(typed, "BATCH_CELLS", 4000)
     table = pa.table({"n": range(10_000)})
     (tmp_path / "a").write_bytes(parquet(table))
-    with open_table(tmp_path / "a", "utf-8", CsvOptions()) as reader:
+    with open_table(tmp_path / "a", "utf-8", ReadOptions()) as reader:
         batches = list(reader.batches())
     assert reader.expected_rows == 10_000
     assert max(batch.num_rows for batch in batches) <= 4000

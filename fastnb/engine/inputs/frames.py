@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.kernels.read.matrix import is_readable
 
@@ -56,7 +57,8 @@ def index_columns(schema: Any) -> list[str]:
 
 
 def without_index(X: Any, wanted: Collection[Any] | None = None) -> Any:
-    """An index is no column, unless the model asks for it by name."""
+    """An index is no column, unless the model asks for it by name. A stream is read whole."""
+    X = in_memory(X)
     if not hasattr(type(X), "replace_schema_metadata") or not X.schema.metadata:
         return X
     dropped = [name for name in index_columns(X.schema) if name not in (wanted or ())]
@@ -74,6 +76,15 @@ def as_array(values: Any) -> Array:
     elif hasattr(type(values), "iterrows") and any(t.name == "category" for t in values.dtypes):
         values = type(values)({j: np.asarray(c) for j, (_, c) in enumerate(values.items())})
     return np.asarray(values)
+
+
+def sparse_form(X: Any) -> Any:
+    """A pandas frame whose columns all leave out their zeros, as a sparse matrix; else X."""
+    if hasattr(type(X), "iterrows") and X.shape[1] and hasattr(X.iloc[:0, 0].dtype, "fill_value"):
+        fills = [getattr(kind, "fill_value", None) for kind in X.dtypes]
+        if all(isinstance(fill, int | float | np.generic) and fill == 0 for fill in fills):
+            return X.sparse.to_coo()
+    return X
 
 
 class Columns:

@@ -6,7 +6,7 @@ import numpy as np
 import numpy.ma  # not on first use, which a fork could catch halfway
 import scipy  # not scipy.sparse, a slow import: this loads it on first use
 
-from fastnb.engine.inputs.frames import Columns, as_array, without_index
+from fastnb.engine.inputs.frames import Columns, as_array, sparse_form, without_index
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.kernels.read.matrix import Matrix, is_readable
 
@@ -55,7 +55,7 @@ def as_matrix(X: Any) -> Matrix:
     """View X in place where the kernels can read it; otherwise convert it once."""
     if type(X) is Matrix:
         return X
-    if type(X) is not np.ndarray and is_sparse(X):
+    if type(X) is not np.ndarray and is_sparse(X := sparse_form(X)):
         matrix = _sparse_matrix(X)
     elif type(X) is not np.ndarray and (frame := Columns.of(X := without_index(X))):
         matrix = Matrix(frame, None, frame.arrays)

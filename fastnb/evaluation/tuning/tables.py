@@ -20,6 +20,7 @@ from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
 from fastnb.kernels.score.answer import Output
 from fastnb.mixed.columns.grid import MOST_CELLS
 from fastnb.mixed.kinds import NUMERIC_KINDS
+from fastnb.mixed.layout import UNPAIRED
 from fastnb.models import internals
 from fastnb.models.text import TextNB
 
@@ -178,5 +179,5 @@ def _pairable(frame: Any, layout: Any, terms: Terms) -> dict[Any, Any]:
     return {
         key: (frame.column(positions[key]), layout.kinds[key] == "categorical")
         for key in keys
-        if layout.kinds[key] != "text" and key not in layout.unsettled
+        if layout.kinds[key] not in UNPAIRED and key not in layout.unsettled
     }

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
+from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.costs import fit_costs
@@ -60,6 +61,7 @@ def tune_but(
         raise ValueError(
             f"scoring must be one of {', '.join(map(repr, SCORINGS))}, not {scoring!r}."
         )
+    X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR), ExitStack() as ending:
         ending.callback(show_progress)
         held_out: Any

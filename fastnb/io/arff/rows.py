@@ -38,6 +38,9 @@ class ArffReader(Reader):
         self._dense = array("i", range(bool(weighted_line), len(self._attributes)))
         self._column_at = {str(index): column for index, column in enumerate(self._dense)}
 
+    def first_texts(self) -> dict[str, Counter[str]]:
+        return {}  # its header says what each column is
+
     def _survey(self, lines: Iterator[tuple[int, str]]) -> tuple[int, int | None]:
         """The count of lines after @data, and the first of them with a row weight."""
         number, weighted_line = self._data_line, None

@@ -1,6 +1,10 @@
-"""How a delimited file is cut into rows and cells."""
+"""How a delimited file is cut into rows and cells.
+
+Python's `csv` reads the first rows, which may be ragged, and finds the line of a fault.
+"""
 
 import importlib.util
+import io
 import itertools
 from collections import Counter
 from collections.abc import Iterator
@@ -10,13 +14,13 @@ import duckdb
 
 from fastnb.files import naming_file
 from fastnb.io import database
-from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, FileError
+from fastnb.io.reader import LONGEST_LINE, MOST_COLUMNS, SAMPLE_ROWS, FileError
 from fastnb.io.source import Source
 
 # Commas come last: only they often fill the cells of a file that another separator divides.
 SEPARATORS = ("\t", ";", "|", ",")
 SNIFFED_CHARACTERS = 1 << 17
-SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 1 << 20
+SAMPLE_CHARACTERS = 1 << 20
 NO_QUOTE = "If its quotes are plain text, pass --quote none."
 
 
@@ -66,48 +70,57 @@ class Dialect(NamedTuple):
             return False
         return True
 
+    def cells(self, text: str) -> list[str]:
+        return [cell.strip() for cell in next(self._reader(iter([text]), strict=False), [])]
+
     def rows(self, source: Source, is_sure: bool = True) -> Iterator[Row]:
         """Those that aren't empty, with their cells trimmed.
 
         Unless the user has named the quote, one that seems to join rows is an error.
         """
-        taken: list[str] = []
-        number, size = 1, 0
+        with source.lines() as lines:
+            yield from self._rows(lines, 1, source.name, is_sure)
 
-        def kept(lines: Iterator[str]) -> Iterator[str]:
+    def rows_in(self, text: str, number: int, file: str, is_sure: bool) -> Iterator[Row]:
+        return self._rows(io.StringIO(text, newline=""), number, file, is_sure)
+
+    def _rows(self, lines: Iterator[str], number: int, file: str, is_sure: bool) -> Iterator[Row]:
+        taken: list[str] = []
+        size = 0
+
+        def kept() -> Iterator[str]:
             nonlocal size
             for line in lines:
                 size += len(line)
                 if size > LONGEST_LINE:
                     problem = f"a quote opens here, and is still open {LONGEST_LINE >> 20} MB later"
-                    raise FileError(source.name, number, f"{problem}. {NO_QUOTE}")
+                    raise FileError(file, number, f"{problem}. {NO_QUOTE}")
                 taken.append(line)
                 yield line
 
-        with source.lines() as lines:
-            for cells in self._reader(kept(lines), strict=False):
-                text = "".join(taken)
-                if self.quote and (len(taken) > 1 or text.count(self.quote) % 2):
-                    self._check_quotes(source, number, taken, len(cells), is_sure)
-                cells = [cell.strip() for cell in cells]
-                if any(cells):
-                    yield Row(number, cells, text)
-                number, size = number + len(taken), 0
-                taken.clear()
+        for cells in self._reader(kept(), strict=False):
+            text = "".join(taken)
+            if self.quote and (len(taken) > 1 or text.count(self.quote) % 2):
+                self._check_quotes(file, number, taken, len(cells), is_sure)
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                yield Row(number, cells, text)
+            number, size = number + len(taken), 0
+            taken.clear()
 
     def _check_quotes(
-        self, source: Source, number: int, lines: list[str], width: int, is_sure: bool
+        self, file: str, number: int, lines: list[str], width: int, is_sure: bool
     ) -> None:
         if not self.is_well_quoted("".join(lines)):
             problem = "a quote opens here, and doesn't close at the end of a cell."
-            raise FileError(source.name, number, f"{problem} {NO_QUOTE}")
+            raise FileError(file, number, f"{problem} {NO_QUOTE}")
         are_rows = all(line.count(self.sep) == width - 1 > 0 for line in lines)
         if len(lines) > 1 and are_rows and self.doubts_joins and not is_sure:
             problem = (
                 f"a quote joins {len(lines)} lines that each look like a row. {NO_QUOTE} "
                 f"If they are one row, pass --quote '{self.quote}'."
             )
-            raise FileError(source.name, number, problem)
+            raise FileError(file, number, problem)
 
 
 def sample(rows: Iterator[Row]) -> Iterator[Row]:
@@ -133,7 +146,10 @@ def find_dialect(source: Source, sep: str | None, quote: str | None) -> Dialect:
     sniffed = _sniff(source, head[:SNIFFED_CHARACTERS].rpartition("\n")[0])
     if sniffed and sniffed.sep in separators and sniffed.quote and quote in (None, sniffed.quote):
         candidates.insert(len(quotes) * separators.index(sniffed.sep), sniffed)
-    return max(dict.fromkeys(candidates), key=lambda one: _regularity(source, one, quote is None))
+    shares = {one: _regularity(source, one, quote is None) for one in dict.fromkeys(candidates)}
+    best = max(shares, key=shares.__getitem__)
+    # A file of one column has a separator only inside its quotes.
+    return best if shares[best] or quote is not None else best._replace(quote=best.quote or '"')
 
 
 def _sniff(source: Source, text: str) -> Dialect | None:
@@ -157,7 +173,7 @@ def _regularity(source: Source, dialect: Dialect, is_guess: bool) -> float:
             is_quoted = dialect.quote and dialect.quote in row.text
             is_stray = dialect.sep == "\t" and is_quoted and not dialect.is_well_quoted(row.text)
             widths[0 if is_stray else len(row.cells)] += 1
-            if is_guess and not dialect.quote and widths.total() == 1 and _is_quoted(row):
+            if is_guess and not dialect.quote and _is_quoted(row, widths):
                 return 0.0
     except FileError:
         widths[0] += 1
@@ -166,5 +182,7 @@ def _regularity(source: Source, dialect: Dialect, is_guess: bool) -> float:
     return usual / max(1, widths.total()) if usual >= widths[1] / 4 else 0.0
 
 
-def _is_quoted(row: Row) -> bool:
-    return row.cells[0].startswith('"') and len(row.cells) > 1
+def _is_quoted(row: Row, widths: Counter[int]) -> bool:
+    """Whether it is the first row, or one of a single column, and is cut inside its quotes."""
+    is_alone = widths[1] > 0 and row.cells[-1].endswith('"')
+    return row.cells[0].startswith('"') and len(row.cells) > 1 and (widths.total() == 1 or is_alone)

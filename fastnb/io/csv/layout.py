@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
-from fastnb.io.csv import numerals
+from fastnb.io import numerals
 from fastnb.io.csv.dialect import Row
-from fastnb.io.reader import MOST_COLUMNS, FileError
+from fastnb.io.reader import FileError, require_narrow
 
 MOST_TITLES = 20
 REPEATED_HEADER = (
@@ -27,9 +27,7 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
     if not rows:
         raise FileError(file, None, "it is empty.")
     for row in rows:
-        if len(row.cells) > MOST_COLUMNS:
-            problem = f"it has {len(row.cells):,} columns, and the limit is {MOST_COLUMNS:,}."
-            raise FileError(file, row.line, problem)
+        require_narrow(len(row.cells), file, row.line)
     n_titles = _count_titles(rows, has_header is not False, missing)
     for title in rows[:n_titles]:
         text = shown(title.text.strip())
@@ -42,7 +40,8 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
         _require_header(header, body, missing, file)
 
     names = header.cells if has_header is not False else [""] * _usual_width(body)
-    used = {j for row in body for j, cell in enumerate(row.cells) if cell}
+    fitting = [row for row in body if not any(row.cells[len(names) :])] or body
+    used = {j for row in fitting for j, cell in enumerate(row.cells) if cell}
     positions: dict[str, int] = {}
     for j, name in enumerate(names):
         # Without a header, an empty column in the middle must keep its number.

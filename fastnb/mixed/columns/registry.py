@@ -2,6 +2,7 @@
 
 from fastnb.mixed.columns.base import ColumnLikelihood
 from fastnb.mixed.columns.categories import CategoryLikelihood
+from fastnb.mixed.columns.dates import DateLikelihood
 from fastnb.mixed.columns.numbers import BinsLikelihood, DensityLikelihood, NormalLikelihood
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.columns.words import WordsLikelihood
@@ -12,6 +13,7 @@ LIKELIHOODS: dict[str, type[ColumnLikelihood]] = {
     "bins": BinsLikelihood,
     "poisson": PoissonLikelihood,
     "categorical": CategoryLikelihood,
+    "date": DateLikelihood,
     "text": WordsLikelihood,
 }
 

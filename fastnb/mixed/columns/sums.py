@@ -1,4 +1,4 @@
-"""A numeric column whose statistics are sums, and whose log likelihood is linear in them."""
+"""A column whose statistics are sums, and whose log likelihood is linear in them."""
 
 from abc import abstractmethod
 from typing import Self
@@ -11,7 +11,7 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, count_matrix
-from fastnb.mixed.columns.encoders import Derived
+from fastnb.mixed.columns.encoders import ColumnEncoder, Derived
 from fastnb.mixed.frames.column import Column
 
 
@@ -24,9 +24,14 @@ class SumsLikelihood(ColumnLikelihood):
         self.table = table
 
     @staticmethod
-    @abstractmethod
     def features(values: Floats) -> Floats:
         """(n_rows, n_features), none negative. It raises ValueError for a wrong value."""
+        raise NotImplementedError
+
+    @classmethod
+    def encoder(cls) -> ColumnEncoder:
+        """A column that doesn't hold numbers has its own, and needs no `features`."""
+        return Derived(cls.features)
 
     @staticmethod
     @abstractmethod
@@ -40,7 +45,7 @@ class SumsLikelihood(ColumnLikelihood):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        features = Derived(cls.features).encode(column).source[:, : cls.n_sums]
+        features = cls.encoder().encode(column).source[:, : cls.n_sums]
         return cls(count_matrix(Matrix(features), labels, settings.n_jobs))
 
     def add(self, other: Self, change: Change) -> None:
@@ -51,7 +56,7 @@ class SumsLikelihood(ColumnLikelihood):
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         weights = self.weights(self.table.dense(), settings.alpha.total)
-        return [Linear.of(weights)._replace(encoder=Derived(self.features))]
+        return [Linear.of(weights)._replace(encoder=self.encoder())]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self.describe(self.table.dense(), settings.alpha.total)

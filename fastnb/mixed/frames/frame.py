@@ -10,6 +10,7 @@ import numpy as np
 
 from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
 from fastnb.engine.inputs.matrices import is_sparse, require_cells
+from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
@@ -72,7 +73,7 @@ def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
     """`wanted` are the columns that the model asks for by name."""
     if isinstance(X, Frame):
         return X
-    if is_sparse(X):
+    if is_sparse(X := in_memory(X)):
         raise TypeError("MixedNB takes dense tables, not sparse matrices. Pass X.toarray().")
     if hasattr(X, "iloc"):
         if (header := Header.of(X)).names is None:

@@ -8,6 +8,7 @@ import scipy
 from fastnb import parameters
 from fastnb.engine.inputs.labels import listed, locate
 from fastnb.engine.inputs.matrices import NoRows, as_weights
+from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array, Floats, arranged
 from fastnb.engine.runtime.warn import type_name, warning_once
 from fastnb.engine.statistics.journal import Journal
@@ -138,6 +139,7 @@ class MultiLabel(Classifier):
     ) -> LabelState:
         """The rows are counted all together, and then under each of their labels."""
         model = self._inner()
+        X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
         layout = state and state.statistics.likelihood.layout
         rows = as_frame(X, layout.kinds) if layout else model._rows(X)
         targets = y if isinstance(y, Targets) else Targets.of(y, state.form if state else None)

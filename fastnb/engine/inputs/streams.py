@@ -1,0 +1,107 @@
+"""Tables that come a batch at a time: whatever offers an Arrow stream, and Polars' LazyFrame."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from fastnb.extras import require
+
+LEAST_ROWS = 1 << 14  # smaller batches are gathered, since a call has a fixed cost
+IN_MEMORY = ("iloc", "to_series", "to_frame", "nbytes")  # what pandas', Polars' and Arrow's have
+
+
+@lru_cache
+def is_stream(kind: type) -> bool:
+    if kind.__name__ == "LazyFrame":
+        return True
+    return hasattr(kind, "__arrow_c_stream__") and not any(hasattr(kind, n) for n in IN_MEMORY)
+
+
+def tables_of(X: Any) -> Iterator[Any]:
+    """At least one, which is empty only if all are."""
+    pyarrow = require("pyarrow", "tables", "Reading a stream of batches")
+    if type(X).__name__ == "LazyFrame":
+        yield from map(_from_polars, _frames_of(X))
+        return
+    reader, held, is_first = pyarrow.RecordBatchReader.from_stream(X), [], True
+    for batch in reader:
+        held.append(batch)
+        if sum(map(len, held)) >= LEAST_ROWS or len(held) > 256:
+            yield pyarrow.Table.from_batches(held)
+            held, is_first = [], False
+    if is_first or any(map(len, held)):
+        yield pyarrow.Table.from_batches(held, reader.schema)
+
+
+def _frames_of(X: Any) -> Iterator[Any]:
+    is_first = True
+    for frame in filter(
+        len, X.collect_batches() if hasattr(X, "collect_batches") else [X.collect()]
+    ):
+        yield frame
+        is_first = False
+    if is_first:
+        yield X.clear().collect()
+
+
+def _from_polars(frame: Any) -> Any:
+    """A Categorical lists the values of other columns too."""
+    loose = [name for name, kind in frame.schema.items() if type(kind).__name__ == "Categorical"]
+    return frame.cast(dict.fromkeys(loose, str)).to_arrow()
+
+
+@contextmanager
+def from_row(start: int) -> Iterator[None]:
+    """A model's errors count rows from the start of the batch."""
+    try:
+        yield
+    except ValueError as error:
+        if start:
+            error.add_note(f"This batch starts at the stream's row {start:,}.")
+        raise
+
+
+def labelled_in_memory(X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
+    if not is_stream(type(X)):  # type: ignore[arg-type]
+        return X, y, weights
+    table, *answers = _labelled(
+        in_memory(X), 0, *(v if isinstance(v, str) else None for v in (y, weights))
+    )
+    return table, *(
+        own if isinstance(v, str) else v for own, v in zip(answers, (y, weights), strict=True)
+    )
+
+
+def in_memory(X: Any) -> Any:
+    """For what must read its rows more than once."""
+    if not is_stream(type(X)):  # type: ignore[arg-type]
+        return X
+    return require("pyarrow", "tables", "Reading a stream of batches").concat_tables(tables_of(X))
+
+
+def labelled_tables(X: Any, y: Any, weights: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """`y` and `weights` each name a column of X, or have a value for each of its rows."""
+    start = 0
+    for table in tables_of(X):
+        yield _labelled(table, start, y, weights)
+        start += len(table)
+    for values in (y, weights):
+        if hasattr(values, "__len__") and not isinstance(values, str) and len(values) != start:
+            raise ValueError(f"X has {start:,} rows, for {len(values):,} labels or weights.")
+
+
+def _labelled(table: Any, start: int, y: Any, weights: Any) -> tuple[Any, Any, Any]:
+    def part(values: Any) -> Any:
+        if isinstance(values, str):
+            if values not in table.column_names:
+                raise ValueError(f"X has no column {values!r}. It has {table.column_names[:20]}.")
+            return table[values]
+        if not hasattr(values, "__len__"):
+            return values
+        if len(values) < start + len(table):
+            raise ValueError(f"X has more rows than the {len(values):,} labels or weights.")
+        return getattr(values, "iloc", values)[start : start + len(table)]
+
+    answers = part(y), part(weights)
+    return table.drop_columns([own for own in (y, weights) if isinstance(own, str)]), *answers

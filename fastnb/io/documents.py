@@ -1,0 +1,100 @@
+"""Text without a table: a line each, fastText's labelled lines, or a file each."""
+
+import os
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from fastnb.display import shown
+from fastnb.io.reader import BATCH_BYTES, LONGEST_LINE, FileError, Reader
+from fastnb.io.source import Source, encoding_of, not_text
+
+LABEL = re.compile(r"(?<!\S)__label__(\S*)")
+
+
+class DocumentReader(Reader):
+    others: tuple[str, ...] = ()  # the columns after that of the text
+
+    def __init__(self, source: Source, column: str) -> None:
+        self.source, self.texts = source, [column]
+        self.schema = pa.schema([(name, pa.string()) for name in (column, *self.others)])
+
+    def first_texts(self) -> dict[str, Counter[str]]:
+        return {}
+
+    @abstractmethod
+    def _rows(self) -> Iterator[tuple[str | None, ...]]: ...
+
+    def batches(self) -> Iterator[Any]:
+        rows, size = [], 0
+        for row in self._rows():
+            rows.append(row)
+            size += 100 + len(row[0] or "")
+            if size > BATCH_BYTES:
+                yield pa.table(list(zip(*rows, strict=True)), schema=self.schema)
+                rows, size = [], 0
+        if rows:
+            yield pa.table(list(zip(*rows, strict=True)), schema=self.schema)
+
+
+class LinesReader(DocumentReader):
+    """An empty line is a document too, so that answers stand beside their lines."""
+
+    def _rows(self) -> Iterator[tuple[str]]:
+        with self.source.lines() as lines:
+            yield from ((line.rstrip("\r\n"),) for line in lines)
+
+
+class FastTextReader(DocumentReader):
+    others = ("label",)
+
+    def __init__(self, source: Source, column: str) -> None:
+        super().__init__(source, column)
+        with source.lines() as lines:
+            many = (line for line in lines if line.count("__label__") > 1)
+            self.label_sep = " " if any(len(LABEL.findall(line)) > 1 for line in many) else None
+
+    def _rows(self) -> Iterator[tuple[str, str | None]]:
+        with self.source.lines() as lines:
+            for line in filter(str.strip, lines):
+                yield LABEL.sub("", line).strip(), " ".join(LABEL.findall(line)) or None
+
+
+class FolderReader(DocumentReader):
+    """A document's label is the name of the subfolder that it is under."""
+
+    others, index = ("label", "file"), ("file",)
+
+    def __init__(self, source: Source, files: list[Path], column: str) -> None:
+        super().__init__(source, column)
+        self.files, self.expected_rows = files, len(files)
+
+    def _rows(self) -> Iterator[tuple[str, str | None, str]]:
+        for file in self.files:
+            own = Path(os.fsencode(file.relative_to(self.source.path)).decode(errors="replace"))
+            name = f"{self.source.name.rstrip('/')}/{shown(own.as_posix(), 200)}"
+            if file.stat().st_size > LONGEST_LINE:
+                problem = f"it is larger than the limit of {LONGEST_LINE >> 20} MB a document."
+                raise FileError(name, None, problem)
+            contents = file.read_bytes()
+            try:
+                text = contents.decode(
+                    encoding := encoding_of(contents, self.source.named_encoding)
+                )
+            except UnicodeError:
+                raise FileError(name, None, not_text(encoding)) from None
+            yield text, own.parts[0] if own.parts[1:] else None, own.as_posix()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Without hidden ones."""
+    found: list[Path] = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in files if not name.startswith(".")]
+    return sorted(filter(Path.is_file, found))

@@ -1,0 +1,102 @@
+"""Compressed files and zip archives, read as a stream."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+
+from fastnb.engine.runtime.warn import a_few
+from fastnb.io.reader import FileError
+
+FREE_BYTES, MOST_RATIO = 1 << 28, 1000  # past the first, a file may not unpack by more than that
+MAGIC = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh\d1AY&SY",
+    "xz": rb"\xfd7zXZ\0",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "zip": rb"PK\x03\x04",
+}
+OPENERS: dict[str, Any] = {
+    "gzip": gzip.open,
+    "bz2": bz2.open,
+    "xz": lzma.open,
+    "zstd": lambda path: pa.input_stream(path, "zstd"),
+}
+WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
+
+
+@contextmanager
+def unpacking(packing: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as e:
+        raise FileError(name, None, f"its {packing} data is damaged: {e}.") from None
+
+
+def packing_of(path: Path, name: str) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(10)
+    packing = next((own for own, magic in MAGIC.items() if re.match(magic, start)), None)
+    if packing != "zip":
+        return packing
+    with unpacking(packing, name), zipfile.ZipFile(path) as archive:
+        names = [member.filename for member in _members(archive)]
+        size = sum(member.file_size for member in archive.infolist())
+    if WORKBOOK_MEMBERS & set(names):
+        return None
+    if names[:1] == ["model.json"] and len(names) > 1:
+        raise FileError(name, None, "it is a model, not data.")
+    if len(names) != 1:
+        listed = f": {a_few(names)}. Unpack it, and name a file or the folder" * bool(names)
+        raise FileError(name, None, f"it is a zip archive of {len(names):,} files{listed}.")
+    _require_modest(size, path.stat().st_size, name)
+    return packing
+
+
+def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+
+
+def _require_modest(size: int, packed_size: int, name: str) -> None:
+    if size > max(FREE_BYTES, MOST_RATIO * packed_size):
+        problem = f"it unpacks to over {FREE_BYTES >> 20} MB and {MOST_RATIO:,} times its size"
+        raise FileError(name, None, f"{problem}, which is past the limit. Unpack it yourself.")
+
+
+class Unpacked(io.RawIOBase):
+    def __init__(self, path: Path, packing: str, name: str) -> None:
+        self.packing, self.name, self.size, self.packed_size = packing, name, 0, path.stat().st_size
+        self.stream: Any = io.BytesIO()
+        with unpacking(packing, name):
+            if packing == "zip":
+                with zipfile.ZipFile(path) as archive:
+                    self.stream = archive.open(_members(archive)[0])
+            else:
+                self.stream = OPENERS[packing](path)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with unpacking(self.packing, self.name):
+            n_bytes = self.stream.readinto(buffer)
+        self.size += n_bytes
+        _require_modest(self.size, self.packed_size, self.name)
+        return n_bytes
+
+    def close(self) -> None:
+        self.stream.close()
+        super().close()

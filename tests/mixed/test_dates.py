@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from mixed_cases import through_file
+from numpy.testing import assert_allclose
+
+import fastnb
+from fastnb import MixedNB
+
+TIMES = pd.Series(pd.date_range("1969-06-01", periods=400, freq="31h")).mask(np.arange(400) == 5)
+Y = (TIMES.dt.weekday > 3) ^ (np.arange(400) % 9 == 0)
+FORMS = {
+    "pandas": lambda own: own.to_frame("t"),
+    "zoned": lambda own: own.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo").to_frame("t"),
+    "arrow": lambda own: pa.table({"t": own}),
+    "polars": lambda own: pl.DataFrame({"t": own}),
+    "strings": lambda own: (own + pd.Timedelta("2h")).dt.strftime("%FT%T+02:00").to_frame("t"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_date_is_its_month_weekday_and_hour(form):
+    parts = pd.DataFrame({name: getattr(TIMES.dt, name) for name in ("month", "weekday", "hour")})
+    expected = MixedNB(dict.fromkeys(parts, "categorical")).fit(parts, Y).predict_proba(parts)
+    X, model = FORMS[form](TIMES), MixedNB({"t": "date"})
+    model = through_file(model.fit(X[:150], Y[:150])).partial_fit(X[150:], Y[150:])
+    assert_allclose(model.predict_proba(X), expected)
+
+
+def test_days_without_hours_favour_no_class_by_its_size():
+    model = MixedNB({"t": "date"}).fit({"t": ["2024-01-01"] * 9}, [0] * 8 + [1])
+    assert_allclose(model.predict_proba({"t": ["2024-01-08", "2024-01-08 15:00"]})[:, 1], 1 / 9)
+
+
+def test_it_is_explained_and_tuned_like_any_column():
+    X = TIMES.to_frame("t").assign(x=np.arange(400) % 7, z=np.arange(400) % 3)
+    model = fastnb.tune(MixedNB({"t": "date"}), X, Y)
+    assert model.explain(X[:1])[0].cells["t"] == "1969-06-01"
+    names = {name for name, _ in model.top_features(3)[True]}
+    assert names == {"t=Friday", "t=Saturday", "t=Sunday"}
+
+
+@pytest.mark.parametrize(
+    ("values", "parameters", "message"),
+    [
+        (["31/01/2024", None], {}, "'31/01/2024' is no date"),
+        ([1, 2], {}, "reads it as times, and it holds numbers"),
+        (["2024-01-01"] * 2, {"pairs": [("t", "x")]}, "which is a date"),
+    ],
+)
+def test_refusals(values, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        MixedNB({"t": "date"}, **parameters).fit({"t": values, "x": [0, 1]}, [0, 1])
