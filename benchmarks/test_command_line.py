@@ -27,6 +27,12 @@ PEER = "scikit-learn"
 COMMAND = [sys.executable, "-m", "fastnb"]
 
 PEER_SCRIPT = "import sys, benchmarks.assembled as peer; peer.train(*sys.argv[1:])"
+READER_SCRIPT = """
+import sys
+from fastnb.io.table import ReadOptions, open_table
+with open_table(sys.argv[1], "utf-8", ReadOptions()) as reader:
+    print(sum(map(len, reader.batches())))
+"""
 # A child's peak starts from its parent's size, so a small process has to stand between.
 PEAK_SCRIPT = """
 import resource, subprocess, sys
@@ -49,20 +55,34 @@ def block(random):
     return pd.DataFrame(columns).assign(label=np.array(["low", "middle", "high"])[y])
 
 
+def made_untidy(text, random):
+    """One row in a thousand, in five ways."""
+    lines = text.split(b"\n")
+    for at in random.choice(np.arange(1, len(lines) - 1), len(lines) // 1000, replace=False):
+        line, way = lines[at], random.integers(5)
+        forms = [line + b",,", line + b"\r", line + b"\n" + b"," * 10, line + b"\n  "]
+        cells, column = line.split(b","), random.integers(11)
+        cells[column] = b" " + cells[column]
+        lines[at] = [*forms, b",".join(cells)][way]
+    return b"\n".join(lines)
+
+
 @pytest.fixture(scope="module")
 def folder():
-    """Holds whole.csv, and its first tenth as tenth.csv."""
+    """Holds whole.csv, its first tenth as tenth.csv, and untidy.csv with the same rows."""
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as name:
         with (
             Path(name, "whole.csv").open("wb") as whole,
             Path(name, "tenth.csv").open("wb") as tenth,
+            Path(name, "untidy.csv").open("wb") as untidy,
         ):
             while whole.tell() < FILE_BYTES:
                 text = block(random).to_csv(index=False, header=not whole.tell()).encode()
                 if whole.tell() < FILE_BYTES / 10:
                     tenth.write(text)
                 whole.write(text)
+                untidy.write(made_untidy(text, random))
         yield Path(name)
 
 
@@ -92,6 +112,27 @@ def test_train(race, folder):
     calls = {FASTNB: lambda: output_of(*training(path)), PEER: lambda: peer(encoder)}
     name = f"train, CSV of {size_of(path)}; peer with {encoder}"
     race(name, calls, check=same_scores, floor=5, baseline=PEER)
+
+
+def test_against_its_reader(figure, folder):
+    commands = {
+        "reader alone": [sys.executable, "-c", READER_SCRIPT, folder / "whole.csv"],
+        "train": training(folder / "whole.csv"),
+        "train, untidy": training(folder / "untidy.csv"),
+    }
+    rounds = [
+        [timeit.timeit(lambda own=own: output_of(*own), number=1) for own in commands.values()]
+        for _ in range(2)
+    ]
+    seconds = np.min(rounds, axis=0)
+    for name, own in zip(commands, seconds, strict=True):
+        figure(f"{name}, CSV of {size_of(folder / 'whole.csv')}", own, "s")
+    figure("train over the reader alone", seconds[1] / seconds[0], "times", 1.3)
+    figure("untidy over tidy", seconds[2] / seconds[1], "times", 1.5)
+    rows = pd.read_csv(folder / "whole.csv", nrows=1000).drop(columns="label")
+    checks.same_scores(rows)(
+        *(fastnb.load(folder / f"{own}.fastnb") for own in ("untidy", "whole"))
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")

@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from contextvars import copy_context
 from typing import Any
 
 from rich.console import Console
@@ -29,16 +27,6 @@ def open_data(
     return open_table(path, reading.encoding, ReadOptions(**flags), text_column)
 
 
-def _read_ahead(pieces: Iterator[Any]) -> Iterator[Any]:
-    """The next batch is parsed while the model works on this one."""
-    with ThreadPoolExecutor(1) as pool:
-        run: Any = copy_context().run
-        coming = pool.submit(run, next, pieces, None)
-        while (piece := coming.result()) is not None:
-            coming = pool.submit(run, next, pieces, None)
-            yield piece
-
-
 def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:
     """Each batch, after the numbers of its rows, from 0."""
     progress = Progress(
@@ -55,7 +43,7 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range,
     n_rows = 0
     with progress:
         task = progress.add_task(shown(reader.source.name), total=reader.expected_rows)
-        for batch in _read_ahead(reader.batches()):
+        for batch in reader.batches():
             if batch.num_rows:
                 yield range(n_rows, n_rows + batch.num_rows), batch
             n_rows += batch.num_rows

@@ -153,13 +153,13 @@ class LabelledFiles:
         if self.label in reader.names:
             return self.label
         names = [name for name in reader.names if name != weight] or reader.names
-        if late := reader.late:
-            names = [name for name in names if name not in late] or names
-            if self._sorts is None:
-                messages.note(
-                    f"Warning: {reader.source.name}: the label is the first row's last field. "
-                    f"That row lacks '{shown(late[-1])}'; if that is the label, pass --label."
-                )
+        late, last = reader.late, names[-1]
+        names = [name for name in names if name not in late] or names
+        if self._sorts is None and names[-1] != last:
+            messages.note(
+                f"Warning: {reader.source.name}: the first row or most rows lack the last field, "
+                f"'{shown(last)}', so it is not taken for the label. If it is, pass --label."
+            )
         if self._sorts is None:
             return names[-1]
         used = {str(key).casefold() for key in self._sorts}

@@ -2,8 +2,9 @@
 
 import difflib
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -54,7 +55,7 @@ class Reader(ABC):
     schema: Any  # pyarrow's, of every batch
     expected_rows: int | None = None  # an estimate, for a progress bar
     index: Sequence[str] = ()  # what was a pandas index: it is read only if asked for by name
-    late: Sequence[str] = ()  # the columns that the first row lacks
+    late: Sequence[str] = ()  # the columns that the first row lacks, or most rows do
     texts: Sequence[str] = ()  # the columns that the format says are free text
     label_sep: str | None = None  # if the format gives a row several labels
 
@@ -114,6 +115,18 @@ def require_narrow(n_columns: int, file: str, line: int | None = None) -> None:
 def text_of(column: Any) -> bytes:
     """An array's strings, end to end, in which to search for a character quickly."""
     return column.buffers()[2].to_pybytes()
+
+
+def read_ahead(pieces: Iterator[Any], n_pieces: int) -> Iterator[Any]:
+    """Another thread makes so many of the next pieces while the caller works on this one."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        coming = deque(pool.submit(next, pieces, None) for _ in range(n_pieces))
+        while (piece := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, pieces, None))
+            yield piece
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def gathered(pieces: Iterator[Any], n_rows: int) -> Iterator[Any]:

@@ -133,7 +133,7 @@ def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> R
         return JsonArrayReader(source)
     if re.match(r"(?i)<(!doctype |html)", first):
         raise FileError(source.name, None, "it is a web page, not a table.")
-    if is_open and documents.LABEL.search(first):
+    if is_open and any(map(documents.LABEL.match, lines)):
         return documents.FastTextReader(source, text_column or "text")
     if is_open and libsvm.START.match("\n".join(lines)):
         return libsvm.LibsvmReader(source)

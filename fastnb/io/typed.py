@@ -90,7 +90,11 @@ class JsonReader(TypedReader):
     @property
     def late(self) -> list[str]:  # type: ignore[override]
         first = first_fields(self.source)
-        return [name for name in self.names if first and name not in first]
+        rare = [own for own in self.names if 2 * self._probe[own].null_count > len(self._probe)]
+        return [name for name in self.names if name in rare or (first and name not in first)]
+
+    def _check_mixed(self, found: Any) -> None:
+        self._check()
 
     def _check(self, n_characters: float = math.inf) -> None:
         check_lines(self.source, n_characters)
@@ -117,7 +121,7 @@ class JsonReader(TypedReader):
             )
             types = dict(zip(found.columns, map(str, found.types), strict=True))
             if "JSON" in types.values():
-                self._check()
+                self._check_mixed(found)
             self._columns = {
                 name: kind if kind in JSON_TYPES else "VARCHAR" for name, kind in types.items()
             }
@@ -129,8 +133,6 @@ class JsonReader(TypedReader):
 
 
 class JsonArrayReader(JsonReader):
-    """One array of objects. A field that mixes types is read as text."""
-
     form = "array"
 
     def __init__(self, source: Source) -> None:
@@ -140,6 +142,14 @@ class JsonArrayReader(JsonReader):
 
     def _check(self, n_characters: float = math.inf) -> None:
         require_narrow(len(first_fields(self.source)), self.source.name)
+
+    def _check_mixed(self, found: Any) -> None:
+        for number, (name, kind) in enumerate(zip(found.columns, found.types, strict=True), 1):
+            rows = found.project(f"json_type(#{number})").distinct() if kind == "JSON" else None
+            sorts = {own for (own,) in rows.fetchall()} - {None, "NULL"} if rows is not None else ()
+            if len(sorts) > 1 and not set(sorts) <= {"BIGINT", "UBIGINT", "DOUBLE"}:
+                problem = f"field '{shown(name)}' mixes types: {', '.join(sorted(sorts)).lower()}."
+                raise FileError(self.source.name, None, problem)
 
     def _word(self, error: Exception) -> FileError:
         problem = f"it is not a JSON array of objects: {shown(error, 300)}"

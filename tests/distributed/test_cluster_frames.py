@@ -96,7 +96,7 @@ def test_predict_is_lazy_and_keeps_the_model_as_it_was(engine):
 @pytest.mark.parametrize("fallback", [None, "ask", -1])
 @pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"]])
 def test_a_cluster_obeys_the_rule(engine, labels, fallback):
-    table = pd.DataFrame({"x": np.arange(90.0), "label": np.repeat(labels, 45)})
+    table = pd.DataFrame({"x": np.arange(120.0), "label": np.repeat(labels, 60)})
     rule = {"costs": {labels[1]: 2}, "min_probability": 0.9, "fallback": fallback}
     model = fit(GaussianNB(**rule), engine.cut(table), label="label")
     expected = GaussianNB(**rule).fit(table[["x"]], table["label"]).predict(table[["x"]]).tolist()

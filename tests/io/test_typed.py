@@ -70,12 +70,13 @@ def test_a_bad_json_line_is_named(row, problem, line, monkeypatch):
     ("data", "problem"),
     [
         (b"[" + ROW + b",", "not a JSON array of objects"),
+        (b"[" + ROW + b',{"n": "n/a"}]', "field 'n' mixes types: ubigint, varchar"),
         (b"[\n" + ROW + b",1]", "not a JSON array of objects"),
         (b'// note\n{"n": 1}\n', "line 1: it is not one whole JSON object"),
         (json.dumps(dict.fromkeys(range(MOST_COLUMNS + 1))).encode(), "line 1: .*limit of 20,000"),
         (parquet(pa.table({"n": [1]}))[:-9], "damaged Parquet"),
     ],
-    ids=["cut array", "array of a number", "comment", "too wide", "cut Parquet"],
+    ids=["cut array", "mixed array", "array of a number", "comment", "too wide", "cut Parquet"],
 )
 def test_a_bad_file(data, problem):
     with pytest.raises(FileError, match=problem):

@@ -33,14 +33,12 @@ class Parser(NamedTuple):
         rest = ""
         for more in self.source.blocks(BLOCK, line - 1):
             text = rest + more + "\n" * (more[-1] not in "\r\n")
-            table, odd, rest = self._parsed(text)
+            table, odd, rest = self._parsed(data := text.encode())
             text = text[: len(text) - len(rest)]
             rows = self._rows(text, line)
             self._check_quotes(table, text, rows)
             yield Block(self._with_odd_rows(table, odd, rows), rows)
-            line += text.count("\n") + (
-                text.count("\r") - text.count("\r\n") if "\r" in text else 0
-            )
+            line += _count_lines(data) - _count_lines(rest.encode())
             if len(rest) > LONGEST_LINE:
                 break
         deque(self._rows(rest, line)(), 0)  # which refuses a quote that is still open
@@ -48,7 +46,7 @@ class Parser(NamedTuple):
     def _rows(self, text: str, line: int) -> Callable[[], Iterator[Row]]:
         return lambda: self.dialect.rows_in(text, line, self.source.name, self.is_sure)
 
-    def _parsed(self, text: str) -> tuple[Any, list[Any], str]:
+    def _parsed(self, data: bytes) -> tuple[Any, list[Any], str]:
         """The rows that fit, the others, and the start of a last row whose quote is still open."""
         dialect, odd = self.dialect, []
         # In a quote or out of one, this ends a row that is too wide, so Arrow hands that back.
@@ -58,7 +56,7 @@ class Parser(NamedTuple):
             odd.append(row)
             return "skip"
 
-        names, data = list(map(str, range(self.width))), (text + end).encode()
+        names, data = list(map(str, range(self.width))), data + end.encode()
         table = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
@@ -107,5 +105,15 @@ class Parser(NamedTuple):
         if not mended:
             return table
         more = pa.table(list(zip(*mended, strict=True)), schema=table.schema)
-        order = np.insert(np.arange(len(table)), places, len(table) + np.arange(len(more)))
-        return pa.concat_tables([table, more]).take(order).combine_chunks()
+        pieces = [table[: places[0]]]
+        for at, (start, stop) in enumerate(zip(places, [*places[1:], len(table)], strict=True)):
+            pieces += [more[at : at + 1], table[start:stop]]
+        return pa.concat_tables(pieces).combine_chunks()
+
+
+def _count_lines(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    is_feed = codes == ord("\n")
+    if b"\r" in data:
+        is_feed |= (codes == ord("\r")) > np.append(is_feed[1:], False)
+    return int(np.count_nonzero(is_feed))

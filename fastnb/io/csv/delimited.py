@@ -24,6 +24,7 @@ from fastnb.io.reader import (
     Reader,
     ReadOptions,
     gathered,
+    read_ahead,
     text_of,
 )
 from fastnb.io.source import Source
@@ -46,7 +47,7 @@ class DelimitedReader(Reader):
         self._text: Collection[str] = ()
         self._numbers: Collection[str] = ()
         self._verbatim: Collection[str] = ()
-        self._n_skipped, self._first_skipped = 0, 0
+        self._skipped: dict[str, list[int]] = {}  # how many, and the first line, for each cause
         body = self.head[self.layout.n_leading :]
         row_bytes = sum(len(row.text) for row in body) / len(body)
         self._batch_rows = max(
@@ -144,14 +145,14 @@ class DelimitedReader(Reader):
         missing = set() if self._verbatim else self.missing - {""}
         is_sure, schema = self.options.quote is not None, self.schema
         parser = Parser(self.source, self.dialect, is_sure, self._width, missing, self._fitted)
-        blocks = (own for own in parser.blocks(body[0].line) if len(own.table))
-        yield from gathered(
-            (pa.table(self._typed(own), schema=schema) for own in blocks), self._batch_rows
-        )
-        if self._n_skipped:
+        blocks = read_ahead(parser.blocks(body[0].line), 2)
+        typed = (pa.table(self._typed(own), schema=schema) for own in blocks if len(own.table))
+        yield from read_ahead(gathered(typed, self._batch_rows), 1)
+        if self._skipped:
+            counts, lines = zip(*self._skipped.values(), strict=True)
             warn(
                 f"{self.source.name}: rows with too few or too many cells are left out: "
-                f"{self._n_skipped:,}, the first on line {self._first_skipped}."
+                f"{sum(counts):,}, the first on line {min(lines)}."
             )
 
     def _fits(self, cells: list[str]) -> bool:
@@ -176,19 +177,19 @@ class DelimitedReader(Reader):
         if any(cells) and self._fits(cells):
             return (cells + [""] * self._width)[: self._width]
         if any(cells):
-            self._leave_out(1, rows)
+            self._leave_out("width", 1, rows)
         return None
 
-    def _leave_out(self, n_rows: int, rows: Callable[[], Iterator[Row]]) -> None:
-        if not self._n_skipped:
+    def _leave_out(self, cause: str, n_rows: int, rows: Callable[[], Iterator[Row]]) -> None:
+        if cause not in self._skipped:
             row = next((row for row in rows() if not self._fits(row.cells)), None)
             if row is None:
                 problem = "a quoted cell of several lines follows a space. Remove that space."
                 raise FileError(self.source.name, None, problem)
             if not self.options.skip_bad_rows:
                 self._require_fit(row)
-            self._first_skipped = row.line
-        self._n_skipped += n_rows
+            self._skipped[cause] = [0, row.line]
+        self._skipped[cause][0] += n_rows
 
     def _typed(self, block: Block) -> list[Any]:
         given = [column.chunk(0) for column in block.table.columns]
@@ -236,7 +237,7 @@ class DelimitedReader(Reader):
         for j in set(range(len(columns))) - set(self.layout.positions.values()):
             is_empty = pc.equal(columns[j], "").fill_null(False)
             if is_empty.false_count:
-                self._leave_out(is_empty.false_count, block.rows)
+                self._leave_out("spill", is_empty.false_count, block.rows)
                 columns = [column.filter(is_empty) for column in columns]
         return columns
 
