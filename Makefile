@@ -25,7 +25,11 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 INTEROP_oldest := "scikit-learn==1.4.*" "numpy==2.0.*" "scipy==1.13.*" "pandas==2.2.*"
 INTEROP_tools := scikit-learn shap mlflow-skinny skops pandas
 
-.PHONY: demo check test interop lint bench sanitize fuzz clean
+FLOOR_TESTS ?= tests/cli tests/io tests/export tests/mixed/test_mixed_input.py tests/mixed/test_dates.py \
+	tests/evaluation/test_plots.py tests/text/test_text_tokens.py
+ARM := $(CURDIR)/build/arm64
+
+.PHONY: demo check test interop floors arm64 lint docs bench sanitize fuzz clean
 
 demo: $(BUILT)
 	"$(BIN)/python" examples/demo.py
@@ -41,6 +45,25 @@ interop: $(BUILT) build/interop/oldest/.installed build/interop/tools/.installed
 	for name in oldest tools; do \
 		build/interop/$$name/bin/python -m pytest -q tests/models/test_other_tools.py || exit; \
 	done
+
+floors: $(BUILT) build/floors/.installed
+	build/floors/bin/python -m pytest -q --quick -n 2 $(FLOOR_TESTS)
+	build/floors/bin/python -m pytest -q tests/distributed/test_dask_jobs.py \
+		tests/distributed/test_spark_sessions.py
+
+# It needs gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, qemu-user and micromamba.
+arm64: $(INSTALLED) $(ARM)/.installed
+	rm -rf $(ARM)/fastnb $(ARM)/tests
+	cp -Rp fastnb tests setup.py pyproject.toml README.md LICENSE $(ARM)
+	rm -f $(ARM)/fastnb/kernels/*/*.so
+	cd $(ARM) && CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
+		SETUPTOOLS_EXT_SUFFIX=.so "$(BIN)/python" setup.py --quiet build_ext --inplace \
+		--include-dirs python/include/python3.11
+	cd $(ARM) && PYTHONPATH=packages qemu-aarch64 -L /usr/aarch64-linux-gnu python/bin/python3.11 \
+		-m pytest -q --quick $(KERNEL_TESTS)
+
+docs: $(INSTALLED)
+	"$(BIN)/mkdocs" build
 
 lint: $(INSTALLED)
 	"$(BIN)/ruff" check .
@@ -89,6 +112,21 @@ $(BUILT): $(KERNEL_SOURCES) | $(INSTALLED)
 build/interop/%/.installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet pytest hypothesis pyarrow $(INTEROP_$*)
+	touch $@
+
+build/floors/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python tests/floors.py > $(@D)/floors.txt
+	$(@D)/bin/python -m pip install --quiet -r $(@D)/floors.txt hypothesis odfpy onnxruntime \
+		openpyxl polars "psycopg[binary]" pytest pytest-xdist scikit-learn
+	touch $@
+
+$(ARM)/.installed:
+	micromamba create --quiet --yes --prefix $(ARM)/python --platform linux-aarch64 \
+		--channel conda-forge python=3.11
+	"$(BIN)/python" -m pip install --quiet --target $(ARM)/packages --only-binary :all: \
+		--python-version 3.11 --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
+		hypothesis numpy pandas polars pyarrow pytest scikit-learn scipy
 	touch $@
 
 $(PEERS): $(INSTALLED)

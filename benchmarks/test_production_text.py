@@ -37,7 +37,7 @@ def test_token_lists(race, figure, data_directory):
     }
 
     def alike(*models):
-        checks.close()(*(model.predict_log_proba(lists[:200]) for model in models))
+        checks.close(atol=1e-9)(*(model.predict_log_proba(lists[:200]) for model in models))
 
     race("Fit, token lists", calls, check=alike, floor=5)
     for options in ({"symbols": True}, {"normalize": "nfkc"}):

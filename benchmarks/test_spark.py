@@ -138,7 +138,8 @@ def test_predict(race, figure, case):
 @pytest.mark.parametrize(
     ("ours", "kind"), [(fastnb.GaussianNB, "gaussian"), (fastnb.MultinomialNB, "multinomial")]
 )
-def test_columns_of_numbers(race, spark, tmp_path, ours, kind):
+@pytest.mark.parametrize("job", ["fit", "predict"])
+def test_columns_of_numbers(race, spark, tmp_path, ours, kind, job):
     """MLlib has to assemble them into vectors first."""
     X, y = load(Dense(rows=3_000_000, features=12, classes=3))
     names = [f"x{j}" for j in range(X.shape[1])]
@@ -151,12 +152,12 @@ def test_columns_of_numbers(race, spark, tmp_path, ours, kind):
         FASTNB: lambda: distributed.fit(ours(), data, label="label"),
         MLLIB: lambda: theirs.fit(vectors),
     }
-    race(f"{ours.__name__}, columns, fit", calls, check=same_table, floor=2, baseline=MLLIB)
-    own, other = (call() for call in calls.values())
-    calls = {
-        FASTNB: lambda: confusion(distributed.predict(own, data)),
-        MLLIB: lambda: confusion(other.transform(vectors)),
-    }
-    check = np.testing.assert_array_equal
-    race(f"{ours.__name__}, columns, predict", calls, check=check, floor=2, baseline=MLLIB)
+    if job == "predict":
+        own, other = (call() for call in calls.values())
+        calls = {
+            FASTNB: lambda: confusion(distributed.predict(own, data)),
+            MLLIB: lambda: confusion(other.transform(vectors)),
+        }
+    check = same_table if job == "fit" else np.testing.assert_array_equal
+    race(f"{ours.__name__}, columns, {job}", calls, check=check, floor=2, baseline=MLLIB)
     data.unpersist(blocking=True)

@@ -19,6 +19,7 @@ with atheris.instrument_imports(include=["fastnb"]):
     from stream_cases import opened, saved
     from write_fixtures import WEIGHTS, Y, cases
 
+    import fastnb
     from fastnb.engine.statistics.record import Record
     from fastnb.models import archive
 
@@ -40,6 +41,15 @@ def originals() -> list:
         for classes in (None, ["eggs", "ham", "jam", "spam"]):
             fitted = copy.deepcopy(model).partial_fit(rows, Y, classes, WEIGHTS)
             found.append((archive.read(io.BytesIO(saved(fitted))), rows))
+    n = np.arange(len(Y))
+    table = {"x": n / 2, "c": list(Y), "day": n.astype("M8[D]")}
+    texts = [f"w{at} w{at % 2} all" for at in n]
+    for model, rows in (
+        (fastnb.MixedNB({"day": "date"}, pairs=[("x", "c")], costs={Y[0]: 2}).fit(table, Y), table),
+        (fastnb.TextNB(max_terms=4, select=2, unseen="ignore").fit(texts, Y), texts),
+        (fastnb.MultiLabel(fastnb.TextNB()).fit(texts, [[own] for own in Y]), texts),
+    ):
+        found.append((archive.read(io.BytesIO(saved(model))), rows))
     return found
 
 

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -19,7 +20,24 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES.remove(ROOT / "docs/clusters.md")  # tests/distributed runs it, on its clusters
 EXAMPLES = sorted(set(ROOT.glob("examples/*.py")) - {ROOT / "examples/demo.py"})
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SHELL = re.compile(r"^```(sh|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def commands_on(page):
+    """Each one's words, and what it is shown to print. Those that install or build are left out."""
+    found = []
+    for language, code in SHELL.findall(page.read_text("utf-8")):
+        first, _, shown = code.removeprefix("$ ").partition("\n")
+        pairs = (
+            [(first, shown)] if language == "console" else [(own, "") for own in code.split("\n")]
+        )
+        found += [
+            (shlex.split(line, comments=True), shown)
+            for line, shown in pairs
+            if line.startswith(("fastnb ", "python examples/"))
+        ]
+    return found
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +65,21 @@ def test_a_page_runs_from_top_to_bottom(page):
                 not doctest.DocTestRunner(optionflags=OPTIONS).run(test, clear_globs=False).failed
             )
             names.update(test.globs)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands_on(page)], ids=lambda page: page.name
+)
+def test_a_pages_commands_run_as_printed(page):
+    Path("examples").symlink_to(ROOT / "examples")
+    for words, shown in commands_on(page):
+        command = [sys.executable, *(["-m", *words] if words[0] == "fastnb" else words[1:])]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert done.returncode == 0, done.stdout
+        assert doctest.OutputChecker().check_output(shown or "...", done.stdout, OPTIONS), (
+            done.stdout
+        )
 
 
 def test_docstring_examples():

@@ -115,12 +115,3 @@ def test_everything_public_has_a_docstring(module):
     # A dataclass without a docstring is given its signature as one.
     bare = [name for name, text in docstrings.items() if not text or text.startswith(f"{name}(")]
     assert bare == []
-
-
-def test_the_links_lead_to_pages_and_headings():
-    links = re.findall(r"\]\(([\w.-]+\.md)(?:#([\w-]+))?\)", PAGE)
-    assert links
-    for page, anchor in links:
-        headings = re.findall(r"^#+ (.*)", (DOCS / page).read_text("utf-8"), re.MULTILINE)
-        anchors = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
-        assert not anchor or anchor in anchors, f"{page}#{anchor}"

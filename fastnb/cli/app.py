@@ -120,9 +120,7 @@ def predict(
     _work("predicting").predict(model, data, reading, decisions, output, proba, top, ids or [], raw)
 
 
-@app.command(
-    cls=Command, epilog="Example: fastnb evaluate iris.arff --folds 5 --fold 1 --no-shuffle"
-)
+@app.command(cls=Command, epilog="Example: fastnb evaluate loans.csv --folds 5")
 @with_groups
 def evaluate(
     data: Data,

@@ -57,7 +57,8 @@ class TypedReader(Reader):
         row_bytes = 1 + self._probe.nbytes // max(1, self._probe.num_rows)
         n_rows = max(1, min(BATCH_CELLS // len(self.schema), BATCH_BYTES // row_bytes))
         with self._reading() as rows:
-            yield from gathered(map(pa.table, rows.to_arrow_reader(n_rows)), n_rows)
+            read = getattr(type(rows), "to_arrow_reader", None) or type(rows).fetch_arrow_reader
+            yield from gathered(map(pa.table, read(rows, n_rows)), n_rows)
 
 
 class ParquetReader(TypedReader):

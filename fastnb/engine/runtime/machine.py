@@ -1,20 +1,36 @@
 """How many cores and how much memory this process may use."""
 
 import functools
+import itertools
 import math
 import os
 import re
 from pathlib import Path
 
 CGROUP = Path("/sys/fs/cgroup")
+OWN_GROUPS = Path("/proc/self/cgroup")
 UNKNOWN_MEMORY = 1 << 40
 UNCHECKED_BYTES = 1 << 28  # asking what is free takes longer than a small job does
 
 
-def _limits(*names: str) -> list[int]:
-    """The numbers in a container's limit files; none if there is no such limit."""
+def _groups(controller: str) -> list[Path]:
+    """This process's control groups and all their parents, in both versions of the hierarchy."""
     try:
-        numbers = [int(word) for name in names for word in (CGROUP / name).read_text().split()]
+        lines = [line.split(":", 2) for line in OWN_GROUPS.read_text().splitlines()]
+    except OSError:
+        lines = []
+    groups = [CGROUP, CGROUP / controller]
+    for _, controllers, path in lines:
+        if not controllers or controller in controllers.split(","):
+            root, own = CGROUP / (controllers and controller), Path(path.lstrip("/"))
+            groups += [root / folder for folder in (own, *own.parents)]
+    return groups
+
+
+def _limits(group: Path, *names: str) -> list[int]:
+    """The numbers in a group's limit files; none if there is no such limit."""
+    try:
+        numbers = [int(word) for name in names for word in (group / name).read_text().split()]
     except (OSError, ValueError):  # an unlimited value reads "max"
         return []
     return numbers if all(number > 0 for number in numbers) else []
@@ -22,8 +38,11 @@ def _limits(*names: str) -> list[int]:
 
 @functools.cache
 def _cpu_quota() -> int | None:
-    limit = _limits("cpu.max") or _limits("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
-    return math.ceil(limit[0] / limit[1]) if len(limit) == 2 else None
+    limits = (
+        _limits(group, "cpu.max") or _limits(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        for group in _groups("cpu")
+    )
+    return min((math.ceil(own[0] / own[1]) for own in limits if len(own) == 2), default=None)
 
 
 def usable_cores() -> int:
@@ -40,7 +59,8 @@ def usable_memory() -> int:
     physical = UNKNOWN_MEMORY
     if hasattr(os, "sysconf"):
         physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return min([physical, *_limits("memory.max"), *_limits("memory/memory.limit_in_bytes")])
+    files = itertools.product(_groups("memory"), ("memory.max", "memory.limit_in_bytes"))
+    return min([physical, *(limit for file in files for limit in _limits(*file))])
 
 
 def _free_memory() -> int:

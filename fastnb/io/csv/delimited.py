@@ -142,9 +142,10 @@ class DelimitedReader(Reader):
         # Every row may end in a separator that the header lacks.
         widths = Counter(len(row.cells) for row in body if self._fits(row.cells))
         self._width = max(widths, key=widths.__getitem__, default=self.layout.width)
-        missing = set() if self._verbatim else self.missing - {""}
+        # These are missing as soon as they are parsed. An empty cell must first show a blank row.
+        self._words = set() if self._verbatim else self.missing - {""}
         is_sure, schema = self.options.quote is not None, self.schema
-        parser = Parser(self.source, self.dialect, is_sure, self._width, missing, self._fitted)
+        parser = Parser(self.source, self.dialect, is_sure, self._width, self._words, self._fitted)
         blocks = read_ahead(parser.blocks(body[0].line), 2)
         typed = (pa.table(self._typed(own), schema=schema) for own in blocks if len(own.table))
         yield from read_ahead(gathered(typed, self._batch_rows), 1)
@@ -192,17 +193,14 @@ class DelimitedReader(Reader):
         self._skipped[cause][0] += n_rows
 
     def _typed(self, block: Block) -> list[Any]:
-        given = [column.chunk(0) for column in block.table.columns]
-        columns = list(map(self._trimmed, given))
-        is_trimmed = [own is not raw for own, raw in zip(columns, given, strict=True)]
+        columns = [self._trimmed(column.chunk(0)) for column in block.table.columns]
         columns, typed = self._without_other_rows(columns, block), []
         for name, j in self.layout.positions.items():
             column = columns[j]
-            if name in self._verbatim or not (self._verbatim or is_trimmed[j]):
-                has_gaps = pc.min(pc.binary_length(column)).as_py() == 0
-                column = pc.if_else(pc.equal(column, ""), None, column) if has_gaps else column
-            else:
+            if self._verbatim and name not in self._verbatim:
                 column = self.with_gaps(column)
+            elif pc.min(pc.binary_length(column)).as_py() == 0:
+                column = pc.if_else(pc.equal(column, ""), None, column)
             try:
                 typed.append(self._numeric[name].of(column) if name in self._numeric else column)
             except CellError as error:
@@ -215,8 +213,12 @@ class DelimitedReader(Reader):
         text, quote = text_of(column), self.dialect.quote
         if text.isascii() and not any(space in text for space in SPACES):
             return column
-        trimmed = pc.utf8_trim_whitespace(column)
-        if trimmed.equals(column):
+        if text.isascii():
+            trimmed = pc.ascii_trim(column, SPACES.decode())
+        else:
+            trimmed = pc.utf8_trim_whitespace(column)
+        is_changed = pc.not_equal(pc.binary_length(trimmed), pc.binary_length(column))
+        if not is_changed.true_count:
             return column
         if quote and f" {quote}".encode() in text:  # Arrow sees no quote after a space
             mark = re.escape(quote)
@@ -225,6 +227,8 @@ class DelimitedReader(Reader):
             )
             inside = pc.replace_substring(pc.utf8_slice_codeunits(trimmed, 1, -1), 2 * quote, quote)
             trimmed = pc.if_else(is_quoted, pc.utf8_trim_whitespace(inside), trimmed)
+        if self._words and pc.is_in(trimmed.filter(is_changed), pa.array(self._words)).true_count:
+            return pc.if_else(pc.is_in(trimmed, pa.array(self._words)), None, trimmed)
         return trimmed
 
     def _without_other_rows(self, columns: list[Any], block: Block) -> list[Any]:

@@ -1,0 +1,39 @@
+"""Writes the made-up loans that the manual's commands read, into the current folder."""
+
+import csv
+import random
+from datetime import date, timedelta
+
+NOTES = {
+    True: ["steady job and some savings put by", "paid the last loan back on time"],
+    False: ["asked twice to put off a payment", "between jobs, and calls go unanswered"],
+}
+
+
+def loan(number):
+    is_good = random.random() < 0.65
+    return {
+        "customer": f"C{number:04}",
+        "opened": date(2024, 1, 1) + timedelta(int(365 * random.random())),
+        "income": f"${30_000 + 40_000 * random.random() + 15_000 * is_good:,.0f}",
+        "debts": int(random.random() * (3 if is_good else 6)),
+        "home": "own" if random.random() < 0.3 + 0.3 * is_good else "rent",
+        "note": NOTES[is_good ^ (random.random() < 0.25)][random.random() < 0.5],
+        "repaid": "yes" if is_good else "no",
+    }
+
+
+def write(name, rows, columns):
+    with open(name, "w", newline="") as file:
+        writer = csv.DictWriter(file, columns, extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+random.seed(0)
+loans = [loan(number) for number in range(603)]
+names = list(loans[0])
+write("loans.csv", loans[:600], names)
+write("first.csv", loans[:300], names)
+write("second.csv", loans[300:600], names)
+write("new.csv", loans[600:], names[:-1])
