@@ -9,11 +9,10 @@ validation:
   unrecognized_links: warn
   anchors: warn
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  name: mkdocs
+  highlightjs: false # it would be fetched from elsewhere
+  color_mode: auto
 markdown_extensions:
-  - pymdownx.superfences
   - toc: { permalink: true }
 nav:
   - Get started:
