@@ -49,8 +49,8 @@ def text_column_of(model: Any) -> str | None:
     if isinstance(model, TextNB):
         return ""
     used = {key: kind for key, kind in getattr(model, "columns_", {}).items() if kind != "ignore"}
-    key = next(iter(used), None)
-    return key if list(used.values()) == ["text"] and isinstance(key, str) else None
+    keys = [key for key in used if not UNNAMED.fullmatch(str(key))] or list(used)
+    return keys[0] if [used[key] for key in keys] == ["text"] and isinstance(keys[0], str) else None
 
 
 class Features:

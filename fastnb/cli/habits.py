@@ -21,7 +21,8 @@ DATES = "dates"  # a sort of column, beside the library's
 
 @dataclass
 class Habits:
-    amounts: dict[str, str | None] = field(default_factory=dict)  # each one's decimal mark
+    amounts: dict[str, str] = field(default_factory=dict)  # each one's unit
+    points: dict[str, str | None] = field(default_factory=dict)  # and its decimal mark
     dates: dict[str, str] = field(default_factory=dict)  # each one's format
     decimal: str | None = None
     missing: list[str] | None = None
@@ -31,8 +32,12 @@ class Habits:
     def of(cls, model: Any) -> "Habits":
         saved = internals.reading_of(model)
         habits = cls(**{name: saved[name] for name in saved.keys() & vars(cls()).keys()})
-        marks = [habits.decimal, *dict(habits.amounts).values()]
-        words = [*dict(habits.dates).values(), *(habits.missing or ())]
+        marks = [habits.decimal, *dict(habits.points).values()]
+        words = [
+            *dict(habits.dates).values(),
+            *dict(habits.amounts).values(),
+            *(habits.missing or ()),
+        ]
         if not (
             all(own in (None, ".", ",") for own in marks) and all(type(w) is str for w in words)
         ):
@@ -59,7 +64,7 @@ class Habits:
                 continue
             if kind != "date" and (unit := numerals.unit_of(values)) is not None:
                 point = reading.decimal or numerals.point_of_amounts(values, unit)
-                self.amounts[name], sorts[name] = point, NUMBERS
+                self.amounts[name], self.points[name], sorts[name] = unit, point, NUMBERS
             elif kind in (None, "date"):
                 found = dates.formats_of(values, reading.date_format)
                 if len(found) > 1 and kind is None:
@@ -80,8 +85,8 @@ class Habits:
             name, values = sources[key], texts.get(sources[key], ())
             if key in self.amounts:
                 point = reading.decimal or numerals.point_of_amounts(values, None)
-                point = point or self.amounts[key]
-                found[key] = numerals.Numbers(name, point, takes_amounts=True).of
+                point = point or self.points.get(key)
+                found[key] = numerals.Numbers(name, point, unit=self.amounts[key]).of
                 continue
             forms = dates.formats_of(values, reading.date_format)
             if len(forms) > 1 and self.dates.get(key) not in forms:

@@ -68,6 +68,8 @@ def formats_of(values: Collection[str], named: str | None = None) -> list[str]:
     column = pa.array(list(values))
     day = pc.extract_regex(column[:1], PARTS)[0]["day"].as_py()
     forms = [own for own in [named or ISO, *FORMATS] if _day(day, own) is not None]
+    if not all(re.match(r"\d\d\.\d\d\.", own) for own in values):  # 1.2.10 may be a version
+        forms = [own for own in forms if own != "%d.%m.%y" or own == named]
     found = [own for own in dict.fromkeys(forms) if not _times(column, own).null_count]
     return [named] if named and named in found else found
 

@@ -100,9 +100,10 @@ def point_of_amounts(values: Collection[str], unit: str | None) -> str | None:
     return evident_point(list(map(_bare, values))) or ("." if unit and unit in "$£¥₹" else None)
 
 
-def _bare(text: str) -> str:
+def _bare(text: str, unit: str | None = None) -> str:
+    """An amount as a plain number, unless it is of another unit."""
     parts = AMOUNT.fullmatch(text)
-    if parts is None:
+    if parts is None or (unit is not None and parts["before"] + parts["after"] not in ("", unit)):
         return text
     is_negative = parts["open"] or parts["minus"] or parts["inner"] or parts["sign"].strip("+")
     return "-" * bool(is_negative) + parts["digits"]
@@ -117,7 +118,7 @@ class Numbers:
     sep: str = ","
     usual_point: str | None = None
     takes_truths: bool = False
-    takes_amounts: bool = False
+    unit: str | None = None  # if it holds amounts
 
     def of(self, column: Any) -> Any:
         text = text_of(column)
@@ -131,7 +132,7 @@ class Numbers:
         is_plain = pc.match_substring_regex(column, rf"^-?\d+{fraction}$")
         odd = pc.if_else(is_plain, None, column).dictionary_encode()
         cells = odd.dictionary.to_pylist()
-        bare = list(map(_bare, cells)) if self.takes_amounts else cells
+        bare = cells if self.unit is None else [_bare(cell, self.unit) for cell in cells]
         self.point = self.point or evident_point(bare)
         others = pa.array(map(self._number, cells, bare), pa.float64()).take(odd.indices)
         return pc.coalesce(_cast(pc.if_else(is_plain, column, None), self.point == ","), others)

@@ -71,6 +71,15 @@ def test_dates_are_read_as_the_model_learnt_them(run, form):
     assert "row 2: column 'day' holds dates" in run("predict m new.csv", code=1).err
 
 
+def test_another_unit_is_refused_and_a_version_is_no_date(run):
+    Path("a.csv").write_text("x,v,y\n$5,1.2.10,a\n$7,2.1.14,b\n")
+    run("train a.csv -o m")
+    assert fastnb.load("m").columns_ == {"x": "gaussian", "v": "categorical"}
+    for cell in ("€5", "5%"):
+        Path("new.csv").write_text(f"x,v\n$1,a\n{cell},a\n", "utf-8")
+        assert "row 2: column 'x' holds numbers" in run("predict m new.csv", code=1).err
+
+
 def test_dates_with_two_readings_need_the_format(run):
     Path("a.csv").write_text("day,y\n01/02/2024,a\n03/04/2024,b\n")
     assert "--date-format '%d/%m/%Y' or" in run("train a.csv -o m").err
@@ -180,6 +189,9 @@ def test_spill_columns_are_not_needed_to_predict(run):
     run("train a.csv -o m --label y")
     Path("new.csv").write_text("x\nu\n")
     assert run("predict m new.csv").column("prediction") == ["a"]
+    run("train a.csv -o m --label y --text x")
+    Path("new.txt").write_text("u, u\nv\n")
+    assert run("predict m new.txt").column("prediction") == ["a", "b"]
 
 
 def test_raw_output_is_not_guarded(run):
