@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from rich.console import Console
@@ -38,10 +38,9 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range,
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not (show_progress and sys.stderr.isatty()),
     )
     n_rows = 0
-    with progress:
+    with progress if show_progress and sys.stderr.isatty() else nullcontext():
         task = progress.add_task(shown(reader.source.name), total=reader.expected_rows)
         for batch in reader.batches():
             if batch.num_rows:

@@ -63,6 +63,8 @@ def to_sql(model: Any, table: Any, dialect: str, proba: bool, keep: Sequence[str
         )
         if dialect in MOST_COLUMNS and not is_last:
             query.offset(0, copy=False)  # or they would work a score out wherever it is used
+            if dialect == "sqlite":
+                query.limit(-1, copy=False)
         source = exp.Subquery(
             this=query, alias=exp.TableAlias(this=exp.Identifier(this=f"step{at}"))
         )

@@ -114,7 +114,7 @@ class Source:
                 path.open("w", encoding=UTF_8, newline="") as file,
             ):
                 shutil.copyfileobj(text, file)
-        return path, "none"
+        return path, "uncompressed"
 
     @cached_property
     def _compression(self) -> str:
@@ -122,7 +122,7 @@ class Source:
             with self.bytes() as file:  # DuckDB doesn't verify the checksum
                 while file.read(1 << 20):
                     pass
-        return self.packing or "none"
+        return self.packing or "uncompressed"
 
     def unpacked(self) -> Path:
         if self.packing is None:
