@@ -86,6 +86,11 @@ def arff(folder, name):
     return table.iloc[:, :-1], table.iloc[:, -1].to_numpy(str)
 
 
+def mushroom(folder):
+    table = pd.read_csv(folder / "mushroom/agaricus-lepiota.data", header=None, na_values="?")
+    return table.iloc[:, 1:], table.iloc[:, 0].to_numpy(str)
+
+
 def bibtex(folder):
     """Each entry's words as a text, and its tags as a matrix."""
     table = read_table(folder / "arff/bibtex-test.arff.gz").to_pandas() == "1"

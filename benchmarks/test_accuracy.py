@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 
 import fastnb
-from benchmarks.corpora import adult, arff, bibtex, newsgroups
+from benchmarks.corpora import adult, arff, bibtex, mushroom, newsgroups
 from benchmarks.timing import first_call
 from fastnb import MixedNB, MultiLabel, TextNB
 
@@ -86,6 +86,30 @@ def test_small_tables(compare, data_directory, name, least):
         accuracy,
         least,
     )
+
+
+@pytest.mark.parametrize(
+    "name", ["iris", "labor", "soybean", "vote", "weather.nominal", "weather.numeric", "mushroom"]
+)
+@pytest.mark.filterwarnings("ignore:The classes")
+def test_weights_and_pairs_do_no_harm(figure, data_directory, name):
+    """Nested cross-validation of `tune`, against its first grid alone."""
+    X, y = mushroom(data_directory) if name == "mushroom" else arff(data_directory, f"{name}.arff")
+    plain = {"numeric": ["gaussian", "kernel", "bins"], "alpha": [0.01, 0.03, 0.1, 0.3, 1, 3]}
+    splits = [fastnb.stratified_folds(y, 5, seed=seed) for seed in range(3)]
+    held_out = [folds == fold for folds in splits for fold in range(5)]
+
+    def accuracy(grid):
+        models = (fastnb.tune(MixedNB(), X[~rows], y[~rows], grid=grid) for rows in held_out)
+        right = sum(
+            (model.predict(X[rows]) == y[rows]).sum()
+            for model, rows in zip(models, held_out, strict=True)
+        )
+        return 100 * right / (len(y) * len(splits))
+
+    whole, first = accuracy(None), accuracy(plain)
+    figure(f"{name}, nested accuracy", whole, "%")
+    figure(f"{name}, short of the first grid alone", first - whole, "points", 1)
 
 
 def test_newsgroups(compare, data_directory):

@@ -1,6 +1,7 @@
 """A fault gets one plain line, and users' text stays text."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -151,7 +152,14 @@ def test_formulas_stay_text_in_csv(run):
         ("explain m a.csv --id 1", 0),
         ("show m", 0),
         ("train a.csv -o m --label other", 1),
-        ("show m \x1b[2J[/b]", 2),
+        pytest.param(
+            "show m \x1b[2J[/b]",
+            2,
+            marks=pytest.mark.skipif(
+                not find_spec("typer._click"),
+                reason="Older Typer leaves an unexpected argument to Click, which drops the escape",
+            ),
+        ),
     ],
 )
 def test_markup_and_escapes_stay_text(run, line, code):
