@@ -160,11 +160,14 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         """`columns`, with the table's own keys."""
         keys, names, named = table.keys(), set(table.names or ()), {}
         labels = table.header.labels if isinstance(table.header.labels, tuple) else ()
-        for key, kind in self._named_kinds().items():
+        given = self._named_kinds()
+        # Folds and workers get a position for every column that has values.
+        may_be_labels = len(given) < len(keys) and all(str(key) in labels for key in given)
+        for key, kind in given.items():
             if not (key in names if isinstance(key, str) else -len(keys) <= key < len(keys)):
                 hint = "" if isinstance(key, str) else " An integer is a position, from 0."
                 raise ValueError(f"columns names {key!r}, which is no column of X.{hint}")
-            if str(key) in labels and labels[key] != str(key):
+            if may_be_labels and isinstance(key, int) and labels[key] != str(key):
                 warn(
                     f"In columns, {key} is a position, and so means the column labelled "
                     f"{labels[key]}. The one labelled {key} is at {labels.index(str(key))}.",

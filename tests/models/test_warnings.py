@@ -213,6 +213,16 @@ def test_real_files_are_clean(data_dir, path, label, options):
     assert_quiet(MixedNB(), X, y, np.arange(len(y)) % 4 == 0)
 
 
+@pytest.mark.parametrize("labels", [[1, 2, 3], [2, 0, 1]])
+@pytest.mark.filterwarnings("error:In columns")
+@pytest.mark.filterwarnings("ignore:On held-out labels")
+def test_numbered_columns_are_clean_in_folds(labels):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=labels)
+    y = X[2] > 0
+    assert fastnb.cross_validate(MixedNB(), X, y).accuracy > 0.8
+    assert fastnb.self_train(MixedNB(), X, y, X).score(X, y) > 0.8
+
+
 def test_a_warning_that_is_an_error_changes_nothing():
     model = MultinomialNB().fit([[1, 0], [0, 1]], ["yes", "no"])
     with warnings.catch_warnings(action="error"):
