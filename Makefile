@@ -126,7 +126,7 @@ $(ARM)/.installed:
 		--channel conda-forge python=3.11
 	"$(BIN)/python" -m pip install --quiet --target $(ARM)/packages --only-binary :all: \
 		--python-version 3.11 --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-		hypothesis numpy pandas polars pyarrow pytest scikit-learn scipy
+		hypothesis lemminflect numpy pandas polars pyarrow PyStemmer pytest scikit-learn scipy
 	touch $@
 
 $(PEERS): $(INSTALLED)
