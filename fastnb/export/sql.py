@@ -1,6 +1,7 @@
 """The query: inputs, scores, and then a few steps to the answer, each a SELECT from the last."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from sqlglot import Dialect, exp
@@ -93,9 +94,10 @@ def _scores_of(model: Any, dialect: str) -> Scores:
 def steps_of(scores: Scores, proba: bool) -> list[Step]:
     formula, literal = scores.formula, scores.literal
     classes, least = range(len(formula.classes)), formula.decision.min_probability
+    greatest = partial(_greatest, scores.dialect)
     steps = [scores.inputs or {"x": literal(0)}, {f"s{c}": total(scores.terms[c]) for c in classes}]
     if formula.veto:
-        steps += [_passed("s", classes) | {"best": _greatest([name(f"s{c}") for c in classes])}]
+        steps += [_passed("s", classes) | {"best": greatest([name(f"s{c}") for c in classes])}]
         steps += [{f"s{c}": _after_vetoes(formula, c) for c in classes}]
 
     def leaned(c: int) -> Node:
@@ -103,8 +105,8 @@ def steps_of(scores: Scores, proba: bool) -> list[Step]:
 
     leanings = formula.leanings()
     tops = {
-        "best": _greatest([name(f"s{c}") for c in classes]),
-        "top": _greatest(list(map(leaned, classes))),
+        "best": greatest([name(f"s{c}") for c in classes]),
+        "top": greatest(list(map(leaned, classes))),
     }
     steps.append(_passed("s", classes) | tops)
     tests = [
@@ -131,17 +133,17 @@ def _passed(letter: str, classes: range) -> Step:
     return {f"{letter}{c}": name(f"{letter}{c}") for c in classes}
 
 
-def _greatest(nodes: list[Node]) -> Node:
+def _greatest(dialect: str, nodes: list[Node]) -> Node:
     if len(nodes) > MOST_ARGUMENTS:
         nodes = [
-            _greatest(nodes[at : at + MOST_ARGUMENTS])
+            _greatest(dialect, nodes[at : at + MOST_ARGUMENTS])
             for at in range(0, len(nodes), MOST_ARGUMENTS)
         ]
-    return (
-        exp.Greatest(this=nodes[0], expressions=nodes[1:], ignore_nulls=True)
-        if nodes[1:]
-        else nodes[0]
-    )
+    if len(nodes) == 1:
+        return nodes[0]
+    if dialect == "sqlite":  # sqlglot keeps GREATEST, or repeats all the arguments in each
+        return exp.Anonymous(this="MAX", expressions=nodes)
+    return exp.Greatest(this=nodes[0], expressions=nodes[1:], ignore_nulls=True)
 
 
 def _after_vetoes(formula: Formula, c: int) -> Node:

@@ -114,7 +114,7 @@ class JsonReader(TypedReader):
             # Every row is sampled, or a field that first comes late would be dropped.
             found = connection.read_json(
                 database.literal(path),
-                sample_size=1 << 62,
+                sample_size=-1,
                 maximum_depth=2,
                 map_inference_threshold=1 << 62,
                 field_appearance_threshold=0.0,

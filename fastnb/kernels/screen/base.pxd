@@ -24,4 +24,6 @@ cdef class Screening(Scratch):
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef bint settle(self, Py_ssize_t start) noexcept nogil
-    cdef Py_ssize_t by_odds(self, const float* sums, Py_ssize_t best, double slack) noexcept nogil
+    cdef Py_ssize_t by_estimates(
+        self, const float* sums, Py_ssize_t best, double slack
+    ) noexcept nogil

@@ -68,14 +68,16 @@ cdef class Screening(Scratch):
                 best = UNTOLD
             elif request.choice.least:
                 told = by_lead(&request.choice, best, first - second, slack)
-                best = self.by_odds(sums, best, slack) if told == UNTOLD else told
+                best = self.by_estimates(sums, best, slack) if told == UNTOLD else told
             if best != UNTOLD:
                 write_label(request, start + row, best)
             elif self.exact.score_rows(start + row, start + row + 1) < 0:
                 return False
         return True
 
-    cdef Py_ssize_t by_odds(self, const float* sums, Py_ssize_t best, double slack) noexcept nogil:
+    cdef Py_ssize_t by_estimates(
+        self, const float* sums, Py_ssize_t best, double slack
+    ) noexcept nogil:
         cdef const Request* request = &self.exact.answer.request
         cdef const double* offsets = &self.plain_offsets[0]
         cdef Py_ssize_t c
