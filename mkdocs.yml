@@ -9,9 +9,8 @@ validation:
   unrecognized_links: warn
   anchors: warn
 theme:
-  name: mkdocs
+  name: readthedocs
   highlightjs: false # it would be fetched from elsewhere
-  color_mode: auto
 markdown_extensions:
   - toc: { permalink: true }
 nav:
