@@ -9,6 +9,7 @@ import io
 import sys
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import atheris
 import numpy as np
@@ -98,7 +99,8 @@ def altered_file(original: Record, choices: atheris.FuzzedDataProvider) -> bytes
                 contextlib.suppress(ValueError, IndexError, OverflowError),
             ):
                 arrays[name] = altered_array(arrays[name], choices)
-    archive.write(Record(values, arrays), file := io.BytesIO())
+    with mock.patch.object(archive, "version_of", return_value=archive.version_of(original)):
+        archive.write(Record(values, arrays), file := io.BytesIO())
     return file.getvalue()
 
 

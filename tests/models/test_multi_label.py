@@ -63,6 +63,14 @@ def test_each_label_gets_the_answer_of_its_own_model(inner, is_weighted):
 
 
 @each_model
+def test_counts_kept_as_lists_give_the_same_answers(inner, use_form):
+    X, Y = rows(inner)
+    expected = MultiLabel(inner).fit(X, Y).predict_proba(X)
+    use_form("sparse")
+    assert_allclose(MultiLabel(inner).fit(X, Y).predict_proba(X), expected, 1e-7)
+
+
+@each_model
 def test_it_streams_merges_forgets_decays_and_saves(inner):
     X, Y = rows(inner)
     Y[:40, 2], Y[:5] = False, False

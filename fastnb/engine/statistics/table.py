@@ -96,11 +96,12 @@ class CountTable:
     def arranged(self, sources: Indices, factor: float = 1.0) -> "CountTable":
         """As `Likelihood.arranged`. The classes keep their order."""
         kept, form = np.flatnonzero(sources >= 0), self.form
-        repeats = len(np.unique(sources[kept])) < len(kept)  # only a dense table's classes may
+        repeats = len(np.unique(sources[kept])) < len(kept)
         if repeats or self._keeps_dense(len(sources), self.n_columns):
+            counts = self.counts if isinstance(form, DenseCounts) else self.dense()
             form = DenseCounts.zeros(len(sources), self.n_columns)
             for row in kept:
-                np.multiply(self.counts[sources[row]], factor, out=form.counts[row])
+                np.multiply(counts[sources[row]], factor, out=form.counts[row])
         else:
             classes, columns, amounts = form.entries(sources[kept])
             new_classes = np.zeros(len(self.totals), np.int32)
