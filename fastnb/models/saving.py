@@ -1,6 +1,7 @@
 """A model as a versioned record, for the model file, pickle and copies."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
@@ -96,7 +97,8 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
     model = _made(record.value("model", str), record.value("parameters", dict))
     if "reading" in record.values:
         model._reading = record.value("reading", dict)
-    memory = memory_of(record, model)
+    with _blaming_the_file(TypeError):
+        memory = memory_of(record, model)
     if least_file_size(memory) > file_size if max_memory is None else memory > max_memory:
         raise archive.ModelFileError(
             f"The model file has {file_size:,} bytes, and its tables would take "
@@ -112,11 +114,17 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
         archive.check_whole(contents)
     _read_state(model, record)
     state = model._fitted_state()
-    try:
+    with _blaming_the_file(TypeError, ValueError, OverflowError):
         model._settings(state)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise archive.ModelFileError(f"The saved model is invalid: {error}") from error
     return model
+
+
+@contextmanager
+def _blaming_the_file(*faults: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except faults as error:
+        raise archive.ModelFileError(f"The saved model is invalid: {error}") from error
 
 
 def _write_state(state: State | None, record: Record) -> None:
