@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
+from stream_cases import saved
 
 import fastnb
 from fastnb import MixedNB
@@ -33,11 +34,6 @@ def random_table(n_rows, seed=0, gaps=0.1):
 
 def blank(**parameters):
     return MixedNB({kind: kind for kind in KINDS}, **parameters)
-
-
-def saved(model):
-    model.save(stream := io.BytesIO())
-    return stream.getvalue()
 
 
 def through_file(model):

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from mixed_cases import assert_same_model, blank, random_table, saved, through_file
+from mixed_cases import assert_same_model, blank, random_table, through_file
+from stream_cases import saved
 
 from fastnb import MixedNB
 from fastnb.engine.statistics.record import Record

@@ -6,7 +6,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from mixed_cases import KINDS, assert_same_model, blank, random_table, saved, through_file
+from mixed_cases import KINDS, assert_same_model, blank, random_table, through_file
+from stream_cases import saved
 
 from fastnb import MixedNB
 from fastnb.mixed.columns.grid import MOST_CELLS

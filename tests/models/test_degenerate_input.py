@@ -1,6 +1,5 @@
 """Input that is degenerate but ordinary works, in every model."""
 
-import io
 import pickle
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import MODELS, make
 from scipy import sparse
+from stream_cases import saved
 
 import fastnb
 from fastnb import ComplementNB, GaussianNB, MixedNB, TextNB
@@ -32,11 +32,6 @@ every_model = pytest.mark.parametrize("name", CASES)
 def fitted(name):
     parameters, X, _ = CASES[name]
     return make(name, **parameters).fit(X, Y), X
-
-
-def saved(model):
-    model.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def empty_batches(name):

@@ -13,7 +13,6 @@ from sklearn.base import clone
 
 import fastnb
 from fastnb import BernoulliNB, MixedNB, MultiLabel, MultinomialNB, TextNB
-from fastnb.models import archive
 
 NAMES = np.array(["a", "b", "c"])
 MODELS = [
@@ -186,12 +185,3 @@ def test_a_bad_batch_changes_nothing(y, message):
 def test_a_model_that_does_not_suit(inner, message):
     with pytest.raises((TypeError, ValueError), match=message):
         MultiLabel(inner).fit([[1], [0]], [["a"], []])
-
-
-def test_a_file_without_its_inner_model_is_refused():
-    MultiLabel(TextNB()).fit(["rain", "goal"], [["a"], ["b"]]).save(file := io.BytesIO())
-    record = archive.read(io.BytesIO(file.getvalue()))
-    record.values["parameters"]["model"] = None
-    archive.write(record, file := io.BytesIO())
-    with pytest.raises(ValueError, match="saved model is invalid: MultiLabel needs"):
-        fastnb.load(io.BytesIO(file.getvalue()))

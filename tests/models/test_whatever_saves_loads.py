@@ -18,6 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from stream_cases import saved
 
 import fastnb
 from fastnb import MixedNB, TextNB
@@ -85,11 +86,6 @@ def drawn(data, name):
     return getattr(fastnb, name)(**plain), getattr(fastnb, name)(**dressed)
 
 
-def saved(model):
-    model.save(file := io.BytesIO())
-    return file.getvalue()
-
-
 @pytest.mark.parametrize("name", PARAMETERS)
 @settings(max_examples=40)
 @given(st.data())
@@ -110,6 +106,13 @@ def altered(model, values=(), arrays=()):
     record.arrays.update(arrays)
     archive.write(record, file := io.BytesIO())
     return io.BytesIO(file.getvalue())
+
+
+def test_a_file_without_its_inner_model_is_refused():
+    model = fastnb.MultiLabel(TextNB()).fit(["rain", "goal"], [["a"], ["b"]])
+    file = altered(model, {"parameters": {"model": None}})
+    with pytest.raises(ValueError, match="saved model is invalid: MultiLabel needs"):
+        fastnb.load(file)
 
 
 def false_claims():

@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from stream_cases import saved
 
 import fastnb
 from fastnb import MixedNB, TextNB
@@ -18,11 +19,6 @@ def documents(n, seed=0):
     rng = np.random.default_rng(seed)
     y = rng.integers(3, size=n)
     return [" ".join(f"w{j}" for j in rng.zipf(1.2, 20) + code) for code in y], y
-
-
-def saved(model):
-    model.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def reopened(model):

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
+from stream_cases import saved
 from text_twin import tokenize
 
 import fastnb
@@ -61,11 +62,6 @@ def assert_same(found, expected, probe=PROBE):
     assert_array_equal(found.classes_, expected.classes_)
     assert_allclose(found.feature_count_, expected.feature_count_, 1e-9, 1e-12)
     assert_allclose(found.predict_joint_log_proba(probe), expected.predict_joint_log_proba(probe))
-
-
-def saved(model):
-    model.save(stream := io.BytesIO())
-    return stream.getvalue()
 
 
 @every_kind
