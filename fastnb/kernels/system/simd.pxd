@@ -11,6 +11,7 @@ cdef extern from "simd.h" nogil:
     void vec_clear(void* vector)
     void unpack_pairs(const void* words, void* low, void* high)
     void prefetch(const void* address)
+    void have_effect()
     int fastnb_best_level()
 
 ctypedef fused vec:
@@ -29,6 +30,7 @@ cdef enum:
 
 cdef inline void prefetch_bytes(const void* address, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t offset = 0
+    have_effect()  # or GCC drops the calls of a function that only prefetches
     while offset < size:
         prefetch(<const char*>address + offset)
         offset += CACHE_LINE
