@@ -16,10 +16,11 @@ from samples import (
     make,
     sample,
 )
+from scipy import sparse
 
 from fastnb import reference
 from fastnb.engine.runtime import pool
-from fastnb.engine.statistics import sharing
+from fastnb.engine.statistics import counting, sharing
 from fastnb.kernels.count.residues import subtract
 from fastnb.kernels.system import cpu
 
@@ -234,3 +235,17 @@ def test_subtracting_clears_a_residue_and_reports_a_deficit(at, before, amount, 
     old[at], amounts[at] = before, amount
     assert subtract(counts, amounts, old, 4.0) == (left >= 0)
     assert counts.tolist() == [left if j == at else 3 for j in range(11)]
+
+
+@pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB"])
+def test_wide_rows_are_counted_class_by_class(name, n_jobs, monkeypatch):
+    random = np.random.default_rng(0)
+    X = sparse.random_array((300, 200_000), density=2e-3, format="csr", random_state=random)
+    y, weights = np.minimum(np.arange(300) % 7, 3), np.linspace(0, 2, 300)
+    monkeypatch.setattr(counting, "aligned_empty", lambda *shape: np.full(shape, 7.0))
+    model = make(name, n_jobs=n_jobs).partial_fit(X, y, range(5), weights)
+    cells = X if name == "MultinomialNB" else X.sign()
+    counts = ((y == np.arange(5)[:, None]) * weights) @ cells
+    assert_close(model.feature_count_, counts)
+    trials = counts.sum(1) + 200_000 if name == "MultinomialNB" else model.class_count_ + 2
+    assert_close(model.feature_log_prob_, np.log((counts + 1) / trials[:, None]))

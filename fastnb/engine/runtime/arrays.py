@@ -5,6 +5,8 @@ import math
 import mmap
 import sys
 import weakref
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,13 +26,16 @@ CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's 
 NEAREST_CACHE_BYTES = 1 << 15
 
 
-def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+def _aligned(make: Callable[[int], Floats], *shape: int) -> Floats:
+    """An array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
     require_memory(8 * size, f"A table of shape {shape}")
-    memory = np.zeros(size + LINE)
+    memory = make(size + LINE)
     skipped = -memory.ctypes.data // 8 % LINE
     return memory[skipped : skipped + size].reshape(shape)
+
+
+aligned_zeros, aligned_empty = partial(_aligned, np.zeros), partial(_aligned, np.empty)
 
 
 def huge_page_zeros(*shape: int) -> Floats:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import aligned_zeros, row_capacity
+from fastnb.engine.runtime.arrays import Codes, Floats, aligned_empty, aligned_zeros, row_capacity
 from fastnb.engine.statistics.forms import (
     DenseCounts,
     SparseCounts,
@@ -20,23 +20,57 @@ from fastnb.engine.statistics.triplets import Triplets
 from fastnb.kernels.count.sums import Sums, TripletList
 from fastnb.kernels.read.reader import Rule
 
+LONG_ROW = 1 << 15  # cells, whose clearing and summing take longer than Python does to start them
+
 
 def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> CountTable | None:
     """Count the batch into a dense table; None if a cell is wrong or the sums overflow."""
     capacity = row_capacity(n_columns)
     plan = Plan(batch, 8 * capacity)
-    buffer = aligned_zeros(plan.n_targets, capacity)
-    if not plan.count(Sums(buffer, n_columns), rule):
+    totals = np.full(plan.n_targets, np.nan)  # until they are known
+    if plan.order is not None and capacity >= LONG_ROW:
+        buffer = aligned_empty(plan.n_targets, capacity)
+        is_right = _count_in_turn(plan, Sums(buffer, n_columns), rule, buffer, totals)
+    else:
+        buffer = aligned_zeros(plan.n_targets, capacity)
+        is_right = plan.count(Sums(buffer, n_columns), rule)
+    if not is_right:
         return None
     with np.errstate(over="ignore", invalid="ignore"):
         for classes, spares in plan.spares:
             for row, spare in zip(classes, spares, strict=True):
                 buffer[row] += buffer[spare]
-        buffer = buffer[: batch.n_classes]
-        table = CountTable(DenseCounts(buffer, n_columns), buffer.sum(axis=1), stays_dense)
+            totals[classes] = np.nan
+        buffer, totals = buffer[: batch.n_classes], totals[: batch.n_classes]
+        if (unknown := np.isnan(totals)).all():
+            totals = buffer.sum(axis=1)
+        else:
+            totals[unknown] = [buffer[row].sum() for row in np.flatnonzero(unknown)]
+    table = CountTable(DenseCounts(buffer, n_columns), totals, stays_dense)
     if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
         table = table.arranged(np.arange(batch.n_classes))
     return table if table.totals.max() <= LARGEST_TOTAL else None
+
+
+def _count_in_turn(plan: Plan, sums: Sums, rule: Rule, buffer: Floats, totals: Floats) -> bool:
+    """A thread clears a target's row, counts into it and sums it, all while it is in cache."""
+
+    def begin(target: int, targets: Codes) -> pool.Step:
+        buffer[target] = 0
+        count = counter(plan.batch, sums, rule, targets, plan.order)
+
+        def step(start: int, stop: int) -> int:
+            if (start := count(start, stop)) == stop:
+                with np.errstate(over="ignore", invalid="ignore"):
+                    totals[target] = buffer[target].sum()
+            return start
+
+        return step
+
+    pieces = plan.pieces()
+    buffer[np.setdiff1d(np.arange(len(buffer)), [piece[0] for piece in pieces])] = 0
+    tasks = [(partial(begin, *piece[:2]), *piece[2:]) for piece in pieces]
+    return pool.run(tasks, len(plan.shares))
 
 
 def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:

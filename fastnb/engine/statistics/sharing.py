@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,7 @@ class Plan:
         self.n_targets = n_classes
         self.spares: list[tuple[Indices, Indices]] = []  # (classes, their spare targets)
         self.order: Codes | None = None
+        self.ends: Indices | None = None  # of each class in the order
 
         n_threads = pool.count_threads(
             batch.n_jobs, matrix.n_stored * (SCATTERED_WORK if matrix.is_sparse else 1)
@@ -89,7 +91,7 @@ class Plan:
         )
         if grouped:
             self.order = np.empty(matrix.n_rows, np.int32)
-            ends = np.zeros(n_classes, np.intp)
+            self.ends = ends = np.zeros(n_classes, np.intp)
             group_rows(batch.labels.codes, ends, self.order)
             self._share_classes(ends, n_threads, n_spares)
         else:
@@ -126,6 +128,18 @@ class Plan:
             for targets, start, stop in self.shares
         ]
         return pool.run(tasks, len(tasks))
+
+    def pieces(self) -> list[tuple[int, Codes, int, int]]:
+        """Grouped shares cut where classes end, each after its one target. The longest is first."""
+        assert self.ends is not None
+        bounds = list(enumerate(pairwise([0, *self.ends.tolist()])))
+        pieces = [
+            (int(targets[c]), targets, max(start, first), min(stop, end))
+            for targets, start, stop in self.shares
+            for c, (first, end) in bounds
+            if max(start, first) < min(stop, end)
+        ]
+        return sorted(pieces, key=lambda piece: piece[2] - piece[3])
 
 
 def counter(

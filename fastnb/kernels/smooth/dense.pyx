@@ -17,19 +17,22 @@ from fastnb.kernels.system.simd cimport prefetch, prefetch_bytes
 cdef enum:
     CELLS_AHEAD = 32
     RUN = 128  # columns, whose rows of the table stay in L1
-    # Most presences are small and whole, and are looked up with no branch to mispredict.
-    SMALL_PRESENCES = 16  # for each class
-    MOST_LOOKED_UP = 64  # classes
 
 cdef struct Lanes:
     Py_ssize_t n_classes
     bint vetoes
 
 
-cdef inline Py_ssize_t small_count(double count, Py_ssize_t stop) noexcept nogil:
-    """The count if it is whole and below `stop`, else -1."""
-    cdef Py_ssize_t whole = <Py_ssize_t>min(max(count, 0.0), <double>(stop - 1))
-    return whole if whole == count else -1
+cdef inline Py_ssize_t find_filled(
+    const double* row, Py_ssize_t size, Py_ssize_t* filled
+) noexcept nogil:
+    """List the cells of a run that have a count, with no branch to mispredict."""
+    cdef Py_ssize_t j, n = 0
+    prefetch_bytes(row + RUN, RUN * sizeof(double))
+    for j in range(size):
+        filled[n] = j
+        n += (<const int64_t*>row)[j] != 0
+    return n
 
 
 cdef inline void write_log(
@@ -59,7 +62,7 @@ cdef inline void smooth_filled(
     Py_ssize_t stop, Memo* memos,
 ) noexcept nogil:
     """Give every cell of a run of columns the weight of no count, then redo those that have one."""
-    cdef Py_ssize_t c, j, n, step = table.shape[1], n_classes = counts.shape[0]
+    cdef Py_ssize_t c, j, step = table.shape[1], n_classes = counts.shape[0]
     cdef Py_ssize_t filled[RUN]
     cdef double empty = finite_log(alpha, memos)
     cdef double* out = &table[start, 0]
@@ -67,12 +70,8 @@ cdef inline void smooth_filled(
     for j in range((stop - start) * step):  # the padding too, which no score reads
         out[j] = empty
     for c in range(n_classes):
-        row, n = &counts[c, start], 0
-        prefetch_bytes(row + RUN, RUN * sizeof(double))
-        for j in range(stop - start):
-            filled[n] = j
-            n += (<const int64_t*>row)[j] != 0
-        for j in range(n):
+        row = &counts[c, start]
+        for j in range(find_filled(row, stop - start, filled)):
             out[filled[j] * step + c] = finite_log(row[filled[j]] + alpha, memos)
 
 
@@ -117,6 +116,24 @@ def smooth_cells(
                 write_log(&table[j, c], lanes, counts[c, j] + alpha[j], 1, memos)
 
 
+cdef inline void smooth_filled_presence(
+    const double* row, Py_ssize_t size, double class_weight, double alpha, double* out,
+    Py_ssize_t step, double* base, Memo* memos,
+) noexcept nogil:
+    """As `smooth_filled`, for one class."""
+    cdef Py_ssize_t filled[RUN]
+    cdef Py_ssize_t j, n = find_filled(row, size, filled)
+    cdef Presence cell = presence_of(0.0, 0.0, class_weight, alpha, memos)
+    cdef double log_absent = (size - n) * cell.log_absent
+    for j in range(size):
+        out[j * step] = cell.log_odds
+    for j in range(n):
+        cell = presence_of(row[filled[j]], 0.0, class_weight, alpha, memos)
+        out[filled[j] * step] = cell.log_odds
+        log_absent += cell.log_absent
+    base[0] += log_absent
+
+
 def smooth_presence(
     const double[:, ::1] counts, const double[:] alpha, const double[::1] class_weights,
     Py_ssize_t missing_offset, const Py_ssize_t[::1] classes, bint vetoes, double[:, ::1] table,
@@ -126,30 +143,28 @@ def smooth_presence(
 
     Column j's missing weight is `counts[:, missing_offset + j]`, unless that offset is 0.
     """
-    cdef Py_ssize_t i, j, c, whole, n = counts.shape[0]
+    cdef Py_ssize_t i, j, c, n = counts.shape[0]
     cdef Presence cell
-    cdef Presence small[MOST_LOOKED_UP][SMALL_PRESENCES]
-    cdef bint looks_up = not (missing_offset or alpha.strides[0]) and (
-        classes.shape[0] <= MOST_LOOKED_UP and stop - start > 4 * SMALL_PRESENCES
-    )
+    cdef bint is_plain = not (missing_offset or vetoes or alpha.strides[0])
     cdef Memos memos
     memset(memos, 0, sizeof(memos))
     with nogil:
-        for i in range(classes.shape[0] if looks_up else 0):
-            for j in range(SMALL_PRESENCES):
-                small[i][j] = presence_of(j, 0.0, class_weights[classes[i]], alpha[0], memos)
+        while is_plain and start < stop:
+            for i in range(classes.shape[0]):
+                c = classes[i]
+                smooth_filled_presence(
+                    &counts[c, start], min(stop - start, <Py_ssize_t>RUN), class_weights[c],
+                    alpha[0], &table[start, c], table.shape[1], &base[c], memos,
+                )
+            start += RUN
         for j in range(start, stop):
             for i in range(classes.shape[0]):
                 c = classes[i]
                 prefetch(&counts[c, j] + CELLS_AHEAD)
-                whole = small_count(counts[c, j], SMALL_PRESENCES) if looks_up else -1
-                if whole >= 0:
-                    cell = small[i][whole]
-                else:
-                    cell = presence_of(
-                        counts[c, j], counts[c, missing_offset + j] if missing_offset else 0.0,
-                        class_weights[c], alpha[j], memos,
-                    )
+                cell = presence_of(
+                    counts[c, j], counts[c, missing_offset + j] if missing_offset else 0.0,
+                    class_weights[c], alpha[j], memos,
+                )
                 table[j, c] = cell.log_odds
                 base[c] += cell.log_absent
                 if vetoes:
