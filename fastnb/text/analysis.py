@@ -81,25 +81,27 @@ class Analysis:
     def _count(
         self, weighting: Weighting, columns_of: Codes | None, n_columns: int, frequencies: Any
     ) -> Rows:
-        size = sum(piece.size + 1 for piece in self.pieces)
-        columns, values = np.empty(size, np.int32), np.empty(size)
-        steps, indptrs, start = [], [], 0
-        for piece, terms_of, tally in zip(self.pieces, self.terms_of, frequencies, strict=True):
-            indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
-            arrays = (np.zeros(len(self.terms), np.int32), tally, columns, values, indptrs[-1])
-            steps.append(partial(count_terms, piece, terms_of, columns_of, weighting, *arrays))
-            start += piece.size + 1
-        run_pieces(steps, [(0, piece.n_documents) for piece in self.pieces])
+        arrays = self.terms_of, len(self.terms), weighting, columns_of, n_columns, frequencies
+        return _counted(self.pieces, *arrays)
 
-        end = indptrs[0][-1]
-        for indptr in indptrs[1:]:  # close the gap that each piece left behind it
-            start, size = indptr[0], indptr[-1] - indptr[0]
-            columns[end : end + size] = columns[start : start + size]
-            values[end : end + size] = values[start : start + size]
-            indptr += end - start
-            end += size
-        indptr = np.concatenate([indptrs[0], *(indptr[1:] for indptr in indptrs[1:])])
-        return Rows(values[:end], columns[:end], indptr, (len(indptr) - 1, n_columns))
+
+class LookedUp:
+    """A chunk's tokens by their numbers in a model's vocabulary: all that scoring needs."""
+
+    def __init__(self, pieces: Sequence[Tokens], n_known: int) -> None:
+        self.pieces = pieces
+        # As `Analysis.numbers_in`. Each piece numbers the unknown terms for itself.
+        self.numbers = np.arange(
+            n_known + max(len(own.vocabulary) for own in pieces), dtype=np.int32
+        )
+        self.numbers[n_known:] = 0
+
+    def sampled_terms(self, most: int) -> Codes:
+        return self.pieces[0].sampled_numbers(most)
+
+    def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
+        none = [None] * len(self.pieces)
+        return _counted(self.pieces, none, len(columns_of), weighting, columns_of, n_columns, none)
 
 
 class AnalysisOfAmounts(Analysis):
@@ -126,6 +128,36 @@ class AnalysisOfAmounts(Analysis):
         values = np.ones(len(values)) if weighting == Weighting.BINARY else values.copy()
         own = Rows(values, terms.astype(np.int32), indptr.astype(np.int64), self._rows.shape)
         return own if columns_of is None else renumbered(own, columns_of, n_columns)
+
+
+def _counted(
+    pieces: Sequence[Tokens],
+    terms_of: Sequence[Codes | None],
+    n_terms: int,
+    weighting: Weighting,
+    columns_of: Codes | None,
+    n_columns: int,
+    frequencies: Sequence[Array | None],
+) -> Rows:
+    size = sum(piece.size + 1 for piece in pieces)
+    columns, values = np.empty(size, np.int32), np.empty(size)
+    steps, indptrs, start = [], [], 0
+    for piece, own, tally in zip(pieces, terms_of, frequencies, strict=True):
+        indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
+        arrays = (np.zeros(n_terms, np.int32), tally, columns, values, indptrs[-1])
+        steps.append(partial(count_terms, piece, own, columns_of, weighting, *arrays))
+        start += piece.size + 1
+    run_pieces(steps, [(0, piece.n_documents) for piece in pieces])
+
+    end = indptrs[0][-1]
+    for indptr in indptrs[1:]:  # close the gap that each piece left behind it
+        start, size = indptr[0], indptr[-1] - indptr[0]
+        columns[end : end + size] = columns[start : start + size]
+        values[end : end + size] = values[start : start + size]
+        indptr += end - start
+        end += size
+    indptr = np.concatenate([indptrs[0], *(indptr[1:] for indptr in indptrs[1:])])
+    return Rows(values[:end], columns[:end], indptr, (len(indptr) - 1, n_columns))
 
 
 def renumbered(rows: Rows, columns_of: Codes, n_columns: int) -> Rows:

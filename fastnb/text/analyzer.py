@@ -1,5 +1,6 @@
 """Cuts a chunk of documents into terms, on the pool."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,14 +12,16 @@ from fastnb.engine.runtime.warn import a_few
 from fastnb.kernels.text.ngrams import Unit, join_ngrams
 from fastnb.kernels.text.scan import Symbols, rows_with, scan
 from fastnb.kernels.text.tokens import Tokens
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import characters, given
-from fastnb.text.analysis import Analysis, run_pieces
+from fastnb.text.analysis import Analysis, LookedUp, run_pieces
 from fastnb.text.corpus import Corpus, whole
 from fastnb.text.options import Options
 from fastnb.text.terms import Terms
 
 UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
 WORK_PER_CHARACTER = 4
+LOOKUP_COST = 0.25  # in characters, for each of the model's terms: looking up makes arrays of them
 
 
 class Analyzer:
@@ -44,11 +47,28 @@ class Analyzer:
         return {"stop words": message} if odd else {}
 
     def analyze(self, documents: Corpus) -> Analysis:
-        key = tuple(id(option) if callable(option) else option for option in self.options)
-        if key not in documents.analyses:
+        if (key := self._key()) not in documents.analyses:
             analyze = self._of_tokens if documents.has_tokens else self._of_text
             documents.analyses = {key: analyze(documents)}
         return documents.analyses[key]
+
+    def looked_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> LookedUp | None:
+        """N-grams without a vocabulary of their own, where the chunk is large enough to gain."""
+        is_large = documents.is_passing and documents.n_characters >= LOOKUP_COST * len(known)
+        if not is_large or documents.has_tokens or self._are_words():
+            return None
+        key = self._key(), known, tells_apart
+        if not documents.analyses:
+            words = known.snapshot()
+            pieces = self._ngrams(self._words(documents), partial(Tokens, words, tells_apart))
+            documents.analyses = {key: LookedUp(pieces, len(words))}
+        return documents.analyses.get(key)  # the readers of other vocabularies share an analysis
+
+    def _key(self) -> tuple[Any, ...]:
+        return tuple(id(option) if callable(option) else option for option in self.options)
+
+    def _are_words(self) -> bool:
+        return self.options.analyzer == "word" and self.options.ngram_range == (1, 1)
 
     def _of_tokens(self, documents: Corpus) -> Analysis:
         """They are taken as they are, and any strings among them are cut first."""
@@ -60,6 +80,10 @@ class Analyzer:
         return given.analysis_of(items, documents.first_row)
 
     def _of_text(self, documents: Corpus) -> Analysis:
+        words = self._words(documents)
+        return words if self._are_words() else Analysis(self._ngrams(words, Tokens))
+
+    def _words(self, documents: Corpus) -> Analysis:
         options = self.options
         if options.tokenizer is None:
             words = Analysis(self._scanned(documents))
@@ -67,8 +91,7 @@ class Analyzer:
             words = Analysis([given.cut_by(options, documents)])
         words.terms, terms_of = self._terms.of(words.terms)
         words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
-        are_words = options.analyzer == "word" and options.ngram_range == (1, 1)
-        return words if are_words else self._ngrams(words)
+        return words
 
     def _scanned(self, documents: Corpus) -> list[Tokens]:
         options = self.options
@@ -89,12 +112,12 @@ class Analyzer:
         run_pieces([partial(cut, piece) for piece in pieces], ranges)
         return pieces
 
-    def _ngrams(self, words: Analysis) -> Analysis:
+    def _ngrams(self, words: Analysis, new_piece: Callable[[], Tokens]) -> list[Tokens]:
         unit, lengths = UNITS[self.options.analyzer], self.options.ngram_range
-        pieces = [Tokens() for _ in words.pieces]
+        pieces = [new_piece() for _ in words.pieces]
         steps = [
             partial(join_ngrams, own, terms_of, words.terms, unit, *lengths, grams)
             for own, terms_of, grams in zip(words.pieces, words.terms_of, pieces, strict=True)
         ]
         run_pieces(steps, [(0, piece.n_documents) for piece in words.pieces])
-        return Analysis(pieces)
+        return pieces

@@ -28,6 +28,7 @@ class Corpus(Documents):
 
     analyses: Mapping[Any, Any] = {}
     first_row = 0  # among all the documents that this is a chunk of
+    is_passing = False  # a chunk that one call cuts from its input, and no other model will read
 
     @property
     def n_rows(self) -> int:
@@ -55,7 +56,7 @@ def chunks(X: Any, are_small: bool = False) -> Iterator[Corpus]:
     items, row = _items(X), 0
     size = CHUNK_CHARACTERS if isinstance(X, Sized) and not are_small else STREAM_CHARACTERS
     while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
-        documents.first_row = row
+        documents.first_row, documents.is_passing = row, True
         yield documents
         row += documents.size
     if not row:

@@ -12,7 +12,7 @@ from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.text.bag import Weighting
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.text.analysis import Analysis
+from fastnb.text.analysis import Analysis, LookedUp
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
@@ -47,6 +47,16 @@ class TextEncoder(Encoder):
         analysis = self.analyzer.analyze(_corpus(source))
         return analysis, self._columns(analysis.numbers_in(self.terms))
 
+    def _numbered(self, source: Any) -> tuple[Analysis | LookedUp, Codes]:
+        """With the model's number for each of the batch's terms, which may have no names."""
+        documents, tells_apart = _corpus(source), self.weighting != Weighting.COUNT
+        if self.unseen != "error" and (
+            found := self.analyzer.looked_up(documents, self.terms, tells_apart)
+        ):
+            return found, found.numbers
+        analysis = self.analyzer.analyze(documents)
+        return analysis, analysis.numbers_in(self.terms)
+
     def columns_for(self, words: list[str]) -> Codes:
         return self._columns(self.terms.number_words(words, False))
 
@@ -55,8 +65,10 @@ class TextEncoder(Encoder):
         return columns if self.columns_of is None else self.columns_of.take(columns)
 
     def encode(self, source: Any) -> Matrix:
-        analysis, columns = self._analyzed(source)
+        analysis, numbers = self._numbered(source)
+        columns = self._columns(numbers)
         if self.unseen == "error":
+            assert isinstance(analysis, Analysis)
             rows, _ = analysis.count(self.weighting)
             for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
                 (word,) = analysis.terms.words(rows.indices[[at]])
@@ -93,9 +105,8 @@ class TextEncoder(Encoder):
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
         if matrix.n_rows >= LEAST_ROWS:
-            analysis = self.analyzer.analyze(_corpus(source))
-            sample = analysis.sampled_terms(SAMPLED_TOKENS)
-            columns = self._columns(analysis.numbers_in(self.terms)[sample])
+            analysis, numbers = self._numbered(source)
+            columns = self._columns(numbers[analysis.sampled_terms(SAMPLED_TOKENS)])
             if len(columns) and is_mostly_unseen(np.mean(columns == UNSEEN), self._novelty):
                 warn_of_unseen(names or ["text"], "words")
 

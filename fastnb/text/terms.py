@@ -105,7 +105,10 @@ class Terms:
 
 def _stems(algorithm: str, words: list[str]) -> list[str]:
     # A stemmer can't be shared between threads.
-    stem = require("Stemmer", "text", "Stemming").Stemmer(algorithm, 0).stemWord
+    stemmer = require("Stemmer", "text", "Stemming").Stemmer(algorithm, 0)
+    if max(map(len, words), default=0) <= LONGEST_STEMMED:
+        return stemmer.stemWords(words)
+    stem = stemmer.stemWord
     return [stem(word) if len(word) <= LONGEST_STEMMED else word for word in words]
 
 

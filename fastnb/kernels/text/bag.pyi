@@ -12,7 +12,7 @@ class Weighting(IntEnum):
 
 def count_terms(
     tokens: Tokens,
-    terms_of: NDArray[Any],
+    terms_of: NDArray[Any] | None,
     columns_of: NDArray[Any] | None,
     weighting: Weighting,
     counts: NDArray[Any],

@@ -3,7 +3,12 @@
 from libc.math cimport log1p, sqrt
 from libc.stdint cimport int32_t, int64_t
 
+from fastnb.kernels.system.simd cimport prefetch
 from fastnb.kernels.text.tokens cimport TOKENS_PER_CALL, Tokens, numbers_of, start_of
+
+cdef enum:
+    NEAR_TERMS = 1 << 17  # more of them leave the cache
+    AHEAD = 24  # tokens
 
 cpdef enum Weighting:
     COUNT
@@ -12,14 +17,14 @@ cpdef enum Weighting:
 
 
 def count_terms(
-    Tokens tokens not None, const int32_t[::1] terms_of not None, const int32_t[::1] columns_of,
+    Tokens tokens not None, const int32_t[::1] terms_of, const int32_t[::1] columns_of,
     Weighting weighting, int32_t[::1] counts not None, int64_t[:, ::1] frequencies,
     int32_t[::1] columns not None, double[::1] values not None, int64_t[::1] indptr not None,
     Py_ssize_t start, Py_ssize_t stop,
 ):
     """Write the rows of some documents from `start` to `stop`; return where to go on.
 
-    terms_of : each word's term, or 0 to leave it out
+    terms_of : each word's term, or 0 to leave it out; None for itself
     columns_of : each term's column, or -1 to drop it once the row is weighted; None for itself
     counts : (n_terms,) zeros, before and after
     frequencies : (n_terms, 2) or None; gets each term's documents and occurrences added
@@ -31,12 +36,18 @@ def count_terms(
     cdef int32_t term, count, column
     cdef double value, squares
     cdef bint renumbers = columns_of is not None, tallies = frequencies is not None
+    cdef bint translates = terms_of is not None, is_far = counts.shape[0] > NEAR_TERMS
     with nogil:
         while start < stop and start_of(tokens, start) < limit:
             first = end = kept = indptr[start]
             counts[0] = 1  # so that term 0 is never new
             for i in range(start_of(tokens, start), start_of(tokens, start + 1)):
-                term = terms_of[numbers[i]]
+                if is_far and i + AHEAD < tokens.size:
+                    term = terms_of[numbers[i + AHEAD]] if translates else numbers[i + AHEAD]
+                    prefetch(&counts[term])
+                    prefetch(&frequencies[term, 0] if tallies else NULL)
+                    prefetch(&columns_of[term] if renumbers else NULL)
+                term = terms_of[numbers[i]] if translates else numbers[i]
                 columns[end] = term
                 end += counts[term] == 0
                 counts[term] += 1

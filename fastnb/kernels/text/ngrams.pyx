@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from fastnb.kernels.text.tokens cimport TOKENS_PER_CALL, Tokens, emit, numbers_of, start_of
-from fastnb.kernels.text.vocabulary cimport Span, Vocabulary, word_at
+from fastnb.kernels.text.vocabulary cimport PADDING, Span, Vocabulary, word_at
 
 cpdef enum Unit:
     WORDS
@@ -64,7 +64,9 @@ cdef Py_ssize_t join(
         term = word_at(terms, terms_of[words[i]])
         if term.size:
             starts[n_terms] = size
-            memcpy(text + size, term.start, term.size)
+            memcpy(text + size, term.start, PADDING)  # a fixed size needs no call
+            if term.size > PADDING:
+                memcpy(text + size, term.start, term.size)
             text[size + term.size] = 32
             size, n_terms = size + term.size + 1, n_terms + 1
     starts[n_terms] = size

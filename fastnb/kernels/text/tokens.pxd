@@ -11,6 +11,8 @@ cdef enum:
 
 cdef class Tokens:
     cdef readonly Vocabulary vocabulary
+    cdef Vocabulary known
+    cdef bint tells_apart
     cdef readonly Py_ssize_t size, n_documents
     cdef Buffer numbers, ends
     cdef Buffer text, edges  # working memory for whatever makes the tokens
@@ -19,6 +21,7 @@ cdef class Tokens:
     cdef bint out_of_memory
 
     cdef void flush(self) noexcept nogil
+    cdef bint look_up(self, Py_ssize_t n, int32_t* numbers) noexcept nogil
     cdef void end_document(self) noexcept nogil
     cdef bint make_room(self, Py_ssize_t n_bytes, Py_ssize_t n_edges) noexcept nogil
     cdef void check_memory(self) except *

@@ -1,6 +1,7 @@
 """One thread's documents as word numbers, in order, with a vocabulary of its own."""
 
 from cpython.mem cimport PyMem_RawFree
+from libc.stdint cimport INT32_MAX
 
 from fastnb.kernels.system.buffer cimport reserve
 from fastnb.kernels.text.vocabulary cimport PADDING
@@ -9,8 +10,13 @@ import numpy as np
 
 
 cdef class Tokens:
-    def __cinit__(self):
-        self.vocabulary = Vocabulary()
+    """Given `known`, a snapshot, its words keep their numbers there, and the others follow.
+
+    Word w of its own vocabulary is then len(known) + w. Without `tells_apart`, all are word 0.
+    """
+
+    def __cinit__(self, Vocabulary known=None, bint tells_apart=True):
+        self.vocabulary, self.known, self.tells_apart = Vocabulary(), known, tells_apart
 
     def __dealloc__(self):
         PyMem_RawFree(self.numbers.data)
@@ -22,13 +28,27 @@ cdef class Tokens:
         cdef Py_ssize_t n = self.n_waiting
         self.n_waiting = 0
         if reserve(&self.numbers, (self.size + n) * sizeof(int32_t)) and (
-            self.vocabulary.number_spans(
-                self.waiting, n, True, <int32_t*>self.numbers.data + self.size
-            )
+            self.look_up(n, <int32_t*>self.numbers.data + self.size)
         ):
             self.size += n
         else:
             self.out_of_memory = True
+
+    cdef bint look_up(self, Py_ssize_t n, int32_t* numbers) noexcept nogil:
+        if self.known is None:
+            return self.vocabulary.number_spans(self.waiting, n, True, numbers)
+        cdef int32_t places[WAITING]
+        cdef int32_t own[WAITING]
+        cdef Py_ssize_t i, n_others = 0
+        self.known.number_spans(self.waiting, n, False, numbers)
+        for i in range(n):
+            places[n_others], self.waiting[n_others], own[i] = <int32_t>i, self.waiting[i], 0
+            n_others += numbers[i] == 0
+        if self.tells_apart and not self.vocabulary.number_spans(self.waiting, n_others, True, own):
+            return False
+        for i in range(n_others):
+            numbers[places[i]] = <int32_t>(self.known.size + own[i])
+        return self.known.size + self.vocabulary.size <= INT32_MAX
 
     cdef void end_document(self) noexcept nogil:
         if reserve(&self.ends, (self.n_documents + 1) * sizeof(Py_ssize_t)):

@@ -1,3 +1,4 @@
+from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from fastnb.kernels.system.buffer cimport Buffer
@@ -22,8 +23,9 @@ cdef class Vocabulary:
     cdef uint64_t secrets[3]
     cdef Buffer text, bounds, keys
     cdef Py_ssize_t size
-    cdef bint is_lent  # whether its memory is that of the arrays in `lender`
+    cdef bint is_lent  # whether its memory is that of `lender`: arrays, or another vocabulary
     cdef object lender
+    cdef PyObject* borrower  # the snapshot that shares its memory, while that lives
 
     cdef bint number_spans(
         self, const Span* spans, Py_ssize_t n, bint add, int32_t* numbers
@@ -32,6 +34,7 @@ cdef class Vocabulary:
         self, const Span* spans, const int32_t* rest, Py_ssize_t n, bint add, int32_t* numbers
     ) noexcept nogil
     cdef void release(self) noexcept
+    cdef void leave_borrower(self) except *
     cdef bint append(self, Span word, Key key) noexcept nogil
     cdef bint resize(self, uint64_t n_slots) noexcept nogil
 

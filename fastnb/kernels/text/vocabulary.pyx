@@ -7,6 +7,7 @@ The hash is keyed with secrets drawn for each table, so no list of words collide
 are numbered in order of arrival, so no result depends on those secrets.
 """
 
+cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, UINT32_MAX, uint8_t
@@ -40,6 +41,9 @@ cdef extern from *:
     """
     uint64_t fold_product(uint64_t a, uint64_t b) nogil
     int lowest_bit(uint64_t a) nogil
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object string)
 
 cdef enum:
     GROUP = 256  # words hashed, and their slots prefetched, before any is looked up
@@ -103,10 +107,12 @@ cdef int alphabetically(const void* left, const void* right) noexcept nogil:
     return order if order else (a.size > b.size) - (a.size < b.size)
 
 
+@cython.no_gc_clear  # a snapshot needs its lender to the end
 cdef class Vocabulary:
     """Word 0 is the empty string, and 0 is also the number of a word that isn't there.
 
     The methods that Python calls keep the GIL, so threads may look words up while one adds.
+    Without the GIL, they look them up in a snapshot.
     """
 
     def __cinit__(self):
@@ -126,12 +132,45 @@ cdef class Vocabulary:
     def __dealloc__(self):
         if not self.is_lent:
             self.release()
+        elif isinstance(self.lender, Vocabulary):
+            (<Vocabulary>self.lender).borrower = NULL
 
     cdef void release(self) noexcept:
         PyMem_RawFree(self.slots)
         PyMem_RawFree(self.text.data)
         PyMem_RawFree(self.bounds.data)
         PyMem_RawFree(self.keys.data)
+
+    def snapshot(self):
+        """The words as they are now. They are copied only if this one grows meanwhile."""
+        cdef Vocabulary own = Vocabulary()  # first, since allocating can let another thread run
+        if self.is_lent:
+            return self
+        if self.borrower:
+            return <object>self.borrower
+        own.release()
+        own.is_lent, own.lender, self.borrower = True, self, <PyObject*>own
+        own.slots, own.mask, own.shift, own.size = self.slots, self.mask, self.shift, self.size
+        own.text, own.bounds, own.keys = self.text, self.bounds, self.keys
+        memcpy(own.secrets, self.secrets, sizeof(own.secrets))
+        return own
+
+    cdef void leave_borrower(self) except *:
+        """The snapshot keeps the memory, and this one goes on in a copy."""
+        cdef char* slots = copy_of(Buffer(<char*>self.slots, (self.mask + 1) * sizeof(int32_t)))
+        cdef char* text = copy_of(self.text)
+        cdef char* bounds = copy_of(self.bounds)
+        cdef char* keys = copy_of(self.keys)
+        if not (slots and text and bounds and keys):
+            PyMem_RawFree(slots)
+            PyMem_RawFree(text)
+            PyMem_RawFree(bounds)
+            PyMem_RawFree(keys)
+            raise MemoryError("The vocabulary has outgrown memory.")
+        self.slots, self.text.data = <int32_t*>slots, text
+        self.bounds.data, self.keys.data = bounds, keys
+        cdef Vocabulary own = <Vocabulary>self.borrower
+        own.is_lent, own.lender, self.borrower = False, None, NULL
 
     def __len__(self):
         return self.size
@@ -185,7 +224,9 @@ cdef class Vocabulary:
         cdef uint64_t homes[GROUP]
         cdef uint64_t at, n_slots = self.mask + 1
         cdef Py_ssize_t i
+        cdef int32_t matches[GROUP]
         cdef int32_t number
+        cdef bint is_match
         cdef Span word
         if add and self.is_lent:
             return False
@@ -200,6 +241,14 @@ cdef class Vocabulary:
         for i in range(n):
             prefetch(<const Key*>self.keys.data + self.slots[homes[i]])
             prefetch(<const Key*>self.keys.data + self.slots[(homes[i] + 1) & self.mask])
+        # A long word is compared with its text, which is two more steps away.
+        for i in range(n):
+            number = self.slots[homes[i]]
+            is_match = not keys_differ(<const Key*>self.keys.data + number, &keys[i])
+            matches[i] = number if is_match else 0
+            prefetch(<const int64_t*>self.bounds.data + matches[i])
+        for i in range(n):
+            prefetch(word_at(self, matches[i]).start)
         for i in range(n):
             at, word = homes[i], spans[rest[i]]
             number = self.slots[at]
@@ -303,7 +352,7 @@ cdef class Vocabulary:
         cdef bytes text = utf8("".join(listed))
         cdef Py_ssize_t i
         for i, word in enumerate(listed):
-            bounds[i + 1] = bounds[i] + len(word if word.isascii() else utf8(word))
+            bounds[i + 1] = bounds[i] + len(word if PyUnicode_IS_ASCII(word) else utf8(word))
         return self.number_packed(text, bounds, add)
 
     def number_packed(self, bytes text not None, const int64_t[::1] bounds not None, bint add):
@@ -374,6 +423,11 @@ cdef class Vocabulary:
             numbers[i] = ranked[i].number
 
 
+cdef char* copy_of(Buffer buffer) noexcept:
+    cdef void* data = PyMem_RawMalloc(buffer.capacity)
+    return <char*>memcpy(data, buffer.data, buffer.capacity) if data else NULL
+
+
 cdef bytes utf8(text):
     return text.encode("utf-8", "surrogatepass")
 
@@ -392,6 +446,8 @@ cdef void number_range(
     cdef Span spans[GROUP]
     cdef Py_ssize_t i, size, start = 0, n = out.shape[0]
     cdef bint is_chosen = chosen is not None
+    if add and vocabulary.borrower:
+        vocabulary.leave_borrower()
     while start < n:
         size = min(n - start, GROUP)
         for i in range(size):

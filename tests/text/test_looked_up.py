@@ -1,0 +1,70 @@
+"""A large batch's n-grams are looked up in the model's vocabulary, without the GIL."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from fastnb import TextNB
+from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.text import analyzer
+from fastnb.text.corpus import whole
+
+WORDS = ["a", "be", "the", "Éa", "éa", "elevenbytes", "twelve_bytes", "extraordinarily", "猫", "x1"]
+OPTIONS = [
+    {"ngram_range": (1, 2)},
+    {"ngram_range": (2, 3), "stop_words": ["the"], "min_df": 2},
+    {"ngram_range": (2, 5), "analyzer": "char_wb", "max_features": 40},
+]
+
+
+def documents(n, words):
+    random = np.random.default_rng(n)
+    return [" ".join(random.choice(words, size)) for size in random.integers(0, 30, n)]
+
+
+@pytest.fixture
+def made(monkeypatch):
+    """An entry for each chunk that is looked up."""
+    made, kind = [], analyzer.LookedUp
+    monkeypatch.setattr(analyzer, "LookedUp", lambda *own: made.append(1) or kind(*own))
+    return made
+
+
+@pytest.mark.filterwarnings("ignore:Most words")
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("unseen", ["smooth", "ignore"])
+@pytest.mark.parametrize(
+    "counting", [{}, {"weighting": "binary"}, {"weighting": "log-l2"}, {"kind": "bernoulli"}]
+)
+def test_it_scores_as_an_analysis_does(options, unseen, counting, n_jobs, made):
+    model = TextNB(unseen=unseen, n_jobs=n_jobs, **options, **counting)
+    model.fit(documents(30, WORDS[:8]), np.arange(30) % 3)
+    probe = documents(200, WORDS)
+    expected = model.predict_joint_log_proba(whole(probe))
+    assert not made
+    assert_allclose(model.predict_joint_log_proba(probe), expected, 1e-13)
+    assert made == [1]
+
+
+def test_unseen_ngrams_are_still_reported(made):
+    model = TextNB(ngram_range=(1, 2)).fit(documents(300, WORDS[:3]), np.arange(300) % 2)
+    with pytest.warns(UserWarning, match="Most words"):
+        model.predict(documents(300, WORDS[5:]))
+    assert made == [1]
+    with pytest.raises(ValueError, match="Row 300 has the unseen word 'x1'"):
+        model.set_params(unseen="error").predict(["a"] * 300 + ["x1"])
+
+
+def test_a_snapshot_stays_as_it_was_while_its_vocabulary_grows():
+    words, more = Vocabulary(), [f"word number {i}" for i in range(5000)]
+    words.number_words(WORDS, True)
+    words.snapshot()  # one that is gone before the words grow
+    words.number_words(more[:1], True)
+    first, same = words.snapshot(), words.snapshot()
+    numbers = words.number_words(more, True).tolist()
+    last = words.snapshot()
+    assert numbers == list(range(11, 5011))
+    del words
+    assert first is same
+    assert first.number_words([*WORDS, *more[:2]], False).tolist() == [*range(1, 12), 0]
+    assert last.number_words(more, False).tolist() == numbers
