@@ -76,3 +76,31 @@ def test_long_columns_of_string_labels(form):
     assert_array_equal(model.class_count_, expected.class_count_)
     with pytest.raises(ValueError, match=r"missing label.* at row 4000"):
         model.fit(X, form([*y[:4000], None, *y[4001:]]))
+
+
+@pytest.mark.filterwarnings("ignore:.*standard deviations")
+@pytest.mark.parametrize(("n_columns", "n_classes"), [(1, 2), (7, 3), (33, 5), (70, 16), (5, 17)])
+def test_columns_score_as_rows_do_to_the_bit(n_columns, n_classes, cpu_level, n_jobs):
+    X, y = sample("GaussianNB", TALL + 45, n_columns, n_classes - 1)
+    model = fastnb.GaussianNB(n_jobs=n_jobs).partial_fit(X, y, classes=range(n_classes))
+    X[5::7, 0], X[100], X[200:300:3, -1], X[-1, 0] = np.nan, np.nan, 1e9, -1e200
+    expected = model.predict_joint_log_proba(X)
+    for columns in (np.asfortranarray(X), pl.DataFrame(X).rechunk().to_arrow()):
+        assert_array_equal(model.predict_joint_log_proba(columns), expected)
+    X[-2, -1] = np.inf
+    with pytest.raises(ValueError, match=f"infinity at row {len(X) - 2}, column {n_columns - 1}"):
+        model.predict(np.asfortranarray(X))
+
+
+@pytest.mark.parametrize("weight", [0.25, 1e7])
+def test_a_tables_normal_columns_add_up(weight):
+    cells, _, y = columns()
+    cells = {name: cells[name] for name in ("x0", "x1", "x2")}
+    cells["x0"][::9] = np.nan
+    kinds, factors = dict.fromkeys(cells, "gaussian"), {"x0": 1, "x1": 3, "x2": weight}
+    model = fastnb.MixedNB(columns=kinds, column_weights=factors).fit(cells, y)
+    expected = prior = np.log(model.class_count_ / len(y))
+    for name, factor in factors.items():
+        own = fastnb.MixedNB(columns={name: "gaussian"}).fit({name: cells[name]}, y)
+        expected = expected + factor * (own.predict_joint_log_proba(cells) - prior)
+    assert_allclose(model.predict_joint_log_proba(cells), expected, 1e-12)

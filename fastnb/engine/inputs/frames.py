@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastnb.engine.inputs.streams import in_memory
+from fastnb.engine.inputs.strings import holds_strings, numbered
 from fastnb.engine.runtime.arrays import Array
 from fastnb.kernels.read.matrix import is_readable
 
@@ -120,6 +121,9 @@ def factorized(values: Any) -> tuple[Array, Array] | None:
     is_column = hasattr(values, "dtype") or hasattr(values, "null_count")
     if not (is_column and getattr(values, "ndim", 1) == 1 and len(values) >= TALL):
         return None
+    if hasattr(values, "iloc") and getattr(values.dtype, "storage", None) == "pyarrow":
+        arrow = values.array.__arrow_array__()
+        values = arrow if holds_strings(arrow) else values
     if hasattr(values, "factorize") and not isinstance(values.dtype, np.dtype):
         codes, distinct = values.factorize()
         return (codes, np.asarray(distinct)) if codes.min() >= 0 else None
@@ -130,12 +134,10 @@ def factorized(values: Any) -> tuple[Array, Array] | None:
     )
     if is_polars_text and hasattr(values, "to_arrow") and find_spec("pyarrow"):
         values = values.cast(str).to_arrow()
-    kind = getattr(values, "type", None)
-    if str(kind) not in ("string", "large_string") or values.null_count:
+    if not holds_strings(values) or values.null_count:
         return None
-    encoded = values.dictionary_encode()
-    encoded = encoded.combine_chunks() if hasattr(encoded, "num_chunks") else encoded
-    return encoded.indices.to_numpy(), np.asarray(encoded.dictionary)
+    codes, distinct = numbered(values)
+    return codes, np.array(distinct, object)
 
 
 def _decoded(column: Any) -> Any:

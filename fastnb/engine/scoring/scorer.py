@@ -13,6 +13,7 @@ from fastnb.engine.scoring.screen import Screen, Screens
 from fastnb.engine.scoring.stacking import Stacking
 from fastnb.engine.weights.decision import LIKELIEST, Decision
 from fastnb.engine.weights.terms import Linear, Weights
+from fastnb.kernels.read.labels import take_objects
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.answer import Answer, Classes, Output
 from fastnb.kernels.score.driver import Scoring
@@ -26,7 +27,7 @@ class _Labelling:
 
     def __init__(self, weights: Weights, decision: Decision) -> None:
         labels = decision.labels(weights.classes)
-        self._objects = labels if labels.dtype.hasobject else None
+        self._objects = labels.tolist() if labels.dtype.hasobject else None
         self.classes = Classes(
             np.arange(len(labels), dtype=np.int32) if labels.dtype.hasobject else labels,
             weights.start,
@@ -41,7 +42,9 @@ class _Labelling:
     def unpacked(self, answer: Answer) -> Any:
         if answer.labels is None:
             return answer.values
-        labels = answer.labels if self._objects is None else self._objects.take(answer.labels)
+        labels = answer.labels
+        if self._objects is not None:
+            labels = take_objects(self._objects, labels)
         return labels if answer.values is None else (labels, answer.values)
 
 

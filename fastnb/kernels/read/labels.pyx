@@ -2,6 +2,8 @@
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.list cimport PyList_GET_ITEM
+from cpython.ref cimport Py_XINCREF, PyObject
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
@@ -123,6 +125,20 @@ def number_objects(list labels not None, int32_t[::1] codes not None):
         if row % ROWS_PER_SIGNAL_CHECK == 0:
             PyErr_CheckSignals()
     return np.array(first_rows, np.intp)
+
+
+def take_objects(list listed not None, cnp.ndarray codes not None):
+    """An array of `listed[code]` for int32 codes, of which NumPy would first make a wider copy."""
+    cdef const int32_t[::1] flat = codes.reshape(-1)
+    cdef Py_ssize_t row
+    cdef cnp.ndarray taken = cnp.PyArray_SimpleNew(codes.ndim, codes.shape, cnp.NPY_OBJECT)
+    cdef PyObject** out = <PyObject**>cnp.PyArray_DATA(taken)  # all null
+    for row in range(flat.shape[0]):
+        if not 0 <= flat[row] < len(listed):
+            raise IndexError(f"There is no object {flat[row]}.")
+        out[row] = PyList_GET_ITEM(listed, flat[row])
+        Py_XINCREF(out[row])
+    return taken
 
 
 def renumber(

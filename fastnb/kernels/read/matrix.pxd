@@ -44,3 +44,12 @@ cdef inline Py_ssize_t row_start(const View* view, Py_ssize_t row) noexcept nogi
 
 cdef inline Py_ssize_t source_row(const View* view, Py_ssize_t row) noexcept nogil:
     return view.rows[row] if view.rows else row
+
+
+cdef inline Column column_of(const View* view, Py_ssize_t j) noexcept nogil:
+    """Of a frame, or of an array in Fortran order."""
+    if view.columns:
+        return view.columns[j]
+    return Column(
+        view.values + j * view.column_step * view.value_size, view.value_type, view.value_size
+    )

@@ -1,12 +1,13 @@
 from libc.stdint cimport int32_t, uint8_t
 
 from fastnb.kernels.read.canonical cimport Entry
-from fastnb.kernels.read.matrix cimport Matrix, View
+from fastnb.kernels.read.matrix cimport Column, Matrix, View, column_of
 from fastnb.kernels.system.scratch cimport Scratch
 from fastnb.kernels.system.simd cimport prefetch_bytes
 
 cdef enum:
     TILE_ROWS = 64
+    COLUMN_ROWS = 32  # a tile of columns has room for a multiple of this many
     # A kernel returns to Python, where Ctrl-C is noticed, after this many cell operations.
     WORK_PER_CALL = 1 << 24
 
@@ -21,7 +22,9 @@ cpdef enum Meaning:
 cdef struct Tile:
     Py_ssize_t n_rows
     const double* values  # NULL where every entry is 1
-    Py_ssize_t n_columns, step  # dense: row r is values[r * step:][:n_columns]
+    # Dense: cell (r, j) is values[r * step + j * column_step]. Unless the consumer has asked for
+    # columns, the second step is 1.
+    Py_ssize_t n_columns, step, column_step
     const int32_t* columns  # sparse: row r is entries starts[r] to starts[r + 1]; else NULL
     Py_ssize_t starts[TILE_ROWS + 1]
     Py_ssize_t n_readable  # how far `columns` may be read ahead
@@ -30,6 +33,8 @@ cdef struct Tile:
     Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
     const char* next_indices
     Py_ssize_t next_index_step, next_index_size
+    const View* view  # with the next tile's first row, for a tile of columns
+    Py_ssize_t next_start
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
     double totals[TILE_ROWS]  # row sums of dense counts
@@ -76,6 +81,19 @@ cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
     """Prefetch this row's share of the next tile."""
     prefetch_bytes(tile.next_rows + row * tile.next_step, tile.next_row_size)
     prefetch_bytes(tile.next_indices + row * tile.next_index_step, tile.next_index_step)
+
+
+cdef inline void expect_columns(
+    const Tile* tile, Py_ssize_t part, Py_ssize_t n_parts
+) noexcept nogil:
+    """Prefetch one part of the next tile of columns."""
+    cdef Py_ssize_t j, n = tile.n_columns
+    cdef Column column
+    for j in range(n * part // n_parts, n * (part + 1) // n_parts):
+        column = column_of(tile.view, j)
+        prefetch_bytes(
+            column.values + tile.next_start * column.value_size, tile.n_rows * column.value_size
+        )
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

@@ -11,7 +11,7 @@ from libc.string cimport memmove
 from fastnb.kernels.read.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
 from fastnb.kernels.read.convert cimport BAD_CODE, Patch, cell, code_of, convert, convert_rows
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.read.matrix cimport FLOAT32, FLOAT64, row_start, source_row
+from fastnb.kernels.read.matrix cimport FLOAT32, FLOAT64, Column, column_of, row_start, source_row
 from fastnb.kernels.system.simd cimport (
     CACHE_LINE,
     prefetch,
@@ -34,6 +34,7 @@ cdef enum:
     TILE_CELLS = 2048  # 16 KB of float64, which leaves most of L1 to the tables
     WIDE_TILE_ROWS = 8  # one cache line of each column of a Fortran array
     CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
+    TALL = 128 * COLUMN_ROWS  # rows, beside which a tile of columns takes little memory
     TAKEN_AHEAD = 8  # rows
     EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
@@ -56,9 +57,16 @@ cdef class Rule:
 
 
 cdef class Reader(Scratch):
-    """Reads one matrix by one rule, for one thread. `lanes` are those that score its tiles."""
+    """Reads one matrix by one rule, for one thread.
 
-    def __cinit__(self, Matrix matrix not None, Rule rule not None, Py_ssize_t lanes=0):
+    lanes : those that score its tiles
+    takes_columns : whether reals that lie column by column may stay so, in place of being turned
+    """
+
+    def __cinit__(
+        self, Matrix matrix not None, Rule rule not None, Py_ssize_t lanes=0,
+        bint takes_columns=False,
+    ):
         cdef Reading* r = &self.reading
         cdef Meaning meaning = rule.rules.meaning
         cdef Py_ssize_t longest = max(1, matrix.view.longest_row)
@@ -69,7 +77,7 @@ cdef class Reader(Scratch):
         if r.view.value_type == FLOAT32:
             r.rules.threshold = <float>r.rules.threshold  # as NumPy compares them
         r.tile.next_rows = r.tile.next_indices = r.view.values
-        r.tile.from_csr = matrix.is_sparse
+        r.tile.from_csr, r.tile.column_step = matrix.is_sparse, 1
         r.tile.unchecked = matrix.is_sparse and meaning == COUNTS
 
         if matrix.is_sparse:
@@ -78,6 +86,16 @@ cdef class Reader(Scratch):
             if meaning != COUNTS:
                 r.entries = <Entry*>self.take(longest, sizeof(Entry))
                 r.seen = <uint8_t*>self.take(min(SEEN_BYTES, matrix.n_columns // 8 + 1), 1, True)
+        elif (
+            takes_columns and meaning == REALS and matrix.n_rows >= TALL and not r.view.rows
+            and (r.view.columns or r.view.row_step == 1)
+        ):
+            self.tile_rows = TILE_ROWS if TILE_ROWS * longest <= TILE_CELLS else COLUMN_ROWS
+            r.tile.n_columns, r.tile.step, r.tile.column_step = longest, 1, self.tile_rows
+            r.tile.values = r.values = <double*>self.take(
+                self.tile_rows * longest, sizeof(double), True
+            )
+            return
         else:
             # Several wide rows at once, but never more than a hundredth of the matrix.
             self.tile_rows = TILE_ROWS if lanes * longest > CACHED_WEIGHTS else WIDE_TILE_ROWS
@@ -174,6 +192,9 @@ cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
         return meaning == REALS or csr_presence(r)
     if meaning == CODES:
         return dense_slots(r)
+    if r.tile.column_step > 1:
+        load_columns(r)
+        return True
     load_dense(r)
     if meaning == COUNTS:
         return sum_counts[vec](&r.tile, NULL)
@@ -200,6 +221,17 @@ cdef inline void load_dense(Reading* r) noexcept nogil:
     else:
         convert_dense(r, r.values)
         r.tile.values, r.tile.step = r.values, view.n_columns
+
+
+cdef inline void load_columns(Reading* r) noexcept nogil:
+    cdef Py_ssize_t j, n = r.tile.n_rows
+    cdef Column column
+    cdef const char* values
+    r.tile.view, r.tile.next_start = &r.view, r.start + n
+    for j in range(r.view.n_columns):
+        column = column_of(&r.view, j)
+        values = column.values + r.start * column.value_size
+        convert(column.value_type, Patch(values, 1, n, n, 1, n), r.values + j * r.tile.column_step)
 
 
 cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:

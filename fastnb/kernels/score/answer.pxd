@@ -44,5 +44,7 @@ cdef inline void write_label(const Request* request, Py_ssize_t at, Py_ssize_t c
     cdef Py_ssize_t size = request.label_size
     if size == 8:  # a constant size needs no call
         memcpy(request.out_labels + at * 8, request.labels + c * 8, 8)
+    elif size == 4:
+        memcpy(request.out_labels + at * 4, request.labels + c * 4, 4)
     else:
         memcpy(request.out_labels + at * size, request.labels + c * size, size)

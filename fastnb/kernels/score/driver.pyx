@@ -35,7 +35,7 @@ cdef class Scoring(Scratch):
                 or matrix.n_rows != answer.n_rows
             ):
                 raise ValueError("The weights, the matrix and the answer differ in shape.")
-            reader = Reader(matrix, kernel.rule, kernel.lanes)
+            reader = Reader(matrix, kernel.rule, kernel.lanes, kernel.takes_columns)
             self.readers.append(reader)
             self.pairs[2 * i], self.pairs[2 * i + 1] = <PyObject*>kernel, <PyObject*>reader
             lanes, is_scaled = max(lanes, kernel.lanes), is_scaled or kernel.factor != 1

@@ -4,16 +4,21 @@ from libc.math cimport INFINITY, fabs
 
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.score.dense cimport DenseFactors, score_dense
-from fastnb.kernels.read.reader cimport REALS, Rule, Tile
+from fastnb.kernels.read.reader cimport COLUMN_ROWS, REALS, TILE_ROWS, Rule, Tile, expect_columns
 from fastnb.kernels.score.term cimport Scores, TermKernel
-from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8
+from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8, vec_clear
 
 
 cdef extern from *:
     """
     #include "simd.h"
     FASTNB_VARIANTS(normal_tile)
+    FASTNB_VARIANTS(normal_columns)
     """
+
+cdef enum:
+    FEW_CLASSES = 16  # with more, they fill the lanes and repay the turning of columns into rows
+    ROW_VECTORS = COLUMN_ROWS // 8
 
 cdef double LOWEST_TERM = -1e290  # terms stay finite, and so do their sums
 
@@ -52,6 +57,7 @@ cdef class QuadraticKernel(TermKernel):
         self.arrays = (tables, sums)
         self.rule = Rule(REALS)
         self.n_classes, self.n_columns, self.lanes = means.shape[0], means.shape[1], sums.shape[1]
+        self.takes_columns = self.n_classes <= FEW_CLASSES
         self.job.means, self.job.factors = &tables[0, 0, 0], &tables[1, 0, 0]
         self.job.heights, self.job.at_zero = &tables[2, 0, 0], &tables[3, 0, 0]
         self.job.base, self.job.absent = &sums[0, 0], &sums[1, 0]
@@ -72,6 +78,8 @@ cdef class QuadraticKernel(TermKernel):
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         cdef Job job = self.job
         job.tile, job.scores = tile, scores
+        if tile.column_step > 1:
+            return dispatch(columns_baseline, columns_avx2, columns_avx512, &job)
         return dispatch(
             normal_baseline, normal_avx2, normal_avx512 if self.lanes % 8 == 0 else normal_avx2,
             &job,
@@ -90,26 +98,98 @@ cdef int normal_avx512 "normal_tile_avx512"(void* job) noexcept nogil:
     return normal_tile[vec8](<Job*>job, NULL)
 
 
+cdef int columns_baseline "normal_columns_baseline"(void* job) noexcept nogil:
+    return normal_columns[vec2](<Job*>job, NULL)
+
+
+cdef int columns_avx2 "normal_columns_avx2"(void* job) noexcept nogil:
+    return normal_columns[vec4](<Job*>job, NULL)
+
+
+cdef int columns_avx512 "normal_columns_avx512"(void* job) noexcept nogil:
+    return normal_columns[vec8](<Job*>job, NULL)
+
+
 cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
-    cdef Py_ssize_t row, c, n = job.n_classes
+    cdef Py_ssize_t row
     cdef double* sums
-    cdef double* scores
     if not tile.columns:
         score_dense[vec](
-            tile, DenseFactors(job.factors, job.means, job.step, n), True, <vec*>job.scores.work
+            tile, DenseFactors(job.factors, job.means, job.step, job.n_classes), True,
+            <vec*>job.scores.work,
         )
     for row in range(tile.n_rows):
-        sums, scores = job.scores.work + row * job.step, job.scores.values + row * n
-        if not tile.columns:
-            if sums[0] != sums[0]:
-                sum_observed[vec](job, tile.values + row * tile.step, <vec*>sums)
-            if is_near(job, sums):
-                for c in range(n):
-                    scores[c] += sums[c] + job.base[c] + job.absent[c]
-                continue
-        if not score_carefully(job, row):
+        sums = job.scores.work + row * job.step
+        if not tile.columns and sums[0] != sums[0]:
+            sum_observed[vec](job, row, <vec*>sums)
+        if not (score_carefully(job, row) if tile.columns else add_row(job, row, sums)):
             return False
+    return True
+
+
+cdef inline bint normal_columns(const Job* job, vec* _width) noexcept nogil:
+    """As `normal_tile`, to the bit, with a row in each lane."""
+    cdef Py_ssize_t row, c, n = job.n_classes, n_rows = job.tile.n_rows
+    cdef double sums[FEW_CLASSES][TILE_ROWS]
+    cdef double best[TILE_ROWS]
+    cdef double score
+    cdef double* own = job.scores.work
+    cdef double* scores = job.scores.values
+    for row in range(n_rows):
+        best[row] = -INFINITY
+    for c in range(n):
+        sum_columns[vec](job, c, <vec*>sums[c])
+        for row in range(n_rows):
+            score = sums[c][row] + job.absent[c]
+            best[row] = score if score > best[row] else best[row]
+    for row in range(n_rows):
+        if best[row] > job.far:
+            continue
+        for c in range(n):  # adding these below changes nothing
+            own[c], sums[c][row] = sums[c][row], -job.base[c]
+        if own[0] != own[0] and sizeof(vec) > 4 * sizeof(double):  # the lanes are padded to four
+            sum_observed[vec4](job, row, <vec4*>own)
+        elif own[0] != own[0]:
+            sum_observed[vec](job, row, <vec*>own)
+        if not add_row(job, row, own):
+            return False
+    for c in range(n):
+        for row in range(n_rows):
+            sums[c][row] = sums[c][row] + job.base[c] + job.absent[c]
+        for row in range(n_rows):
+            scores[row * n + c] += sums[c][row]
+    return True
+
+
+cdef inline void sum_columns(const Job* job, Py_ssize_t c, vec* out) noexcept nogil:
+    cdef Py_ssize_t j, v, turn, first, rows = ROW_VECTORS * sizeof(vec) // sizeof(double)
+    cdef Py_ssize_t n_turns = (job.tile.n_rows + rows - 1) // rows
+    cdef const vec* x
+    cdef vec sums[ROW_VECTORS]
+    cdef vec deviation
+    for turn in range(n_turns):
+        first = turn * ROW_VECTORS
+        expect_columns(job.tile, c * n_turns + turn, job.n_classes * n_turns)
+        for v in range(ROW_VECTORS):
+            vec_clear(&sums[v])
+        for j in range(job.tile.n_columns):
+            x = <const vec*>(job.tile.values + j * job.tile.column_step) + first
+            for v in range(ROW_VECTORS):
+                deviation = x[v] - job.means[j * job.step + c]
+                sums[v] = sums[v] + deviation * job.factors[j * job.step + c] * deviation
+        for v in range(ROW_VECTORS):
+            out[first + v] = sums[v]
+
+
+cdef inline bint add_row(const Job* job, Py_ssize_t row, const double* sums) noexcept nogil:
+    """Add a dense row's scores, from its plain sums if those will do."""
+    cdef Py_ssize_t c
+    cdef double* scores = job.scores.values + row * job.n_classes
+    if not is_near(job, sums):
+        return score_carefully(job, row)
+    for c in range(job.n_classes):
+        scores[c] += sums[c] + job.base[c] + job.absent[c]
     return True
 
 
@@ -122,18 +202,20 @@ cdef inline bint is_near(const Job* job, const double* sums) noexcept nogil:
     return False
 
 
-cdef inline void sum_observed(const Job* job, const double* x, vec* sums) noexcept nogil:
+cdef inline void sum_observed(const Job* job, Py_ssize_t row, vec* sums) noexcept nogil:
     """The sums of a row with missing cells, less those cells' heights, which the base holds."""
     cdef Py_ssize_t j, v, step = job.step * sizeof(double) // sizeof(vec)
     cdef const vec* means = <const vec*>job.means
     cdef const vec* factors = <const vec*>job.factors
     cdef const vec* heights = <const vec*>job.heights
     cdef vec deviation, total
+    cdef double x
     for v in range(step):
         total = heights[v] * 0.0
         for j in range(job.tile.n_columns):
-            if x[j] == x[j]:
-                deviation = means[j * step + v] - x[j]
+            x = job.tile.values[row * job.tile.step + j * job.tile.column_step]
+            if x == x:
+                deviation = means[j * step + v] - x
                 total = total + deviation * factors[j * step + v] * deviation
             else:
                 total = total - heights[j * step + v]
@@ -170,7 +252,7 @@ cdef inline bint score_carefully(const Job* job, Py_ssize_t row) noexcept nogil:
         high[c] = job.zeros_high[c] if tile.columns else 0.0
         low[c] = job.zeros_low[c] if tile.columns else 0.0
     for i in range(size):
-        x = tile.values[start + i]
+        x = tile.values[start + i * tile.column_step]
         cell = job.step * (tile.columns[start + i] if tile.columns else i)
         if fabs(x) == INFINITY:
             return False

@@ -11,6 +11,7 @@ cdef struct Scores:
 cdef class TermKernel:
     cdef Rule rule
     cdef readonly Py_ssize_t n_columns, n_classes, lanes
+    cdef bint takes_columns  # as `Reader` has it
     cdef public double factor  # above 0
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil

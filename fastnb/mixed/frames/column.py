@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastnb.display import shown
+from fastnb.engine.inputs.strings import holds_strings, numbered
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.rounding import NotLearnt
@@ -213,6 +214,8 @@ class ArrowColumn(Column):
     def categories(self) -> tuple[Codes, list[Any]]:
         if self.sort == EMPTY:
             return np.zeros(self.size, np.int32), [None]
+        if holds_strings(self.array):
+            return numbered(self.array)
         encoded = self.array if self.is_declared else self.array.dictionary_encode()
         if hasattr(encoded, "num_chunks"):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()

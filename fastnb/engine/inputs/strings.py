@@ -1,0 +1,46 @@
+"""Turns an Arrow column of strings into codes, with no Python string but the distinct ones."""
+
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Codes
+from fastnb.kernels.text.strings import number_strings
+from fastnb.kernels.text.vocabulary import Vocabulary
+
+OFFSETS: dict[str, np.dtype[Any]] = {
+    "string": np.dtype(np.int32),
+    "large_string": np.dtype(np.int64),
+}
+NO_TEXT = np.zeros(1, np.uint8)
+
+
+def holds_strings(column: Any) -> bool:
+    return str(getattr(column, "type", None)) in OFFSETS
+
+
+def numbered(column: Any) -> tuple[Codes, list[Any]]:
+    """Row r holds `values[codes[r]]`. They are in order of arrival, with "" and None last."""
+    offsets, words = OFFSETS[str(column.type)], Vocabulary()
+    codes, start = np.empty(len(column), np.int32), 0
+    is_null = np.asarray(column.is_null()) if column.null_count else None
+    for chunk in filter(len, getattr(column, "chunks", [column])):
+        (_, bounds, text), rows = chunk.buffers(), slice(start, start + len(chunk))
+        number_strings(
+            words,
+            np.frombuffer(text, np.uint8) if text else NO_TEXT,
+            np.frombuffer(bounds, offsets, len(chunk) + 1, chunk.offset * offsets.itemsize),
+            None if is_null is None else is_null[rows].view(np.uint8),
+            codes[rows],
+        )
+        start = rows.stop
+    values: list[Any] = words.words(np.arange(1, len(words), dtype=np.int32))
+    n_blank = len(codes) - np.count_nonzero(codes)
+    codes -= 1
+    if n_blank > column.null_count:
+        codes[codes < 0] = len(values)
+        values.append("")
+    if is_null is not None:
+        codes[is_null] = len(values)
+        values.append(None)
+    return codes, values
