@@ -35,6 +35,8 @@ cdef enum:
     WIDE_TILE_ROWS = 8  # one cache line of each column of a Fortran array
     CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
     TALL = 128 * COLUMN_ROWS  # rows, beside which a tile of columns takes little memory
+    CODE_LANES = 16
+    NARROW = 128  # columns
     TAKEN_AHEAD = 8  # rows
     EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
@@ -108,6 +110,14 @@ cdef class Reader(Scratch):
         r.values = <double*>self.take(size, sizeof(double))
         if matrix.is_sparse or meaning == CODES:
             r.columns = <int32_t*>self.take(size, sizeof(int32_t))
+        cdef Py_ssize_t i, run = longest * rows_in_run(&r.view)
+        cdef int32_t* repeated
+        if meaning == CODES and run > longest:
+            repeated = <int32_t*>self.take(2 * run, sizeof(int32_t))
+            for i in range(run):
+                repeated[i] = r.rules.zero_slots[i % longest]
+                repeated[run + i] = r.rules.widths[i % longest]
+            r.rules.zero_slots, r.rules.widths = repeated, repeated + run
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """The next tile, of one row at least, or NULL if a cell breaks the rule."""
@@ -305,21 +315,30 @@ cdef inline bint dense_presence(Reading* r) noexcept nogil:
     return True
 
 
+cdef inline Py_ssize_t rows_in_run(const View* view) noexcept nogil:
+    """Narrow rows of codes are checked several at a time, which fills whole vectors."""
+    cdef bint is_narrow = view.n_columns < NARROW and view.n_columns % CODE_LANES
+    return CODE_LANES if is_narrow and view.n_rows >= 8 * TILE_ROWS and not view.indptr else 1
+
+
 cdef inline bint dense_slots(Reading* r) noexcept nogil:
-    cdef Py_ssize_t row, j, n = r.view.n_columns
+    cdef Py_ssize_t row, j, n = r.view.n_columns, run = n * rows_in_run(&r.view)
+    cdef Py_ssize_t start = 0, size = n * r.tile.n_rows
     cdef const int32_t* zero_slots = r.rules.zero_slots
     cdef const int32_t* widths = r.rules.widths
     cdef int32_t* codes
     cdef int32_t wrong = 0, unseen = 0
     convert_dense(r, r.columns)
-    for row in range(r.tile.n_rows):
-        codes = r.columns + row * n
-        for j in range(n):
+    while start < size:
+        codes = r.columns + start
+        for j in range(min(run, size - start)):
             wrong |= codes[j] == BAD_CODE
             unseen |= codes[j] >= widths[j]
             codes[j] = zero_slots[j] + min(codes[j], widths[j])
+        start += run
+    for row in range(r.tile.n_rows):
         r.tile.starts[row + 1] = (row + 1) * n
-    r.tile.columns, r.tile.n_readable = r.columns, r.tile.n_rows * n
+    r.tile.columns, r.tile.n_readable = r.columns, size
     return not (wrong or (unseen and r.rules.refuse_unseen))
 
 
