@@ -13,7 +13,6 @@ from libc.stdint cimport (
 )
 
 from fastnb.kernels.read cimport matrix
-from fastnb.kernels.system.simd cimport prefetch_bytes
 
 ctypedef fused value:
     double
@@ -36,6 +35,8 @@ cdef enum:
     MISSING_CODE = -1
     BAD_CODE = -2
     LARGEST_CODE = 0x7FFFFFFE  # stands for every larger one too
+    TURNED_COLUMNS = 4  # at once
+    TURNED_ROWS = 64  # at most
 
 cdef struct Patch:
     const char* values
@@ -74,11 +75,6 @@ cdef inline void convert_patch(const value* source, Patch p, cell* out) noexcept
     cdef Py_ssize_t i
     if p.column_step == 1 and p.row_step == p.n_columns == p.out_step:
         convert_run(source, 1, out, 1, p.n_rows * p.n_columns)
-    elif p.row_step == 1:
-        for i in range(p.n_columns):
-            # Each column is a stream of its own: more than the hardware prefetcher follows.
-            prefetch_bytes(source + i * p.column_step + p.n_rows, p.n_rows * sizeof(value))
-            convert_run(source + i * p.column_step, 1, out + i, p.out_step, p.n_rows)
     else:
         for i in range(p.n_rows):
             convert_run(
@@ -110,6 +106,47 @@ cdef inline void convert(matrix.ValueType kind, Patch p, cell* out) noexcept nog
         convert_patch(<const uint8_t*>p.values, p, out)
 
 
+cdef inline void turn_columns(
+    const matrix.View* view, Py_ssize_t start, Py_ssize_t n_rows, cell* out
+) noexcept nogil:
+    """A few columns at a time, so that the conversions and the stores are both of vectors."""
+    cdef Py_ssize_t k, row, size, j = 0, n = view.n_columns
+    cdef matrix.Column column
+    cdef cell converted[TURNED_COLUMNS][TURNED_ROWS]
+    cdef const cell* runs[TURNED_COLUMNS]
+    cdef const char* values
+    cdef cell cells[TURNED_COLUMNS]
+    cdef bint is_ready = False
+    while j < n:
+        size = min(n - j, <Py_ssize_t>TURNED_COLUMNS)
+        for k in range(size):
+            column = matrix.column_of(view, j + k)
+            matrix.expect_column(column, start, n_rows)
+            values = column.values + start * column.value_size
+            if cell is double:
+                is_ready = column.value_type == matrix.FLOAT64
+            elif cell is float:
+                is_ready = column.value_type == matrix.FLOAT32
+            if is_ready:
+                runs[k] = <const cell*>values
+            else:
+                runs[k] = converted[k]
+                convert(
+                    column.value_type, Patch(values, 1, n_rows, n_rows, 1, n_rows), &converted[k][0]
+                )
+        if size == TURNED_COLUMNS:
+            for row in range(n_rows):
+                for k in range(TURNED_COLUMNS):  # all read first, since `out` might overlap them
+                    cells[k] = runs[k][row]
+                for k in range(TURNED_COLUMNS):
+                    out[row * n + j + k] = cells[k]
+        else:
+            for k in range(size):
+                for row in range(n_rows):
+                    out[row * n + j + k] = runs[k][row]
+        j += size
+
+
 cdef inline void convert_rows(
     const matrix.View* view, Py_ssize_t start, Py_ssize_t n_rows, cell* out
 ) noexcept nogil:
@@ -117,6 +154,9 @@ cdef inline void convert_rows(
     cdef Py_ssize_t j, first, row = 0, n = view.n_columns, run = 1 if view.rows else n_rows
     cdef matrix.Column column
     cdef Patch patch
+    if 1 < n_rows <= TURNED_ROWS and view.column_step != 1 and matrix.lies_by_columns(view):
+        turn_columns(view, start, n_rows, out)
+        return
     while row < n_rows:
         first = matrix.source_row(view, start + row)
         for j in range(n if view.columns else 1):

@@ -1,5 +1,10 @@
 from libc.stdint cimport int32_t, int64_t
 
+from fastnb.kernels.system.simd cimport CACHE_LINE, have_effect, prefetch_outer
+
+cdef enum:
+    RUNS_AHEAD = 4
+
 cdef enum ValueType:
     FLOAT64, FLOAT32, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8
 
@@ -53,3 +58,18 @@ cdef inline Column column_of(const View* view, Py_ssize_t j) noexcept nogil:
     return Column(
         view.values + j * view.column_step * view.value_size, view.value_type, view.value_size
     )
+
+
+cdef inline void expect_column(Column column, Py_ssize_t start, Py_ssize_t n_rows) noexcept nogil:
+    """Prefetch a later run of rows. Columns are more streams than the hardware follows."""
+    cdef Py_ssize_t at = (start + RUNS_AHEAD * n_rows) * column.value_size
+    cdef Py_ssize_t end = at + n_rows * column.value_size
+    have_effect()
+    while at < end:
+        prefetch_outer(column.values + at)
+        at += CACHE_LINE
+
+
+cdef inline bint lies_by_columns(const View* view) noexcept nogil:
+    """Whether `column_of` gives its cells."""
+    return not view.rows and (view.columns != NULL or view.row_step == 1)

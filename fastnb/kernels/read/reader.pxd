@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint8_t
 
 from fastnb.kernels.read.canonical cimport Entry
-from fastnb.kernels.read.matrix cimport Column, Matrix, View, column_of
+from fastnb.kernels.read.matrix cimport Matrix, View, column_of, expect_column
 from fastnb.kernels.system.scratch cimport Scratch
 from fastnb.kernels.system.simd cimport prefetch_bytes
 
@@ -33,8 +33,8 @@ cdef struct Tile:
     Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
     const char* next_indices
     Py_ssize_t next_index_step, next_index_size
-    const View* view  # with the next tile's first row, for a tile of columns
-    Py_ssize_t next_start
+    const View* view  # these two are of a tile of columns
+    Py_ssize_t first_row
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
     double totals[TILE_ROWS]  # row sums of dense counts
@@ -86,14 +86,10 @@ cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
 cdef inline void expect_columns(
     const Tile* tile, Py_ssize_t part, Py_ssize_t n_parts
 ) noexcept nogil:
-    """Prefetch one part of the next tile of columns."""
+    """Prefetch one part of a later tile of columns."""
     cdef Py_ssize_t j, n = tile.n_columns
-    cdef Column column
     for j in range(n * part // n_parts, n * (part + 1) // n_parts):
-        column = column_of(tile.view, j)
-        prefetch_bytes(
-            column.values + tile.next_start * column.value_size, tile.n_rows * column.value_size
-        )
+        expect_column(column_of(tile.view, j), tile.first_row, tile.n_rows)
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

@@ -11,7 +11,15 @@ from libc.string cimport memmove
 from fastnb.kernels.read.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
 from fastnb.kernels.read.convert cimport BAD_CODE, Patch, cell, code_of, convert, convert_rows
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.read.matrix cimport FLOAT32, FLOAT64, Column, column_of, row_start, source_row
+from fastnb.kernels.read.matrix cimport (
+    FLOAT32,
+    FLOAT64,
+    Column,
+    column_of,
+    lies_by_columns,
+    row_start,
+    source_row,
+)
 from fastnb.kernels.system.simd cimport (
     CACHE_LINE,
     prefetch,
@@ -89,8 +97,8 @@ cdef class Reader(Scratch):
                 r.entries = <Entry*>self.take(longest, sizeof(Entry))
                 r.seen = <uint8_t*>self.take(min(SEEN_BYTES, matrix.n_columns // 8 + 1), 1, True)
         elif (
-            takes_columns and meaning == REALS and matrix.n_rows >= TALL and not r.view.rows
-            and (r.view.columns or r.view.row_step == 1)
+            takes_columns and meaning == REALS and matrix.n_rows >= TALL
+            and lies_by_columns(&r.view)
         ):
             self.tile_rows = TILE_ROWS if TILE_ROWS * longest <= TILE_CELLS else COLUMN_ROWS
             r.tile.n_columns, r.tile.step, r.tile.column_step = longest, 1, self.tile_rows
@@ -237,7 +245,7 @@ cdef inline void load_columns(Reading* r) noexcept nogil:
     cdef Py_ssize_t j, n = r.tile.n_rows
     cdef Column column
     cdef const char* values
-    r.tile.view, r.tile.next_start = &r.view, r.start + n
+    r.tile.view, r.tile.first_row = &r.view, r.start
     for j in range(r.view.n_columns):
         column = column_of(&r.view, j)
         values = column.values + r.start * column.value_size

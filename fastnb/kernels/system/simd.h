@@ -23,6 +23,7 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
 
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
+#define prefetch_outer(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
 #define have_effect() __asm__ volatile("")
 #define FASTNB_BASELINE __attribute__((flatten))
 
@@ -36,6 +37,7 @@ typedef float floats4, floats8, floats16;
 
 #define vec_clear(v) (*(v) = 0)
 #define prefetch(address) ((void)0)
+#define prefetch_outer(address) ((void)0)
 #define have_effect() ((void)0)
 #define FASTNB_BASELINE
 

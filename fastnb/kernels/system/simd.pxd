@@ -11,6 +11,7 @@ cdef extern from "simd.h" nogil:
     void vec_clear(void* vector)
     void unpack_pairs(const void* words, void* low, void* high)
     void prefetch(const void* address)
+    void prefetch_outer(const void* address)
     void have_effect()
     int fastnb_best_level()
 
