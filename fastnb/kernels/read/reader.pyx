@@ -40,7 +40,8 @@ cdef extern from *:
 
 cdef enum:
     TILE_CELLS = 2048  # 16 KB of float64, which leaves most of L1 to the tables
-    WIDE_TILE_ROWS = 8  # one cache line of each column of a Fortran array
+    WIDE_TILE_ROWS = 8
+    TURNING_BYTES = 1 << 19  # columns are best turned into rows a cache line of each at a time
     CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
     TALL = 128 * COLUMN_ROWS  # rows, beside which a tile of columns takes little memory
     CODE_LANES = 16
@@ -79,7 +80,7 @@ cdef class Reader(Scratch):
     ):
         cdef Reading* r = &self.reading
         cdef Meaning meaning = rule.rules.meaning
-        cdef Py_ssize_t longest = max(1, matrix.view.longest_row)
+        cdef Py_ssize_t room, longest = max(1, matrix.view.longest_row)
         self.matrix, self.rule = matrix, rule
         r.view, r.rules = matrix.view, rule.rules
         if meaning == CODES and rule.widths.shape[0] != matrix.n_columns:
@@ -107,9 +108,12 @@ cdef class Reader(Scratch):
             )
             return
         else:
-            # Several wide rows at once, but never more than a hundredth of the matrix.
+            # Several wide rows at once, in at most a hundredth of the matrix unless that is little.
             self.tile_rows = TILE_ROWS if lanes * longest > CACHED_WEIGHTS else WIDE_TILE_ROWS
-            self.tile_rows = max(1, min(self.tile_rows, matrix.nbytes // (800 * longest)))
+            if not matrix.is_row_major:
+                self.tile_rows = max(self.tile_rows, CACHE_LINE // r.view.value_size)
+            room = max(matrix.nbytes // 100, 0 if matrix.is_row_major else TURNING_BYTES)
+            self.tile_rows = max(1, min(self.tile_rows, room // (8 * longest)))
             self.tile_rows = max(self.tile_rows, (TILE_CELLS // longest) & -WIDE_TILE_ROWS)
             self.tile_rows = min(self.tile_rows, <Py_ssize_t>TILE_ROWS, matrix.n_rows)
             r.capacity = self.tile_rows * longest

@@ -141,6 +141,11 @@ class ArrayColumn(Column):
 
     @cached_property
     def categories(self) -> tuple[Codes, list[Any]]:
+        if self.array.dtype.kind == "b":
+            differs, first = self.array != self.array[0], bool(self.array[0])
+            return differs.astype(np.int32), [first, not first][
+                : 1 + bool(np.count_nonzero(differs))
+            ]
         codes = np.empty(self.size, np.int32)
         if self.array.dtype.kind != "O":
             return codes, self.array[number_values(self.array, codes)].tolist()
@@ -148,6 +153,9 @@ class ArrayColumn(Column):
             return codes, self.array[number_objects(self.array.tolist(), codes)].tolist()
         except TypeError as error:
             raise ValueError(f"each cell must be a single value: {error}.") from None
+
+    def present(self) -> Array:
+        return np.ones(self.size, bool) if self.array.dtype.kind in "biu" else super().present()
 
     def take(self, rows: Array) -> Column:
         return ArrayColumn(self.array[rows])
