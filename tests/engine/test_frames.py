@@ -79,7 +79,9 @@ def test_long_columns_of_string_labels(form):
 
 
 @pytest.mark.filterwarnings("ignore:.*standard deviations")
-@pytest.mark.parametrize(("n_columns", "n_classes"), [(1, 2), (7, 3), (33, 5), (70, 16), (5, 17)])
+@pytest.mark.parametrize(
+    ("n_columns", "n_classes"), [(1, 2), (7, 3), (33, 5), (70, 16), (5, 17), (3, 128)]
+)
 def test_columns_score_as_rows_do_to_the_bit(n_columns, n_classes, cpu_level, n_jobs):
     X, y = sample("GaussianNB", TALL + 45, n_columns, n_classes - 1)
     model = fastnb.GaussianNB(n_jobs=n_jobs).partial_fit(X, y, classes=range(n_classes))

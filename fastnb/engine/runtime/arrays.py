@@ -24,6 +24,7 @@ HUGE_PAGE = 1 << 21
 LINE = 8  # doubles in a cache line
 CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's own cache
 NEAREST_CACHE_BYTES = 1 << 15
+MANY_LANES = 64
 
 
 def _aligned(make: Callable[[int], Floats], *shape: int) -> Floats:
@@ -66,6 +67,9 @@ def padded_lanes(n_lanes: int, n_rows: int, most_bytes: int = CACHE_BYTES) -> in
     """Classes rounded up to whole vectors: the widest, unless that swells a table past a size."""
     if n_lanes <= 2:
         return 2
+    if n_lanes >= MANY_LANES:  # padding is then a small share, and keeps rows apart in the cache
+        lanes = -(-n_lanes // LINE) * LINE
+        return lanes if lanes % 128 else row_capacity(lanes)
     widest = n_lanes > 4 and cpu.level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
     width = 8 if widest else 4
     return -(-n_lanes // width) * width

@@ -141,11 +141,10 @@ class ArrayColumn(Column):
 
     @cached_property
     def categories(self) -> tuple[Codes, list[Any]]:
-        if self.array.dtype.kind == "b":
+        if self.array.dtype.kind == "b" and self.size:
             differs, first = self.array != self.array[0], bool(self.array[0])
-            return differs.astype(np.int32), [first, not first][
-                : 1 + bool(np.count_nonzero(differs))
-            ]
+            values = [first, not first] if np.count_nonzero(differs) else [first]
+            return differs.astype(np.int32), values
         codes = np.empty(self.size, np.int32)
         if self.array.dtype.kind != "O":
             return codes, self.array[number_values(self.array, codes)].tolist()
