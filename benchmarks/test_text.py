@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from benchmarks import checks
 from benchmarks.corpora import newsgroups
 from benchmarks.peers import FASTNB, SKLEARN
+from benchmarks.timing import ratio
 from benchmarks.workloads import SCALE
 from fastnb import TextNB
 
@@ -96,3 +97,12 @@ def test_predict(race_text, split, name):
     ours, theirs = fit_ours(name, train), fit_theirs(name, train)
     calls = {FASTNB: lambda: ours.predict(texts), SKLEARN: lambda: theirs.predict(texts)}
     race_text(f"Text predict, {name}", texts, calls, checks.same_labels())
+
+
+@pytest.mark.parametrize("name", ["words", "bigrams"])
+def test_smoothing_unseen_words(figure, split, name):
+    """It is the default, and scikit-learn has nothing like it to race."""
+    train, (texts, _) = split
+    skipping, smoothing = fit_ours(name, train), TextNB(**OPTIONS[name]).fit(*train)
+    found = ratio(lambda: smoothing.predict(texts), lambda: skipping.predict(texts))
+    figure(f"Text predict, {name}: smoothing unseen words over skipping them", found, "times")

@@ -58,11 +58,11 @@ class Analyzer:
         if not is_large or documents.has_tokens or self._are_words():
             return None
         key = self._key(), known, tells_apart
-        if not documents.analyses:
+        if key not in documents.analyses:
             words = known.snapshot()
             pieces = self._ngrams(self._words(documents), partial(Tokens, words, tells_apart))
             documents.analyses = {key: LookedUp(pieces, len(words))}
-        return documents.analyses.get(key)  # the readers of other vocabularies share an analysis
+        return documents.analyses[key]
 
     def _key(self) -> tuple[Any, ...]:
         return tuple(id(option) if callable(option) else option for option in self.options)

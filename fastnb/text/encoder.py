@@ -49,7 +49,8 @@ class TextEncoder(Encoder):
 
     def _numbered(self, source: Any) -> tuple[Analysis | LookedUp, Codes]:
         """With the model's number for each of the batch's terms, which may have no names."""
-        documents, tells_apart = _corpus(source), self.weighting != Weighting.COUNT
+        documents = _corpus(source)
+        tells_apart = self.unseen != "ignore" or self.weighting == Weighting.LOG_L2
         if self.unseen != "error" and (
             found := self.analyzer.looked_up(documents, self.terms, tells_apart)
         ):

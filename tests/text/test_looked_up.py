@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_array_equal
 
-from fastnb import TextNB
+from fastnb import MultiLabel, TextNB
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import analyzer
 from fastnb.text.corpus import whole
@@ -36,13 +36,13 @@ def made(monkeypatch):
 @pytest.mark.parametrize(
     "counting", [{}, {"weighting": "binary"}, {"weighting": "log-l2"}, {"kind": "bernoulli"}]
 )
-def test_it_scores_as_an_analysis_does(options, unseen, counting, n_jobs, made):
+def test_it_scores_as_an_analysis_does_to_the_bit(options, unseen, counting, n_jobs, made):
     model = TextNB(unseen=unseen, n_jobs=n_jobs, **options, **counting)
     model.fit(documents(30, WORDS[:8]), np.arange(30) % 3)
     probe = documents(200, WORDS)
     expected = model.predict_joint_log_proba(whole(probe))
     assert not made
-    assert_allclose(model.predict_joint_log_proba(probe), expected, 1e-13)
+    assert_array_equal(model.predict_joint_log_proba(probe), expected)
     assert made == [1]
 
 
@@ -53,6 +53,13 @@ def test_unseen_ngrams_are_still_reported(made):
     assert made == [1]
     with pytest.raises(ValueError, match="Row 300 has the unseen word 'x1'"):
         model.set_params(unseen="error").predict(["a"] * 300 + ["x1"])
+
+
+def test_labels_with_vocabularies_of_their_own_share_one_analysis(made):
+    tags = [["a"], ["a", "b"], []] * 10
+    model = MultiLabel(TextNB("complement", ngram_range=(1, 2))).fit(documents(30, WORDS), tags)
+    assert len(model.predict(documents(20, WORDS))) == 20
+    assert not made
 
 
 def test_a_snapshot_stays_as_it_was_while_its_vocabulary_grows():

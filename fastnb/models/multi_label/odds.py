@@ -14,6 +14,7 @@ from fastnb.models.multi_label.state import LabelState
 from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.text import TextNB
+from fastnb.text.corpus import Corpus
 
 
 def is_by_class(model: Any, layout: Any = None) -> bool:
@@ -60,6 +61,8 @@ class LabelOdds:
     @np.errstate(invalid="ignore")
     def _of_rows(self, rows: Any) -> Floats:
         parts = []
+        if len(self._scorers) > 1 and isinstance(rows, Corpus):
+            rows.is_passing = False
         for scorer in self._scorers:
             scores = answer(self._input, scorer, rows, Output.JOINT)
             n = scores.shape[1] // 2
