@@ -129,7 +129,7 @@ cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
 
 
 cdef inline bint normal_columns(const Job* job, vec* _width) noexcept nogil:
-    """As `normal_tile`, to the bit, with a row in each lane."""
+    """As `normal_tile`, with a row in each lane. A row without gaps gets the same bits."""
     cdef Py_ssize_t row, c, n = job.n_classes, n_rows = job.tile.n_rows
     cdef double sums[FEW_CLASSES][TILE_ROWS]
     cdef double best[TILE_ROWS]
