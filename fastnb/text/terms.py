@@ -105,10 +105,7 @@ class Terms:
 
 def _stems(algorithm: str, words: list[str]) -> list[str]:
     # A stemmer can't be shared between threads.
-    stemmer = require("Stemmer", "text", "Stemming").Stemmer(algorithm, 0)
-    if max(map(len, words), default=0) <= LONGEST_STEMMED:
-        return stemmer.stemWords(words)
-    stem = stemmer.stemWord
+    stem = require("Stemmer", "text", "Stemming").Stemmer(algorithm, 0).stemWord
     return [stem(word) if len(word) <= LONGEST_STEMMED else word for word in words]
 
 
