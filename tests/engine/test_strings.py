@@ -37,3 +37,32 @@ def test_the_text_under_a_null_is_no_value():
 def test_offsets_that_fall_are_refused():
     with pytest.raises(ValueError, match="offsets don't fit"):
         numbered(strings([1, 1, 1], [0, 900, 1, 4], b"axxb"))
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()], ids=str)
+@pytest.mark.parametrize("n_values", [3, 500, 700])
+@pytest.mark.parametrize("longest", [8, 16, 17, 32, 33])
+def test_a_long_column_of_values_that_are_nearly_alike(longest, n_values, kind):
+    random = np.random.default_rng(0)
+    values = [None, "", "\0", "a" * longest, "a" * (longest - 1) + "b", "a" * (longest - 1)]
+    for size, place, letter in random.integers(
+        [1, 0, 0], [longest + 1, longest, 40], (n_values, 3)
+    ):
+        values.append(("a" * place + chr(letter) + "\0" * longest)[:size])
+    cells = [values[i] for i in random.integers(len(values), size=20_000)]
+    assert decoded(pa.array(cells, kind)[5:]) == cells[5:]
+
+
+def test_the_text_under_a_null_is_no_value_in_a_long_column():
+    n = 10_000
+    column = strings([1, 0, 0] * n, np.arange(3 * n + 1), b"aab" * n)
+    assert decoded(column) == ["a", None, None] * n
+
+
+@pytest.mark.parametrize("bound", [-5, 0, 10**9])
+@pytest.mark.parametrize("row", [700, 768, 29_999])
+def test_one_wrong_offset_in_a_long_column_is_refused(row, bound):
+    bounds = np.arange(30_001)
+    bounds[row] = bound
+    with pytest.raises(ValueError, match="offsets don't fit"):
+        numbered(strings([1] * 30_000, bounds, b"a" * 30_000))

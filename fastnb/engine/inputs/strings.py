@@ -22,11 +22,11 @@ def holds_strings(column: Any) -> bool:
 def numbered(column: Any) -> tuple[Codes, list[Any]]:
     """Row r holds `values[codes[r]]`. They are in order of arrival, with "" and None last."""
     offsets, words = OFFSETS[str(column.type)], Vocabulary()
-    codes, start = np.empty(len(column), np.int32), 0
+    codes, start, n_blank = np.empty(len(column), np.int32), 0, 0
     is_null = np.asarray(column.is_null()) if column.null_count else None
     for chunk in filter(len, getattr(column, "chunks", [column])):
         (_, bounds, text), rows = chunk.buffers(), slice(start, start + len(chunk))
-        number_strings(
+        n_blank += number_strings(
             words,
             np.frombuffer(text, np.uint8) if text else NO_TEXT,
             np.frombuffer(bounds, offsets, len(chunk) + 1, chunk.offset * offsets.itemsize),
@@ -35,8 +35,6 @@ def numbered(column: Any) -> tuple[Codes, list[Any]]:
         )
         start = rows.stop
     values: list[Any] = words.words(np.arange(1, len(words), dtype=np.int32))
-    n_blank = len(codes) - np.count_nonzero(codes)
-    codes -= 1
     if n_blank > column.null_count:
         codes[codes < 0] = len(values)
         values.append("")
