@@ -4,6 +4,7 @@ The step is the finest that leaves at most MOST_CELLS occupied. Such grids nest,
 batches and merges doesn't matter.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,12 @@ from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt, settle
+from fastnb.kernels.count.numbers import count_steps
 from fastnb.kernels.read.labels import number_values
 from fastnb.mixed.columns.base import count_codes
 
 MOST_CELLS = 4096
+LEAST_ROWS = 20_000  # for a counter at every step to repay its setting up
 EXACT = -1074  # the exponent of the step between the nearest two doubles
 LARGEST = 1e140  # past this, squares overflow
 # A grid is saved as a list of its filled cells, which takes format 2, only if that saves much.
@@ -52,6 +55,12 @@ def finest_exponent(cells: Floats, least: int) -> int:
     return coarse
 
 
+def countable(values: Array) -> Array:
+    """In a type that the kernels take."""
+    is_taken = values.dtype in (np.float64, np.float32, np.int64)
+    return values if is_taken else values.astype(np.float64)
+
+
 def _distinct(values: Array) -> Floats:
     return np.unique(values[~np.isnan(values)].astype(np.float64))
 
@@ -63,7 +72,8 @@ class Grid(NamedTuple):
 
     @classmethod
     def of(cls, values: Array, labels: Labels) -> "Grid":
-        if max(float(np.fmax.reduce(values)), -float(np.fmin.reduce(values))) > LARGEST:
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if max(high, -low) > LARGEST:
             row = np.nanargmax(abs(values))
             raise ValueError(f"it has a value too large to square: {values[row]:g} at row {row}.")
         if labels.weights is not None:  # a row without weight must not coarsen the step
@@ -71,6 +81,8 @@ class Grid(NamedTuple):
         # A sample needs no coarser a step than the whole, and leaves few cells to sort.
         sample = values[:: max(1, len(values) // (4 * MOST_CELLS))]
         exponent = finest_exponent(_distinct(sample), EXACT)
+        if (counted := cls._by_steps(values, low, high, exponent, labels)) is not None:
+            return counted
         values, codes = rounded_down(values, exponent), np.empty(len(values), np.int32)
         found = values[number_values(values, codes)].astype(np.float64)
         exponent = finest_exponent(_distinct(found), exponent)
@@ -78,6 +90,27 @@ class Grid(NamedTuple):
         counts = count_codes(codes, cell_of, len(cells), labels)
         counts[:, np.isnan(cells)] = 0
         return cls(exponent, cells + 0.0, counts).occupied()  # no negative zero
+
+    @classmethod
+    def _by_steps(
+        cls, values: Array, low: float, high: float, exponent: int, labels: Labels
+    ) -> "Grid | None":
+        """With a counter for every step from `low` to `high`; None if those are too many."""
+        if not (len(values) >= LEAST_ROWS and (exponent > -500 or values.dtype.kind in "biu")):
+            return None
+        scale = 1.0 if exponent == EXACT else 2.0**-exponent
+        if not max(high, -low) * scale < 2.0**52:
+            return None
+        first, n_classes = math.floor(low * scale), len(labels.classes)
+        n_steps = math.floor(high * scale) - first + 1
+        if n_steps * n_classes > len(values):
+            return None
+        counts = np.zeros((n_classes, n_steps))
+        count_steps(countable(values), scale, first, labels.codes, labels.weights, counts)
+        fine = cls(exponent, np.arange(first, first + n_steps) / scale, counts).occupied()
+        exponent = finest_exponent(fine.cells, exponent)
+        cells = np.unique(rounded_down(fine.cells, exponent))
+        return cls(exponent, cells + 0.0, fine._counts_on(cells, exponent))
 
     def occupied(self) -> "Grid":
         kept = self.counts.any(axis=0)

@@ -13,18 +13,18 @@ from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast, normal_divergences
 from fastnb.engine.statistics.likelihood import Change
-from fastnb.engine.statistics.moments import Moments, count_moments
+from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
+from fastnb.kernels.count.numbers import column_moments
 from fastnb.mixed.columns.base import OWNER, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import CountsByValue
 from fastnb.mixed.columns.cuts import find_cuts
 from fastnb.mixed.columns.density import Density, estimate_density
 from fastnb.mixed.columns.doubts import constant_class, far_values
 from fastnb.mixed.columns.encoders import Numbers
-from fastnb.mixed.columns.grid import Grid
+from fastnb.mixed.columns.grid import Grid, countable
 from fastnb.mixed.frames.column import Column, Key
 
 
@@ -85,11 +85,11 @@ class NormalLikelihood(GridLikelihood):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        values = column.numbers()
-        grid, matrix = Grid.of(values, labels), as_matrix(values[:, None])
-        moments = count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
-        if moments is None:
-            faults.refuse(matrix, OWNER)
+        values, n_classes = countable(column.numbers()), len(labels.classes)
+        grid = Grid.of(values, labels)
+        moments = Moments(*column_moments(values, labels.codes, labels.weights, n_classes))
+        if not moments.is_finite():
+            faults.refuse(as_matrix(values[:, None]), OWNER)
         return cls(grid, GaussianLikelihood(moments, moments.pooled()))
 
     def add(self, other: Self, change: Change) -> None:

@@ -154,6 +154,8 @@ class ArrayColumn(Column):
             raise ValueError(f"each cell must be a single value: {error}.") from None
 
     def present(self) -> Array:
+        if self.array.dtype.kind == "f":
+            return ~np.isnan(self.array)
         return np.ones(self.size, bool) if self.array.dtype.kind in "biu" else super().present()
 
     def take(self, rows: Array) -> Column:
@@ -221,7 +223,7 @@ class ArrowColumn(Column):
     def categories(self) -> tuple[Codes, list[Any]]:
         if self.sort == EMPTY:
             return np.zeros(self.size, np.int32), [None]
-        if holds_strings(self.array):
+        if not self.is_declared and holds_strings(self.array):
             return numbered(self.array)
         encoded = self.array if self.is_declared else self.array.dictionary_encode()
         if hasattr(encoded, "num_chunks"):
