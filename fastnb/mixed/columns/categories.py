@@ -247,6 +247,7 @@ def terms_together(
         ):
             blocks.setdefault(len(first.numbers), []).append((key, column, first))
     terms: dict[Key, Term] = {}
+    known: dict[Any, dict[Any, Any]] = {}  # columns of the same values share their listings
     for width, block in blocks.items():
         are_declared = [bool(column.declared) for _, column, _ in block]
         smoothed = smooth_together([first for *_, first in block], are_declared, settings)
@@ -261,6 +262,7 @@ def terms_together(
                 settings.unseen == "error",
                 column.spellings if column.declared or any(used) else None,
                 first.novelty,
+                known.setdefault((id(first.numbers), id(column.declared or None), used), {}),
             )
             terms[key] = Lookup(table, layout, intercept, encoder=encoder)
     return terms

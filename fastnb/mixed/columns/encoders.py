@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -10,15 +10,16 @@ import numpy as np
 
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.matrices import as_matrix
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.frames.listing import listing_of
+from fastnb.mixed.frames.listing import FEW_VALUES, listing_of
 from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
+KNOWN_LISTS, KNOWN_CHARACTERS = 8, 512
 
 _sampled_rows = lru_cache(4)(unfamiliar.sampled_rows)  # every column of a table asks for the same
 
@@ -85,6 +86,8 @@ class Categories(ColumnEncoder):
     refuses_unseen: bool
     spellings: Spellings | None  # None while the column has no values
     novelty: Callable[[], float]
+    # Of a few short lists of keys. Columns that give every key the same code may share it.
+    known: dict[tuple[str, ...], tuple[Array, bool]] = field(default_factory=dict)
 
     can_be_unseen = True
 
@@ -108,6 +111,19 @@ class Categories(ColumnEncoder):
             for number, key in zip(self._numbers_of(keys), keys, strict=True)
         ]
 
+    def _table_of(self, keys: list[str]) -> tuple[Array, bool]:
+        """`codes_of` as an array, and whether it counts from 0, as declared values usually do."""
+        name = tuple(keys) if len(keys) <= FEW_VALUES else ()
+        if (table := self.known.get(name)) is None:
+            numbers = self.codes_of(keys)
+            # The narrowest type that is exact: a long table's time goes to moving these codes.
+            dtype = np.min_scalar_type(self.width)
+            code_of = np.array(numbers, dtype if all(keys) else np.promote_types(dtype, np.float32))
+            table = code_of, numbers == list(range(len(numbers)))
+            if name and len(self.known) < KNOWN_LISTS and sum(map(len, keys)) < KNOWN_CHARACTERS:
+                self.known[name] = table
+        return table
+
     def encode(self, source: Column) -> Matrix:
         codes, values = source.categories
         keys, own = listing_of(values).keys, self.spellings
@@ -117,17 +133,15 @@ class Categories(ColumnEncoder):
             and not own.takes(source.sort, letters_of(keys))
         ):
             source.require(own.sort)
-        numbers = self.codes_of(keys)
-        # The narrowest type that is exact: a long table's time goes to moving these codes.
-        dtype = np.min_scalar_type(self.width)
-        code_of = np.array(numbers, dtype if all(keys) else np.promote_types(dtype, np.float32))
+        code_of, is_in_order = self._table_of(keys)
         if self.refuses_unseen and (is_unseen := (code_of == self.width)[codes]).any():
             row = is_unseen.argmax()
             raise ValueError(
                 f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
             )
-        is_in_order = numbers == list(range(len(numbers)))  # as declared values usually are
-        return Matrix((codes.astype(dtype) if is_in_order else code_of.take(codes))[:, None])
+        return Matrix(
+            (codes.astype(code_of.dtype) if is_in_order else code_of.take(codes))[:, None]
+        )
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         rows = _sampled_rows(source.size)

@@ -161,7 +161,11 @@ def _from_pandas(series: Any) -> Column:
     categories = getattr(dtype, "categories", None)
     if categories is not None and categories.inferred_type == "string":
         # By way of Arrow, a short column takes several times as long.
-        codes, values = getattr(series, "array", series).codes.astype(np.int32), categories.tolist()
+        codes = getattr(series, "array", series).codes.astype(np.int32)
+        if getattr(categories.dtype, "storage", None) == "pyarrow":  # `tolist` is slow then
+            values = categories.array.__arrow_array__().to_pylist()
+        else:
+            values = categories.tolist()
         if np.count_nonzero(is_missing := codes < 0):
             codes[is_missing], values = len(values), [*values, None]
         return CodedColumn(codes, values)
