@@ -31,7 +31,7 @@ def count_terms(
     columns, values : written, with room for every token and one more
     indptr : (n_documents + 1,), written from its second entry
     """
-    cdef Py_ssize_t i, first, end, kept, limit = start_of(tokens, start) + TOKENS_PER_CALL
+    cdef Py_ssize_t i, first, end, kept, shift, limit = start_of(tokens, start) + TOKENS_PER_CALL
     cdef const int32_t* numbers = numbers_of(tokens)
     cdef int32_t term, count, column
     cdef double value, squares
@@ -40,7 +40,7 @@ def count_terms(
     with nogil:
         while start < stop and start_of(tokens, start) < limit:
             first = end = kept = indptr[start]
-            counts[0] = 1  # so that term 0 is never new
+            shift = first - start_of(tokens, start)
             for i in range(start_of(tokens, start), start_of(tokens, start + 1)):
                 if is_far and i + AHEAD < tokens.size:
                     term = terms_of[numbers[i + AHEAD]] if translates else numbers[i + AHEAD]
@@ -48,9 +48,12 @@ def count_terms(
                     prefetch(&frequencies[term, 0] if tallies else NULL)
                     prefetch(&columns_of[term] if renumbers else NULL)
                 term = terms_of[numbers[i]] if translates else numbers[i]
-                columns[end] = term
-                end += counts[term] == 0
-                counts[term] += 1
+                count = counts[term]
+                columns[i + shift], counts[term] = term & -<int32_t>(count == 0), count + 1
+            # Apart, since a store whose place waits on a cache miss holds up later loads.
+            for i in range(first, start_of(tokens, start + 1) + shift):
+                columns[end] = term = columns[i]
+                end += term != 0
             counts[0], squares = 0, 0
             for i in range(first, end):
                 term = columns[i]
