@@ -7,7 +7,7 @@ import pytest
 import fastnb
 from benchmarks import checks
 from benchmarks.peers import FASTNB
-from benchmarks.workloads import Dense, Images, Sparse, load
+from benchmarks.workloads import Codes, Dense, Images, Sparse, load
 from fastnb.engine.scoring import screen
 
 EXACT = "exact path"
@@ -17,17 +17,20 @@ WORKLOADS = {
     "sparse, 50 classes": Sparse(80_000, classes=50),
     "images, uint8": Images(),
     "500 dense classes": Dense(20_000, 1000, 500),
+    "codes, 10 classes": Codes(),
+    "codes, 50 classes": Codes(200_000, classes=50),
 }
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_screen(race, name):
     X, y = load(WORKLOADS[name])
-    model = fastnb.MultinomialNB().fit(X, y)
+    kind = "Categorical" if isinstance(WORKLOADS[name], Codes) else "Multinomial"
+    model = getattr(fastnb, f"{kind}NB")().fit(X, y)
 
     def exactly():
         with mock.patch.object(screen, "gains", return_value=False):
             return model.predict(X)
 
     calls = {FASTNB: lambda: model.predict(X), EXACT: exactly}
-    race(f"Multinomial predict, {name}", calls, check=checks.same_labels(), baseline=EXACT)
+    race(f"{kind} predict, {name}", calls, check=checks.same_labels(), baseline=EXACT)

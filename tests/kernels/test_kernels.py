@@ -249,3 +249,22 @@ def test_wide_rows_are_counted_class_by_class(name, n_jobs, monkeypatch):
     assert_close(model.feature_count_, counts)
     trials = counts.sum(1) + 200_000 if name == "MultinomialNB" else model.class_count_ + 2
     assert_close(model.feature_log_prob_, np.log((counts + 1) / trials[:, None]))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("odd", [2**51 - 1, 2**51, -(2**51), -(2**51) - 1, 2**63 - 1, -(2**63)])
+def test_int64_cells_of_any_size_are_read_as_numpy_reads_them(odd, order, cpu_level):
+    X = np.arange(-200, 200).reshape(100, 4).copy(order)
+    X[77, 2] = odd
+    y = np.arange(100)
+    assert (make("GaussianNB").fit(X, y).theta_ == X.astype(float)).all()
+
+
+@pytest.mark.parametrize("n_classes", range(2, 36))
+def test_the_first_of_the_best_classes_is_chosen(n_classes, cpu_level):
+    rows = np.random.default_rng(0).integers(0, 3, (200, n_classes))
+    rows = rows * (rows == 2) + np.eye(n_classes)[np.arange(200) % n_classes]
+    model = make("MultinomialNB").fit(np.eye(n_classes), np.arange(n_classes))
+    scores = model.predict_joint_log_proba(rows)
+    assert (model.predict(rows) == scores.argmax(axis=1)).all()
+    assert ((scores == scores.max(axis=1, keepdims=True)).sum(axis=1) > 1).any() or n_classes == 2

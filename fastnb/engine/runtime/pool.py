@@ -21,6 +21,7 @@ Step = Callable[[int, int], int]
 Task = tuple[Callable[[], Step], int, int]
 
 WORK_PER_THREAD = 1 << 20  # cell operations: several times the cost of waking a thread
+SCATTERED_WORK = 4  # of a CSR entry, whose place in a table is far from the last one's
 MOST_THREADS = 256
 
 

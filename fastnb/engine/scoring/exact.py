@@ -32,9 +32,8 @@ def kernel_for(term: Term, takes_missing: bool = False) -> TermKernel:
         case Lookup():
             # A CSR row starts as a row of zeros.
             zeros = term.table[term.layout.zeros, : len(term.intercept)].sum(0) + term.intercept
-            rule = term.layout.rule(term.refuses_unseen)
             kernel = LinearKernel(
-                rule, term.n_columns, term.table, term.intercept, zeros, None, term.veto
+                rule_of(term), term.n_columns, term.table, term.intercept, zeros, None, term.veto
             )
         case Piecewise():
             kernel = PiecewiseKernel(term.knots, term.table)
@@ -56,7 +55,9 @@ def faults_of(term: Term) -> tuple[faults.Fault, ...]:
     return (*faults.CODE_FAULTS, unseen) if term.refuses_unseen else faults.CODE_FAULTS
 
 
-def rule_of(term: Linear) -> Rule:
+def rule_of(term: Linear | Lookup) -> Rule:
+    if isinstance(term, Lookup):
+        return term.layout.rule(term.refuses_unseen)
     return faults.presence_rule(term.threshold) if term.reads == "presence" else COUNTS
 
 

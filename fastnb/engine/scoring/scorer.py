@@ -81,7 +81,8 @@ class Scorer:
             )
         inputs = self._stacking.inputs(matrices) if self._stacking else tuple(matrices)
         for matrix in inputs:
-            work += matrix.n_stored * self._work_per_cell
+            each = self._work_per_cell * (pool.SCATTERED_WORK if matrix.is_sparse else 1)
+            work += matrix.n_stored * each
         labelling = self._deciding if output == Output.LABELS else self._likeliest
         answer = Answer(labelling.classes, output, n_rows, k)
         # A small job is done in one step, without the pool's bookkeeping.

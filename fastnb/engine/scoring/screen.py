@@ -1,4 +1,4 @@
-"""Narrow copies of a linear term, and the proof of how far their scores can be from the exact ones.
+"""Narrow copies of a term, and the proof of how far their scores can be from the exact ones.
 
 Below, a column's weights lie within `reach` of their middle, which is the same for every class and
 is dropped. With n products summed, float32 errs by under (n + 3) * FLOAT32 times their magnitudes,
@@ -16,11 +16,12 @@ from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, huge_page_zeros
 from fastnb.engine.scoring.exact import rule_of
 from fastnb.engine.weights.tables import DenseWeights
-from fastnb.engine.weights.terms import Linear, Weights
+from fastnb.engine.weights.terms import Linear, Lookup, Term, Weights
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.driver import Scoring
 from fastnb.kernels.screen import narrow
 from fastnb.kernels.screen.base import Screening
+from fastnb.kernels.screen.codes import RUN, CodeScreening
 from fastnb.kernels.screen.dense import DEPTH, GROUP, DenseScreening
 from fastnb.kernels.screen.sparse import SparseScreening
 
@@ -35,8 +36,10 @@ CELLS_TO_PAY = 32
 Screen = Callable[[Scoring, Matrix], Screening]
 
 
-def gains(n_classes: int, matrix: Matrix) -> bool:
+def gains(term: Term, n_classes: int, matrix: Matrix) -> bool:
     """Up to 8 classes fill one cache line or vector as float64 too, and were no quicker narrow."""
+    if isinstance(term, Lookup):
+        return not matrix.is_sparse and n_classes > 4 and matrix.n_columns >= 8
     if matrix.is_sparse:
         return n_classes == 2 or n_classes > 8
     is_narrow = matrix.nbytes < 8 * matrix.n_stored  # so that the exact kernel would widen it
@@ -53,8 +56,10 @@ class Screens:
 
     def for_batch(self, matrix: Matrix) -> Screen | None:
         self._cells += matrix.n_stored
-        if self._cells < CELLS_TO_PAY * matrix.n_columns or not gains(
-            len(self.weights.classes), matrix
+        (term,) = self.weights.terms
+        n_rows = len(term.table) if isinstance(term, Lookup) else matrix.n_columns  # of its table
+        if self._cells < CELLS_TO_PAY * n_rows or not gains(
+            term, len(self.weights.classes), matrix
         ):
             return None
         if matrix.is_sparse not in self._made:  # two threads may both make it, to no harm
@@ -63,29 +68,41 @@ class Screens:
 
     def _make(self, is_sparse: bool) -> Screen | None:
         (term,), start = self.weights.terms, self.weights.start
-        if not (isinstance(term, Linear) and isinstance(term.table, DenseWeights)):
+        if (
+            not isinstance(term, Linear | Lookup)
+            or term.veto
+            or term.factor != 1
+            or len(start) == 1
+        ):
             return None
-        if term.veto or term.factor != 1 or len(start) == 1:
+        slope = np.zeros(len(start))
+        if isinstance(term, Lookup):
+            table = term.table
+        elif isinstance(term.table, DenseWeights) and (
+            is_sparse or (term.reads == "counts" and term.n_columns <= MOST_DENSE_COLUMNS)
+        ):
+            table, slope = term.table.table, slope if term.slope is None else term.slope
+        else:
             return None
-        if not is_sparse and (term.reads != "counts" or term.n_columns > MOST_DENSE_COLUMNS):
-            return None
-        table, slope = term.table.table, np.zeros(len(start)) if term.slope is None else term.slope
-        middles, reaches, sizes = ranges = np.empty((3, term.n_columns))
-        self._by_columns(partial(narrow.measure, table, slope, ranges), term.n_columns)
+        middles, reaches, sizes = ranges = np.empty((3, len(table)))
+        self._by_columns(partial(narrow.measure, table, slope, ranges), len(table))
         offsets = start + term.intercept
         magnitude = (abs(np.where(np.isfinite(start), start, 0)) + abs(term.intercept)).max()
         common = offsets, 16 * FLOAT64 * magnitude + UNDERFLOW
-        if is_sparse:
-            words = _zeros(np.int32, term.n_columns, _n_words(len(start)))
+        if is_sparse or isinstance(term, Lookup):
+            # The weights of a run of codes are added as integers, which must not overflow.
+            n_words, n_steps = _n_words(len(start), is_sparse), STEPS if is_sparse else STEPS // RUN
+            words = _zeros(np.int32, len(table), n_words)
             reach, size = max(reaches.max(), 1e-30), sizes.max()
-            step = reach / STEPS
+            step = reach / n_steps
             self._by_columns(
                 partial(narrow.pack_pairs, table, slope, middles, step, words), len(words)
             )
             # One entry more adds one rounding more. A row may have any number, hence the doubling.
             each = 2 * FLOAT32 * (reach + step) + FLOAT64 * size
             own = rule_of(term), words, step / 65536, 0.501 * step + 16 * each, each
-            return lambda exact, matrix: SparseScreening(exact, matrix, *common, *own)
+            kernel = SparseScreening if is_sparse else CodeScreening
+            return lambda exact, matrix: kernel(exact, matrix, *common, *own)
         floats = _zeros(np.float32, -(-len(start) // GROUP), term.n_columns, GROUP)
         self._by_columns(partial(narrow.pack_floats, table, slope, middles, floats), term.n_columns)
         n_sums = min(DEPTH, term.n_columns) + term.n_columns // DEPTH + 1
@@ -98,9 +115,9 @@ class Screens:
         pool.for_ranges(kernel, n_columns, len(self.weights.classes), self.n_jobs)
 
 
-def _n_words(n_classes: int) -> int:
+def _n_words(n_classes: int, is_sparse: bool) -> int:
     """Each holds two classes."""
-    return 1 if n_classes == 2 else 8 if n_classes <= 16 else 16 * -(-n_classes // 32)
+    return 1 if n_classes == 2 and is_sparse else 8 if n_classes <= 16 else 16 * -(-n_classes // 32)
 
 
 def _zeros(dtype: type, *shape: int) -> Array:

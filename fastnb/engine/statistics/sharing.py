@@ -17,8 +17,7 @@ from fastnb.kernels.read.reader import Reader, Rule
 
 SPARE_SHARE = 50  # the threads' own copies of the statistics take at most 1/50 of the input
 SPARE_BYTES = 1 << 17  # or this much
-SCATTERED_WORK = 4  # in dense cells: a CSR entry is added far from the last
-ROW_WORK = 8  # likewise, of finding a row and its class
+ROW_WORK = 8  # in dense cells, of finding a row and its class
 GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
 
 
@@ -77,7 +76,7 @@ class Plan:
         self.order: Codes | None = None
         self.ends: Indices | None = None  # of each class in the order
 
-        work = matrix.n_stored * (SCATTERED_WORK if matrix.is_sparse else 1)
+        work = matrix.n_stored * (pool.SCATTERED_WORK if matrix.is_sparse else 1)
         n_threads = pool.count_threads(batch.n_jobs, work + ROW_WORK * matrix.n_rows)
         n_spares = max(SPARE_BYTES, matrix.nbytes // SPARE_SHARE) // bytes_per_class
         is_large = n_classes * bytes_per_class > 2 * CACHE_BYTES  # the two ways tie near 4 MB
@@ -144,5 +143,5 @@ def counter(
     batch: Batch, accumulator: Accumulator, rule: Rule, targets: Codes, order: Codes | None
 ) -> Callable[[int, int], int]:
     """One thread's step."""
-    labels, reader = batch.labels, Reader(batch.matrix, rule)
+    labels, reader = batch.labels, Reader(batch.matrix, rule, 0, accumulator.takes_columns)
     return partial(count_rows, accumulator, reader, labels.codes, labels.weights, targets, order)

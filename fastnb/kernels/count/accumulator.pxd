@@ -10,4 +10,6 @@ cdef struct LabelledTile:
 
 
 cdef class Accumulator:
+    cdef readonly bint takes_columns  # as `Reader` has it
+
     cdef bint add(self, const LabelledTile* batch) noexcept nogil

@@ -4,7 +4,8 @@ from numpy.typing import NDArray
 
 from fastnb.kernels.read.reader import Reader
 
-class Accumulator: ...
+class Accumulator:
+    takes_columns: bool
 
 def count_rows(
     accumulator: Accumulator,

@@ -30,7 +30,7 @@ cdef class Sums(Accumulator):
     cdef Py_ssize_t n_columns
 
     def __cinit__(self, double[:, ::1] table not None, Py_ssize_t n_columns):
-        self.table = table
+        self.table, self.takes_columns = table, True
         self.n_columns = min(n_columns, table.shape[1])
 
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
@@ -52,7 +52,7 @@ cdef int count_avx512 "count_tile_avx512"(void* job) noexcept nogil:
 
 cdef inline bint count_tile(const Job* job) noexcept nogil:
     cdef const Tile* tile = job.batch.tile
-    cdef Py_ssize_t row, start, n
+    cdef Py_ssize_t row
     cdef double* sums
     cdef double weight
     if not tile.columns and tile.n_columns > job.n_columns:
@@ -63,11 +63,9 @@ cdef inline bint count_tile(const Job* job) noexcept nogil:
         sums, weight = job.table + job.batch.targets[row] * job.step, job.batch.weights[row]
         if not tile.columns:
             count_dense(tile.values + row * tile.step, tile.n_columns, weight, sums)
-            continue
-        start, n = tile.starts[row], tile.starts[row + 1] - tile.starts[row]
-        if not tile.values:
-            count_slots(tile.columns + start, n, weight, sums)
-        elif not count_csr(tile, start, start + n, job.n_columns, weight, sums):
+        elif not tile.values:
+            count_slots(tile, row, weight, sums)
+        elif not count_csr(tile, row, job.n_columns, weight, sums):
             return False
     return True
 
@@ -81,23 +79,30 @@ cdef inline void count_dense(
 
 
 cdef inline void count_slots(
-    const int32_t* slots, Py_ssize_t n, double weight, double* sums
+    const Tile* tile, Py_ssize_t row, double weight, double* sums
 ) noexcept nogil:
-    cdef Py_ssize_t j
-    for j in range(n):
-        sums[slots[j]] += weight
+    """A row's slots all differ, so four may be read before any is written."""
+    cdef const int32_t* slots = tile.columns + row * tile.step
+    cdef Py_ssize_t a, b, c, d, n = tile.n_columns, step = tile.column_step
+    while n >= 4:
+        a, b, c, d = slots[0], slots[step], slots[2 * step], slots[3 * step]
+        sums[a], sums[b], sums[c], sums[d] = (
+            sums[a] + weight, sums[b] + weight, sums[c] + weight, sums[d] + weight
+        )
+        slots, n = slots + 4 * step, n - 4
+    for a in range(n):
+        sums[slots[a * step]] += weight
 
 
 cdef inline bint count_csr(
-    const Tile* tile, Py_ssize_t start, Py_ssize_t stop, uint32_t n_columns, double weight,
-    double* sums,
+    const Tile* tile, Py_ssize_t row, uint32_t n_columns, double weight, double* sums
 ) noexcept nogil:
     cdef const int32_t* columns = tile.columns
     cdef const double* values = tile.values
     cdef const char* next_values = tile.next_rows
     cdef const char* next_indices = tile.next_indices
     cdef Py_ssize_t value_size = tile.next_value_size, index_size = tile.next_index_size
-    cdef Py_ssize_t i = start
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1]
     cdef uint32_t a, b, c, d
     cdef double w, x, y, z, total = 0, lowest = 0
     while i + 4 <= stop:  # four a turn shorten the chains that `total` and `lowest` wait on

@@ -35,8 +35,13 @@ cdef enum:
     MISSING_CODE = -1
     BAD_CODE = -2
     LARGEST_CODE = 0x7FFFFFFE  # stands for every larger one too
+    LARGEST_FLOAT_CODE = 0x7FFFFF80  # the nearest below it that float32 holds
     TURNED_COLUMNS = 4  # at once
     TURNED_ROWS = 64  # at most
+
+cdef union Bits:
+    double value
+    uint64_t bits
 
 cdef struct Patch:
     const char* values
@@ -46,7 +51,11 @@ cdef struct Patch:
 
 cdef inline int32_t code_of(value x) noexcept nogil:
     cdef double real
-    if value is double or value is float:
+    cdef float narrow
+    if value is float:  # not by way of double, which would halve the vectors
+        narrow = min(x, <float>LARGEST_FLOAT_CODE) if 0 <= x < <float>INFINITY else <float>BAD_CODE
+        return <int32_t>(narrow if x == x else <float>MISSING_CODE)
+    elif value is double:
         real = x
         real = min(real, <double>LARGEST_CODE) if 0 <= real < INFINITY else <double>BAD_CODE
         return <int32_t>(real if x == x else <double>MISSING_CODE)
@@ -64,6 +73,22 @@ cdef inline void convert_run(
     const value* source, Py_ssize_t source_step, cell* out, Py_ssize_t out_step, Py_ssize_t n
 ) noexcept nogil:
     cdef Py_ssize_t i
+    cdef uint64_t bits = 0
+    cdef Bits shifted
+    # Only AVX-512 clamps or converts vectors of int64. Usual values have a shorter way.
+    if cell is double and value is int64_t:
+        for i in range(n):
+            bits |= <uint64_t>source[i * source_step] + (1ULL << 51)
+            shifted.bits = <uint64_t>source[i * source_step] + 0x4338000000000000ULL
+            out[i * out_step] = shifted.value - 6755399441055744.0  # those bits: 1.5 * 2^52
+        if not bits >> 52:
+            return
+    if cell is int32_t and value is int64_t:
+        for i in range(n):
+            bits |= source[i * source_step]
+            out[i * out_step] = <int32_t>source[i * source_step]
+        if bits <= LARGEST_CODE:
+            return
     for i in range(n):
         if cell is int32_t:
             out[i * out_step] = code_of(source[i * source_step])

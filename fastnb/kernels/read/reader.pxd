@@ -23,7 +23,7 @@ cdef struct Tile:
     Py_ssize_t n_rows
     const double* values  # NULL where every entry is 1
     # Dense: cell (r, j) is values[r * step + j * column_step]. Unless the consumer has asked for
-    # columns, the second step is 1.
+    # columns, the second step is 1. The slots of dense codes lie in `columns` by the same steps.
     Py_ssize_t n_columns, step, column_step
     const int32_t* columns  # sparse: row r is entries starts[r] to starts[r + 1]; else NULL
     Py_ssize_t starts[TILE_ROWS + 1]
@@ -69,6 +69,7 @@ cdef class Reader(Scratch):
     cdef Rule rule
     cdef Py_ssize_t tile_rows
 
+    cdef void lay_out_slots(self, bint by_columns) except *
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void expect(self, Py_ssize_t row, Py_ssize_t later) noexcept nogil
 

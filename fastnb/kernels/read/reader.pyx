@@ -16,6 +16,7 @@ from fastnb.kernels.read.matrix cimport (
     FLOAT64,
     Column,
     column_of,
+    expect_column,
     lies_by_columns,
     row_start,
     source_row,
@@ -71,7 +72,7 @@ cdef class Reader(Scratch):
     """Reads one matrix by one rule, for one thread.
 
     lanes : those that score its tiles
-    takes_columns : whether reals that lie column by column may stay so, in place of being turned
+    takes_columns : whether reals and codes that lie column by column may stay so, and not be turned
     """
 
     def __cinit__(
@@ -122,13 +123,23 @@ cdef class Reader(Scratch):
         r.values = <double*>self.take(size, sizeof(double))
         if matrix.is_sparse or meaning == CODES:
             r.columns = <int32_t*>self.take(size, sizeof(int32_t))
-        cdef Py_ssize_t i, run = longest * rows_in_run(&r.view)
+        if meaning == CODES and not matrix.is_sparse:
+            self.lay_out_slots(takes_columns and lies_by_columns(&r.view) and self.tile_rows > 1)
+
+    cdef void lay_out_slots(self, bint by_columns) except *:
+        cdef Reading* r = &self.reading
+        cdef Py_ssize_t i, n = r.view.n_columns, run = n * rows_in_run(&r.view)
         cdef int32_t* repeated
-        if meaning == CODES and run > longest:
+        r.tile.columns, r.tile.n_columns, r.tile.step = r.columns, n, 1 if by_columns else n
+        for i in range(self.tile_rows):
+            r.tile.starts[i + 1] = (i + 1) * n
+        if by_columns:
+            r.tile.column_step = self.tile_rows
+        elif run > n:
             repeated = <int32_t*>self.take(2 * run, sizeof(int32_t))
             for i in range(run):
-                repeated[i] = r.rules.zero_slots[i % longest]
-                repeated[run + i] = r.rules.widths[i % longest]
+                repeated[i] = r.rules.zero_slots[i % n]
+                repeated[run + i] = r.rules.widths[i % n]
             r.rules.zero_slots, r.rules.widths = repeated, repeated + run
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -213,7 +224,7 @@ cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
             return csr_slots(r)
         return meaning == REALS or csr_presence(r)
     if meaning == CODES:
-        return dense_slots(r)
+        return column_slots(r) if r.tile.column_step > 1 else dense_slots(r)
     if r.tile.column_step > 1:
         load_columns(r)
         return True
@@ -334,7 +345,7 @@ cdef inline Py_ssize_t rows_in_run(const View* view) noexcept nogil:
 
 
 cdef inline bint dense_slots(Reading* r) noexcept nogil:
-    cdef Py_ssize_t row, j, n = r.view.n_columns, run = n * rows_in_run(&r.view)
+    cdef Py_ssize_t j, n = r.view.n_columns, run = n * rows_in_run(&r.view)
     cdef Py_ssize_t start = 0, size = n * r.tile.n_rows
     cdef const int32_t* zero_slots = r.rules.zero_slots
     cdef const int32_t* widths = r.rules.widths
@@ -348,9 +359,24 @@ cdef inline bint dense_slots(Reading* r) noexcept nogil:
             unseen |= codes[j] >= widths[j]
             codes[j] = zero_slots[j] + min(codes[j], widths[j])
         start += run
-    for row in range(r.tile.n_rows):
-        r.tile.starts[row + 1] = (row + 1) * n
-    r.tile.columns, r.tile.n_readable = r.columns, size
+    return not (wrong or (unseen and r.rules.refuse_unseen))
+
+
+cdef inline bint column_slots(Reading* r) noexcept nogil:
+    cdef Py_ssize_t row, j, n = r.tile.n_rows
+    cdef Column column
+    cdef int32_t* codes
+    cdef int32_t zero_slot, width, wrong = 0, unseen = 0
+    for j in range(r.view.n_columns):
+        column, codes = column_of(&r.view, j), r.columns + j * r.tile.column_step
+        zero_slot, width = r.rules.zero_slots[j], r.rules.widths[j]
+        expect_column(column, r.start, n)
+        column.values += r.start * column.value_size
+        convert(column.value_type, Patch(column.values, 1, n, n, 1, n), codes)
+        for row in range(n):
+            wrong |= codes[row] == BAD_CODE
+            unseen |= codes[row] >= width
+            codes[row] = zero_slot + min(codes[row], width)
     return not (wrong or (unseen and r.rules.refuse_unseen))
 
 
@@ -431,6 +457,18 @@ cdef inline void own_entries(Reading* r) noexcept nogil:
     r.tile.values, r.tile.columns, r.tile.n_readable = r.values, r.columns, n
 
 
+cdef inline bint are_rows_sorted(const Tile* tile) noexcept nogil:
+    """Whether the columns fail to rise only where a row starts. One loop serves all the rows."""
+    cdef Py_ssize_t row, i
+    cdef uint32_t n_falls = 0
+    for i in range(1, n_cells(tile)):
+        n_falls += tile.columns[i] <= tile.columns[i - 1]
+    for row in range(1, tile.n_rows):
+        if 0 < tile.starts[row] < tile.starts[row + 1]:
+            n_falls -= tile.columns[tile.starts[row]] <= tile.columns[tile.starts[row] - 1]
+    return not n_falls
+
+
 cdef inline bint make_canonical(Reading* r) noexcept nogil:
     """Check the columns' range, and sum entries that share a cell, as scipy reads them."""
     cdef Tile* tile = &r.tile
@@ -441,6 +479,8 @@ cdef inline bint make_canonical(Reading* r) noexcept nogil:
         largest = max(largest, <uint32_t>tile.columns[i])
     if largest >= r.view.n_columns:
         return False
+    if are_rows_sorted(tile):
+        return True
     for row in range(tile.n_rows):
         n = tile.starts[row + 1] - tile.starts[row]
         repeats |= may_repeat(tile.columns + tile.starts[row], n, r.seen)

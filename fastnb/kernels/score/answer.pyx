@@ -14,11 +14,12 @@ from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, choice_of, ro
 cnp.import_array()
 
 
-cdef extern from *:
+cdef extern from "largest.h" nogil:
     """
-    #include "simd.h"
     FASTNB_VARIANTS(write_block)
     """
+    const bint HAS_AVX2
+    int first_largest_avx2(const double* scores, int n)
 
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Empty(int ndim, cnp.npy_intp* shape, cnp.dtype stolen, int fortran)
@@ -108,18 +109,18 @@ cdef class Answer:
 
 
 cdef int write_baseline "write_block_baseline"(void* job) noexcept nogil:
-    return write_block(<Job*>job)
+    return write_block(<Job*>job, False)
 
 
 cdef int write_avx2 "write_block_avx2"(void* job) noexcept nogil:
-    return write_block(<Job*>job)
+    return write_block(<Job*>job, HAS_AVX2)
 
 
 cdef int write_avx512 "write_block_avx512"(void* job) noexcept nogil:
-    return write_block(<Job*>job)
+    return write_block(<Job*>job, HAS_AVX2)
 
 
-cdef inline int write_block(const Job* job) noexcept nogil:
+cdef inline int write_block(const Job* job, bint has_avx2) noexcept nogil:
     cdef const Request* request = job.request
     cdef Py_ssize_t row, c, n = request.n_classes, n_rows = job.n_rows
     cdef double* scores = job.scores.values
@@ -140,8 +141,7 @@ cdef inline int write_block(const Job* job) noexcept nogil:
         return 0
     if request.output == LABELS:
         for row in range(n_rows):
-            c = best_class(request, scores + row * n, job.first_row + row)
-            write_label(request, job.first_row + row, c)
+            write_label(request, job.first_row + row, best_of_row(job, row, has_avx2))
         return 0
     if request.output == TOP and n >= MANY_CLASSES:
         for row in range(n_rows):
@@ -151,7 +151,7 @@ cdef inline int write_block(const Job* job) noexcept nogil:
         return 0
 
     for row in range(n_rows):
-        value = scores[row * n + best_class(request, scores + row * n, job.first_row + row)]
+        value = scores[row * n + best_of_row(job, row, has_avx2)]
         for c in range(row * n, row * n + n):
             scores[c] = (scores[c] - value) * request.coldness
     for c in range(n_rows * n):
@@ -174,6 +174,21 @@ cdef inline int write_block(const Job* job) noexcept nogil:
             for c in range(row * n, row * n + n):
                 out[job.first_row * n + c] = scores[c] - value
     return 0
+
+
+cdef inline Py_ssize_t best_of_row(const Job* job, Py_ssize_t row, bint has_avx2) noexcept nogil:
+    """As `best_class`, by a shorter way where the classes are few."""
+    cdef Py_ssize_t best = -1, n = job.request.n_classes
+    cdef double* scores = job.scores.values + row * n
+    if n == 2:
+        best = first_largest(scores, 2)
+    elif n == 3:
+        best = first_largest(scores, 3)
+    elif has_avx2 and 4 <= n <= 32:
+        best = first_largest_avx2(scores, <int>n)
+    if best >= 0 and fabs(scores[best]) < INFINITY:
+        return best
+    return best_class(job.request, scores, job.first_row + row)
 
 
 cdef inline Py_ssize_t decided(

@@ -1,11 +1,19 @@
 # The dense scoring loop: four rows by up to three vectors of classes, summed in registers.
 
+from libc.stdint cimport int32_t
+
 from fastnb.kernels.read.reader cimport Tile
-from fastnb.kernels.system.simd cimport prefetch, vec, vec_clear
+from fastnb.kernels.system.simd cimport prefetch, row_of, vec, vec_clear
 
 cdef enum:
     ROWS_AT_ONCE = 4
     VECTORS_AT_ONCE = 3  # 12 sums leave four of AVX2's registers for operands
+
+# What cell (r, j) adds to class c.
+cdef enum Form:
+    PRODUCT  # factors[j, c] * x[r, j]
+    SQUARE  # factors[j, c] * (x[r, j] - centres[j, c])^2
+    LOOKUP  # factors[its slot, c]
 
 cdef struct DenseFactors:
     const double* factors  # (n_columns, step)
@@ -15,22 +23,32 @@ cdef struct DenseFactors:
 
 cdef inline void score_rows(
     const Tile* tile, Py_ssize_t first_row, const vec* factors, const vec* centres,
-    Py_ssize_t step, Py_ssize_t n_vectors, bint squared, vec* out,
+    Py_ssize_t step, Py_ssize_t n_vectors, Form form, vec* out,
 ) noexcept nogil:
-    # The callers pass constants for `n_vectors` and `squared`, so the inner loops unroll.
-    cdef Py_ssize_t j, r, v
+    # The callers pass constants for `n_vectors` and `form`, so the inner loops unroll.
+    cdef Py_ssize_t j, r, v, row_size = step * sizeof(vec)
     cdef vec sums[ROWS_AT_ONCE][VECTORS_AT_ONCE]
     cdef vec deviation
+    cdef const vec* own
     cdef const double* x[ROWS_AT_ONCE]
+    cdef const int32_t* slots[ROWS_AT_ONCE]
     cdef const char* ahead = tile.next_rows + first_row * tile.next_step
     cdef Py_ssize_t ahead_step = ROWS_AT_ONCE * tile.next_value_size
     for r in range(ROWS_AT_ONCE):
-        x[r] = tile.values + min(first_row + r, tile.n_rows - 1) * tile.step
+        if form == LOOKUP:
+            slots[r] = tile.columns + min(first_row + r, tile.n_rows - 1) * tile.step
+        else:
+            x[r] = tile.values + min(first_row + r, tile.n_rows - 1) * tile.step
         for v in range(n_vectors):
             vec_clear(&sums[r][v])
     for j in range(tile.n_columns):
         prefetch(ahead + j * ahead_step)  # these rows' share of the next tile
-        if squared:
+        if form == LOOKUP:
+            for r in range(ROWS_AT_ONCE):
+                own = <const vec*>row_of(factors, slots[r][j * tile.column_step], row_size)
+                for v in range(n_vectors):
+                    sums[r][v] = sums[r][v] + own[v]
+        elif form == SQUARE:
             for v in range(n_vectors):
                 for r in range(ROWS_AT_ONCE):
                     deviation = centres[j * step + v] - x[r][j]
@@ -44,26 +62,24 @@ cdef inline void score_rows(
             out[(first_row + r) * step + v] = sums[r][v]
 
 
-cdef inline void score_dense(
-    const Tile* tile, DenseFactors p, bint squared, vec* out
-) noexcept nogil:
-    """out[r, c] = the sum over j of factors[j, c] * (x[r, j], or (x[r, j] - centres[j, c])^2).
+cdef inline void score_dense(const Tile* tile, DenseFactors p, Form form, vec* out) noexcept nogil:
+    """out[r, c] = the sum of what row r's cells add to class c.
 
     `out` has the factors' step, and room for the rows rounded up to four.
     """
     cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = p.step // width
     cdef Py_ssize_t n_vectors = (p.n_lanes + width - 1) // width, left, taken, row, v = 0
     cdef const vec* factors = <const vec*>p.factors
-    cdef const vec* centres = <const vec*>p.centres if squared else factors
+    cdef const vec* centres = <const vec*>p.centres if form == SQUARE else factors
     while v < n_vectors:  # outermost, so that these vectors' weights stay in cache for every row
         left = n_vectors - v
         taken, row = 1 if left == 1 else 2 if left == 2 or left == 4 else 3, 0
         while row < tile.n_rows:
             if taken == 1:
-                score_rows[vec](tile, row, factors + v, centres + v, step, 1, squared, out + v)
+                score_rows[vec](tile, row, factors + v, centres + v, step, 1, form, out + v)
             elif taken == 2:
-                score_rows[vec](tile, row, factors + v, centres + v, step, 2, squared, out + v)
+                score_rows[vec](tile, row, factors + v, centres + v, step, 2, form, out + v)
             else:
-                score_rows[vec](tile, row, factors + v, centres + v, step, 3, squared, out + v)
+                score_rows[vec](tile, row, factors + v, centres + v, step, 3, form, out + v)
             row += ROWS_AT_ONCE
         v += taken

@@ -7,15 +7,17 @@ numbers, and a second lane for each class counts the infinite ones that a row me
 """
 
 from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memcpy
 
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.score.dense cimport DenseFactors, score_dense
+from fastnb.kernels.score.dense cimport LOOKUP, PRODUCT, DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
 from fastnb.kernels.score.term cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport (
     lesser,
     prefetch,
     prefetch_bytes,
+    row_of,
     vec,
     vec2,
     vec4,
@@ -39,7 +41,7 @@ cdef enum:
 cdef struct Job:
     const double* table
     Py_ssize_t n_table_rows, step, n_classes, n_lanes
-    const double* base
+    const double* base  # these three are padded to the step
     const double* csr_base
     const double* slope
     double veto
@@ -63,15 +65,23 @@ cdef class LinearKernel(TermKernel):
         const double[::1] base not None, const double[::1] csr_base not None,
         const double[::1] slope, double veto,
     ):
-        self.arrays = (table, base, csr_base, slope)
-        self.rule, self.n_columns, self.lanes = rule, n_columns, table.shape[1]
+        cdef Py_ssize_t lanes = table.shape[1]
+        if base.shape[0] != csr_base.shape[0] or not (
+            (0 if slope is None else slope.shape[0]) <= base.shape[0] <= lanes
+        ):
+            raise ValueError("The table must have a lane for each class and veto.")
+        memory = bytearray(3 * lanes * sizeof(double))
+        cdef double* padded = <double*><char*>memory
+        self.arrays, self.takes_columns = (table, memory), True
+        self.rule, self.n_columns, self.lanes = rule, n_columns, lanes
         self.n_classes = base.shape[0] // (2 if veto else 1)
         self.job.table, self.job.n_table_rows = &table[0, 0], table.shape[0]
         self.job.step, self.job.n_lanes = self.lanes, base.shape[0]
         self.job.n_classes, self.job.veto = self.n_classes, veto
-        self.job.base, self.job.csr_base = &base[0], &csr_base[0]
+        self.job.base = copied(base, padded)
+        self.job.csr_base = copied(csr_base, padded + lanes)
         if slope is not None:
-            self.job.slope = &slope[0]
+            self.job.slope = copied(slope, padded + 2 * lanes)
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         cdef Job job = self.job
@@ -83,6 +93,10 @@ cdef class LinearKernel(TermKernel):
             linear_avx2 if self.lanes % 4 == 0 else linear_pairs,
             &job,
         )
+
+
+cdef const double* copied(const double[::1] values, double* out) noexcept:
+    return <const double*>memcpy(out, &values[0], values.shape[0] * sizeof(double))
 
 
 cdef extern from *:
@@ -112,75 +126,75 @@ cdef inline bint linear_tile(const Job* job, vec* _width) noexcept nogil:
     cdef double totals[TILE_ROWS]
     cdef bint far = job.n_table_rows * job.step * sizeof(double) > CACHED_BYTES
     cdef vec* sums = <vec*>job.scores.work
+    cdef DenseFactors factors = DenseFactors(job.table, NULL, job.step, job.n_lanes)
     if not tile.columns:
         if tile.n_columns > job.n_table_rows:
             return False
-        score_dense[vec](tile, DenseFactors(job.table, NULL, job.step, job.n_lanes), False, sums)
-        add_sums(job, tile.totals)
-        return True
-    if not tile.values:
-        score_csr[vec](job, True, far, sums, totals)
-    elif not score_csr[vec](job, False, far, sums, totals):
+        score_dense[vec](tile, factors, PRODUCT, sums)
+    elif not tile.values:
+        score_dense[vec](tile, factors, LOOKUP, sums)
+    elif not score_csr[vec](job, far, sums, totals):
         return False
-    add_sums(job, totals)
+    add_sums[vec](job, &totals[0] if tile.from_csr else &tile.totals[0], sums)
     return True
 
 
-cdef inline void add_sums(const Job* job, const double* totals) noexcept nogil:
-    cdef Py_ssize_t row, c, n = job.n_classes
-    cdef const double* base = job.csr_base if job.tile.from_csr else job.base
-    cdef const double* slope = job.slope
-    cdef const double* sums
-    cdef double* scores
-    cdef double total
+cdef inline void add_sums(const Job* job, const double* totals, vec* sums) noexcept nogil:
+    """Finish the rows and close up their padding, so that one loop can add them all."""
+    cdef Py_ssize_t row, v, c, n = job.n_classes, width = sizeof(vec) // sizeof(double)
+    cdef Py_ssize_t step = job.step // width, n_vectors = (job.n_lanes + width - 1) // width
+    cdef const vec* base = <const vec*>(job.csr_base if job.tile.from_csr else job.base)
+    cdef const vec* slope = <const vec*>job.slope
+    cdef double* closed = <double*>sums
+    cdef double* scores = job.scores.values
+    cdef vec* out
     for row in range(job.tile.n_rows):
-        sums, scores = job.scores.work + row * job.step, job.scores.values + row * n
-        if slope:
-            total = totals[row]
-            for c in range(n):
-                scores[c] += sums[c] + total * slope[c] + base[c]
-        else:
-            for c in range(n):
-                scores[c] += sums[c] + base[c]
-        if job.veto:
-            for c in range(n):
-                if sums[n + c] + base[n + c] > 0:
-                    scores[c] = job.veto
+        out = <vec*>(closed + row * job.n_lanes)
+        for v in range(n_vectors):
+            if slope:
+                out[v] = sums[row * step + v] + slope[v] * totals[row] + base[v]
+            else:
+                out[v] = sums[row * step + v] + base[v]
+    if not job.veto:
+        for c in range(job.tile.n_rows * n):
+            scores[c] += closed[c]
+        return
+    for row in range(job.tile.n_rows):
+        for c in range(row * n, row * n + n):
+            scores[c] = job.veto if closed[row * n + n + c] > 0 else scores[c] + closed[row * n + c]
 
 
-cdef inline bint score_csr(
-    const Job* job, bint ones, bint far, vec* out, double* totals
-) noexcept nogil:
+cdef inline bint score_csr(const Job* job, bint far, vec* out, double* totals) noexcept nogil:
     cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = job.step // width
     cdef Py_ssize_t n_vectors = (job.n_lanes + width - 1) // width, row, v, left
-    cdef bint right = True, fetch
+    cdef bint right = True
     if step == 1:  # few classes: with the step a constant, more lookups are in flight at once
         for row in range(job.tile.n_rows):
-            right &= gather[vec](job, row, 0, 1, 1, ones, far, out, totals)
+            right &= gather[vec](job, row, 0, 1, 1, far, out, totals)
         return right
     for row in range(job.tile.n_rows):
         v = 0
         while v < n_vectors:
-            left, fetch = n_vectors - v, far and v == 0
+            left = n_vectors - v
             if left == 1:
-                right &= gather[vec](job, row, v, 1, step, ones, fetch, out, totals)
+                right &= gather[vec](job, row, v, 1, step, far, out, totals)
             elif left == 2:
-                right &= gather[vec](job, row, v, 2, step, ones, fetch, out, totals)
+                right &= gather[vec](job, row, v, 2, step, far, out, totals)
             elif left == 3:
-                right &= gather[vec](job, row, v, 3, step, ones, fetch, out, totals)
+                right &= gather[vec](job, row, v, 3, step, far, out, totals)
             elif left == 4:
-                right &= gather[vec](job, row, v, 4, step, ones, fetch, out, totals)
+                right &= gather[vec](job, row, v, 4, step, far, out, totals)
             elif left == 5:
-                right &= gather[vec](job, row, v, 5, step, ones, fetch, out, totals)
+                right &= gather[vec](job, row, v, 5, step, far, out, totals)
             else:
-                right &= gather[vec](job, row, v, 6, step, ones, fetch, out, totals)
+                right &= gather[vec](job, row, v, 6, step, far, out, totals)
             v += GATHER_VECTORS
     return right
 
 
 cdef inline bint gather(
     const Job* job, Py_ssize_t row, Py_ssize_t first, Py_ssize_t n_vectors, Py_ssize_t step,
-    bint ones, bint fetch, vec* out, double* totals,
+    bint fetch, vec* out, double* totals,
 ) noexcept nogil:
     """Sum one row's weights for `n_vectors` vectors of classes: a constant, so in registers."""
     cdef const Tile* tile = job.tile
@@ -189,13 +203,14 @@ cdef inline bint gather(
     cdef const vec* table = <const vec*>job.table + first
     cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k, v
     cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - TURN if fetch else 0
-    cdef Py_ssize_t fetched = sizeof(vec) * (n_vectors if n_vectors < GATHER_VECTORS else step)
+    cdef Py_ssize_t fetched = sizeof(vec) * n_vectors, row_size = sizeof(vec) * step
     cdef Py_ssize_t n_sums = TURN // n_vectors if n_vectors <= 2 else 1
     cdef uint32_t column, n_table_rows = job.n_table_rows
     cdef vec sums[TURN][GATHER_VECTORS]  # several in turn, or each addition waits for the last
+    cdef const vec* own
     cdef double x[TURN]
     cdef double total = 0, lowest = 0
-    cdef bint spreads = not ones and step == 1  # fetches the next tile entry by entry
+    cdef bint spreads = step == 1  # fetches the next tile entry by entry
     cdef bint is_busy = fetch and n_vectors > 2  # more prefetches would crowd out the table's
     if not (spreads or is_busy or first):
         expect_next(tile, row)
@@ -208,27 +223,27 @@ cdef inline bint gather(
             prefetch(tile.next_indices + i * tile.next_index_size)
         for k in range(TURN):
             if i < fetch_stop:
-                prefetch_bytes(table + columns[i + k + ENTRIES_AHEAD] * step, fetched)
-            column, x[k] = columns[i + k], 1.0 if ones else values[i + k]
-            if not ones and column >= n_table_rows:
+                prefetch_bytes(row_of(table, columns[i + k + ENTRIES_AHEAD], row_size), fetched)
+            column, x[k] = columns[i + k], values[i + k]
+            if column >= n_table_rows:
                 return False
+            own = <const vec*>row_of(table, column, row_size)
             for v in range(n_vectors):
-                sums[k % n_sums][v] = sums[k % n_sums][v] + table[column * step + v] * x[k]
-        if not ones:
-            total += (x[0] + x[1]) + (x[2] + x[3])
-            lowest = lesser(lowest, lesser(lesser(x[0], x[1]), lesser(x[2], x[3])))
+                sums[k % n_sums][v] = sums[k % n_sums][v] + own[v] * x[k]
+        total += (x[0] + x[1]) + (x[2] + x[3])
+        lowest = lesser(lowest, lesser(lesser(x[0], x[1]), lesser(x[2], x[3])))
         i += TURN
     for i in range(i, stop):
         if i < fetch_stop:
-            prefetch_bytes(table + columns[i + ENTRIES_AHEAD] * step, fetched)
-        column, x[0] = columns[i], 1.0 if ones else values[i]
-        if not ones and column >= n_table_rows:
+            prefetch_bytes(row_of(table, columns[i + ENTRIES_AHEAD], row_size), fetched)
+        column, x[0] = columns[i], values[i]
+        if column >= n_table_rows:
             return False
+        own = <const vec*>row_of(table, column, row_size)
         for v in range(n_vectors):
-            sums[0][v] = sums[0][v] + table[column * step + v] * x[0]
-        if not ones:
-            total += x[0]
-            lowest = lesser(lowest, x[0])
+            sums[0][v] = sums[0][v] + own[v] * x[0]
+        total += x[0]
+        lowest = lesser(lowest, x[0])
     for v in range(n_vectors):
         for k in range(1, n_sums):
             sums[0][v] = sums[0][v] + sums[k][v]

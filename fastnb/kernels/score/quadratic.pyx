@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, fabs
 
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.score.dense cimport DenseFactors, score_dense
+from fastnb.kernels.score.dense cimport SQUARE, DenseFactors, score_dense
 from fastnb.kernels.read.reader cimport COLUMN_ROWS, REALS, TILE_ROWS, Rule, Tile, expect_columns
 from fastnb.kernels.score.term cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8, vec_clear
@@ -116,7 +116,7 @@ cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
     cdef double* sums
     if not tile.columns:
         score_dense[vec](
-            tile, DenseFactors(job.factors, job.means, job.step, job.n_classes), True,
+            tile, DenseFactors(job.factors, job.means, job.step, job.n_classes), SQUARE,
             <vec*>job.scores.work,
         )
     for row in range(tile.n_rows):
@@ -130,7 +130,7 @@ cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
 
 cdef inline bint normal_columns(const Job* job, vec* _width) noexcept nogil:
     """As `normal_tile`, with a row in each lane. A row without gaps gets the same bits."""
-    cdef Py_ssize_t row, c, n = job.n_classes, n_rows = job.tile.n_rows
+    cdef Py_ssize_t row, c, n = job.n_classes, n_rows = job.tile.n_rows, n_far = 0
     cdef double sums[FEW_CLASSES][TILE_ROWS]
     cdef double best[TILE_ROWS]
     cdef double score
@@ -144,6 +144,8 @@ cdef inline bint normal_columns(const Job* job, vec* _width) noexcept nogil:
             score = sums[c][row] + job.absent[c]
             best[row] = score if score > best[row] else best[row]
     for row in range(n_rows):
+        n_far += not best[row] > job.far
+    for row in range(n_rows if n_far else 0):
         if best[row] > job.far:
             continue
         for c in range(n):  # adding these below changes nothing
@@ -157,9 +159,22 @@ cdef inline bint normal_columns(const Job* job, vec* _width) noexcept nogil:
     for c in range(n):
         for row in range(n_rows):
             sums[c][row] = sums[c][row] + job.base[c] + job.absent[c]
-        for row in range(n_rows):
-            scores[row * n + c] += sums[c][row]
+    if n == 2:  # with a constant, the loop vectorises
+        add_turned(sums[0], n_rows, 2, scores)
+    elif n == 3:
+        add_turned(sums[0], n_rows, 3, scores)
+    else:
+        add_turned(sums[0], n_rows, n, scores)
     return True
+
+
+cdef inline void add_turned(
+    const double* sums, Py_ssize_t n_rows, Py_ssize_t n, double* scores
+) noexcept nogil:
+    cdef Py_ssize_t row, c
+    for row in range(n_rows):
+        for c in range(n):
+            scores[row * n + c] += sums[c * TILE_ROWS + row]
 
 
 cdef inline void sum_columns(const Job* job, Py_ssize_t c, vec* out) noexcept nogil:

@@ -9,6 +9,23 @@ from libc.math cimport INFINITY
 from fastnb.kernels.read.reader cimport WORK_PER_CALL
 from fastnb.kernels.score.answer cimport Answer, Request, write_label
 from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, rough_exp
+from fastnb.kernels.system.cpu cimport dispatch
+
+
+cdef extern from "largest.h" nogil:
+    """
+    FASTNB_VARIANTS(find_leaders)
+    """
+    const bint HAS_AVX2
+    int leader_avx2(const double* offsets, double unit, const float* sums, int n, double* lead)
+
+# Each row's best class by the estimates, and its lead over the next.
+cdef struct Leaders:
+    const Estimates* estimates
+    const double* offsets
+    Py_ssize_t n_classes
+    Py_ssize_t classes[MOST_ROWS]
+    double leads[MOST_ROWS]
 
 
 cdef class Screening(Scratch):
@@ -31,7 +48,9 @@ cdef class Screening(Scratch):
         self.least_error = least_error - 1e-14 * answer.request.choice.lowest
         cdef Py_ssize_t c
         cdef const double* leanings = answer.request.choice.leanings
-        self.offsets = <double*>self.take(answer.n_classes, sizeof(double))
+        self.offsets = <double*>self.take(answer.n_classes + 3, sizeof(double))
+        for c in range(3):
+            self.offsets[answer.n_classes + c] = -INFINITY
         for c in range(answer.n_classes):
             self.offsets[c] = offsets[c] + (leanings[c] if leanings else 0)
 
@@ -50,24 +69,22 @@ cdef class Screening(Scratch):
         return -1
 
     cdef bint settle(self, Py_ssize_t start) noexcept nogil:
-        cdef Py_ssize_t row, c, best, told
-        cdef const double* offsets = self.offsets
+        cdef Py_ssize_t row, best, told
         cdef const float* sums
-        cdef double score, first, second, slack, unit = self.estimates.unit
+        cdef double lead, slack
         cdef const Request* request = &self.exact.answer.request
+        cdef Leaders leaders
+        leaders.estimates, leaders.offsets = &self.estimates, self.offsets
+        leaders.n_classes = request.n_classes
+        dispatch(leaders_baseline, leaders_avx2, leaders_avx2, &leaders)
         for row in range(self.estimates.n_rows):
             sums = self.estimates.sums + row * self.estimates.lanes
-            first, second, best = -INFINITY, -INFINITY, 0
-            for c in range(request.n_classes):
-                score = offsets[c] + unit * sums[c]
-                best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
-                second = max(second, min(first, score))
-                first = max(first, score)
+            best, lead = leaders.classes[row], leaders.leads[row]
             slack = 2 * (self.estimates.errors[row] + self.least_error)
-            if not first - second > slack:
+            if not lead > slack:
                 best = UNTOLD
             elif request.choice.least:
-                told = by_lead(&request.choice, best, first - second, slack)
+                told = by_lead(&request.choice, best, lead, slack)
                 best = self.by_estimates(sums, best, slack) if told == UNTOLD else told
             if best != UNTOLD:
                 write_label(request, start + row, best)
@@ -85,3 +102,30 @@ cdef class Screening(Scratch):
         for c in range(request.n_classes):
             odds += rough_exp((offsets[c] + unit * sums[c] - own) * request.coldness) * (c != best)
         return by_odds(&request.choice, best, odds, rough_exp(slack * request.coldness + 1e-9))
+
+
+cdef int leaders_baseline "find_leaders_baseline"(void* leaders) noexcept nogil:
+    return find_leaders(<Leaders*>leaders, False)
+
+
+cdef int leaders_avx2 "find_leaders_avx2"(void* leaders) noexcept nogil:
+    return find_leaders(<Leaders*>leaders, HAS_AVX2)
+
+
+cdef inline int find_leaders(Leaders* out, bint has_avx2) noexcept nogil:
+    cdef Py_ssize_t row, c, best, n = out.n_classes
+    cdef const float* sums
+    cdef double score, first, second, unit = out.estimates.unit
+    for row in range(out.estimates.n_rows):
+        sums = out.estimates.sums + row * out.estimates.lanes
+        if has_avx2 and n > 2:  # the lanes are then a multiple of four
+            out.classes[row] = leader_avx2(out.offsets, unit, sums, <int>n, &out.leads[row])
+            continue
+        first, second, best = -INFINITY, -INFINITY, 0
+        for c in range(n):
+            score = out.offsets[c] + unit * sums[c]
+            best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
+            second = max(second, min(first, score))
+            first = max(first, score)
+        out.classes[row], out.leads[row] = best, first - second
+    return 0

@@ -14,6 +14,7 @@ from fastnb.kernels.system.simd cimport (
     lesser,
     prefetch,
     prefetch_bytes,
+    row_of,
     unpack_pairs,
     vec_clear,
 )
@@ -28,6 +29,7 @@ cdef extern from *:
 cdef enum:
     MOST_VECTORS = 4
     ENTRIES_AHEAD = 48
+    LONGEST_ROW = 1 << 20  # of entries whose total is summed in float32
     CACHED_BYTES = 1 << 19  # a smaller table is near enough without prefetching
 
 cdef double LARGEST_TOTAL = 1e25  # past this, float32 sums may overflow
@@ -37,6 +39,7 @@ cdef struct Job:
     Py_ssize_t n_columns, n_words
     double error, error_each  # of one count, and what each entry of its row adds to that
     const Tile* tile
+    float* values  # the tile's, narrowed
     Estimates* out
 
 
@@ -61,7 +64,10 @@ cdef class SparseScreening(Screening):
         self.reader, self.words = Reader(matrix, rule), words
         self.estimates.lanes, self.estimates.unit = 2 * n, unit
         self.estimates.sums = <float*>self.take(MOST_ROWS * 2 * n, sizeof(float), True)
-        self.job = Job(&words[0, 0], words.shape[0], n, error, error_each, NULL, &self.estimates)
+        cdef float* values = <float*>self.take(self.reader.reading.capacity, sizeof(float))
+        self.job = Job(
+            &words[0, 0], words.shape[0], n, error, error_each, NULL, values, &self.estimates
+        )
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         cdef Py_ssize_t n = self.job.n_words
@@ -87,34 +93,37 @@ cdef int gather_avx512 "gather_pairs_avx512"(void* job) noexcept nogil:
 
 cdef inline int gather_tile(const Job* job, floats* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
-    cdef Py_ssize_t row, v, n_vectors = job.n_words * sizeof(float) // sizeof(floats)
+    cdef Py_ssize_t row, v, size, n_vectors = job.n_words * sizeof(float) // sizeof(floats)
     cdef bint far = job.n_columns * job.n_words * sizeof(int32_t) > CACHED_BYTES
+    cdef bint is_right = job.n_words == 1 or narrow_values(job)
     cdef floats* out
     cdef double total
     for row in range(tile.n_rows):
         out, v = <floats*>(job.out.sums + row * job.out.lanes), 0
-        total = gather_two(job, row, <float*>out) if job.n_words == 1 else checked_total(job, row)
-        job.out.errors[row] = total * (
-            job.error + job.error_each * (tile.starts[row + 1] - tile.starts[row])
-        )
-        if total == INFINITY:
-            for v in range(2 * n_vectors):
-                vec_clear(out + v)
+        size, total = tile.starts[row + 1] - tile.starts[row], INFINITY
+        if job.n_words == 1:
+            total = gather_two(job, row, <float*>out)
+        elif not is_right or size > LONGEST_ROW:
+            pass
         elif n_vectors == 1:  # with the step a constant, more lookups are in flight at once
-            gather[floats](job, row, 0, 1, 1, far, out)
+            gather[floats](job, row, 0, 1, 1, far, out, &total)
+        elif n_vectors == 2:
+            gather[floats](job, row, 0, 2, 2, far, out, &total)
         else:
             while v < n_vectors:
                 if n_vectors - v >= 4:
-                    v += gather[floats](job, row, v, 4, n_vectors, far, out)
+                    v += gather[floats](job, row, v, 4, n_vectors, far, out, &total)
                 elif n_vectors - v >= 2:
-                    v += gather[floats](job, row, v, 2, n_vectors, far, out)
+                    v += gather[floats](job, row, v, 2, n_vectors, far, out, &total)
                 else:
-                    v += gather[floats](job, row, v, 1, n_vectors, far, out)
+                    v += gather[floats](job, row, v, 1, n_vectors, far, out, &total)
+        total = total if total < LARGEST_TOTAL else INFINITY
+        job.out.errors[row] = total * (job.error + job.error_each * size)
     return 0
 
 
 cdef inline double gather_two(const Job* job, Py_ssize_t row, float* out) noexcept nogil:
-    """As `checked_total` and `gather` at once. Two classes' weights differ only in sign."""
+    """As `gather`, with its checks, and give the total. The weights differ only in sign."""
     cdef const Tile* tile = job.tile
     cdef const int32_t* words = job.words
     cdef const int32_t* columns = tile.columns
@@ -138,44 +147,36 @@ cdef inline double gather_two(const Job* job, Py_ssize_t row, float* out) noexce
         if <uint32_t>columns[i] >= n:
             return INFINITY
         score, total, lowest = score + x[i] * words[columns[i]], total + x[i], lesser(lowest, x[i])
-    if not (lowest >= 0 and total < LARGEST_TOTAL):
+    if not lowest >= 0:
         return INFINITY
     out[0], out[1] = <float>-score, <float>score
     return total
 
 
-cdef inline double checked_total(const Job* job, Py_ssize_t row) noexcept nogil:
-    """The row's sum, or infinity if the exact kernel must look at it."""
-    cdef const Tile* tile = job.tile
-    cdef Py_ssize_t i, k, start = tile.starts[row], stop = tile.starts[row + 1]
+cdef inline bint narrow_values(const Job* job) noexcept nogil:
+    """False if the exact kernel must look at the tile. NaN and infinity show in a row's total."""
+    cdef const int32_t* columns = job.tile.columns
+    cdef const double* values = job.tile.values
+    cdef float* out = job.values
+    cdef Py_ssize_t i, n = n_cells(job.tile)
     cdef uint32_t largest = 0
-    cdef long long signs = 0
-    cdef double total = 0
-    cdef double totals[8]
-    for i in range(start, stop):
-        largest = max(largest, <uint32_t>tile.columns[i])
-        signs |= (<const long long*>tile.values)[i]
-    for k in range(8):
-        totals[k] = 0
-    while start + 8 <= stop:
-        for k in range(8):
-            totals[k] += tile.values[start + k]
-        start += 8
-    for i in range(start, stop):
-        total += tile.values[i]
-    for k in range(8):
-        total += totals[k]
-    return total if largest < job.n_columns and signs >= 0 and total < LARGEST_TOTAL else INFINITY
+    cdef long long is_negative = 0
+    for i in range(n):
+        largest = max(largest, <uint32_t>columns[i])
+    for i in range(n):
+        is_negative |= -<long long>(values[i] < 0)
+        out[i] = <float>values[i]
+    return largest < job.n_columns and not is_negative
 
 
 cdef inline Py_ssize_t gather(
     const Job* job, Py_ssize_t row, Py_ssize_t first, Py_ssize_t n_vectors, Py_ssize_t step,
-    bint fetch, floats* out,
+    bint fetch, floats* out, double* total,
 ) noexcept nogil:
     """Sum one row's weights for `n_vectors` vectors of words: a constant, so in registers."""
     cdef const Tile* tile = job.tile
     cdef const int32_t* columns = tile.columns
-    cdef const double* values = tile.values
+    cdef const float* values = job.values
     cdef const floats* table = <const floats*>job.words + first
     cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k, v
     cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - 4 if fetch else 0
@@ -183,7 +184,12 @@ cdef inline Py_ssize_t gather(
     cdef floats lower[2][MOST_VECTORS]
     cdef floats upper[2][MOST_VECTORS]
     cdef floats low, high
+    cdef const floats* own
+    cdef Py_ssize_t row_size = step * sizeof(floats)
     cdef float x
+    cdef float totals[4]
+    for k in range(4):
+        totals[k] = 0
     for k in range(n_sums):
         for v in range(n_vectors):
             vec_clear(&lower[k][v])
@@ -194,22 +200,27 @@ cdef inline Py_ssize_t gather(
         if i < fetch_stop:
             for k in range(4):
                 prefetch_bytes(
-                    table + columns[i + k + ENTRIES_AHEAD] * step, n_vectors * sizeof(floats)
+                    row_of(table, columns[i + k + ENTRIES_AHEAD], row_size),
+                    n_vectors * sizeof(floats),
                 )
         for k in range(4):
-            x = <float>values[i + k]
+            totals[k] += values[i + k]
+        for k in range(4):
+            x, own = values[i + k], <const floats*>row_of(table, columns[i + k], row_size)
             for v in range(n_vectors):
-                unpack_pairs(table + columns[i + k] * step + v, &low, &high)
+                unpack_pairs(own + v, &low, &high)
                 lower[k % n_sums][v] = lower[k % n_sums][v] + low * x
                 upper[k % n_sums][v] = upper[k % n_sums][v] + high * x
         i += 4
     for i in range(i, stop):
-        x = <float>values[i]
+        x, own = values[i], <const floats*>row_of(table, columns[i], row_size)
+        totals[0] += x
         for v in range(n_vectors):
-            unpack_pairs(table + columns[i] * step + v, &low, &high)
+            unpack_pairs(own + v, &low, &high)
             lower[0][v], upper[0][v] = lower[0][v] + low * x, upper[0][v] + high * x
     for v in range(n_vectors):
         for k in range(1, n_sums):
             lower[0][v], upper[0][v] = lower[0][v] + lower[k][v], upper[0][v] + upper[k][v]
         out[first + v], out[step + first + v] = lower[0][v], upper[0][v]
+    total[0] = (totals[0] + totals[1]) + (totals[2] + totals[3])
     return n_vectors

@@ -21,6 +21,12 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
     *(high) = __builtin_convertvector(both, __typeof__(*(low)));                               \
 } while (0)
 
+/* Adds 32-bit words as integers, in vectors of floats. */
+#define add_words(sums, words) do {                                                            \
+    typedef unsigned bits __attribute__((vector_size(sizeof(*(sums))), aligned(4), may_alias)); \
+    *(bits *)(sums) += *(const bits *)(words);                                                 \
+} while (0)
+
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_outer(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
@@ -34,6 +40,8 @@ typedef float floats4, floats8, floats16;
 
 #define unpack_pairs(words, low, high) \
     (*(low) = (float)(int)(*(const unsigned *)(words) << 16), *(high) = (float)*(const int *)(words))
+
+#define add_words(sums, words) (*(unsigned *)(sums) += *(const unsigned *)(words))
 
 #define vec_clear(v) (*(v) = 0)
 #define prefetch(address) ((void)0)

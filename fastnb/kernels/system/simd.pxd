@@ -10,6 +10,7 @@ cdef extern from "simd.h" nogil:
 
     void vec_clear(void* vector)
     void unpack_pairs(const void* words, void* low, void* high)
+    void add_words(void* sums, const void* words)
     void prefetch(const void* address)
     void prefetch_outer(const void* address)
     void have_effect()
@@ -35,6 +36,11 @@ cdef inline void prefetch_bytes(const void* address, Py_ssize_t size) noexcept n
     while offset < size:
         prefetch(<const char*>address + offset)
         offset += CACHE_LINE
+
+
+cdef inline const void* row_of(const void* table, Py_ssize_t row, Py_ssize_t size) noexcept nogil:
+    """By one multiplication: from `table[row * step + v]`, GCC works out each address anew."""
+    return <const char*>table + row * size
 
 
 cdef inline double lesser(double x, double y) noexcept nogil:

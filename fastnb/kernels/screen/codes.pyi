@@ -1,0 +1,5 @@
+from fastnb.kernels.screen.base import Screening
+
+RUN: int
+
+class CodeScreening(Screening): ...
