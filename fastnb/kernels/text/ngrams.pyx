@@ -1,10 +1,9 @@
 """Runs of words, or of characters, as tokens of their own."""
 
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 
 from fastnb.kernels.text.tokens cimport TOKENS_PER_CALL, Tokens, emit, numbers_of, start_of
-from fastnb.kernels.text.vocabulary cimport PADDING, Span, Vocabulary, word_at
+from fastnb.kernels.text.vocabulary cimport Span, Vocabulary, copy_word, word_at
 
 cpdef enum Unit:
     WORDS
@@ -64,9 +63,7 @@ cdef Py_ssize_t join(
         term = word_at(terms, terms_of[words[i]])
         if term.size:
             starts[n_terms] = size
-            memcpy(text + size, term.start, PADDING)  # a fixed size needs no call
-            if term.size > PADDING:
-                memcpy(text + size, term.start, term.size)
+            copy_word(term, text + size)
             text[size + term.size] = 32
             size, n_terms = size + term.size + 1, n_terms + 1
     starts[n_terms] = size

@@ -115,7 +115,8 @@ cdef inline bint look_up(
         if size > 8 * <uint64_t>n_pieces:  # or negative
             return False
         number = cache.slots[slot_of(Span(text, size), n_pieces, &entry)]
-        known, out[i], text = cache.entries + number, number, text + size
+        known = cache.entries + number
+        out[i], text = number, text + size
         differs = known.size ^ size
         for p in range(n_pieces):
             differs |= known.pieces[p] ^ entry.pieces[p]

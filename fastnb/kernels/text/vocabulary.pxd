@@ -1,5 +1,6 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from fastnb.kernels.system.buffer cimport Buffer
 
@@ -41,6 +42,13 @@ cdef class Vocabulary:
 
 cdef inline Span span_of(const char* text, const int64_t* bounds, Py_ssize_t i) noexcept nogil:
     return Span(text + bounds[i], bounds[i + 1] - bounds[i])
+
+
+cdef inline void copy_word(Span word, char* out) noexcept nogil:
+    """It may write the padding too."""
+    memcpy(out, word.start, PADDING)  # a fixed size needs no call
+    if word.size > PADDING:
+        memcpy(out, word.start, word.size)
 
 
 cdef inline Span word_at(Vocabulary vocabulary, Py_ssize_t number) noexcept nogil:

@@ -274,9 +274,7 @@ cdef class Vocabulary:
             and reserve(&self.keys, (self.size + 1) * <Py_ssize_t>sizeof(Key))
         ):
             return False
-        memcpy(self.text.data + used, word.start, PADDING)  # a fixed size needs no call
-        if word.size > PADDING:
-            memcpy(self.text.data + used, word.start, word.size)
+        copy_word(word, self.text.data + used)
         (<Key*>self.keys.data)[self.size] = key
         self.size += 1
         (<int64_t*>self.bounds.data)[self.size] = used + word.size
