@@ -15,8 +15,8 @@ from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.read.reader import Reader, Rule
 
-SPARE_SHARE = 50  # the threads' own copies of the statistics take at most 1/50 of the input
-SPARE_BYTES = 1 << 17  # or this much
+SPARE_SHARE = 50  # the threads' own copies of the statistics may take 1/50 of the input,
+SPARE_BYTES = 1 << 17  # or this much, or twice that share less what the labels' codes take
 ROW_WORK = 8  # in dense cells, of finding a row and its class
 GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
 
@@ -78,7 +78,8 @@ class Plan:
 
         work = matrix.n_stored * (pool.SCATTERED_WORK if matrix.is_sparse else 1)
         n_threads = pool.count_threads(batch.n_jobs, work + ROW_WORK * matrix.n_rows)
-        n_spares = max(SPARE_BYTES, matrix.nbytes // SPARE_SHARE) // bytes_per_class
+        share = matrix.nbytes // SPARE_SHARE
+        n_spares = max(SPARE_BYTES, share, 2 * share - batch.labels.codes.nbytes) // bytes_per_class
         is_large = n_classes * bytes_per_class > 2 * CACHE_BYTES  # the two ways tie near 4 MB
         grouped = (
             (is_large or (n_threads - 1) * n_classes > n_spares)
