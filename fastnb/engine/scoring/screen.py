@@ -37,11 +37,11 @@ Screen = Callable[[Scoring, Matrix], Screening]
 
 
 def gains(term: Term, n_classes: int, matrix: Matrix) -> bool:
-    """Up to 8 classes fill one cache line or vector as float64 too, and were no quicker narrow."""
+    """A few classes fill one or two vectors as float64 too, and were no quicker narrow."""
     if isinstance(term, Lookup):
-        return not matrix.is_sparse and n_classes > 4 and matrix.n_columns >= 8
+        return not matrix.is_sparse and n_classes > 8 and matrix.n_columns >= 4
     if matrix.is_sparse:
-        return n_classes == 2 or n_classes > 8
+        return n_classes == 2 or n_classes > 4
     is_narrow = matrix.nbytes < 8 * matrix.n_stored  # so that the exact kernel would widen it
     return matrix.n_columns >= 32 and (n_classes > 8 or is_narrow)
 

@@ -98,20 +98,14 @@ cdef int moments_avx512 "moments_tile_avx512"(void* job) noexcept nogil:
 
 
 cdef inline bint moments_tile(const Job* job) noexcept nogil:
-    # A table's columns come one at a time, and a constant width leaves no loop to set up.
-    return count_rows_of(job, 1) if job.n_columns == 1 else count_rows_of(job, job.n_columns)
-
-
-cdef inline bint count_rows_of(const Job* job, Py_ssize_t n_columns) noexcept nogil:
     cdef const Tile* tile = job.batch.tile
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, n_columns = job.n_columns
     cdef Planes p
     cdef Header* header
     cdef double weight
     cdef bint right
     for row in range(tile.n_rows):
-        if n_columns > 1:
-            expect_next(tile, row)
+        expect_next(tile, row)
         p, weight = planes_of(job, job.batch.targets[row]), job.batch.weights[row]
         header = <Header*>(p.shift + n_columns)
         if tile.columns:

@@ -3,7 +3,7 @@
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from libc.math cimport INFINITY, fabs, log, nextafter
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from fastnb.kernels.system.cpu cimport dispatch
@@ -19,7 +19,7 @@ cdef extern from "largest.h" nogil:
     FASTNB_VARIANTS(write_block)
     """
     const bint HAS_AVX2
-    int first_largest_avx2(const double* scores, int n)
+    bint best_classes_avx2(const double* scores, Py_ssize_t n, Py_ssize_t n_rows, int32_t* classes)
 
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Empty(int ndim, cnp.npy_intp* shape, cnp.dtype stolen, int fortran)
@@ -122,36 +122,40 @@ cdef int write_avx512 "write_block_avx512"(void* job) noexcept nogil:
 
 cdef inline int write_block(const Job* job, bint has_avx2) noexcept nogil:
     cdef const Request* request = job.request
-    cdef Py_ssize_t row, c, n = request.n_classes, n_rows = job.n_rows
+    cdef Py_ssize_t row, c, n = request.n_classes, n_rows = job.n_rows, first_row = job.first_row
     cdef double* scores = job.scores.values
     cdef double* powers = job.scores.work
     cdef double* out = request.out_values
     cdef double value, total
     cdef double sums[TILE_ROWS]
+    cdef int32_t best[TILE_ROWS]
+    cdef Request own
 
     if request.output == JOINT:
         for row in range(n_rows):
             for c in range(n):
-                out[(job.first_row + row) * n + c] = scores[row * n + c] + job.scores.shared[row]
+                out[(first_row + row) * n + c] = scores[row * n + c] + job.scores.shared[row]
         return 0
     if request.output == LABELS and request.choice.leanings:
         for row in range(n_rows):
-            c = decided(request, scores + row * n, job.first_row + row, powers)
-            write_label(request, job.first_row + row, c)
+            c = decided(request, scores + row * n, first_row + row, powers)
+            write_label(request, first_row + row, c)
         return 0
+    find_best(job, has_avx2, best)
     if request.output == LABELS:
+        own = request[0]  # a copy, which a label's bytes can't be taken to overwrite
         for row in range(n_rows):
-            write_label(request, job.first_row + row, best_of_row(job, row, has_avx2))
+            write_label(&own, first_row + row, best[row])
         return 0
     if request.output == TOP and n >= MANY_CLASSES:
         for row in range(n_rows):
-            value = scores[row * n + best_class(request, scores + row * n, job.first_row + row)]
+            value = scores[row * n + best[row]]
             total = total_power(scores + row * n, n, value, request.coldness, powers)
-            write_top(request, job.first_row + row, scores + row * n, powers, total)
+            write_top(request, first_row + row, scores + row * n, powers, total)
         return 0
 
     for row in range(n_rows):
-        value = scores[row * n + best_of_row(job, row, has_avx2)]
+        value = scores[row * n + best[row]]
         for c in range(row * n, row * n + n):
             scores[c] = (scores[c] - value) * request.coldness
     for c in range(n_rows * n):
@@ -164,31 +168,26 @@ cdef inline int write_block(const Job* job, bint has_avx2) noexcept nogil:
 
     for row in range(n_rows):
         if request.output == TOP:
-            write_top(request, job.first_row + row, scores + row * n, powers + row * n, sums[row])
+            write_top(request, first_row + row, scores + row * n, powers + row * n, sums[row])
         elif request.output == PROBABILITIES:
             value = 1 / sums[row]
             for c in range(row * n, row * n + n):
-                out[job.first_row * n + c] = powers[c] * value
+                out[first_row * n + c] = powers[c] * value
         else:
             value = log(sums[row])
             for c in range(row * n, row * n + n):
-                out[job.first_row * n + c] = scores[c] - value
+                out[first_row * n + c] = scores[c] - value
     return 0
 
 
-cdef inline Py_ssize_t best_of_row(const Job* job, Py_ssize_t row, bint has_avx2) noexcept nogil:
-    """As `best_class`, by a shorter way where the classes are few."""
-    cdef Py_ssize_t best = -1, n = job.request.n_classes
-    cdef double* scores = job.scores.values + row * n
-    if n == 2:
-        best = first_largest(scores, 2)
-    elif n == 3:
-        best = first_largest(scores, 3)
-    elif has_avx2 and 4 <= n <= 32:
-        best = first_largest_avx2(scores, <int>n)
-    if best >= 0 and fabs(scores[best]) < INFINITY:
-        return best
-    return best_class(job.request, scores, job.first_row + row)
+cdef inline void find_best(const Job* job, bint has_avx2, int32_t* best) noexcept nogil:
+    """`best_class` of each row."""
+    cdef Py_ssize_t row, n = job.request.n_classes
+    cdef double* scores = job.scores.values
+    if has_avx2 and n < MANY_CLASSES and best_classes_avx2(scores, n, job.n_rows, best):
+        return
+    for row in range(job.n_rows):
+        best[row] = <int32_t>best_class(job.request, scores + row * n, job.first_row + row)
 
 
 cdef inline Py_ssize_t decided(

@@ -135,7 +135,7 @@ cdef inline bint linear_tile(const Job* job, vec* _width) noexcept nogil:
         score_dense[vec](tile, factors, LOOKUP, sums)
     elif not score_csr[vec](job, far, sums, totals):
         return False
-    add_sums[vec](job, &totals[0] if tile.from_csr else &tile.totals[0], sums)
+    add_sums[vec](job, <const double*>totals if tile.from_csr else <const double*>tile.totals, sums)
     return True
 
 

@@ -5,6 +5,7 @@ includes. So a settled row's label is the exact one, and a tie is never settled.
 """
 
 from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
 
 from fastnb.kernels.read.reader cimport WORK_PER_CALL
 from fastnb.kernels.score.answer cimport Answer, Request, write_label
@@ -17,14 +18,17 @@ cdef extern from "largest.h" nogil:
     FASTNB_VARIANTS(find_leaders)
     """
     const bint HAS_AVX2
-    int leader_avx2(const double* offsets, double unit, const float* sums, int n, double* lead)
+    void leaders_avx2(
+        const double* offsets, double unit, const float* sums, Py_ssize_t step, Py_ssize_t n,
+        Py_ssize_t n_rows, int32_t* classes, double* leads,
+    )
 
 # Each row's best class by the estimates, and its lead over the next.
 cdef struct Leaders:
     const Estimates* estimates
     const double* offsets
     Py_ssize_t n_classes
-    Py_ssize_t classes[MOST_ROWS]
+    int32_t classes[MOST_ROWS]
     double leads[MOST_ROWS]
 
 
@@ -48,9 +52,7 @@ cdef class Screening(Scratch):
         self.least_error = least_error - 1e-14 * answer.request.choice.lowest
         cdef Py_ssize_t c
         cdef const double* leanings = answer.request.choice.leanings
-        self.offsets = <double*>self.take(answer.n_classes + 3, sizeof(double))
-        for c in range(3):
-            self.offsets[answer.n_classes + c] = -INFINITY
+        self.offsets = <double*>self.take(answer.n_classes, sizeof(double))
         for c in range(answer.n_classes):
             self.offsets[c] = offsets[c] + (leanings[c] if leanings else 0)
 
@@ -76,7 +78,7 @@ cdef class Screening(Scratch):
         cdef Leaders leaders
         leaders.estimates, leaders.offsets = &self.estimates, self.offsets
         leaders.n_classes = request.n_classes
-        dispatch(leaders_baseline, leaders_avx2, leaders_avx2, &leaders)
+        dispatch(find_baseline, find_avx2, find_avx2, &leaders)
         for row in range(self.estimates.n_rows):
             sums = self.estimates.sums + row * self.estimates.lanes
             best, lead = leaders.classes[row], leaders.leads[row]
@@ -104,11 +106,11 @@ cdef class Screening(Scratch):
         return by_odds(&request.choice, best, odds, rough_exp(slack * request.coldness + 1e-9))
 
 
-cdef int leaders_baseline "find_leaders_baseline"(void* leaders) noexcept nogil:
+cdef int find_baseline "find_leaders_baseline"(void* leaders) noexcept nogil:
     return find_leaders(<Leaders*>leaders, False)
 
 
-cdef int leaders_avx2 "find_leaders_avx2"(void* leaders) noexcept nogil:
+cdef int find_avx2 "find_leaders_avx2"(void* leaders) noexcept nogil:
     return find_leaders(<Leaders*>leaders, HAS_AVX2)
 
 
@@ -116,16 +118,19 @@ cdef inline int find_leaders(Leaders* out, bint has_avx2) noexcept nogil:
     cdef Py_ssize_t row, c, best, n = out.n_classes
     cdef const float* sums
     cdef double score, first, second, unit = out.estimates.unit
+    if has_avx2:
+        leaders_avx2(
+            out.offsets, unit, out.estimates.sums, out.estimates.lanes, n, out.estimates.n_rows,
+            out.classes, out.leads,
+        )
+        return 0
     for row in range(out.estimates.n_rows):
         sums = out.estimates.sums + row * out.estimates.lanes
-        if has_avx2 and n > 2:  # the lanes are then a multiple of four
-            out.classes[row] = leader_avx2(out.offsets, unit, sums, <int>n, &out.leads[row])
-            continue
         first, second, best = -INFINITY, -INFINITY, 0
         for c in range(n):
             score = out.offsets[c] + unit * sums[c]
             best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
             second = max(second, min(first, score))
             first = max(first, score)
-        out.classes[row], out.leads[row] = best, first - second
+        out.classes[row], out.leads[row] = <int32_t>best, first - second
     return 0

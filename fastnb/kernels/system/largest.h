@@ -1,4 +1,7 @@
-/* Finds the best of a row's classes, four at a time. Other levels have plain loops. */
+/* Finds the best class of four rows at a time, one in each lane. Other levels have plain loops.
+ *
+ * The first of equal classes wins. The results are written for the rows rounded up to four.
+ */
 #ifndef FASTNB_LARGEST_H
 #define FASTNB_LARGEST_H
 
@@ -11,52 +14,60 @@
 
 #include <immintrin.h>
 
-static inline FASTNB_AVX2 __m256d largest_in_all(__m256d x) {
-    x = _mm256_max_pd(x, _mm256_permute2f128_pd(x, x, 1));
-    return _mm256_max_pd(x, _mm256_permute_pd(x, 5));
-}
-
-/* The first of the largest among 4 to 32 scores. A NaN wins only if it comes first. */
-static inline FASTNB_AVX2 int first_largest_avx2(const double *scores, int n) {
-    const __m256d last = _mm256_loadu_pd(scores + n - 4); /* it may overlap the one before */
-    __m256d top = _mm256_max_pd(last, _mm256_set1_pd(scores[0]));
-    for (int c = 0; c < n - 4; c += 4) top = _mm256_max_pd(_mm256_loadu_pd(scores + c), top);
-    top = largest_in_all(top);
-    uint32_t hits = (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(last, top, _CMP_EQ_OQ)) << (n - 4);
-    for (int c = 0; c < n - 4; c += 4) {
-        const __m256d own = _mm256_loadu_pd(scores + c);
-        hits |= (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(own, top, _CMP_EQ_OQ)) << c;
-    }
-    return hits ? __builtin_ctz(hits) : 0;
-}
-
-/* The best of offsets[c] + unit * sums[c], and its lead. The offsets are padded with -inf. */
-static inline FASTNB_AVX2 int leader_avx2(
-    const double *offsets, double unit, const float *sums, int n, double *lead
-) {
-    __m256d first = _mm256_set1_pd(-INFINITY), second = first, places = _mm256_setzero_pd();
-    __m256d place = _mm256_setr_pd(0, 1, 2, 3);
-    for (int c = 0; c < n; c += 4, place += 4) {
-        const __m256d sum = _mm256_cvtps_pd(_mm_loadu_ps(sums + c));
-        const __m256d own = _mm256_loadu_pd(offsets + c) + unit * sum;
-        places = _mm256_blendv_pd(places, place, _mm256_cmp_pd(own, first, _CMP_GT_OQ));
-        second = _mm256_max_pd(second, _mm256_min_pd(first, own));
-        first = _mm256_max_pd(first, own);
-    }
-    const __m256d top = largest_in_all(first), is_top = _mm256_cmp_pd(first, top, _CMP_EQ_OQ);
-    const int hits = _mm256_movemask_pd(is_top);
-    second = largest_in_all(_mm256_blendv_pd(first, second, is_top));
-    *lead = hits & (hits - 1) ? 0 : _mm256_cvtsd_f64(top - second);
-    return (int)_mm256_cvtsd_f64(largest_in_all(_mm256_and_pd(places, is_top)));
-}
-
 #define HAS_AVX2 1
+#define FOUR_ROWS(type, rows, step)                                     \
+    const type *a = (rows) + (step) * row,                              \
+               *b = row + 1 < n_rows ? a + (step) : a,                  \
+               *c = row + 2 < n_rows ? b + (step) : b,                  \
+               *d = row + 3 < n_rows ? c + (step) : c
+
+/* Of scores[row * n + class]. It returns whether every winner's score is finite. */
+static inline FASTNB_AVX2 int best_classes_avx2(
+    const double *scores, intptr_t n, intptr_t n_rows, int32_t *classes
+) {
+    __m256d zeros = _mm256_setzero_pd(); /* until an infinity or a NaN makes a NaN of one */
+    for (intptr_t row = 0; row < n_rows; row += 4) {
+        FOUR_ROWS(double, scores, n);
+        __m256d first = _mm256_setr_pd(a[0], b[0], c[0], d[0]);
+        __m256d best = _mm256_setzero_pd(), place = best;
+        for (intptr_t i = 1; i < n; i++) {
+            const __m256d own = _mm256_setr_pd(a[i], b[i], c[i], d[i]);
+            place += 1;
+            best = _mm256_blendv_pd(best, place, _mm256_cmp_pd(own, first, _CMP_GT_OQ));
+            first = _mm256_max_pd(own, first);
+        }
+        _mm_storeu_si128((__m128i *)(classes + row), _mm256_cvttpd_epi32(best));
+        zeros += first - first;
+    }
+    return !_mm256_movemask_pd(_mm256_cmp_pd(zeros, zeros, _CMP_UNORD_Q));
+}
+
+/* Of offsets[class] + unit * sums[row * step + class], with its lead over the next. */
+static inline FASTNB_AVX2 void leaders_avx2(
+    const double *offsets, double unit, const float *sums, intptr_t step, intptr_t n,
+    intptr_t n_rows, int32_t *classes, double *leads
+) {
+    for (intptr_t row = 0; row < n_rows; row += 4) {
+        FOUR_ROWS(float, sums, step);
+        __m256d first = _mm256_set1_pd(-INFINITY), second = first;
+        __m256d best = _mm256_setzero_pd(), place = best;
+        for (intptr_t i = 0; i < n; i++, place += 1) {
+            const __m256d sum = _mm256_cvtps_pd(_mm_setr_ps(a[i], b[i], c[i], d[i]));
+            const __m256d own = offsets[i] + unit * sum;
+            best = _mm256_blendv_pd(best, place, _mm256_cmp_pd(own, first, _CMP_GT_OQ));
+            second = _mm256_max_pd(second, _mm256_min_pd(first, own));
+            first = _mm256_max_pd(first, own);
+        }
+        _mm_storeu_si128((__m128i *)(classes + row), _mm256_cvttpd_epi32(best));
+        _mm256_storeu_pd(leads + row, first - second);
+    }
+}
 
 #else
 
-#define first_largest_avx2(scores, n) 0
-#define leader_avx2(offsets, unit, sums, n, lead) 0
 #define HAS_AVX2 0
+#define best_classes_avx2(...) 0
+#define leaders_avx2(...) ((void)0)
 
 #endif
 
