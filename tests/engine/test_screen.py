@@ -140,6 +140,12 @@ def test_codes_whose_weights_all_lean_one_way(n_classes, cpu_level):
     assert_array_equal(CategoricalNB().fit(X, range(n_classes)).predict(X), range(n_classes))
 
 
+def test_codes_whose_weights_differ_in_their_last_bits(cpu_level):
+    X, y = np.tile(np.arange(200)[:, None] < 30, 16), np.arange(10).repeat(20)
+    for alpha in np.geomspace(1e12, 1e15, 121):
+        assert_exact(CategoricalNB(alpha=alpha).fit(X, y), X[:2])
+
+
 def test_codes_near_a_tie(cpu_level):
     X, y = sample("CategoricalNB", 300, 40, 2)
     scores = CategoricalNB(class_prior=[0.5, 0.5]).fit(X, y).predict_joint_log_proba(X)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from fastnb import MixedNB
 from fastnb.engine.inputs.labels import encode
 from fastnb.kernels.count.numbers import column_moments, count_steps
 from fastnb.mixed.columns import grid
@@ -46,37 +47,45 @@ def test_a_counter_at_every_step_gives_the_same_grid(name, weighted, monkeypatch
     assert_array_equal(found.counts, expected.counts)
 
 
-def exact_moments(values, weights):
-    pairs = [(Fraction(x), Fraction(w)) for x, w in zip(values, weights, strict=True) if x == x]
-    weight = sum(w for _, w in pairs)
-    mean = sum(x * w for x, w in pairs) / weight
-    return [float(own) for own in (weight, mean, sum(w * (x - mean) ** 2 for x, w in pairs))]
+def exact_moments(values):
+    distinct, sizes = np.unique(values[~np.isnan(values)], return_counts=True)
+    pairs = list(zip(map(Fraction, distinct), sizes.tolist(), strict=True))
+    mean = sum(x * n for x, n in pairs) / int(sizes.sum())
+    return [sizes.sum(), float(mean), float(sum(n * (x - mean) ** 2 for x, n in pairs))]
 
 
 @pytest.mark.parametrize("centre", [0, 1e9])
-@pytest.mark.parametrize("start", ["usual", "an outlier", "a light outlier", "a light run"])
-def test_moments_keep_their_digits(start, centre):
-    random = np.random.default_rng(0)
-    values, weights = random.normal(centre + 1, 1, 3000), random.random(3000)
+@pytest.mark.parametrize("first", [0, 1, 1100])
+def test_moments_keep_their_digits_after_outliers(first, centre):
+    values = np.random.default_rng(0).normal(centre + 1, 1, 5000)
     values[5::7] = np.nan
-    first = {"usual": 0, "a light run": 1500}.get(start, 1)
     values[:first] += 1e12
-    weights[:first] = 1e-30 if "light" in start else 1
-    found = column_moments(values, np.zeros(3000, np.int32), weights, 1).ravel()
-    assert_allclose(found, exact_moments(values, weights), 1e-13)
+    found = column_moments(values, np.zeros(5000, np.int32), 1).ravel()
+    assert_allclose(found, exact_moments(values), 1e-13)
+
+
+def test_rounding_does_not_pile_up_in_a_long_column_of_two_values():
+    values = np.random.default_rng(0).choice([0.1, 0.7], 4_000_000)
+    found = column_moments(values, np.zeros(len(values), np.int32), 1).ravel()
+    assert_allclose(found, exact_moments(values), 1e-13)
+
+
+def test_tiny_weights_of_tiny_values_give_the_same_means():
+    X, y = np.random.default_rng(0).normal(size=(3000, 1)) * 1e-30, np.arange(3000) % 2
+    means = MixedNB().fit(X, y, np.full(3000, 1e-300)).tables().likelihood[0]["mean"]
+    assert_allclose(list(means.values()), [X[::2].mean(), X[1::2].mean()], 1e-9)
 
 
 def test_a_constant_is_its_own_mean_and_a_class_without_values_is_zeros():
-    classes = np.arange(5000, dtype=np.int32) % 3
-    values, weights = np.array([0.1, np.nan, 7.0])[classes], np.array([0.3, 1, 0])[classes]
-    _, means, squares = column_moments(values, classes, weights, 4)[:, :, 0]
-    assert means.tolist() == [0.1, 0, 0, 0]
+    classes = np.arange(5000, dtype=np.int32) % 2
+    _, means, squares = column_moments(np.array([0.1, np.nan])[classes], classes, 3)[:, :, 0]
+    assert means.tolist() == [0.1, 0, 0]
     assert not squares.any()
 
 
 @pytest.mark.parametrize("classes", [[0, 2], [0, -1], [0]])
 def test_labels_that_do_not_fit_are_refused(classes):
     with pytest.raises(ValueError, match="class"):
-        column_moments(np.zeros(2), np.int32(classes), None, 2)
+        column_moments(np.zeros(2), np.int32(classes), 2)
     with pytest.raises(ValueError, match="class"):
         count_steps(np.zeros(2), 1.0, 0, np.int32(classes), None, np.zeros((2, 1)))

@@ -93,7 +93,8 @@ class Screens:
             # The weights of a run of codes are added as integers, which must not overflow.
             n_words, n_steps = _n_words(len(start), is_sparse), STEPS if is_sparse else STEPS // RUN
             words = _zeros(np.int32, len(table), n_words)
-            reach, size = max(reaches.max(), 1e-30), sizes.max()
+            size = sizes.max()
+            reach = max(reaches.max(), 1e-30) + FLOAT64 * size  # a middle is itself rounded
             step = reach / n_steps
             self._by_columns(
                 partial(narrow.pack_pairs, table, slope, middles, step, words), len(words)

@@ -1,4 +1,4 @@
-"""Counts one column of numbers against the classes. NaN is missing, and no value is infinite."""
+"""Counts one column of numbers against the classes. NaN is missing, and no square overflows."""
 
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t
@@ -11,12 +11,13 @@ ctypedef fused number:
     int64_t
 
 cdef enum:
-    FIRST_ROWS = 1024  # whose means are near enough to the column's to sum deviations from
+    # A run is summed apart, which keeps rounding small. The first one gives the centres.
+    RUN_ROWS = 1024
     MOST_PASSES = 4
 
 # One class's, of the deviations from its centre.
 cdef struct Sums:
-    double centre, weight, deviations, squares
+    double centre, size, deviations, squares
 
 
 def count_steps(
@@ -44,58 +45,64 @@ def count_steps(
 
 
 def column_moments(
-    const number[:] values not None, const int32_t[:] classes not None, const double[:] weights,
-    Py_ssize_t n_classes,
+    const number[:] values not None, const int32_t[:] classes not None, Py_ssize_t n_classes
 ):
-    """Each class's weight, mean and squared deviations, as (3, n_classes, 1).
+    """Each class's number of values, mean and squared deviations, as (3, n_classes, 1).
 
     Deviations are summed from a centre, which starts as the class's first value, so a constant has
     exactly itself as the mean. A pass is repeated from the means if one lay far from its centre.
     """
-    require_labels(values.shape[0], classes, weights, n_classes)
+    require_labels(values.shape[0], classes, None, n_classes)
     moments = np.zeros((3, n_classes, 1))
     cdef double[:, :, ::1] out = moments
-    cdef double[:, ::1] memory = np.full((n_classes, 4), NAN)
-    cdef Sums* sums = <Sums*>&memory[0, 0]
-    cdef Py_ssize_t c, turn, stop, n_rows = values.shape[0]
+    cdef double[:, :, ::1] memory = np.zeros((2, n_classes, 4))
+    cdef Sums* run = <Sums*>&memory[0, 0, 0]
+    cdef Sums* whole = <Sums*>&memory[1, 0, 0]
+    cdef Py_ssize_t c, turn, start, stop, length = max(<Py_ssize_t>RUN_ROWS, 16 * n_classes)
     cdef double gap
-    cdef bint is_far, weighted = weights is not None
+    cdef bint is_far
     with nogil:
+        for c in range(n_classes):
+            run[c].centre = NAN
         for turn in range(MOST_PASSES):
-            for c in range(n_classes):
-                sums[c] = Sums(sums[c].centre, 0, 0, 0)
-            stop = n_rows if turn else min(n_rows, FIRST_ROWS)
-            add_deviations(values, classes, weights, weighted, stop, sums)
+            start, stop = 0, values.shape[0] if turn else min(values.shape[0], length)
+            while start < stop:
+                add_deviations(values, classes, start, min(stop, start + length), run)
+                for c in range(n_classes):
+                    whole[c].size += run[c].size
+                    whole[c].deviations += run[c].deviations
+                    whole[c].squares += run[c].squares
+                    run[c] = Sums(run[c].centre, 0, 0, 0)
+                start += length
             is_far = turn == 0
             for c in range(n_classes):
-                if sums[c].weight > 0:
-                    gap = sums[c].deviations / sums[c].weight
-                    sums[c].centre += gap
-                    out[0, c, 0], out[1, c, 0] = sums[c].weight, sums[c].centre
-                    out[2, c, 0] = sums[c].squares - gap * sums[c].deviations
-                    is_far |= 2 * out[2, c, 0] < sums[c].squares
-                    out[2, c, 0] = 0.0 if out[2, c, 0] < 0 else out[2, c, 0]
+                if whole[c].size:
+                    gap = whole[c].deviations / whole[c].size
+                    run[c].centre += gap
+                    out[0, c, 0], out[1, c, 0] = whole[c].size, run[c].centre
+                    out[2, c, 0] = max(0.0, whole[c].squares - gap * whole[c].deviations)
+                    is_far |= 2 * out[2, c, 0] < whole[c].squares
+                    whole[c] = Sums(0, 0, 0, 0)
             if not is_far:
                 break
     return moments
 
 
 cdef inline void add_deviations(
-    const number[:] values, const int32_t[:] classes, const double[:] weights, bint weighted,
-    Py_ssize_t n_rows, Sums* sums,
+    const number[:] values, const int32_t[:] classes, Py_ssize_t start, Py_ssize_t stop, Sums* sums
 ) noexcept nogil:
     cdef Py_ssize_t row
-    cdef double x, weight
+    cdef double x
     cdef Sums* own
-    for row in range(n_rows):
-        x, weight, own = values[row], weights[row] if weighted else 1.0, sums + classes[row]
-        if x == x and weight > 0:
+    for row in range(start, stop):
+        x, own = values[row], sums + classes[row]
+        if x == x:
             if own.centre != own.centre:
                 own.centre = x
             x -= own.centre
-            own.weight += weight
-            own.deviations += weight * x
-            own.squares += weight * x * x
+            own.size += 1
+            own.deviations += x
+            own.squares += x * x
 
 
 cdef void require_labels(

@@ -42,7 +42,8 @@ static inline FASTNB_AVX2 int best_classes_avx2(
     return !_mm256_movemask_pd(_mm256_cmp_pd(zeros, zeros, _CMP_UNORD_Q));
 }
 
-/* Of offsets[class] + unit * sums[row * step + class], with its lead over the next. */
+/* Of offsets[class] + unit * sums[row * step + class], with its lead over the next.
+ * A NaN spoils both, so a row that may have one must have an infinite error. */
 static inline FASTNB_AVX2 void leaders_avx2(
     const double *offsets, double unit, const float *sums, intptr_t step, intptr_t n,
     intptr_t n_rows, int32_t *classes, double *leads

@@ -13,8 +13,9 @@ from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast, normal_divergences
 from fastnb.engine.statistics.likelihood import Change
-from fastnb.engine.statistics.moments import Moments
+from fastnb.engine.statistics.moments import Moments, count_moments
 from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
 from fastnb.kernels.count.numbers import column_moments
@@ -85,11 +86,15 @@ class NormalLikelihood(GridLikelihood):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        values, n_classes = countable(column.numbers()), len(labels.classes)
-        grid = Grid.of(values, labels)
-        moments = Moments(*column_moments(values, labels.codes, labels.weights, n_classes))
-        if not moments.is_finite():
-            faults.refuse(as_matrix(values[:, None]), OWNER)
+        values = countable(column.numbers())
+        grid, matrix = Grid.of(values, labels), as_matrix(values[:, None])
+        moments = (
+            Moments(*column_moments(values, labels.codes, len(labels.classes)))
+            if labels.weights is None  # plain sums of weighted values could underflow
+            else count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
+        )
+        if moments is None:
+            faults.refuse(matrix, OWNER)
         return cls(grid, GaussianLikelihood(moments, moments.pooled()))
 
     def add(self, other: Self, change: Change) -> None:
