@@ -10,7 +10,7 @@ from fastnb.engine.distributions.gaussian import GaussianLikelihood, filled_in, 
 from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.inputs.matrices import as_matrix
-from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast, normal_divergences
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments, count_moments
@@ -87,14 +87,7 @@ class NormalLikelihood(GridLikelihood):
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
         values = countable(column.numbers())
-        grid, matrix = Grid.of(values, labels), as_matrix(values[:, None])
-        moments = (
-            Moments(*column_moments(values, labels.codes, len(labels.classes)))
-            if labels.weights is None  # plain sums of weighted values could underflow
-            else count_moments(Batch(matrix, labels, OWNER, settings.n_jobs, False))
-        )
-        if moments is None:
-            faults.refuse(matrix, OWNER)
+        grid, moments = Grid.of(values, labels), _moments_of(values, labels, settings.n_jobs)
         return cls(grid, GaussianLikelihood(moments, moments.pooled()))
 
     def add(self, other: Self, change: Change) -> None:
@@ -123,6 +116,16 @@ class NormalLikelihood(GridLikelihood):
         exact = GaussianLikelihood.read(record, n_classes)
         record.require(exact.n_columns == 1, "classes", "must have one column")
         return cls(Grid.read(record.section("grid"), n_classes), exact)
+
+
+def _moments_of(values: Array, labels: Labels, n_jobs: int | None) -> Moments:
+    if labels.weights is None:  # plain sums of weighted values could underflow
+        return Moments(*column_moments(values, labels.codes, len(labels.classes)))
+    matrix = as_matrix(values[:, None])
+    moments = count_moments(Batch(matrix, labels, OWNER, n_jobs, False))
+    if moments is None:
+        faults.refuse(matrix, OWNER)
+    return moments
 
 
 class DensityLikelihood(GridLikelihood):
