@@ -13,6 +13,7 @@ from libc.stdint cimport (
 )
 
 from fastnb.kernels.read cimport matrix
+from fastnb.kernels.system.simd cimport Bits
 
 ctypedef fused value:
     double
@@ -39,10 +40,6 @@ cdef enum:
     TURNED_COLUMNS = 4  # at once
     TURNED_ROWS = 64  # at most
 
-cdef union Bits:
-    double value
-    uint64_t bits
-
 cdef struct Patch:
     const char* values
     Py_ssize_t n_rows, n_columns, row_step, column_step
@@ -56,8 +53,7 @@ cdef inline int32_t code_of(value x) noexcept nogil:
         narrow = min(x, <float>LARGEST_FLOAT_CODE) if 0 <= x < <float>INFINITY else <float>BAD_CODE
         return <int32_t>(narrow if x == x else <float>MISSING_CODE)
     elif value is double:
-        real = x
-        real = min(real, <double>LARGEST_CODE) if 0 <= real < INFINITY else <double>BAD_CODE
+        real = min(x, <double>LARGEST_CODE) if 0 <= x < INFINITY else <double>BAD_CODE
         return <int32_t>(real if x == x else <double>MISSING_CODE)
     elif value is uint64_t or value is uint32_t:
         return <int32_t>min(x, <value>LARGEST_CODE)
@@ -131,6 +127,14 @@ cdef inline void convert(matrix.ValueType kind, Patch p, cell* out) noexcept nog
         convert_patch(<const uint8_t*>p.values, p, out)
 
 
+cdef inline void convert_column(
+    matrix.Column column, Py_ssize_t start, Py_ssize_t n, cell* out
+) noexcept nogil:
+    """Write `n` of its rows to `out`."""
+    cdef const char* values = column.values + start * column.value_size
+    convert(column.value_type, Patch(values, 1, n, n, 1, n), out)
+
+
 cdef inline void turn_columns(
     const matrix.View* view, Py_ssize_t start, Py_ssize_t n_rows, cell* out
 ) noexcept nogil:
@@ -139,7 +143,6 @@ cdef inline void turn_columns(
     cdef matrix.Column column
     cdef cell converted[TURNED_COLUMNS][TURNED_ROWS]
     cdef const cell* runs[TURNED_COLUMNS]
-    cdef const char* values
     cdef cell cells[TURNED_COLUMNS]
     cdef bint is_ready = False
     while j < n:
@@ -147,18 +150,15 @@ cdef inline void turn_columns(
         for k in range(size):
             column = matrix.column_of(view, j + k)
             matrix.expect_column(column, start, n_rows)
-            values = column.values + start * column.value_size
             if cell is double:
                 is_ready = column.value_type == matrix.FLOAT64
             elif cell is float:
                 is_ready = column.value_type == matrix.FLOAT32
             if is_ready:
-                runs[k] = <const cell*>values
+                runs[k] = <const cell*>column.values + start
             else:
                 runs[k] = converted[k]
-                convert(
-                    column.value_type, Patch(values, 1, n_rows, n_rows, 1, n_rows), &converted[k][0]
-                )
+                convert_column(column, start, n_rows, &converted[k][0])
         if size == TURNED_COLUMNS:
             for row in range(n_rows):
                 for k in range(TURNED_COLUMNS):  # all read first, since `out` might overlap them

@@ -9,7 +9,15 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
 
 from fastnb.kernels.read.canonical cimport SEEN_BYTES, may_repeat, sum_repeats
-from fastnb.kernels.read.convert cimport BAD_CODE, Patch, cell, code_of, convert, convert_rows
+from fastnb.kernels.read.convert cimport (
+    BAD_CODE,
+    Patch,
+    cell,
+    code_of,
+    convert,
+    convert_column,
+    convert_rows,
+)
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.matrix cimport (
     FLOAT32,
@@ -258,13 +266,9 @@ cdef inline void load_dense(Reading* r) noexcept nogil:
 
 cdef inline void load_columns(Reading* r) noexcept nogil:
     cdef Py_ssize_t j, n = r.tile.n_rows
-    cdef Column column
-    cdef const char* values
     r.tile.view, r.tile.first_row = &r.view, r.start
     for j in range(r.view.n_columns):
-        column = column_of(&r.view, j)
-        values = column.values + r.start * column.value_size
-        convert(column.value_type, Patch(values, 1, n, n, 1, n), r.values + j * r.tile.column_step)
+        convert_column(column_of(&r.view, j), r.start, n, r.values + j * r.tile.column_step)
 
 
 cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:
@@ -371,8 +375,7 @@ cdef inline bint column_slots(Reading* r) noexcept nogil:
         column, codes = column_of(&r.view, j), r.columns + j * r.tile.column_step
         zero_slot, width = r.rules.zero_slots[j], r.rules.widths[j]
         expect_column(column, r.start, n)
-        column.values += r.start * column.value_size
-        convert(column.value_type, Patch(column.values, 1, n, n, 1, n), codes)
+        convert_column(column, r.start, n, codes)
         for row in range(n):
             wrong |= codes[row] == BAD_CODE
             unseen |= codes[row] >= width

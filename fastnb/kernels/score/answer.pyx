@@ -3,11 +3,11 @@
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from libc.math cimport INFINITY, fabs, log, nextafter
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.system.simd cimport lesser
+from fastnb.kernels.system.simd cimport Bits, lesser
 from fastnb.kernels.read.reader cimport TILE_ROWS
 from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, choice_of, rough_exp
 
@@ -32,10 +32,6 @@ cdef struct Job:
     const Request* request
     Scores scores
     Py_ssize_t first_row, n_rows
-
-cdef union Bits:
-    double value
-    uint64_t bits
 
 
 cdef class Classes:

@@ -27,9 +27,9 @@ cdef extern from *:
 cdef enum:
     ROWS = 4  # at once
     MOST_VECTORS = 2
-    RUN_COLUMNS = 16  # whose weights add up within 16 bits
 
-RUN = RUN_COLUMNS
+cpdef enum:
+    RUN = 16  # columns, whose weights add up within 16 bits
 
 cdef struct Job:
     const int32_t* words
@@ -115,7 +115,7 @@ cdef inline void add_rows(
         for r in range(ROWS):
             for v in range(n_vectors):
                 vec_clear(&sums[r][v])
-        for j in range(start, min(start + RUN_COLUMNS, tile.n_columns)):
+        for j in range(start, min(start + RUN, tile.n_columns)):
             prefetch(ahead + j * ahead_step)  # these rows' share of the next tile
             for r in range(ROWS):
                 own = <const floats*>row_of(
@@ -129,4 +129,4 @@ cdef inline void add_rows(
                 if start:
                     low, high = low + out[2 * step * r + v], high + out[2 * step * r + step + v]
                 out[2 * step * r + v], out[2 * step * r + step + v] = low, high
-        start += RUN_COLUMNS
+        start += RUN

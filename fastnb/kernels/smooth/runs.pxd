@@ -1,13 +1,9 @@
 # Sums and logarithms over a run of numbers, in forms that vectorise.
 
-from libc.stdint cimport uint64_t
+from fastnb.kernels.system.simd cimport Bits
 
 cdef enum:
     PARTIAL_SUMS = 8
-
-cdef union Bits:
-    double value
-    uint64_t bits
 
 
 cdef inline double total(const double* x, Py_ssize_t n) noexcept nogil:

@@ -1,3 +1,6 @@
+from libc.stdint cimport uint64_t
+
+
 cdef extern from "simd.h" nogil:
     # Vectors of doubles and of floats. Cython takes them for numbers and writes plain arithmetic,
     # which C applies to every lane. The stand-in types differ only so that Cython tells them apart.
@@ -28,6 +31,10 @@ ctypedef fused floats:
 
 cdef enum:
     CACHE_LINE = 64
+
+cdef union Bits:
+    double value
+    uint64_t bits
 
 
 cdef inline void prefetch_bytes(const void* address, Py_ssize_t size) noexcept nogil:
