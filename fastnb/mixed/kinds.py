@@ -33,6 +33,8 @@ def settle_kind(key: Key, column: Column, numeric: str) -> str | None:
     sort = column.sort
     if sort == BOOLEANS:  # two values raise no doubt
         return "categorical" if column.present().any() else None
+    if sort == NUMBERS and column.has_fractions():  # so it is no row id
+        return numeric
     values, n_rows = _sample(column, np.arange(0, column.size, -(-column.size // SAMPLE_ROWS)))
     if n_rows < LEAST_ID_ROWS and column.size > SAMPLE_ROWS:  # mostly missing
         values, n_rows = _sample(column, np.flatnonzero(column.present())[:SAMPLE_ROWS])

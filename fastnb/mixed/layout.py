@@ -1,12 +1,13 @@
 """Which columns a model has, and of what kinds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.registry import all_kinds
+from fastnb.mixed.frames.blocks import LEAST_COLUMNS, Block
 from fastnb.mixed.frames.column import Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import kind_of_type, settle_kind
@@ -27,6 +28,15 @@ class Layout(NamedTuple):
 
     def used(self) -> list[Key]:
         return [key for key, kind in self.kinds.items() if kind != "ignore"]
+
+    def blocks_in(self, frame: Frame) -> Iterator[tuple[list[Key], Block]]:
+        """The frame's blocks of categorical columns, each after its keys."""
+        keys = [key for key, kind in self.kinds.items() if kind == "categorical"]
+        if len(keys) >= LEAST_COLUMNS:
+            positions = frame.positions(list(self.kinds), self.used())
+            by_position = {positions[key]: key for key in keys if key not in self.unsettled}
+            for block in frame.blocks(by_position):
+                yield [by_position[position] for position in block.positions], block
 
     def terms(self) -> list[Key | Pair]:
         """What each term of the weights reads."""
@@ -90,7 +100,10 @@ class Layout(NamedTuple):
         kinds, unsettled = dict(self.kinds), set()
         waiting = [key for key in kinds if key in self.unsettled]
         positions = frame.positions(list(kinds), waiting)
-        for key in waiting:
+        by_position = {positions[key]: key for key in waiting}
+        for block in frame.blocks(by_position):
+            kinds |= dict.fromkeys(map(by_position.pop, block.positions), "categorical")
+        for key in by_position.values():
             with naming(key):
                 column = frame.column(positions[key])
                 kind = settle_kind(key, column, numeric)

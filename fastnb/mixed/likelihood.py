@@ -17,7 +17,7 @@ from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.categories import terms_together
+from fastnb.mixed.columns.categories import count_together, terms_together
 from fastnb.mixed.columns.registry import LIKELIHOODS
 from fastnb.mixed.frames.column import ArrayColumn, Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
@@ -42,13 +42,18 @@ class MixedSettings(NamedTuple):
 
 
 def each_term(
-    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Any, Any], T]
+    table: Frame,
+    layout: Layout,
+    n_jobs: int | None,
+    work: Callable[[Any, Any], T],
+    ready: dict[Key, T] | None = None,
 ) -> list[T]:
     """`work` on every column that isn't ignored, then on every pair. Threads take whole ones.
 
-    An unsettled column reads as all missing, whatever it holds.
+    An unsettled column reads as all missing, whatever it holds. `ready` has results in hand.
     """
-    keys, positions = layout.terms(), table.positions(list(layout.kinds), layout.used())
+    every, positions = layout.terms(), table.positions(list(layout.kinds), layout.used())
+    keys = [key for key in every if key not in ready] if ready else every
 
     def column(key: Key) -> Column:
         if key in layout.unsettled:
@@ -62,7 +67,13 @@ def each_term(
     work_in_all = WORK_PER_CELL * table.n_rows * len(keys) if table.n_rows >= SHORT_TABLE else 0
     n_threads, n_columns = pool.count_threads(n_jobs, work_in_all), len(keys) - len(layout.pairs)
     done = pool.apply(run, keys[:n_columns], n_threads)  # first, so that a fault names its column
-    return done + pool.apply(run, keys[n_columns:], n_threads) if layout.pairs else done
+    if layout.pairs:
+        done += pool.apply(run, keys[n_columns:], n_threads)
+    return (
+        list(map((ready | dict(zip(keys, done, strict=True))).__getitem__, every))
+        if ready
+        else done
+    )
 
 
 class MixedLikelihood(Likelihood):
@@ -85,7 +96,10 @@ class MixedLikelihood(Likelihood):
                 return PairCounts.of(column, [kinds[own] == "categorical" for own in key], labels)
             return LIKELIHOODS[kinds[key]].count(column, labels, _settings_of(key, kinds, settings))
 
-        counted = iter(each_term(table, layout, settings.column.n_jobs, count))
+        n_jobs, ready = settings.column.n_jobs, dict[Key, Any]()
+        for keys, block in layout.blocks_in(table):
+            ready |= {keys[i]: own for i, own in count_together(block, labels, n_jobs).items()}
+        counted = iter(each_term(table, layout, n_jobs, count, ready))
         columns = {key: next(counted) for key in layout.used()}
         return cls(layout, columns, dict(zip(layout.pairs, counted, strict=True)))
 
@@ -142,12 +156,15 @@ class MixedLikelihood(Likelihood):
         return sorted({message for messages in each for message in messages})
 
     def _each(
-        self, settings: MixedSettings, work: Callable[[Key, ColumnLikelihood, Any], T]
+        self,
+        settings: MixedSettings,
+        work: Callable[[Key, ColumnLikelihood, Any], T],
+        keys: list[Key] | None = None,
     ) -> list[T]:
-        results = []
-        for key, column in self.columns.items():
+        results, kinds = [], self.layout.kinds
+        for key in self.columns if keys is None else keys:
             with naming(key):
-                results.append(work(key, column, _settings_of(key, self.layout.kinds, settings)))
+                results.append(work(key, self.columns[key], _settings_of(key, kinds, settings)))
         return results
 
     def doubts(self, settings: MixedSettings) -> dict[Any, str]:
@@ -162,9 +179,10 @@ class MixedLikelihood(Likelihood):
     def terms(self, settings: MixedSettings, class_weights: Floats) -> list[Term]:
         """One for each column that isn't ignored, in order, and then one for each pair."""
         ready = terms_together(self.columns, settings.column)
-        terms = self._each(
-            settings, lambda key, column, own: ready.get(key) or column.terms(own, class_weights)[0]
-        )
+        others = [key for key in self.columns if key not in ready]
+        each = self._each(settings, lambda _, column, own: column.terms(own, class_weights), others)
+        ready |= {key: term for key, (term,) in zip(others, each, strict=True)}
+        terms = [ready[key] for key in self.columns]
         terms += [counts.term() for counts in self.pairs.values()]
         if not settings.column_weights:
             return terms

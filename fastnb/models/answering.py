@@ -11,8 +11,6 @@ from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
 from fastnb.engine.runtime.warn import a_few, warn, warning_once
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.engine.weights.encoder import Names
-from fastnb.engine.weights.terms import Term
 from fastnb.kernels.score.answer import Output
 from fastnb.models.inputs import MatrixInput
 
@@ -33,7 +31,7 @@ def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1
     answers: list[Any] = []
     has_warned = False
     for rows in form.batches(X, scorer):
-        encoded = form.each_term(rows, scorer, _encoded)
+        encoded = form.encoded(rows, scorer)
         own, ruled_out = scorer.score([matrix for _, _, matrix, _ in encoded], output, k)
         if ruled_out >= 0 and not has_warned:
             _warn_ruled_out(form, scorer, rows.take(np.array([ruled_out])))
@@ -78,10 +76,6 @@ def unseen_shares(form: MatrixInput, scorer: Scorer, X: Any) -> dict[Any, float]
                 if name in tallies:
                     tallies[name] += tally
     return {name: float(unseen / max(1, total)) for name, (unseen, total) in tallies.items()}
-
-
-def _encoded(term: Term, source: Any, names: Names) -> tuple[Any, ...]:
-    return term.encoder, source, term.encoder.encode(source), names
 
 
 def _warn_ruled_out(form: MatrixInput, scorer: Scorer, row: Any) -> None:

@@ -8,14 +8,24 @@ import numpy as np
 from fastnb.engine.inputs.frames import Header, without_index
 from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.engine.weights.encoder import Names
+from fastnb.engine.weights.encoder import AS_GIVEN, Encoder, Names
 from fastnb.engine.weights.terms import Term
+from fastnb.kernels.read.matrix import Matrix
+from fastnb.mixed.frames.column import Key
 from fastnb.mixed.frames.frame import as_frame
 from fastnb.mixed.likelihood import each_term
 from fastnb.models import checks
 from fastnb.text.corpus import chunks, whole
 
 T = TypeVar("T")
+
+
+# An encoder, what it read, what it made of that, and what that is called.
+Encoded = tuple[Encoder, Any, Matrix, Names]
+
+
+def _encoded(term: Term, source: Any, names: Names) -> Encoded:
+    return term.encoder, source, term.encoder.encode(source), names
 
 
 class MatrixInput:
@@ -47,6 +57,9 @@ class MatrixInput:
         weights = scorer.weights
         return [work(weights.terms[0], rows, self.names(weights.header, rows.n_columns))]
 
+    def encoded(self, rows: Any, scorer: Scorer) -> list[Encoded]:
+        return self.each_term(rows, scorer, _encoded)
+
 
 class TextInput(MatrixInput):
     def rows(self, X: Any, scorer: Scorer) -> Any:
@@ -69,10 +82,23 @@ class FrameInput(MatrixInput):
         return as_frame(X, scorer.weights.layout.kinds).in_order_of(scorer.weights.header)
 
     def each_term(
-        self, rows: Any, scorer: Scorer, work: Callable[[Term, Any, Names], T]
+        self,
+        rows: Any,
+        scorer: Scorer,
+        work: Callable[[Term, Any, Names], T],
+        ready: dict[Key, T] | None = None,
     ) -> list[T]:
         layout = scorer.weights.layout
         terms = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
         return each_term(
-            rows, layout, scorer.n_jobs, lambda key, cells: work(terms[key], cells, [key])
+            rows, layout, scorer.n_jobs, lambda key, cells: work(terms[key], cells, [key]), ready
         )
+
+    def encoded(self, rows: Any, scorer: Scorer) -> list[Encoded]:
+        layout, ready = scorer.weights.layout, dict[Key, Encoded]()
+        for keys, (_, codes, listings, sort) in layout.blocks_in(rows):
+            terms: dict[Key, Any] = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
+            for key, own, listing in zip(keys, codes, listings, strict=True):
+                if (matrix := terms[key].encoder.encode_familiar(own, listing, sort)) is not None:
+                    ready[key] = AS_GIVEN, None, matrix, ()
+        return self.each_term(rows, scorer, _encoded, ready)

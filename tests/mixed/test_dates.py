@@ -10,7 +10,7 @@ import fastnb
 from fastnb import MixedNB
 
 TIMES = pd.Series(pd.date_range("1969-06-01", periods=400, freq="31h")).mask(np.arange(400) == 5)
-Y = (TIMES.dt.weekday > 3) ^ (np.arange(400) % 9 == 0)
+Y = (TIMES.dt.day_of_week > 3) ^ (np.arange(400) % 9 == 0)
 FORMS = {
     "pandas": lambda own: own.to_frame("t"),
     "zoned": lambda own: own.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo").to_frame("t"),
@@ -22,7 +22,9 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_date_is_its_month_weekday_and_hour(form):
-    parts = pd.DataFrame({name: getattr(TIMES.dt, name) for name in ("month", "weekday", "hour")})
+    parts = pd.DataFrame(
+        {name: getattr(TIMES.dt, name) for name in ("month", "day_of_week", "hour")}
+    )
     expected = MixedNB(dict.fromkeys(parts, "categorical")).fit(parts, Y).predict_proba(parts)
     X, model = FORMS[form](TIMES), MixedNB({"t": "date"})
     model = through_file(model.fit(X[:150], Y[:150])).partial_fit(X[150:], Y[150:])

@@ -25,6 +25,7 @@ from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.mixed.columns.base import SMALL_TABLE, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import Categories
 from fastnb.mixed.columns.first_counts import FirstCounts, intercepts, smooth_together
+from fastnb.mixed.frames.blocks import Block
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.listing import listing_of
 from fastnb.mixed.frames.values import (
@@ -234,6 +235,20 @@ class CategoryLikelihood(ColumnLikelihood):
             dict.fromkeys(map(keys.__getitem__, declared)),
             spellings,
         )
+
+
+def count_together(
+    block: Block, labels: Labels, n_jobs: int | None
+) -> dict[int, CategoryLikelihood]:
+    """What `count` would give, by position in the block, for its columns whose counts are small."""
+    return {
+        i: CategoryLikelihood(
+            first,
+            block.listings[i].present if block.sort == STRINGS else {},
+            block.listings[i].spellings(block.sort),
+        )
+        for i, first in FirstCounts.of_block(block, labels, n_jobs)
+    }
 
 
 def terms_together(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.frames.listing import FEW_VALUES, listing_of
+from fastnb.mixed.frames.listing import FEW_VALUES, Listing, listing_of
 from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
@@ -72,6 +72,19 @@ class Derived(ColumnEncoder):
         )
 
 
+class Recoding(NamedTuple):
+    """From the codes of a caller's column to those of its term."""
+
+    code_of: Array
+    is_in_order: bool  # whether that counts from 0, as it usually does for declared values
+    has_unseen: bool
+
+    def of(self, codes: Array) -> Matrix:
+        if self.is_in_order:
+            return Matrix(codes.astype(self.code_of.dtype, copy=False)[:, None])
+        return Matrix(self.code_of.take(codes)[:, None])
+
+
 @dataclass
 class Categories(ColumnEncoder):
     """The value whose key is term t of the column has the code t - 1.
@@ -87,7 +100,7 @@ class Categories(ColumnEncoder):
     spellings: Spellings | None  # None while the column has no values
     novelty: Callable[[], float]
     # Of a few short lists of keys. Columns that give every key the same code may share it.
-    known: dict[tuple[str, ...], tuple[Array, bool]] = field(default_factory=dict)
+    known: dict[tuple[str, ...], Recoding] = field(default_factory=dict)
 
     can_be_unseen = True
 
@@ -111,15 +124,14 @@ class Categories(ColumnEncoder):
             for number, key in zip(self._numbers_of(keys), keys, strict=True)
         ]
 
-    def _table_of(self, keys: list[str]) -> tuple[Array, bool]:
-        """`codes_of` as an array, and whether it counts from 0, as declared values usually do."""
+    def _recoding(self, keys: list[str]) -> Recoding:
         name = tuple(keys) if len(keys) <= FEW_VALUES else ()
         if (table := self.known.get(name)) is None:
             numbers = self.codes_of(keys)
             # The narrowest type that is exact: a long table's time goes to moving these codes.
             dtype = np.min_scalar_type(self.width)
             code_of = np.array(numbers, dtype if all(keys) else np.promote_types(dtype, np.float32))
-            table = code_of, numbers == list(range(len(numbers)))
+            table = Recoding(code_of, numbers == list(range(len(numbers))), self.width in numbers)
             if name and len(self.known) < KNOWN_LISTS and sum(map(len, keys)) < KNOWN_CHARACTERS:
                 self.known[name] = table
         return table
@@ -133,15 +145,21 @@ class Categories(ColumnEncoder):
             and not own.takes(source.sort, letters_of(keys))
         ):
             source.require(own.sort)
-        code_of, is_in_order = self._table_of(keys)
-        if self.refuses_unseen and (is_unseen := (code_of == self.width)[codes]).any():
+        recoding = self._recoding(keys)
+        if self.refuses_unseen and (is_unseen := (recoding.code_of == self.width)[codes]).any():
             row = is_unseen.argmax()
             raise ValueError(
                 f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
             )
-        return Matrix(
-            (codes.astype(code_of.dtype) if is_in_order else code_of.take(codes))[:, None]
-        )
+        return recoding.of(codes)
+
+    def encode_familiar(self, codes: Array, listing: Listing, sort: str) -> Matrix | None:
+        """One column of a block; None if it holds anything to refuse or to warn of."""
+        if self.spellings is None or self.spellings.sort != sort:
+            return None
+        recoding = self._recoding(listing.keys)
+        matrix = recoding.of(codes)
+        return None if recoding.has_unseen and (matrix.source == self.width).any() else matrix
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         rows = _sampled_rows(source.size)

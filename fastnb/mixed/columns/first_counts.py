@@ -4,17 +4,23 @@ Most models are fitted once and then only predict. They never need the tables th
 cost a short column many times what counting it does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
+from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
+from fastnb.engine.statistics.counting import count_table
+from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
+from fastnb.engine.weights.codes import CodeLayout
+from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.mixed.columns.base import ColumnSettings, count_codes
+from fastnb.mixed.columns.base import OWNER, SMALL_TABLE, ColumnSettings, count_codes
+from fastnb.mixed.frames.blocks import Block
 from fastnb.mixed.frames.listing import Listing
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
@@ -36,6 +42,34 @@ class FirstCounts(NamedTuple):
         if not all(listing.keys):
             counts[:, 0] = rows[:, 0] = 0
         return cls(numbers, counts, rows, len(codes))
+
+    @classmethod
+    def of_block(
+        cls, block: Block, labels: Labels, n_jobs: int | None
+    ) -> Iterator[tuple[int, "FirstCounts"]]:
+        """Views of one table, in which a column's first slot is its key 0.
+
+        It yields nothing for a column whose codes and keys differ in order.
+        """
+        widths = np.array([len(listing.keys) for listing in block.listings])
+        if len(labels.classes) * (widths.max() + 1) > SMALL_TABLE:
+            return
+        slots, matrix = CodeLayout(widths), Matrix(block.codes.T)
+
+        def count(labels: Labels) -> Floats:
+            batch = Batch(matrix, labels, OWNER, n_jobs, False)
+            table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
+            if table is None:
+                faults.refuse(matrix, OWNER)
+            return table.counts
+
+        counts = rows = count(labels)
+        if labels.weights is not None:
+            rows = count(labels._replace(weights=np.sign(labels.weights)))
+        for i, (listing, zero) in enumerate(zip(block.listings, slots.zeros.tolist(), strict=True)):
+            if listing.is_in_order:
+                own = np.s_[:, zero - 1 : zero - 1 + len(listing.numbers)]
+                yield i, cls(listing.numbers, counts[own], rows[own], matrix.n_rows)
 
     def numbers_of(self, keys: list[str]) -> list[int]:
         return [self.numbers.get(key, 0) for key in keys]

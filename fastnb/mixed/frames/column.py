@@ -67,6 +67,11 @@ class Column(ABC):
         codes, values = self.categories
         return np.array([sort_of(value) != EMPTY for value in values])[codes]
 
+    def has_fractions(self) -> bool:
+        """Of numbers, by a glance at the first ones."""
+        first = self.take(np.arange(min(self.size, 32))).numbers()
+        return first.dtype.kind == "f" and bool(np.count_nonzero(first > np.floor(first)))
+
     def first_value(self) -> str:
         """For a message."""
         (codes, values), row = self.categories, int(self.present().argmax())
@@ -228,10 +233,7 @@ class ArrowColumn(Column):
         encoded = self.array if self.is_declared else self.array.dictionary_encode()
         if hasattr(encoded, "num_chunks"):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-        values = encoded.dictionary.to_pylist()
-        if encoded.null_count:
-            return encoded.indices.fill_null(len(values)).to_numpy(), [*values, None]
-        return encoded.indices.to_numpy(), values
+        return dictionary_codes(encoded)
 
     def take(self, rows: Array) -> Column:
         return ArrowColumn(self.array.take(rows))
@@ -251,3 +253,18 @@ class ArrowColumn(Column):
 
     def _has_tokens(self) -> bool:
         return "list<" in str(self.type)
+
+
+def dictionary_codes(array: Any) -> tuple[Codes, list[Any]]:
+    """`Column.categories` of an Arrow dictionary array."""
+    values = array.dictionary.to_pylist()
+    if array.null_count:
+        return array.indices.fill_null(len(values)).to_numpy(), [*values, None]
+    return array.indices.to_numpy(), values
+
+
+def strings_of(categories: Any) -> list[Any]:
+    """Of a pandas index, whose `tolist` is slow if Arrow holds it."""
+    if getattr(categories.dtype, "storage", None) == "pyarrow":
+        return categories.array.__arrow_array__().to_pylist()
+    return categories.tolist()

@@ -30,6 +30,13 @@ class Listing:
         return np.array([self.numbers[key] for key in self.keys], np.intp)
 
     @cached_property
+    def is_in_order(self) -> bool:
+        """Whether code c has the number c + 1, but for missing values at the end."""
+        return self.keys[: len(self.present)] == list(self.present) and not any(
+            self.keys[len(self.present) :]
+        )
+
+    @cached_property
     def present(self) -> dict[str, None]:
         """The distinct keys but the empty one."""
         return dict.fromkeys(filter(None, self.keys))
