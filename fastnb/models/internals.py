@@ -169,6 +169,11 @@ def answer(model: NaiveBayes, scorer: Scorer, X: Any, output: Output) -> Any:
     return answering.answer(model._input, scorer, X, output)
 
 
+def answer_matrix(scorer: Scorer, X: Any, output: Output) -> Any:
+    """As `answer`, for weights that read a matrix as it is."""
+    return answering.answer(NaiveBayes._input, scorer, X, output)
+
+
 def term_scores(model: NaiveBayes, scorer: Scorer, X: Any) -> Floats:
     """(n_terms, n_rows, n_classes): what each term of these weights adds to the scores."""
     form, weights = model._input, scorer.weights._replace(start=np.zeros(len(scorer.weights.start)))

@@ -236,6 +236,49 @@ def test_sparse_folds_leave_the_rest_to_the_general_way(kind, any_size):
             cross_validate(kind(), X, y, FOLDS)
 
 
+def documents():
+    """Many words are in one fold alone, and so are all those of the last document."""
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"w{i}" for i in rng.zipf(1.3, rng.integers(12))) + " The" for _ in range(59)]
+    return [*texts, "never seen before never"], np.arange(60) % 3
+
+
+@pytest.mark.parametrize("kind", ["multinomial", "complement"])
+@pytest.mark.parametrize("unseen", ["smooth", "ignore"])
+@pytest.mark.parametrize("weights", [None, np.arange(60) % 7 / 3 + 0.1], ids=["whole", "fractions"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"weighting": "log-l2", "alpha": 1e-9}, {"ngram_range": (1, 2), "stop_words": ["the"]}],
+)
+def test_folds_of_text_as_a_matrix(kind, unseen, weights, options, n_jobs, no_general_way):
+    model = TextNB(kind=kind, unseen=unseen, n_jobs=n_jobs, **options)
+    assert_as_refitted(model, *documents(), FOLDS, weights)
+
+
+def test_ignored_words_leave_a_tie_a_tie(no_general_way):
+    probabilities = cross_validate(TextNB(unseen="ignore"), *documents(), FOLDS).probabilities
+    assert len(set(probabilities[-1])) == 1
+
+
+def test_candidates_share_folds_of_text(any_size):
+    X, y = documents()
+    grid = {"kind": ["multinomial", "complement"], "unseen": ["smooth", "ignore"], "min_df": [1, 2]}
+    for trial in tune(TextNB(), X, y, grid, FOLDS).tuning_:
+        of_truth = refitted(TextNB(**trial["parameters"]), X, y, FOLDS)[np.arange(60), y]
+        assert trial["log_loss"] == pytest.approx(-np.log(of_truth).mean(), 1e-9)
+
+
+def test_folds_of_text_warn_of_the_options(no_general_way):
+    with pytest.warns(UserWarning, match="never match"):
+        cross_validate(TextNB(stop_words=["a b"]), *documents(), FOLDS)
+
+
+@count_models
+def test_sparse_folds_in_several_ranges_of_columns(kind, n_jobs, no_general_way):
+    X = sparse.random_array((60, 300_000), density=0.01, format="csr", rng=0)
+    assert_as_refitted(kind(n_jobs=n_jobs), X, np.arange(60) % 3)
+
+
 @pytest.mark.parametrize(("part", "value"), [("data", -1), ("data", np.inf), ("indices", 700)])
 def test_a_bad_cell_of_a_sparse_fold(part, value, any_size):
     X, y = wide_counts()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,13 @@ import numpy as np
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import warn
-from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds.dealing import numbers_of
 from fastnb.evaluation.folds.dense import count_apart
 from fastnb.evaluation.folds.leave_one_out import has_closed_form, left_out_scores
 from fastnb.evaluation.folds.sparse import SparseFolds
+from fastnb.evaluation.folds.text import TextFolds
 from fastnb.evaluation.softmax import softmax
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
@@ -25,6 +25,7 @@ from fastnb.models.base import NaiveBayes
 from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
+from fastnb.text.corpus import Corpus
 
 FEW_FOLDS = 16  # up to this many are each counted once and kept
 
@@ -108,9 +109,11 @@ class CountedFolds(Folds):
         ways = [internals.way_of_counting(model) for model in settled]
         for first in sorted(set(map(ways.index, ways))):  # those that count alike share the counts
             group = [i for i, way in enumerate(ways) if way == ways[first]]
-            if internals.counts_a_matrix(settled[first]):
-                way = self._in_closed_form if self.n_folds == self.X.n_rows else self._by_cells
-                group = yield from way(settled, group, logs_if)
+            is_matrix = internals.counts_a_matrix(settled[first])
+            if is_matrix and self.n_folds == self.X.n_rows:
+                group = yield from self._in_closed_form(settled, group, logs_if)
+            elif is_matrix or isinstance(self.X, Corpus):
+                group = yield from self._by_cells(settled, group, logs_if)
             settings: dict[int, Settings] = {}
             for fold, training in self._trainings(settled[first]) if group else ():
                 for i in group:
@@ -171,19 +174,23 @@ class CountedFolds(Folds):
     def _by_cells(
         self, models: list[Any], group: list[int], logs_if: LogsIf
     ) -> Generator[tuple[int, Answers], None, list[int]]:
-        """For those of `group` that `SparseFolds` suits. It returns the others."""
-        every = {i: self._settings_of(models[i], self.X.n_columns) for i in group}
-        suited = [i for i in group if SparseFolds.suits(self.X, self.labels, every[i])]
+        """For those of `group` that `SparseFolds` or its like suits. It returns the others."""
+        way, n_columns = (
+            (TextFolds, 1) if isinstance(self.X, Corpus) else (SparseFolds, self.X.n_columns)
+        )
+        every = {i: self._settings_of(models[i], n_columns) for i in group}
+        suited = [i for i in group if way.suits(self.X, self.labels, every[i])]
         if not suited:
             return group
-        folds = SparseFolds.count(self.X, self.labels, self.numbers, every[suited[0]])
+        folds = way.count(self.X, self.labels, self.numbers, every[suited[0]])
         if folds is None:
             return group
         known = np.arange(len(self.labels.classes))
         for number, i, scorer in folds.scorers({i: every[i] for i in suited}):
-            fold = range(number, number + 1)
-            answered = self._ask(models[i], scorer, fold, logs_if)
-            yield i, Answers(self.rows(fold), known, folds.class_weights[number], *answered)
+            rows = self.rows(range(number, number + 1))
+            ask = partial(internals.answer_matrix, scorer, folds.matrix_for(every[i]).take(rows))
+            answered = self._ask(ask, scorer.n_jobs, logs_if)
+            yield i, Answers(rows, known, folds.class_weights[number], *answered)
         return [i for i in group if i not in suited]
 
     def _answers_of(
@@ -193,25 +200,26 @@ class CountedFolds(Folds):
         prior = settings.prior.among(known, len(self.labels.classes))
         try:
             scorer = settings._replace(prior=prior).scorer(training)
-            probabilities, logs = self._ask(model, scorer, fold, logs_if)
+            ask = partial(internals.answer, model, scorer, self._take(fold))
+            probabilities, logs = self._ask(ask, scorer.n_jobs, logs_if)
         except ValueError as error:
             error.add_note(f"This was in the held-out fold that starts at row {rows[0]}.")
             raise
         return Answers(rows, known, training.class_weights, probabilities, logs)
 
     def _ask(
-        self, model: Any, scorer: Scorer, fold: range, logs_if: LogsIf
+        self, ask: Callable[[Output], Floats], n_jobs: int | None, logs_if: LogsIf
     ) -> tuple[Floats, Floats | None]:
         """The probabilities and, if they are wanted, their logarithms."""
-        X, logs = self._take(fold), None
+        logs = None
         if self._expects_logs:  # they give the probabilities without scoring the rows again
-            logs = internals.answer(model, scorer, X, Output.LOG_PROBABILITIES)
-            probabilities = softmax(logs, Output.PROBABILITIES, 1.0, scorer.n_jobs)
+            logs = ask(Output.LOG_PROBABILITIES)
+            probabilities = softmax(logs, Output.PROBABILITIES, 1.0, n_jobs)
         else:
-            probabilities = internals.answer(model, scorer, X, Output.PROBABILITIES)
+            probabilities = ask(Output.PROBABILITIES)
         self._expects_logs = logs_if(probabilities)
         if self._expects_logs and logs is None:
-            logs = internals.answer(model, scorer, X, Output.LOG_PROBABILITIES)
+            logs = ask(Output.LOG_PROBABILITIES)
         return probabilities, logs if self._expects_logs else None
 
     def _take(self, folds: range) -> Any:

@@ -4,7 +4,8 @@ The rows are counted once, into a list of distinct cells for each fold and class
 to the whole table. A fold's cells are then swapped out of it, and only their columns are smoothed.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 from threading import get_ident
@@ -19,10 +20,10 @@ from fastnb.engine.inputs.frames import NO_HEADER
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import (
+    Array,
     Codes,
     Floats,
     Indices,
-    aligned_zeros,
     huge_page_zeros,
     row_capacity,
 )
@@ -33,15 +34,19 @@ from fastnb.engine.statistics.table import LARGEST_TOTAL
 from fastnb.engine.weights.tables import DenseWeights, dense_shape
 from fastnb.engine.weights.terms import Linear, Weights
 from fastnb.evaluation.folds.leave_one_out import has_plain_weights
-from fastnb.kernels.count.cells import add_to, drain, exchange, take_from
-from fastnb.kernels.count.sums import Sums
+from fastnb.kernels.count.cells import FoldCells, MarkedSums, add_to, take_from
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.smooth.chosen import smooth_chosen_counts, smooth_chosen_presence, sum_absences
+from fastnb.kernels.smooth.dense import smooth_counts
 from fastnb.models.settings import Settings
 
 CELL_WORK = 32  # cell operations that a visit to a listed cell is worth: most miss the cache
 SCATTERED = 4  # columns that lie apart cost this many that are smoothed in order
-LIST_COST, COLUMNS_A_CELL = 2048, 32  # a list costs as many stored cells, and one for these columns
+SLAB_CELLS = 1 << 20  # lists share arrays that are large enough for huge pages
+LIST_COST, COLUMNS_A_CELL = (
+    2048,
+    256,
+)  # a list costs as many stored cells, and one for these columns
 
 
 def lists_pay(X: Matrix, n_lists: int) -> bool:
@@ -58,7 +63,7 @@ class Cells(NamedTuple):
 
 
 class SparseFolds:
-    """`cells[fold]` are the fold's. `class_weights[fold]` and `totals[fold]` are of the others."""
+    """`cells[fold]` are the fold's. Its `class_weights`, `totals` and `n_words` are the others'."""
 
     def __init__(self, batch: Batch, cells: list[list[Cells]], fold_weights: Floats) -> None:
         self.batch, self.cells, n_columns = batch, cells, batch.matrix.n_columns
@@ -69,10 +74,11 @@ class SparseFolds:
                 fold_totals[fold, part.code] = part.total
                 by_class[part.code].append(part)
         self.class_weights, self.totals = _of_others(fold_weights), _of_others(fold_totals)
+        self.n_words = np.full(len(cells), n_columns)
         self.counts = huge_page_zeros(batch.n_classes, row_capacity(n_columns))
         self.table = huge_page_zeros(*dense_shape(n_columns, batch.n_classes, False))
-        every = [part for own in cells for part in own]
-        pool.apply(self._add_up, by_class, self._count_threads(every))
+        work = CELL_WORK * sum(len(part.columns) for own in cells for part in own)
+        pool.apply(self._add_up, by_class, pool.count_threads(batch.n_jobs, work))
 
     @staticmethod
     def suits(X: Matrix, labels: Labels, settings: Settings) -> bool:
@@ -88,6 +94,8 @@ class SparseFolds:
         """None if a cell is wrong or missing, a fold's model lacks a class, or it won't pay."""
         batch = Batch(X, labels, settings.owner, settings.n_jobs, is_increment=False)
         shape = int(numbers.max()) + 1, batch.n_classes
+        if shape[0] * shape[1] > X.n_stored:
+            return None
         groups = np.ravel_multi_index((numbers, labels.codes), shape).astype(np.int32)
         sizes = np.bincount(groups, minlength=shape[0] * shape[1])
         n_folds_of = np.count_nonzero(sizes.reshape(shape), axis=0)
@@ -119,31 +127,40 @@ class SparseFolds:
                     term = self._count_term(fold, settings)
                 yield fold, key, self._scorer(fold, term, settings)
 
+    def matrix_for(self, settings: Settings) -> Matrix:
+        """All the rows, as the scorers of these settings read them."""
+        return self.batch.matrix
+
     def _without_each_in_counts(self) -> Iterator[tuple[int, Indices]]:
         """Each fold and the columns that its rows fill, while the counts are without those rows."""
-        for fold, cells in enumerate(self.cells):
-            is_used, n_threads = np.zeros(len(self.table), np.uint8), self._count_threads(cells)
-            pool.apply(partial(self._exchange, is_used), cells, n_threads)
+        is_used = np.zeros(len(self.table), np.uint8)
+        for fold in self._swapping(self.counts, is_used, None):
             yield fold, np.flatnonzero(is_used.view(bool))
-            pool.apply(partial(self._exchange, None), cells, n_threads)
+            is_used[:] = 0
 
     def _without_each_in_weights(self, settings: Settings) -> Iterator[int]:
         """A multinomial weight follows from its own count alone, so the cells become weights."""
-        (n_columns, lanes), flat = self.table.shape, self.table.reshape(-1)
-        alpha = settings.likelihood.alpha.values
-        self._smooth_counts(np.arange(n_columns), settings)
+        alpha = settings.likelihood.alpha.each(len(self.table))
+        self._by_columns(partial(smooth_counts, self.counts, alpha, False, False, self.table))
+        return self._swapping(self.table.T, None, alpha)
 
-        def swap(part: Cells) -> None:
-            exchange(flat, part.columns * lanes + part.code, part.amounts, None)
+    def _swapping(
+        self, table: Floats, is_used: Array | None, alpha: Floats | None
+    ) -> Iterator[int]:
+        """Each fold, once the last one's cells are back in the table and its own are out."""
 
-        def smooth_and_swap(part: Cells) -> None:
-            np.log(part.amounts + (alpha[part.columns] if alpha.ndim else alpha), out=part.amounts)
-            swap(part)
+        def swap(last: FoldCells, own: FoldCells, start: int, stop: int) -> None:
+            if alpha is not None:
+                own.smooth(alpha, start, stop)
+            last.exchange(table, None, start, stop)
+            own.exchange(table, is_used, start, stop)
 
-        for fold, cells in enumerate(self.cells):
-            pool.apply(smooth_and_swap, cells, self._count_threads(cells))
+        for fold, pair in enumerate(pairwise(map(FoldCells, [[], *self.cells]))):
+            self._by_columns(partial(swap, *pair))
             yield fold
-            pool.apply(swap, cells, self._count_threads(cells))
+
+    def _by_columns(self, kernel: Callable[[int, int], None]) -> None:
+        pool.for_ranges(kernel, len(self.table), self.batch.n_classes, self.batch.n_jobs)
 
     def _scorer(self, fold: int, term: Linear, settings: Settings) -> Scorer:
         classes, priors = self.batch.labels.classes, settings.prior.logs(self.class_weights[fold])
@@ -158,7 +175,7 @@ class SparseFolds:
     def _count_term(self, fold: int, settings: Settings) -> Linear:
         own, totals = settings.likelihood, self.totals[fold]
         totals = totals.sum() - totals if own.complement else totals
-        slope = np.log(totals + own.alpha.sum(len(self.table)))
+        slope = np.log(totals + own.alpha.sum(self.n_words[fold]))
         table = DenseWeights(self.table, len(totals), False)
         return Linear(table, np.zeros(len(totals)), slope if own.complement else -slope)
 
@@ -179,12 +196,23 @@ class SparseFolds:
         for code, columns, amounts, _ in parts:
             take_from(self.counts[code], columns, amounts)
 
-    def _exchange(self, is_used: np.ndarray | None, part: Cells) -> None:
-        exchange(self.counts[part.code], part.columns, part.amounts, is_used)
 
-    def _count_threads(self, parts: list[Cells]) -> int:
-        work = CELL_WORK * sum(len(part.columns) for part in parts)
-        return pool.count_threads(self.batch.n_jobs, work)
+class _Lister:
+    """One thread's. It counts a class in a fold while that is in cache, and lists the cells."""
+
+    def __init__(self, n_columns: int) -> None:
+        self.sums, self._n_columns = MarkedSums(n_columns), n_columns
+        self._columns, self._amounts = np.empty(0, np.int32), np.empty(0)
+
+    @np.errstate(over="ignore")
+    def drained(self, code: int) -> Cells:
+        if len(self._columns) < self._n_columns:
+            size = SLAB_CELLS + self._n_columns
+            self._columns, self._amounts = np.empty(size, np.int32), np.empty(size)
+        n = self.sums.drain(self._columns, self._amounts)
+        columns, self._columns = self._columns[:n], self._columns[n:]
+        amounts, self._amounts = self._amounts[:n], self._amounts[n:]
+        return Cells(code, columns, amounts, float(amounts.sum()))
 
 
 def _count_groups(
@@ -196,21 +224,15 @@ def _count_groups(
     bounds = np.append(0, sizes[sizes > 0].cumsum()).tolist()
     targets, found = np.zeros(batch.n_classes, np.int32), dict[int, Cells]()
     n_threads = pool.count_threads(batch.n_jobs, 2 * matrix.n_stored)
-    room: dict[int, tuple[Floats, Codes, Floats]] = {}  # of each thread: one class's, so in cache
+    listers: dict[int, _Lister] = defaultdict(partial(_Lister, matrix.n_columns))
 
     def make_step() -> pool.Step:
-        if get_ident() not in room:
-            size = row_capacity(matrix.n_columns)
-            room[get_ident()] = aligned_zeros(1, size), np.empty(size, np.int32), np.empty(size)
-        sums, columns, amounts = room[get_ident()]
-        count = counter(batch, Sums(sums, matrix.n_columns), rule, targets, order)
+        lister = listers[get_ident()]
+        count = counter(batch, lister.sums, rule, targets, order)
 
-        @np.errstate(over="ignore")
         def step(start: int, stop: int) -> int:
             if (start := count(start, stop)) == stop:
-                n, code = drain(sums[0], columns, amounts), int(batch.labels.codes[order[stop - 1]])
-                total = float(amounts[:n].sum())
-                found[stop] = Cells(code, columns[:n].copy(), amounts[:n].copy(), total)
+                found[stop] = lister.drained(int(batch.labels.codes[order[stop - 1]]))
             return start
 
         return step

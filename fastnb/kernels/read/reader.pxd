@@ -3,13 +3,14 @@ from libc.stdint cimport int32_t, uint8_t
 from fastnb.kernels.read.canonical cimport Entry
 from fastnb.kernels.read.matrix cimport Matrix, View, column_of, expect_column
 from fastnb.kernels.system.scratch cimport Scratch
-from fastnb.kernels.system.simd cimport prefetch_bytes
+from fastnb.kernels.system.simd cimport CACHE_LINE, prefetch_bytes
 
 cdef enum:
     TILE_ROWS = 64
     COLUMN_ROWS = 32  # a tile of columns has room for a multiple of this many
     # A kernel returns to Python, where Ctrl-C is noticed, after this many cell operations.
     WORK_PER_CALL = 1 << 24
+    EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
 cpdef enum Meaning:
     COUNTS  # finite and not negative
@@ -33,7 +34,7 @@ cdef struct Tile:
     Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
     const char* next_indices
     Py_ssize_t next_index_step, next_index_size
-    const View* view  # these two are of a tile of columns
+    const View* view  # these two are of a tile of columns, or of dense rows that lay apart
     Py_ssize_t first_row
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
@@ -82,6 +83,19 @@ cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
     """Prefetch this row's share of the next tile."""
     prefetch_bytes(tile.next_rows + row * tile.next_step, tile.next_row_size)
     prefetch_bytes(tile.next_indices + row * tile.next_index_step, tile.next_index_step)
+
+
+cdef inline void expect_taken(const Tile* tile, Py_ssize_t row) noexcept nogil:
+    """As `expect_next`, where the rows lie apart."""
+    cdef const View* view = tile.view
+    row = view.rows[min(tile.first_row + tile.n_rows + row, view.n_rows - 1)]
+    expect_run(view.values + row * view.row_step * view.value_size, view.n_columns * view.value_size)
+
+
+cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
+    """Every line that it touches: a run that starts inside one may end in one more."""
+    cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
+    prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
 
 
 cdef inline void expect_columns(

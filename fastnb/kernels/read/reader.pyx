@@ -56,7 +56,6 @@ cdef enum:
     CODE_LANES = 16
     NARROW = 128  # columns
     TAKEN_AHEAD = 8  # rows
-    EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
 
 cdef class Rule:
@@ -199,12 +198,6 @@ cdef inline void expect_row(const View* view, Py_ssize_t row) noexcept nogil:
     expect_run(view.values + first * view.value_size, n * view.value_size)
 
 
-cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
-    """Every line that it touches: a run that starts inside one may end in one more."""
-    cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
-    prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
-
-
 cdef int read_baseline "read_tile_baseline"(void* reading) noexcept nogil:
     return read_tile[vec2](<Reading*>reading, NULL)
 
@@ -262,6 +255,8 @@ cdef inline void load_dense(Reading* r) noexcept nogil:
     else:
         convert_dense(r, r.values)
         r.tile.values, r.tile.step = r.values, view.n_columns
+        if view.rows and view.column_step == 1:
+            r.tile.view, r.tile.first_row = view, r.start
 
 
 cdef inline void load_columns(Reading* r) noexcept nogil:

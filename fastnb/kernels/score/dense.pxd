@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from fastnb.kernels.read.reader cimport Tile
+from fastnb.kernels.read.reader cimport Tile, expect_taken
 from fastnb.kernels.system.simd cimport prefetch, row_of, vec, vec_clear
 
 cdef enum:
@@ -68,13 +68,15 @@ cdef inline void score_dense(const Tile* tile, DenseFactors p, Form form, vec* o
     `out` has the factors' step, and room for the rows rounded up to four.
     """
     cdef Py_ssize_t width = sizeof(vec) // sizeof(double), step = p.step // width
-    cdef Py_ssize_t n_vectors = (p.n_lanes + width - 1) // width, left, taken, row, v = 0
+    cdef Py_ssize_t n_vectors = (p.n_lanes + width - 1) // width, left, taken, row, r, v = 0
     cdef const vec* factors = <const vec*>p.factors
     cdef const vec* centres = <const vec*>p.centres if form == SQUARE else factors
     while v < n_vectors:  # outermost, so that these vectors' weights stay in cache for every row
         left = n_vectors - v
         taken, row = 1 if left == 1 else 2 if left == 2 or left == 4 else 3, 0
         while row < tile.n_rows:
+            for r in range(ROWS_AT_ONCE if tile.view and not v else 0):
+                expect_taken(tile, row + r)
             if taken == 1:
                 score_rows[vec](tile, row, factors + v, centres + v, step, 1, form, out + v)
             elif taken == 2:

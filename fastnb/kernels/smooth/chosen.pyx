@@ -6,9 +6,11 @@ columns : rising; `start` and `stop` are positions in it
 table : (n_columns, lanes), written
 """
 
+from libc.stdint cimport int64_t
+
 from fastnb.kernels.smooth.runs cimport log_of_normal, total
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.system.simd cimport prefetch, prefetch_bytes
+from fastnb.kernels.system.simd cimport Bits, prefetch, prefetch_bytes
 
 
 cdef extern from *:
@@ -19,6 +21,8 @@ cdef extern from *:
 
 cdef enum:
     RUN = 64  # columns, whose rows of the table stay in the nearest cache
+    FACTORS = 32  # in each of
+    LANES = 16  # products
 
 cdef enum Task:
     COUNTS, COMPLEMENTS, ODDS, ABSENCES
@@ -136,17 +140,35 @@ cdef inline void smooth_run(const Job* job, Py_ssize_t first, Py_ssize_t n) noex
 
 
 cdef inline double absences(const Job* job, Py_ssize_t c, Py_ssize_t n_columns) noexcept nogil:
+    """One logarithm serves a product of probabilities, whose powers of two are summed apart."""
     cdef const double* counts = job.counts + c * job.step
-    cdef double x[8 * RUN]
+    cdef double x[FACTORS * LANES]
+    cdef double alpha[FACTORS * LANES]
+    cdef double products[LANES]
     cdef double result = 0, weight = job.class_weights[c]
-    cdef Py_ssize_t i, n, first = 0
+    cdef Py_ssize_t i, k, n, first = 0
+    cdef int64_t exponent
+    cdef Bits own
     while first < n_columns:
-        n = min(n_columns - first, 8 * RUN)
+        n, exponent = min(n_columns - first, FACTORS * LANES), 0
+        for i in range(n if job.alpha_step or not first else 0):
+            alpha[i] = job.alpha[(first + i) * job.alpha_step]
         for i in range(n):
-            x[i] = job.alpha[(first + i) * job.alpha_step]
-        for i in range(n):
-            x[i] = log_of_normal((absent(weight, counts[first + i]) + x[i]) / (weight + 2 * x[i]))
-        result += total(x, n)
+            x[i] = (absent(weight, counts[first + i]) + alpha[i]) / (weight + 2 * alpha[i])
+        for i in range(n, FACTORS * LANES):
+            x[i] = 1
+        for k in range(LANES):
+            products[k] = 1
+        for i in range(FACTORS):
+            prefetch_bytes(counts + first + (FACTORS + i) * LANES, LANES * sizeof(double))
+            for k in range(LANES):
+                own.value = x[i * LANES + k]
+                exponent += <int64_t>(own.bits >> 52) - 1022
+                own.bits = own.bits & 0xFFFFFFFFFFFFFULL | 0x3FE0000000000000ULL  # from 1/2 to 1
+                products[k] *= own.value
+        for k in range(LANES):
+            products[k] = log_of_normal(products[k])
+        result += total(products, LANES) + exponent * 0.6931471805599453
         first += n
     return result
 

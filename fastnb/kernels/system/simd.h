@@ -30,10 +30,19 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_outer(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
+#define lowest_bit __builtin_ctzll
 #define have_effect() __asm__ volatile("")
 #define FASTNB_BASELINE __attribute__((flatten))
 
 #else /* MSVC has no vector types: every "vector" is one number. */
+
+#include <intrin.h>
+
+static inline int lowest_bit(unsigned long long bits) {
+    unsigned long at;
+    _BitScanForward64(&at, bits);
+    return (int)at;
+}
 
 typedef double vec2, vec4, vec8;
 typedef float floats4, floats8, floats16;

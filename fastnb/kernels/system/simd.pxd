@@ -17,6 +17,7 @@ cdef extern from "simd.h" nogil:
     void prefetch(const void* address)
     void prefetch_outer(const void* address)
     void have_effect()
+    int lowest_bit(uint64_t bits)
     int fastnb_best_level()
 
 ctypedef fused vec:

@@ -15,7 +15,7 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memset
 
 from fastnb.kernels.system.buffer cimport reserve
-from fastnb.kernels.system.simd cimport prefetch
+from fastnb.kernels.system.simd cimport lowest_bit, prefetch
 
 import os
 
@@ -27,20 +27,13 @@ cdef extern from *:
     #ifdef _MSC_VER
     #include <intrin.h>
     static inline uint64_t fold_product(uint64_t a, uint64_t b) { return a * b ^ __umulh(a, b); }
-    static inline int lowest_bit(uint64_t a) {
-        unsigned long at;
-        _BitScanForward64(&at, a);
-        return (int)at;
-    }
     #else
     static inline uint64_t fold_product(uint64_t a, uint64_t b) {
         return a * b ^ (uint64_t)((unsigned __int128)a * b >> 64);
     }
-    #define lowest_bit __builtin_ctzll
     #endif
     """
     uint64_t fold_product(uint64_t a, uint64_t b) nogil
-    int lowest_bit(uint64_t a) nogil
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object string)
