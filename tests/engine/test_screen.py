@@ -111,6 +111,17 @@ def test_a_bad_cell_is_still_refused(layout, value, cause, n_classes, cpu_level)
         model.predict(LAYOUTS[layout](X))
 
 
+@pytest.mark.parametrize("place", range(11))
+def test_the_sign_of_any_entry_of_a_row_is_seen(place, cpu_level):
+    X, y = sparse.csr_array(np.random.default_rng(0).random((20, 11))), np.arange(20) % 2
+    X.data[33 + place] = -0.0
+    assert_exact(model := MultinomialNB().fit(X, y), X)
+    X.data[33 + place] = -1e-300
+    for call in (model.predict, lambda X: model.fit(X, y)):
+        with pytest.raises(ValueError, match=f"Negative.* row 3, column {place}"):
+            call(X)
+
+
 @pytest.mark.parametrize("column", [30, -1, 2**31 - 1])
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_a_column_out_of_range_is_still_refused(column, n_classes, cpu_level):

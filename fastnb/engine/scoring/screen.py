@@ -9,11 +9,12 @@ arithmetic here, err by under (n + 16) * FLOAT64 times the magnitudes that they 
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, huge_page_zeros
+from fastnb.engine.runtime.arrays import Array, Floats, huge_page_zeros
 from fastnb.engine.scoring.exact import rule_of
 from fastnb.engine.weights.tables import DenseWeights
 from fastnb.engine.weights.terms import Linear, Lookup, Term, Weights
@@ -24,6 +25,7 @@ from fastnb.kernels.screen.base import Screening
 from fastnb.kernels.screen.codes import RUN, CodeScreening
 from fastnb.kernels.screen.dense import DEPTH, GROUP, DenseScreening
 from fastnb.kernels.screen.sparse import SparseScreening
+from fastnb.kernels.screen.two import TwoClassScreening
 
 FLOAT32 = 1.01 * 2.0**-24  # the hundredth covers second-order terms while n < 100,000
 FLOAT64 = 2.0**-50
@@ -84,41 +86,64 @@ class Screens:
             table, slope = term.table.table, slope if term.slope is None else term.slope
         else:
             return None
-        middles, reaches, sizes = ranges = np.empty((3, len(table)))
-        self._by_columns(partial(narrow.measure, table, slope, ranges), len(table))
-        offsets = start + term.intercept
+        kernel: type[Screening]
+        wide = _WideTable(table, slope, self.n_jobs)
+        if isinstance(term, Lookup):  # a run of codes is added as integers, which must not overflow
+            kernel, own = CodeScreening, (rule_of(term), *wide.as_pairs(STEPS // RUN))
+        elif not is_sparse:
+            kernel, own = DenseScreening, wide.as_floats()
+        elif len(start) == 2:
+            kernel, own = TwoClassScreening, (rule_of(term), *wide.as_halves())
+        else:
+            kernel, own = SparseScreening, (rule_of(term), *wide.as_pairs(STEPS))
         magnitude = (abs(np.where(np.isfinite(start), start, 0)) + abs(term.intercept)).max()
-        common = offsets, 16 * FLOAT64 * magnitude + UNDERFLOW
-        if is_sparse or isinstance(term, Lookup):
-            # The weights of a run of codes are added as integers, which must not overflow.
-            n_words, n_steps = _n_words(len(start), is_sparse), STEPS if is_sparse else STEPS // RUN
-            words = _zeros(np.int32, len(table), n_words)
-            size = sizes.max()
-            reach = max(reaches.max(), 1e-30) + FLOAT64 * size  # a middle is itself rounded
-            step = reach / n_steps
-            self._by_columns(
-                partial(narrow.pack_pairs, table, slope, middles, step, words), len(words)
-            )
-            # One entry more adds one rounding more. A row may have any number, hence the doubling.
-            each = 2 * FLOAT32 * (reach + step) + FLOAT64 * size
-            own = rule_of(term), words, step / 65536, 0.501 * step + 16 * each, each
-            kernel = SparseScreening if is_sparse else CodeScreening
-            return lambda exact, matrix: kernel(exact, matrix, *common, *own)
-        floats = _zeros(np.float32, -(-len(start) // GROUP), term.n_columns, GROUP)
-        self._by_columns(partial(narrow.pack_floats, table, slope, middles, floats), term.n_columns)
-        n_sums = min(DEPTH, term.n_columns) + term.n_columns // DEPTH + 1
-        errors = (n_sums + 3) * FLOAT32 * reaches + (term.n_columns + 16) * FLOAT64 * sizes
+        common = start + term.intercept, 16 * FLOAT64 * magnitude + UNDERFLOW
+        return lambda exact, matrix: kernel(exact, matrix, *common, *own)
+
+
+class _WideTable:
+    """Float64 weights, measured. Each `as_` method gives a kernel's table and its errors."""
+
+    def __init__(self, table: Floats, slope: Floats, n_jobs: int | None) -> None:
+        self.table, self.slope, self.n_jobs = table, slope, n_jobs
+        self.middles, self.reaches, self.sizes = ranges = np.empty((3, len(table)))
+        self._by_columns(narrow.measure, ranges)
+
+    def as_floats(self) -> tuple[Any, ...]:
+        n_columns = len(self.table)
+        floats = _zeros(np.float32, -(-len(self.slope) // GROUP), n_columns, GROUP)
+        self._by_columns(narrow.pack_floats, self.middles, floats)
+        n_sums = min(DEPTH, n_columns) + n_columns // DEPTH + 1
+        errors = (n_sums + 3) * FLOAT32 * self.reaches + (n_columns + 16) * FLOAT64 * self.sizes
         # The errors are summed in float32 too. None is 0, so that no infinite cell goes unseen.
-        errors = (1.01 * errors + 1e-30).astype(np.float32)
-        return lambda exact, matrix: DenseScreening(exact, matrix, *common, floats, errors)
+        return floats, (1.01 * errors + 1e-30).astype(np.float32)
 
-    def _by_columns(self, kernel: Callable[[int, int], None], n_columns: int) -> None:
-        pool.for_ranges(kernel, n_columns, len(self.weights.classes), self.n_jobs)
+    def as_pairs(self, n_steps: int) -> tuple[Any, ...]:
+        (step, *rest), n_classes = self._steps(n_steps), len(self.slope)
+        words = _zeros(
+            np.int32, len(self.table), 8 if n_classes <= 16 else 16 * -(-n_classes // 32)
+        )
+        self._by_columns(narrow.pack_pairs, self.middles, step, words)
+        return words, *rest
 
+    def as_halves(self) -> tuple[Any, ...]:
+        """Two classes' weights lie on either side of their middle."""
+        step, *rest = self._steps(STEPS)
+        halves = (self.table[:, 1] + self.slope[1] - self.middles) / step
+        return np.rint(halves).astype(np.int16), *rest
 
-def _n_words(n_classes: int, is_sparse: bool) -> int:
-    """Each holds two classes."""
-    return 1 if n_classes == 2 and is_sparse else 8 if n_classes <= 16 else 16 * -(-n_classes // 32)
+    def _steps(self, n_steps: int) -> tuple[float, float, float, float]:
+        """The step, the kernel's unit, one count's error, and what each entry adds to that."""
+        size = self.sizes.max()
+        reach = max(self.reaches.max(), 1e-30) + FLOAT64 * size  # a middle is itself rounded
+        step = reach / n_steps
+        # One entry more adds one rounding more. A row may have any number, hence the doubling.
+        each = 2 * FLOAT32 * (reach + step) + FLOAT64 * size
+        return step, step / 65536, 0.501 * step + 16 * each, each
+
+    def _by_columns(self, kernel: Callable[..., None], *arguments: Any) -> None:
+        own = partial(kernel, self.table, self.slope, *arguments)
+        pool.for_ranges(own, len(self.table), len(self.slope), self.n_jobs)
 
 
 def _zeros(dtype: type, *shape: int) -> Array:

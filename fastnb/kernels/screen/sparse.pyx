@@ -11,7 +11,6 @@ from fastnb.kernels.system.simd cimport (
     floats4,
     floats8,
     floats16,
-    lesser,
     prefetch,
     prefetch_bytes,
     row_of,
@@ -46,7 +45,7 @@ cdef struct Job:
 cdef class SparseScreening(Screening):
     """After the arguments of `Screening`:
 
-    words : (n_columns, 1, 8 or a multiple of 16), from `pack_pairs`
+    words : (n_columns, 8 or a multiple of 16), from `pack_pairs`
     unit : what 1 in a word is worth
     """
 
@@ -59,7 +58,7 @@ cdef class SparseScreening(Screening):
         const int32_t[:, ::1] words not None, double unit, double error, double error_each,
     ):
         cdef Py_ssize_t n = words.shape[1]
-        if not (n in (1, 8) or n % 16 == 0) or 2 * n < len(offsets) or not matrix.is_sparse:
+        if not (n == 8 or n % 16 == 0) or 2 * n < len(offsets) or not matrix.is_sparse:
             raise ValueError("The table doesn't fit the classes, or the matrix is dense.")
         self.reader, self.words = Reader(matrix, rule), words
         self.estimates.lanes, self.estimates.unit = 2 * n, unit
@@ -95,15 +94,13 @@ cdef inline int gather_tile(const Job* job, floats* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
     cdef Py_ssize_t row, v, size, n_vectors = job.n_words * sizeof(float) // sizeof(floats)
     cdef bint far = job.n_columns * job.n_words * sizeof(int32_t) > CACHED_BYTES
-    cdef bint is_right = job.n_words == 1 or narrow_values(job)
+    cdef bint is_right = narrow_values(job)
     cdef floats* out
     cdef double total
     for row in range(tile.n_rows):
         out, v = <floats*>(job.out.sums + row * job.out.lanes), 0
         size, total = tile.starts[row + 1] - tile.starts[row], INFINITY
-        if job.n_words == 1:
-            total = gather_two(job, row, <float*>out)
-        elif not is_right or size > LONGEST_ROW:
+        if not is_right or size > LONGEST_ROW:
             pass
         elif n_vectors == 1:  # with the step a constant, more lookups are in flight at once
             gather[floats](job, row, 0, 1, 1, far, out, &total)
@@ -120,37 +117,6 @@ cdef inline int gather_tile(const Job* job, floats* _width) noexcept nogil:
         total = total if total < LARGEST_TOTAL else INFINITY
         job.out.errors[row] = total * (job.error + job.error_each * size)
     return 0
-
-
-cdef inline double gather_two(const Job* job, Py_ssize_t row, float* out) noexcept nogil:
-    """As `gather`, with its checks, and give the total. The weights differ only in sign."""
-    cdef const Tile* tile = job.tile
-    cdef const int32_t* words = job.words
-    cdef const int32_t* columns = tile.columns
-    cdef const double* x = tile.values
-    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1]
-    cdef uint32_t a, b, c, d, n = job.n_columns
-    cdef double score = 0, total = 0, lowest = 0
-    while i + 4 <= stop:
-        prefetch(tile.next_rows + i * tile.next_value_size)
-        prefetch(tile.next_indices + i * tile.next_index_size)
-        a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
-        if a >= n or b >= n or c >= n or d >= n:
-            return INFINITY
-        score += (x[i] * words[a] + x[i + 1] * words[b]) + (
-            x[i + 2] * words[c] + x[i + 3] * words[d]
-        )
-        total += (x[i] + x[i + 1]) + (x[i + 2] + x[i + 3])
-        lowest = lesser(lowest, lesser(lesser(x[i], x[i + 1]), lesser(x[i + 2], x[i + 3])))
-        i += 4
-    for i in range(i, stop):
-        if <uint32_t>columns[i] >= n:
-            return INFINITY
-        score, total, lowest = score + x[i] * words[columns[i]], total + x[i], lesser(lowest, x[i])
-    if not lowest >= 0:
-        return INFINITY
-    out[0], out[1] = <float>-score, <float>score
-    return total
 
 
 cdef inline bint narrow_values(const Job* job) noexcept nogil:

@@ -1,0 +1,3 @@
+from fastnb.kernels.screen.base import Screening
+
+class TwoClassScreening(Screening): ...

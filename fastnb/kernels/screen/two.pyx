@@ -1,0 +1,109 @@
+"""Estimates the scores of CSR rows in two classes, from one 16-bit weight for each column."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int16_t, uint32_t
+
+from fastnb.kernels.read.reader cimport Reader, Rule, Tile, expect_next, n_cells
+from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Screening
+from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.system.fours cimport has_negative
+from fastnb.kernels.system.simd cimport prefetch
+
+
+cdef extern from "two.h" nogil:
+    """
+    FASTNB_VARIANTS(gather_halves)
+    """
+    const bint HAS_AVX2
+    ctypedef struct RowSums:
+        double score, total
+        int is_signed
+    ctypedef struct Ahead:
+        const char* values
+        const char* indices
+        Py_ssize_t value_size, index_size
+    Py_ssize_t sum_eights_avx2(
+        const int16_t* weights, uint32_t last, const uint32_t* columns, const double* x,
+        Py_ssize_t i, Py_ssize_t stop, Ahead ahead, RowSums* out,
+    )
+
+cdef double LARGEST_TOTAL = 1e25  # past this, an estimate may overflow float32
+
+cdef struct Job:
+    const int16_t* weights
+    Py_ssize_t n_columns
+    double error, error_each  # of one count, and what each entry of its row adds to that
+    const Tile* tile
+    Estimates* out
+
+
+cdef class TwoClassScreening(Screening):
+    """As `SparseScreening`. `weights` are the second class's; the first has their negatives."""
+
+    cdef Reader reader
+    cdef const int16_t[::1] weights
+    cdef Job job
+
+    def __cinit__(
+        self, exact, matrix, offsets, least_error, Rule rule not None,
+        const int16_t[::1] weights not None, double unit, double error, double error_each,
+    ):
+        if len(offsets) != 2 or not matrix.is_sparse:
+            raise ValueError("There must be two classes, and a CSR matrix.")
+        self.reader, self.weights = Reader(matrix, rule), weights
+        self.estimates.lanes, self.estimates.unit = 2, unit
+        self.estimates.sums = <float*>self.take(MOST_ROWS * 2, sizeof(float), True)
+        self.job = Job(&weights[0], weights.shape[0], error, error_each, NULL, &self.estimates)
+
+    cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        self.job.tile = self.reader.read(start, min(stop, start + MOST_ROWS))
+        if not self.job.tile:
+            return -1
+        self.estimates.n_rows = self.job.tile.n_rows
+        dispatch(gather_baseline, gather_avx2, gather_avx2, &self.job)
+        return n_cells(self.job.tile)
+
+
+cdef int gather_baseline "gather_halves_baseline"(void* job) noexcept nogil:
+    return gather_tile(<Job*>job, False)
+
+
+cdef int gather_avx2 "gather_halves_avx2"(void* job) noexcept nogil:
+    return gather_tile(<Job*>job, HAS_AVX2)
+
+
+cdef inline int gather_tile(const Job* job, bint has_avx2) noexcept nogil:
+    cdef Py_ssize_t row, size
+    cdef double total
+    for row in range(job.tile.n_rows):
+        size = job.tile.starts[row + 1] - job.tile.starts[row]
+        total = gather(job, row, has_avx2, job.out.sums + 2 * row)
+        total = total if total < LARGEST_TOTAL else INFINITY
+        job.out.errors[row] = total * (job.error + job.error_each * size)
+    return 0
+
+
+cdef inline double gather(const Job* job, Py_ssize_t row, bint has_avx2, float* out) noexcept nogil:
+    """Give the row's total, which is infinite if the exact kernel must look at it."""
+    cdef const Tile* tile = job.tile
+    cdef const uint32_t* columns = <const uint32_t*>tile.columns
+    cdef const double* x = tile.values
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1]
+    cdef RowSums sums = RowSums(0, 0, False)
+    if has_avx2:
+        i = sum_eights_avx2(
+            job.weights, job.n_columns - 1, columns, x, i, stop,
+            Ahead(tile.next_rows, tile.next_indices, tile.next_value_size, tile.next_index_size),
+            &sums,
+        )
+        prefetch(tile.next_rows + i * tile.next_value_size)
+    else:
+        expect_next(tile, row)
+    for i in range(i, stop):
+        if columns[i] >= job.n_columns:
+            return INFINITY
+        sums.score += x[i] * (65536 * job.weights[columns[i]])
+        sums.total += x[i]
+        sums.is_signed |= x[i] < 0
+    out[0], out[1] = <float>-sums.score, <float>sums.score
+    return INFINITY if has_negative(sums.is_signed, x, tile.starts[row], stop) else sums.total
