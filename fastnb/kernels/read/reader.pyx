@@ -19,6 +19,7 @@ from fastnb.kernels.read.convert cimport (
     convert_rows,
 )
 from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.system.fours cimport has_negative
 from fastnb.kernels.read.matrix cimport (
     FLOAT32,
     FLOAT64,
@@ -31,6 +32,7 @@ from fastnb.kernels.read.matrix cimport (
 )
 from fastnb.kernels.system.simd cimport (
     CACHE_LINE,
+    add_signs,
     prefetch,
     prefetch_bytes,
     vec,
@@ -54,6 +56,7 @@ cdef enum:
     CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
     TALL = 128 * COLUMN_ROWS  # rows, beside which a tile of columns takes little memory
     CODE_LANES = 16
+    CHAINS = 4
     NARROW = 128  # columns
     TAKEN_AHEAD = 8  # rows
 
@@ -267,29 +270,56 @@ cdef inline void load_columns(Reading* r) noexcept nogil:
 
 
 cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:
-    cdef Py_ssize_t row, j, lanes = sizeof(vec) // sizeof(double)
+    cdef Py_ssize_t row, j, k, lanes = sizeof(vec) // sizeof(double)
     cdef Py_ssize_t n = tile.n_columns, n_vectors = n // lanes
-    cdef const double* x
-    cdef vec sums
+    cdef const vec* x
+    cdef const char* ahead
+    cdef vec sums[CHAINS]  # several in turn, or each addition waits for the last
+    cdef vec signs
     cdef double total
+    cdef Py_ssize_t turn_bytes = CHAINS * lanes * tile.next_value_size // 2
     cdef int64_t wrong = 0
+    vec_clear(&signs)
     for row in range(tile.n_rows):
         # Half of what the consumer will ask for, so that memory works during both passes.
-        prefetch_bytes(tile.next_rows + row * tile.next_step // 2, tile.next_row_size // 2)
-        x = tile.values + row * tile.step
-        vec_clear(&sums)
-        for j in range(n_vectors):
-            sums = sums + (<const vec*>x)[j]
-        total = 0
-        for j in range(lanes):
-            total += (<double*>&sums)[j]
+        ahead = tile.next_rows + row * tile.next_step // 2
+        x = <const vec*>(tile.values + row * tile.step)
+        for k in range(CHAINS):
+            vec_clear(&sums[k])
+        for j in range(n_vectors // CHAINS):
+            prefetch_bytes(ahead + j * turn_bytes, CHAINS * sizeof(vec) // 2)
+            for k in range(CHAINS):
+                sums[k] = sums[k] + x[CHAINS * j + k]
+                add_signs(&signs, x + CHAINS * j + k)
+        for j in range(n_vectors - n_vectors % CHAINS, n_vectors):
+            sums[0] = sums[0] + x[j]
+            add_signs(&signs, x + j)
+        sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3])
+        total = sum_of_lanes(sums[0])
         for j in range(n_vectors * lanes, n):
-            total += x[j]
-        for j in range(n):
-            wrong |= x[j] < 0
+            total += (<const double*>x)[j]
+            wrong |= (<const double*>x)[j] < 0
         wrong |= not is_plausible_total(total)
         tile.totals[row] = total
+    for row in range(tile.n_rows if has_any_sign(signs) else 0):
+        wrong |= has_negative(True, tile.values + row * tile.step, 0, n)
     return not wrong
+
+
+cdef inline double sum_of_lanes(vec x) noexcept nogil:
+    cdef double total = 0
+    cdef size_t j
+    for j in range(sizeof(vec) // sizeof(double)):
+        total += (<double*>&x)[j]
+    return total
+
+
+cdef inline bint has_any_sign(vec x) noexcept nogil:
+    cdef int64_t bits = 0
+    cdef size_t j
+    for j in range(sizeof(vec) // sizeof(double)):
+        bits |= (<int64_t*>&x)[j]
+    return bits < 0
 
 
 cdef inline bint breaks_presence(double x, bint is_fraction) noexcept nogil:

@@ -14,6 +14,7 @@ from fastnb.kernels.score.dense cimport LOOKUP, PRODUCT, DenseFactors, score_den
 from fastnb.kernels.read.reader cimport TILE_ROWS, Rule, Tile, expect_next, is_plausible_total
 from fastnb.kernels.score.term cimport Scores, TermKernel
 from fastnb.kernels.system.simd cimport (
+    CACHE_LINE,
     lesser,
     prefetch,
     prefetch_bytes,
@@ -204,6 +205,8 @@ cdef inline bint gather(
     cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k, v
     cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - TURN if fetch else 0
     cdef Py_ssize_t fetched = sizeof(vec) * n_vectors, row_size = sizeof(vec) * step
+    if n_vectors > 3 and row_size % CACHE_LINE and not fetched % CACHE_LINE:
+        fetched += sizeof(vec)  # every other row ends in one more line
     cdef Py_ssize_t n_sums = TURN // n_vectors if n_vectors <= 2 else 1
     cdef uint32_t column, n_table_rows = job.n_table_rows
     cdef vec sums[TURN][GATHER_VECTORS]  # several in turn, or each addition waits for the last

@@ -119,6 +119,9 @@ cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
             tile, DenseFactors(job.factors, job.means, job.step, job.n_classes), SQUARE,
             <vec*>job.scores.work,
         )
+        if are_all_near(job):
+            add_rows[vec](job, <vec*>job.scores.work)
+            return True
     for row in range(tile.n_rows):
         sums = job.scores.work + row * job.step
         if not tile.columns and sums[0] != sums[0]:
@@ -126,6 +129,29 @@ cdef inline bint normal_tile(const Job* job, vec* _width) noexcept nogil:
         if not (score_carefully(job, row) if tile.columns else add_row(job, row, sums)):
             return False
     return True
+
+
+cdef inline bint are_all_near(const Job* job) noexcept nogil:
+    """As `is_near` for every row, by the first class alone. A gap leaves its sum NaN."""
+    cdef Py_ssize_t row, n_far = 0
+    for row in range(job.tile.n_rows):
+        n_far += not job.scores.work[row * job.step] + job.absent[0] > job.far
+    return not n_far
+
+
+cdef inline void add_rows(const Job* job, vec* sums) noexcept nogil:
+    """As `add_row` for every row. Their padding is closed up, so that one loop can add them all."""
+    cdef Py_ssize_t row, v, n = job.n_classes, width = sizeof(vec) // sizeof(double)
+    cdef Py_ssize_t step = job.step // width, n_vectors = (n + width - 1) // width
+    cdef const vec* base = <const vec*>job.base
+    cdef const vec* absent = <const vec*>job.absent
+    cdef double* closed = <double*>sums
+    cdef double* scores = job.scores.values
+    for row in range(job.tile.n_rows):
+        for v in range(n_vectors):
+            (<vec*>(closed + row * n))[v] = sums[row * step + v] + base[v] + absent[v]
+    for v in range(job.tile.n_rows * n):
+        scores[v] += closed[v]
 
 
 cdef inline bint normal_columns(const Job* job, vec* _width) noexcept nogil:

@@ -27,6 +27,12 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
     *(bits *)(sums) += *(const bits *)(words);                                                 \
 } while (0)
 
+/* Keeps the sign of any negative lane. The other bits mean nothing. */
+#define add_signs(signs, x) do {                                                               \
+    typedef long long bits __attribute__((vector_size(sizeof(*(signs)))));                     \
+    *(signs) = (__typeof__(*(signs)))((bits)*(signs) | (bits)*(x));                            \
+} while (0)
+
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_outer(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
@@ -51,6 +57,8 @@ typedef float floats4, floats8, floats16;
     (*(low) = (float)(int)(*(const unsigned *)(words) << 16), *(high) = (float)*(const int *)(words))
 
 #define add_words(sums, words) (*(unsigned *)(sums) += *(const unsigned *)(words))
+
+#define add_signs(signs, x) (*(signs) = *(x) < 0 ? -1 : *(signs))
 
 #define vec_clear(v) (*(v) = 0)
 #define prefetch(address) ((void)0)

@@ -14,6 +14,7 @@ cdef extern from "simd.h" nogil:
     void vec_clear(void* vector)
     void unpack_pairs(const void* words, void* low, void* high)
     void add_words(void* sums, const void* words)
+    void add_signs(void* signs, const void* x)
     void prefetch(const void* address)
     void prefetch_outer(const void* address)
     void have_effect()
