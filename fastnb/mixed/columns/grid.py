@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices, arranged
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments
@@ -78,6 +78,9 @@ class Grid(NamedTuple):
             raise ValueError(f"it has a value too large to square: {values[row]:g} at row {row}.")
         if labels.weights is not None:  # a row without weight must not coarsen the step
             values = np.where(labels.weights > 0, values, np.nan)
+        if len(values) <= MOST_CELLS:
+            codes = np.arange(len(values), dtype=np.int32)
+            return cls._of_codes(codes, values.astype(np.float64), EXACT, labels)
         # A sample needs no coarser a step than the whole, and leaves few cells to sort.
         sample = values[:: max(1, len(values) // (4 * MOST_CELLS))]
         exponent = finest_exponent(_distinct(sample), EXACT)
@@ -85,7 +88,11 @@ class Grid(NamedTuple):
             return counted
         values, codes = rounded_down(values, exponent), np.empty(len(values), np.int32)
         found = values[number_values(values, codes)].astype(np.float64)
-        exponent = finest_exponent(_distinct(found), exponent)
+        return cls._of_codes(codes, found, finest_exponent(_distinct(found), exponent), labels)
+
+    @classmethod
+    def _of_codes(cls, codes: Codes, found: Floats, exponent: int, labels: Labels) -> "Grid":
+        """Row r holds `found[codes[r]]`."""
         cells, cell_of = np.unique(rounded_down(found, exponent), return_inverse=True)
         counts = count_codes(codes, cell_of, len(cells), labels)
         counts[:, np.isnan(cells)] = 0
@@ -153,7 +160,8 @@ class Grid(NamedTuple):
 
     def spacing(self) -> float:
         """The usual gap between neighbouring values; 0 if there is none. Outliers don't move it."""
-        return float(np.median(np.diff(self.cells))) if len(self.cells) > 1 else 0.0
+        gaps = np.sort(np.diff(self.cells))  # several times as quick as np.median
+        return float(gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2 if len(gaps) else 0.0
 
     def least_variance(self) -> float:
         """What rounding to the spacing would add: a class can't be known more sharply."""
