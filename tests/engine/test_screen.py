@@ -111,12 +111,14 @@ def test_a_bad_cell_is_still_refused(layout, value, cause, n_classes, cpu_level)
         model.predict(LAYOUTS[layout](X))
 
 
-@pytest.mark.parametrize("place", range(11))
-def test_the_sign_of_any_entry_of_a_row_is_seen(place, cpu_level):
-    X, y = sparse.csr_array(np.random.default_rng(0).random((20, 11))), np.arange(20) % 2
-    X.data[33 + place] = -0.0
+@pytest.mark.parametrize("form", [sparse.csr_array, np.array])
+@pytest.mark.parametrize("place", [0, 3, 6, 13, 31, 33, 39, 42])
+def test_the_sign_of_any_entry_of_a_row_is_seen(form, place, cpu_level):
+    X, y = form(np.random.default_rng(0).random((20, 43))), np.arange(20) % 2
+    row = (X.data if sparse.issparse(X) else X.ravel())[3 * 43 :]
+    row[place] = -0.0
     assert_exact(model := MultinomialNB().fit(X, y), X)
-    X.data[33 + place] = -1e-300
+    row[place] = -1e-300
     for call in (model.predict, lambda X: model.fit(X, y)):
         with pytest.raises(ValueError, match=f"Negative.* row 3, column {place}"):
             call(X)

@@ -4,16 +4,7 @@ from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.reader cimport Tile, expect_next, is_plausible_total
-from fastnb.kernels.system.fours cimport (
-    Signs,
-    Sum,
-    add_four,
-    clear_sum,
-    has_negative,
-    has_sign,
-    total_of,
-)
-from fastnb.kernels.system.simd cimport prefetch, vec_clear
+from fastnb.kernels.system.simd cimport lesser, prefetch
 from fastnb.kernels.count.accumulator cimport LabelledTile, Accumulator
 
 
@@ -113,32 +104,29 @@ cdef inline bint count_csr(
     cdef Py_ssize_t value_size = tile.next_value_size, index_size = tile.next_index_size
     cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1]
     cdef uint32_t a, b, c, d
-    cdef Sum totals
-    cdef Signs signs
-    clear_sum(&totals)
-    vec_clear(&signs)
-    while i + 4 <= stop:
+    cdef double w, x, y, z, total = 0, lowest = 0
+    while i + 4 <= stop:  # four a turn shorten the chains that `total` and `lowest` wait on
         prefetch(next_values + i * value_size)  # in one burst a row, counting took a fifth longer
         prefetch(next_indices + i * index_size)
         a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+        w, x, y, z = values[i], values[i + 1], values[i + 2], values[i + 3]
         if a >= n_columns or b >= n_columns or c >= n_columns or d >= n_columns:
             return False
-        add_four(&totals, &signs, values + i)
-        sums[a] += weight * values[i]
-        sums[b] += weight * values[i + 1]
-        sums[c] += weight * values[i + 2]
-        sums[d] += weight * values[i + 3]
+        sums[a] += weight * w
+        sums[b] += weight * x
+        sums[c] += weight * y
+        sums[d] += weight * z
+        total += (w + x) + (y + z)
+        lowest = lesser(lowest, lesser(lesser(w, x), lesser(y, z)))
         i += 4
-    cdef double total = total_of(totals)
-    cdef bint is_signed = has_sign(signs)
     for i in range(i, stop):
-        if <uint32_t>columns[i] >= n_columns:
+        a, x = columns[i], values[i]
+        if a >= n_columns:
             return False
-        total, is_signed = total + values[i], is_signed | (values[i] < 0)
-        sums[columns[i]] += weight * values[i]
-    return not tile.unchecked or (
-        is_plausible_total(total) and not has_negative(is_signed, values, tile.starts[row], stop)
-    )
+        sums[a] += weight * x
+        total += x
+        lowest = lesser(lowest, x)
+    return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
 
 
 cdef class TripletList(Accumulator):

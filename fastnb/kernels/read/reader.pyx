@@ -19,7 +19,7 @@ from fastnb.kernels.read.convert cimport (
     convert_rows,
 )
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.system.fours cimport has_negative
+from fastnb.kernels.read.signs cimport has_negative, has_sign, sum_of_lanes
 from fastnb.kernels.read.matrix cimport (
     FLOAT32,
     FLOAT64,
@@ -295,31 +295,15 @@ cdef inline bint sum_counts(Tile* tile, vec* _width) noexcept nogil:
             sums[0] = sums[0] + x[j]
             add_signs(&signs, x + j)
         sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3])
-        total = sum_of_lanes(sums[0])
+        total = sum_of_lanes[vec](sums[0])
         for j in range(n_vectors * lanes, n):
             total += (<const double*>x)[j]
             wrong |= (<const double*>x)[j] < 0
         wrong |= not is_plausible_total(total)
         tile.totals[row] = total
-    for row in range(tile.n_rows if has_any_sign(signs) else 0):
-        wrong |= has_negative(True, tile.values + row * tile.step, 0, n)
+    for row in range(tile.n_rows if has_sign[vec](signs) else 0):
+        wrong |= has_negative(tile.values + row * tile.step, 0, n)
     return not wrong
-
-
-cdef inline double sum_of_lanes(vec x) noexcept nogil:
-    cdef double total = 0
-    cdef size_t j
-    for j in range(sizeof(vec) // sizeof(double)):
-        total += (<double*>&x)[j]
-    return total
-
-
-cdef inline bint has_any_sign(vec x) noexcept nogil:
-    cdef int64_t bits = 0
-    cdef size_t j
-    for j in range(sizeof(vec) // sizeof(double)):
-        bits |= (<int64_t*>&x)[j]
-    return bits < 0
 
 
 cdef inline bint breaks_presence(double x, bint is_fraction) noexcept nogil:

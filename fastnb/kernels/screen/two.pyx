@@ -6,7 +6,7 @@ from libc.stdint cimport int16_t, uint32_t
 from fastnb.kernels.read.reader cimport Reader, Rule, Tile, expect_next, n_cells
 from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Screening
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.system.fours cimport has_negative
+from fastnb.kernels.read.signs cimport has_negative
 from fastnb.kernels.system.simd cimport prefetch
 
 
@@ -106,4 +106,4 @@ cdef inline double gather(const Job* job, Py_ssize_t row, bint has_avx2, float* 
         sums.total += x[i]
         sums.is_signed |= x[i] < 0
     out[0], out[1] = <float>-sums.score, <float>sums.score
-    return INFINITY if has_negative(sums.is_signed, x, tile.starts[row], stop) else sums.total
+    return INFINITY if sums.is_signed and has_negative(x, tile.starts[row], stop) else sums.total
