@@ -13,7 +13,7 @@ from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, SPELLING, STRIN
 
 NUMERIC_KINDS = ("gaussian", "kernel", "bins")
 
-SAMPLE_ROWS = 2000
+SAMPLE_ROWS, GLANCED_ROWS = 2000, 32
 LEAST_ID_ROWS = 20
 FEW_WORDS = 3
 LEAST_NUMBERS = 15  # fewer distinct ones work well enough as categories
@@ -33,9 +33,10 @@ def settle_kind(key: Key, column: Column, numeric: str) -> str | None:
     sort = column.sort
     if sort == BOOLEANS:  # two values raise no doubt
         return "categorical" if column.present().any() else None
-    if sort == NUMBERS and column.has_fractions():  # so it is no row id
+    rows = np.arange(0, column.size, -(-column.size // SAMPLE_ROWS))
+    if sort == NUMBERS and column.take(rows[:GLANCED_ROWS]).has_fractions():  # so it is no row id
         return numeric
-    values, n_rows = _sample(column, np.arange(0, column.size, -(-column.size // SAMPLE_ROWS)))
+    values, n_rows = _sample(column, rows)
     if n_rows < LEAST_ID_ROWS and column.size > SAMPLE_ROWS:  # mostly missing
         values, n_rows = _sample(column, np.flatnonzero(column.present())[:SAMPLE_ROWS])
     if not n_rows:

@@ -268,9 +268,19 @@ def test_candidates_share_folds_of_text(any_size):
         assert trial["log_loss"] == pytest.approx(-np.log(of_truth).mean(), 1e-9)
 
 
-def test_folds_of_text_warn_of_the_options(no_general_way):
+@pytest.mark.filterwarnings("error:.*never match")
+def test_folds_of_text_warn_of_a_model_but_not_of_a_candidate(any_size):
     with pytest.warns(UserWarning, match="never match"):
         cross_validate(TextNB(stop_words=["a b"]), *documents(), FOLDS)
+    tune(TextNB(), *documents(), {"stop_words": [None, ["a b"]]}, FOLDS)
+
+
+@pytest.mark.parametrize("kind", [*COUNT_MODELS, TextNB])
+@pytest.mark.parametrize("folds", [FOLDS, "loo"], ids=["four", "loo"])
+@pytest.mark.parametrize("heavy", [1e12, 1e17])
+def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy, any_size):
+    X, y = documents() if kind is TextNB else wide_counts()
+    assert_as_refitted(kind(), X, y, folds, np.where(np.arange(60) == 5, heavy, 0.7))
 
 
 @count_models

@@ -136,6 +136,12 @@ def test_any_byte_but_zero_is_true():
     assert_allclose(MixedNB().fit(raw, Y).predict_proba(raw), expected)
 
 
+def test_an_error_of_arrow_names_its_column():
+    parts = [pa.array([value, None] * 15).dictionary_encode("encode") for value in "ab"]
+    with pytest.raises(ValueError, match="Column 'odd'"):
+        MixedNB().fit(pa.table(table(60, 0)).append_column("odd", pa.chunked_array(parts)), Y)
+
+
 def test_a_code_outside_its_dictionary_is_refused():
     wrong = pa.DictionaryArray.from_arrays(np.full(60, 256, np.int32), ["a", "b"], safe=False)
     with pytest.raises(ValueError, match="Column 'wrong': row 0 has a code"):

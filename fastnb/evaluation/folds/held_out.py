@@ -14,7 +14,7 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds.dealing import numbers_of
 from fastnb.evaluation.folds.dense import count_apart
-from fastnb.evaluation.folds.leave_one_out import has_closed_form, left_out_scores
+from fastnb.evaluation.folds.leave_one_out import can_subtract, has_closed_form, left_out_scores
 from fastnb.evaluation.folds.sparse import SparseFolds
 from fastnb.evaluation.folds.text import TextFolds
 from fastnb.evaluation.softmax import softmax
@@ -245,8 +245,7 @@ class CountedFolds(Folds):
     def _new_trainings(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
         """Each is valid until the next is asked for. `model` is settled, and says how to count."""
         _, codes, weights, _ = self.labels
-        # A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.
-        subtracts = internals.forgets_exactly(model) and (weights is None or weights.all())
+        subtracts = internals.forgets_exactly(model) and can_subtract(self.labels)
         try:
             if self.n_folds <= FEW_FOLDS and (
                 apart := count_apart(model, self.X, self.labels, self.numbers)

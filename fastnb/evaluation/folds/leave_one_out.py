@@ -29,7 +29,19 @@ from fastnb.models.settings import Settings
 
 SUMMED = Rule(Meaning.REALS)  # unlike the rule for counts, it sums the entries that share a cell
 RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number
+WEIGHT_SPAN = 1e6  # of the rows' weights
 RANGES_PER_THREAD = 4
+
+
+def can_subtract(labels: Labels, alpha: float = 0.0) -> bool:
+    """Whether taking rows away leaves the others' digits, or those that matter beside `alpha`.
+
+    A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.
+    """
+    if labels.weights is None:
+        return True
+    lightest = labels.weights.min()
+    return bool(lightest > 0 and labels.weights.max() / WEIGHT_SPAN <= max(lightest, alpha))
 
 
 def has_plain_weights(settings: Settings, labels: Labels) -> bool:
@@ -39,7 +51,7 @@ def has_plain_weights(settings: Settings, labels: Labels) -> bool:
         not (isinstance(own, MultinomialSettings) and own.norm)
         and own.alpha.values.min() > 1 / RANGE
         and max(own.alpha.values.max(), labels.class_weights.max()) < RANGE
-        and (labels.weights is None or labels.weights.all())
+        and can_subtract(labels, own.alpha.values.min())
         and (given is None or given.all())
     )
 

@@ -12,7 +12,6 @@ from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Codes, Floats
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.evaluation.folds.leave_one_out import has_plain_weights
@@ -38,6 +37,7 @@ class TextFolds(SparseFolds):
         own = settings.likelihood
         return (
             isinstance(own.scoring, MultinomialSettings)
+            and not own.analyzer.doubts  # the general way warns of those
             and own.selection.keeps_all
             and own.unseen != "error"
             and has_plain_weights(_of_counts(settings), labels)
@@ -50,11 +50,7 @@ class TextFolds(SparseFolds):
         if not SparseFolds.suits(matrix, labels, counting):
             return None
         folds = super().count(matrix, labels, numbers, counting)
-        if folds is None or not folds.n_words.all():
-            return None
-        for topic, message in own.analyzer.doubts.items():
-            warn(message, topic)
-        return folds
+        return folds if folds is not None and folds.n_words.all() else None
 
     def scorers(self, every: dict[int, Settings]) -> Iterator[tuple[int, int, Scorer]]:
         return super().scorers({key: _of_counts(own) for key, own in every.items()})

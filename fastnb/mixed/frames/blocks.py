@@ -5,6 +5,7 @@ for, which are then read one by one.
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -95,22 +96,30 @@ def of_arrow(X: Any, positions: list[int]) -> list[Block]:
         cells = pa.concat_arrays(chain.from_iterable(booleans.values()))
         cells = cells.to_numpy(zero_copy_only=False).reshape(len(booleans), -1)
         blocks.append(_of_booleans(list(booleans), cells))
-    if len(declared) < LEAST_COLUMNS:
-        return blocks
-    X = X.select(list(declared))
-    if any(wanted is not types[j] for j, wanted in declared.items()):
-        X = X.cast(pa.schema(zip(X.column_names, declared.values(), strict=True)))
+    if len(declared) >= LEAST_COLUMNS:
+        with suppress(pa.ArrowInvalid):  # read alone, the column will be named in the error
+            blocks += _of_dictionaries(X.select(list(declared)), declared)
+    return blocks
+
+
+def _of_dictionaries(X: Any, types: dict[int, Any]) -> list[Block]:
+    """`types` has each column's position in the whole table, and the type to read it as."""
+    import pyarrow as pa
+
+    if X.schema.types != list(types.values()):
+        X = X.cast(pa.schema(zip(X.column_names, types.values(), strict=True)))
     coded = {
         j: dictionary_codes(column)
-        for j, column in zip(declared, X.combine_chunks().to_batches()[0].columns, strict=True)
+        for j, column in zip(types, X.combine_chunks().to_batches()[0].columns, strict=True)
         if len(column.dictionary) <= MOST_VALUES
     }
-    if coded:
-        codes = np.array([own for own, _ in coded.values()])
-        listings = [listing_of(values) for _, values in coded.values()]
-        if (codes.view(np.uint32).max(axis=1) < [len(own.keys) for own in listings]).all():
-            blocks.append(Block(list(coded), codes.astype(np.uint8), listings, STRINGS))
-    return blocks
+    if not coded:
+        return []
+    codes = np.array([own for own, _ in coded.values()])
+    listings = [listing_of(values) for _, values in coded.values()]
+    if (codes.view(np.uint32).max(axis=1) >= [len(own.keys) for own in listings]).any():
+        return []
+    return [Block(list(coded), codes.astype(np.uint8), listings, STRINGS)]
 
 
 def _of_booleans(positions: list[int], cells: Array) -> Block:

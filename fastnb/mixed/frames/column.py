@@ -68,9 +68,9 @@ class Column(ABC):
         return np.array([sort_of(value) != EMPTY for value in values])[codes]
 
     def has_fractions(self) -> bool:
-        """Of numbers, by a glance at the first ones."""
-        first = self.take(np.arange(min(self.size, 32))).numbers()
-        return first.dtype.kind == "f" and bool(np.count_nonzero(first > np.floor(first)))
+        """Of numbers."""
+        numbers = self._numbers()
+        return numbers.dtype.kind == "f" and bool(np.count_nonzero(numbers > np.floor(numbers)))
 
     def first_value(self) -> str:
         """For a message."""
