@@ -88,8 +88,9 @@ cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
 cdef inline void expect_taken(const Tile* tile, Py_ssize_t row) noexcept nogil:
     """As `expect_next`, where the rows lie apart."""
     cdef const View* view = tile.view
+    cdef Py_ssize_t size = view.value_size
     row = view.rows[min(tile.first_row + tile.n_rows + row, view.n_rows - 1)]
-    expect_run(view.values + row * view.row_step * view.value_size, view.n_columns * view.value_size)
+    expect_run(view.values + row * view.row_step * size, view.n_columns * size)
 
 
 cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
