@@ -175,9 +175,8 @@ class CountedFolds(Folds):
         self, models: list[Any], group: list[int], logs_if: LogsIf
     ) -> Generator[tuple[int, Answers], None, list[int]]:
         """For those of `group` that `SparseFolds` or its like suits. It returns the others."""
-        way, n_columns = (
-            (TextFolds, 1) if isinstance(self.X, Corpus) else (SparseFolds, self.X.n_columns)
-        )
+        is_text = isinstance(self.X, Corpus)
+        way, n_columns = (TextFolds, 1) if is_text else (SparseFolds, self.X.n_columns)
         every = {i: self._settings_of(models[i], n_columns) for i in group}
         suited = [i for i in group if way.suits(self.X, self.labels, every[i])]
         if not suited:

@@ -43,10 +43,8 @@ from fastnb.models.settings import Settings
 CELL_WORK = 32  # cell operations that a visit to a listed cell is worth: most miss the cache
 SCATTERED = 4  # columns that lie apart cost this many that are smoothed in order
 SLAB_CELLS = 1 << 20  # lists share arrays that are large enough for huge pages
-LIST_COST, COLUMNS_A_CELL = (
-    2048,
-    256,
-)  # a list costs as many stored cells, and one for these columns
+LIST_COST = 2048  # a list costs as many stored cells,
+COLUMNS_A_CELL = 256  # and one more for these columns
 
 
 def lists_pay(X: Matrix, n_lists: int) -> bool:
@@ -94,7 +92,7 @@ class SparseFolds:
         """None if a cell is wrong or missing, a fold's model lacks a class, or it won't pay."""
         batch = Batch(X, labels, settings.owner, settings.n_jobs, is_increment=False)
         shape = int(numbers.max()) + 1, batch.n_classes
-        if shape[0] * shape[1] > X.n_stored:
+        if shape[0] * shape[1] > X.n_stored:  # too many lists even to weigh up
             return None
         groups = np.ravel_multi_index((numbers, labels.codes), shape).astype(np.int32)
         sizes = np.bincount(groups, minlength=shape[0] * shape[1])

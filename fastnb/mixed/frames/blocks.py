@@ -84,8 +84,8 @@ def of_arrow(X: Any, positions: list[int]) -> list[Block]:
 
     if X.num_rows > MOST_ARROW_ROWS:
         return []
-    X, types = pa.Table.from_batches([X]) if isinstance(X, pa.RecordBatch) else X, X.schema.types
-    booleans, declared, blocks = {}, {}, []
+    X = pa.Table.from_batches([X]) if isinstance(X, pa.RecordBatch) else X
+    types, booleans, declared, blocks = X.schema.types, {}, {}, []
     for j in positions:
         is_declared, _, wanted, sort = reading_of(types[j])
         if is_declared and sort == STRINGS:
