@@ -221,8 +221,6 @@ class Report:
         return self._mean(is_right) / (self.coverage or 1)
 
     def _mean(self, values: Array) -> float:
-        if self.weights is None and values.dtype == bool:
-            return np.count_nonzero(values) / len(values)
         return float(np.average(values, weights=self.weights))
 
     def _mean_errors(self, answers: Floats) -> tuple[float, float]:

@@ -37,6 +37,11 @@ def assert_as_refitted(model, X, y, folds=FOLDS, weights=None):
     return report
 
 
+def test_shares_of_rows_are_plain_floats():
+    report = cross_validate(GaussianNB(), *sample(GaussianNB), FOLDS)
+    assert {type(report.accuracy), type(report.baseline), type(report.coverage)} == {float}
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("kind", MATRIX_MODELS)
 def test_every_layout(kind, layout, n_jobs):
