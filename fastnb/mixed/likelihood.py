@@ -69,11 +69,10 @@ def each_term(
     done = pool.apply(run, keys[:n_columns], n_threads)  # first, so that a fault names its column
     if layout.pairs:
         done += pool.apply(run, keys[n_columns:], n_threads)
-    return (
-        list(map((ready | dict(zip(keys, done, strict=True))).__getitem__, every))
-        if ready
-        else done
-    )
+    if not ready:
+        return done
+    results = ready | dict(zip(keys, done, strict=True))
+    return [results[key] for key in every]
 
 
 class MixedLikelihood(Likelihood):

@@ -206,8 +206,7 @@ def positions(model: NaiveBayes, classes: Array, predicted: Array) -> Array:
 def encoded(model: NaiveBayes, X: Any) -> list[Any]:
     """The matrix that each term of its weights reads."""
     form, scorer = model._input, model._scorer()
-    rows = form.rows(X, scorer)
-    return form.each_term(rows, scorer, lambda term, source, _: term.encoder.encode(source))
+    return [matrix for _, _, matrix, _ in form.encoded(form.rows(X, scorer), scorer)]
 
 
 # Several labels a row
