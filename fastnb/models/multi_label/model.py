@@ -10,7 +10,7 @@ from fastnb.engine.inputs.labels import listed, locate
 from fastnb.engine.inputs.matrices import NoRows, as_weights
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array, Floats, arranged
-from fastnb.engine.runtime.warn import type_name, warning_once
+from fastnb.engine.runtime.warn import type_name, warn, warning_once
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
@@ -27,6 +27,8 @@ from fastnb.models.rules import Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.watching import Watched, detached
+
+WEIGHT_SPAN = 1e9  # of the rows' weights; a hundred times more, and a light row passes for rounding
 
 
 class MultiLabel(Classifier):
@@ -145,6 +147,11 @@ class MultiLabel(Classifier):
         targets = y if isinstance(y, Targets) else Targets.of(y, state.form if state else None)
         checks.label_vector(self._kind, np.zeros(targets.n_rows), rows.n_rows)
         weights = as_weights(sample_weight, rows.n_rows)
+        if weights is not None and weights[weights < weights.max() / WEIGHT_SPAN].any():
+            warn(
+                "Some sample weights are under a billionth of the largest. A MultiLabel subtracts "
+                "each label's rows from all the rows, so rounding may lose the light ones."
+            )
         width = 0 if targets.form == LISTS else len(targets.classes)
         if state is not None:
             state.require_like(targets.form, width)

@@ -6,7 +6,8 @@ import numpy as np
 
 from fastnb import parameters
 from fastnb.engine.runtime.arrays import Floats, log
-from fastnb.engine.runtime.warn import warning_once
+from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.engine.weights.terms import Quadratic
 from fastnb.kernels.score.answer import Output
 from fastnb.models.answering import answer
 from fastnb.models.mixed import MixedNB
@@ -15,6 +16,8 @@ from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.text import TextNB
 from fastnb.text.corpus import Corpus
+
+SQUARES_SPAN = 1e12  # a difference this much smaller than its terms has four digits left
 
 
 def is_by_class(model: Any, layout: Any = None) -> bool:
@@ -28,6 +31,15 @@ def is_by_class(model: Any, layout: Any = None) -> bool:
     return model._kind != "ComplementNB"
 
 
+@np.errstate(all="ignore")
+def has_lost_variance(term: Quadratic, sizes: Floats) -> bool:
+    """Whether a label's squares dwarf those of its rest, which are what is left without them."""
+    centres, curvatures = (plane.reshape(2, len(sizes) // 2, -1) for plane in term[:2])
+    rest, own = sizes.reshape(2, -1, 1)
+    spans = own / rest * (1 / curvatures[1] + 2 * (centres[1] - centres[0]) ** 2) * curvatures[0]
+    return bool(((spans > SQUARES_SPAN) & (rest > 0) & (curvatures[1] > 0)).any())
+
+
 class LabelOdds:
     """All that a prediction reads. It is made under the state's lock."""
 
@@ -37,6 +49,14 @@ class LabelOdds:
         blocks = state.blocks(is_by_class(model, state.statistics.likelihood.layout))
         level = settings._replace(prior=Prior(is_learnt=False), rule=Rule())
         self._scorers = [level.scorer(block) for block in blocks or [state.statistics]]
+        for block, scorer in zip(blocks, self._scorers, strict=False):
+            normals = (term for term in scorer.weights.terms if isinstance(term, Quadratic))
+            if any(has_lost_variance(term, block.class_weights) for term in normals):
+                warn(
+                    "In a column, some rows of a label lie about a million standard deviations "
+                    "from the rest, or more, so rounding has spoilt the variance of the rest. "
+                    "Remove the outliers, or take the column's logarithm."
+                )
         sizes = np.hstack([np.zeros((2, 0)), *(own.class_weights.reshape(2, -1) for own in blocks)])
         prior = settings.prior
         logs = log(sizes + prior.alpha) if prior.is_learnt and prior.is_added else np.zeros((2, n))
