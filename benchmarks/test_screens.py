@@ -20,12 +20,19 @@ WORKLOADS = {
     "codes, 10 classes": Codes(),
     "codes, 50 classes": Codes(200_000, classes=50),
 }
+NORMAL = {
+    "10 classes": Dense(),
+    "50 classes": Dense(200_000, classes=50),
+    "3 classes, float32": Dense(classes=3, dtype="float32"),
+    "5 classes, Fortran order": Dense(1_000_000, 24, 5, order="F"),
+}
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize("name", WORKLOADS | NORMAL)
 def test_screen(race, name):
-    X, y = load(WORKLOADS[name])
-    kind = "Categorical" if isinstance(WORKLOADS[name], Codes) else "Multinomial"
+    X, y = load(workload := (WORKLOADS | NORMAL)[name])
+    kind = "Gaussian" if name in NORMAL else "Multinomial"
+    kind = "Categorical" if isinstance(workload, Codes) else kind
     model = getattr(fastnb, f"{kind}NB")().fit(X, y)
 
     def exactly():

@@ -3,12 +3,13 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from samples import LAYOUTS, make, sample
 from scipy import sparse
 
-from fastnb import CategoricalNB, MultinomialNB, TextNB
+from fastnb import CategoricalNB, GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.engine.runtime import pool
 from fastnb.engine.scoring import screen
 
@@ -22,6 +23,7 @@ def screens(monkeypatch):
     used, for_batch = [], screen.Screens.for_batch
     monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 0)
+    monkeypatch.setattr(screen, "MOST_REDONE", 1)
     monkeypatch.setattr(screen, "gains", lambda *_: True)
     monkeypatch.setattr(
         screen.Screens, "for_batch", lambda *a: used.append(for_batch(*a)) or used[-1]
@@ -177,6 +179,91 @@ def test_a_bad_code_is_still_refused(code, cause, layout, cpu_level):
     X, y = sample("CategoricalNB", 99, 30, 6, dtype="i8")
     model, X[70, 29] = CategoricalNB(unseen="error").fit(X, y), code
     with pytest.raises(ValueError, match=f"{cause}.* row 70, column 29"):
+        model.predict(LAYOUTS[layout](X))
+
+
+@pytest.mark.parametrize("layout", ["c", "fortran"])
+@pytest.mark.parametrize("n_columns", [1, 7, 64, 65, 150])
+@pytest.mark.parametrize("n_classes", [2, 5, 17, 70])
+def test_normal_columns(n_classes, n_columns, layout, cpu_level, screens):
+    X, y = sample("GaussianNB", 30 * n_classes, n_columns, n_classes)
+    probe = sample("GaussianNB", 203, n_columns, seed=1, missing=0.002)[0]
+    assert_exact(GaussianNB().fit(X, y), LAYOUTS[layout](probe))
+    assert screens[-1] is not None
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", ["u1", "i8", "f4"])
+def test_normal_columns_in_any_layout(layout, dtype, screens):
+    X, y = sample("GaussianNB", 131, 70, 5, dtype=dtype)
+    rows = LAYOUTS[layout](X)
+    assert_exact(GaussianNB().fit(X, y), rows)
+    assert (screens[-1] is None) == sparse.issparse(rows)
+
+
+def test_a_tall_frame_of_normal_columns(cpu_level, screens):
+    X, y = sample("GaussianNB", 5001, 6, 5, missing=0.01)
+    frame = pd.DataFrame(X).assign(**{"n": y + np.arange(5001) % 7}).rename(columns=str)
+    frame = frame.astype({"1": "f4"})
+    for model in (GaussianNB(), MixedNB(dict.fromkeys(frame, "gaussian"))):
+        assert_exact(model.fit(frame, y), frame)
+        assert screens.pop() is not None
+
+
+@pytest.mark.parametrize("n_columns", [1, 5, 700])
+@pytest.mark.parametrize("scale", [1e-14, 1, 1e14])
+@pytest.mark.parametrize(("centre", "gap"), [(0, 1), (0, 1e4), (2e3, 1)])
+def test_normal_columns_near_a_tie(n_columns, scale, centre, gap, cpu_level, screens):
+    """Two classes mirror each other, so they tie on the plane between them."""
+    random = np.random.default_rng(0)
+    way = np.ones(n_columns) / n_columns**0.5
+    X = random.standard_normal((50, n_columns)) + gap * way
+    X, across = np.vstack([X, -X]), random.standard_normal((801, n_columns))
+    model = GaussianNB().fit(scale * (X + centre), np.arange(100) // 50)
+    normal = X[:50].mean(axis=0) / X[:50].var(axis=0)
+    hairs = np.append(0, np.outer([-1, 1], np.geomspace(1e-17, 1e-1, 400)))
+    rows = across + (hairs - across @ normal / (way @ normal))[:, None] * way
+    assert_exact(model, scale * (rows + centre))
+    assert screens[-1] is not None
+    assert set(model.predict(scale * (rows + centre))) == {0, 1}
+
+
+@pytest.mark.parametrize("value", [1e-50, 1e12, 1e19, 1e38, 1e39, 1e200, np.nan])
+@pytest.mark.parametrize("priors", [None, [0.5, 0, 0.5, 0]], ids=str)
+def test_normal_columns_with_extreme_cells(value, priors, cpu_level, screens):
+    X, y = sample("GaussianNB", 200, 9, 4)
+    X[y == 1, 2], X[:, 3] = 0, 0  # constant in one class, and in all
+    model = GaussianNB(priors=priors).fit(X, y)
+    X[np.arange(90), np.arange(90) % 9] = value
+    with warnings.catch_warnings(action="ignore"):
+        assert_exact(model, X)
+    assert screens[-1] is not None
+
+
+@pytest.mark.parametrize(("scale", "centre"), [(1e-30, 0), (1e30, 0), (1, 1e9)])
+def test_normal_columns_past_float32_are_not_screened(scale, centre, screens):
+    X, y = sample("GaussianNB", 200, 9, 4)
+    assert_exact(GaussianNB().fit(scale * X + centre, y), scale * X + centre)
+    assert screens == [None]
+
+
+@pytest.mark.parametrize("layout", ["c", "fortran"])
+def test_an_infinite_number_is_still_refused(layout, cpu_level):
+    X, y = sample("GaussianNB", 99, 70, 5)
+    model, X[70, 69] = GaussianNB().fit(X, y), -np.inf
+    with pytest.raises(ValueError, match=r"infinity.* row 70, column 69"):
+        model.predict(LAYOUTS[layout](X))
+
+
+@pytest.mark.parametrize("layout", ["c", "fortran"])
+def test_runs_of_doubtful_rows_pass_the_screen_by(layout, monkeypatch):
+    monkeypatch.setattr(screen, "MOST_REDONE", 1 / 16)
+    X, y = sample("GaussianNB", 30_000, 4, 5)
+    X[1000:9000, 1] = X[20_000:, 2] = np.nan
+    model = GaussianNB(n_jobs=1).fit(X, y)
+    assert_exact(model, LAYOUTS[layout](X))
+    X[25_000, 3] = np.inf
+    with pytest.raises(ValueError, match="row 25000, column 3"):
         model.predict(LAYOUTS[layout](X))
 
 

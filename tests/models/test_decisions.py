@@ -120,17 +120,22 @@ def test_cross_validation_obeys_the_rule_and_a_prior_by_label(kind):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 20, 300])
-@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("kind", "layout"),
+    [("Multinomial", np.asarray), ("Multinomial", sparse.csr_array), ("Gaussian", np.asarray)],
+)
 @pytest.mark.parametrize("temperature", [0.5, 4])
 def test_large_batches_obey_it_behind_a_screen(
-    n_classes, layout, temperature, cpu_level, monkeypatch
+    n_classes, kind, layout, temperature, cpu_level, monkeypatch
 ):
     monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 0)
+    monkeypatch.setattr(screen, "MOST_REDONE", 1)
     rng = np.random.default_rng(n_classes)
     y = np.arange(900) % n_classes
     X = layout(rng.poisson(rng.uniform(0.2, 1.2, (n_classes, 40))[y]).astype(np.float32))
-    model = fastnb.MultinomialNB(temperature=temperature, fallback=-1).fit(X, y)
+    smoothing = {"var_smoothing": 0.3} if kind == "Gaussian" else {}
+    model = make(kind, temperature=temperature, fallback=-1, **smoothing).fit(X, y)
     sureness = np.sort(model.predict_proba(X).max(axis=1))
     for costs in (None, dict(enumerate(rng.uniform(0.1, 9, n_classes))), {0: 0, 1: 1e30}):
         # A row's own probability is the hardest bar to clear.

@@ -58,7 +58,8 @@ class Scorer:
         self._stacking = None if is_one else Stacking(terms, len(classes))
         self._terms = self._stacking.terms if self._stacking else terms
         self._kernels = tuple(map(kernel_for, self._terms))
-        self._screens = Screens(weights, n_jobs) if is_one else None
+        stacked = weights._replace(terms=self._terms) if self._stacking else weights
+        self._screens = Screens(stacked, n_jobs) if len(self._terms) == 1 else None
         self.n_columns = terms[0].n_columns  # of a model with one term
         self._taking_missing: dict[int, TermKernel] = {}
         self._likeliest = self._deciding = _Labelling(weights, LIKELIEST)

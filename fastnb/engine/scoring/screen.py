@@ -17,10 +17,10 @@ from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, huge_page_zeros
 from fastnb.engine.scoring.exact import rule_of
 from fastnb.engine.weights.tables import DenseWeights
-from fastnb.engine.weights.terms import Linear, Lookup, Term, Weights
+from fastnb.engine.weights.terms import Linear, Lookup, Quadratic, Term, Weights
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.score.driver import Scoring
-from fastnb.kernels.screen import narrow
+from fastnb.kernels.screen import narrow, normal
 from fastnb.kernels.screen.base import Screening
 from fastnb.kernels.screen.codes import RUN, CodeScreening
 from fastnb.kernels.screen.dense import DEPTH, GROUP, DenseScreening
@@ -34,6 +34,9 @@ STEPS = 32766  # on either side of a column's middle
 MOST_DENSE_COLUMNS = 1 << 14  # a block of wider rows would not stay in cache
 # Making a table costs about as much as it saves on this many cells for each of its columns.
 CELLS_TO_PAY = 32
+MOST_REDONE = 1 / 16  # of a block's rows; one by one they cost several times as much
+LARGEST_SHARE = 0.01  # of a sum of squares, that its error may be
+MARGIN = 64  # a class this far behind, at a temperature of 1, has odds that no threshold notices
 
 Screen = Callable[[Scoring, Matrix], Screening]
 
@@ -45,6 +48,8 @@ def gains(term: Term, n_classes: int, matrix: Matrix) -> bool:
     if matrix.is_sparse:
         return n_classes == 2 or n_classes > 4
     is_narrow = matrix.nbytes < 8 * matrix.n_stored  # so that the exact kernel would widen it
+    if isinstance(term, Quadratic):
+        return n_classes > 4 or is_narrow
     return matrix.n_columns >= 32 and (n_classes > 8 or is_narrow)
 
 
@@ -60,6 +65,8 @@ class Screens:
         self._cells += matrix.n_stored
         (term,) = self.weights.terms
         n_rows = len(term.table) if isinstance(term, Lookup) else matrix.n_columns  # of its table
+        if isinstance(term, Quadratic) and (matrix.is_sparse or matrix.whole is not None):
+            return None
         if self._cells < CELLS_TO_PAY * n_rows or not gains(
             term, len(self.weights.classes), matrix
         ):
@@ -70,12 +77,11 @@ class Screens:
 
     def _make(self, is_sparse: bool) -> Screen | None:
         (term,), start = self.weights.terms, self.weights.start
-        if (
-            not isinstance(term, Linear | Lookup)
-            or term.veto
-            or term.factor != 1
-            or len(start) == 1
-        ):
+        if term.factor != 1 or len(start) == 1:
+            return None
+        if isinstance(term, Quadratic):
+            return _of_squares(term, start, self.weights.temperature)
+        if not isinstance(term, Linear | Lookup) or term.veto:
             return None
         slope = np.zeros(len(start))
         if isinstance(term, Lookup):
@@ -97,8 +103,34 @@ class Screens:
         else:
             kernel, own = SparseScreening, (rule_of(term), *wide.as_pairs(STEPS))
         magnitude = (abs(np.where(np.isfinite(start), start, 0)) + abs(term.intercept)).max()
-        common = start + term.intercept, 16 * FLOAT64 * magnitude + UNDERFLOW
+        common = start + term.intercept, 16 * FLOAT64 * magnitude + UNDERFLOW, MOST_REDONE
         return lambda exact, matrix: kernel(exact, matrix, *common, *own)
+
+
+@np.errstate(all="ignore")
+def _of_squares(term: Quadratic, start: Floats, temperature: float) -> Screen | None:
+    """A class's score is the best start less a sum: its own lag, and the squares of d = x * s - t.
+
+    Each d errs by under 4 * FLOAT32 * (|d| + |t|). With `blur` the length of the second parts, they
+    move a sum S by under 2 * blur * sqrt(S), at most blur * (S / root + root) for any root.
+    """
+    n_columns, scales = term.n_columns, np.sqrt(term.curvatures)
+    shifts, margin = scales * term.centres, MARGIN * temperature
+    blur = 4 * FLOAT32 * np.sqrt((shifts * shifts).sum(axis=1).max())
+    root = math.sqrt(n_columns + margin)  # the bound is tightest for sums of this size
+    n_sums = min(normal.DEPTH, n_columns) + n_columns // normal.DEPTH + 2
+    share = (n_sums + 11) * FLOAT32 + blur / root + (n_columns + 16) * FLOAT64
+    if not (share < LARGEST_SHARE and (abs(np.log10(scales[scales > 0])) < 15).all()):
+        return None
+    starts = start + term.intercept + term.heights.sum(axis=1)
+    is_possible = np.isfinite(starts)
+    magnitude = (abs(start) + abs(term.heights).sum(axis=1)).max(where=is_possible, initial=0)
+    error = blur * (root + 2 * blur) + (n_columns + 16) * FLOAT64 * magnitude + UNDERFLOW
+    # The twentieth more is for errors that go by the true sum, and those of classes further behind.
+    common = np.where(is_possible, 0.0, -np.inf), 1.05 * error, MOST_REDONE
+    table = np.stack([scales, shifts], axis=-1).astype(np.float32, order="C")
+    own = table, (starts.max() - starts).astype(np.float32), 1.05 * share, margin
+    return lambda exact, matrix: normal.NormalScreening(exact, matrix, *common, *own)
 
 
 class _WideTable:
@@ -132,14 +164,14 @@ class _WideTable:
         halves = (self.table[:, 1] + self.slope[1] - self.middles) / step
         return np.rint(halves).astype(np.int16), *rest
 
-    def _steps(self, n_steps: int) -> tuple[float, float, float, float]:
-        """The step, the kernel's unit, one count's error, and what each entry adds to that."""
+    def _steps(self, n_steps: int) -> tuple[float, float, dict[str, float]]:
+        """The step, the kernel's unit and its `Rounding`."""
         size = self.sizes.max()
         reach = max(self.reaches.max(), 1e-30) + FLOAT64 * size  # a middle is itself rounded
         step = reach / n_steps
         # One entry more adds one rounding more. A row may have any number, hence the doubling.
         each = 2 * FLOAT32 * (reach + step) + FLOAT64 * size
-        return step, step / 65536, 0.501 * step + 16 * each, each
+        return step, step / 65536, {"error": 0.501 * step + 16 * each, "each": each}
 
     def _by_columns(self, kernel: Callable[..., None], *arguments: Any) -> None:
         own = partial(kernel, self.table, self.slope, *arguments)

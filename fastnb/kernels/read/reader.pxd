@@ -52,6 +52,7 @@ cdef struct Reading:
     View view
     Rules rules
     Py_ssize_t start, capacity
+    Py_ssize_t column_step  # of reals that stay in columns, or 0
     Tile tile
     double* values
     int32_t* columns

@@ -113,7 +113,7 @@ cdef class Reader(Scratch):
             and lies_by_columns(&r.view)
         ):
             self.tile_rows = TILE_ROWS if TILE_ROWS * longest <= TILE_CELLS else COLUMN_ROWS
-            r.tile.n_columns, r.tile.step, r.tile.column_step = longest, 1, self.tile_rows
+            r.tile.n_columns, r.tile.step, r.column_step = longest, 1, self.tile_rows
             r.tile.values = r.values = <double*>self.take(
                 self.tile_rows * longest, sizeof(double), True
             )
@@ -229,7 +229,7 @@ cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
         return meaning == REALS or csr_presence(r)
     if meaning == CODES:
         return column_slots(r) if r.tile.column_step > 1 else dense_slots(r)
-    if r.tile.column_step > 1:
+    if r.column_step:
         load_columns(r)
         return True
     load_dense(r)
@@ -264,7 +264,9 @@ cdef inline void load_dense(Reading* r) noexcept nogil:
 
 cdef inline void load_columns(Reading* r) noexcept nogil:
     cdef Py_ssize_t j, n = r.tile.n_rows
-    r.tile.view, r.tile.first_row = &r.view, r.start
+    # A lone row, as a screen redoes them, would leave all the other lanes empty.
+    r.tile.view, r.tile.column_step = &r.view if n > 1 else NULL, r.column_step if n > 1 else 1
+    r.tile.first_row = r.start
     for j in range(r.view.n_columns):
         convert_column(column_of(&r.view, j), r.start, n, r.values + j * r.tile.column_step)
 

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from fastnb.kernels.system.cpu cimport dispatch
-from fastnb.kernels.system.simd cimport Bits, lesser
+from fastnb.kernels.system.simd cimport HAS_AVX2, Bits, lesser
 from fastnb.kernels.read.reader cimport TILE_ROWS
 from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, choice_of, rough_exp
 
@@ -18,7 +18,6 @@ cdef extern from "largest.h" nogil:
     """
     FASTNB_VARIANTS(write_block)
     """
-    const bint HAS_AVX2
     bint best_classes_avx2(const double* scores, Py_ssize_t n, Py_ssize_t n_rows, int32_t* classes)
 
 cdef extern from "numpy/arrayobject.h":

@@ -11,23 +11,27 @@ from fastnb.kernels.read.reader cimport WORK_PER_CALL
 from fastnb.kernels.score.answer cimport Answer, Request, write_label
 from fastnb.kernels.score.choice cimport UNTOLD, by_lead, by_odds, rough_exp
 from fastnb.kernels.system.cpu cimport dispatch
+from fastnb.kernels.system.simd cimport HAS_AVX2
 
 
 cdef extern from "largest.h" nogil:
     """
     FASTNB_VARIANTS(find_leaders)
     """
-    const bint HAS_AVX2
     void leaders_avx2(
-        const double* offsets, double unit, const float* sums, Py_ssize_t step, Py_ssize_t n,
-        Py_ssize_t n_rows, int32_t* classes, double* leads,
+        const double* offsets, double unit, const float* sums, Py_ssize_t step,
+        Py_ssize_t class_step, Py_ssize_t n, Py_ssize_t n_rows, int32_t* classes, double* leads,
     )
 
-# Each row's best class by the estimates, and its lead over the next.
+cdef enum:
+    LONGEST_PAUSE = 128 * MOST_ROWS
+
+# Each row's best class by the estimates, or UNTOLD if that is in doubt, and its lead over the next.
 cdef struct Leaders:
     const Estimates* estimates
     const double* offsets
     Py_ssize_t n_classes
+    double least_error
     int32_t classes[MOST_ROWS]
     double leads[MOST_ROWS]
 
@@ -37,11 +41,12 @@ cdef class Screening(Scratch):
 
     offsets : (n_classes,) the scores of an empty row
     least_error : what rounding may add to any row's score
+    most_redone : the share of a block past which the next rows go straight to `exact`
     """
 
     def __cinit__(
         self, Scoring exact not None, Matrix matrix not None, const double[::1] offsets not None,
-        double least_error, *_,
+        double least_error, double most_redone, *_,
     ):
         cdef Answer answer = exact.answer
         if answer.values is not None or (answer.n_rows, answer.n_classes) != (
@@ -50,17 +55,26 @@ cdef class Screening(Scratch):
             raise ValueError("The answer must be one label for each row of the matrix.")
         self.exact, self.matrix, self.plain_offsets = exact, matrix, offsets
         self.least_error = least_error - 1e-14 * answer.request.choice.lowest
+        self.most_redone = most_redone
         cdef Py_ssize_t c
         cdef const double* leanings = answer.request.choice.leanings
         self.offsets = <double*>self.take(answer.n_classes, sizeof(double))
         for c in range(answer.n_classes):
             self.offsets[c] = offsets[c] + (leanings[c] if leanings else 0)
 
+    cdef void make_room(self, Py_ssize_t lanes, double unit) except *:
+        cdef Estimates* own = &self.estimates
+        own.lanes, own.row_step, own.class_step, own.unit = lanes, lanes, 1, unit
+        own.sums = <float*>self.take(MOST_ROWS * lanes, sizeof(float), True)
+
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         """As `Scoring.run`."""
         cdef Py_ssize_t cells, work = 0
         with nogil:
-            while 0 <= start < stop and work < WORK_PER_CALL:
+            if self.n_unscreened:
+                stop, self.n_unscreened = min(stop, start + self.n_unscreened), 0
+                start = stop = self.exact.score_rows(start, stop)
+            while 0 <= start < stop and work < WORK_PER_CALL and not self.n_unscreened:
                 cells = self.estimate(start, stop)
                 start = start + self.estimates.n_rows if cells >= 0 and self.settle(start) else -1
                 work += (cells + self.estimates.n_rows) * (1 + self.estimates.lanes // 16)
@@ -71,38 +85,46 @@ cdef class Screening(Scratch):
         return -1
 
     cdef bint settle(self, Py_ssize_t start) noexcept nogil:
-        cdef Py_ssize_t row, best, told
-        cdef const float* sums
-        cdef double lead, slack
-        cdef const Request* request = &self.exact.answer.request
+        cdef Py_ssize_t row, n_redone = 0, n_rows = self.estimates.n_rows
+        cdef Request request = self.exact.answer.request  # a copy, which no label can overwrite
         cdef Leaders leaders
         leaders.estimates, leaders.offsets = &self.estimates, self.offsets
-        leaders.n_classes = request.n_classes
+        leaders.n_classes, leaders.least_error = request.n_classes, self.least_error
         dispatch(find_baseline, find_avx2, find_avx2, &leaders)
-        for row in range(self.estimates.n_rows):
-            sums = self.estimates.sums + row * self.estimates.lanes
-            best, lead = leaders.classes[row], leaders.leads[row]
-            slack = 2 * (self.estimates.errors[row] + self.least_error)
-            if not lead > slack:
-                best = UNTOLD
-            elif request.choice.least:
-                told = by_lead(&request.choice, best, lead, slack)
-                best = self.by_estimates(sums, best, slack) if told == UNTOLD else told
-            if best != UNTOLD:
-                write_label(request, start + row, best)
+        for row in range(n_rows if request.choice.least else 0):
+            if leaders.classes[row] != UNTOLD:
+                leaders.classes[row] = <int32_t>self.if_likely(
+                    row, leaders.classes[row], leaders.leads[row]
+                )
+        for row in range(n_rows):
+            if leaders.classes[row] != UNTOLD:
+                write_label(&request, start + row, leaders.classes[row])
             elif self.exact.score_rows(start + row, start + row + 1) < 0:
                 return False
+            else:
+                n_redone += 1
+        if n_redone > self.most_redone * n_rows:
+            self.n_unscreened = self.pause
+            self.pause = min(4 * self.pause + MOST_ROWS, <Py_ssize_t>LONGEST_PAUSE)
+        else:
+            self.pause //= 2
         return True
 
-    cdef Py_ssize_t by_estimates(
-        self, const float* sums, Py_ssize_t best, double slack
-    ) noexcept nogil:
+    cdef Py_ssize_t if_likely(self, Py_ssize_t row, Py_ssize_t best, double lead) noexcept nogil:
+        """As the tests of `choice` tell."""
         cdef const Request* request = &self.exact.answer.request
+        cdef double slack = 2 * (self.estimates.errors[row] + self.least_error)
+        cdef Py_ssize_t told = by_lead(&request.choice, best, lead, slack)
+        if told != UNTOLD:
+            return told
+        cdef const float* sums = self.estimates.sums + row * self.estimates.row_step
         cdef const double* offsets = &self.plain_offsets[0]
-        cdef Py_ssize_t c
-        cdef double odds = 0, unit = self.estimates.unit, own = offsets[best] + unit * sums[best]
+        cdef Py_ssize_t c, step = self.estimates.class_step
+        cdef double score, odds = 0, unit = self.estimates.unit
+        cdef double own = offsets[best] + unit * sums[best * step]
         for c in range(request.n_classes):
-            odds += rough_exp((offsets[c] + unit * sums[c] - own) * request.coldness) * (c != best)
+            score = offsets[c] + unit * sums[c * step]
+            odds += rough_exp((score - own) * request.coldness) * (c != best)
         return by_odds(&request.choice, best, odds, rough_exp(slack * request.coldness + 1e-9))
 
 
@@ -115,22 +137,33 @@ cdef int find_avx2 "find_leaders_avx2"(void* leaders) noexcept nogil:
 
 
 cdef inline int find_leaders(Leaders* out, bint has_avx2) noexcept nogil:
-    cdef Py_ssize_t row, c, best, n = out.n_classes
-    cdef const float* sums
-    cdef double score, first, second, unit = out.estimates.unit
+    cdef const Estimates* own = out.estimates
+    cdef Py_ssize_t row
+    cdef double least_error = out.least_error
     if has_avx2:
         leaders_avx2(
-            out.offsets, unit, out.estimates.sums, out.estimates.lanes, n, out.estimates.n_rows,
-            out.classes, out.leads,
+            out.offsets, own.unit, own.sums, own.row_step, own.class_step, out.n_classes,
+            own.n_rows, out.classes, out.leads,
         )
-        return 0
+    else:
+        find_plainly(out)
+    for row in range(own.n_rows):
+        out.classes[row] = (
+            out.classes[row] if out.leads[row] > 2 * (own.errors[row] + least_error) else UNTOLD
+        )
+    return 0
+
+
+cdef inline void find_plainly(Leaders* out) noexcept nogil:
+    cdef Py_ssize_t row, c, best, n = out.n_classes, step = out.estimates.class_step
+    cdef const float* sums
+    cdef double score, first, second, unit = out.estimates.unit
     for row in range(out.estimates.n_rows):
-        sums = out.estimates.sums + row * out.estimates.lanes
+        sums = out.estimates.sums + row * out.estimates.row_step
         first, second, best = -INFINITY, -INFINITY, 0
         for c in range(n):
-            score = out.offsets[c] + unit * sums[c]
+            score = out.offsets[c] + unit * sums[c * step]
             best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
             second = max(second, min(first, score))
             first = max(first, score)
         out.classes[row], out.leads[row] = <int32_t>best, first - second
-    return 0

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t
 
 from fastnb.kernels.read.reader cimport Reader, Rule, Tile, n_cells
-from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Screening
+from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Rounding, Screening, error_of_row
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.system.simd cimport (
     add_words,
@@ -46,17 +46,16 @@ cdef class CodeScreening(Screening):
     cdef Job job
 
     def __cinit__(
-        self, exact, matrix, offsets, least_error, Rule rule not None,
-        const int32_t[:, ::1] words not None, double unit, double error, double error_each,
+        self, exact, matrix, offsets, least_error, most_redone, Rule rule not None,
+        const int32_t[:, ::1] words not None, double unit, Rounding rounding,
     ):
         cdef Py_ssize_t row, n = words.shape[1], n_columns = matrix.n_columns
         if not (n == 8 or n % 16 == 0) or 2 * n < len(offsets) or matrix.is_sparse:
             raise ValueError("The table doesn't fit the classes, or the matrix is sparse.")
         self.reader, self.words = Reader(matrix, rule, n, True), words
-        self.estimates.lanes, self.estimates.unit = 2 * n, unit
-        self.estimates.sums = <float*>self.take(MOST_ROWS * 2 * n, sizeof(float))
+        self.make_room(2 * n, unit)
         for row in range(MOST_ROWS):
-            self.estimates.errors[row] = n_columns * (error + error_each * n_columns)
+            self.estimates.errors[row] = error_of_row(rounding, n_columns, n_columns)
         self.job = Job(&words[0, 0], n, NULL, &self.estimates)
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:

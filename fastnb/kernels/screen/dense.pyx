@@ -49,8 +49,8 @@ cdef class DenseScreening(Screening):
     cdef Py_ssize_t block_rows
 
     def __cinit__(
-        self, exact, matrix, offsets, least_error, const float[:, :, ::1] table not None,
-        const float[::1] errors not None,
+        self, exact, matrix, offsets, least_error, most_redone,
+        const float[:, :, ::1] table not None, const float[::1] errors not None,
     ):
         cdef Py_ssize_t n = matrix.n_columns, lanes = table.shape[0] * GROUP
         if matrix.is_sparse or lanes < len(offsets) or (
@@ -59,8 +59,8 @@ cdef class DenseScreening(Screening):
             raise ValueError("The table doesn't fit the classes or the matrix.")
         # A large table is read once for many rows. Otherwise the rows stay in the nearest cache.
         self.block_rows = 48 if lanes > GROUP or n <= DEPTH else 24
-        self.arrays, self.estimates.lanes, self.estimates.unit = (table, errors), lanes, 1
-        self.estimates.sums = <float*>self.take(self.block_rows * lanes, sizeof(float))
+        self.arrays = table, errors
+        self.make_room(lanes, 1)
         self.job = Job(
             &self.matrix.view, &table[0, 0, 0], &errors[0],
             <float*>self.take(self.block_rows * n, sizeof(float), True), 0, len(offsets),

@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint32_t
 
 from fastnb.kernels.read.reader cimport Reader, Rule, Tile, n_cells
-from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Screening
+from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Rounding, Screening, error_of_row
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.system.simd cimport (
     floats,
@@ -31,12 +31,10 @@ cdef enum:
     LONGEST_ROW = 1 << 20  # of entries whose total is summed in float32
     CACHED_BYTES = 1 << 19  # a smaller table is near enough without prefetching
 
-cdef double LARGEST_TOTAL = 1e25  # past this, float32 sums may overflow
-
 cdef struct Job:
     const int32_t* words
     Py_ssize_t n_columns, n_words
-    double error, error_each  # of one count, and what each entry of its row adds to that
+    Rounding rounding
     const Tile* tile
     float* values  # the tile's, narrowed
     Estimates* out
@@ -54,19 +52,16 @@ cdef class SparseScreening(Screening):
     cdef Job job
 
     def __cinit__(
-        self, exact, matrix, offsets, least_error, Rule rule not None,
-        const int32_t[:, ::1] words not None, double unit, double error, double error_each,
+        self, exact, matrix, offsets, least_error, most_redone, Rule rule not None,
+        const int32_t[:, ::1] words not None, double unit, Rounding rounding,
     ):
         cdef Py_ssize_t n = words.shape[1]
         if not (n == 8 or n % 16 == 0) or 2 * n < len(offsets) or not matrix.is_sparse:
             raise ValueError("The table doesn't fit the classes, or the matrix is dense.")
         self.reader, self.words = Reader(matrix, rule), words
-        self.estimates.lanes, self.estimates.unit = 2 * n, unit
-        self.estimates.sums = <float*>self.take(MOST_ROWS * 2 * n, sizeof(float), True)
+        self.make_room(2 * n, unit)
         cdef float* values = <float*>self.take(self.reader.reading.capacity, sizeof(float))
-        self.job = Job(
-            &words[0, 0], words.shape[0], n, error, error_each, NULL, values, &self.estimates
-        )
+        self.job = Job(&words[0, 0], words.shape[0], n, rounding, NULL, values, &self.estimates)
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         cdef Py_ssize_t n = self.job.n_words
@@ -114,8 +109,7 @@ cdef inline int gather_tile(const Job* job, floats* _width) noexcept nogil:
                     v += gather[floats](job, row, v, 2, n_vectors, far, out, &total)
                 else:
                     v += gather[floats](job, row, v, 1, n_vectors, far, out, &total)
-        total = total if total < LARGEST_TOTAL else INFINITY
-        job.out.errors[row] = total * (job.error + job.error_each * size)
+        job.out.errors[row] = error_of_row(job.rounding, total, size)
     return 0
 
 

@@ -12,11 +12,10 @@ typedef struct { double score, total; int is_signed; } RowSums;
 /* Two streams to prefetch, and the bytes in each for one entry. */
 typedef struct { const char *values, *indices; intptr_t value_size, index_size; } Ahead;
 
-#if defined(__GNUC__) && defined(__x86_64__)
+#if HAS_AVX2
 
 #include <immintrin.h>
 
-#define HAS_AVX2 1
 #define LOOK_UP(k) own = _mm_insert_epi16(own, weights[columns[i + k]], k)
 
 /* From entry i, and returns the first that it left. That is sooner at a column past `last`. */
@@ -48,7 +47,6 @@ static inline FASTNB_AVX2 intptr_t sum_eights_avx2(
 
 #else
 
-#define HAS_AVX2 0
 #define sum_eights_avx2(weights, last, columns, x, i, stop, ahead, out) (i)
 
 #endif

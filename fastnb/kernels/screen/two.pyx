@@ -4,17 +4,16 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, uint32_t
 
 from fastnb.kernels.read.reader cimport Reader, Rule, Tile, expect_next, n_cells
-from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Screening
+from fastnb.kernels.screen.base cimport MOST_ROWS, Estimates, Rounding, Screening, error_of_row
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.signs cimport has_negative
-from fastnb.kernels.system.simd cimport prefetch
+from fastnb.kernels.system.simd cimport HAS_AVX2, prefetch
 
 
 cdef extern from "two.h" nogil:
     """
     FASTNB_VARIANTS(gather_halves)
     """
-    const bint HAS_AVX2
     ctypedef struct RowSums:
         double score, total
         int is_signed
@@ -27,12 +26,10 @@ cdef extern from "two.h" nogil:
         Py_ssize_t i, Py_ssize_t stop, Ahead ahead, RowSums* out,
     )
 
-cdef double LARGEST_TOTAL = 1e25  # past this, an estimate may overflow float32
-
 cdef struct Job:
     const int16_t* weights
     Py_ssize_t n_columns
-    double error, error_each  # of one count, and what each entry of its row adds to that
+    Rounding rounding
     const Tile* tile
     Estimates* out
 
@@ -45,15 +42,14 @@ cdef class TwoClassScreening(Screening):
     cdef Job job
 
     def __cinit__(
-        self, exact, matrix, offsets, least_error, Rule rule not None,
-        const int16_t[::1] weights not None, double unit, double error, double error_each,
+        self, exact, matrix, offsets, least_error, most_redone, Rule rule not None,
+        const int16_t[::1] weights not None, double unit, Rounding rounding,
     ):
         if len(offsets) != 2 or not matrix.is_sparse:
             raise ValueError("There must be two classes, and a CSR matrix.")
         self.reader, self.weights = Reader(matrix, rule), weights
-        self.estimates.lanes, self.estimates.unit = 2, unit
-        self.estimates.sums = <float*>self.take(MOST_ROWS * 2, sizeof(float), True)
-        self.job = Job(&weights[0], weights.shape[0], error, error_each, NULL, &self.estimates)
+        self.make_room(2, unit)
+        self.job = Job(&weights[0], weights.shape[0], rounding, NULL, &self.estimates)
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         self.job.tile = self.reader.read(start, min(stop, start + MOST_ROWS))
@@ -78,8 +74,7 @@ cdef inline int gather_tile(const Job* job, bint has_avx2) noexcept nogil:
     for row in range(job.tile.n_rows):
         size = job.tile.starts[row + 1] - job.tile.starts[row]
         total = gather(job, row, has_avx2, job.out.sums + 2 * row)
-        total = total if total < LARGEST_TOTAL else INFINITY
-        job.out.errors[row] = total * (job.error + job.error_each * size)
+        job.out.errors[row] = error_of_row(job.rounding, total, size)
     return 0
 
 

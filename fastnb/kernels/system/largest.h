@@ -10,11 +10,10 @@
 
 #include "simd.h"
 
-#if defined(__GNUC__) && defined(__x86_64__)
+#if HAS_AVX2
 
 #include <immintrin.h>
 
-#define HAS_AVX2 1
 #define FOUR_ROWS(type, rows, step)                                     \
     const type *a = (rows) + (step) * row,                              \
                *b = row + 1 < n_rows ? a + (step) : a,                  \
@@ -42,18 +41,19 @@ static inline FASTNB_AVX2 int best_classes_avx2(
     return !_mm256_movemask_pd(_mm256_cmp_pd(zeros, zeros, _CMP_UNORD_Q));
 }
 
-/* Of offsets[class] + unit * sums[row * step + class], with its lead over the next.
+/* Of offsets[class] + unit * sums[row * step + class * class_step], with its lead over the next.
  * A NaN spoils both, so a row that may have one must have an infinite error. */
 static inline FASTNB_AVX2 void leaders_avx2(
-    const double *offsets, double unit, const float *sums, intptr_t step, intptr_t n,
-    intptr_t n_rows, int32_t *classes, double *leads
+    const double *offsets, double unit, const float *sums, intptr_t step, intptr_t class_step,
+    intptr_t n, intptr_t n_rows, int32_t *classes, double *leads
 ) {
     for (intptr_t row = 0; row < n_rows; row += 4) {
         FOUR_ROWS(float, sums, step);
         __m256d first = _mm256_set1_pd(-INFINITY), second = first;
         __m256d best = _mm256_setzero_pd(), place = best;
         for (intptr_t i = 0; i < n; i++, place += 1) {
-            const __m256d sum = _mm256_cvtps_pd(_mm_setr_ps(a[i], b[i], c[i], d[i]));
+            const __m256d sum = _mm256_cvtps_pd(
+                class_step > 1 ? _mm_loadu_ps(a + i * class_step) : _mm_setr_ps(a[i], b[i], c[i], d[i]));
             const __m256d own = offsets[i] + unit * sum;
             best = _mm256_blendv_pd(best, place, _mm256_cmp_pd(own, first, _CMP_GT_OQ));
             second = _mm256_max_pd(second, _mm256_min_pd(first, own));
@@ -66,7 +66,6 @@ static inline FASTNB_AVX2 void leaders_avx2(
 
 #else
 
-#define HAS_AVX2 0
 #define best_classes_avx2(...) 0
 #define leaders_avx2(...) ((void)0)
 

@@ -70,6 +70,7 @@ typedef float floats4, floats8, floats16;
 
 #if defined(__GNUC__) && defined(__x86_64__)
 
+#define HAS_AVX2 1 /* whether this compiler can make such code */
 #define FASTNB_AVX2 __attribute__((flatten, target("avx2,fma")))
 #define FASTNB_AVX512 __attribute__((flatten, target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")))
 
@@ -83,6 +84,7 @@ static inline int fastnb_best_level(void) {
 
 #else
 
+#define HAS_AVX2 0
 #define FASTNB_AVX2
 #define FASTNB_AVX512
 static inline int fastnb_best_level(void) { return 0; }

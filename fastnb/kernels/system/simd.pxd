@@ -11,6 +11,8 @@ cdef extern from "simd.h" nogil:
     ctypedef double floats8
     ctypedef long double floats16
 
+    const bint HAS_AVX2
+
     void vec_clear(void* vector)
     void unpack_pairs(const void* words, void* low, void* high)
     void add_words(void* sums, const void* words)

@@ -1,0 +1,5 @@
+from fastnb.kernels.screen.base import Screening
+
+DEPTH: int
+
+class NormalScreening(Screening): ...
