@@ -17,6 +17,7 @@ from fastnb.kernels.read.reader import Reader, Rule
 
 SPARE_SHARE = 50  # the threads' own copies of the statistics may take 1/50 of the input,
 SPARE_BYTES = 1 << 17  # or this much, or twice that share less what the labels' codes take
+APART_BYTES = 1 << 14  # between threads' statistics, or each core prefetches the other's lines
 ROW_WORK = 8  # in dense cells, of finding a row and its class
 GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
 
@@ -94,10 +95,11 @@ class Plan:
             self._share_classes(ends, n_threads, n_spares)
         else:
             ranges = pool.split(matrix.n_rows, min(n_threads, 1 + n_spares // n_classes))
-            self.shares = [
-                (self._targets(np.arange(n_classes if start else 0)), start, stop)
-                for start, stop in ranges
-            ]
+            self.shares = []
+            for start, stop in ranges:
+                self.n_targets += APART_BYTES // bytes_per_class if start else 0
+                targets = self._targets(np.arange(n_classes if start else 0))
+                self.shares.append((targets, start, stop))
 
     def _share_classes(self, ends: Indices, n_threads: int, n_spares: int) -> None:
         bounds = np.append(0, ends)

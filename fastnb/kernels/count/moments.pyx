@@ -10,6 +10,8 @@ from libc.stdint cimport int64_t
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.read.reader cimport Tile, expect_next
 from fastnb.kernels.count.accumulator cimport LabelledTile, Accumulator
+from fastnb.kernels.read.signs cimport sum_of_lanes
+from fastnb.kernels.system.simd cimport vec, vec2, vec4, vec8, vec_clear
 
 
 cdef extern from *:
@@ -17,6 +19,9 @@ cdef extern from *:
     #include "simd.h"
     FASTNB_VARIANTS(moments_tile)
     """
+
+cdef enum:
+    CHAINS = 4
 
 cdef struct Planes:
     double* shift
@@ -86,49 +91,63 @@ cdef inline Planes planes_of(const Job* job, Py_ssize_t target) noexcept nogil:
 
 
 cdef int moments_baseline "moments_tile_baseline"(void* job) noexcept nogil:
-    return moments_tile(<Job*>job)
+    return moments_tile[vec2]((<Job*>job)[0], NULL)
 
 
 cdef int moments_avx2 "moments_tile_avx2"(void* job) noexcept nogil:
-    return moments_tile(<Job*>job)
+    return moments_tile[vec4]((<Job*>job)[0], NULL)
 
 
 cdef int moments_avx512 "moments_tile_avx512"(void* job) noexcept nogil:
-    return moments_tile(<Job*>job)
+    return moments_tile[vec8]((<Job*>job)[0], NULL)
 
 
-cdef inline bint moments_tile(const Job* job) noexcept nogil:
+cdef inline bint moments_tile(Job job, vec* _width) noexcept nogil:
     cdef const Tile* tile = job.batch.tile
-    cdef Py_ssize_t row, n_columns = job.n_columns
+    cdef Py_ssize_t row, n = job.n_columns
     cdef Planes p
     cdef Header* header
+    cdef const double* x
     cdef double weight
-    cdef bint right
+    cdef bint is_complete = (
+        not tile.columns and tile.step == n and are_finite[vec](tile.values, tile.n_rows * n, NULL)
+    )
     for row in range(tile.n_rows):
         expect_next(tile, row)
-        p, weight = planes_of(job, job.batch.targets[row]), job.batch.weights[row]
-        header = <Header*>(p.shift + n_columns)
+        p, weight = planes_of(&job, job.batch.targets[row]), job.batch.weights[row]
+        header, x = <Header*>(p.shift + n), tile.values + row * tile.step
         if tile.columns:
-            right = count_csr(p, tile, row, weight)
-        else:
-            right = count_dense(p, header, tile.values + row * tile.step, n_columns, weight)
-        if not right:
+            if not count_csr(p, tile, row, weight):
+                return False
+        elif not header.has_gaps and (is_complete or are_finite[vec](x, n, NULL)):
+            if weight > 0:
+                add_complete_row[vec](p, x, n, header.weight, weight, NULL)
+        elif not add_row_with_gaps(p, header, x, n, weight):
             return False
         header.weight += weight
     return True
 
 
-cdef inline bint count_dense(
+cdef inline bint are_finite(const double* x, Py_ssize_t n, vec* _width) noexcept nogil:
+    """Zero times any other cell is NaN."""
+    cdef Py_ssize_t j, k, run = CHAINS * sizeof(vec) // sizeof(double)
+    cdef vec zeros[CHAINS]
+    for k in range(CHAINS):
+        vec_clear(&zeros[k])
+    for j in range(n // run):
+        for k in range(CHAINS):
+            zeros[k] = zeros[k] + (<const vec*>x)[j * CHAINS + k] * 0.0
+    cdef double zero = sum_of_lanes[vec]((zeros[0] + zeros[1]) + (zeros[2] + zeros[3]))
+    for j in range(n // run * run, n):
+        zero += x[j] * 0.0
+    return zero == 0
+
+
+cdef inline bint add_row_with_gaps(
     Planes p, Header* header, const double* x, Py_ssize_t n, double weight
 ) noexcept nogil:
     cdef Py_ssize_t j
-    cdef int64_t odd = 0, infinite = 0
-    for j in range(n):
-        odd |= not fabs(x[j]) < INFINITY
-    if not odd and not header.has_gaps:
-        if weight > 0:
-            add_complete_row(p, x, n, header.weight, weight)
-        return True
+    cdef int64_t infinite = 0
     if not header.has_gaps:
         header.has_gaps = 1
         for j in range(n):
@@ -140,19 +159,38 @@ cdef inline bint count_dense(
 
 
 cdef inline void add_complete_row(
-    Planes p, const double* x, Py_ssize_t n, double before, double weight
+    Planes p, const double* x, Py_ssize_t n, double before, double weight, vec* _width
 ) noexcept nogil:
     """As `add_value` for each column, with one division for the row."""
-    cdef Py_ssize_t j
+    cdef Py_ssize_t j = 0, lanes = sizeof(vec) // sizeof(double)
     cdef double deviation, share = weight / (before + weight), spread = before * share
     if before == 0:
         for j in range(n):
             p.shift[j] = x[j]
         return
-    for j in range(n):
-        deviation = (x[j] - p.shift[j]) - p.mean[j]
-        p.mean[j] += share * deviation
-        p.squares[j] += spread * deviation * deviation
+    while j + 2 * lanes <= n:
+        update[vec](p, x, j, share, spread, NULL)
+        update[vec](p, x, j + lanes, share, spread, NULL)
+        j += 2 * lanes
+    if j + lanes <= n:
+        update[vec](p, x, j, share, spread, NULL)
+        j += lanes
+    for _ in range(lanes - 1):  # a constant, so that this is not made a vector loop again
+        if j < n:
+            deviation = (x[j] - p.shift[j]) - p.mean[j]
+            p.mean[j] += share * deviation
+            p.squares[j] += spread * deviation * deviation
+            j += 1
+
+
+cdef inline void update(
+    Planes p, const double* x, Py_ssize_t j, double share, double spread, vec* _width
+) noexcept nogil:
+    cdef vec* mean = <vec*>(p.mean + j)
+    cdef vec* squares = <vec*>(p.squares + j)
+    cdef vec deviation = ((<const vec*>(x + j))[0] - (<vec*>(p.shift + j))[0]) - mean[0]
+    mean[0] = mean[0] + deviation * share
+    squares[0] = squares[0] + deviation * spread * deviation
 
 
 cdef inline void add_value(Planes p, Py_ssize_t j, double x, double weight) noexcept nogil:
