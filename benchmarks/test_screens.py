@@ -3,6 +3,7 @@
 from unittest import mock
 
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 
 import fastnb
 from benchmarks import checks
@@ -15,6 +16,7 @@ WORKLOADS = {
     "sparse, 2 classes": Sparse(classes=2),
     "sparse, 20 classes": Sparse(),
     "sparse, 50 classes": Sparse(80_000, classes=50),
+    "sparse, 300 classes in lists": Sparse(120_000, 1 << 20, 300),
     "images, uint8": Images(),
     "500 dense classes": Dense(20_000, 1000, 500),
     "codes, 10 classes": Codes(),
@@ -41,3 +43,24 @@ def test_screen(race, name):
 
     calls = {FASTNB: lambda: model.predict(X), EXACT: exactly}
     race(f"{kind} predict, {name}", calls, check=checks.same_labels(), baseline=EXACT)
+
+
+@pytest.mark.parametrize("n_classes", [4000, 40_000])
+@pytest.mark.parametrize("rows", ["learnt", "new"])
+def test_top(race, n_classes, rows):
+    """Rows that were learnt have one likely class. New ones of this kind have hundreds."""
+    X, y = load(Sparse(126_000, 1 << 20, n_classes))
+    cut = len(y) * 20 // 21
+    model = fastnb.MultinomialNB().fit(X[:cut], y[:cut])
+    X = X[cut:] if rows == "new" else X[: len(y) - cut]
+
+    def exactly():
+        with mock.patch.object(screen, "gains", return_value=False):
+            return model.predict_top(X, 5)
+
+    def check(found, expected):
+        assert_array_equal(found[0], expected[0])
+        assert_allclose(found[1], expected[1], 1e-11)
+
+    calls = {FASTNB: lambda: model.predict_top(X, 5), EXACT: exactly}
+    race(f"Top 5 of {n_classes:,} classes, {rows} rows", calls, check=check, baseline=EXACT)

@@ -1,6 +1,7 @@
 """Labels found in narrow arithmetic are the exact path's, ties included."""
 
 import warnings
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -20,19 +21,19 @@ pytestmark = pytest.mark.filterwarnings("ignore:In some rows every class")
 @pytest.fixture(autouse=True)
 def screens(monkeypatch):
     """Even a small batch is screened. It lists the screens that were used."""
-    used, for_batch = [], screen.Screens.for_batch
+    used, for_labels = [], screen.Screens.for_labels
     monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 0)
     monkeypatch.setattr(screen, "MOST_REDONE", 1)
     monkeypatch.setattr(screen, "gains", lambda *_: True)
     monkeypatch.setattr(
-        screen.Screens, "for_batch", lambda *a: used.append(for_batch(*a)) or used[-1]
+        screen.Screens, "for_labels", lambda *a: used.append(for_labels(*a)) or used[-1]
     )
     return used
 
 
 def assert_exact(model, X):
-    """`predict_top` is never screened."""
+    """`predict_top` is not screened with a dense table."""
     assert_array_equal(model.predict(X), model.predict_top(X, 1)[0][:, 0])
 
 
@@ -279,7 +280,8 @@ def test_a_table_is_made_only_once_the_rows_pay_for_it(monkeypatch, screens):
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 25)
     X, y = sample("MultinomialNB", 10, 30)
     model = MultinomialNB().fit(X, y)
-    for _ in range(4):
-        model.predict(X)
+    with mock.patch.object(screen, "of_table", wraps=screen.of_table) as making:
+        for _ in range(4):
+            model.predict(X)
     assert [made is None for made in screens] == [True, True, False, False]
-    assert screens[2] is screens[3]
+    assert making.call_count == 1

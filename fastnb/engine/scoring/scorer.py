@@ -1,4 +1,4 @@
-"""Scores rows on the pool: with the exact kernels or, for labels, behind a screen."""
+"""Scores rows on the pool: with the exact kernels or, for the best classes, behind a screen."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.scoring.exact import faults_of, kernel_for
 from fastnb.engine.scoring.screen import Screen, Screens
@@ -92,11 +93,7 @@ class Scorer:
             or Scoring(self._kernels, inputs, answer).run(0, n_rows) < n_rows
         ):
             n_threads = pool.count_threads(self.n_jobs, work)
-            screen = (
-                self._screens.for_batch(inputs[0])
-                if self._screens and output == Output.LABELS
-                else None
-            )
+            screen = self._screen_for(inputs[0], output, k) if inputs else None
             if screen is None or not _fill(answer, self._kernels, inputs, n_threads, screen):
                 self._score_in_pool(inputs, answer, n_threads)
         return labelling.unpacked(answer), answer.ruled_out
@@ -104,6 +101,18 @@ class Scorer:
     def no_answers(self, output: Output, k: int) -> Any:
         labelling = self._deciding if output == Output.LABELS else self._likeliest
         return labelling.unpacked(Answer(labelling.classes, output, 0, k))
+
+    def _screen_for(self, matrix: Matrix, output: Output, k: int) -> Screen | None:
+        if self._screens and output == Output.TOP:
+            return self._screens.for_top(matrix, k, self._exact_top)
+        return (
+            self._screens.for_labels(matrix) if self._screens and output == Output.LABELS else None
+        )
+
+    def _exact_top(self, matrix: Matrix, k: int) -> Floats | None:
+        """Each row's k largest probabilities, or None if a cell is refused."""
+        answer = Answer(self._likeliest.classes, Output.TOP, matrix.n_rows, k)
+        return answer.values if _fill(answer, self._kernels, (matrix,), 1) else None
 
     def _score_in_pool(self, matrices: tuple[Matrix, ...], answer: Answer, n_threads: int) -> None:
         kernels = list(self._kernels)

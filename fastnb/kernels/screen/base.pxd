@@ -27,12 +27,14 @@ cdef class Screening(Scratch):
     cdef const double[::1] plain_offsets
     cdef double* offsets  # with the leanings
     cdef double least_error, most_redone
+    cdef Py_ssize_t n_screened, n_redone  # since the screen was last judged
     cdef Py_ssize_t n_unscreened, pause  # rows: still to pass by, and at the next setback
     cdef Estimates estimates
 
-    cdef void make_room(self, Py_ssize_t lanes, double unit) except *
+    cdef void make_room(self, Py_ssize_t n_rows, Py_ssize_t lanes, double unit) except *
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
-    cdef bint settle(self, Py_ssize_t start) noexcept nogil
+    cdef Py_ssize_t settle(self, Py_ssize_t start) noexcept nogil
+    cdef void judge(self, Py_ssize_t n_redone) noexcept nogil
     cdef Py_ssize_t if_likely(self, Py_ssize_t row, Py_ssize_t best, double lead) noexcept nogil
 
 

@@ -41,7 +41,7 @@ cdef class Screening(Scratch):
 
     offsets : (n_classes,) the scores of an empty row
     least_error : what rounding may add to any row's score
-    most_redone : the share of a block past which the next rows go straight to `exact`
+    most_redone : the share of the rows past which the next rows go straight to `exact`
     """
 
     def __cinit__(
@@ -49,10 +49,10 @@ cdef class Screening(Scratch):
         double least_error, double most_redone, *_,
     ):
         cdef Answer answer = exact.answer
-        if answer.values is not None or (answer.n_rows, answer.n_classes) != (
+        if answer.labels is None or (answer.n_rows, answer.n_classes) != (
             matrix.n_rows, offsets.shape[0]
         ):
-            raise ValueError("The answer must be one label for each row of the matrix.")
+            raise ValueError("The answer must be labels for each row of the matrix.")
         self.exact, self.matrix, self.plain_offsets = exact, matrix, offsets
         self.least_error = least_error - 1e-14 * answer.request.choice.lowest
         self.most_redone = most_redone
@@ -62,21 +62,23 @@ cdef class Screening(Scratch):
         for c in range(answer.n_classes):
             self.offsets[c] = offsets[c] + (leanings[c] if leanings else 0)
 
-    cdef void make_room(self, Py_ssize_t lanes, double unit) except *:
+    cdef void make_room(self, Py_ssize_t n_rows, Py_ssize_t lanes, double unit) except *:
         cdef Estimates* own = &self.estimates
         own.lanes, own.row_step, own.class_step, own.unit = lanes, lanes, 1, unit
-        own.sums = <float*>self.take(MOST_ROWS * lanes, sizeof(float), True)
+        own.sums = <float*>self.take(n_rows * lanes, sizeof(float), True)
 
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         """As `Scoring.run`."""
-        cdef Py_ssize_t cells, work = 0
+        cdef Py_ssize_t cells, n_redone, work = 0
         with nogil:
             if self.n_unscreened:
                 stop, self.n_unscreened = min(stop, start + self.n_unscreened), 0
                 start = stop = self.exact.score_rows(start, stop)
             while 0 <= start < stop and work < WORK_PER_CALL and not self.n_unscreened:
                 cells = self.estimate(start, stop)
-                start = start + self.estimates.n_rows if cells >= 0 and self.settle(start) else -1
+                n_redone = self.settle(start) if cells >= 0 else -1
+                start = start + self.estimates.n_rows if n_redone >= 0 else -1
+                self.judge(n_redone)
                 work += (cells + self.estimates.n_rows) * (1 + self.estimates.lanes // 16)
         return start
 
@@ -84,7 +86,8 @@ cdef class Screening(Scratch):
         """Fill `estimates` for some rows from `start`; return their cells, or -1 at a bad one."""
         return -1
 
-    cdef bint settle(self, Py_ssize_t start) noexcept nogil:
+    cdef Py_ssize_t settle(self, Py_ssize_t start) noexcept nogil:
+        """Answer the block; return how many rows were redone, or -1 at a bad cell."""
         cdef Py_ssize_t row, n_redone = 0, n_rows = self.estimates.n_rows
         cdef Request request = self.exact.answer.request  # a copy, which no label can overwrite
         cdef Leaders leaders
@@ -100,15 +103,22 @@ cdef class Screening(Scratch):
             if leaders.classes[row] != UNTOLD:
                 write_label(&request, start + row, leaders.classes[row])
             elif self.exact.score_rows(start + row, start + row + 1) < 0:
-                return False
+                return -1
             else:
                 n_redone += 1
-        if n_redone > self.most_redone * n_rows:
+        return n_redone
+
+    cdef void judge(self, Py_ssize_t n_redone) noexcept nogil:
+        self.n_screened += self.estimates.n_rows
+        self.n_redone += n_redone
+        if self.n_screened < MOST_ROWS // 2:
+            return
+        if self.n_redone > self.most_redone * self.n_screened:
             self.n_unscreened = self.pause
             self.pause = min(4 * self.pause + MOST_ROWS, <Py_ssize_t>LONGEST_PAUSE)
         else:
             self.pause //= 2
-        return True
+        self.n_screened = self.n_redone = 0
 
     cdef Py_ssize_t if_likely(self, Py_ssize_t row, Py_ssize_t best, double lead) noexcept nogil:
         """As the tests of `choice` tell."""

@@ -53,7 +53,7 @@ cdef class CodeScreening(Screening):
         if not (n == 8 or n % 16 == 0) or 2 * n < len(offsets) or matrix.is_sparse:
             raise ValueError("The table doesn't fit the classes, or the matrix is sparse.")
         self.reader, self.words = Reader(matrix, rule, n, True), words
-        self.make_room(2 * n, unit)
+        self.make_room(MOST_ROWS, 2 * n, unit)
         for row in range(MOST_ROWS):
             self.estimates.errors[row] = error_of_row(rounding, n_columns, n_columns)
         self.job = Job(&words[0, 0], n, NULL, &self.estimates)

@@ -60,7 +60,7 @@ cdef class DenseScreening(Screening):
         # A large table is read once for many rows. Otherwise the rows stay in the nearest cache.
         self.block_rows = 48 if lanes > GROUP or n <= DEPTH else 24
         self.arrays = table, errors
-        self.make_room(lanes, 1)
+        self.make_room(self.block_rows, lanes, 1)
         self.job = Job(
             &self.matrix.view, &table[0, 0, 0], &errors[0],
             <float*>self.take(self.block_rows * n, sizeof(float), True), 0, len(offsets),

@@ -22,3 +22,16 @@ def pack_pairs(
     start: int,
     stop: int,
 ) -> None: ...
+def largest_listed(heads: NDArray[Any], values: NDArray[Any]) -> float: ...
+def pack_lists(
+    heads: NDArray[Any],
+    classes: NDArray[Any],
+    values: NDArray[Any],
+    step: float,
+    n_words: int,
+    places: NDArray[Any],
+    words: NDArray[Any],
+    mask: int,
+    start: int,
+    stop: int,
+) -> None: ...

@@ -1,6 +1,6 @@
 """Makes the narrow tables. Each is the weights less what a column adds to every class alike.
 
-In every function:
+For a dense table:
 
 table : (n_columns, at least n_classes), the float64 weights
 slope : (n_classes,), added to each row of them
@@ -8,6 +8,9 @@ slope : (n_classes,), added to each row of them
 
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
+
+from fastnb.kernels.count.lists cimport Head
+from fastnb.kernels.screen.listed cimport PAIRS, Place
 
 cdef struct Range:
     double middle, reach  # of a column's weights
@@ -67,7 +70,54 @@ def pack_pairs(
                 upper = 0
                 if n + i < n_classes:
                     upper = (table[j, n + i] + slope[n + i] - middles[j]) * scale
-                out[j, i] = <int32_t>(nearest(upper - lower * (1.0 / 65536)) * 65536 + lower)
+                out[j, i] = word_of(upper, lower, 0xFFFF)
+
+
+def largest_listed(const int64_t[:, ::1] heads, const double[::1] values):
+    """The largest magnitude in any column's list."""
+    cdef Py_ssize_t j, at
+    cdef const Head* head
+    cdef double largest = 0
+    with nogil:
+        for j in range(heads.shape[0]):
+            head = <const Head*>&heads[j, 0]
+            for at in range(head.start, head.start + head.length):
+                largest = max(largest, fabs(values[at]))
+    return largest
+
+
+def pack_lists(
+    const int64_t[:, ::1] heads, const int32_t[::1] classes, const double[::1] values, double step,
+    Py_ssize_t n_words, const int32_t[:, ::1] places, int32_t[::1] words, int32_t mask,
+    Py_ssize_t start, Py_ssize_t stop,
+):
+    """Write a range of columns to their `places` in zeroed `words`, in units of step / 65536.
+
+    A common column is `n_words` pairs, as above. Any other has a word for each entry, whose bits
+    in `mask` are its class, and which as it stands is its value.
+    """
+    cdef Py_ssize_t j, i, c
+    cdef Head head
+    cdef Place place
+    cdef int32_t* out
+    cdef double steps, scale = 1 / step
+    with nogil:
+        for j in range(start, stop):
+            head, place = (<const Head*>&heads[j, 0])[0], (<const Place*>&places[j, 0])[0]
+            out = &words[place.start]
+            for i in range(head.length):
+                c, steps = classes[head.start + i], values[head.start + i] * scale
+                if place.length != PAIRS:
+                    out[i] = word_of(steps, c, mask)
+                elif c < n_words:
+                    out[c] = word_of(0, nearest(steps) & 0xFFFF, 0xFFFF)
+                else:
+                    out[c - n_words] = word_of(steps, out[c - n_words] & 0xFFFF, 0xFFFF)
+
+
+cdef inline int32_t word_of(double steps, int64_t low, int64_t mask) noexcept nogil:
+    """The nearest to steps * 65536 whose bits in `mask`, 16 or more, are `low`."""
+    return <int32_t>(nearest((steps * 65536 - low) / (mask + 1)) * (mask + 1) + low)
 
 
 cdef inline int64_t nearest(double x) noexcept nogil:

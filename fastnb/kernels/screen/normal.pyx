@@ -67,7 +67,7 @@ cdef class NormalScreening(Screening):
         ) != (n, matrix.n_columns, 2, n):
             raise ValueError("The table doesn't fit the classes or the matrix.")
         self.arrays = table, starts
-        self.make_room(n, -1)
+        self.make_room(MOST_ROWS, n, -1)
         self.estimates.row_step, self.estimates.class_step = 1, MOST_ROWS
         cdef Job* job = &self.job
         job.view, job.table, job.starts = &self.matrix.view, &table[0, 0, 0], &starts[0]

@@ -59,7 +59,7 @@ cdef class SparseScreening(Screening):
         if not (n == 8 or n % 16 == 0) or 2 * n < len(offsets) or not matrix.is_sparse:
             raise ValueError("The table doesn't fit the classes, or the matrix is dense.")
         self.reader, self.words = Reader(matrix, rule), words
-        self.make_room(2 * n, unit)
+        self.make_room(MOST_ROWS, 2 * n, unit)
         cdef float* values = <float*>self.take(self.reader.reading.capacity, sizeof(float))
         self.job = Job(&words[0, 0], words.shape[0], n, rounding, NULL, values, &self.estimates)
 

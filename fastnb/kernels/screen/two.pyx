@@ -48,7 +48,7 @@ cdef class TwoClassScreening(Screening):
         if len(offsets) != 2 or not matrix.is_sparse:
             raise ValueError("There must be two classes, and a CSR matrix.")
         self.reader, self.weights = Reader(matrix, rule), weights
-        self.make_room(2, unit)
+        self.make_room(MOST_ROWS, 2, unit)
         self.job = Job(&weights[0], weights.shape[0], rounding, NULL, &self.estimates)
 
     cdef Py_ssize_t estimate(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:

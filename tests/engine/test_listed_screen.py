@@ -1,0 +1,184 @@
+"""Narrow lists give the exact path's labels and top classes, and its probabilities to rounding."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import LAYOUTS, make
+from scipy import sparse
+
+from fastnb import BernoulliNB, MultinomialNB, TextNB
+from fastnb.engine.runtime import pool
+from fastnb.engine.scoring import screen
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.fixture(autouse=True)
+def screens(monkeypatch, use_form):
+    """Every table is kept as lists, and every batch screened. It lists the screens used."""
+    use_form("sparse")
+    used, made = [], screen.Screens._screen
+    monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
+    for name in ("CELLS_TO_PAY", "LEAST_LISTED_CLASSES", "LEAST_TOP_CLASSES"):
+        monkeypatch.setattr(screen, name, 0)
+    monkeypatch.setattr(screen, "MOST_REDONE_OF_LISTS", 1)
+    monkeypatch.setattr(screen, "LARGEST_TAIL", 2)
+    monkeypatch.setattr(screen.Screens, "_screen", lambda *a: used.append(made(*a)) or used[-1])
+    return used
+
+
+def documents(n_rows, n_words=40, n_columns=3000, seed=0):
+    """Columns that every class has, that some have, and that few or none have."""
+    ranks = n_columns ** np.random.default_rng(seed).random(n_rows * n_words)
+    starts = n_words * np.arange(n_rows + 1)
+    X = sparse.csr_array((np.ones(len(ranks)), ranks.astype(int), starts), (n_rows, n_columns))
+    X.sum_duplicates()
+    return X
+
+
+def assert_exact(model, X, k=5):
+    with mock.patch.object(screen, "gains", return_value=False):
+        labels, (top, probabilities) = model.predict(X), model.predict_top(X, k)
+    assert_array_equal(model.predict(X), labels)
+    found = model.predict_top(X, k)
+    assert_array_equal(found[0], top)
+    assert_allclose(found[1], probabilities, 1e-9, 1e-300)
+    assert_allclose(found[1][:, 0], probabilities[:, 0], 1e-11)
+    return (found[1] != probabilities).any(axis=1).mean()
+
+
+@pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
+@pytest.mark.parametrize("n_classes", [3, 128, 129, 700])
+@pytest.mark.parametrize("k", [1, 5, 24])
+def test_any_number_of_classes(name, n_classes, k, cpu_level, screens):
+    X = documents(2 * n_classes)
+    model = make(name, alpha=0.01, temperature=1e-5 if name == "ComplementNB" else 1)
+    model.fit(X, np.arange(2 * n_classes) % n_classes)
+    assert_exact(
+        model, sparse.vstack([X[:50], documents(51, seed=1), 0 * X[:1]]), min(k, n_classes)
+    )
+    assert len(screens) == 2
+    assert all(screens)
+
+
+def test_peaked_rows_are_answered_by_the_screen(cpu_level):
+    """Its sums are in another order, which shows in their last bits."""
+    X = documents(300, 400)
+    assert assert_exact(MultinomialNB(alpha=0.01, temperature=10).fit(X, range(300)), X) > 0.5
+
+
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if name.startswith("csr")])
+def test_any_layout(layout):
+    X = documents(150)
+    assert_exact(MultinomialNB(alpha=0.01).fit(X, range(150)), LAYOUTS[layout](X.toarray()))
+
+
+def test_more_classes_than_16_bits_number(screens):
+    X = documents(70_000, 6, 200_000)
+    model = MultinomialNB(alpha=1e-6).fit(X, range(70_000))
+    assert_exact(model, 5 * X[::1000])
+    assert all(screens)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 30, 1e12, 1e30])
+@pytest.mark.parametrize("n_others", [0, 200])
+def test_near_ties(scale, n_others, cpu_level):
+    X = documents(2 + n_others)
+    model = MultinomialNB(alpha=0.01).fit(X, range(X.shape[0]))
+    first, second = X[:2].toarray()
+    gap = model.feature_log_prob_[0] - model.feature_log_prob_[1]
+    tie = gap @ second / (gap @ second - gap @ first)
+    shares = tie + np.append(0, np.outer([-1, 1], np.geomspace(1e-17, 1e-2, 200)))[:, None]
+    rows = sparse.csr_array(scale * (shares * first + (1 - shares) * second))
+    with mock.patch.object(screen, "gains", return_value=False):
+        labels, top = model.predict(rows), model.predict_top(rows, 2)[0]
+    assert_array_equal(model.predict(rows), labels)
+    assert_array_equal(model.predict_top(rows, 2)[0], top)
+    assert_array_equal(model.predict_top(rows, 1)[0][:, 0], labels)
+    assert scale < 1 or {0, 1} <= set(labels)
+
+
+def test_ties_keep_the_order_of_the_classes(cpu_level):
+    X = documents(100)
+    model = MultinomialNB(alpha=0.01).fit(sparse.vstack([X, X]), range(200))
+    assert_exact(model, X)
+    assert_array_equal(model.predict_top(X, 2)[0], np.arange(200).reshape(2, -1).T)
+
+
+def test_a_tail_of_any_weight_is_counted(cpu_level):
+    X = documents(900)
+    model = MultinomialNB(alpha=0.01).fit(X, range(900))
+    rows = sparse.diags_array(np.geomspace(0.01, 2, 900)) @ X
+    expected = model.predict_proba(rows).max(axis=1)
+    assert expected.min() < 0.1 < 1 - 1e-15 < expected.max()
+    assert_allclose(model.predict_top(rows, 1)[1][:, 0], expected, 1e-13)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"alpha": 0},
+        {"alpha": 1e-300},
+        {"alpha": 1e15},
+        {"class_prior": np.arange(200) % 2 / 100},
+        {"class_prior": np.where(np.arange(200) < 2, 0.5, 0)},
+        {"temperature": 1e-9},
+        {"temperature": 1e9},
+        {"costs": {3: 1e9, 4: 0}},
+        {"min_probability": 0.9, "fallback": -1, "alpha": 0.5},
+    ],
+    ids=lambda own: str(own)[:30],
+)
+def test_extreme_settings(parameters):
+    X = documents(200)
+    assert_exact(MultinomialNB(**{"alpha": 0.01} | parameters).fit(X, range(200)), X)
+
+
+def test_weights_that_change_between_calls():
+    X, model = documents(400), MultinomialNB(alpha=0.01)
+    for start in range(0, 400, 50):
+        model.partial_fit(X[start : start + 50], np.arange(start, start + 50) % 170)
+        assert_exact(model, X[:99])
+    assert_exact(model.forget(X[:50], range(50)), X[:99])
+
+
+def test_gaps_and_text():
+    X = documents(150)
+    model = BernoulliNB(alpha=0.01).fit(X, range(150))
+    texts = [" ".join(f"w{j}" for j in row.nonzero()[0]) for row in X.toarray()]
+    X.data[::500] = np.nan
+    assert_exact(model, X)
+    for kind in ("multinomial", "complement", "bernoulli"):
+        assert_exact(TextNB(kind, alpha=0.01).fit(texts, range(150)), [t + " new" for t in texts])
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_top"])
+@pytest.mark.parametrize(
+    ("array", "value", "cause"),
+    [
+        ("data", -1e-200, "Negative"),
+        ("data", np.nan, "NaN"),
+        ("data", np.inf, "infinity"),
+        ("indices", 3000, "out of range"),
+        ("indices", -1, "out of range"),
+    ],
+)
+@pytest.mark.parametrize("row", [0, 71])
+def test_a_bad_cell_is_still_refused(method, array, value, cause, row, cpu_level):
+    X = documents(150)
+    model = MultinomialNB().fit(X, range(150))
+    getattr(X, array)[X.indptr[row]] = value
+    with pytest.raises(ValueError, match=cause):
+        model.predict(X) if method == "predict" else model.predict_top(X, 3)
+
+
+def test_top_is_screened_only_where_the_rows_are_peaked(monkeypatch, screens):
+    monkeypatch.setattr(screen, "LARGEST_TAIL", 1e-12)
+    X = documents(300)
+    model = MultinomialNB(alpha=0.01).fit(X, range(300))
+    model.predict_top(X / 100, 5)
+    assert not screens
+    model.predict_top(X, 5)
+    assert screens[0]
