@@ -102,7 +102,7 @@ cdef int top_avx512 "answer_top_avx512"(void* row) noexcept nogil:
 
 
 cdef inline bint answer_top(Row* row) noexcept nogil:
-    """Leave the finished classes in order, and the sum of all powers; False if the row is redone."""
+    """Leave the finalists in order, with their powers and the sum of all; False to redo the row."""
     cdef Py_ssize_t i, k = row.request.k
     cdef double coldness = row.request.coldness
     # Of a power, from its estimate, and from `rough_powers` with its float32 sums.
