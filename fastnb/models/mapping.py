@@ -84,7 +84,10 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         record.section("statistics"), 1 if model._kind == "TextNB" else table.n_columns, read
     )
     settings: Settings = model._settings(None, statistics.n_columns)
-    intercept = section.floats("intercept", n_classes * (2 if veto else 1), signed=True)
+    intercept = section.array("intercept", "f", n_classes * (2 if veto else 1)).astype(np.float64)
+    # A class without rows starts with -inf vetoes, so that it never has any.
+    is_right = np.isfinite(intercept[:n_classes]).all() and (intercept < np.inf).all()
+    section.require(is_right, "intercept", "is not finite")
     slope = section.floats("slope", n_classes, signed=True) if section.has_array("slope") else None
     term = Linear(table, intercept, slope, veto * np.inf if veto else 0.0)
     if model._kind == "BernoulliNB":

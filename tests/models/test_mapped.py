@@ -134,3 +134,12 @@ def test_what_cannot_be_mapped(tmp_path):
     with pytest.warns(UserWarning, match="GaussianNB has no mapped form"):
         (model := fastnb.GaussianNB().fit(X, y)).save(path, mmap=True)
     assert_array_equal(fastnb.load(path, mmap=True).predict_proba(X), model.predict_proba(X))
+
+
+@pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
+def test_a_class_without_rows_or_smoothing(name, form, tmp_path):
+    X, y = sample(name, 60)
+    model = make(name, alpha=0).partial_fit(X, y, classes=range(4))
+    model.save(tmp_path / "model", mmap=True)
+    mapped = fastnb.load(tmp_path / "model", mmap=True)
+    assert_array_equal(mapped.predict_joint_log_proba(X), model.predict_joint_log_proba(X))
