@@ -100,6 +100,20 @@ def test_near_ties(scale, n_others, cpu_level):
     assert scale < 1 or {0, 1} <= set(labels)
 
 
+@pytest.mark.parametrize("alpha", [1e-3, 1.1e-3, 1.3e-3, 1.7e-3, 2e-3])
+def test_near_ties_far_behind_the_best_class(alpha):
+    """Class 1 has the row's words and class 2 lacks them. Both have many that the row lacks."""
+    X = np.ones((3, 201_000))
+    X[0, 1000:] = X[2, :1000] = X[2, 1000:2000] = 0
+    X, prior = sparse.csr_array(X), np.ones(3)
+    model = BernoulliNB(alpha=alpha, class_prior=prior / 3).fit(X, range(3))
+    scores = model.predict_joint_log_proba(X[:1])[0]
+    for hair, order in ((-3e-8, [0, 1, 2]), (3e-8, [0, 2, 1])):
+        prior[2] = np.exp(scores[1] - scores[2] + hair)
+        model.set_params(class_prior=prior / prior.sum())
+        assert model.predict_top(X[:1], 3)[0].tolist() == [order]
+
+
 def test_ties_keep_the_order_of_the_classes(cpu_level):
     X = documents(100)
     model = MultinomialNB(alpha=0.01).fit(sparse.vstack([X, X]), range(200))

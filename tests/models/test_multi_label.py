@@ -209,3 +209,10 @@ def test_weights_that_a_subtraction_would_lose_are_told():
     weights[1] = 1e12
     with pytest.warns(UserWarning, match="under a billionth"):
         MultiLabel(inner).fit(X, labels, weights)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_label_that_one_row_lacks_is_no_outlier():
+    X = np.random.default_rng(0).standard_normal((2000, 3))
+    model = MultiLabel(fastnb.GaussianNB()).fit(X, [[]] + [["most"]] * 1999)
+    assert model.predict(X[:2]) == [[], ["most"]]

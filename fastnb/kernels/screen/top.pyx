@@ -205,8 +205,10 @@ cdef inline double finish(Row* row) noexcept nogil:
     for i in range(size):
         total += tile.values[start + i]
     for i in range(own.size):
-        own.scores[i] = row.offsets[own.classes[i]] + total * row.slope[own.classes[i]]
+        own.scores[i] = 0
     add_entries(&row.lists, tile.columns + start, tile.values + start, size, own)
+    for i in range(own.size):  # last, so that a large offset is rounded only once
+        own.scores[i] += row.offsets[own.classes[i]] + total * row.slope[own.classes[i]]
     return error_of_row(row.rounding, total, size) + row.least_error
 
 

@@ -36,7 +36,8 @@ def has_lost_variance(term: Quadratic, sizes: Floats) -> bool:
     """Whether a label's squares dwarf those of its rest, which are what is left without them."""
     centres, curvatures = (plane.reshape(2, len(sizes) // 2, -1) for plane in term[:2])
     rest, own = sizes.reshape(2, -1, 1)
-    spans = own / rest * (1 / curvatures[1] + 2 * (centres[1] - centres[0]) ** 2) * curvatures[0]
+    squares = 1 / curvatures[1] + 2 * (centres[1] - centres[0]) ** 2
+    spans = np.minimum(own / rest, 1) * squares * curvatures[0]
     return bool(((spans > SQUARES_SPAN) & (rest > 0) & (curvatures[1] > 0)).any())
 
 
