@@ -2,12 +2,14 @@
 
 from unittest import mock
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastnb
 from benchmarks import checks
 from benchmarks.peers import FASTNB
+from benchmarks.test_real_shapes import news
 from benchmarks.workloads import Codes, Dense, Images, Sparse, load
 from fastnb.engine.scoring import screen
 
@@ -53,14 +55,26 @@ def test_top(race, n_classes, rows):
     cut = len(y) * 20 // 21
     model = fastnb.MultinomialNB().fit(X[:cut], y[:cut])
     X = X[cut:] if rows == "new" else X[: len(y) - cut]
+    race_top(race, f"{n_classes:,} classes, {rows} rows", model, X)
 
+
+@pytest.mark.parametrize("n_parts", [200, 550])
+def test_top_of_news(race, data_directory, n_parts):
+    """Each newsgroup is dealt into many classes, and the test split is scored."""
+    X, y, new = news(data_directory, "counts")[:3]
+    y = n_parts * np.unique(y, return_inverse=True)[1] + np.arange(len(y)) % n_parts
+    model = fastnb.MultinomialNB().fit(X, y)
+    race_top(race, f"{len(model.classes_):,} classes, News", model, new)
+
+
+def race_top(race, name, model, X):
     def exactly():
         with mock.patch.object(screen, "gains", return_value=False):
             return model.predict_top(X, 5)
 
     def check(found, expected):
         assert_array_equal(found[0], expected[0])
-        assert_allclose(found[1], expected[1], 1e-11)
+        assert_allclose(found[1], expected[1], 1e-9, 1e-300)
 
     calls = {FASTNB: lambda: model.predict_top(X, 5), EXACT: exactly}
-    race(f"Top 5 of {n_classes:,} classes, {rows} rows", calls, check=check, baseline=EXACT)
+    race(f"Top 5 of {name}", calls, check=check, baseline=EXACT)

@@ -21,7 +21,7 @@ CELLS_TO_PAY = 32
 MOST_REDONE = 1 / 16  # of the rows; one by one they cost several times as much
 MOST_REDONE_OF_LISTS = 1 / 2  # there they cost little more
 LEAST_LISTED_CLASSES = 32
-LEAST_TOP_CLASSES = 512
+LEAST_TOP_CLASSES = 3000  # with fewer, looking up the finalists costs as much as it saves
 SAMPLED_ROWS = 32
 LARGEST_TAIL = 1e-12  # of a row's probability, that estimates are usually good enough for
 
