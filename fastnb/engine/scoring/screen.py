@@ -20,6 +20,7 @@ from fastnb.kernels.screen.top import MOST_WANTED, TopScreening
 CELLS_TO_PAY = 32
 MOST_REDONE = 1 / 16  # of the rows; one by one they cost several times as much
 MOST_REDONE_OF_LISTS = 1 / 2  # there they cost little more
+LEAST_NORMAL_ROWS = 4096  # or the threads' ranges leave many of a block's lanes empty
 LEAST_LISTED_CLASSES = 32
 LEAST_TOP_CLASSES = 3000  # with fewer, looking up the finalists costs as much as it saves
 SAMPLED_ROWS = 32
@@ -39,14 +40,13 @@ def gains(term: Term, n_classes: int, matrix: Matrix) -> bool:
         return n_classes == 2 or n_classes > 4
     is_narrow = matrix.nbytes < 8 * matrix.n_stored  # so that the exact kernel would widen it
     if isinstance(term, Quadratic):
-        return n_classes > 4 or is_narrow
+        return (n_classes > 4 or is_narrow) and matrix.n_rows >= LEAST_NORMAL_ROWS
     return matrix.n_columns >= 32 and (n_classes > 8 or is_narrow)
 
 
 def _lists_of(term: Term) -> SparseWeights | None:
-    return (
-        term.table if isinstance(term, Linear) and isinstance(term.table, SparseWeights) else None
-    )
+    table = term.table if isinstance(term, Linear) else None
+    return table if isinstance(table, SparseWeights) else None
 
 
 class Screens:
@@ -77,13 +77,9 @@ class Screens:
             self._made[matrix.is_sparse] = self._make(matrix.is_sparse)
         if (made := self._made[matrix.is_sparse]) is None:
             return None
-        kernel = instead or made.kernel
-        common = (
-            made.offsets,
-            made.least_error,
-            MOST_REDONE_OF_LISTS if self._lists else MOST_REDONE,
-        )
-        return lambda exact, matrix: kernel(exact, matrix, *common, *made.own)
+        most_redone = MOST_REDONE_OF_LISTS if self._lists else MOST_REDONE
+        arguments = made.offsets, made.least_error, most_redone, *made.own
+        return lambda exact, matrix: (instead or made.kernel)(exact, matrix, *arguments)
 
     def _pays(self, matrix: Matrix, n_cells: int) -> bool:
         if isinstance(self._term, Quadratic) and (matrix.is_sparse or matrix.whole is not None):
