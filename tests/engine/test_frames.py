@@ -78,6 +78,16 @@ def test_long_columns_of_string_labels(form):
         model.fit(X, form([*y[:4000], None, *y[4001:]]))
 
 
+@pytest.mark.parametrize("last", ["twelve bytes", "twelve bytesx", "é" * 6])
+def test_polars_labels_on_either_side_of_a_views_length(last):
+    _, X, _ = columns()
+    y = [["a", "twelve bytez", "twelve bytes", last][row % 7 % 4] for row in range(len(X) + 5)]
+    for labels in (pl.Series(y)[5:], pl.concat([pl.Series(y[5:99]), pl.Series(y[99:])])):
+        model = fastnb.GaussianNB().fit(X, labels)
+        assert model.classes_.tolist() == sorted(set(y))
+        assert_array_equal(model.theta_, fastnb.GaussianNB().fit(X, np.array(y[5:], object)).theta_)
+
+
 @pytest.mark.filterwarnings("ignore:.*standard deviations")
 @pytest.mark.parametrize(
     ("n_columns", "n_classes"), [(1, 2), (7, 3), (33, 5), (70, 16), (5, 17), (3, 128)]

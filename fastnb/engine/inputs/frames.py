@@ -1,13 +1,14 @@
 """What pandas, Polars and Arrow say of their columns, and where NumPy would misread them."""
 
 from collections.abc import Collection, Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.inputs.streams import in_memory
-from fastnb.engine.inputs.strings import holds_strings, numbered
+from fastnb.engine.inputs.strings import holds_strings, numbered, numbered_by_views
 from fastnb.engine.runtime.arrays import Array
 from fastnb.kernels.read.matrix import is_readable
 
@@ -132,8 +133,11 @@ def factorized(values: Any) -> tuple[Array, Array] | None:
         "Categorical",
         "Enum",
     )
-    if is_polars_text and hasattr(values, "to_arrow") and find_spec("pyarrow"):
-        values = values.cast(str).to_arrow()
+    if is_polars_text and hasattr(values, "__arrow_c_stream__") and find_spec("pyarrow"):
+        text = values.cast(str).rechunk()
+        if found := numbered_by_views(import_module("pyarrow").chunked_array(text)):
+            return found[0], np.array(text.gather(found[1]).to_list(), object)
+        values = text.to_arrow()
     if not holds_strings(values) or values.null_count:
         return None
     codes, distinct = numbered(values)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Codes
+from fastnb.engine.runtime.arrays import Codes, Indices
+from fastnb.kernels.read.labels import number_values
 from fastnb.kernels.text.strings import number_strings
 from fastnb.kernels.text.vocabulary import Vocabulary
 
@@ -13,6 +14,7 @@ OFFSETS: dict[str, np.dtype[Any]] = {
     "large_string": np.dtype(np.int64),
 }
 NO_TEXT = np.zeros(1, np.uint8)
+LONGEST_IN_VIEW = 12  # bytes of a string that lies within its 16-byte view
 
 
 def holds_strings(column: Any) -> bool:
@@ -42,3 +44,18 @@ def numbered(column: Any) -> tuple[Codes, list[Any]]:
         codes[is_null] = len(values)
         values.append(None)
     return codes, values
+
+
+def numbered_by_views(column: Any) -> tuple[Codes, Indices] | None:
+    """Each row's code and each code's first row, for one chunk of short strings as Polars has them.
+
+    Giving them offsets would take longer than this does. None for any other column.
+    """
+    if str(column.type) != "string_view" or column.num_chunks != 1 or column.null_count:
+        return None
+    chunk = column.chunk(0)
+    views = np.frombuffer(chunk.buffers()[1], "V16", len(chunk), 16 * chunk.offset)
+    if views.view(np.uint32)[::4].max() > LONGEST_IN_VIEW:
+        return None
+    codes = np.empty(len(views), np.int32)
+    return codes, number_values(views, codes)

@@ -90,8 +90,10 @@ def number_values(cnp.ndarray labels not None, int32_t[::1] codes not None):
         while row == stop and row < n:
             stop = min(n, row + ROWS_PER_SIGNAL_CHECK)
             with nogil:
-                if size == 8:  # the usual size gets a loop of its own
+                if size == 8:  # the usual sizes get loops of their own
                     row = number_rows(&table, 8, row, stop, &codes[0])
+                elif size == 16:
+                    row = number_rows(&table, 16, row, stop, &codes[0])
                 else:
                     row = number_rows(&table, size, row, stop, &codes[0])
             PyErr_CheckSignals()
