@@ -1,7 +1,6 @@
 """What pandas, Polars and Arrow say of their columns, and where NumPy would misread them."""
 
 from collections.abc import Collection, Sequence
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.inputs.strings import holds_strings, numbered, numbered_by_views
 from fastnb.engine.runtime.arrays import Array
+from fastnb.extras import require
 from fastnb.kernels.read.matrix import is_readable
 
 TALL = 4096  # rows; a shorter frame is copied sooner than its columns are looked at
@@ -134,9 +134,10 @@ def factorized(values: Any) -> tuple[Array, Array] | None:
         "Enum",
     )
     if is_polars_text and hasattr(values, "__arrow_c_stream__") and find_spec("pyarrow"):
-        text = values.cast(str).rechunk()
-        if found := numbered_by_views(import_module("pyarrow").chunked_array(text)):
-            return found[0], np.array(text.gather(found[1]).to_list(), object)
+        text, pa = values.cast(str).rechunk(), require("pyarrow", "tables", "Reading Polars labels")
+        if found := numbered_by_views(pa.chunked_array(text)):
+            codes, first_rows = found
+            return codes, np.array(text.gather(first_rows).to_list(), object)
         values = text.to_arrow()
     if not holds_strings(values) or values.null_count:
         return None

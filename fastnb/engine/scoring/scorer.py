@@ -93,7 +93,7 @@ class Scorer:
             or Scoring(self._kernels, inputs, answer).run(0, n_rows) < n_rows
         ):
             n_threads = pool.count_threads(self.n_jobs, work)
-            screen = self._screen_for(inputs[0], output, k) if inputs else None
+            screen = self._screen_for(inputs, output, k)
             if screen is None or not _fill(answer, self._kernels, inputs, n_threads, screen):
                 self._score_in_pool(inputs, answer, n_threads)
         return labelling.unpacked(answer), answer.ruled_out
@@ -102,12 +102,12 @@ class Scorer:
         labelling = self._deciding if output == Output.LABELS else self._likeliest
         return labelling.unpacked(Answer(labelling.classes, output, 0, k))
 
-    def _screen_for(self, matrix: Matrix, output: Output, k: int) -> Screen | None:
-        if self._screens and output == Output.TOP:
-            return self._screens.for_top(matrix, k, self._exact_top)
-        return (
-            self._screens.for_labels(matrix) if self._screens and output == Output.LABELS else None
-        )
+    def _screen_for(self, inputs: tuple[Matrix, ...], output: Output, k: int) -> Screen | None:
+        if self._screens is None:
+            return None
+        if output == Output.TOP:
+            return self._screens.for_top(inputs[0], k, self._exact_top)
+        return self._screens.for_labels(inputs[0]) if output == Output.LABELS else None
 
     def _exact_top(self, matrix: Matrix, k: int) -> Floats | None:
         """Each row's k largest probabilities, or None if a cell is refused."""

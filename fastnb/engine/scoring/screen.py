@@ -53,7 +53,8 @@ class Screens:
     """Makes each narrow table once the rows scored with these weights would have paid for it."""
 
     def __init__(self, weights: Weights, n_jobs: int | None) -> None:
-        self.weights, self.n_jobs, (self._term,) = weights, n_jobs, weights.terms
+        self.weights, self.n_jobs = weights, n_jobs
+        (self._term,) = weights.terms
         self._lists = _lists_of(self._term)
         self._cells = 0
         self._made: dict[bool, Narrow | None] = {}

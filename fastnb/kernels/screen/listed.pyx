@@ -85,20 +85,21 @@ cdef inline int add_tile(const Job* job, floats* _width) noexcept nogil:
     cdef const float* slope = job.slope
     cdef const float* offsets = job.offsets
     cdef float* sums
-    cdef float narrow, unit = job.unit
+    cdef double totals[ROWS]
+    cdef float total, unit = job.unit
     for row in range(tile.n_rows):  # the rows' places arrive together
         expect_next(tile, row)
         size = tile.starts[row + 1] - tile.starts[row]
-        job.out.errors[row] = total_of(job, row) if size <= LONGEST_ROW else INFINITY
+        totals[row] = total_of(job, row) if size <= LONGEST_ROW else INFINITY
     for row in range(tile.n_rows):
-        sums, narrow = job.out.sums + row * lanes, <float>job.out.errors[row]
+        sums, total = job.out.sums + row * lanes, <float>totals[row]
         size = tile.starts[row + 1] - tile.starts[row]
-        job.out.errors[row] = error_of_row(job.rounding, job.out.errors[row], size)
+        job.out.errors[row] = error_of_row(job.rounding, totals[row], size)
         memset(sums, 0, lanes * sizeof(float))
         if job.out.errors[row] < INFINITY:
             add_row[floats](job, row, sums, NULL)
             for c in range(lanes):
-                sums[c] = (sums[c] * unit + narrow * slope[c]) + offsets[c]
+                sums[c] = (sums[c] * unit + total * slope[c]) + offsets[c]
     return 0
 
 
@@ -126,7 +127,8 @@ cdef inline void add_row(const Job* job, Py_ssize_t row, float* sums, floats* _w
     cdef float x
     for i in range(tile.starts[row], tile.starts[row + 1]):
         place = job.places[tile.columns[i]]
-        prefetch_bytes(job.words + place.start, min(4 * <uint32_t>place.length, 256U) + 60)
+        # Its first few lines, wherever in one it starts. Unsigned, PAIRS is a long list.
+        prefetch_bytes(job.words + place.start, 4 * min(<uint32_t>place.length, <uint32_t>64) + 60)
     for i in range(tile.starts[row], tile.starts[row + 1]):
         place, x = job.places[tile.columns[i]], <float>tile.values[i]
         words = job.words + place.start
