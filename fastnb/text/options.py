@@ -15,6 +15,7 @@ ANALYZERS = ("word", "char", "char_wb")
 PARTS_OF_SPEECH = {"noun": "NOUN", "verb": "VERB", "adjective": "ADJ", "adverb": "ADV"}
 PARTS_OF_SPEECH |= {"adj": "ADJ", "adv": "ADV"}
 LONGEST_NGRAM = 32
+PORTER = "porter"  # the stemmer that is built in
 
 Reducer = str | Callable[[str], str] | None
 Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
@@ -79,9 +80,8 @@ def written_described(described: dict[str, str]) -> dict[str, str]:
 
 
 def stemmer_version(options: Options) -> str | None:
-    return (
-        require("Stemmer", "text", "Stemming").version() if isinstance(options.stem, str) else None
-    )
+    is_snowball = isinstance(options.stem, str) and options.stem != PORTER
+    return require("Stemmer", "text", "Stemming").version() if is_snowball else None
 
 
 def warn_of_stemmers(learnt_with: str | None, installed: str | None) -> None:
@@ -118,7 +118,7 @@ def check_options(owner: Any) -> Options:
         lowercase,
         strip_accents,
         frozenset(normal_form(word, lowercase, strip_accents) for word in stop_words),
-        _reducer(owner, "stem", lambda: require("Stemmer", "text", "Stemming").algorithms()),
+        _reducer(owner, "stem", lambda: _stemmers(owner.stem)),
         _reducer(owner, "lemmatize", _parts_of_speech),
         parameters.choice(owner, "analyzer", ANALYZERS),
         _ngram_range(owner),
@@ -175,6 +175,12 @@ def _stop_words(owner: Any) -> Collection[str]:
     if words is None or not all(isinstance(word, str) for word in words):
         parameters.refuse(owner, "stop_words", "None, 'english' or a collection of strings")
     return words
+
+
+def _stemmers(given: Any) -> Collection[str]:
+    if isinstance(given, str) and given == PORTER:
+        return [PORTER]
+    return require("Stemmer", "text", "Stemming").algorithms()
 
 
 def _parts_of_speech() -> Collection[str]:

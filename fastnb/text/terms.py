@@ -8,6 +8,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Codes
 from fastnb.extras import require
+from fastnb.kernels.text.porter import porter_stems
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.characters import (
     compatible_forms,
@@ -15,7 +16,7 @@ from fastnb.text.characters import (
     without_formats,
     without_stray_formats,
 )
-from fastnb.text.options import PARTS_OF_SPEECH, Options
+from fastnb.text.options import PARTS_OF_SPEECH, PORTER, Options
 
 REMEMBERED_WORDS = 1 << 18
 LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a word's length
@@ -72,8 +73,14 @@ class Terms:
             numbers[lengths < options.min_length] = 0
         if options.stop_words:
             numbers[self._stop_words.number_from(words, numbers, False) > 0] = 0
-        if options.stem is None and options.lemmatize is None:
+        if options.stem not in (None, PORTER) or options.lemmatize is not None:
+            words, numbers = self._reduced(words, numbers)
+        if options.stem != PORTER:
             return words, numbers
+        stems = Vocabulary()
+        return stems, stems.number_packed(*porter_stems(words, numbers, LONGEST_STEMMED), True)
+
+    def _reduced(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
         try:
             memo = self._idle_memos.pop()
         except IndexError:
@@ -100,7 +107,7 @@ class Terms:
             words = _apply(lemmatize if callable(lemmatize) else _lemmas(lemmatize), words)
         if callable(stem):
             return _apply(stem, words)
-        return words if stem is None else _stems(stem, words)
+        return words if stem is None or stem == PORTER else _stems(stem, words)
 
 
 def _stems(algorithm: str, words: list[str]) -> list[str]:

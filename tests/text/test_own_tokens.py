@@ -146,8 +146,8 @@ def test_a_pattern_is_saved_and_a_callable_only_pickled():
 
 def test_another_version_of_the_stemmer_is_told(monkeypatch):
     model, vectorizer = (
-        TextNB(stem="porter").fit(TEXTS[:2], [0, 1]),
-        Vectorizer(stem="porter").fit(TEXTS[:2]),
+        TextNB(stem="english").fit(TEXTS[:2], [0, 1]),
+        Vectorizer(stem="english").fit(TEXTS[:2]),
     )
     model.save(file := io.BytesIO())
     monkeypatch.setattr(Stemmer, "version", lambda: "9.9")

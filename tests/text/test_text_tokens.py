@@ -68,16 +68,18 @@ def test_porters_vocabulary(data_dir):
     assert Vectorizer(stem="porter").tokenize(" ".join(plain)) == list(plain.values())
 
 
-def test_a_word_past_the_limit_is_not_stemmed():
-    start = "a" * 1020
-    tokens = Vectorizer(stem="porter").tokenize(f"{start}cats a{start}cats")
+@pytest.mark.parametrize("stem", ["porter", "english"])
+@pytest.mark.parametrize("letter", "aé")
+def test_a_word_past_the_limit_is_not_stemmed(stem, letter):
+    start = letter * 1020
+    tokens = Vectorizer(stem=stem).tokenize(f"{start}cats a{start}cats")
     assert tokens == [f"{start}cat", f"a{start}cats"]
 
 
 @pytest.mark.parametrize("remembered", [10, 1000])
 def test_threads_share_the_remembered_stems(monkeypatch, remembered):
     monkeypatch.setattr(terms, "REMEMBERED_WORDS", remembered)
-    vectorizer = Vectorizer(stem="porter").fit([" ".join(f"{i:03}cat" for i in range(0, 400, 2))])
+    vectorizer = Vectorizer(stem="english").fit([" ".join(f"{i:03}cat" for i in range(0, 400, 2))])
     batches = [[f"{i:03}cats {i + 1:03}cats {i + 2:03}Cats"] for i in range(0, 398, 2)] * 2
     with ThreadPoolExecutor(3) as executor:
         found = [sorted(row.indices) for row in executor.map(vectorizer.transform, batches)]
@@ -99,7 +101,7 @@ def test_each_distinct_word_is_stemmed_once(n_jobs):
 
 
 @pytest.mark.parametrize(
-    ("module", "options"), [("Stemmer", {"stem": "porter"}), ("lemminflect", {"lemmatize": "noun"})]
+    ("module", "options"), [("Stemmer", {"stem": "german"}), ("lemminflect", {"lemmatize": "noun"})]
 )
 def test_a_missing_extra_is_named(monkeypatch, module, options):
     monkeypatch.setitem(sys.modules, module, None)
