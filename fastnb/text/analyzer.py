@@ -105,10 +105,11 @@ class Analyzer:
         symbols = Symbols.APART if options.symbols else Symbols.DROPPED
         symbols = symbols if options.analyzer == "word" else Symbols.IN_WORDS
         roles = characters.roles(documents.widest, symbols)
+        spellings = characters.spellings(min(documents.widest, 2), symbols, options.lowercase)
         work = WORK_PER_CHARACTER * documents.n_characters
         ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
         pieces = [Tokens() for _ in ranges]
-        cut = partial(scan, documents, roles, options.lowercase, symbols)
+        cut = partial(scan, documents, roles, spellings, options.lowercase, symbols)
         run_pieces([partial(cut, piece) for piece in pieces], ranges)
         return pieces
 

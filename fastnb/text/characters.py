@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -31,6 +31,9 @@ CODE_POINTS = {
 }  # by the bytes a string's characters take
 LONG_WORD = 256
 JOINER = "\u200d"
+SIGMA = "\u03a3"  # the one capital whose small letter depends on its neighbours
+JAMO = slice(0x1100, 0x1200)  # the letters that Hangul syllables are composed of
+VIRAMA = 9  # the combining class of the mark that most Indic words have
 PICTURES, TONES = (
     range(0x1F000, 0x1FB00),
     range(0x1F3FB, 0x1F400),
@@ -86,6 +89,41 @@ def roles(widest: int, symbols: Symbols) -> Array:
     points = list(itertools.takewhile(lambda point: point < len(table), assigned))
     table[points] = [role(chr(point), symbols) for point in points]
     return table
+
+
+@functools.cache
+def spellings(widest: int, symbols: Symbols, lowercase: bool) -> Array:
+    """What `scan` writes for each character: three bytes of UTF-8, and how many of them count."""
+    text = "\0".join(_every(widest)).removeprefix("\0")
+    if lowercase:
+        text = SIGMA.join(map(str.lower, text.split(SIGMA)))
+    forms = np.array(text.encode(errors="surrogatepass").split(b"\0"), "S4")
+    forms[roles(widest, symbols) == Role.SEPARATOR] = b""
+    table = forms.view(np.uint8).reshape(-1, 4)
+    table[:, 3] = np.count_nonzero(table, axis=1).clip(1)
+    return table
+
+
+@functools.cache
+def plain_characters(lowercase: bool, strip_accents: bool) -> Array:
+    """Which of the first 2^16 characters are plain: any word of those is in its normal form."""
+    table = np.array(list(map(str.isprintable, _every(2))), np.uint8)
+    table[JAMO] = 0
+    for character in _every(2):
+        parts = unicodedata.decomposition(character).split()
+        if len(parts) == 2 and not parts[0].startswith("<"):
+            table[int(parts[1], 16)] = 0  # it may join the character before it
+        is_mark = unicodedata.category(character)[0] == "M"
+        if (parts or is_mark or character.lower() != character) and (
+            unicodedata.combining(character) not in (0, VIRAMA)  # one class needs no sorting
+            or normal_form(character, lowercase, strip_accents) != character
+        ):
+            table[ord(character)] = 0
+    return table
+
+
+def _every(widest: int) -> Iterator[str]:
+    return map(chr, range(CODE_POINTS[widest]))
 
 
 @functools.cache

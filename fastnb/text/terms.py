@@ -13,12 +13,14 @@ from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.characters import (
     compatible_forms,
     normal_forms,
+    plain_characters,
     without_formats,
     without_stray_formats,
 )
 from fastnb.text.options import PARTS_OF_SPEECH, PORTER, Options
 
 REMEMBERED_WORDS = 1 << 18
+WORDS_FOR_A_TABLE = 1000  # outside ASCII; for fewer, the first call would wait longer than it saves
 LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a word's length
 
 
@@ -58,9 +60,7 @@ class Terms:
         options = self.options
         lengths = words.ascii_lengths()
         numbers = np.arange(len(lengths), dtype=np.int32)
-        others = (
-            numbers[lengths < 0] if options.tokenizer is None else numbers[1:]
-        )  # none is folded
+        others = self._unfolded(words, lengths)
         if len(others):
             written = words.words(others)
             forms = self._normal_forms(written)
@@ -79,6 +79,18 @@ class Terms:
             return words, numbers
         stems = Vocabulary()
         return stems, stems.number_packed(*porter_stems(words, numbers, LONGEST_STEMMED), True)
+
+    def _unfolded(self, words: Vocabulary, lengths: Codes) -> Codes:
+        """The words that may not be in their normal form. The rest get their `lengths`."""
+        options = self.options
+        if options.tokenizer is not None:
+            return np.arange(1, len(lengths), dtype=np.int32)
+        others = np.flatnonzero(lengths < 0).astype(np.int32)
+        if len(others) < WORDS_FOR_A_TABLE:
+            return others
+        is_plain = plain_characters(options.lowercase, options.strip_accents)
+        lengths[others] = words.plain_lengths(others, is_plain)
+        return others[lengths[others] < 0]
 
     def _reduced(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
         try:

@@ -12,7 +12,7 @@ from text_twin import tokenize
 
 from fastnb import TextNB
 from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.text import Vectorizer, corpus
+from fastnb.text import Vectorizer, characters, corpus, terms
 
 WINDOW = 4096
 AWKWARD = (
@@ -48,8 +48,9 @@ def bags(vectorizer, matrix):
 
 
 @settings(max_examples=300)
-@given(TEXTS, OPTIONS)
-def test_tokens_are_the_twins(cpu_level, text, options):
+@given(TEXTS, OPTIONS, st.sampled_from([0, 1000]))
+def test_tokens_are_the_twins(monkeypatch, cpu_level, text, options, words_for_a_table):
+    monkeypatch.setattr(terms, "WORDS_FOR_A_TABLE", words_for_a_table)
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
@@ -82,10 +83,30 @@ def test_counts_are_the_twins_in_any_chunks(monkeypatch, n_jobs, texts, options,
 @pytest.mark.parametrize("options", [{}, {"lowercase": False, "strip_accents": True}])
 @pytest.mark.slow
 def test_every_assigned_character(options):
-    characters = map(chr, range(sys.maxunicode + 1))
-    assigned = [c for c in characters if unicodedata.category(c) not in ("Cn", "Co")]
+    every = map(chr, range(sys.maxunicode + 1))
+    assigned = [c for c in every if unicodedata.category(c) not in ("Cn", "Co")]
     text = " ".join(f"{c}a{c}" for c in assigned)
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"strip_accents": True, "min_length": 2}], ids=str)
+def test_every_capital_beside_a_sigma_and_every_letter_in_parts(options):
+    every = list(map(chr, range(0x80, 0xD800)))
+    words = [f"{c}Σ aΣ{c} {c}\u0345 {c}" for c in every if c.lower() != c]
+    parts = [unicodedata.normalize("NFD", c) for c in every]
+    words += [f"{unicodedata.normalize('NFC', own[:-1])}{own[-1]}" for own in parts if len(own) > 1]
+    text = " ".join(filter(str.isprintable, words))
+    assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("strip_accents", [True, False])
+def test_words_of_plain_characters_are_normal(lowercase, strip_accents):
+    plain = list(map(chr, np.flatnonzero(characters.plain_characters(lowercase, strip_accents))))
+    assert set("яαב猫한कि्ß") <= set(plain)
+    marks = [c for c in plain if unicodedata.category(c)[0] == "M"]
+    for word in ("".join(plain), *(mark.join(marks) for mark in marks)):
+        assert characters.normal_form(word, lowercase, strip_accents) == word
 
 
 @pytest.mark.parametrize("filler", ["a", "a ", "é ", " ", "猫", "𠀀", "𠀀a", "\u0301"])

@@ -25,6 +25,7 @@ def rows_with(documents: Documents, is_wanted: NDArray[Any]) -> list[int]: ...
 def scan(
     documents: Documents,
     roles: NDArray[Any],
+    spellings: NDArray[Any],
     lowercase: bool,
     symbols: Symbols,
     tokens: Tokens,

@@ -1,4 +1,4 @@
-"""Cuts documents into words. Only ASCII is folded here: the rest is done once a distinct word.
+"""Cuts documents into words. Only case is folded here: the rest is done once a distinct word.
 
 A window of a document is first written as UTF-8 with zeros between its words. The words' edges are
 then read from masks of the bytes that are not zero.
@@ -51,8 +51,8 @@ cdef struct Folding:
 cdef struct Window:
     Document text
     Folding folding
-    uint8_t folded[128]  # the same as a table, for single characters
     const uint8_t* roles
+    const uint8_t* spellings
     bint has_symbols  # as tokens of their own
     uint8_t* out
     uint32_t* edges
@@ -74,26 +74,26 @@ for byte in range(256):
 
 
 def scan(
-    Documents documents not None, const uint8_t[::1] roles not None, bint lowercase,
-    Symbols symbols, Tokens tokens not None, Py_ssize_t start, Py_ssize_t stop,
+    Documents documents not None, const uint8_t[::1] roles not None,
+    const uint8_t[:, ::1] spellings not None, bint lowercase, Symbols symbols,
+    Tokens tokens not None, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Append some of the documents from `start` to `stop` to `tokens`; return where to go on.
 
     roles : each code point's Role
+    spellings : for each of those under 2^16, three bytes to write, and how many of them count
     symbols : what those make of punctuation
     """
     cdef Py_ssize_t work = 0
-    cdef uint8_t point
     cdef Window window
     cdef Document following
-    if roles.shape[0] < (128, 256, 0x10000, 0, 0x110000)[documents.widest]:
-        raise ValueError("The table of roles is too short for these documents.")
-    window.roles, window.held = &roles[0], 0
+    n_points = (128, 256, 0x10000, 0, 0x110000)[documents.widest]
+    if roles.shape[0] < n_points or spellings.size < 4 * min(n_points, 0x10000):
+        raise ValueError("The tables of characters are too short for these documents.")
+    window.roles, window.spellings, window.held = &roles[0], &spellings[0, 0], 0
     window.has_symbols = symbols == APART
     window.folding = Folding(ord("!"), 94, 0) if symbols != DROPPED else Folding(ord("0"), 10, 0)
     window.folding.shift = ord("a") - ord("A") if lowercase else 0
-    for point in range(128):
-        window.folded[point] = fold(point, window.folding)
     with nogil:
         while start < stop and work < CHARACTERS_PER_CALL:
             if start + 1 < stop:
@@ -242,29 +242,24 @@ cdef inline void fold_all(
 cdef inline Py_ssize_t encode(const character* text, const Window* window) noexcept nogil:
     """Write the words as UTF-8, with zeros between them; return the number of bytes."""
     cdef const uint8_t* roles = window.roles
+    cdef const uint8_t* spellings = window.spellings
     cdef uint8_t* out = window.out
     cdef Folding folding = window.folding
     cdef Py_ssize_t i, size = 0, start = 0, n = window.text.length
-    cdef uint32_t point
+    cdef character point
+    cdef int is_stray
     cdef uint8_t role, last = SEPARATOR
     while start < n:
         if n - start >= RUN and last != LONER and fold_run(text + start, folding, out + size):
             size, last = size + RUN, roles[text[start + RUN - 1]]
         else:
-            for i in range(start, min(start + RUN, n)):
+            for i in range(start, min(start + RUN, n)):  # a branch would mispredict on every word
                 point = text[i]
-                role = roles[point]
-                if role == MARK and last == SEPARATOR:
-                    continue
-                if role == LONER or (role == LETTER and last == LONER):
-                    out[size] = 0
-                    size += 1
+                role, out[size] = roles[point], 0
+                size += (role == LONER) | ((role == LETTER) & (last == LONER))
                 last = last if role == MARK else role
-                if point < 0x80 or role == SEPARATOR:
-                    out[size] = window.folded[point] if point < 0x80 else 0
-                    size += 1
-                else:
-                    size += write_utf8(point, out + size)
+                is_stray = (role == MARK) & (last == SEPARATOR)
+                size += spell(point, role, spellings, out + size) & (is_stray - 1)
         start += RUN
     return size
 
@@ -281,12 +276,12 @@ cdef inline Py_ssize_t encode_with_symbols(const Window* window) noexcept nogil:
         if point < 0x80:
             window.out[size] = 0
             size += last != SEPARATOR and not role == last == LETTER
-            window.out[size] = window.folded[point]
+            window.out[size] = window.spellings[4 * point]
             size, last, is_joined = size + 1, role, False
             continue
         if role == MARK or role == JOINER:
             if last != SEPARATOR:
-                size += write_utf8(point, window.out + size)
+                size += spell(point, role, window.spellings, window.out + size)
             last, is_joined = SYMBOL if last == FLAG else last, role == JOINER
             continue
         goes_on = role == last if role in (LETTER, FLAG) else (
@@ -296,7 +291,7 @@ cdef inline Py_ssize_t encode_with_symbols(const Window* window) noexcept nogil:
             window.out[size] = 0
             size += 1
         if role != SEPARATOR:
-            size += write_utf8(point, window.out + size)
+            size += spell(point, role, window.spellings, window.out + size)
         last, is_joined = SYMBOL if role == TONE or (role == FLAG and goes_on) else role, False
     return size
 
@@ -316,10 +311,16 @@ cdef inline bint fold_run(const character* text, Folding folding, uint8_t* out) 
     return True
 
 
-cdef inline int write_utf8(uint32_t point, uint8_t* out) noexcept nogil:
-    cdef int i, size = 2 + (point >= 0x800) + (point >= 0x10000)
-    for i in range(size - 1, 0, -1):
+cdef inline int spell(
+    uint32_t point, uint8_t role, const uint8_t* spellings, uint8_t* out
+) noexcept nogil:
+    """Write four bytes, and return how many are the character's. A separator is a zero."""
+    cdef int i
+    if point < 0x10000:
+        memcpy(out, spellings + 4 * point, 4)
+        return spellings[4 * point + 3]
+    for i in range(3, 0, -1):
         out[i] = 0x80 | (point & 0x3F)
         point >>= 6
-    out[0] = <uint8_t>((0xF00 >> size) | point)
-    return size
+    out[0] = 0 if role == SEPARATOR else 0xF0 | point
+    return 1 if role == SEPARATOR else 4

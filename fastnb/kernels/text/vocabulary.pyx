@@ -401,6 +401,15 @@ cdef class Vocabulary:
             out[number] = -1 if bits & 0x8080808080808080ULL else <int32_t>word.size
         return lengths
 
+    def plain_lengths(self, const int32_t[::1] numbers not None, const uint8_t[::1] is_plain):
+        """These words' characters, or -1 for a word with one that the table lacks or has as 0."""
+        lengths = np.empty(numbers.shape[0], np.int32)
+        cdef int32_t[::1] out = lengths
+        require_words(self, numbers)
+        for i in range(numbers.shape[0]):
+            out[i] = plain_length(word_at(self, numbers[i]), &is_plain[0], is_plain.shape[0])
+        return lengths
+
     def sort(self, int32_t[::1] numbers not None):
         """Put these numbers in the order of their words' code points."""
         cdef Py_ssize_t i, n = numbers.shape[0]
@@ -412,6 +421,22 @@ cdef class Vocabulary:
         qsort(ranked, n, sizeof(Ranked), alphabetically)
         for i in range(n):
             numbers[i] = ranked[i].number
+
+
+cdef inline int32_t plain_length(Span word, const uint8_t* is_plain, uint32_t n_points) noexcept:
+    cdef const uint8_t* text = <const uint8_t*>word.start
+    cdef Py_ssize_t i, size, at = 0
+    cdef int32_t length = 0
+    cdef uint32_t point
+    while at < word.size:
+        size = 1 + (text[at] >= 0xC0) + (text[at] >= 0xE0) + (text[at] >= 0xF0)
+        point = text[at] & (0xFF >> size)
+        for i in range(at + 1, at + size):
+            point = point << 6 | text[i] & 0x3F
+        if point >= n_points or not is_plain[point]:
+            return -1
+        at, length = at + size, length + 1
+    return length
 
 
 cdef char* copy_of(Buffer buffer) noexcept:
