@@ -33,13 +33,16 @@ def news(folder, values):
         ("Multinomial", "counts", 7, 12),
         ("Bernoulli", "counts", 6, 12),
         ("Multinomial", "tf-idf", 6, 10),
+        ("Complement", "tf-idf", 6, 10),
+        ("normalised Complement", "tf-idf", 6, 10),
     ],
 )
 def test_news_fit_then_predict(race, data_directory, model, values, floor, goal):
     X, y, probe = news(data_directory, values)
 
     def job(library):
-        return getattr(library, f"{model}NB")().fit(X, y).predict(probe)
+        options = {"norm": True} if model.startswith("normalised") else {}
+        return getattr(library, f"{model.split()[-1]}NB")(**options).fit(X, y).predict(probe)
 
     calls = {name: functools.partial(job, library) for name, library in PEERS.items()}
     name = f"News {values}, {model} fit then predict"

@@ -60,6 +60,13 @@ def test_same_numbers(package, name, params, weighted, layout):
         assert_close(model.score(X, y, weights), theirs.score(X, y, weights))
 
 
+def test_normalised_complements_of_many_columns(n_jobs):
+    X, y = np.random.default_rng(0).poisson(0.1, (21, 90_000)), np.arange(21) % 7
+    theirs = naive_bayes.ComplementNB(norm=True).fit(X, y).predict_joint_log_proba(X)
+    found = make("ComplementNB", norm=True, n_jobs=n_jobs).fit(X, y).predict_joint_log_proba(X)
+    np.testing.assert_allclose(found, theirs, rtol=1e-11)
+
+
 @every_model
 def test_same_parameters_and_defaults(name):
     ours, theirs = both(name)

@@ -12,7 +12,7 @@ import numpy as np
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Floats, huge_page_zeros
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
 from fastnb.engine.statistics.forms import SparseCounts
@@ -69,7 +69,7 @@ class MultinomialLikelihood(DiscreteLikelihood):
         if not settings.complement:
             slope, veto = -slope, -veto
         term = Linear(logs, np.zeros(len(slope) * (2 if veto else 1)), slope, veto)
-        return _normalised(term) if settings.norm else term
+        return _normalised(term, settings.n_jobs) if settings.norm else term
 
     def contrasts(
         self, settings: MultinomialSettings, class_weights: Floats, names: Names
@@ -117,19 +117,38 @@ class MultinomialLikelihood(DiscreteLikelihood):
         return cls(table, table.n_columns)
 
 
-def _normalised(term: Linear) -> Linear:
+def _normalised(term: Linear, n_jobs: int | None) -> Linear:
     """Each class's complement weights over their sum. Infinite ones share it equally."""
     n_classes = term.table.n_classes
     if term.n_columns == 1:  # its probability is 1 in every class, so the ratio is 0 / 0
         return Linear.of(np.ones((n_classes, 1)))
-    if isinstance(term.table, SparseWeights) and term.slope is not None and not term.veto:
-        table = term.table._replace(slope=term.slope)
-        return Linear(table._replace(scale=_inverse(table.class_sums())), np.zeros(n_classes))
+    if term.slope is not None and not term.veto:
+        return Linear(_over_sums(term.table, term.slope, n_jobs), np.zeros(n_classes))
     weights = every_cell(term.table, term.at)
     infinite = np.isinf(weights)
     np.copyto(weights, infinite, where=infinite.any(axis=1, keepdims=True))
     weights *= _inverse(weights.sum(axis=1, keepdims=True))
     return Linear.of(weights)
+
+
+def _over_sums(logs: WeightTable, slope: Floats, n_jobs: int | None) -> WeightTable:
+    """Finite weights, with their slope, over each class's sum."""
+    if isinstance(logs, SparseWeights):
+        logs = logs._replace(slope=slope)
+        return logs._replace(scale=_inverse(logs.class_sums()))
+    table, sums = huge_page_zeros(*logs.table.shape), dict[int, Floats]()
+    source, weights = logs.table[:, : len(slope)], table[:, : len(slope)]
+
+    def add_slope(start: int, stop: int) -> None:
+        sums[start] = np.add(source[start:stop], slope, out=weights[start:stop]).sum(axis=0)
+
+    def divide(start: int, stop: int) -> None:
+        weights[start:stop] *= scale
+
+    pool.for_ranges(add_slope, *weights.shape, n_jobs)
+    scale = _inverse(np.sum([sums[start] for start in sorted(sums)], axis=0))
+    pool.for_ranges(divide, *weights.shape, n_jobs)
+    return logs._replace(table=table)
 
 
 def _inverse(sums: Floats) -> Floats:
