@@ -46,3 +46,11 @@ def test_a_small_class_is_named_in_a_warning():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         stratified_folds(*arguments)
+
+
+@pytest.mark.parametrize("n", [2, 7, np.uint8(200)])
+def test_a_seed_means_a_shuffle_and_then_a_deal_class_by_class(n):
+    y, rows = np.random.default_rng(0).integers(3, size=1000), np.arange(1000)
+    np.random.default_rng(5).shuffle(rows)
+    in_turn = sorted(rows, key=y.__getitem__)
+    assert stratified_folds(y, n, 5)[in_turn].tolist() == [i % int(n) for i in range(1000)]

@@ -8,7 +8,7 @@ from fastnb import parameters
 from fastnb.engine.inputs.labels import Labels, as_label_array, encode, listed
 from fastnb.engine.runtime.arrays import Array, Codes, Indices
 from fastnb.engine.runtime.warn import warn
-from fastnb.kernels.read.labels import group_rows
+from fastnb.kernels.read.labels import deal_rows
 from fastnb.models import checks
 
 
@@ -53,13 +53,10 @@ def dealt(labels: Labels, n: int, seed: int | None) -> tuple[Codes, Indices]:
     rows = np.arange(len(codes))
     if seed is not None:
         np.random.default_rng(seed).shuffle(rows)
-    by_class, ends = np.empty(len(rows), np.int32), np.zeros(len(classes), np.intp)
-    group_rows(codes.take(rows), ends, by_class)
+    sizes = np.bincount(codes, minlength=len(classes))
     # Each class's deal starts where the last one ended, which keeps the sizes even.
-    folds = np.empty(len(rows), np.int32)
-    turns = np.tile(np.arange(n, dtype=np.int32), len(rows) // int(n) + 1)
-    folds[rows.take(by_class)] = turns[: len(rows)]
-    return folds, np.diff(ends, prepend=0)
+    turns = ((sizes.cumsum() - sizes) % int(n)).astype(np.int32)
+    return deal_rows(codes, rows, turns, n), sizes
 
 
 def numbers_of(labels: Labels, folds: Any, seed: int | None) -> Array:
