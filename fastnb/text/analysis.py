@@ -51,14 +51,18 @@ class Analysis:
 
     def sampled_terms(self, most: int) -> Codes:
         """The terms of evenly spaced tokens of the first piece."""
-        terms = self.terms_of[0][self.pieces[0].sampled_numbers(most)]
-        return terms[terms > 0]
+        return _sampled_terms(self.pieces[0], self.terms_of[0], most)
 
     def count(self, weighting: Weighting) -> tuple[Rows, Array]:
         """A column for each term, and each term's numbers of documents and occurrences."""
         tallies = [np.zeros((len(self.terms), 2), np.int64) for _ in self.pieces]
         rows = self._count(weighting, None, len(self.terms), tallies)
-        return rows, reduce(operator.iadd, tallies)
+
+        def add_up(start: int, stop: int) -> None:
+            reduce(operator.iadd, (tally[start:stop] for tally in tallies))
+
+        pool.for_ranges(add_up, len(self.terms), 2 * len(tallies), len(tallies))
+        return rows, tallies[0]
 
     def frequencies_in(self, is_counted: Array) -> Array:
         """As `count` gives them, in some of the documents."""
@@ -88,20 +92,24 @@ class Analysis:
 class LookedUp:
     """A chunk's tokens by their numbers in a model's vocabulary: all that scoring needs."""
 
-    def __init__(self, pieces: Sequence[Tokens], n_known: int) -> None:
-        self.pieces = pieces
-        # As `Analysis.numbers_in`. Each piece numbers the unknown terms for itself.
-        self.numbers = np.arange(
-            n_known + max(len(own.vocabulary) for own in pieces), dtype=np.int32
+    def __init__(
+        self, pieces: Sequence[Tokens], terms_of: Sequence[Codes | None], n_known: int
+    ) -> None:
+        """Each piece numbers the unknown terms for itself, after the known ones."""
+        self.pieces, self.terms_of = pieces, terms_of
+        n_terms = max(
+            n_known + len(piece.vocabulary) if own is None else own.max(initial=n_known) + 1
+            for piece, own in zip(pieces, terms_of, strict=True)
         )
+        self.numbers = np.arange(n_terms, dtype=np.int32)  # as `Analysis.numbers_in`
         self.numbers[n_known:] = 0
 
     def sampled_terms(self, most: int) -> Codes:
-        return self.pieces[0].sampled_numbers(most)
+        return _sampled_terms(self.pieces[0], self.terms_of[0], most)
 
     def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
-        none = [None] * len(self.pieces)
-        return _counted(self.pieces, none, len(columns_of), weighting, columns_of, n_columns, none)
+        arrays = len(columns_of), weighting, columns_of, n_columns, [None] * len(self.pieces)
+        return _counted(self.pieces, self.terms_of, *arrays)
 
 
 class AnalysisOfAmounts(Analysis):
@@ -128,6 +136,12 @@ class AnalysisOfAmounts(Analysis):
         values = np.ones(len(values)) if weighting == Weighting.BINARY else values.copy()
         own = Rows(values, terms.astype(np.int32), indptr.astype(np.int64), self._rows.shape)
         return own if columns_of is None else renumbered(own, columns_of, n_columns)
+
+
+def _sampled_terms(piece: Tokens, terms_of: Codes | None, most: int) -> Codes:
+    numbers = piece.sampled_numbers(most)
+    terms = numbers if terms_of is None else terms_of[numbers]
+    return terms[terms > 0]
 
 
 def _counted(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.runtime import pool
+from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import a_few
 from fastnb.kernels.text.ngrams import Unit, join_ngrams
@@ -21,6 +22,7 @@ from fastnb.text.terms import Terms
 
 UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
 WORK_PER_CHARACTER = 4
+CHARACTERS_FOR_TRAITS = 1 << 14  # so that a first small call doesn't wait for that table
 LOOKUP_COST = 0.25  # in characters, for each of the model's terms: looking up makes arrays of them
 
 
@@ -53,22 +55,44 @@ class Analyzer:
         return documents.analyses[key]
 
     def looked_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> LookedUp | None:
-        """N-grams without a vocabulary of their own, where the chunk is large enough to gain."""
+        """Terms without a vocabulary of their own, where the chunk is large enough to gain."""
         is_large = documents.is_passing and documents.n_characters >= LOOKUP_COST * len(known)
-        if not is_large or documents.has_tokens or self._are_words():
+        if not is_large or documents.has_tokens:
+            return None
+        if self._are_words() and (self._terms.are_costly or self._n_threads(documents) == 1):
             return None
         key = self._key(), known, tells_apart
         if key not in documents.analyses:
-            words = known.snapshot()
-            pieces = self._ngrams(self._words(documents), partial(Tokens, words, tells_apart))
-            documents.analyses = {key: LookedUp(pieces, len(words))}
+            documents.analyses = {key: self._look_up(documents, known.snapshot(), tells_apart)}
         return documents.analyses[key]
+
+    def _look_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> LookedUp:
+        if not self._are_words():
+            pieces = self._ngrams(self._words(documents), partial(Tokens, known, tells_apart))
+            return LookedUp(pieces, [None] * len(pieces), len(known))
+
+        def terms_of(piece: Tokens) -> Codes:
+            terms, own = self._terms.of(piece.vocabulary, traits)
+            numbers = known.look_up(terms)
+            unknown = np.flatnonzero(numbers == 0)[1:]  # word 0 is what is left out
+            numbers[unknown] = np.arange(len(known), len(known) + len(unknown))
+            return numbers.take(own)
+
+        pieces, traits = self._scanned(documents), self._traits(documents)
+        return LookedUp(pieces, pool.apply(terms_of, pieces, len(pieces)), len(known))
 
     def _key(self) -> tuple[Any, ...]:
         return tuple(id(option) if callable(option) else option for option in self.options)
 
     def _are_words(self) -> bool:
         return self.options.analyzer == "word" and self.options.ngram_range == (1, 1)
+
+    def _n_threads(self, documents: Corpus) -> int:
+        return pool.count_threads(self.n_jobs, WORK_PER_CHARACTER * documents.n_characters)
+
+    def _traits(self, documents: Corpus) -> Array:
+        widest = min(documents.widest, 2) if documents.n_characters >= CHARACTERS_FOR_TRAITS else 0
+        return characters.traits(widest, self.options.lowercase, self.options.strip_accents)
 
     def _of_tokens(self, documents: Corpus) -> Analysis:
         """They are taken as they are, and any strings among them are cut first."""
@@ -89,7 +113,7 @@ class Analyzer:
             words = Analysis(self._scanned(documents))
         else:
             words = Analysis([given.cut_by(options, documents)])
-        words.terms, terms_of = self._terms.of(words.terms)
+        words.terms, terms_of = self._terms.of(words.terms, self._traits(documents))
         words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
         return words
 
@@ -106,8 +130,7 @@ class Analyzer:
         symbols = symbols if options.analyzer == "word" else Symbols.IN_WORDS
         roles = characters.roles(documents.widest, symbols)
         spellings = characters.spellings(min(documents.widest, 2), symbols, options.lowercase)
-        work = WORK_PER_CHARACTER * documents.n_characters
-        ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
+        ranges = documents.ranges(self._n_threads(documents))
         pieces = [Tokens() for _ in ranges]
         cut = partial(scan, documents, roles, spellings, options.lowercase, symbols)
         run_pieces([partial(cut, piece) for piece in pieces], ranges)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array
 from fastnb.kernels.text.scan import Role, Symbols
+from fastnb.kernels.text.vocabulary import Trait
 
 # How the names of letters begin in scripts that are written without spaces.
 UNSPACED = (
@@ -105,21 +106,25 @@ def spellings(widest: int, symbols: Symbols, lowercase: bool) -> Array:
 
 
 @functools.cache
-def plain_characters(lowercase: bool, strip_accents: bool) -> Array:
-    """Which of the first 2^16 characters are plain: any word of those is in its normal form."""
-    table = np.array(list(map(str.isprintable, _every(2))), np.uint8)
-    table[JAMO] = 0
-    for character in _every(2):
+def traits(widest: int, lowercase: bool, strip_accents: bool) -> Array:
+    """Of every character of one or two bytes, such that a plain word is in its normal form."""
+    is_plain = np.array(list(map(str.isprintable, _every(widest))))
+    is_plain[JAMO] = False
+    table = np.zeros(len(is_plain), np.uint8)
+    for character in _every(widest):
         parts = unicodedata.decomposition(character).split()
         if len(parts) == 2 and not parts[0].startswith("<"):
-            table[int(parts[1], 16)] = 0  # it may join the character before it
+            first, second = (int(part, 16) for part in parts)
+            if unicodedata.combining(chr(second)) in (0, VIRAMA):
+                table[first] |= Trait.FIRST.value
+                table[second] |= Trait.SECOND.value
         is_mark = unicodedata.category(character)[0] == "M"
         if (parts or is_mark or character.lower() != character) and (
             unicodedata.combining(character) not in (0, VIRAMA)  # one class needs no sorting
             or normal_form(character, lowercase, strip_accents) != character
         ):
-            table[ord(character)] = 0
-    return table
+            is_plain[ord(character)] = False
+    return table | is_plain
 
 
 def _every(widest: int) -> Iterator[str]:

@@ -6,21 +6,19 @@ from itertools import compress
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Codes
+from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.extras import require
 from fastnb.kernels.text.porter import porter_stems
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.characters import (
     compatible_forms,
     normal_forms,
-    plain_characters,
     without_formats,
     without_stray_formats,
 )
 from fastnb.text.options import PARTS_OF_SPEECH, PORTER, Options
 
 REMEMBERED_WORDS = 1 << 18
-WORDS_FOR_A_TABLE = 1000  # outside ASCII; for fewer, the first call would wait longer than it saves
 LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a word's length
 
 
@@ -52,7 +50,13 @@ class Terms:
         # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
         self._idle_memos: list[_Memo] = []
 
-    def of(self, words: Vocabulary) -> tuple[Vocabulary, Codes]:
+    @property
+    def are_costly(self) -> bool:
+        """Whether many words go through Python or a stemmer, which had best see each just once."""
+        own = self.options
+        return own.strip_accents or (own.tokenizer, own.stem, own.lemmatize) != (None,) * 3
+
+    def of(self, words: Vocabulary, traits: Array) -> tuple[Vocabulary, Codes]:
         """The terms, and each word's number among them, which is 0 for a word that is left out.
 
         The terms may be `words` itself, with some added and some unused.
@@ -60,7 +64,12 @@ class Terms:
         options = self.options
         lengths = words.ascii_lengths()
         numbers = np.arange(len(lengths), dtype=np.int32)
-        others = self._unfolded(words, lengths)
+        if options.tokenizer is None:
+            others = numbers[lengths < 0]
+            lengths[others] = words.plain_lengths(others, traits)
+            others = others[lengths[others] < 0]
+        else:
+            others = numbers[1:].copy()  # none is folded
         if len(others):
             written = words.words(others)
             forms = self._normal_forms(written)
@@ -79,18 +88,6 @@ class Terms:
             return words, numbers
         stems = Vocabulary()
         return stems, stems.number_packed(*porter_stems(words, numbers, LONGEST_STEMMED), True)
-
-    def _unfolded(self, words: Vocabulary, lengths: Codes) -> Codes:
-        """The words that may not be in their normal form. The rest get their `lengths`."""
-        options = self.options
-        if options.tokenizer is not None:
-            return np.arange(1, len(lengths), dtype=np.int32)
-        others = np.flatnonzero(lengths < 0).astype(np.int32)
-        if len(others) < WORDS_FOR_A_TABLE:
-            return others
-        is_plain = plain_characters(options.lowercase, options.strip_accents)
-        lengths[others] = words.plain_lengths(others, is_plain)
-        return others[lengths[others] < 0]
 
     def _reduced(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
         try:

@@ -1,4 +1,4 @@
-"""A large batch's n-grams are looked up in the model's vocabulary, without the GIL."""
+"""A large batch's terms are looked up in the model's vocabulary, without the GIL."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,10 @@ from fastnb.text import analyzer
 from fastnb.text.corpus import whole
 
 WORDS = ["a", "be", "the", "Éa", "éa", "elevenbytes", "twelve_bytes", "extraordinarily", "猫", "x1"]
+WORDS += ["ü", "u\u0308"]
 OPTIONS = [
+    {},
+    {"stop_words": ["the"], "min_length": 2, "max_features": 5, "symbols": True},
     {"ngram_range": (1, 2)},
     {"ngram_range": (2, 3), "stop_words": ["the"], "min_df": 2},
     {"ngram_range": (2, 5), "analyzer": "char_wb", "max_features": 40},
@@ -43,7 +46,7 @@ def test_it_scores_as_an_analysis_does_to_the_bit(options, unseen, counting, n_j
     expected = model.predict_joint_log_proba(whole(probe))
     assert not made
     assert_array_equal(model.predict_joint_log_proba(probe), expected)
-    assert made == [1]
+    assert len(made) == (n_jobs > 1 or "ngram_range" in options)
 
 
 def test_unseen_ngrams_are_still_reported(made):
@@ -70,8 +73,8 @@ def test_a_snapshot_stays_as_it_was_while_its_vocabulary_grows():
     first, same = words.snapshot(), words.snapshot()
     numbers = words.number_words(more, True).tolist()
     last = words.snapshot()
-    assert numbers == list(range(11, 5011))
+    assert numbers == list(range(13, 5013))
     del words
     assert first is same
-    assert first.number_words([*WORDS, *more[:2]], False).tolist() == [*range(1, 12), 0]
+    assert first.number_words([*WORDS, *more[:2]], False).tolist() == [*range(1, 14), 0]
     assert last.number_words(more, False).tolist() == numbers

@@ -34,6 +34,11 @@ def reopened(model):
         ("C++ and c#", {"tokenizer": r"[\w+#]+"}, ["c++", "and", "c#"]),
         (f"a{FAMILY}{SCOTLAND}🇫🇷🇩🇪1️⃣", {"symbols": True}, ["a", FAMILY, SCOTLAND, "🇫🇷", "🇩🇪", "1️⃣"]),
         ("Ⓕⓡⓔⓔ＄", {"normalize": "nfkc", "symbols": True}, ["free", "$"]),  # noqa: RUF001
+        (
+            "Hello a B cc DD dd",
+            {"tokenizer": str.split, "min_length": 2},
+            ["hello", "cc", "dd", "dd"],
+        ),
         ("abab Ab", {"tokenizer": re.compile("(a)(b)+", re.I)}, ["ab", "ab", "ab"]),
         (
             "The,Cats,RUN",

@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from hypothesis import strategies as st
 from text_twin import tokenize
 
 from fastnb import TextNB
-from fastnb.kernels.text.vocabulary import Vocabulary
-from fastnb.text import Vectorizer, characters, corpus, terms
+from fastnb.kernels.text.vocabulary import Trait, Vocabulary
+from fastnb.text import Vectorizer, analyzer, characters, corpus
 
 WINDOW = 4096
 AWKWARD = (
@@ -48,9 +49,9 @@ def bags(vectorizer, matrix):
 
 
 @settings(max_examples=300)
-@given(TEXTS, OPTIONS, st.sampled_from([0, 1000]))
-def test_tokens_are_the_twins(monkeypatch, cpu_level, text, options, words_for_a_table):
-    monkeypatch.setattr(terms, "WORDS_FOR_A_TABLE", words_for_a_table)
+@given(TEXTS, OPTIONS, st.sampled_from([0, 1 << 14]))
+def test_tokens_are_the_twins(monkeypatch, cpu_level, text, options, least):
+    monkeypatch.setattr(analyzer, "CHARACTERS_FOR_TRAITS", least)
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
@@ -65,6 +66,14 @@ def test_tokens_are_the_twins(monkeypatch, cpu_level, text, options, words_for_a
 )
 def test_symbols_patterns_and_forms_are_the_twins(cpu_level, text, options, form, padding):
     text, options = " " * padding + text, options | {"normalize": form}
+    assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
+
+
+@settings(max_examples=400)
+@given(TEXTS, OPTIONS, st.sampled_from([{"symbols": True}, {"tokenizer": r"[^ a]+"}]))
+def test_symbols_and_patterns_go_with_every_option(monkeypatch, text, options, cutting):
+    monkeypatch.setattr(analyzer, "CHARACTERS_FOR_TRAITS", 0)
+    options = options | cutting | {"analyzer": "word"}
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
@@ -101,12 +110,21 @@ def test_every_capital_beside_a_sigma_and_every_letter_in_parts(options):
 
 @pytest.mark.parametrize("lowercase", [True, False])
 @pytest.mark.parametrize("strip_accents", [True, False])
-def test_words_of_plain_characters_are_normal(lowercase, strip_accents):
-    plain = list(map(chr, np.flatnonzero(characters.plain_characters(lowercase, strip_accents))))
-    assert set("яαב猫한कि्ß") <= set(plain)
+def test_plain_words_are_normal(lowercase, strip_accents):
+    table = characters.traits(2, lowercase, strip_accents)
+    plain = list(map(chr, np.flatnonzero(table & Trait.PLAIN)))
     marks = [c for c in plain if unicodedata.category(c)[0] == "M"]
-    for word in ("".join(plain), *(mark.join(marks) for mark in marks)):
-        assert characters.normal_form(word, lowercase, strip_accents) == word
+    seconds = [c for c in plain if table[ord(c)] & Trait.SECOND]
+    starts = [c for c in plain if c < "\u3400"]
+    words = ["বাংলা", "தமிழ்", "हिन्दी", "".join(plain)]
+    words += map("".join, [*product(starts, seconds), *product(marks, marks)])
+    vocabulary = Vocabulary()
+    lengths = vocabulary.plain_lengths(vocabulary.number_words(words, True), table).tolist()
+    assert lengths[:3] == [5, 5, 6]
+    for word, length in zip(words, lengths, strict=True):
+        if length >= 0:
+            assert characters.normal_form(word, lowercase, strip_accents) == word
+            assert length == len(word)
 
 
 @pytest.mark.parametrize("filler", ["a", "a ", "é ", " ", "猫", "𠀀", "𠀀a", "\u0301"])

@@ -44,6 +44,12 @@ cdef enum:
     SLOTS_A_WORD = 3  # at least
     SHORT = 11  # a word of up to this many bytes is its own key
 
+# What is known of a character. A word is plain if all of its are, and no SECOND follows a FIRST.
+cpdef enum Trait:
+    PLAIN = 1
+    FIRST = 2
+    SECOND = 4
+
 cdef struct Ranked:
     Span word
     int32_t number
@@ -368,6 +374,13 @@ cdef class Vocabulary:
         number_range(self, other.text.data, <const int64_t*>other.bounds.data, chosen, add, out)
         return numbers
 
+    def look_up(self, Vocabulary other not None):
+        """As `number_from` for all the words, without the GIL. Neither vocabulary may grow."""
+        cdef int32_t[::1] out = np.empty(other.size, np.int32)
+        with nogil:
+            number_all(self, other.text.data, <const int64_t*>other.bounds.data, NULL, False, out)
+        return np.asarray(out)
+
     def packed(self):
         """The arguments of `number_packed` for every word."""
         bounds = np.array(<int64_t[:self.size + 1]><int64_t*>self.bounds.data)
@@ -401,13 +414,13 @@ cdef class Vocabulary:
             out[number] = -1 if bits & 0x8080808080808080ULL else <int32_t>word.size
         return lengths
 
-    def plain_lengths(self, const int32_t[::1] numbers not None, const uint8_t[::1] is_plain):
-        """These words' characters, or -1 for a word with one that the table lacks or has as 0."""
+    def plain_lengths(self, const int32_t[::1] numbers not None, const uint8_t[::1] traits):
+        """These words' lengths, or -1 if one is not plain or has a character past `traits`."""
         lengths = np.empty(numbers.shape[0], np.int32)
         cdef int32_t[::1] out = lengths
         require_words(self, numbers)
         for i in range(numbers.shape[0]):
-            out[i] = plain_length(word_at(self, numbers[i]), &is_plain[0], is_plain.shape[0])
+            out[i] = plain_length(word_at(self, numbers[i]), &traits[0], traits.shape[0])
         return lengths
 
     def sort(self, int32_t[::1] numbers not None):
@@ -423,19 +436,20 @@ cdef class Vocabulary:
             numbers[i] = ranked[i].number
 
 
-cdef inline int32_t plain_length(Span word, const uint8_t* is_plain, uint32_t n_points) noexcept:
+cdef inline int32_t plain_length(Span word, const uint8_t* traits, uint32_t n_points) noexcept:
     cdef const uint8_t* text = <const uint8_t*>word.start
     cdef Py_ssize_t i, size, at = 0
     cdef int32_t length = 0
     cdef uint32_t point
+    cdef uint8_t last = 0
     while at < word.size:
         size = 1 + (text[at] >= 0xC0) + (text[at] >= 0xE0) + (text[at] >= 0xF0)
         point = text[at] & (0xFF >> size)
         for i in range(at + 1, at + size):
             point = point << 6 | text[i] & 0x3F
-        if point >= n_points or not is_plain[point]:
+        if point >= n_points or traits[point] & (PLAIN | (SECOND if last & FIRST else 0)) != PLAIN:
             return -1
-        at, length = at + size, length + 1
+        at, length, last = at + size, length + 1, traits[point]
     return length
 
 
@@ -459,15 +473,26 @@ cdef void number_range(
     Vocabulary vocabulary, const char* text, const int64_t* bounds, const int32_t[::1] chosen,
     bint add, int32_t[::1] out,
 ) except *:
-    cdef Span spans[GROUP]
-    cdef Py_ssize_t i, size, start = 0, n = out.shape[0]
-    cdef bint is_chosen = chosen is not None
+    cdef const int32_t* first = NULL
     if add and vocabulary.borrower:
         vocabulary.leave_borrower()
+    if chosen is not None:
+        first = &chosen[0]
+    if not number_all(vocabulary, text, bounds, first, add, out):
+        raise MemoryError("The vocabulary has outgrown memory.")
+
+
+cdef bint number_all(
+    Vocabulary vocabulary, const char* text, const int64_t* bounds, const int32_t* chosen,
+    bint add, int32_t[::1] out,
+) noexcept nogil:
+    cdef Span spans[GROUP]
+    cdef Py_ssize_t i, size, start = 0, n = out.shape[0]
     while start < n:
         size = min(n - start, GROUP)
         for i in range(size):
-            spans[i] = span_of(text, bounds, chosen[start + i] if is_chosen else start + i)
+            spans[i] = span_of(text, bounds, chosen[start + i] if chosen else start + i)
         if not vocabulary.number_spans(spans, size, add, &out[start]):
-            raise MemoryError("The vocabulary has outgrown memory.")
+            return False
         start += size
+    return True
