@@ -24,6 +24,7 @@ from fastnb.engine.runtime.arrays import (
     Codes,
     Floats,
     Indices,
+    aligned_empty,
     huge_page_zeros,
     row_capacity,
 )
@@ -73,7 +74,7 @@ class SparseFolds:
                 by_class[part.code].append(part)
         self.class_weights, self.totals = _of_others(fold_weights), _of_others(fold_totals)
         self.n_words = np.full(len(cells), n_columns)
-        self.counts = huge_page_zeros(batch.n_classes, row_capacity(n_columns))
+        self.counts = aligned_empty(batch.n_classes, row_capacity(n_columns))
         self.table = huge_page_zeros(*dense_shape(n_columns, batch.n_classes, False))
         work = CELL_WORK * sum(len(part.columns) for own in cells for part in own)
         pool.apply(self._add_up, by_class, pool.count_threads(batch.n_jobs, work))
@@ -189,6 +190,7 @@ class SparseFolds:
         return Linear(table, base, reads="presence", threshold=settings.threshold)
 
     def _add_up(self, parts: list[Cells]) -> None:
+        self.counts[parts[0].code] = 0  # fresh pages of zeros would fault twice: read and written
         for code, columns, amounts, _ in parts:
             add_to(self.counts[code], columns, amounts)
         for code, columns, amounts, _ in parts:
