@@ -158,7 +158,7 @@ def _counted(
     steps, indptrs, start = [], [], 0
     for piece, own, tally in zip(pieces, terms_of, frequencies, strict=True):
         indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
-        arrays = (np.zeros(n_terms, np.int32), tally, columns, values, indptrs[-1])
+        arrays = (np.empty(n_terms, np.int32), tally, columns, values, indptrs[-1])
         steps.append(partial(count_terms, piece, own, columns_of, weighting, *arrays))
         start += piece.size + 1
     run_pieces(steps, [(0, piece.n_documents) for piece in pieces])

@@ -9,7 +9,18 @@ from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import analyzer
 from fastnb.text.corpus import whole
 
-WORDS = ["a", "be", "the", "Éa", "éa", "elevenbytes", "twelve_bytes", "extraordinarily", "猫", "x1"]
+WORDS = [
+    "a",
+    "be",
+    "the",
+    "Éa",
+    "éa",
+    "extraordinarily",
+    "twelve_bytes",
+    "incomprehensible",
+    "猫",
+    "x1",
+]
 WORDS += ["ü", "u\u0308"]
 OPTIONS = [
     {},

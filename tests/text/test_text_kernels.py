@@ -165,6 +165,14 @@ def test_short_documents_that_share_a_window(word):
     assert found == [Counter(tokenize(text)) for text in texts]
 
 
+def test_words_that_differ_in_one_byte_at_every_size_of_key():
+    words = ["\0" * size for size in range(1, 35)]
+    words += [word[:at] + "a" + word[at + 1 :] for word in words for at in range(len(word))]
+    vocabulary, expected = Vocabulary(), list(range(1, len(words) + 1))
+    assert vocabulary.number_words(words, True).tolist() == expected
+    assert Vocabulary.over(vocabulary.arrays()).look_up(vocabulary).tolist() == [0, *expected]
+
+
 def test_a_100_mb_document():
     model = TextNB().fit(["lorem ipsum dolorem " * 5_000_000, "amet"], [0, 1])
     assert model.feature_count_.tolist() == [[0, 5e6, 5e6, 5e6], [1, 0, 0, 0]]

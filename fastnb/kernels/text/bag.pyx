@@ -2,6 +2,7 @@
 
 from libc.math cimport log1p, sqrt
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
 
 from fastnb.kernels.system.simd cimport prefetch
 from fastnb.kernels.text.tokens cimport TOKENS_PER_CALL, Tokens, numbers_of, start_of
@@ -26,7 +27,7 @@ def count_terms(
 
     terms_of : each word's term, or 0 to leave it out; None for itself
     columns_of : each term's column, or -1 to drop it once the row is weighted; None for itself
-    counts : (n_terms,) zeros, before and after
+    counts : (n_terms,), working memory
     frequencies : (n_terms, 2) or None; gets each term's documents and occurrences added
     columns, values : written, with room for every token and one more
     indptr : (n_documents + 1,), written from its second entry
@@ -38,6 +39,8 @@ def count_terms(
     cdef bint renumbers = columns_of is not None, tallies = frequencies is not None
     cdef bint translates = terms_of is not None, is_far = counts.shape[0] > NEAR_TERMS
     with nogil:
+        if not start:  # fresh pages of zeros would fault twice, when read and when written
+            memset(&counts[0], 0, counts.shape[0] * sizeof(int32_t))
         while start < stop and start_of(tokens, start) < limit:
             first = end = kept = indptr[start]
             shift = first - start_of(tokens, start)

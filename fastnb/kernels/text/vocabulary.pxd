@@ -1,20 +1,20 @@
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from fastnb.kernels.system.buffer cimport Buffer
 
 cdef enum:
-    PADDING = 12  # this many bytes may be read past the end of a word
+    PADDING = 16  # this many bytes may be read past the end of a word
 
 cdef struct Span:
     const char* start
     Py_ssize_t size
 
-# Twelve bytes: a short word, zeros, and its size in the last; or a long word's hash, and ones.
+# A short word, zeros, and its size in the last; or a long word's hash, and ones.
 cdef struct Key:
     uint64_t head
-    uint32_t tail
+    uint64_t tail
 
 
 cdef class Vocabulary:

@@ -10,7 +10,7 @@ are numbered in order of arrival, so no result depends on those secrets.
 cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport INT32_MAX, UINT32_MAX, uint8_t
+from libc.stdint cimport INT32_MAX, UINT64_MAX, uint8_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy, memset
 
@@ -42,7 +42,7 @@ cdef enum:
     GROUP = 256  # words hashed, and their slots prefetched, before any is looked up
     AHEAD = 16  # words whose slots are on their way while the table grows
     SLOTS_A_WORD = 3  # at least
-    SHORT = 11  # a word of up to this many bytes is its own key
+    SHORT = 15  # a word of up to this many bytes is its own key
 
 # What is known of a character. A word is plain if all of its are, and no SECOND follows a FIRST.
 cpdef enum Trait:
@@ -66,11 +66,10 @@ for n_bytes in range(SHORT + 2):
 
 cdef inline Key short_key(Span word) noexcept nogil:
     """The key of a short word. It is zeros for word 0, and so matches at an empty slot."""
-    cdef uint64_t head
-    cdef uint32_t tail
+    cdef uint64_t head, tail
     cdef Py_ssize_t size = min(word.size, SHORT + 1)
     memcpy(&head, word.start, 8)
-    memcpy(&tail, word.start + 8, 4)
+    memcpy(&tail, word.start + 8, 8)
     return Key(head & own_bytes[size].head, tail & own_bytes[size].tail | size_byte[size].tail)
 
 
@@ -83,7 +82,7 @@ cdef inline Key key_of(Span word, const uint64_t* secrets) noexcept nogil:
         memcpy(&piece, word.start + min(at, word.size - 8), 8)
         mixed = fold_product(mixed ^ secrets[0], piece ^ secrets[1])
         at += 8
-    return Key(mixed, UINT32_MAX)
+    return Key(mixed, UINT64_MAX)
 
 
 cdef inline uint64_t hash_of(Key key, const uint64_t* secrets) noexcept nogil:
@@ -303,12 +302,10 @@ cdef class Vocabulary:
     def arrays(self):
         """A copy of its memory, for `over`."""
         text, bounds = self.packed()
-        keys = np.zeros((self.size, 4), np.uint32)  # without the bytes that pad each key
-        keys[:, :3] = np.asarray(<uint32_t[:self.size, :4]><uint32_t*>self.keys.data)[:, :3]
         return {
             "text": np.frombuffer(text + bytes(PADDING), np.uint8),
             "bounds": bounds,
-            "keys": keys,
+            "keys": np.array(<uint32_t[:self.size, :4]><uint32_t*>self.keys.data),
             "slots": np.array(<int32_t[:self.mask + 1]>self.slots),
             "secrets": np.array(<uint64_t[:3]><uint64_t*>self.secrets),
         }
