@@ -32,18 +32,21 @@ NORMAL = {
 }
 
 
+def screened_and_exact(call):
+    def exactly():
+        with mock.patch.object(screen, "gains", return_value=False):
+            return call()
+
+    return {FASTNB: call, EXACT: exactly}
+
+
 @pytest.mark.parametrize("name", WORKLOADS | NORMAL)
 def test_screen(race, name):
     X, y = load(workload := (WORKLOADS | NORMAL)[name])
     kind = "Gaussian" if name in NORMAL else "Multinomial"
     kind = "Categorical" if isinstance(workload, Codes) else kind
     model = getattr(fastnb, f"{kind}NB")().fit(X, y)
-
-    def exactly():
-        with mock.patch.object(screen, "gains", return_value=False):
-            return model.predict(X)
-
-    calls = {FASTNB: lambda: model.predict(X), EXACT: exactly}
+    calls = screened_and_exact(lambda: model.predict(X))
     race(f"{kind} predict, {name}", calls, check=checks.same_labels(), baseline=EXACT)
 
 
@@ -68,13 +71,9 @@ def test_top_of_news(race, data_directory, n_parts):
 
 
 def race_top(race, name, model, X):
-    def exactly():
-        with mock.patch.object(screen, "gains", return_value=False):
-            return model.predict_top(X, 5)
-
     def check(found, expected):
         assert_array_equal(found[0], expected[0])
         assert_allclose(found[1], expected[1], 1e-9, 1e-300)
 
-    calls = {FASTNB: lambda: model.predict_top(X, 5), EXACT: exactly}
+    calls = screened_and_exact(lambda: model.predict_top(X, 5))
     race(f"Top 5 of {name}", calls, check=check, baseline=EXACT)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.extras import require
+from fastnb.kernels.text.plain import plain_lengths
 from fastnb.kernels.text.porter import porter_stems
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text.characters import (
@@ -66,7 +67,7 @@ class Terms:
         numbers = np.arange(len(lengths), dtype=np.int32)
         if options.tokenizer is None:
             others = numbers[lengths < 0]
-            lengths[others] = words.plain_lengths(others, traits)
+            lengths[others] = plain_lengths(words, others, traits)
             others = others[lengths[others] < 0]
         else:
             others = numbers[1:].copy()  # none is folded

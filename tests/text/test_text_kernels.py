@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from text_twin import tokenize
 
 from fastnb import TextNB
-from fastnb.kernels.text.vocabulary import Trait, Vocabulary
+from fastnb.kernels.text.plain import Trait, plain_lengths
+from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import Vectorizer, analyzer, characters, corpus
 
 WINDOW = 4096
@@ -119,7 +120,7 @@ def test_plain_words_are_normal(lowercase, strip_accents):
     words = ["বাংলা", "தமிழ்", "हिन्दी", "".join(plain)]
     words += map("".join, [*product(starts, seconds), *product(marks, marks)])
     vocabulary = Vocabulary()
-    lengths = vocabulary.plain_lengths(vocabulary.number_words(words, True), table).tolist()
+    lengths = plain_lengths(vocabulary, vocabulary.number_words(words, True), table).tolist()
     assert lengths[:3] == [5, 5, 6]
     for word, length in zip(words, lengths, strict=True):
         if length >= 0:

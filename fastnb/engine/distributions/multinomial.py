@@ -145,9 +145,9 @@ def _over_sums(logs: WeightTable, slope: Floats, n_jobs: int | None) -> WeightTa
     def divide(start: int, stop: int) -> None:
         weights[start:stop] *= scale
 
-    pool.for_ranges(add_slope, *weights.shape, n_jobs)
+    pool.for_ranges(add_slope, len(table), len(slope), n_jobs)
     scale = _inverse(np.sum([sums[start] for start in sorted(sums)], axis=0))
-    pool.for_ranges(divide, *weights.shape, n_jobs)
+    pool.for_ranges(divide, len(table), len(slope), n_jobs)
     return logs._replace(table=table)
 
 

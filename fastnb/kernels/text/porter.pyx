@@ -7,7 +7,14 @@ and one that reaches `second` has m > 1. Any character outside ASCII is a conson
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from fastnb.kernels.text.vocabulary cimport PADDING, Span, Vocabulary, copy_word, word_at
+from fastnb.kernels.text.vocabulary cimport (
+    PADDING,
+    Span,
+    Vocabulary,
+    copy_word,
+    require_words,
+    word_at,
+)
 
 import numpy as np
 
@@ -69,9 +76,8 @@ def porter_stems(Vocabulary words not None, const int32_t[::1] chosen not None, 
     """
     cdef Py_ssize_t i, size = 0
     cdef Span word
+    require_words(words, chosen)
     for i in range(chosen.shape[0]):
-        if not 0 <= chosen[i] < words.size:
-            raise IndexError(f"There is no word {chosen[i]}.")
         size += word_at(words, chosen[i]).size
     cdef uint8_t[::1] memory = np.zeros(ENDING + size + PADDING, np.uint8)  # no stem is longer
     cdef int64_t[::1] bounds = np.zeros(chosen.shape[0] + 1, np.int64)

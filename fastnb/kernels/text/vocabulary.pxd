@@ -40,6 +40,9 @@ cdef class Vocabulary:
     cdef bint resize(self, uint64_t n_slots) noexcept nogil
 
 
+cdef void require_words(Vocabulary vocabulary, const int32_t[::1] numbers) except *
+
+
 cdef inline Span span_of(const char* text, const int64_t* bounds, Py_ssize_t i) noexcept nogil:
     return Span(text + bounds[i], bounds[i + 1] - bounds[i])
 

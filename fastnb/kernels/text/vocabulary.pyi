@@ -1,13 +1,7 @@
 from collections.abc import Iterable
-from enum import IntEnum
 from typing import Any
 
 from numpy.typing import NDArray
-
-class Trait(IntEnum):
-    PLAIN = 1
-    FIRST = 2
-    SECOND = 4
 
 class Vocabulary:
     def __len__(self) -> int: ...
@@ -24,5 +18,4 @@ class Vocabulary:
     def packed(self) -> tuple[bytes, NDArray[Any]]: ...
     def words(self, numbers: NDArray[Any]) -> list[str]: ...
     def ascii_lengths(self) -> NDArray[Any]: ...
-    def plain_lengths(self, numbers: NDArray[Any], traits: NDArray[Any]) -> NDArray[Any]: ...
     def sort(self, numbers: NDArray[Any]) -> None: ...

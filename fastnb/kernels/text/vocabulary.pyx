@@ -44,12 +44,6 @@ cdef enum:
     SLOTS_A_WORD = 3  # at least
     SHORT = 15  # a word of up to this many bytes is its own key
 
-# What is known of a character. A word is plain if all of its are, and no SECOND follows a FIRST.
-cpdef enum Trait:
-    PLAIN = 1
-    FIRST = 2
-    SECOND = 4
-
 cdef struct Ranked:
     Span word
     int32_t number
@@ -411,15 +405,6 @@ cdef class Vocabulary:
             out[number] = -1 if bits & 0x8080808080808080ULL else <int32_t>word.size
         return lengths
 
-    def plain_lengths(self, const int32_t[::1] numbers not None, const uint8_t[::1] traits):
-        """These words' lengths, or -1 if one is not plain or has a character past `traits`."""
-        lengths = np.empty(numbers.shape[0], np.int32)
-        cdef int32_t[::1] out = lengths
-        require_words(self, numbers)
-        for i in range(numbers.shape[0]):
-            out[i] = plain_length(word_at(self, numbers[i]), &traits[0], traits.shape[0])
-        return lengths
-
     def sort(self, int32_t[::1] numbers not None):
         """Put these numbers in the order of their words' code points."""
         cdef Py_ssize_t i, n = numbers.shape[0]
@@ -431,23 +416,6 @@ cdef class Vocabulary:
         qsort(ranked, n, sizeof(Ranked), alphabetically)
         for i in range(n):
             numbers[i] = ranked[i].number
-
-
-cdef inline int32_t plain_length(Span word, const uint8_t* traits, uint32_t n_points) noexcept:
-    cdef const uint8_t* text = <const uint8_t*>word.start
-    cdef Py_ssize_t i, size, at = 0
-    cdef int32_t length = 0
-    cdef uint32_t point
-    cdef uint8_t last = 0
-    while at < word.size:
-        size = 1 + (text[at] >= 0xC0) + (text[at] >= 0xE0) + (text[at] >= 0xF0)
-        point = text[at] & (0xFF >> size)
-        for i in range(at + 1, at + size):
-            point = point << 6 | text[i] & 0x3F
-        if point >= n_points or traits[point] & (PLAIN | (SECOND if last & FIRST else 0)) != PLAIN:
-            return -1
-        at, length, last = at + size, length + 1, traits[point]
-    return length
 
 
 cdef char* copy_of(Buffer buffer) noexcept:
