@@ -142,10 +142,18 @@ def _table(record: Record, n_classes: int) -> WeightTable:
     )
 
 
-def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
+def _vocabulary(record: Record) -> Vocabulary:
     types = {"text": np.uint8, "bounds": np.int64, "slots": np.int32, "secrets": np.uint64}
-    arrays = {name: record.view(f"terms/{name}", kind, None) for name, kind in types.items()}
-    terms = Vocabulary.over(arrays | {"keys": record.view("terms/keys", np.uint32, None, 4)})
+    arrays = {name: record.view(name, kind, None) for name, kind in types.items()}
+    if record.has_array("keys16"):
+        return Vocabulary.over(arrays | {"keys16": record.view("keys16", np.uint32, None, 4)})
+    terms, bounds = Vocabulary(), arrays["bounds"]  # the keys have another layout
+    terms.number_packed(arrays["text"][: bounds.max(initial=0)].tobytes(), bounds, True)
+    return terms
+
+
+def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
+    terms = _vocabulary(record.section("terms"))
     frequencies, columns_of = record.view("frequencies", np.int64, None, 2), None
     record.require(len(frequencies), "frequencies", "are missing")
     if record.has_array("columns_of"):

@@ -124,6 +124,17 @@ def test_forged_weights_keep_the_kernels_in_bounds(saved):
     assert n_refused
 
 
+def test_keys_of_another_layout_are_made_again(tmp_path):
+    texts, path = ["incomprehensible cats", "twelve bytes, extraordinarily"], tmp_path / "model"
+    (model := fastnb.TextNB().fit(texts, [0, 1])).save(path, mmap=True)
+    record = archive.read(path)
+    record.arrays["weights/terms/keys"] = 0 * record.arrays.pop("weights/terms/keys16")
+    record.values["weights/checksum"] = mapping._checksum(record)
+    archive.write(record, path)
+    found = fastnb.load(path, mmap=True).predict_proba(texts)
+    assert_array_equal(found, model.predict_proba(texts))
+
+
 def test_what_cannot_be_mapped(tmp_path):
     X, y = sample("MultinomialNB")
     fastnb.MultinomialNB().fit(X, y).save(path := tmp_path / "model")

@@ -294,12 +294,12 @@ cdef class Vocabulary:
         return True
 
     def arrays(self):
-        """A copy of its memory, for `over`."""
+        """A copy of its memory, for `over`. Files hold these, so a new layout needs new names."""
         text, bounds = self.packed()
         return {
             "text": np.frombuffer(text + bytes(PADDING), np.uint8),
             "bounds": bounds,
-            "keys": np.array(<uint32_t[:self.size, :4]><uint32_t*>self.keys.data),
+            "keys16": np.array(<uint32_t[:self.size, :4]><uint32_t*>self.keys.data),
             "slots": np.array(<int32_t[:self.mask + 1]>self.slots),
             "secrets": np.array(<uint64_t[:3]><uint64_t*>self.secrets),
         }
@@ -309,7 +309,7 @@ cdef class Vocabulary:
         """One that reads these arrays in place, never past their ends, and can't grow."""
         cdef const uint8_t[::1] text = arrays["text"]
         cdef const int64_t[::1] bounds = arrays["bounds"]
-        cdef const uint32_t[:, ::1] keys = arrays["keys"]
+        cdef const uint32_t[:, ::1] keys = arrays["keys16"]
         cdef const int32_t[::1] slots = arrays["slots"]
         cdef const uint64_t[::1] secrets = arrays["secrets"]
         cdef Py_ssize_t i, size = keys.shape[0], n_slots = slots.shape[0]
