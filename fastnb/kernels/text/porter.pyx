@@ -37,6 +37,7 @@ cdef struct Step:
     int n_rules
 
 cdef uint8_t is_vowel[256]
+cdef str vowel
 for vowel in "aeiouy":
     is_vowel[ord(vowel)] = True
 
