@@ -91,7 +91,8 @@ class Analyzer:
         return pool.count_threads(self.n_jobs, WORK_PER_CHARACTER * documents.n_characters)
 
     def _traits(self, documents: Corpus) -> Array:
-        widest = min(documents.widest, 2) if documents.n_characters >= CHARACTERS_FOR_TRAITS else 0
+        pays = self.options.tokenizer is None and documents.n_characters >= CHARACTERS_FOR_TRAITS
+        widest = min(documents.widest, 2) if pays else 0
         return characters.traits(widest, self.options.lowercase, self.options.strip_accents)
 
     def _of_tokens(self, documents: Corpus) -> Analysis:
@@ -129,7 +130,7 @@ class Analyzer:
         symbols = Symbols.APART if options.symbols else Symbols.DROPPED
         symbols = symbols if options.analyzer == "word" else Symbols.IN_WORDS
         roles = characters.roles(documents.widest, symbols)
-        spellings = characters.spellings(min(documents.widest, 2), symbols, options.lowercase)
+        spellings = characters.spellings(documents.widest, symbols, options.lowercase)
         ranges = documents.ranges(self._n_threads(documents))
         pieces = [Tokens() for _ in ranges]
         cut = partial(scan, documents, roles, spellings, options.lowercase, symbols)

@@ -94,12 +94,12 @@ def roles(widest: int, symbols: Symbols) -> Array:
 
 @functools.cache
 def spellings(widest: int, symbols: Symbols, lowercase: bool) -> Array:
-    """What `scan` writes for each character: three bytes of UTF-8, and how many of them count."""
-    text = "\0".join(_every(widest)).removeprefix("\0")
+    """What `scan` writes for each character under 2^16: three bytes, and how many of them count."""
+    text = "\0".join(_every(min(widest, 2))).removeprefix("\0")
     if lowercase:
         text = SIGMA.join(map(str.lower, text.split(SIGMA)))
     forms = np.array(text.encode(errors="surrogatepass").split(b"\0"), "S4")
-    forms[roles(widest, symbols) == Role.SEPARATOR] = b""
+    forms[roles(widest, symbols)[: len(forms)] == Role.SEPARATOR] = b""
     table = forms.view(np.uint8).reshape(-1, 4)
     table[:, 3] = np.count_nonzero(table, axis=1).clip(1)
     return table

@@ -87,8 +87,9 @@ def scan(
     cdef Py_ssize_t work = 0
     cdef Window window
     cdef Document following
-    n_points = (128, 256, 0x10000, 0, 0x110000)[documents.widest]
-    if roles.shape[0] < n_points or spellings.size < 4 * min(n_points, 0x10000):
+    cdef Py_ssize_t n_points = (128, 256, 0x10000, 0, 0x110000)[documents.widest]
+    cdef Py_ssize_t n_spelling_bytes = spellings.shape[0] * spellings.shape[1]
+    if roles.shape[0] < n_points or n_spelling_bytes < 4 * min(n_points, 0x10000):
         raise ValueError("The tables of characters are too short for these documents.")
     window.roles, window.spellings, window.held = &roles[0], &spellings[0, 0], 0
     window.has_symbols = symbols == APART

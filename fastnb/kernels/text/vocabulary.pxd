@@ -11,7 +11,7 @@ cdef struct Span:
     const char* start
     Py_ssize_t size
 
-# A short word, zeros, and its size in the last; or a long word's hash, and ones.
+# A short word, zeros, and its size in the last byte; or a long word's hash, and ones.
 cdef struct Key:
     uint64_t head
     uint64_t tail
