@@ -12,7 +12,7 @@ import numpy as np
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Floats, huge_page_zeros
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
 from fastnb.engine.statistics.forms import SparseCounts
@@ -24,7 +24,7 @@ from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTabl
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.count.lists import ClassLists
 from fastnb.kernels.read.reader import Meaning, Rule
-from fastnb.kernels.smooth.dense import smooth_cells, smooth_counts
+from fastnb.kernels.smooth.counts import scale_weights, smooth_cells, smooth_counts, sum_weights
 from fastnb.kernels.smooth.sparse import smooth_listed_counts
 
 RULE = Rule(Meaning.COUNTS)
@@ -55,12 +55,6 @@ class MultinomialLikelihood(DiscreteLikelihood):
     ) -> Linear:
         """The smoothing of counts and of words: the slope is made here, and the table below."""
         form, totals = self.table.form, self.table.totals
-        logs: WeightTable
-        if isinstance(form, SparseCounts):
-            logs = self._listed_logs(form.lists, settings)
-        else:
-            cache = self.smoothed(settings, self.n_columns, settings.complement)
-            logs = DenseWeights(cache.lend(), cache.n_classes, cache.vetoes)
         if settings.complement:
             totals = totals.sum() - totals
         totals = totals + settings.alpha.sum(n_words)
@@ -68,6 +62,14 @@ class MultinomialLikelihood(DiscreteLikelihood):
         veto = np.inf if settings.alpha.has_zero else 0.0
         if not settings.complement:
             slope, veto = -slope, -veto
+        logs: WeightTable
+        if isinstance(form, SparseCounts):
+            logs = self._listed_logs(form.lists, settings)
+        else:
+            cache = self.smoothed(settings, self.n_columns, settings.complement)
+            logs = DenseWeights(cache.lend(), cache.n_classes, cache.vetoes)
+            if settings.norm:  # it overwrites them, and any batch changes all that it writes
+                self.logs = None
         term = Linear(logs, np.zeros(len(slope) * (2 if veto else 1)), slope, veto)
         return _normalised(term, settings.n_jobs) if settings.norm else term
 
@@ -86,14 +88,18 @@ class MultinomialLikelihood(DiscreteLikelihood):
     def smoothed(self, settings: Any, n_rows: int, complement: bool) -> LogCache:
         """log(count + alpha) of a dense table, a row a column. Rows past those are the caller's."""
         logs = self.dense_log_table(settings, n_rows)
-        if logs.stale_classes.any():
-            alpha = settings.alpha.each(self.n_columns)
-            tables = (self.table.buffer, alpha, complement, logs.vetoes, logs.writable())
-            if logs.stale_places is None:
-                kernel = partial(smooth_counts, *tables)
-                pool.for_ranges(kernel, self.n_columns, logs.n_classes, settings.n_jobs)
-            for places in logs.stale_places or ():
-                smooth_cells(*tables, places)
+        if not logs.stale_classes.any():
+            return logs
+        counts, alpha = self.table.buffer, settings.alpha.each(self.n_columns)
+        table = logs.writable()
+        smooth = partial(smooth_counts, counts, alpha, complement, logs.vetoes, table)
+        if logs.stale_places is None:
+            pool.for_ranges(partial(smooth, None), self.n_columns, logs.n_classes, settings.n_jobs)
+        for places in logs.stale_places or ():
+            if complement:
+                smooth(places % counts.shape[1], 0, len(places))
+            else:
+                smooth_cells(counts, alpha, logs.vetoes, table, places)
         return logs
 
     def _listed_logs(self, counts: ClassLists, settings: MultinomialSettings) -> SparseWeights:
@@ -132,23 +138,19 @@ def _normalised(term: Linear, n_jobs: int | None) -> Linear:
 
 
 def _over_sums(logs: WeightTable, slope: Floats, n_jobs: int | None) -> WeightTable:
-    """Finite weights, with their slope, over each class's sum."""
+    """Finite weights, with their slope, over each class's sum. A dense table is overwritten."""
     if isinstance(logs, SparseWeights):
         logs = logs._replace(slope=slope)
         return logs._replace(scale=_inverse(logs.class_sums()))
-    table, sums = huge_page_zeros(*logs.table.shape), dict[int, Floats]()
-    source, weights = logs.table[:, : len(slope)], table[:, : len(slope)]
+    table, sums = logs.table, dict[int, Floats]()
 
-    def add_slope(start: int, stop: int) -> None:
-        sums[start] = np.add(source[start:stop], slope, out=weights[start:stop]).sum(axis=0)
+    def add_up(start: int, stop: int) -> None:
+        sums[start] = sum_weights(table, slope, start, stop)
 
-    def divide(start: int, stop: int) -> None:
-        weights[start:stop] *= scale
-
-    pool.for_ranges(add_slope, len(table), len(slope), n_jobs)
+    pool.for_ranges(add_up, len(table), len(slope), n_jobs)
     scale = _inverse(np.sum([sums[start] for start in sorted(sums)], axis=0))
-    pool.for_ranges(divide, len(table), len(slope), n_jobs)
-    return logs._replace(table=table)
+    pool.for_ranges(partial(scale_weights, table, slope, scale), len(table), len(slope), n_jobs)
+    return logs
 
 
 def _inverse(sums: Floats) -> Floats:

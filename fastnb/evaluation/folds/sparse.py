@@ -37,8 +37,8 @@ from fastnb.engine.weights.terms import Linear, Weights
 from fastnb.evaluation.folds.leave_one_out import has_plain_weights
 from fastnb.kernels.count.cells import FoldCells, MarkedSums, add_to, take_from
 from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.smooth.chosen import smooth_chosen_counts, smooth_chosen_presence, sum_absences
-from fastnb.kernels.smooth.dense import smooth_counts
+from fastnb.kernels.smooth.chosen import smooth_chosen_presence, sum_absences
+from fastnb.kernels.smooth.counts import smooth_counts
 from fastnb.models.settings import Settings
 
 CELL_WORK = 32  # cell operations that a visit to a listed cell is worth: most miss the cache
@@ -140,7 +140,7 @@ class SparseFolds:
     def _without_each_in_weights(self, settings: Settings) -> Iterator[int]:
         """A multinomial weight follows from its own count alone, so the cells become weights."""
         alpha = settings.likelihood.alpha.each(len(self.table))
-        self._by_columns(partial(smooth_counts, self.counts, alpha, False, False, self.table))
+        self._by_columns(partial(smooth_counts, self.counts, alpha, False, False, self.table, None))
         return self._swapping(self.table.T, None, alpha)
 
     def _swapping(
@@ -168,8 +168,9 @@ class SparseFolds:
 
     def _smooth_counts(self, columns: Indices, settings: Settings) -> None:
         own, work = settings.likelihood, SCATTERED * self.batch.n_classes
-        arrays = (self.counts, own.alpha.each(len(self.table)), own.complement, columns, self.table)
-        pool.for_ranges(partial(smooth_chosen_counts, *arrays), len(columns), work, settings.n_jobs)
+        known = (self.counts, own.alpha.each(len(self.table)), own.complement, False)
+        smooth = partial(smooth_counts, *known, self.table, columns)
+        pool.for_ranges(smooth, len(columns), work, settings.n_jobs)
 
     def _count_term(self, fold: int, settings: Settings) -> Linear:
         own, totals = settings.likelihood, self.totals[fold]

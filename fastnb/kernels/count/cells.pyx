@@ -5,7 +5,8 @@ from libc.string cimport memset
 
 from fastnb.kernels.count.accumulator cimport Accumulator, LabelledTile
 from fastnb.kernels.read.reader cimport n_cells
-from fastnb.kernels.smooth.logs cimport Memos, finite_log
+from fastnb.kernels.smooth.counts cimport take_logs
+from fastnb.kernels.smooth.logs cimport Memos
 from fastnb.kernels.system.scratch cimport Scratch
 from fastnb.kernels.system.simd cimport lowest_bit, prefetch
 
@@ -103,7 +104,8 @@ cdef class FoldCells(Scratch):
             for i in range(self.n_lists):
                 own = between(self.lists[i], start, stop)
                 for at in range(own.size):
-                    own.amounts[at] = finite_log(own.amounts[at] + alpha[own.columns[at]], memos)
+                    own.amounts[at] += alpha[own.columns[at]]
+                take_logs(own.amounts, own.size, memos)
 
     def exchange(
         self, double[:, :] table not None, uint8_t[::1] is_used, Py_ssize_t start, Py_ssize_t stop

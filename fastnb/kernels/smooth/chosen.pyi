@@ -2,15 +2,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-def smooth_chosen_counts(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    complement: bool,
-    columns: NDArray[Any],
-    table: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
 def smooth_chosen_presence(
     counts: NDArray[Any],
     alpha: NDArray[Any],

@@ -1,4 +1,4 @@
-"""As `dense`, for chosen columns and an alpha above 0, so that every logarithm is finite.
+"""As `smooth_presence`, for chosen columns and an alpha above 0, so every logarithm is finite.
 
 counts : (n_classes, at least n_columns)
 alpha : (n_columns,), with a stride of zero where it is one number
@@ -25,7 +25,7 @@ cdef enum:
     LANES = 16  # products
 
 cdef enum Task:
-    COUNTS, COMPLEMENTS, ODDS, ABSENCES
+    ODDS, ABSENCES
 
 cdef struct Job:
     Task task
@@ -37,17 +37,6 @@ cdef struct Job:
     const Py_ssize_t* columns
     double* out
     Py_ssize_t lanes, start, stop
-
-
-def smooth_chosen_counts(
-    const double[:, ::1] counts, const double[:] alpha, bint complement,
-    const Py_ssize_t[::1] columns, double[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
-):
-    """log(count + alpha), or -log(the other classes' count + alpha)."""
-    run(
-        COMPLEMENTS if complement else COUNTS, counts, alpha, NULL, &columns[0], &table[0, 0],
-        table.shape[1], start, stop,
-    )
 
 
 def smooth_chosen_presence(
@@ -111,30 +100,19 @@ cdef inline void smooth_run(const Job* job, Py_ssize_t first, Py_ssize_t n) noex
     cdef const double* counts
     cdef double x[RUN]
     cdef double alpha[RUN]
-    cdef double totals[RUN]
     cdef double weight
     cdef Py_ssize_t i, c
     for i in range(n):
-        alpha[i], totals[i] = job.alpha[columns[i] * job.alpha_step], 0
+        alpha[i] = job.alpha[columns[i] * job.alpha_step]
         prefetch_bytes(job.out + later[i] * job.lanes, min(job.lanes, 32) * sizeof(double))
-    for c in range(job.n_classes if job.task == COMPLEMENTS else 0):
-        for i in range(n):
-            totals[i] += job.counts[c * job.step + columns[i]]
     for c in range(job.n_classes):
         counts = job.counts + c * job.step
         for i in range(n):
             x[i] = counts[columns[i]]
             prefetch(counts + later[i])
-        if job.task == COUNTS:
-            for i in range(n):
-                x[i] = log_of_normal(x[i] + alpha[i])
-        elif job.task == COMPLEMENTS:
-            for i in range(n):
-                x[i] = -log_of_normal((totals[i] - x[i]) + alpha[i])
-        else:
-            weight = job.class_weights[c]
-            for i in range(n):
-                x[i] = log_of_normal((x[i] + alpha[i]) / (absent(weight, x[i]) + alpha[i]))
+        weight = job.class_weights[c]
+        for i in range(n):
+            x[i] = log_of_normal((x[i] + alpha[i]) / (absent(weight, x[i]) + alpha[i]))
         for i in range(n):
             job.out[columns[i] * job.lanes + c] = x[i]
 

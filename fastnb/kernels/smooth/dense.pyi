@@ -2,23 +2,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-def smooth_counts(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    complement: bool,
-    vetoes: bool,
-    table: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
-def smooth_cells(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    complement: bool,
-    vetoes: bool,
-    table: NDArray[Any],
-    places: NDArray[Any],
-) -> None: ...
 def smooth_presence(
     counts: NDArray[Any],
     alpha: NDArray[Any],

@@ -35,92 +35,17 @@ cdef inline Py_ssize_t find_filled(
     return n
 
 
-cdef inline void write_log(
-    double* lane, Lanes lanes, double x, double sign, Memo* memos
-) noexcept nogil:
-    lane[0] = sign * finite_log(x, memos)
+cdef inline void write_log(double* lane, Lanes lanes, double x, Memo* memos) noexcept nogil:
+    lane[0] = finite_log(x, memos)
     if lanes.vetoes:
         lane[lanes.n_classes] = not x > 0
-
-
-cdef inline void smooth_column(
-    const double* counts, Py_ssize_t step, double alpha, bint complement, Lanes lanes, double* out,
-    Memo* memos,
-) noexcept nogil:
-    cdef Py_ssize_t c
-    cdef double total = 0, sign = -1 if complement else 1
-    if complement:
-        for c in range(lanes.n_classes):
-            total += counts[c * step]
-    for c in range(lanes.n_classes):
-        prefetch(counts + c * step + CELLS_AHEAD)
-        write_log(out + c, lanes, (total + sign * counts[c * step]) + alpha, sign, memos)
-
-
-cdef inline void smooth_filled(
-    const double[:, ::1] counts, double alpha, double[:, ::1] table, Py_ssize_t start,
-    Py_ssize_t stop, Memo* memos,
-) noexcept nogil:
-    """Give every cell of a run of columns the weight of no count, then redo those that have one."""
-    cdef Py_ssize_t c, j, step = table.shape[1], n_classes = counts.shape[0]
-    cdef Py_ssize_t filled[RUN]
-    cdef double empty = finite_log(alpha, memos)
-    cdef double* out = &table[start, 0]
-    cdef const double* row
-    for j in range((stop - start) * step):  # the padding too, which no score reads
-        out[j] = empty
-    for c in range(n_classes):
-        row = &counts[c, start]
-        for j in range(find_filled(row, stop - start, filled)):
-            out[filled[j] * step + c] = finite_log(row[filled[j]] + alpha, memos)
-
-
-def smooth_counts(
-    const double[:, ::1] counts, const double[:] alpha, bint complement, bint vetoes,
-    double[:, ::1] table, Py_ssize_t start, Py_ssize_t stop,
-):
-    """log(count + alpha), or -log(the other classes' count + alpha), for a range of columns."""
-    cdef Py_ssize_t j
-    cdef bint is_plain = not (complement or vetoes or alpha.strides[0])
-    cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
-    cdef Memos memos
-    memset(memos, 0, sizeof(memos))
-    with nogil:
-        while is_plain and start < stop:
-            smooth_filled(counts, alpha[0], table, start, min(stop, start + RUN), memos)
-            start += RUN
-        for j in range(start, stop):
-            smooth_column(
-                &counts[0, j], counts.shape[1], alpha[j], complement, lanes, &table[j, 0], memos
-            )
-
-
-def smooth_cells(
-    const double[:, ::1] counts, const double[:] alpha, bint complement, bint vetoes,
-    double[:, ::1] table, const Py_ssize_t[::1] places,
-):
-    """As `smooth_counts`, for what depends on the cells at these flat positions in `counts`."""
-    cdef Py_ssize_t i, j, c, ahead, n = places.shape[0], step = counts.shape[1]
-    cdef Lanes lanes = Lanes(counts.shape[0], vetoes)
-    cdef Memos memos
-    memset(memos, 0, sizeof(memos))
-    with nogil:
-        for i in range(n):
-            ahead = places[min(i + CELLS_AHEAD, n - 1)]
-            prefetch(&counts[0, 0] + ahead)
-            prefetch(&table[ahead % step, ahead // step])
-            c, j = places[i] // step, places[i] % step
-            if complement:
-                smooth_column(&counts[0, j], step, alpha[j], True, lanes, &table[j, 0], memos)
-            else:
-                write_log(&table[j, c], lanes, counts[c, j] + alpha[j], 1, memos)
 
 
 cdef inline void smooth_filled_presence(
     const double* row, Py_ssize_t size, double class_weight, double alpha, double* out,
     Py_ssize_t step, double* base, Memo* memos,
 ) noexcept nogil:
-    """As `smooth_filled`, for one class."""
+    """Give a class's run of columns the odds of no count, then redo those that have one."""
     cdef Py_ssize_t filled[RUN]
     cdef Py_ssize_t j, n = find_filled(row, size, filled)
     cdef Presence cell = presence_of(0.0, 0.0, class_weight, alpha, memos)
@@ -216,5 +141,5 @@ def smooth_categories(
                 for code in range(widths[j] + smooth_unseen):
                     write_log(
                         &table[table_slots[j] + code, c], lanes,
-                        ((column[code] if code < counted[j] else 0.0) + added) / total, 1, memos,
+                        ((column[code] if code < counted[j] else 0.0) + added) / total, memos,
                     )
