@@ -67,14 +67,20 @@ COUNT_MODELS = [MultinomialNB, ComplementNB, BernoulliNB]
 count_models = pytest.mark.parametrize("kind", COUNT_MODELS)
 
 
-@pytest.fixture
-def any_size(monkeypatch):
+@pytest.fixture(params=["swapped", "by column"])
+def any_size(monkeypatch, request):
     monkeypatch.setattr(sparse_folds, "lists_pay", lambda *_: True)
+    monkeypatch.setattr(sparse_folds, "suits_blocks", lambda *_: request.param == "by column")
 
 
 @pytest.fixture
-def no_general_way(monkeypatch, any_size):
+def no_general_way(monkeypatch):
     monkeypatch.delattr(CountedFolds, "_trainings")
+
+
+@pytest.fixture
+def by_cells(any_size, no_general_way):
+    """Folds are scored in one of the two ways that cost what their cells do."""
 
 
 def assert_left_out(model, X, y, weights=None):
@@ -203,7 +209,7 @@ def wide_counts(n=60):
 )
 @pytest.mark.parametrize("folds", [FOLDS, np.arange(60) // 2], ids=["four", "thirty"])
 @pytest.mark.covering(2)
-def test_sparse_folds(kind, weights, options, folds, n_jobs, cpu_level, no_general_way):
+def test_sparse_folds(kind, weights, options, folds, n_jobs, cpu_level, by_cells):
     assert_as_refitted(kind(n_jobs=n_jobs, **options), *wide_counts(), folds, weights)
 
 
@@ -217,12 +223,12 @@ def test_candidates_share_sparse_folds(kind, any_size):
 
 
 @pytest.mark.parametrize("binarize", [None, 0.3])
-def test_sparse_folds_of_presence(binarize, no_general_way):
+def test_sparse_folds_of_presence(binarize, by_cells):
     assert_as_refitted(BernoulliNB(binarize=binarize), *wide_counts())
 
 
 @count_models
-def test_a_sparse_fold_that_fills_no_column(kind, no_general_way):
+def test_a_sparse_fold_that_fills_no_column(kind, by_cells):
     X, y = sample(kind)
     assert_as_refitted(kind(), sparse.csr_array(X * (FOLDS > 0)[:, None]), y)
 
@@ -255,12 +261,12 @@ def documents():
     "options",
     [{}, {"weighting": "log-l2", "alpha": 1e-9}, {"ngram_range": (1, 2), "stop_words": ["the"]}],
 )
-def test_folds_of_text_as_a_matrix(kind, unseen, weights, options, n_jobs, no_general_way):
+def test_folds_of_text_as_a_matrix(kind, unseen, weights, options, n_jobs, by_cells):
     model = TextNB(kind=kind, unseen=unseen, n_jobs=n_jobs, **options)
     assert_as_refitted(model, *documents(), FOLDS, weights)
 
 
-def test_ignored_words_leave_a_tie_a_tie(no_general_way):
+def test_ignored_words_leave_a_tie_a_tie(by_cells):
     probabilities = cross_validate(TextNB(unseen="ignore"), *documents(), FOLDS).probabilities
     assert len(set(probabilities[-1])) == 1
 
@@ -289,7 +295,7 @@ def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy, any_size
 
 
 @count_models
-def test_sparse_folds_in_several_ranges_of_columns(kind, n_jobs, no_general_way):
+def test_sparse_folds_in_several_ranges_of_columns(kind, n_jobs, by_cells):
     X = sparse.random_array((60, 300_000), density=0.01, format="csr", rng=0)
     assert_as_refitted(kind(n_jobs=n_jobs), X, np.arange(60) % 3)
 

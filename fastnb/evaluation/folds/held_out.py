@@ -12,11 +12,12 @@ from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.evaluation.folds.counted import Deal
 from fastnb.evaluation.folds.dealing import numbers_of
 from fastnb.evaluation.folds.dense import count_apart
 from fastnb.evaluation.folds.leave_one_out import can_subtract, has_closed_form, left_out_scores
-from fastnb.evaluation.folds.sparse import SparseFolds
-from fastnb.evaluation.folds.text import TextFolds
+from fastnb.evaluation.folds.sparse import sparse_questions
+from fastnb.evaluation.folds.text import text_questions
 from fastnb.evaluation.softmax import softmax
 from fastnb.kernels.read.labels import group_rows
 from fastnb.kernels.score.answer import Output
@@ -82,14 +83,14 @@ class Folds(ABC):
         self.n_folds = int(self.numbers.max()) + 1
         order, ends = np.empty(n_rows, np.int32), np.zeros(self.n_folds, np.intp)
         group_rows(self.numbers, ends, order)
-        self._order, self._bounds = order.astype(np.intp), np.append(0, ends)
+        self.deal = Deal(self.numbers, order.astype(np.intp), np.append(0, ends))
 
     @abstractmethod
     def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
         """Each fold's answers from each unfitted model, after that model's position."""
 
     def rows(self, folds: range) -> Indices:
-        return self._order[self._bounds[folds.start] : self._bounds[folds.stop]]
+        return self.deal.rows(folds.start, folds.stop)
 
 
 class CountedFolds(Folds):
@@ -174,23 +175,15 @@ class CountedFolds(Folds):
     def _by_cells(
         self, models: list[Any], group: list[int], logs_if: LogsIf
     ) -> Generator[tuple[int, Answers], None, list[int]]:
-        """For those of `group` that `SparseFolds` or its like suits. It returns the others."""
+        """For those of `group` whose folds cost what their cells do. It returns the others."""
         is_text = isinstance(self.X, Corpus)
-        way, n_columns = (TextFolds, 1) if is_text else (SparseFolds, self.X.n_columns)
+        way, n_columns = (text_questions, 1) if is_text else (sparse_questions, self.X.n_columns)
         every = {i: self._settings_of(models[i], n_columns) for i in group}
-        suited = [i for i in group if way.suits(self.X, self.labels, every[i])]
-        if not suited:
-            return group
-        folds = way.count(self.X, self.labels, self.numbers, every[suited[0]])
-        if folds is None:
-            return group
-        known = np.arange(len(self.labels.classes))
-        for number, i, scorer in folds.scorers({i: every[i] for i in suited}):
-            rows = self.rows(range(number, number + 1))
-            ask = partial(internals.answer_matrix, scorer, folds.matrix_for(every[i]).take(rows))
-            answered = self._ask(ask, scorer.n_jobs, logs_if)
-            yield i, Answers(rows, known, folds.class_weights[number], *answered)
-        return [i for i in group if i not in suited]
+        known, answered = np.arange(len(self.labels.classes)), set()
+        for i, rows, class_weights, ask in way(self.X, self.labels, self.deal, every):
+            answered.add(i)
+            yield i, Answers(rows, known, class_weights, *self._ask(ask, every[i].n_jobs, logs_if))
+        return [i for i in group if i not in answered]
 
     def _answers_of(
         self, model: Any, settings: Settings, fold: range, training: Statistics, logs_if: LogsIf

@@ -4,66 +4,55 @@ A word that only one fold has is unseen in just that fold, and is no part of its
 """
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Codes, Floats
-from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.scoring.scorer import Scorer
-from fastnb.engine.statistics.sharing import Batch
+from fastnb.evaluation.folds.counted import CountedCells, Deal, Question
 from fastnb.evaluation.folds.leave_one_out import has_plain_weights
-from fastnb.evaluation.folds.sparse import Cells, SparseFolds
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.evaluation.folds.sparse import count_cells
 from fastnb.models.settings import Settings
 
 
-class TextFolds(SparseFolds):
-    def __init__(self, batch: Batch, cells: list[list[Cells]], fold_weights: Floats) -> None:
-        super().__init__(batch, cells, fold_weights)
-        n_folds_of, some_fold = np.zeros((2, batch.matrix.n_columns), np.int32)
-        for fold, own in enumerate(cells):
-            columns = np.concatenate([part.columns for part in own], dtype=np.intp)
-            n_folds_of[columns] += 1  # once, however many of its classes have the word
-            some_fold[columns] = fold
-        self._is_shared = n_folds_of > 1
-        n_unseen = np.bincount(some_fold[n_folds_of == 1], minlength=len(cells))
-        self.n_words = np.count_nonzero(n_folds_of) - n_unseen
+def text_questions(
+    X: Any, labels: Labels, deal: Deal, every: dict[int, Settings]
+) -> Iterator[Question]:
+    """As `sparse_questions`, for candidates that cut the documents alike."""
+    suited = {key: _of_counts(own) for key, own in every.items() if _suits(own, labels)}
+    if not suited:
+        return
+    first = every[next(iter(suited))].likelihood
+    matrix = first.analyzer.analyze(X).count(first.weighting)[0].matrix()
+    if (cells := count_cells(matrix, labels, deal, list(suited.values()))) is None:
+        return
+    _find_unseen(cells)
+    if cells.n_words.all():
+        skipping = [key for key in suited if every[key].likelihood.unseen == "ignore"]
+        yield from cells.questions(suited, skipping)
 
-    @staticmethod
-    def suits(X: Any, labels: Labels, settings: Settings) -> bool:
-        own = settings.likelihood
-        return (
-            isinstance(own.scoring, MultinomialSettings)
-            and not own.analyzer.doubts  # the general way warns of those
-            and own.selection.keeps_all
-            and own.unseen != "error"
-            and has_plain_weights(_of_counts(settings), labels)
-        )
 
-    @classmethod
-    def count(cls, X: Any, labels: Labels, numbers: Codes, settings: Settings) -> Self | None:
-        own, counting = settings.likelihood, _of_counts(settings)
-        matrix = own.analyzer.analyze(X).count(own.weighting)[0].matrix()
-        if not SparseFolds.suits(matrix, labels, counting):
-            return None
-        folds = super().count(matrix, labels, numbers, counting)
-        return folds if folds is not None and folds.n_words.all() else None
-
-    def scorers(self, every: dict[int, Settings]) -> Iterator[tuple[int, int, Scorer]]:
-        return super().scorers({key: _of_counts(own) for key, own in every.items()})
-
-    def matrix_for(self, settings: Settings) -> Matrix:
-        return self._seen if settings.likelihood.unseen == "ignore" else self.batch.matrix
-
-    @cached_property
-    def _seen(self) -> Matrix:
-        """With zeros for the unseen words."""
-        rows = self.batch.matrix.source
-        return rows._replace(data=rows.data * self._is_shared.take(rows.indices)).matrix()
+def _suits(settings: Settings, labels: Labels) -> bool:
+    own = settings.likelihood
+    return (
+        isinstance(own.scoring, MultinomialSettings)
+        and not own.analyzer.doubts  # the general way warns of those
+        and own.selection.keeps_all
+        and own.unseen != "error"
+        and has_plain_weights(_of_counts(settings), labels)
+    )
 
 
 def _of_counts(settings: Settings) -> Settings:
     return settings._replace(likelihood=settings.likelihood.scoring)
+
+
+def _find_unseen(cells: CountedCells) -> None:
+    n_folds_of, some_fold = np.zeros((2, cells.batch.matrix.n_columns), np.int32)
+    for fold in range(cells.deal.n_folds):
+        columns = cells.columns_of(fold)
+        n_folds_of[columns] += 1  # once, however often it comes
+        some_fold[columns] = fold
+    n_unseen = np.bincount(some_fold[n_folds_of == 1], minlength=cells.deal.n_folds)
+    cells.is_seen, cells.n_words = n_folds_of > 1, np.count_nonzero(n_folds_of) - n_unseen

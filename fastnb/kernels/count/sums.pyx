@@ -149,22 +149,30 @@ cdef class TripletList(Accumulator):
 
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef const Tile* tile = batch.tile
-        cdef Py_ssize_t row, i, first = self.size
+        cdef Py_ssize_t row, i
         cdef double x, total, weight
+        cdef int32_t target
+        cdef uint32_t n_columns = self.n_columns
         cdef bint wrong = False
-        if not tile.columns or first + tile.starts[tile.n_rows] > self.amounts.shape[0]:
+        if not tile.columns or self.size + tile.starts[tile.n_rows] > self.amounts.shape[0]:
             return False
+        cdef int32_t* classes = &self.classes[0] + self.size
+        cdef int32_t* columns = &self.columns[0] + self.size
+        cdef double* amounts = &self.amounts[0] + self.size
+        cdef const double* values = tile.values
+        cdef const int32_t* given = tile.columns
+        for i in range(tile.starts[tile.n_rows]):
+            columns[i] = given[i]
+            wrong |= <uint32_t>given[i] >= n_columns
         for row in range(tile.n_rows):
-            total, weight = 0, batch.weights[row]
+            total, weight, target = 0, batch.weights[row], batch.targets[row]
             for i in range(tile.starts[row], tile.starts[row + 1]):
-                x = tile.values[i] if tile.values else 1.0
-                wrong |= (<uint32_t>tile.columns[i] >= self.n_columns) | (x < 0)
-                self.classes[first + i] = batch.targets[row]
-                self.columns[first + i] = tile.columns[i]
-                self.amounts[first + i] = weight * x
+                x = values[i] if values else 1.0
+                classes[i], amounts[i] = target, weight * x
+                wrong |= x < 0
                 total += x
             wrong |= not is_plausible_total(total)
-            self.totals[batch.targets[row]] += weight * total
+            self.totals[target] += weight * total
         self.size += tile.starts[tile.n_rows]
         return not wrong
 

@@ -293,6 +293,6 @@ cdef inline double less(double whole, double part) noexcept nogil:
 
 
 cdef inline double absent(const Job* job, double weight, double present) noexcept nogil:
-    """Sums of fractional weights leave a residue where nothing is absent, as in `presence_of`."""
+    """Sums of fractional weights leave a residue where nothing is absent, as in `absence`."""
     cdef double rest = weight - present
     return rest if rest > 1e-13 * job.class_weight else 0.0

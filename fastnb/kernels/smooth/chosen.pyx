@@ -8,6 +8,7 @@ table : (n_columns, lanes), written
 
 from libc.stdint cimport int64_t
 
+from fastnb.kernels.smooth.logs cimport absence
 from fastnb.kernels.smooth.runs cimport log_of_normal, total
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.system.simd cimport Bits, prefetch, prefetch_bytes
@@ -112,7 +113,7 @@ cdef inline void smooth_run(const Job* job, Py_ssize_t first, Py_ssize_t n) noex
             prefetch(counts + later[i])
         weight = job.class_weights[c]
         for i in range(n):
-            x[i] = log_of_normal((x[i] + alpha[i]) / (absent(weight, x[i]) + alpha[i]))
+            x[i] = log_of_normal((x[i] + alpha[i]) / (absence(weight, x[i], 0) + alpha[i]))
         for i in range(n):
             job.out[columns[i] * job.lanes + c] = x[i]
 
@@ -132,7 +133,7 @@ cdef inline double absences(const Job* job, Py_ssize_t c, Py_ssize_t n_columns) 
         for i in range(n if job.alpha_step or not first else 0):
             alpha[i] = job.alpha[(first + i) * job.alpha_step]
         for i in range(n):
-            x[i] = (absent(weight, counts[first + i]) + alpha[i]) / (weight + 2 * alpha[i])
+            x[i] = (absence(weight, counts[first + i], 0) + alpha[i]) / (weight + 2 * alpha[i])
         for i in range(n, FACTORS * LANES):
             x[i] = 1
         for k in range(LANES):
@@ -149,8 +150,3 @@ cdef inline double absences(const Job* job, Py_ssize_t c, Py_ssize_t n_columns) 
         result += total(products, LANES) + exponent * 0.6931471805599453
         first += n
     return result
-
-
-cdef inline double absent(double weight, double present) noexcept nogil:
-    """Sums of fractional weights leave a residue where nothing is absent, as in `presence_of`."""
-    return weight - present if weight - present > 1e-13 * weight else 0.0

@@ -8,7 +8,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from fastnb.kernels.smooth.logs cimport Memo, Memos, finite_log
-from fastnb.kernels.smooth.runs cimport log_of_normal
+from fastnb.kernels.smooth.runs cimport Reduced, log_of_reduced, reduced
 from fastnb.kernels.system.cpu cimport dispatch
 from fastnb.kernels.system.simd cimport lowest_bit, prefetch, prefetch_bytes
 
@@ -73,13 +73,22 @@ cdef int logs_avx512 "take_logs_avx512"(void* numbers) noexcept nogil:
 
 
 cdef inline int logs_of(Numbers numbers) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef double x, scale, log_of_scale
-    for i in range(numbers.n):
-        x = numbers.x[i] if numbers.x[i] > 0 else 1.0
-        scale = 18446744073709551616.0 if x < 1e-300 else 1.0  # 2^64 makes any number normal
-        log_of_scale = 44.3614195558365 if x < 1e-300 else 0.0
-        numbers.x[i] = log_of_normal(x * scale) - log_of_scale
+    """In two loops, since one long chain of steps leaves the processor idle."""
+    cdef Py_ssize_t i, size
+    cdef double n[RUN]
+    cdef double f[RUN]
+    cdef double s[RUN]
+    cdef double x
+    cdef Reduced own
+    while numbers.n:
+        size = min(numbers.n, <Py_ssize_t>RUN)
+        for i in range(size):
+            x = numbers.x[i] if numbers.x[i] > 0 else 1.0
+            own = reduced(x * 18446744073709551616.0 if x < 1e-300 else x)  # 2^64 makes it normal
+            n[i], f[i], s[i] = own.n - 64 if x < 1e-300 else own.n, own.f, own.s
+        for i in range(size):
+            numbers.x[i] = log_of_reduced(Reduced(n[i], f[i], s[i]))
+        numbers.x, numbers.n = numbers.x + size, numbers.n - size
     return 0
 
 

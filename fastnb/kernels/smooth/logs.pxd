@@ -32,12 +32,16 @@ cdef inline double finite_log(double x, Memo* memos) noexcept nogil:
     return memo.first
 
 
+cdef inline double absence(double weight, double present, double missing) noexcept nogil:
+    """Sums of fractional weights leave a residue where nothing is absent."""
+    cdef double rest = (weight - missing) - present
+    return rest if rest > 1e-13 * weight else 0.0
+
+
 cdef inline Presence presence_of(
     double count, double missing, double class_weight, double alpha, Memo* memos
 ) noexcept nogil:
-    cdef double present = count + alpha, absent = (class_weight - missing) - count
-    # Sums of fractional weights leave a residue where nothing is absent.
-    absent = alpha + (absent if absent > 1e-13 * class_weight else 0.0)
+    cdef double present = count + alpha, absent = absence(class_weight, count, missing) + alpha
     if not (present > 0 and absent > 0):
         return Presence(
             0.0, 0.0 if present + absent > 0 else log(0.5), <int>(present == 0) - <int>(absent == 0)
