@@ -294,6 +294,32 @@ def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy, any_size
     assert_as_refitted(kind(), X, y, folds, np.where(np.arange(60) == 5, heavy, 0.7))
 
 
+@pytest.mark.parametrize("kind", [MultinomialNB, ComplementNB])
+@pytest.mark.parametrize("folds", [FOLDS, "loo"], ids=["four", "loo"])
+@pytest.mark.parametrize("layout", ["C", "Fortran", "CSR 64-bit"])
+@pytest.mark.parametrize("huge", [1e13, 1e20])
+def test_a_huge_cell_leaves_the_others_their_digits(kind, folds, layout, huge, any_size):
+    X, y = wide_counts()
+    X = X.toarray() * 1.1
+    X[57, 0] = huge
+    assert_as_refitted(kind(), LAYOUTS[layout](X), y, folds)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
+def test_cells_of_one_scale_are_subtracted(scale, n_jobs, by_cells):
+    X, y = wide_counts()
+    X.data[-1] = -0.0
+    assert_as_refitted(MultinomialNB(alpha=scale / 1e10, n_jobs=n_jobs), X * scale, y)
+
+
+@count_models
+@pytest.mark.parametrize("n_classes", [2, 9, 30])
+@pytest.mark.parametrize("alpha", [1e-90, 1e6])
+def test_sparse_folds_of_other_classes(kind, n_classes, alpha, cpu_level, by_cells):
+    X, y = wide_counts()[0], np.arange(60) // 2 % n_classes
+    assert_as_refitted(kind(alpha=alpha), X, y)
+
+
 @count_models
 def test_sparse_folds_in_several_ranges_of_columns(kind, n_jobs, by_cells):
     X = sparse.random_array((60, 300_000), density=0.01, format="csr", rng=0)

@@ -1,4 +1,4 @@
-"""The folds of a wide CSR matrix, whose rows' scores take less room than a table of weights."""
+"""The folds of a CSR matrix with few rows, whose scores are quicker to reach than its weights."""
 
 from collections.abc import Collection, Iterator
 from functools import partial

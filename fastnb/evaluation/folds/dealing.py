@@ -8,7 +8,7 @@ from fastnb import parameters
 from fastnb.engine.inputs.labels import Labels, as_label_array, encode, listed
 from fastnb.engine.runtime.arrays import Array, Codes, Indices
 from fastnb.engine.runtime.warn import warn
-from fastnb.kernels.read.labels import deal_rows
+from fastnb.kernels.read.dealing import deal_rows, shuffle
 from fastnb.models import checks
 
 
@@ -50,9 +50,9 @@ def deal(labels: Labels, n: int, seed: int | None) -> Codes:
 def dealt(labels: Labels, n: int, seed: int | None) -> tuple[Codes, Indices]:
     """Each row's fold, and each class's number of rows."""
     classes, codes, _, _ = labels
-    rows = np.arange(len(codes))
+    rows = np.arange(len(codes), dtype=np.int32)
     if seed is not None:
-        np.random.default_rng(seed).shuffle(rows)
+        shuffle(rows, np.random.PCG64(seed))
     sizes = np.bincount(codes, minlength=len(classes))
     # Each class's deal starts where the last one ended, which keeps the sizes even.
     turns = ((sizes.cumsum() - sizes) % int(n)).astype(np.int32)

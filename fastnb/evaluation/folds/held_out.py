@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import warn
@@ -15,8 +16,9 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds.counted import Deal
 from fastnb.evaluation.folds.dealing import numbers_of
 from fastnb.evaluation.folds.dense import count_apart
-from fastnb.evaluation.folds.leave_one_out import can_subtract, has_closed_form, left_out_scores
+from fastnb.evaluation.folds.leave_one_out import has_closed_form, left_out_scores
 from fastnb.evaluation.folds.sparse import sparse_questions
+from fastnb.evaluation.folds.subtracting import can_subtract, least_safe_alpha
 from fastnb.evaluation.folds.text import text_questions
 from fastnb.evaluation.softmax import softmax
 from fastnb.kernels.read.labels import group_rows
@@ -103,6 +105,7 @@ class CountedFolds(Folds):
         # Set to {} to keep each way of counting's fold models, for a search that comes back.
         self.kept: dict[str, list[tuple[range, Statistics]]] | None = None
         self._expects_logs = False  # whether the last fold's were wanted
+        self._safe_alpha: float | None = None
 
     def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
         self._expects_logs = False
@@ -113,7 +116,7 @@ class CountedFolds(Folds):
             is_matrix = internals.counts_a_matrix(settled[first])
             if is_matrix and self.n_folds == self.X.n_rows:
                 group = yield from self._in_closed_form(settled, group, logs_if)
-            elif is_matrix or isinstance(self.X, Corpus):
+            elif (is_matrix and self.X.is_sparse) or isinstance(self.X, Corpus):
                 group = yield from self._by_cells(settled, group, logs_if)
             settings: dict[int, Settings] = {}
             for fold, training in self._trainings(settled[first]) if group else ():
@@ -150,6 +153,14 @@ class CountedFolds(Folds):
         settings.check_classes(classes)
         return settings._replace(prior=settings.prior.for_classes(classes), rule=Rule())
 
+    def _keeps_digits(self, settings: Settings, minds_alpha: bool = True) -> bool:
+        """Whether no cell is so large that taking it away would take others' counts along."""
+        if not isinstance(own := settings.likelihood, MultinomialSettings):
+            return True
+        if self._safe_alpha is None:
+            self._safe_alpha = least_safe_alpha(self.X, self.labels, settings.n_jobs)
+        return self._safe_alpha <= (own.alpha.values.min() if minds_alpha else 0)
+
     def _in_closed_form(
         self, models: list[Any], group: list[int], logs_if: LogsIf
     ) -> Generator[tuple[int, Answers], None, list[int]]:
@@ -161,7 +172,7 @@ class CountedFolds(Folds):
         trained_on[self.numbers, codes] -= 1 if weights is None else weights
         for i in group:
             settings = self._settings_of(models[i], self.X.n_columns)
-            if not has_closed_form(whole, settings, self.labels):
+            if not (has_closed_form(whole, settings, self.labels) and self._keeps_digits(settings)):
                 others.append(i)
                 continue
             scores = left_out_scores(whole, settings, self.X, self.labels)
@@ -179,6 +190,7 @@ class CountedFolds(Folds):
         is_text = isinstance(self.X, Corpus)
         way, n_columns = (text_questions, 1) if is_text else (sparse_questions, self.X.n_columns)
         every = {i: self._settings_of(models[i], n_columns) for i in group}
+        every = {i: settings for i, settings in every.items() if self._keeps_digits(settings)}
         known, answered = np.arange(len(self.labels.classes)), set()
         for i, rows, class_weights, ask in way(self.X, self.labels, self.deal, every):
             answered.add(i)
@@ -237,14 +249,15 @@ class CountedFolds(Folds):
     def _new_trainings(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
         """Each is valid until the next is asked for. `model` is settled, and says how to count."""
         _, codes, weights, _ = self.labels
-        subtracts = internals.forgets_exactly(model) and can_subtract(self.labels)
         try:
             if self.n_folds <= FEW_FOLDS and (
                 apart := count_apart(model, self.X, self.labels, self.numbers)
             ):
                 trainings = self._by_adding(model, apart)
+            elif self._subtracts(model):
+                trainings = self._by_subtracting(model)
             else:
-                trainings = self._by_subtracting(model) if subtracts else self._by_adding(model, [])
+                trainings = self._by_adding(model, [])
             for fold, training in trainings:
                 if not training.class_weights.any():
                     raise ValueError("All the rows outside one fold have a sample_weight of zero.")
@@ -252,6 +265,13 @@ class CountedFolds(Folds):
         except ValueError:
             internals.count(model, self.X, codes, weights)  # raises it with the caller's row number
             raise
+
+    def _subtracts(self, model: NaiveBayes) -> bool:
+        if not (internals.forgets_exactly(model) and can_subtract(self.labels)):
+            return False
+        return not internals.counts_a_matrix(model) or self._keeps_digits(
+            internals.settings_of(model, self.X.n_columns), minds_alpha=False
+        )
 
     def _by_subtracting(self, model: NaiveBayes) -> Iterator[tuple[range, Statistics]]:
         state = internals.count(model, self.X, self.labels.codes, self.labels.weights)

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
-from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
@@ -21,6 +21,7 @@ from fastnb.engine.runtime.arrays import Floats, huge_page_zeros, log
 from fastnb.engine.statistics.forms import DenseCounts, class_order
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.table import CountTable
+from fastnb.evaluation.folds.subtracting import has_plain_weights
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.kernels.read.reader import Meaning, Reader, Rule
 from fastnb.kernels.score.answer import Output
@@ -28,32 +29,7 @@ from fastnb.kernels.score.left_out import score_complements, score_own_counts, s
 from fastnb.models.settings import Settings
 
 SUMMED = Rule(Meaning.REALS)  # unlike the rule for counts, it sums the entries that share a cell
-RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number
-WEIGHT_SPAN = 1e6  # of the rows' weights
 RANGES_PER_THREAD = 4
-
-
-def can_subtract(labels: Labels, alpha: float = 0.0) -> bool:
-    """Whether taking rows away leaves the others' digits, or those that matter beside `alpha`.
-
-    A class whose rows weigh nothing is kept by a fit, and dropped by a subtraction.
-    """
-    if labels.weights is None:
-        return True
-    lightest = labels.weights.min()
-    return bool(lightest > 0 and labels.weights.max() / WEIGHT_SPAN <= max(lightest, alpha))
-
-
-def has_plain_weights(settings: Settings, labels: Labels) -> bool:
-    """Whether a count model rules out no class, and doesn't scale its weights by their sum."""
-    own, given = settings.likelihood, settings.prior.given
-    return bool(
-        not (isinstance(own, MultinomialSettings) and own.norm)
-        and own.alpha.values.min() > 1 / RANGE
-        and max(own.alpha.values.max(), labels.class_weights.max()) < RANGE
-        and can_subtract(labels, own.alpha.values.min())
-        and (given is None or given.all())
-    )
 
 
 def has_closed_form(statistics: Statistics, settings: Settings, labels: Labels) -> bool:

@@ -10,13 +10,14 @@ from fastnb.engine.statistics import forms
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.evaluation.folds.by_column import BlockedCells
 from fastnb.evaluation.folds.counted import CountedCells, Deal, Question
-from fastnb.evaluation.folds.leave_one_out import has_plain_weights
+from fastnb.evaluation.folds.subtracting import has_plain_weights
 from fastnb.evaluation.folds.swapping import SwappedCells
 from fastnb.kernels.read.matrix import Matrix
 from fastnb.models.settings import Settings
 
 LIST_COST = 2048  # a list costs as many stored cells,
 COLUMNS_A_CELL = 256  # and one more for these columns
+CACHED_ROWS = 1 << 15  # whose scores stay in cache
 
 
 def sparse_questions(
@@ -34,8 +35,7 @@ def count_cells(
     """None if a cell is wrong or missing, a fold's model lacks a class, or it won't pay."""
     shape = deal.n_folds, len(labels.classes)
     if (
-        not X.is_sparse
-        or forms.is_large(len(labels.classes), X.n_columns)
+        forms.is_large(len(labels.classes), X.n_columns)
         or shape[0] * shape[1] > X.n_stored  # too many lists even to weigh up
         or X.source.data[:HASHED].min(initial=0) < 0  # a fit may have to warn
     ):
@@ -58,4 +58,5 @@ def lists_pay(X: Matrix, n_lists: int) -> bool:
 
 
 def suits_blocks(X: Matrix, n_classes: int) -> bool:
-    return X.n_rows < X.n_columns and X.n_stored < 2 * n_classes * X.n_columns
+    """Two classes' table is small enough to swap, and few columns are too few blocks to share."""
+    return n_classes > 2 and X.n_rows <= min(CACHED_ROWS, 4 * X.n_columns)

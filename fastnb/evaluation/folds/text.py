@@ -11,8 +11,8 @@ import numpy as np
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.labels import Labels
 from fastnb.evaluation.folds.counted import CountedCells, Deal, Question
-from fastnb.evaluation.folds.leave_one_out import has_plain_weights
 from fastnb.evaluation.folds.sparse import count_cells
+from fastnb.evaluation.folds.subtracting import has_plain_weights
 from fastnb.models.settings import Settings
 
 

@@ -7,8 +7,6 @@ from cpython.ref cimport Py_XINCREF, PyObject
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
-from fastnb.kernels.system.simd cimport prefetch
-
 import numpy as np
 
 cnp.import_array()
@@ -172,20 +170,3 @@ def group_rows(const int32_t[::1] codes, Py_ssize_t[::1] ends, int32_t[::1] orde
         for row in range(codes.shape[0]):
             order[ends[codes[row]]] = <int32_t>row
             ends[codes[row]] += 1
-
-
-def deal_rows(
-    const int32_t[::1] codes, const Py_ssize_t[::1] rows, int32_t[::1] turns, int32_t n_folds
-):
-    """Each row's fold. The rows come in the order `rows`, and `turns` is each class's next fold."""
-    cdef int32_t[::1] folds = np.empty(codes.shape[0], np.int32)
-    cdef Py_ssize_t i, later
-    cdef int32_t turn
-    with nogil:
-        for i in range(rows.shape[0]):
-            later = rows[min(i + 32, rows.shape[0] - 1)]
-            prefetch(&codes[later])
-            prefetch(&folds[later])
-            folds[rows[i]] = turn = turns[codes[rows[i]]]
-            turns[codes[rows[i]]] = (turn + 1) * (turn + 1 < n_folds)
-    return np.asarray(folds)
