@@ -16,6 +16,7 @@ from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.runtime.warn import warn
 
 LEAST_ALPHA = 1e-10
+PLAIN = frozenset({type(None), bool, int, float, str})
 UNSEEN = ("smooth", "ignore", "error")
 
 
@@ -32,6 +33,8 @@ def refuse(owner: object, name: str, wanted: str) -> NoReturn:
 
 def plain(value: Any) -> Any:
     """A single value as Python's own, whether it came from an enum, NumPy, Arrow or `re`."""
+    if type(value) in PLAIN:
+        return value
     if isinstance(value, Enum):
         return plain(value.value)
     if isinstance(value, str):
@@ -66,7 +69,7 @@ def _fits_a_float(value: Real) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and _fits_a_float(value)
+    return (type(value) is float or isinstance(value, Real)) and _fits_a_float(value)
 
 
 def is_integer(value: Any) -> bool:
@@ -128,8 +131,8 @@ def vector(owner: object, name: str, wanted: str) -> Floats:
 def alpha(owner: Any, n_columns: int | None) -> Alpha:
     """`n_columns` is given where each column may have an alpha of its own."""
     values: Any
-    if n_columns is None or isinstance(given(owner, "alpha"), Real | str):
-        values = not_negative(owner, "alpha")
+    if n_columns is None or isinstance(given(owner, "alpha"), float | Real | str):
+        values = largest = not_negative(owner, "alpha")
     else:
         values = vector(owner, "alpha", "a finite number, or one for each feature")
         if len(values) != n_columns:
@@ -142,7 +145,8 @@ def alpha(owner: Any, n_columns: int | None) -> Alpha:
                 f"All values in alpha must be greater than 0. It is {values.min()} "
                 f"for column {values.argmin()}."
             )
-    if np.max(values) > 1e290:
+        largest = values.max()
+    if largest > 1e290:
         refuse(owner, "alpha", "at most 1e290")
     if (
         hasattr(owner, "force_alpha")

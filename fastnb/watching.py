@@ -1,6 +1,6 @@
 """Notices a parameter that changes in place: a list, an array, a dict or a nested model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +44,9 @@ class Watched(NamedTuple):
     is_large: bool
 
     @classmethod
-    def among(cls, values: Iterable[Any]) -> tuple["Watched", ...]:
+    def among(cls, values: Collection[Any]) -> tuple["Watched", ...]:
+        if UNCHANGING.issuperset(map(type, values)):
+            return ()
         changing = (v for v in values if type(v) not in UNCHANGING and not np.isscalar(v))
         return tuple(cls(v, _contents(v), _size(v) > MOST_WATCHED) for v in changing)
 

@@ -112,7 +112,8 @@ class Rule(NamedTuple):
 
     @classmethod
     def of(cls, model: Any) -> "Rule":
-        least, fallback = (parameters.given(model, name) for name in cls._fields[1:])
+        least = parameters.given(model, "min_probability")
+        fallback = parameters.given(model, "fallback")
         if not (parameters.is_number(least) and 0 <= least <= 1):
             parameters.refuse(model, "min_probability", "a number from 0 to 1")
         if not (fallback is None or isinstance(fallback, str | bytes | int | float)):

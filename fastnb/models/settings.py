@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.scoring.scorer import Scorer
@@ -49,6 +51,9 @@ class Settings(NamedTuple):
         self, classes: Array, more_may_come: bool = False, excused: Collection[Any] = ()
     ) -> None:
         """Refuse parameters that don't fit these classes. They may name the `excused` too."""
+        prior, rule = self.prior, self.rule
+        if prior.given is prior.named is rule.costs is rule.fallback is None:
+            return
         self.prior.for_classes(classes).check(len(classes), more_may_come)
         costs, named = self.rule.for_classes(classes).costs, self.named_labels()
         if more_may_come or not named:
@@ -64,7 +69,7 @@ class Settings(NamedTuple):
 
     def check_whole(self, statistics: Statistics) -> None:
         """Refuse what may pass in one batch of many, but not in all the training data."""
-        if not statistics.class_weights.any():
+        if not np.count_nonzero(statistics.class_weights):
             raise ValueError("sample_weight must have at least one non-zero weight.")
         self.check_classes(statistics.classes)
         statistics.likelihood.check_whole(self.likelihood)

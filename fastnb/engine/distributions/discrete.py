@@ -31,6 +31,8 @@ class Alpha(NamedTuple):
     @classmethod
     def of(cls, alpha: Any) -> "Alpha":
         values = np.array(alpha, np.float64)
+        if not values.ndim:  # reductions would be a tenth of a small fit
+            return cls(values, float(values), float(values) == 0)
         return cls(values, float(values.sum()), bool(values.min() == 0))
 
     def each(self, n_columns: int) -> Floats:

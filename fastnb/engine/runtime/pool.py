@@ -37,7 +37,8 @@ def count_threads(n_jobs: int | None, work: int) -> int:
 
 def split(size: int, n_parts: int) -> list[tuple[int, int]]:
     """At most `n_parts` even ranges that cover `size`, none of them empty."""
-    n_parts = max(1, min(n_parts, size))
+    if (n_parts := min(n_parts, size)) <= 1:
+        return [(0, size)]
     return list(pairwise(size * part // n_parts for part in range(n_parts + 1)))
 
 
@@ -111,10 +112,11 @@ if hasattr(os, "register_at_fork"):
 
 def run(tasks: Iterable[Task], n_threads: int) -> bool:
     """Run every task; False if one met a bad cell. Ctrl-C stops all threads at their next step."""
+    if n_threads <= 1:
+        return all(map(_run_alone, tasks))
     job = _Job(tasks)
     try:
-        if n_threads > 1:
-            _pool.offer(job, n_threads - 1)
+        _pool.offer(job, n_threads - 1)
         job.work()
         job.finish()
     except BaseException:
@@ -124,6 +126,14 @@ def run(tasks: Iterable[Task], n_threads: int) -> bool:
     if job.error is not None:
         raise job.error
     return not job.stopped
+
+
+def _run_alone(task: Task) -> bool:
+    make_step, start, stop = task
+    step = make_step()
+    while 0 <= start < stop:
+        start = step(start, stop)
+    return start >= 0
 
 
 def for_ranges(

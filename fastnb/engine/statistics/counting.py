@@ -27,9 +27,10 @@ def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> 
     """Count the batch into a dense table; None if a cell is wrong or the sums overflow."""
     capacity = row_capacity(n_columns)
     plan = Plan(batch, 8 * capacity)
-    totals = np.full(plan.n_targets, np.nan)  # until they are known
+    totals = None
     if plan.order is not None and capacity >= LONG_ROW:
         buffer = aligned_empty(plan.n_targets, capacity)
+        totals = np.full(plan.n_targets, np.nan)  # until they are known
         is_right = _count_in_turn(plan, Sums(buffer, n_columns), rule, buffer, totals)
     else:
         buffer = aligned_zeros(plan.n_targets, capacity)
@@ -40,12 +41,15 @@ def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> 
         for classes, spares in plan.spares:
             for row, spare in zip(classes, spares, strict=True):
                 buffer[row] += buffer[spare]
-            totals[classes] = np.nan
-        buffer, totals = buffer[: batch.n_classes], totals[: batch.n_classes]
-        if (unknown := np.isnan(totals)).all():
+        buffer = buffer[: batch.n_classes]
+        if totals is None:
             totals = buffer.sum(axis=1)
         else:
-            totals[unknown] = [buffer[row].sum() for row in np.flatnonzero(unknown)]
+            for classes, _ in plan.spares:
+                totals[classes] = np.nan
+            totals = totals[: batch.n_classes]
+            for row in np.flatnonzero(np.isnan(totals)):
+                totals[row] = buffer[row].sum()
     table = CountTable(DenseCounts(buffer, n_columns), totals, stays_dense)
     if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
         table = table.arranged(np.arange(batch.n_classes))
