@@ -4,7 +4,8 @@ import operator
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from typing import Any
+from itertools import accumulate
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -93,16 +94,28 @@ class LookedUp:
     """A chunk's tokens by their numbers in a model's vocabulary: all that scoring needs."""
 
     def __init__(
-        self, pieces: Sequence[Tokens], terms_of: Sequence[Codes | None], n_known: int
+        self, pieces: Sequence[Tokens], terms_of: Sequence[Codes | None], numbers: Codes
     ) -> None:
-        """Each piece numbers the unknown terms for itself, after the known ones."""
-        self.pieces, self.terms_of = pieces, terms_of
-        n_terms = max(
-            n_known + len(piece.vocabulary) if own is None else own.max(initial=n_known) + 1
-            for piece, own in zip(pieces, terms_of, strict=True)
-        )
-        self.numbers = np.arange(n_terms, dtype=np.int32)  # as `Analysis.numbers_in`
-        self.numbers[n_known:] = 0
+        """`numbers` is as `Analysis.numbers_in`, but pieces may each have a term for one word."""
+        self.pieces, self.terms_of, self.numbers = pieces, terms_of, numbers
+
+    @classmethod
+    def of_known(cls, pieces: Sequence[Tokens], n_known: int) -> Self:
+        """From tokens that were looked up as they were cut."""
+        numbers = np.arange(n_known + max(len(own.vocabulary) for own in pieces), dtype=np.int32)
+        numbers[n_known:] = 0
+        return cls(pieces, [None] * len(pieces), numbers)
+
+    @classmethod
+    def of_own(cls, pieces: Sequence[Tokens], found: Sequence[tuple[Codes, Codes]]) -> Self:
+        """From each piece's own terms, and their numbers in the model.
+
+        It keeps those terms, which come in order of arrival, and so are counted in cache.
+        """
+        firsts = accumulate((len(numbers) for _, numbers in found[:-1]), initial=0)
+        pairs = zip(found, firsts, strict=True)
+        terms_of = [(terms + first) * (terms > 0) for (terms, _), first in pairs]
+        return cls(pieces, terms_of, np.concatenate([numbers for _, numbers in found]))
 
     def sampled_terms(self, most: int) -> Codes:
         return _sampled_terms(self.pieces[0], self.terms_of[0], most)

@@ -69,17 +69,14 @@ class Analyzer:
     def _look_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> LookedUp:
         if not self._are_words():
             pieces = self._ngrams(self._words(documents), partial(Tokens, known, tells_apart))
-            return LookedUp(pieces, [None] * len(pieces), len(known))
+            return LookedUp.of_known(pieces, len(known))
 
-        def terms_of(piece: Tokens) -> Codes:
+        def terms_of(piece: Tokens) -> tuple[Codes, Codes]:
             terms, own = self._terms.of(piece.vocabulary, traits)
-            numbers = known.look_up(terms)
-            unknown = np.flatnonzero(numbers == 0)[1:]  # word 0 is what is left out
-            numbers[unknown] = np.arange(len(known), len(known) + len(unknown))
-            return numbers.take(own)
+            return own, known.look_up(terms)
 
         pieces, traits = self._scanned(documents), self._traits(documents)
-        return LookedUp(pieces, pool.apply(terms_of, pieces, len(pieces)), len(known))
+        return LookedUp.of_own(pieces, pool.apply(terms_of, pieces, len(pieces)))
 
     def _key(self) -> tuple[Any, ...]:
         return tuple(id(option) if callable(option) else option for option in self.options)

@@ -37,7 +37,8 @@ def count_terms(
     cdef int32_t term, count, column
     cdef double value, squares
     cdef bint renumbers = columns_of is not None, tallies = frequencies is not None
-    cdef bint translates = terms_of is not None, is_far = counts.shape[0] > NEAR_TERMS
+    cdef bint translates = terms_of is not None
+    cdef bint is_far = (terms_of.shape[0] if translates else counts.shape[0]) > NEAR_TERMS
     with nogil:
         if not start:  # fresh pages of zeros would fault twice, when read and when written
             memset(&counts[0], 0, counts.shape[0] * sizeof(int32_t))
