@@ -55,6 +55,7 @@ cdef struct Job:
     double* counts
     double* own_counts  # one fold's
     double* weights  # of that fold's columns, closed up
+    double* scales  # one for each lane
     Py_ssize_t n_factors  # of the least 1 - p, whose product is still a normal number
     Memo* memos
 
@@ -114,14 +115,14 @@ cdef class BlockScoring(Scratch):
         double[:, ::1] absences not None,
     ):
         cdef Py_ssize_t size = BLOCK * scores.shape[1]
-        cdef double* room = <double*>self.take(3 * size, sizeof(double), True)
+        cdef double* room = <double*>self.take(3 * size + scores.shape[1], sizeof(double), True)
         cdef double heaviest = max(map(max, of_classes)) if model == BERNOULLI else alpha
         self.arrays = (entries, starts, masks, scored, row_weights, of_classes, scores, absences)
         self.job = Job(
             model, alpha, <const Entry*>&entries[0, 0], &starts[0, 0], &masks[0, 0], &scored[0],
             &row_weights[0], &of_classes[0, 0], &scores[0, 0], &absences[0, 0], masks.shape[0],
             masks.shape[1], scores.shape[1], 0, room, room + size, room + 2 * size,
-            max(1, <int>min(BLOCK, 600 / log1p(heaviest / alpha))),
+            room + 3 * size, max(1, <int>min(BLOCK, 600 / log1p(heaviest / alpha))),
             <Memo*>self.take(1, sizeof(Memos), True),
         )
 
@@ -182,42 +183,29 @@ cdef inline void count(const Job* job, Run run, double* counts) noexcept nogil:
 
 
 cdef inline void add_absences(const Job* job, Py_ssize_t fold, uint64_t used) noexcept nogil:
-    """One logarithm serves the product of a class's `n_factors` shares."""
-    cdef Py_ssize_t i, n, c, first, size = 0
-    cdef Py_ssize_t rows[BLOCK]
+    """A cell's share is its 1 - p over an empty cell's. One logarithm serves `n_factors` of them."""
+    cdef Py_ssize_t i, c, first, n = 0, lanes = job.lanes
+    cdef const double* class_weights = job.of_classes + fold * lanes
+    cdef double* products
+    cdef double present, share, alpha = job.alpha
+    for c in range(lanes):
+        job.scales[c] = 1 / (class_weights[c] + alpha)
     while used:
-        n = 0
-        while used and n < job.n_factors:
-            rows[n], n, used = lowest_bit(used) * job.lanes, n + 1, used & (used - 1)
-        for first in range(job.lanes // 4):
-            multiply_shares(job, fold, 4 * first, rows, n, job.weights + size + 4 * first)
-        size += job.lanes
-    take_logs(job.weights, size, job.memos)
-    for i in range(size // job.lanes):
-        for c in range(job.lanes):
-            job.absences[fold * job.lanes + c] += job.weights[i * job.lanes + c]
-
-
-cdef inline void multiply_shares(
-    const Job* job, Py_ssize_t fold, Py_ssize_t first, const Py_ssize_t* rows, Py_ssize_t n,
-    double* out,
-) noexcept nogil:
-    """For four classes, the product of some columns' 1 - p, each over that of an empty column."""
-    cdef Py_ssize_t i, c
-    cdef double weight[4]
-    cdef double scale[4]
-    cdef double products[4]
-    cdef double present, share
-    for c in range(4):
-        weight[c] = job.of_classes[fold * job.lanes + first + c]
-        scale[c], products[c] = 1 / (weight[c] + job.alpha), 1
+        products, n = job.weights + n * lanes, n + 1
+        for c in range(lanes):
+            products[c] = 1
+        for i in range(job.n_factors):
+            first, used = lowest_bit(used) * lanes, used & (used - 1)
+            for c in range(lanes):
+                present = job.counts[first + c] - job.own_counts[first + c]
+                share = (absence(class_weights[c], present, 0) + alpha) * job.scales[c]
+                products[c] *= share if present > 0 else 1.0
+            if not used:
+                break
+    take_logs(job.weights, n * lanes, job.memos)
     for i in range(n):
-        for c in range(4):
-            present = job.counts[rows[i] + first + c] - job.own_counts[rows[i] + first + c]
-            share = (absence(weight[c], present, 0) + job.alpha) * scale[c]
-            products[c] *= share if present > 0 else 1.0
-    for c in range(4):
-        out[c] = products[c]
+        for c in range(lanes):
+            job.absences[fold * lanes + c] += job.weights[i * lanes + c]
 
 
 cdef inline void score_run(
