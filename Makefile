@@ -11,7 +11,7 @@ KERNEL_TESTS ?= tests/kernels/test_kernels.py tests/models/test_bad_input.py tes
 	tests/models/test_decisions.py tests/text/test_own_tokens.py tests/models/test_mapped.py \
 	tests/engine/test_strings.py tests/text/test_looked_up.py tests/mixed/test_long_columns.py \
 	tests/mixed/test_wide_tables.py tests/mixed/test_blocks.py tests/engine/test_listed_screen.py \
-	tests/text/test_porter.py
+	tests/text/test_porter.py tests/kernels/test_smoothing.py tests/evaluation/test_stratified_folds.py
 FUZZ ?= $(basename $(notdir $(shell grep -l atheris.Fuzz fuzz/*.py)))
 FUZZ_SECONDS ?= 600
 

@@ -61,7 +61,7 @@ def items(value: Any) -> list[Any] | None:
     return list(map(plain, value))
 
 
-def _fits_a_float(value: Real) -> bool:
+def _fits_a_float(value: float | Real) -> bool:
     try:
         return math.isfinite(value)
     except OverflowError:
@@ -69,7 +69,7 @@ def _fits_a_float(value: Real) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return (type(value) is float or isinstance(value, Real)) and _fits_a_float(value)
+    return isinstance(value, (float, Real)) and _fits_a_float(value)
 
 
 def is_integer(value: Any) -> bool:

@@ -95,6 +95,7 @@ def _largest(
         for i in np.argsort(-abs(sizes), kind="stable")[:top]
         if sizes[i]
     ]
-    found = sorted(found, key=lambda feature: -abs(feature[2]))[:top]
+    # Columns that tie keep their order, whatever the processor does to the last digits.
+    found = sorted(found, key=lambda feature: -abs(float(f"{feature[2]:.12g}")))[:top]
     cells = {own.name(i): own.cell(i) for own, i, _ in found if own.cell}
     return [(own.name(i), value) for own, i, value in found], cells

@@ -52,7 +52,7 @@ class Settings(NamedTuple):
     ) -> None:
         """Refuse parameters that don't fit these classes. They may name the `excused` too."""
         prior, rule = self.prior, self.rule
-        if prior.given is prior.named is rule.costs is rule.fallback is None:
+        if prior.given is None and not (prior.named or rule.costs) and rule.fallback is None:
             return
         self.prior.for_classes(classes).check(len(classes), more_may_come)
         costs, named = self.rule.for_classes(classes).costs, self.named_labels()

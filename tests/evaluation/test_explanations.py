@@ -406,3 +406,16 @@ def test_top_features_of_a_table():
         )
 
     assert_top_features(MixedNB({"note": "text"}, alpha=0.5).fit(X, y), X, y, twin)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_columns_that_tie_keep_their_order(step, cpu_level):
+    """Each column's ratio is 5/3, from other counts."""
+    sizes = {f"x{n}": (5 * n, 3 * n) for n in range(1, 9)[::step]}
+    X = {
+        name: ["a" if i < size else "b" for size in own for i in range(50)]
+        for name, own in sizes.items()
+    }
+    model = MixedNB(alpha=0).fit(X, [0] * 50 + [1] * 50)
+    (explanation,) = model.explain([dict.fromkeys(sizes, "a")])
+    assert [name for name, _ in explanation.contributions] == list(sizes)

@@ -24,6 +24,16 @@ def test_the_seed_decides_the_folds():
     assert not np.array_equal(stratified_folds(y), stratified_folds(y, seed=1))
 
 
+def test_a_seed_keeps_its_folds():
+    expected = [0, 2, 3, 1, 1, 2, 1, 3, 2, 3, 3, 0, 0, 1, 2, 0, 0]
+    assert stratified_folds(np.arange(17) % 2, 4, seed=7).tolist() == expected
+
+
+def test_a_row_is_as_likely_in_any_fold():
+    folds = np.array([stratified_folds([0] * 5, 5, seed) for seed in range(2000)])
+    assert all(np.ptp(np.bincount(of_row)) < 120 for of_row in folds.T)
+
+
 def test_a_small_class_is_named_in_a_warning():
     with pytest.warns(UserWarning, match=r"\['rare'\] have fewer rows than folds \(3\)"):
         folds = stratified_folds(["rare"] * 2 + ["usual"] * 7, 3)

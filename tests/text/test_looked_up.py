@@ -39,8 +39,8 @@ def documents(n, words):
 @pytest.fixture
 def made(monkeypatch):
     """An entry for each chunk that is looked up."""
-    made, kind = [], analyzer.LookedUp
-    monkeypatch.setattr(analyzer, "LookedUp", lambda *own: made.append(1) or kind(*own))
+    made, make = [], analyzer.LookedUp.__init__
+    monkeypatch.setattr(analyzer.LookedUp, "__init__", lambda *own: made.append(1) or make(*own))
     return made
 
 

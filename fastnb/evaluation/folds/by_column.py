@@ -97,8 +97,9 @@ class BlockedCells(CountedCells):
                 class_weights = self.class_weights[fold]
                 first = settings.prior.logs(class_weights)[0] + intercepts[fold]
                 scores = sums[start:stop, : len(first)] + first
-                how = {"temperature": settings.temperature, "n_jobs": settings.n_jobs}
-                ask = partial(softmax, scores, **how)
+                ask = partial(
+                    softmax, scores, temperature=settings.temperature, n_jobs=settings.n_jobs
+                )
                 yield Question(key, self.deal.rows(fold), class_weights, ask)
 
     def _sums(self, settings: Settings, is_scored: Array) -> tuple[Floats, Floats]:

@@ -183,8 +183,8 @@ cdef inline void count(const Job* job, Run run, double* counts) noexcept nogil:
 
 
 cdef inline void add_absences(const Job* job, Py_ssize_t fold, uint64_t used) noexcept nogil:
-    """A cell's share is its 1 - p over an empty cell's. One logarithm serves `n_factors` of them."""
-    cdef Py_ssize_t i, c, first, n = 0, lanes = job.lanes
+    """A cell's share is its 1 - p over an empty cell's. One logarithm serves `n_factors` shares."""
+    cdef Py_ssize_t _, i, c, first, n = 0, lanes = job.lanes
     cdef const double* class_weights = job.of_classes + fold * lanes
     cdef double* products
     cdef double present, share, alpha = job.alpha
@@ -194,7 +194,7 @@ cdef inline void add_absences(const Job* job, Py_ssize_t fold, uint64_t used) no
         products, n = job.weights + n * lanes, n + 1
         for c in range(lanes):
             products[c] = 1
-        for i in range(job.n_factors):
+        for _ in range(job.n_factors):
             first, used = lowest_bit(used) * lanes, used & (used - 1)
             for c in range(lanes):
                 present = job.counts[first + c] - job.own_counts[first + c]
