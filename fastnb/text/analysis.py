@@ -4,8 +4,8 @@ import operator
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import accumulate
-from typing import Any, Self
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy
@@ -18,6 +18,16 @@ from fastnb.kernels.text.tokens import Tokens
 from fastnb.kernels.text.vocabulary import Vocabulary
 
 KEPT_MATRICES = 2  # with the unseen words, and without
+
+
+class Part(NamedTuple):
+    """What one thread hands to `count_terms`."""
+
+    tokens: Tokens
+    terms_of: Codes | None
+    columns_of: Codes | None
+    n_terms: int
+    frequencies: Array | None = None
 
 
 class Analysis:
@@ -86,25 +96,31 @@ class Analysis:
     def _count(
         self, weighting: Weighting, columns_of: Codes | None, n_columns: int, frequencies: Any
     ) -> Rows:
-        arrays = self.terms_of, len(self.terms), weighting, columns_of, n_columns, frequencies
-        return _counted(self.pieces, *arrays)
+        parts = [
+            Part(piece, terms_of, columns_of, len(self.terms), tally)
+            for piece, terms_of, tally in zip(self.pieces, self.terms_of, frequencies, strict=True)
+        ]
+        return _counted(parts, weighting, n_columns)
 
 
 class LookedUp:
     """A chunk's tokens by their numbers in a model's vocabulary: all that scoring needs."""
 
     def __init__(
-        self, pieces: Sequence[Tokens], terms_of: Sequence[Codes | None], numbers: Codes
+        self, pieces: Sequence[tuple[Tokens, Codes | None, slice]], numbers: Codes
     ) -> None:
-        """`numbers` is as `Analysis.numbers_in`, but pieces may each have a term for one word."""
-        self.pieces, self.terms_of, self.numbers = pieces, terms_of, numbers
+        """Each piece has its words' terms, and where those terms are in `numbers`.
+
+        `numbers` is as `Analysis.numbers_in`, but pieces may each have a term for one word.
+        """
+        self.pieces, self.numbers = pieces, numbers
 
     @classmethod
     def of_known(cls, pieces: Sequence[Tokens], n_known: int) -> Self:
         """From tokens that were looked up as they were cut."""
         numbers = np.arange(n_known + max(len(own.vocabulary) for own in pieces), dtype=np.int32)
         numbers[n_known:] = 0
-        return cls(pieces, [None] * len(pieces), numbers)
+        return cls([(piece, None, slice(None)) for piece in pieces], numbers)
 
     @classmethod
     def of_own(cls, pieces: Sequence[Tokens], found: Sequence[tuple[Codes, Codes]]) -> Self:
@@ -112,17 +128,19 @@ class LookedUp:
 
         It keeps those terms, which come in order of arrival, and so are counted in cache.
         """
-        firsts = accumulate((len(numbers) for _, numbers in found[:-1]), initial=0)
-        pairs = zip(found, firsts, strict=True)
-        terms_of = [(terms + first) * (terms > 0) for (terms, _), first in pairs]
-        return cls(pieces, terms_of, np.concatenate([numbers for _, numbers in found]))
+        terms_of, numbers = zip(*found, strict=True)
+        spans = (slice(*ends) for ends in pairwise(accumulate(map(len, numbers), initial=0)))
+        return cls(list(zip(pieces, terms_of, spans, strict=True)), np.concatenate(numbers))
 
     def sampled_terms(self, most: int) -> Codes:
-        return _sampled_terms(self.pieces[0], self.terms_of[0], most)
+        return _sampled_terms(*self.pieces[0][:2], most)
 
     def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
-        arrays = len(columns_of), weighting, columns_of, n_columns, [None] * len(self.pieces)
-        return _counted(self.pieces, self.terms_of, *arrays)
+        parts = [
+            Part(piece, terms_of, columns_of[span], len(columns_of[span]))
+            for piece, terms_of, span in self.pieces
+        ]
+        return _counted(parts, weighting, n_columns)
 
 
 class AnalysisOfAmounts(Analysis):
@@ -157,24 +175,16 @@ def _sampled_terms(piece: Tokens, terms_of: Codes | None, most: int) -> Codes:
     return terms[terms > 0]
 
 
-def _counted(
-    pieces: Sequence[Tokens],
-    terms_of: Sequence[Codes | None],
-    n_terms: int,
-    weighting: Weighting,
-    columns_of: Codes | None,
-    n_columns: int,
-    frequencies: Sequence[Array | None],
-) -> Rows:
-    size = sum(piece.size + 1 for piece in pieces)
+def _counted(parts: Sequence[Part], weighting: Weighting, n_columns: int) -> Rows:
+    size = sum(part.tokens.size + 1 for part in parts)
     columns, values = np.empty(size, np.int32), np.empty(size)
     steps, indptrs, start = [], [], 0
-    for piece, own, tally in zip(pieces, terms_of, frequencies, strict=True):
-        indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
-        arrays = (np.empty(n_terms, np.int32), tally, columns, values, indptrs[-1])
-        steps.append(partial(count_terms, piece, own, columns_of, weighting, *arrays))
-        start += piece.size + 1
-    run_pieces(steps, [(0, piece.n_documents) for piece in pieces])
+    for tokens, terms_of, columns_of, n_terms, frequencies in parts:
+        indptrs.append(np.full(tokens.n_documents + 1, start, np.int64))
+        arrays = (np.empty(n_terms, np.int32), frequencies, columns, values, indptrs[-1])
+        steps.append(partial(count_terms, tokens, terms_of, columns_of, weighting, *arrays))
+        start += tokens.size + 1
+    run_pieces(steps, [(0, part.tokens.n_documents) for part in parts])
 
     end = indptrs[0][-1]
     for indptr in indptrs[1:]:  # close the gap that each piece left behind it

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from memory import peak_of
 from numpy.testing import assert_array_equal
 
 from fastnb import MultiLabel, TextNB
+from fastnb.engine.runtime import pool
 from fastnb.kernels.text.vocabulary import Vocabulary
 from fastnb.text import analyzer
 from fastnb.text.corpus import whole
@@ -58,6 +60,16 @@ def test_it_scores_as_an_analysis_does_to_the_bit(options, unseen, counting, n_j
     assert not made
     assert_array_equal(model.predict_joint_log_proba(probe), expected)
     assert len(made) == (n_jobs > 1 or "ngram_range" in options)
+
+
+def test_more_threads_do_not_each_count_all_the_others_words(monkeypatch, made):
+    monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
+    texts = [" ".join(f"w{row}x{i}" for i in range(100)) for row in range(2000)]
+    model = TextNB().fit(texts, np.arange(2000) % 2)
+    model.predict(texts)
+    few, many = (peak_of(model.set_params(n_jobs=n).predict, texts) for n in (2, 64))
+    assert made
+    assert many < 2 * few
 
 
 def test_unseen_ngrams_are_still_reported(made):

@@ -113,7 +113,7 @@ if hasattr(os, "register_at_fork"):
 def run(tasks: Iterable[Task], n_threads: int) -> bool:
     """Run every task; False if one met a bad cell. Ctrl-C stops all threads at their next step."""
     if n_threads <= 1:
-        return all(map(_run_alone, tasks))
+        return all(_run_alone(task) for task in tasks)
     job = _Job(tasks)
     try:
         _pool.offer(job, n_threads - 1)
@@ -153,7 +153,7 @@ def for_ranges(
 def apply(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:
     """`function` of each item. Of several errors, the first item's is raised."""
     if n_threads == 1:
-        return list(map(function, items))
+        return [function(item) for item in items]
     results: dict[int, T] = {}
     errors: dict[int, Exception] = {}
 

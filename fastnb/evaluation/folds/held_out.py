@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -289,12 +289,16 @@ class CountedFolds(Folds):
         So each half is handed the other half's sum, which takes two additions a fold. `apart` has
         each fold's statistics, if they have been counted already.
         """
+        X, n_classes = self.X, len(self.labels.classes)
+        is_sparse = internals.counts_a_matrix(model) and X.is_sparse
+        # Such rows are counted again sooner than their tables are added, and in less memory.
+        is_wide = is_sparse and n_classes * X.n_columns > X.n_stored
 
-        @cache
+        @lru_cache(0 if is_wide else None)
         def total(folds: range) -> Statistics:
             if len(folds) == 1 and apart:
                 return apart[folds.start]
-            if len(folds) == 1 or len(folds) > FEW_FOLDS:
+            if len(folds) == 1 or len(folds) > FEW_FOLDS or is_wide:
                 return self._count(model, folds)
             return _sum(*map(total, _halves(folds)))
 

@@ -17,7 +17,9 @@ from fastnb.models.settings import Settings
 
 LIST_COST = 2048  # a list costs as many stored cells,
 COLUMNS_A_CELL = 256  # and one more for these columns
-CACHED_ROWS = 1 << 15  # whose scores stay in cache
+CACHED_ROWS = 1 << 15  # whose scores stay in cache,
+CACHED_SCORES = 1 << 20  # unless they have many classes
+FEW_CELLS = 1 << 21  # more are sorted only if they take less memory than the tables would
 
 
 def sparse_questions(
@@ -59,4 +61,8 @@ def lists_pay(X: Matrix, n_lists: int) -> bool:
 
 def suits_blocks(X: Matrix, n_classes: int) -> bool:
     """Two classes' table is small enough to swap, and few columns are too few blocks to share."""
-    return n_classes > 2 and X.n_rows <= min(CACHED_ROWS, 4 * X.n_columns)
+    return (
+        n_classes > 2
+        and X.n_rows <= min(CACHED_ROWS, CACHED_SCORES // n_classes, 4 * X.n_columns)
+        and X.n_stored <= max(FEW_CELLS, n_classes * X.n_columns // 2)
+    )
