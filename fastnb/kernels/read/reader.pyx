@@ -355,7 +355,7 @@ cdef inline bint dense_presence(Reading* r) noexcept nogil:
 
 cdef inline Py_ssize_t rows_in_run(const View* view) noexcept nogil:
     """Narrow rows of codes are checked several at a time, which fills whole vectors."""
-    cdef bint is_narrow = view.n_columns < NARROW and view.n_columns % CODE_LANES
+    cdef bint is_narrow = view.n_columns < NARROW
     return CODE_LANES if is_narrow and view.n_rows >= 8 * TILE_ROWS and not view.indptr else 1
 
 
@@ -365,33 +365,31 @@ cdef inline bint dense_slots(Reading* r) noexcept nogil:
     cdef const int32_t* zero_slots = r.rules.zero_slots
     cdef const int32_t* widths = r.rules.widths
     cdef int32_t* codes
-    cdef int32_t wrong = 0, unseen = 0
+    cdef int32_t lowest = 0, gaps = -1  # negative while each code is below its width
     convert_dense(r, r.columns)
     while start < size:
         codes = r.columns + start
         for j in range(min(run, size - start)):
-            wrong |= codes[j] == BAD_CODE
-            unseen |= codes[j] >= widths[j]
+            lowest, gaps = min(lowest, codes[j]), gaps & (codes[j] - widths[j])
             codes[j] = zero_slots[j] + min(codes[j], widths[j])
         start += run
-    return not (wrong or (unseen and r.rules.refuse_unseen))
+    return lowest != BAD_CODE and (gaps < 0 or not r.rules.refuse_unseen)
 
 
 cdef inline bint column_slots(Reading* r) noexcept nogil:
     cdef Py_ssize_t row, j, n = r.tile.n_rows
     cdef Column column
     cdef int32_t* codes
-    cdef int32_t zero_slot, width, wrong = 0, unseen = 0
+    cdef int32_t zero_slot, width, lowest = 0, gaps = -1
     for j in range(r.view.n_columns):
         column, codes = column_of(&r.view, j), r.columns + j * r.tile.column_step
         zero_slot, width = r.rules.zero_slots[j], r.rules.widths[j]
         expect_column(column, r.start, n)
         convert_column(column, r.start, n, codes)
         for row in range(n):
-            wrong |= codes[row] == BAD_CODE
-            unseen |= codes[row] >= width
+            lowest, gaps = min(lowest, codes[row]), gaps & (codes[row] - width)
             codes[row] = zero_slot + min(codes[row], width)
-    return not (wrong or (unseen and r.rules.refuse_unseen))
+    return lowest != BAD_CODE and (gaps < 0 or not r.rules.refuse_unseen)
 
 
 # CSR rows

@@ -77,7 +77,9 @@ cdef inline void score_dense(const Tile* tile, DenseFactors p, Form form, vec* o
         while row < tile.n_rows:
             for r in range(ROWS_AT_ONCE if tile.view and not v else 0):
                 expect_taken(tile, row + r)
-            if taken == 1:
+            if form == LOOKUP and step == 1:  # a constant, so that finding a row is a shift
+                score_rows[vec](tile, row, factors, centres, 1, 1, form, out)
+            elif taken == 1:
                 score_rows[vec](tile, row, factors + v, centres + v, step, 1, form, out + v)
             elif taken == 2:
                 score_rows[vec](tile, row, factors + v, centres + v, step, 2, form, out + v)

@@ -103,25 +103,25 @@ cdef inline void add_rows(
     cdef const floats* table = <const floats*>job.words + first
     cdef floats* out = <floats*>job.out.sums + 2 * step * first_row + first
     cdef const char* ahead = tile.next_rows + first_row * tile.next_step
-    cdef Py_ssize_t j, r, v, start = 0, ahead_step = ROWS * tile.next_value_size
-    cdef const int32_t* slots[ROWS]
+    cdef Py_ssize_t _, r, v, start = 0, ahead_step = ROWS * tile.next_value_size
+    cdef const int32_t* slots = tile.columns + first_row * tile.step
+    cdef Py_ssize_t offsets[ROWS]
     cdef const floats* own
     cdef floats sums[ROWS][MOST_VECTORS]
     cdef floats low, high
     for r in range(ROWS):
-        slots[r] = tile.columns + min(first_row + r, tile.n_rows - 1) * tile.step
+        offsets[r] = min(r, tile.n_rows - 1 - first_row) * tile.step if r else 0
     while start < tile.n_columns:
         for r in range(ROWS):
             for v in range(n_vectors):
                 vec_clear(&sums[r][v])
-        for j in range(start, min(start + RUN, tile.n_columns)):
-            prefetch(ahead + j * ahead_step)  # these rows' share of the next tile
+        for _ in range(min(<Py_ssize_t>RUN, tile.n_columns - start)):
+            prefetch(ahead)  # these rows' share of the next tile
             for r in range(ROWS):
-                own = <const floats*>row_of(
-                    table, slots[r][j * tile.column_step], step * sizeof(floats)
-                )
+                own = <const floats*>row_of(table, slots[offsets[r]], step * sizeof(floats))
                 for v in range(n_vectors):
                     add_words(&sums[r][v], own + v)
+            slots, ahead = slots + tile.column_step, ahead + ahead_step
         for r in range(ROWS):
             for v in range(n_vectors):
                 unpack_pairs(&sums[r][v], &low, &high)
