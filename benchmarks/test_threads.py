@@ -48,11 +48,12 @@ def test_serial_share(figure, job, monkeypatch):
     figure(f"{job.name}: serial share", serial_share(monkeypatch, *calls), "%")
 
 
-@pytest.mark.parametrize("job", ["fit", "predict", "predict with merged words"])
+@pytest.mark.parametrize("job", ["fit", "predict", "predict with merged words", "predict stems"])
 def test_serial_share_of_text(figure, data_directory, job, monkeypatch):
     """With eight threads, since each has words of its own to merge."""
     ((train, test),) = newsgroups(data_directory)
-    models = [fastnb.TextNB(n_jobs=n).fit(*train) for n in (1, 8)]
+    stem = "porter" if job.endswith("stems") else None
+    models = [fastnb.TextNB(stem=stem, n_jobs=n).fit(*train) for n in (1, 8)]
     if job.endswith("merged words"):
         monkeypatch.setattr(Analyzer, "looked_up", lambda *_: None)
     calls = (

@@ -28,7 +28,7 @@ LOOKUP_COST = 0.25  # in characters, for each of the model's terms: looking up m
 
 class Analyzer:
     def __init__(self, options: Options, n_jobs: int | None) -> None:
-        self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options)
+        self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options, n_jobs)
 
     @cached_property
     def doubts(self) -> dict[Any, str]:

@@ -2,10 +2,12 @@
 
 import operator
 from collections.abc import Callable, Collection
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
+from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.extras import require
 from fastnb.kernels.text.plain import plain_lengths
@@ -21,6 +23,7 @@ from fastnb.text.options import PARTS_OF_SPEECH, PORTER, Options
 
 REMEMBERED_WORDS = 1 << 18
 LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a word's length
+WORK_PER_STEM = 64
 
 
 class _Memo:
@@ -44,8 +47,8 @@ class _Memo:
 
 
 class Terms:
-    def __init__(self, options: Options) -> None:
-        self.options = options
+    def __init__(self, options: Options, n_jobs: int | None) -> None:
+        self.options, self.n_jobs = options, n_jobs
         self._stop_words = Vocabulary()
         self._stop_words.number_words(self._normal_forms(options.stop_words), True)
         # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
@@ -85,10 +88,14 @@ class Terms:
             numbers[self._stop_words.number_from(words, numbers, False) > 0] = 0
         if options.stem not in (None, PORTER) or options.lemmatize is not None:
             words, numbers = self._reduced(words, numbers)
-        if options.stem != PORTER:
-            return words, numbers
+        return self._porter_stems(words, numbers) if options.stem == PORTER else (words, numbers)
+
+    def _porter_stems(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
+        n_threads = pool.count_threads(self.n_jobs, WORK_PER_STEM * len(numbers))
+        parts = [numbers[start:stop] for start, stop in pool.split(len(numbers), n_threads)]
+        packed = pool.apply(partial(porter_stems, words, longest=LONGEST_STEMMED), parts, n_threads)
         stems = Vocabulary()
-        return stems, stems.number_packed(*porter_stems(words, numbers, LONGEST_STEMMED), True)
+        return stems, np.concatenate([stems.number_packed(*own, True) for own in packed])
 
     def _reduced(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
         try:

@@ -45,6 +45,16 @@ def test_a_suffix_never_starts_in_the_word_before():
     assert_as_snowball(["", "i", "es", "happi", "ng", "ss", "es", "relat", "ion", "a", "y", ""])
 
 
+def test_threads_that_share_the_words_number_their_stems_as_one_does(n_jobs):
+    words = [start + suffix for start in ("hop", "relat", "sky") for suffix in SUFFIXES]
+    texts, labels = [" ".join(words[at::7]) for at in range(7)], np.arange(7) % 3
+    alone, shared = (TextNB(stem="porter", n_jobs=n).fit(texts, labels) for n in (1, n_jobs))
+    assert list(shared.vocabulary_) == list(alone.vocabulary_)
+    stems = Stemmer.Stemmer("porter").stemWords([word.lower() for word in words])
+    assert set(shared.vocabulary_) == set(stems)
+    assert (shared.predict_joint_log_proba(words) == alone.predict_joint_log_proba(words)).all()
+
+
 def test_a_number_that_is_no_word_is_refused():
     with pytest.raises(IndexError, match="no word 1"):
         porter_stems(Vocabulary(), np.ones(1, np.int32), 1024)

@@ -4,9 +4,10 @@ The paper's measure m is read from two places in the word: a stem that reaches `
 and one that reaches `second` has m > 1. Any character outside ASCII is a consonant.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
+from fastnb.kernels.system.simd cimport lowest_bit
 from fastnb.kernels.text.vocabulary cimport (
     PADDING,
     Span,
@@ -34,7 +35,7 @@ cdef struct Rule:
 
 cdef struct Step:
     Rule rules[MOST_RULES]  # the longest first
-    int n_rules
+    uint32_t ending_in[256]  # for each last byte, a bit for each rule that may apply
 
 cdef uint8_t is_vowel[256]
 cdef str vowel
@@ -46,13 +47,14 @@ cdef Step step_of(str rules) except *:
     cdef Step step
     cdef bytes suffix, replacement
     pairs = [rule.encode().partition(b">")[::2] for rule in rules.split()]
-    step.n_rules = len(pairs)
+    memset(step.ending_in, 0, sizeof(step.ending_in))
     for i, (suffix, replacement) in enumerate(sorted(pairs, key=lambda pair: -len(pair[0]))):
         step.rules[i] = Rule(
             bytes_at((b"\xff" * len(suffix)).rjust(ENDING, b"\0")),
             bytes_at(suffix.rjust(ENDING, b"\0")), bytes_at(replacement.ljust(ENDING, b"\0")),
             len(suffix), len(replacement),
         )
+        step.ending_in[suffix[len(suffix) - 1]] |= 1 << i
     return step
 
 
@@ -71,7 +73,7 @@ cdef Step LAST_SUFFIXES = step_of(
 
 
 def porter_stems(Vocabulary words not None, const int32_t[::1] chosen not None, Py_ssize_t longest):
-    """The chosen words' stems, as `number_packed` takes them.
+    """The chosen words' stems, as `number_packed` takes them. `words` may not grow meanwhile.
 
     longest : a word of more characters is its own stem
     """
@@ -83,22 +85,23 @@ def porter_stems(Vocabulary words not None, const int32_t[::1] chosen not None, 
     cdef uint8_t[::1] memory = np.zeros(ENDING + size + PADDING, np.uint8)  # no stem is longer
     cdef int64_t[::1] bounds = np.zeros(chosen.shape[0] + 1, np.int64)
     cdef uint8_t* out = &memory[ENDING]
-    for i in range(chosen.shape[0]):
-        word = word_at(words, chosen[i])
-        copy_word(word, <char*>out)
-        size = word.size if is_longer(word, longest) else stem(out, word.size)
-        bounds[i + 1], out = bounds[i] + size, out + size
+    with nogil:
+        for i in range(chosen.shape[0]):
+            word = word_at(words, chosen[i])
+            copy_word(word, <char*>out)
+            size = word.size if is_longer(word, longest) else stem(out, word.size)
+            bounds[i + 1], out = bounds[i] + size, out + size
     return (<char*>&memory[ENDING])[:bounds[chosen.shape[0]]], np.asarray(bounds)
 
 
-cdef inline bint is_longer(Span word, Py_ssize_t longest) noexcept:
+cdef inline bint is_longer(Span word, Py_ssize_t longest) noexcept nogil:
     cdef Py_ssize_t i, n_characters = 0
     for i in range(word.size if word.size > longest else 0):
         n_characters += (word.start[i] & 0xC0) != 0x80
     return n_characters > longest
 
 
-cdef inline Py_ssize_t stem(uint8_t* text, Py_ssize_t size) noexcept:
+cdef inline Py_ssize_t stem(uint8_t* text, Py_ssize_t size) noexcept nogil:
     """In place; return the new size."""
     cdef Py_ssize_t i
     cdef bint has_marks = False
@@ -115,7 +118,7 @@ cdef inline Py_ssize_t stem(uint8_t* text, Py_ssize_t size) noexcept:
     return word.size
 
 
-cdef inline void strip_inflections(Word* word) noexcept:
+cdef inline void strip_inflections(Word* word) noexcept nogil:
     """The paper's step 1."""
     replace(word, rule_for(word, &PLURALS), 0)
     cdef const Rule* rule = rule_for(word, &PARTICIPLES)
@@ -132,7 +135,7 @@ cdef inline void strip_inflections(Word* word) noexcept:
         word.text[word.size - 1] = ord("i")
 
 
-cdef inline void strip_suffixes(Word* word) noexcept:
+cdef inline void strip_suffixes(Word* word) noexcept nogil:
     """Steps 2 to 5."""
     if word.size <= word.first:
         return
@@ -148,22 +151,25 @@ cdef inline void strip_suffixes(Word* word) noexcept:
         word.size -= ends_with(word, word.size - 1, b"l")
 
 
-cdef inline const Rule* rule_for(const Word* word, const Step* step) noexcept:
+cdef inline const Rule* rule_for(const Word* word, const Step* step) noexcept nogil:
     cdef uint64_t ending = bytes_at(word.text + word.size - ENDING)
-    cdef int i
-    for i in range(step.n_rules):
-        if ending & step.rules[i].mask == step.rules[i].suffix and step.rules[i].size <= word.size:
-            return &step.rules[i]
+    cdef uint32_t left = step.ending_in[word.text[word.size - 1]]
+    cdef const Rule* rule
+    while left:
+        rule = &step.rules[lowest_bit(left)]
+        if ending & rule.mask == rule.suffix and rule.size <= word.size:
+            return rule
+        left &= left - 1
     return NULL
 
 
-cdef inline void replace(Word* word, const Rule* rule, Py_ssize_t least_stem) noexcept:
+cdef inline void replace(Word* word, const Rule* rule, Py_ssize_t least_stem) noexcept nogil:
     if rule and word.size - rule.size >= least_stem:
         memcpy(word.text + word.size - rule.size, &rule.replacement, ENDING)
         word.size += rule.new_size - rule.size
 
 
-cdef inline Py_ssize_t after_syllable(const Word* word, Py_ssize_t at) noexcept:
+cdef inline Py_ssize_t after_syllable(const Word* word, Py_ssize_t at) noexcept nogil:
     """Just past the next consonant that follows a vowel, or past the word's end."""
     while at < word.size and not is_vowel[word.text[at]]:
         at += 1
@@ -172,7 +178,7 @@ cdef inline Py_ssize_t after_syllable(const Word* word, Py_ssize_t at) noexcept:
     return at + 1
 
 
-cdef inline bint has_vowel(const Word* word, Py_ssize_t end) noexcept:
+cdef inline bint has_vowel(const Word* word, Py_ssize_t end) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(end):
         if is_vowel[word.text[i]]:
@@ -180,7 +186,7 @@ cdef inline bint has_vowel(const Word* word, Py_ssize_t end) noexcept:
     return False
 
 
-cdef inline bint ends_short(const Word* word, Py_ssize_t end) noexcept:
+cdef inline bint ends_short(const Word* word, Py_ssize_t end) noexcept nogil:
     """Whether the text ends in a consonant, a vowel and a consonant other than w, x and y."""
     cdef Py_ssize_t last = end - 1
     while last > 0 and (word.text[last] & 0xC0) == 0x80:
@@ -191,7 +197,7 @@ cdef inline bint ends_short(const Word* word, Py_ssize_t end) noexcept:
     )
 
 
-cdef inline bint ends_with(const Word* word, Py_ssize_t end, const char* letters) noexcept:
+cdef inline bint ends_with(const Word* word, Py_ssize_t end, const char* letters) noexcept nogil:
     cdef Py_ssize_t i = 0
     while end > 0 and letters[i]:
         if word.text[end - 1] == letters[i]:
@@ -200,7 +206,7 @@ cdef inline bint ends_with(const Word* word, Py_ssize_t end, const char* letters
     return False
 
 
-cdef inline uint64_t bytes_at(const uint8_t* text) noexcept:
+cdef inline uint64_t bytes_at(const uint8_t* text) noexcept nogil:
     cdef uint64_t value
     memcpy(&value, text, ENDING)
     return value
