@@ -10,7 +10,7 @@ import fastnb
 from benchmarks import chart
 from benchmarks.workloads import SCALE
 from fastnb.engine.runtime.machine import usable_cores
-from fastnb.kernels.system import cpu
+from fastnb.kernels.read import cpu_level
 
 DISTRIBUTIONS = {
     "numpy": "numpy",
@@ -34,7 +34,7 @@ def environment(cpu_model):
     return {
         "versions": {"fastnb": fastnb.__version__, "Python": platform.python_version(), **loaded},
         "cpu": cpu_model,
-        "cpu_level": cpu.level(),
+        "cpu_level": cpu_level(),
         "threads": usable_cores(),
         "scale": SCALE,
     }

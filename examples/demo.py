@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 import fastnb
 from fastnb import reference
 from fastnb.engine.runtime.machine import usable_cores
-from fastnb.kernels.system import cpu
+from fastnb.kernels.read import cpu_level
 
 LIBRARIES = {"scikit-learn": naive_bayes, "NumPy reference": reference, "fastnb": fastnb}
 ROUNDS = 7  # the libraries take turns, and the best time of each is shown
@@ -101,7 +101,7 @@ def command_line():
 
 
 def main():
-    print(f"fastnb {fastnb.__version__}, CPU level {cpu.level()}, up to {usable_cores()} threads")
+    print(f"fastnb {fastnb.__version__}, CPU level {cpu_level()}, up to {usable_cores()} threads")
     digits = train_test_split(*load_digits(return_X_y=True), random_state=0)
     compare("Handwritten digits", "MultinomialNB", *digits)
     compare("Handwritten digits", "GaussianNB", *digits)

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from fastnb.engine.runtime import pool
 from fastnb.engine.statistics import forms
-from fastnb.kernels.system import cpu
+from fastnb.kernels.read import cpu_level as level_in_use
+from fastnb.kernels.read import cpu_levels, set_cpu_level
 
 settings.register_profile(
     "seeded",
@@ -27,12 +28,12 @@ def data_dir():
     return Path(os.environ["FASTNB_DATA"])
 
 
-@pytest.fixture(params=cpu.levels())
+@pytest.fixture(params=cpu_levels())
 def cpu_level(request):
-    before = cpu.level()
-    cpu.set_level(request.param)
+    before = level_in_use()
+    set_cpu_level(request.param)
     yield request.param
-    cpu.set_level(before)
+    set_cpu_level(before)
 
 
 @pytest.fixture(params=[1, 3], ids="{}-threads".format)

@@ -14,7 +14,7 @@ from fastnb.evaluation.folds.held_out import CountedFolds, Folds, LogsIf, underf
 from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.multi_label import LabelFolds
 from fastnb.evaluation.report import Report, with_logs
-from fastnb.kernels.score.finished import place_answers
+from fastnb.kernels.score import place_answers
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 from fastnb.models.multi_label.model import MultiLabel

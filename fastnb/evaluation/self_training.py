@@ -14,8 +14,8 @@ from fastnb.evaluation import measures
 from fastnb.evaluation.folds.dealing import dealt
 from fastnb.evaluation.softmax import softmax
 from fastnb.evaluation.tuning.temperature import sample_of
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.read import Matrix
+from fastnb.kernels.score import Output
 from fastnb.models import checks, internals
 from fastnb.models.base import NaiveBayes
 from fastnb.models.text import TextNB

@@ -7,8 +7,7 @@ import numpy as np
 
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.kernels.score.answer import Answer, Classes, Output
-from fastnb.kernels.score.finished import answer_scores
+from fastnb.kernels.score import Answer, Classes, Output, answer_scores
 
 
 def softmax(scores: Floats, output: Output, temperature: float, n_jobs: int | None) -> Any:

@@ -11,7 +11,7 @@ from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
 from fastnb.engine.runtime.warn import a_few, warn, warning_once
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.models.inputs import MatrixInput
 
 RULED_OUT = "ruled out"  # a topic of warnings

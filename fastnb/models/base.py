@@ -18,7 +18,7 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.estimator import Classifier
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.models import archive, checks, explaining, saving, tables
 from fastnb.models.answering import answer, answer_stream
 from fastnb.models.inputs import MatrixInput

@@ -10,7 +10,7 @@ from fastnb.engine.scoring.evidence import Evidence, leading_evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.models.answering import answer
 from fastnb.models.explanation import Explanation as Explanation  # released pickles name it here
 from fastnb.models.explanation import with_passages

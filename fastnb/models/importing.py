@@ -10,7 +10,7 @@ from fastnb.engine.runtime.warn import type_name
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Likelihood
 from fastnb.engine.statistics.moments import Moments
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 from fastnb.models import assembling, internals, saving
 from fastnb.models.text import TextNB
 from fastnb.text.lexicon import Lexicon

@@ -10,7 +10,7 @@ from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.encoder import AS_GIVEN, Encoder, Names
 from fastnb.engine.weights.terms import Term
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.frames.column import Key
 from fastnb.mixed.frames.frame import as_frame
 from fastnb.mixed.likelihood import each_term

@@ -18,7 +18,7 @@ from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Weights
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.mixed.columns.categories import CategoryLikelihood
 from fastnb.mixed.frames.column import ArrayColumn, Key
 from fastnb.mixed.frames.frame import Frame

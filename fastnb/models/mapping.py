@@ -18,7 +18,7 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
 from fastnb.engine.weights.terms import Linear
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 from fastnb.models import archive
 from fastnb.models.settings import Settings
 from fastnb.models.state import State

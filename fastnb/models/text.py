@@ -8,7 +8,7 @@ from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.kernels.text.bag import Weighting
+from fastnb.kernels.text import Weighting
 from fastnb.models import checks
 from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes

@@ -13,9 +13,7 @@ import scipy
 from fastnb.engine.inputs.matrices import Rows
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
-from fastnb.kernels.text.bag import Weighting, count_terms
-from fastnb.kernels.text.tokens import Tokens
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Tokens, Vocabulary, Weighting, count_terms
 
 KEPT_MATRICES = 2  # with the unseen words, and without
 

@@ -10,10 +10,7 @@ from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import a_few
-from fastnb.kernels.text.ngrams import Unit, join_ngrams
-from fastnb.kernels.text.scan import Symbols, rows_with, scan
-from fastnb.kernels.text.tokens import Tokens
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Symbols, Tokens, Unit, Vocabulary, join_ngrams, rows_with, scan
 from fastnb.text import characters, given
 from fastnb.text.analysis import Analysis, LookedUp, run_pieces
 from fastnb.text.corpus import Corpus, whole

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array
-from fastnb.kernels.text.plain import Trait
-from fastnb.kernels.text.scan import Role, Symbols
+from fastnb.kernels.text import Role, Symbols, Trait
 
 # How the names of letters begin in scripts that are written without spaces.
 UNSPACED = (

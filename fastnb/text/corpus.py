@@ -10,7 +10,7 @@ import numpy as np
 from fastnb.engine.inputs.frames import without_index
 from fastnb.engine.inputs.matrices import NoRows, is_sparse
 from fastnb.engine.runtime.arrays import Indices
-from fastnb.kernels.text.documents import Documents
+from fastnb.kernels.text import Documents
 
 LONGEST_DOCUMENT = 1 << 28
 CHUNK_CHARACTERS = 1 << 25  # of a collection, which is in memory already

@@ -9,9 +9,8 @@ import numpy as np
 from fastnb.engine.inputs.unfamiliar import LEAST_ROWS, is_mostly_unseen, warn_of_unseen
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.text.bag import Weighting
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.read import Matrix
+from fastnb.kernels.text import Vocabulary, Weighting
 from fastnb.text.analysis import Analysis, LookedUp
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus

@@ -9,8 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from fastnb.engine.runtime.warn import warn
-from fastnb.kernels.text.given import take_tokens
-from fastnb.kernels.text.tokens import Tokens
+from fastnb.kernels.text import Tokens, take_tokens
 from fastnb.text.analysis import Analysis, AnalysisOfAmounts
 from fastnb.text.corpus import Corpus, NotTextError
 from fastnb.text.options import Options

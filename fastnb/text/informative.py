@@ -4,7 +4,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Codes, Floats
 from fastnb.engine.statistics.table import CountTable
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 
 
 def most_informative(

@@ -8,7 +8,7 @@ from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record, narrowest
 from fastnb.engine.statistics.rounding import NotLearnt
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 from fastnb.text.options import Selection
 
 DOCUMENTS, OCCURRENCES = 0, 1

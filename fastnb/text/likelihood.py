@@ -24,7 +24,7 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
-from fastnb.kernels.text.bag import Weighting
+from fastnb.kernels.text import Weighting
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, name_of

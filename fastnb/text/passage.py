@@ -8,7 +8,7 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.encoder import Names
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import whole
 

@@ -10,9 +10,7 @@ import numpy as np
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.extras import require
-from fastnb.kernels.text.plain import plain_lengths
-from fastnb.kernels.text.porter import porter_stems
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary, plain_lengths, porter_stems
 from fastnb.text.characters import (
     compatible_forms,
     normal_forms,

@@ -13,8 +13,7 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Estimator
-from fastnb.kernels.text.bag import Weighting
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary, Weighting
 from fastnb.text.analysis import renumbered
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, chunks

@@ -14,7 +14,7 @@ from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.plain import joint_scores
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.models import internals
 
 KINDS = ["gaussian", "kernel", "bins", "poisson", "categorical", "categorical", "text"]

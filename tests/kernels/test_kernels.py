@@ -21,8 +21,9 @@ from scipy import sparse
 from fastnb import reference
 from fastnb.engine.runtime import pool
 from fastnb.engine.statistics import counting, sharing
-from fastnb.kernels.count.residues import subtract
-from fastnb.kernels.system import cpu
+from fastnb.kernels.count import subtract
+from fastnb.kernels.read import cpu_level as level_in_use
+from fastnb.kernels.read import cpu_levels, set_cpu_level
 
 DTYPES = ["f8", "f4", "i8", "i4", "i2", "i1", "u8", "u4", "u2", "u1", "?"]
 CLASS_COUNTS = [1, 2, 3, 7, 20, 50, 70]
@@ -148,9 +149,9 @@ def test_any_combination(name, data):
     # Quarters add up exactly, so both sides agree on which counts are zero.
     quarters = np.random.default_rng(seed).integers(0, 9, n_rows) / 4
     params = data.draw(parameters_of(name, n_columns, n_classes))
-    level = cpu.level()
+    level = level_in_use()
     try:
-        cpu.set_level(pick("level", cpu.levels()))
+        set_cpu_level(pick("level", cpu_levels()))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(pool, "WORK_PER_THREAD", 1)
             check_against_reference(
@@ -164,7 +165,7 @@ def test_any_combination(name, data):
                 **params,
             )
     finally:
-        cpu.set_level(level)
+        set_cpu_level(level)
 
 
 @main_layouts

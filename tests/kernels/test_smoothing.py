@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_max_ulp
 
 from fastnb import ComplementNB, MultinomialNB
-from fastnb.kernels.smooth.counts import smooth_cells, smooth_counts
+from fastnb.kernels.smooth import smooth_cells, smooth_counts
 
 N_CLASSES, N_COLUMNS = 7, 333
 

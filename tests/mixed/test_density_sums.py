@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fastnb.engine.inputs.labels import Labels
-from fastnb.kernels.smooth.density import sum_kernels
+from fastnb.kernels.smooth import sum_kernels
 from fastnb.mixed.columns.density import estimate_density
 from fastnb.mixed.columns.grid import Grid
 

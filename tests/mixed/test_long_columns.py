@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fastnb import MixedNB
 from fastnb.engine.inputs.labels import encode
-from fastnb.kernels.count.numbers import column_moments, count_steps
+from fastnb.kernels.count import column_moments, count_steps
 from fastnb.mixed.columns import grid
 
 N = 60_000

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastnb import CategoricalNB, MixedNB
-from fastnb.kernels.count.pairs import count_pairs
+from fastnb.kernels.count import count_pairs
 from fastnb.mixed.columns.first_counts import FirstCounts
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from fastnb import MultiLabel, TextNB
 from fastnb.engine.runtime import pool
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 from fastnb.text import analyzer
 from fastnb.text.corpus import whole
 

@@ -8,8 +8,7 @@ import pytest
 import Stemmer
 
 from fastnb import TextNB
-from fastnb.kernels.text.porter import porter_stems
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary, porter_stems
 from fastnb.text import Vectorizer
 
 ENDINGS = """sses ies ss s eed ed ing at bl iz bb dd ff gg mm nn pp rr tt ll zz kk y Y e l ational

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from text_twin import tokenize
 
 from fastnb import TextNB
-from fastnb.kernels.text.plain import Trait, plain_lengths
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Trait, Vocabulary, plain_lengths
 from fastnb.text import Vectorizer, analyzer, characters, corpus
 
 WINDOW = 4096

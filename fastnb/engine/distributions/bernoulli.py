@@ -25,8 +25,7 @@ from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
 from fastnb.engine.weights.terms import Linear, Term
-from fastnb.kernels.smooth.dense import smooth_presence
-from fastnb.kernels.smooth.sparse import smooth_listed_presence
+from fastnb.kernels.smooth import smooth_listed_presence, smooth_presence
 
 HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words
 

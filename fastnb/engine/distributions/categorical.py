@@ -26,9 +26,8 @@ from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Term
-from fastnb.kernels.read.bounds import Bounds
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.smooth.dense import smooth_categories
+from fastnb.kernels.read import Bounds, Matrix
+from fastnb.kernels.smooth import smooth_categories
 
 SAMPLE_ROWS = 1024
 

@@ -21,8 +21,7 @@ from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.terms import Quadratic, Term
-from fastnb.kernels.read.bounds import Bounds
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Bounds, Matrix
 
 POINT_MASS = 1e-30  # a variance of zero is scored as this share of the largest one
 LEAST_VARIANCE = 1e-300

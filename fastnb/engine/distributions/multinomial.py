@@ -22,10 +22,15 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable, every_cell
 from fastnb.engine.weights.terms import Linear, Term
-from fastnb.kernels.count.lists import ClassLists
-from fastnb.kernels.read.reader import Meaning, Rule
-from fastnb.kernels.smooth.counts import scale_weights, smooth_cells, smooth_counts, sum_weights
-from fastnb.kernels.smooth.sparse import smooth_listed_counts
+from fastnb.kernels.count import ClassLists
+from fastnb.kernels.read import Meaning, Rule
+from fastnb.kernels.smooth import (
+    scale_weights,
+    smooth_cells,
+    smooth_counts,
+    smooth_listed_counts,
+    sum_weights,
+)
 
 RULE = Rule(Meaning.COUNTS)
 

@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.read.reader import Meaning, Rule
+from fastnb.kernels.read import Matrix, Meaning, Rule
 
 CHUNK_CELLS = 1 << 18
 

@@ -10,7 +10,7 @@ from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.inputs.strings import holds_strings, numbered, numbered_by_views
 from fastnb.engine.runtime.arrays import Array
 from fastnb.extras import require
-from fastnb.kernels.read.matrix import is_readable
+from fastnb.kernels.read import is_readable
 
 TALL = 4096  # rows; a shorter frame is copied sooner than its columns are looked at
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
-from fastnb.kernels.read import labels as kernels
+from fastnb.kernels import read as kernels
 
 SMALL_LABELS = 256  # integers below this need no hashing
 

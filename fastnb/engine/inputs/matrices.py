@@ -8,7 +8,7 @@ import scipy  # not scipy.sparse, a slow import: this loads it on first use
 
 from fastnb.engine.inputs.frames import Columns, as_array, sparse_form, without_index
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
-from fastnb.kernels.read.matrix import Matrix, is_readable
+from fastnb.kernels.read import Matrix, is_readable
 
 MOST_COLUMNS = (1 << 30) - 1  # columns are int32, and Bernoulli's missing cells double them
 

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Codes, Indices
-from fastnb.kernels.read.labels import number_values
-from fastnb.kernels.text.strings import number_strings
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.read import number_values
+from fastnb.kernels.text import Vocabulary, number_strings
 
 OFFSETS: dict[str, np.dtype[Any]] = {
     "string": np.dtype(np.int32),

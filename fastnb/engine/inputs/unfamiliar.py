@@ -11,8 +11,7 @@ import numpy as np
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import a_few, warn
-from fastnb.kernels.read.bounds import Bounds
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Bounds, Matrix
 
 LEAST_ROWS = 10  # fewer may well all be new, or far out
 SAMPLED_ROWS, SAMPLED_CELLS = 256, 1 << 14

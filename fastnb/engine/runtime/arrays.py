@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastnb.engine.runtime.machine import require_memory
-from fastnb.kernels.system import cpu, pages
+from fastnb.kernels.read import cpu_level, track_pages, untrack_pages
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -53,8 +53,8 @@ def huge_page_zeros(*shape: int) -> Floats:
         memory.madvise(mmap.MADV_HUGEPAGE)
     whole = np.frombuffer(memory)
     address = whole.ctypes.data
-    pages.track(address, 8 * size)
-    weakref.finalize(whole, pages.untrack, address)
+    track_pages(address, 8 * size)
+    weakref.finalize(whole, untrack_pages, address)
     return whole[-address % HUGE_PAGE // 8 :][:size].reshape(shape)
 
 
@@ -70,7 +70,7 @@ def padded_lanes(n_lanes: int, n_rows: int, most_bytes: int = CACHE_BYTES) -> in
     if n_lanes >= MANY_LANES:  # padding is then a small share, and keeps rows apart in the cache
         lanes = -(-n_lanes // LINE) * LINE
         return lanes if lanes % 128 else row_capacity(lanes)
-    widest = n_lanes > 4 and cpu.level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
+    widest = n_lanes > 4 and cpu_level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
     width = 8 if widest else 4
     return -(-n_lanes // width) * width
 

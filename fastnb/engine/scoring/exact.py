@@ -6,13 +6,15 @@ from fastnb.engine.inputs import faults
 from fastnb.engine.runtime.arrays import Floats, aligned_zeros, padded_lanes
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term
-from fastnb.kernels.read.reader import Meaning, Rule
-from fastnb.kernels.score.linear import LinearKernel
-from fastnb.kernels.score.piecewise import PiecewiseKernel
-from fastnb.kernels.score.quadratic import QuadraticKernel
-from fastnb.kernels.score.sparse import SparseKernel
-from fastnb.kernels.score.term import TermKernel
-from fastnb.kernels.smooth.dense import smooth_missing
+from fastnb.kernels.read import Meaning, Rule
+from fastnb.kernels.score import (
+    LinearKernel,
+    PiecewiseKernel,
+    QuadraticKernel,
+    SparseKernel,
+    TermKernel,
+)
+from fastnb.kernels.smooth import smooth_missing
 
 COUNTS = Rule(Meaning.COUNTS)
 

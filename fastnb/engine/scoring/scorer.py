@@ -14,11 +14,8 @@ from fastnb.engine.scoring.screen import Screen, Screens
 from fastnb.engine.scoring.stacking import Stacking
 from fastnb.engine.weights.decision import LIKELIEST, Decision
 from fastnb.engine.weights.terms import Linear, Weights
-from fastnb.kernels.read.labels import take_objects
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.answer import Answer, Classes, Output
-from fastnb.kernels.score.driver import Scoring
-from fastnb.kernels.score.term import TermKernel
+from fastnb.kernels.read import Matrix, take_objects
+from fastnb.kernels.score import Answer, Classes, Output, Scoring, TermKernel
 
 RANGES_PER_THREAD = 8  # so that a thread that is held up leaves its share to the others
 

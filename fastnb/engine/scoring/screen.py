@@ -11,10 +11,8 @@ from fastnb.engine.scoring.narrow.squares import of_squares
 from fastnb.engine.scoring.narrow.tables import of_table
 from fastnb.engine.weights.tables import SparseWeights
 from fastnb.engine.weights.terms import Linear, Lookup, Quadratic, Term, Weights
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.score.driver import Scoring
-from fastnb.kernels.screen.base import Screening
-from fastnb.kernels.screen.top import MOST_WANTED, TopScreening
+from fastnb.kernels.read import Matrix
+from fastnb.kernels.score import MOST_WANTED, Scoring, Screening, TopScreening
 
 # Making a table costs about as much as it saves on this many cells for each of its columns.
 CELLS_TO_PAY = 32

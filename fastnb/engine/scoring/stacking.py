@@ -13,7 +13,7 @@ from fastnb.engine.runtime.arrays import huge_page_zeros
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Quadratic, Term
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 
 MOST_STACKED_CELLS = 1 << 14  # of one term's table
 LARGEST_FACTOR = 1e6  # that can be folded into a curvature with no overflow

@@ -17,8 +17,8 @@ from fastnb.engine.statistics.forms import (
 from fastnb.engine.statistics.sharing import Batch, Plan, counter
 from fastnb.engine.statistics.table import CELLS_SHARE, LARGEST_TOTAL, CountTable
 from fastnb.engine.statistics.triplets import Triplets
-from fastnb.kernels.count.sums import Sums, TripletList
-from fastnb.kernels.read.reader import Rule
+from fastnb.kernels.count import Sums, TripletList
+from fastnb.kernels.read import Rule
 
 LONG_ROW = 1 << 15  # cells, whose clearing and summing take longer than Python does to start them
 

@@ -8,9 +8,8 @@ from fastnb.engine.runtime.arrays import Codes, Floats, Indices, aligned_zeros, 
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.triplets import Entries, Triplets
-from fastnb.kernels.count.lists import ClassLists
-from fastnb.kernels.count.sums import locate_cells
-from fastnb.kernels.read.labels import group_rows
+from fastnb.kernels.count import ClassLists, locate_cells
+from fastnb.kernels.read import group_rows
 
 # A table is dense up to these numbers of cells. With few classes, lists save little and cost time.
 FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23

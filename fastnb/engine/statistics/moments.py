@@ -8,8 +8,8 @@ from fastnb.engine.runtime.arrays import Floats, aligned_zeros, row_capacity
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import DEFICIT, settle
 from fastnb.engine.statistics.sharing import Batch, Plan
-from fastnb.kernels.count.moments import RunningMoments
-from fastnb.kernels.read.reader import Meaning, Rule
+from fastnb.kernels.count import RunningMoments
+from fastnb.kernels.read import Meaning, Rule
 
 EPSILON = np.finfo(np.float64).eps
 

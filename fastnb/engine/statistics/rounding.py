@@ -1,6 +1,6 @@
 """Tells what rounding leaves of a subtraction from what was never there to subtract."""
 
-from fastnb.kernels.count.residues import DEFICIT, settle, subtract
+from fastnb.kernels.count import DEFICIT, settle, subtract
 
 __all__ = ["DEFICIT", "NotLearnt", "settle", "subtract"]
 

@@ -10,10 +10,8 @@ import numpy as np
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import CACHE_BYTES, Codes, Indices
-from fastnb.kernels.count.accumulator import Accumulator, count_rows
-from fastnb.kernels.read.labels import group_rows
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.read.reader import Reader, Rule
+from fastnb.kernels.count import Accumulator, count_rows
+from fastnb.kernels.read import Matrix, Reader, Rule, group_rows
 
 SPARE_SHARE = 50  # the threads' own copies of the statistics may take 1/50 of the input,
 SPARE_BYTES = 1 << 17  # or this much, or twice that share less what the labels' codes take

@@ -13,7 +13,7 @@ from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record, narrowest
 from fastnb.engine.statistics.rounding import DEFICIT, NotLearnt, settle, subtract
 from fastnb.engine.statistics.triplets import Triplets
-from fastnb.kernels.count.sums import add_cells
+from fastnb.kernels.count import add_cells
 
 LARGEST_TOTAL = 1e300
 CELLS_SHARE = 8  # a listed cell costs about as much as this many cells of a whole table

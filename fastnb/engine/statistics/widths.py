@@ -5,8 +5,8 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.machine import usable_memory
 from fastnb.engine.statistics.sharing import Batch, Plan
-from fastnb.kernels.count.widths import LargestCodes
-from fastnb.kernels.read.reader import Meaning, Rule
+from fastnb.kernels.count import LargestCodes
+from fastnb.kernels.read import Meaning, Rule
 
 
 def most_slots(n_classes: int) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Codes
-from fastnb.kernels.read.reader import Meaning, Rule
+from fastnb.kernels.read import Meaning, Rule
 
 
 class CodeLayout:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 
 Names = Sequence[Any]  # what each column is called
 

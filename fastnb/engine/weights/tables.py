@@ -15,7 +15,7 @@ from fastnb.engine.runtime.arrays import (
     padded_lanes,
 )
 from fastnb.engine.runtime.machine import require_dense
-from fastnb.kernels.score.sparse import look_up, sum_by_class
+from fastnb.kernels.score import look_up, sum_by_class
 
 
 def dense_shape(

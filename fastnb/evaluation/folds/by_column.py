@@ -16,7 +16,7 @@ from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import LARGEST_TOTAL
 from fastnb.evaluation.folds.counted import CountedCells, Deal, Question, rule_of
 from fastnb.evaluation.softmax import softmax
-from fastnb.kernels.score.by_column import BLOCK, BlockScoring, Model, sort_into_blocks
+from fastnb.kernels.score import BLOCK, BlockScoring, Model, sort_into_blocks
 from fastnb.models.settings import Settings
 
 COLUMN_WORK = 3  # a fold's weights for a column cost as much as this many of its entries

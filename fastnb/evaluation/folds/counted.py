@@ -11,8 +11,8 @@ from fastnb.engine.distributions.multinomial import RULE
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
 from fastnb.engine.statistics.sharing import Batch
-from fastnb.kernels.read.reader import Rule
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.read import Rule
+from fastnb.kernels.score import Output
 from fastnb.models.settings import Settings
 
 

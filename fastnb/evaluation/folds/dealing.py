@@ -8,7 +8,7 @@ from fastnb import parameters
 from fastnb.engine.inputs.labels import Labels, as_label_array, encode, listed
 from fastnb.engine.runtime.arrays import Array, Codes, Indices
 from fastnb.engine.runtime.warn import warn
-from fastnb.kernels.read.dealing import deal_rows, shuffle
+from fastnb.kernels.read import deal_rows, shuffle
 from fastnb.models import checks
 
 

@@ -21,8 +21,8 @@ from fastnb.evaluation.folds.sparse import sparse_questions
 from fastnb.evaluation.folds.subtracting import can_subtract, least_safe_alpha
 from fastnb.evaluation.folds.text import text_questions
 from fastnb.evaluation.softmax import softmax
-from fastnb.kernels.read.labels import group_rows
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.read import group_rows
+from fastnb.kernels.score import Output
 from fastnb.models import checks, internals
 from fastnb.models.base import NaiveBayes
 from fastnb.models.rules import Prior, Rule

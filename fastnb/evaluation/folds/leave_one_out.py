@@ -22,10 +22,8 @@ from fastnb.engine.statistics.forms import DenseCounts, class_order
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.table import CountTable
 from fastnb.evaluation.folds.subtracting import has_plain_weights
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.read.reader import Meaning, Reader, Rule
-from fastnb.kernels.score.answer import Output
-from fastnb.kernels.score.left_out import score_complements, score_own_counts, score_own_presence
+from fastnb.kernels.read import Matrix, Meaning, Reader, Rule
+from fastnb.kernels.score import Output, score_complements, score_own_counts, score_own_presence
 from fastnb.models.settings import Settings
 
 SUMMED = Rule(Meaning.REALS)  # unlike the rule for counts, it sums the entries that share a cell

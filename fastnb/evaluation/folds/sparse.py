@@ -12,7 +12,7 @@ from fastnb.evaluation.folds.by_column import BlockedCells
 from fastnb.evaluation.folds.counted import CountedCells, Deal, Question
 from fastnb.evaluation.folds.subtracting import has_plain_weights
 from fastnb.evaluation.folds.swapping import SwappedCells
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.models.settings import Settings
 
 LIST_COST = 2048  # a list costs as many stored cells,

@@ -7,9 +7,7 @@ import numpy as np
 from fastnb.engine.distributions.multinomial import RULE, MultinomialSettings
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
-from fastnb.kernels.read.extremes import find_extremes
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.read.reader import Reader
+from fastnb.kernels.read import Matrix, Reader, find_extremes
 from fastnb.models.settings import Settings
 
 RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number

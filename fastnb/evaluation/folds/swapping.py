@@ -32,9 +32,8 @@ from fastnb.engine.statistics.table import LARGEST_TOTAL
 from fastnb.engine.weights.tables import DenseWeights, dense_shape
 from fastnb.engine.weights.terms import Linear, Weights
 from fastnb.evaluation.folds.counted import CountedCells, Deal, Question, rule_of
-from fastnb.kernels.count.cells import FoldCells, MarkedSums, add_to, take_from
-from fastnb.kernels.smooth.chosen import smooth_chosen_presence, sum_absences
-from fastnb.kernels.smooth.counts import smooth_counts
+from fastnb.kernels.count import FoldCells, MarkedSums, add_to, take_from
+from fastnb.kernels.smooth import smooth_chosen_presence, smooth_counts, sum_absences
 from fastnb.models import internals
 from fastnb.models.settings import Settings
 

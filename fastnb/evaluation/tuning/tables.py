@@ -17,7 +17,7 @@ from fastnb.evaluation.tuning.grids import try_words
 from fastnb.evaluation.tuning.pairing import Pairing
 from fastnb.evaluation.tuning.search import Parameters, Search, show_progress
 from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.mixed.columns.grid import MOST_CELLS
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import UNPAIRED

@@ -11,7 +11,7 @@ from fastnb.evaluation.folds.held_out import Folds
 from fastnb.evaluation.report import EPSILON, Report
 from fastnb.evaluation.softmax import softmax
 from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 
 WITH_COSTS = {"balanced_accuracy": measures.balanced_accuracy, "macro_f1": measures.macro_f1}
 SCORINGS = ("accuracy", "log_loss", *WITH_COSTS)

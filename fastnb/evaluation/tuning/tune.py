@@ -17,7 +17,7 @@ from fastnb.evaluation.tuning.multi_label import tuned_labels
 from fastnb.evaluation.tuning.search import Search, show_progress
 from fastnb.evaluation.tuning.temperature import fit_temperature, sampled
 from fastnb.evaluation.tuning.trials import SCORINGS, WITH_COSTS
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.models import internals
 from fastnb.models.multi_label.model import MultiLabel
 

@@ -13,8 +13,8 @@ from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.likelihood import Likelihood
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
-from fastnb.kernels.count.pairs import count_pairs
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.count import count_pairs
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import NUMBERS
 

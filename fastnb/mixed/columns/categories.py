@@ -21,7 +21,7 @@ from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Lookup, Term
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.columns.base import SMALL_TABLE, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import Categories
 from fastnb.mixed.columns.first_counts import FirstCounts, intercepts, smooth_together

@@ -9,7 +9,7 @@ from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.statistics.contrast import Contrast, log_ratio
 from fastnb.engine.weights.encoder import Names
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import ColumnEncoder
 from fastnb.mixed.columns.sums import SumsLikelihood

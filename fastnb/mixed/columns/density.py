@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.kernels.smooth.density import sum_kernels
+from fastnb.kernels.smooth import sum_kernels
 from fastnb.mixed.columns.grid import Grid
 
 KNOTS = 4096

@@ -12,7 +12,7 @@ from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.frames.column import Column
 from fastnb.mixed.frames.listing import FEW_VALUES, Listing, listing_of
 from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of

@@ -17,8 +17,8 @@ from fastnb.engine.statistics.counting import count_table
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.codes import CodeLayout
-from fastnb.kernels.read.matrix import Matrix
-from fastnb.kernels.text.vocabulary import Vocabulary
+from fastnb.kernels.read import Matrix
+from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.columns.base import OWNER, SMALL_TABLE, ColumnSettings, count_codes
 from fastnb.mixed.frames.blocks import Block
 from fastnb.mixed.frames.listing import Listing

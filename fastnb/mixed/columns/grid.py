@@ -16,8 +16,8 @@ from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.rounding import NotLearnt, settle
-from fastnb.kernels.count.numbers import count_steps
-from fastnb.kernels.read.labels import number_values
+from fastnb.kernels.count import count_steps
+from fastnb.kernels.read import number_values
 from fastnb.mixed.columns.base import count_codes
 
 MOST_CELLS = 4096

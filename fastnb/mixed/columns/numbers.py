@@ -18,7 +18,7 @@ from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
-from fastnb.kernels.count.numbers import column_moments
+from fastnb.kernels.count import column_moments
 from fastnb.mixed.columns.base import OWNER, ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import CountsByValue
 from fastnb.mixed.columns.cuts import find_cuts

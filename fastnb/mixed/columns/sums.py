@@ -9,7 +9,7 @@ from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.terms import Linear, Term
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, count_matrix
 from fastnb.mixed.columns.encoders import ColumnEncoder, Derived
 from fastnb.mixed.frames.column import Column

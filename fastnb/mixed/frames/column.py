@@ -10,7 +10,7 @@ from fastnb.engine.inputs.strings import holds_strings, numbered
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.rounding import NotLearnt
-from fastnb.kernels.read.labels import number_objects, number_values
+from fastnb.kernels.read import number_objects, number_values
 from fastnb.mixed.frames.arrow_types import reading_of
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
 from fastnb.text.corpus import Corpus, is_tokens, whole

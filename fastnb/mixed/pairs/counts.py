@@ -15,7 +15,7 @@ from fastnb.engine.statistics.rounding import NotLearnt, settle
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import Lines
 from fastnb.mixed.columns.encoders import ColumnEncoder
 from fastnb.mixed.frames.column import Column

@@ -15,7 +15,7 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Classifier
-from fastnb.kernels.read.matrix import Matrix
+from fastnb.kernels.read import Matrix
 from fastnb.mixed.frames.frame import as_frame
 from fastnb.models import archive, checks, saving, tables
 from fastnb.models.base import NaiveBayes

@@ -8,7 +8,7 @@ from fastnb import parameters
 from fastnb.engine.runtime.arrays import Floats, log
 from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.engine.weights.terms import Quadratic
-from fastnb.kernels.score.answer import Output
+from fastnb.kernels.score import Output
 from fastnb.models.answering import answer
 from fastnb.models.mixed import MixedNB
 from fastnb.models.multi_label.state import LabelState

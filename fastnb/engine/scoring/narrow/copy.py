@@ -9,7 +9,7 @@ import math
 from typing import Any, NamedTuple
 
 from fastnb.engine.runtime.arrays import Array, Floats, huge_page_zeros
-from fastnb.kernels.screen.base import Screening
+from fastnb.kernels.score import Screening
 
 FLOAT32 = 1.01 * 2.0**-24  # the hundredth covers second-order terms while n < 100,000
 FLOAT64 = 2.0**-50

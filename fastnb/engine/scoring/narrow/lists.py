@@ -18,8 +18,14 @@ from fastnb.engine.scoring.narrow.copy import (
 )
 from fastnb.engine.weights.tables import SparseWeights
 from fastnb.engine.weights.terms import Linear
-from fastnb.kernels.screen import narrow
-from fastnb.kernels.screen.listed import LONGEST_ROW, PAIRS, WORDS, ListScreening
+from fastnb.kernels.score import (
+    LONGEST_ROW,
+    PAIRS,
+    WORDS,
+    ListScreening,
+    largest_listed,
+    pack_lists,
+)
 
 COMMON_SHARE = 8  # a column that more than one class in this many has is quicker with them all
 MOST_CLASSES = 1 << 20  # whose numbers leave 12 bits of a word to the weight
@@ -35,10 +41,10 @@ def of_lists(
     if size >= 1 << 31:
         return None
     coarseness = 1 << max(0, (n_classes - 1).bit_length() - 16)  # of a list's words, in steps
-    reach = max(narrow.largest_listed(table.heads, table.values), 1e-20)
+    reach = max(largest_listed(table.heads, table.values), 1e-20)
     step, mask = reach / (STEPS - coarseness), 65536 * coarseness - 1
     words = zeros(np.int32, size + 1)
-    pack = partial(narrow.pack_lists, *table.arrays[:3], step, n_words, places, words, mask)
+    pack = partial(pack_lists, *table.arrays[:3], step, n_words, places, words, mask)
     pool.for_ranges(pack, len(places), 1 + len(table.values) // len(places), n_jobs)
 
     offsets, is_possible = start + term.intercept, np.isfinite(start)

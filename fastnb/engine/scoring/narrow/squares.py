@@ -7,7 +7,7 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.scoring.narrow.copy import FLOAT32, FLOAT64, UNDERFLOW, Narrow
 from fastnb.engine.weights.terms import Quadratic
-from fastnb.kernels.screen.normal import DEPTH, NormalScreening
+from fastnb.kernels.score import NORMAL_DEPTH, NormalScreening
 
 LARGEST_SHARE = 0.01  # of a sum of squares, that its error may be
 MARGIN = 64  # a class this far behind, at a temperature of 1, has odds that no threshold notices
@@ -24,7 +24,7 @@ def of_squares(term: Quadratic, start: Floats, temperature: float) -> Narrow | N
     shifts, margin = scales * term.centres, MARGIN * temperature
     blur = 4 * FLOAT32 * np.sqrt((shifts * shifts).sum(axis=1).max())
     root = math.sqrt(n_columns + margin)  # the bound is tightest for sums of this size
-    n_sums = min(DEPTH, n_columns) + n_columns // DEPTH + 2
+    n_sums = min(NORMAL_DEPTH, n_columns) + n_columns // NORMAL_DEPTH + 2
     share = (n_sums + 11) * FLOAT32 + blur / root + (n_columns + 16) * FLOAT64
     if not (share < LARGEST_SHARE and (abs(np.log10(scales[scales > 0])) < 15).all()):
         return None

@@ -23,12 +23,19 @@ from fastnb.engine.scoring.narrow.copy import (
 )
 from fastnb.engine.weights.tables import DenseWeights
 from fastnb.engine.weights.terms import Linear, Lookup
-from fastnb.kernels.screen import narrow
-from fastnb.kernels.screen.base import Screening
-from fastnb.kernels.screen.codes import RUN, CodeScreening
-from fastnb.kernels.screen.dense import DEPTH, GROUP, DenseScreening
-from fastnb.kernels.screen.sparse import SparseScreening
-from fastnb.kernels.screen.two import TwoClassScreening
+from fastnb.kernels.score import (
+    DENSE_DEPTH,
+    GROUP,
+    RUN,
+    CodeScreening,
+    DenseScreening,
+    Screening,
+    SparseScreening,
+    TwoClassScreening,
+    measure,
+    pack_floats,
+    pack_pairs,
+)
 
 MOST_DENSE_COLUMNS = 1 << 14  # a block of wider rows would not stay in cache
 
@@ -65,13 +72,13 @@ class _WideTable:
     def __init__(self, table: Floats, slope: Floats, n_jobs: int | None) -> None:
         self.table, self.slope, self.n_jobs = table, slope, n_jobs
         self.middles, self.reaches, self.sizes = ranges = np.empty((3, len(table)))
-        self._by_columns(narrow.measure, ranges)
+        self._by_columns(measure, ranges)
 
     def as_floats(self) -> tuple[Any, ...]:
         n_columns = len(self.table)
         floats = zeros(np.float32, -(-len(self.slope) // GROUP), n_columns, GROUP)
-        self._by_columns(narrow.pack_floats, self.middles, floats)
-        n_sums = min(DEPTH, n_columns) + n_columns // DEPTH + 1
+        self._by_columns(pack_floats, self.middles, floats)
+        n_sums = min(DENSE_DEPTH, n_columns) + n_columns // DENSE_DEPTH + 1
         errors = (n_sums + 3) * FLOAT32 * self.reaches + (n_columns + 16) * FLOAT64 * self.sizes
         # The errors are summed in float32 too. None is 0, so that no infinite cell goes unseen.
         return floats, (1.01 * errors + 1e-30).astype(np.float32)
@@ -79,7 +86,7 @@ class _WideTable:
     def as_pairs(self, n_steps: int) -> tuple[Any, ...]:
         (step, *rest), n_classes = self._steps(n_steps), len(self.slope)
         words = zeros(np.int32, len(self.table), 8 if n_classes <= 16 else 16 * -(-n_classes // 32))
-        self._by_columns(narrow.pack_pairs, self.middles, step, words)
+        self._by_columns(pack_pairs, self.middles, step, words)
         return words, *rest
 
     def as_halves(self) -> tuple[Any, ...]:
