@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from samples import LAYOUTS, make, sample
 from scipy import sparse
 
-from fastnb import CategoricalNB, GaussianNB, MixedNB, MultinomialNB, TextNB
+from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.engine.runtime import pool
 from fastnb.engine.scoring import screen
 
@@ -135,52 +135,6 @@ def test_a_column_out_of_range_is_still_refused(column, n_classes, cpu_level):
     rows.indices[500] = column
     with pytest.raises(ValueError, match="out of range"):
         model.predict(rows)
-
-
-@pytest.mark.parametrize("layout", ["c", "fortran"])
-@pytest.mark.parametrize("n_columns", [1, 16, 17, 300])
-@pytest.mark.parametrize("n_classes", [2, 5, 16, 17, 33, 70])
-def test_codes(n_classes, n_columns, layout, cpu_level, screens):
-    X, y = sample("CategoricalNB", 2 * n_classes + 101, n_columns, n_classes)
-    probe = sample("CategoricalNB", 131, n_columns, seed=1, missing=0.1)[0]
-    probe[::3] *= 2  # codes that training never met
-    with warnings.catch_warnings(action="ignore"):
-        assert_exact(CategoricalNB().fit(X, y), LAYOUTS[layout](probe))
-    assert screens[-1] is not None
-
-
-@pytest.mark.parametrize("n_classes", [2, 9, 16])
-def test_codes_whose_weights_all_lean_one_way(n_classes, cpu_level):
-    """Each class's own row then has the largest sum that 16 bits must hold."""
-    X = np.arange(n_classes).repeat(64).reshape(n_classes, 64)
-    assert_array_equal(CategoricalNB().fit(X, range(n_classes)).predict(X), range(n_classes))
-
-
-def test_codes_whose_weights_differ_in_their_last_bits(cpu_level):
-    X, y = np.tile(np.arange(200)[:, None] < 30, 16), np.arange(10).repeat(20)
-    for alpha in np.geomspace(1e12, 1e15, 121):
-        assert_exact(CategoricalNB(alpha=alpha).fit(X, y), X[:2])
-
-
-def test_codes_near_a_tie(cpu_level):
-    X, y = sample("CategoricalNB", 300, 40, 2)
-    scores = CategoricalNB(class_prior=[0.5, 0.5]).fit(X, y).predict_joint_log_proba(X)
-    row, labels = X[[abs(scores @ [1, -1]).argmin()]], set()
-    for hair in np.append(0, np.outer([-1, 1], np.geomspace(1e-16, 1e-2, 30))):
-        odds = np.exp(hair + min(scores @ [1, -1], key=abs))
-        model = CategoricalNB(class_prior=np.array([1, odds]) / (1 + odds)).fit(X, y)
-        assert_exact(model, row)
-        labels.add(model.predict(row)[0])
-    assert labels == {0, 1}
-
-
-@pytest.mark.parametrize("layout", ["c", "fortran"])
-@pytest.mark.parametrize(("code", "cause"), [(-1, "Negative"), (99, "unseen"), (2**32, "unseen")])
-def test_a_bad_code_is_still_refused(code, cause, layout, cpu_level):
-    X, y = sample("CategoricalNB", 99, 30, 6, dtype="i8")
-    model, X[70, 29] = CategoricalNB(unseen="error").fit(X, y), code
-    with pytest.raises(ValueError, match=f"{cause}.* row 70, column 29"):
-        model.predict(LAYOUTS[layout](X))
 
 
 @pytest.mark.parametrize("layout", ["c", "fortran"])

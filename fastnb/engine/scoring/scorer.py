@@ -1,4 +1,4 @@
-"""Scores rows on the pool: with the exact kernels or, for the best classes, behind a screen."""
+"""Scores rows on the pool: with the exact kernels or, for labels, behind a screen."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.scoring.exact import faults_of, kernel_for
 from fastnb.engine.scoring.screen import Screen, Screens
@@ -90,7 +89,8 @@ class Scorer:
             or Scoring(self._kernels, inputs, answer).run(0, n_rows) < n_rows
         ):
             n_threads = pool.count_threads(self.n_jobs, work)
-            screen = self._screen_for(inputs, output, k)
+            screens = self._screens if output == Output.LABELS else None
+            screen = screens.for_labels(inputs[0]) if screens else None
             if screen is None or not _fill(answer, self._kernels, inputs, n_threads, screen):
                 self._score_in_pool(inputs, answer, n_threads)
         return labelling.unpacked(answer), answer.ruled_out
@@ -98,18 +98,6 @@ class Scorer:
     def no_answers(self, output: Output, k: int) -> Any:
         labelling = self._deciding if output == Output.LABELS else self._likeliest
         return labelling.unpacked(Answer(labelling.classes, output, 0, k))
-
-    def _screen_for(self, inputs: tuple[Matrix, ...], output: Output, k: int) -> Screen | None:
-        if self._screens is None:
-            return None
-        if output == Output.TOP:
-            return self._screens.for_top(inputs[0], k, self._exact_top)
-        return self._screens.for_labels(inputs[0]) if output == Output.LABELS else None
-
-    def _exact_top(self, matrix: Matrix, k: int) -> Floats | None:
-        """Each row's k largest probabilities, or None if a cell is refused."""
-        answer = Answer(self._likeliest.classes, Output.TOP, matrix.n_rows, k)
-        return answer.values if _fill(answer, self._kernels, (matrix,), 1) else None
 
     def _score_in_pool(self, matrices: tuple[Matrix, ...], answer: Answer, n_threads: int) -> None:
         kernels = list(self._kernels)

@@ -22,12 +22,10 @@ from fastnb.engine.scoring.narrow.copy import (
     zeros,
 )
 from fastnb.engine.weights.tables import DenseWeights
-from fastnb.engine.weights.terms import Linear, Lookup
+from fastnb.engine.weights.terms import Linear
 from fastnb.kernels.score import (
     DENSE_DEPTH,
     GROUP,
-    RUN,
-    CodeScreening,
     DenseScreening,
     Screening,
     SparseScreening,
@@ -40,13 +38,9 @@ from fastnb.kernels.score import (
 MOST_DENSE_COLUMNS = 1 << 14  # a block of wider rows would not stay in cache
 
 
-def of_table(
-    term: Linear | Lookup, start: Floats, is_sparse: bool, n_jobs: int | None
-) -> Narrow | None:
+def of_table(term: Linear, start: Floats, is_sparse: bool, n_jobs: int | None) -> Narrow | None:
     slope = np.zeros(len(start))
-    if isinstance(term, Lookup):
-        table = term.table
-    elif isinstance(term.table, DenseWeights) and (
+    if isinstance(term.table, DenseWeights) and (
         is_sparse or (term.reads == "counts" and term.n_columns <= MOST_DENSE_COLUMNS)
     ):
         table, slope = term.table.table, slope if term.slope is None else term.slope
@@ -54,9 +48,7 @@ def of_table(
         return None
     kernel: type[Screening]
     wide = _WideTable(table, slope, n_jobs)
-    if isinstance(term, Lookup):  # a run of codes is added as integers, which must not overflow
-        kernel, own = CodeScreening, (rule_of(term), *wide.as_pairs(STEPS // RUN))
-    elif not is_sparse:
+    if not is_sparse:
         kernel, own = DenseScreening, wide.as_floats()
     elif len(start) == 2:
         kernel, own = TwoClassScreening, (rule_of(term), *wide.as_halves())

@@ -1,6 +1,4 @@
-"""Narrow lists give the exact path's labels and top classes, and its probabilities to rounding."""
-
-from unittest import mock
+"""Weights kept as lists give labels and top classes that agree with the probabilities."""
 
 import numpy as np
 import pytest
@@ -9,24 +7,13 @@ from samples import LAYOUTS, make
 from scipy import sparse
 
 from fastnb import BernoulliNB, MultinomialNB, TextNB
-from fastnb.engine.runtime import pool
-from fastnb.engine.scoring import screen
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 @pytest.fixture(autouse=True)
-def screens(monkeypatch, use_form):
-    """Every table is kept as lists, and every batch screened. It lists the screens used."""
+def lists(use_form):
     use_form("sparse")
-    used, made = [], screen.Screens._screen
-    monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
-    for name in ("CELLS_TO_PAY", "LEAST_LISTED_CLASSES", "LEAST_TOP_CLASSES"):
-        monkeypatch.setattr(screen, name, 0)
-    monkeypatch.setattr(screen, "MOST_REDONE_OF_LISTS", 1)
-    monkeypatch.setattr(screen, "LARGEST_TAIL", 2)
-    monkeypatch.setattr(screen.Screens, "_screen", lambda *a: used.append(made(*a)) or used[-1])
-    return used
 
 
 def documents(n_rows, n_words=40, n_columns=3000, seed=0):
@@ -38,48 +25,36 @@ def documents(n_rows, n_words=40, n_columns=3000, seed=0):
     return X
 
 
-def assert_exact(model, X, k=5):
-    with mock.patch.object(screen, "gains", return_value=False):
-        labels, (top, probabilities) = model.predict(X), model.predict_top(X, k)
-    assert_array_equal(model.predict(X), labels)
-    found = model.predict_top(X, k)
-    assert_array_equal(found[0], top)
-    assert_allclose(found[1], probabilities, 1e-9, 1e-300)
-    assert_allclose(found[1][:, 0], probabilities[:, 0], 1e-11)
-    return (found[1] != probabilities).any(axis=1).mean()
+def assert_consistent(model, X, k=5):
+    expected, (top, probabilities) = model.predict_proba(X), model.predict_top(X, k)
+    assert_allclose(probabilities, -np.sort(-expected)[:, :k], 1e-9, 1e-300)
+    assert_allclose(np.take_along_axis(expected, top, 1), probabilities, 1e-9, 1e-300)
+    if not (model.costs or model.min_probability):
+        assert_array_equal(model.predict(X), top[:, 0])
 
 
 @pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
-@pytest.mark.parametrize("n_classes", [3, 128, 129, 700])
-@pytest.mark.parametrize("k", [1, 5, 24])
-def test_any_number_of_classes(name, n_classes, k, cpu_level, screens):
+@pytest.mark.parametrize("n_classes", [3, 129, 700])
+@pytest.mark.parametrize("k", [1, 24])
+def test_any_number_of_classes(name, n_classes, k, cpu_level):
     X = documents(2 * n_classes)
     model = make(name, alpha=0.01, temperature=1e-5 if name == "ComplementNB" else 1)
     model.fit(X, np.arange(2 * n_classes) % n_classes)
-    assert_exact(
+    assert_consistent(
         model, sparse.vstack([X[:50], documents(51, seed=1), 0 * X[:1]]), min(k, n_classes)
     )
-    assert len(screens) == 2
-    assert all(screens)
-
-
-def test_peaked_rows_are_answered_by_the_screen(cpu_level):
-    """Its sums are in another order, which shows in their last bits."""
-    X = documents(300, 400)
-    assert assert_exact(MultinomialNB(alpha=0.01, temperature=10).fit(X, range(300)), X) > 0.5
 
 
 @pytest.mark.parametrize("layout", [name for name in LAYOUTS if name.startswith("csr")])
 def test_any_layout(layout):
     X = documents(150)
-    assert_exact(MultinomialNB(alpha=0.01).fit(X, range(150)), LAYOUTS[layout](X.toarray()))
+    assert_consistent(MultinomialNB(alpha=0.01).fit(X, range(150)), LAYOUTS[layout](X.toarray()))
 
 
-def test_more_classes_than_16_bits_number(screens):
+def test_more_classes_than_16_bits_number():
     X = documents(70_000, 6, 200_000)
     model = MultinomialNB(alpha=1e-6).fit(X, range(70_000))
-    assert_exact(model, 5 * X[::1000])
-    assert all(screens)
+    assert_consistent(model, 5 * X[::1000])
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 30, 1e12, 1e30])
@@ -92,10 +67,8 @@ def test_near_ties(scale, n_others, cpu_level):
     tie = gap @ second / (gap @ second - gap @ first)
     shares = tie + np.append(0, np.outer([-1, 1], np.geomspace(1e-17, 1e-2, 200)))[:, None]
     rows = sparse.csr_array(scale * (shares * first + (1 - shares) * second))
-    with mock.patch.object(screen, "gains", return_value=False):
-        labels, top = model.predict(rows), model.predict_top(rows, 2)[0]
-    assert_array_equal(model.predict(rows), labels)
-    assert_array_equal(model.predict_top(rows, 2)[0], top)
+    labels = model.predict(rows)
+    assert_array_equal(model.predict_top(rows, 2)[0][:, 0], labels)
     assert_array_equal(model.predict_top(rows, 1)[0][:, 0], labels)
     assert scale < 1 or {0, 1} <= set(labels)
 
@@ -117,7 +90,7 @@ def test_near_ties_far_behind_the_best_class(alpha):
 def test_ties_keep_the_order_of_the_classes(cpu_level):
     X = documents(100)
     model = MultinomialNB(alpha=0.01).fit(sparse.vstack([X, X]), range(200))
-    assert_exact(model, X)
+    assert_consistent(model, X)
     assert_array_equal(model.predict_top(X, 2)[0], np.arange(200).reshape(2, -1).T)
 
 
@@ -143,19 +116,19 @@ def test_a_tail_of_any_weight_is_counted(cpu_level):
         {"costs": {3: 1e9, 4: 0}},
         {"min_probability": 0.9, "fallback": -1, "alpha": 0.5},
     ],
-    ids=lambda own: str(own)[:30],
+    ids=lambda given: str(given)[:30],
 )
 def test_extreme_settings(parameters):
     X = documents(200)
-    assert_exact(MultinomialNB(**{"alpha": 0.01} | parameters).fit(X, range(200)), X)
+    assert_consistent(MultinomialNB(**{"alpha": 0.01} | parameters).fit(X, range(200)), X)
 
 
 def test_weights_that_change_between_calls():
     X, model = documents(400), MultinomialNB(alpha=0.01)
     for start in range(0, 400, 50):
         model.partial_fit(X[start : start + 50], np.arange(start, start + 50) % 170)
-        assert_exact(model, X[:99])
-    assert_exact(model.forget(X[:50], range(50)), X[:99])
+        assert_consistent(model, X[:99])
+    assert_consistent(model.forget(X[:50], range(50)), X[:99])
 
 
 def test_gaps_and_text():
@@ -163,9 +136,11 @@ def test_gaps_and_text():
     model = BernoulliNB(alpha=0.01).fit(X, range(150))
     texts = [" ".join(f"w{j}" for j in row.nonzero()[0]) for row in X.toarray()]
     X.data[::500] = np.nan
-    assert_exact(model, X)
+    assert_consistent(model, X)
     for kind in ("multinomial", "complement", "bernoulli"):
-        assert_exact(TextNB(kind, alpha=0.01).fit(texts, range(150)), [t + " new" for t in texts])
+        assert_consistent(
+            TextNB(kind, alpha=0.01).fit(texts, range(150)), [t + " new" for t in texts]
+        )
 
 
 @pytest.mark.parametrize("method", ["predict", "predict_top"])
@@ -180,19 +155,9 @@ def test_gaps_and_text():
     ],
 )
 @pytest.mark.parametrize("row", [0, 71])
-def test_a_bad_cell_is_still_refused(method, array, value, cause, row, cpu_level):
+def test_a_bad_cell_is_refused(method, array, value, cause, row, cpu_level):
     X = documents(150)
     model = MultinomialNB().fit(X, range(150))
     getattr(X, array)[X.indptr[row]] = value
     with pytest.raises(ValueError, match=cause):
         model.predict(X) if method == "predict" else model.predict_top(X, 3)
-
-
-def test_top_is_screened_only_where_the_rows_are_peaked(monkeypatch, screens):
-    monkeypatch.setattr(screen, "LARGEST_TAIL", 1e-12)
-    X = documents(300)
-    model = MultinomialNB(alpha=0.01).fit(X, range(300))
-    model.predict_top(X / 100, 5)
-    assert not screens
-    model.predict_top(X, 5)
-    assert screens[0]
