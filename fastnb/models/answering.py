@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.inputs import streams
+from fastnb.engine.inputs.labels import locate
 from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
+from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few, warn, warning_once
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
@@ -59,6 +61,15 @@ def _joined(answers: list[Any], output: Output) -> Any:
     if output == Output.TOP:
         return tuple(map(np.concatenate, zip(*answers, strict=True)))
     return np.concatenate(answers)
+
+
+def positions(model: Any, classes: Array, predicted: Array) -> Array:
+    """Of `predict`'s answers among some sorted classes; -1 for a fallback or a stranger."""
+    if not model.min_probability:
+        return locate(classes, predicted)
+    known = model.classes_
+    places = dict(zip(known.tolist(), locate(classes, known).tolist(), strict=True))
+    return np.array([places.get(label, -1) for label in predicted.tolist()], np.intp)
 
 
 def unseen_shares(form: MatrixInput, scorer: Scorer, X: Any) -> dict[Any, float]:

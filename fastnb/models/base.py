@@ -1,6 +1,6 @@
 """What all models have in common. The work is done by `State` and by the modules imported here."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sized
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -9,7 +9,6 @@ import numpy as np
 from fastnb import parameters
 from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
-from fastnb.engine.inputs.labels import locate
 from fastnb.engine.inputs.matrices import NoRows, as_matrix
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.scoring.scorer import Scorer
@@ -17,20 +16,20 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.sharing import Batch
-from fastnb.estimator import Classifier
 from fastnb.kernels.score import Output
 from fastnb.models import archive, checks, explaining, saving, tables
-from fastnb.models.answering import answer, answer_stream
+from fastnb.models.answering import answer, answer_stream, positions
 from fastnb.models.inputs import MatrixInput
+from fastnb.models.protocol import Counting, Model
 from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
-from fastnb.watching import Watched
+from fastnb.watching import Watched, detached
 
 T = TypeVar("T")
 
 
-class NaiveBayes(Classifier, ABC):
+class NaiveBayes(Model):
     """A model names its likelihood and its form of input, and checks its own parameters."""
 
     n_jobs: int | None
@@ -40,19 +39,12 @@ class NaiveBayes(Classifier, ABC):
     min_probability: float = 0.0
     fallback: Any = None
 
-    _kind: ClassVar[str]  # the public class's name, which a subclass keeps
     _likelihood_type: ClassVar[Any]
     _input: ClassVar[MatrixInput] = MatrixInput()
     _counting_parameters: ClassVar[tuple[str, ...]] = ()  # those that change the statistics
     _forgets_exactly: ClassVar[bool] = False  # whether `forget` leaves no trace of the rows
     _state: State | None = None
     _awaited_classes: Any = None  # declared with a first batch that had no rows
-
-    def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        if public:
-            cls._kind = cls.__name__
-            saving.KINDS[cls._kind] = cls
 
     # What a model defines
 
@@ -64,23 +56,43 @@ class NaiveBayes(Classifier, ABC):
     def _prior(self) -> Prior:
         """The checked parameters of the class probabilities."""
 
-    def _is_bounded(self) -> bool:
-        """Whether learning may drop statistics, so that the order of the rows matters."""
-        return False
+    @property
+    def _inner(self) -> Self:
+        return self
+
+    def _clone(self, **changes: Any) -> Self:
+        return detached(self).set_params(**changes)
+
+    def _counting(self) -> Counting:
+        options = [parameters.given(self, name) for name in self._counting_parameters]
+        return Counting(options, subtracts_exactly=self._forgets_exactly)
+
+    def _read(self, X: Any, scorer: Scorer | None = None) -> Any:
+        return self._rows(X) if scorer is None else self._input.rows(X, scorer)
 
     def _rows(self, X: Any) -> Any:
-        """X, read once for many uses."""
         return as_matrix(X)
 
+    def _encode(self, X: Any, scorer: Scorer) -> list[Any]:
+        """The matrix that each term of the scorer's weights reads."""
+        return [matrix for _, _, matrix, _ in self._input.encoded(self._read(X, scorer), scorer)]
+
+    def _adopt(self, statistics: Statistics) -> Self:
+        """Become the model of statistics that were counted elsewhere."""
+        state = State(statistics)
+        self._settings_of(state).check_classes(statistics.classes)
+        self._state = state
+        return self
+
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, state: State | None
+        self, X: Any, y: Any, sample_weight: Any, state: State | None = None
     ) -> tuple[Statistics, Settings]:
         """The statistics of these rows alone, to be added to `state` if there is one."""
         X = without_index(X, None if state is None else state.statistics.header.names)
         matrix, header = as_matrix(X), Header.of(X)
         if state is not None:
             checks.same_shape(type(self).__name__, state.statistics, header, matrix.n_columns)
-        settings = self._settings(state, matrix.n_columns)
+        settings = self._settings_of(state, matrix.n_columns)
         labels = checks.labels_of(settings.owner, y, sample_weight, matrix.n_rows)
         batch = Batch(
             matrix, labels, settings.owner, settings.n_jobs, state is not None, header.names
@@ -154,7 +166,7 @@ class NaiveBayes(Classifier, ABC):
         with theirs.lock:
             more = theirs.statistics.copy()
         if len(more.classes):  # or else it has forgotten everything
-            settings = self._settings(state, more.likelihood.n_columns)
+            settings = self._settings_of(state, more.likelihood.n_columns)
             more.likelihood.require_counted_by(settings.likelihood)
             self._start(more, settings, None)
         return self
@@ -180,7 +192,7 @@ class NaiveBayes(Classifier, ABC):
         """Become the model of a fit without these classes' rows."""
         state = self._fitted_state()
         if not isinstance(labels, Sized) or len(labels):
-            state.drop_classes(checks.declared_classes(labels, "labels"), self._settings(state))
+            state.drop_classes(checks.declared_classes(labels, "labels"), self._settings_of(state))
         return self
 
     def _start(self, more: Statistics, settings: Settings, declared: Array | None) -> None:
@@ -245,16 +257,8 @@ class NaiveBayes(Classifier, ABC):
         truth = checks.labels_of(type(self).__name__, y, sample_weight, len(predicted))
         if not truth.class_weights.any():
             raise ValueError("sample_weight must have a weight above zero.")
-        is_right = self._positions(truth.classes, predicted) == truth.codes
+        is_right = positions(self, truth.classes, predicted) == truth.codes
         return float(np.average(is_right, weights=truth.weights))
-
-    def _positions(self, classes: Array, predicted: Array) -> Array:
-        """Of `predict`'s answers among some sorted classes, or -1."""
-        if not self.min_probability:
-            return locate(classes, predicted)
-        own = self.classes_
-        places = dict(zip(own.tolist(), locate(classes, own).tolist(), strict=True))
-        return np.array([places.get(label, -1) for label in predicted.tolist()], np.intp)
 
     def explain(self, X: Any, top: int = 10) -> list[explaining.Explanation]:
         """For each row, the `top` features that most set its label apart from the runner-up."""
@@ -278,10 +282,10 @@ class NaiveBayes(Classifier, ABC):
             names = self._input.names(
                 state.statistics.header, state.statistics.likelihood.n_columns
             )
-            return explaining.top_features(state.statistics, self._settings(state), names, n)
+            return explaining.top_features(state.statistics, self._settings_of(state), names, n)
 
-    def _answer(self, X: Any, output: Output, k: int = 1) -> Any:
-        scorer = self._scorer()
+    def _answer(self, X: Any, output: Output, k: int = 1, scorer: Scorer | None = None) -> Any:
+        scorer = scorer or self._scorer()
         try:
             if type(X) is not np.ndarray and streams.is_stream(type(X)):  # type: ignore[arg-type]
                 return answer_stream(self._input, scorer, X, output, k)
@@ -309,7 +313,7 @@ class NaiveBayes(Classifier, ABC):
         With `mmap` the file also holds the weights, for `load(path, mmap=True)`.
         """
         state = self._fitted_state()
-        settings = self._settings(state)  # a file with bad parameters wouldn't load
+        settings = self._settings_of(state)  # a file with bad parameters wouldn't load
         if settings.named_labels() or settings.rule.fallback is not None:
             settings.check_classes(state.statistics.classes, excused=state.excused)
         saving.save(self, path, mmap)
@@ -336,10 +340,11 @@ class NaiveBayes(Classifier, ABC):
             raise self._not_fitted()
         return state
 
-    def _settings(self, state: State | None, n_columns: int = 1) -> Settings:
+    def _settings_of(self, state: State | None, n_columns: int = 1) -> Settings:
         """Those of `state` or, without one, new ones for so many columns."""
-        if state is not None:
-            return state.checked(lambda n_columns: self._settings(None, n_columns))
+        return self._settings(n_columns) if state is None else state.checked(self._settings)
+
+    def _settings(self, n_columns: int = 1) -> Settings:
         temperature, n_jobs = parameters.temperature(self), parameters.n_jobs(self)
         watched, own = Watched.among(self._arguments()), self._likelihood_settings(n_columns)
         rules = self._prior(), Rule.of(self)
@@ -352,7 +357,7 @@ class NaiveBayes(Classifier, ABC):
             with state.lock:
                 if not len(state.statistics.classes):
                     raise self._not_fitted()
-                settings = self._settings(state)
+                settings = self._settings_of(state)
                 state.check_classes(settings)
                 scorer = state.scorer = state.scorer or settings.scorer(state.statistics)
         return scorer
@@ -362,7 +367,7 @@ class NaiveBayes(Classifier, ABC):
         return self._fitted_state().attribute(name, lambda statistics: make(statistics.likelihood))
 
     def _class_prior(self) -> Floats:
-        prior = self._settings(self._fitted_state()).prior
+        prior = self._settings_of(self._fitted_state()).prior
         return prior.for_classes(self.classes_).probabilities(self.class_count_)
 
     @property

@@ -28,7 +28,7 @@ def memory_of(record: Record, model: Any) -> float:
     if section == "statistics":
         return _of_block(record.section("statistics/block"), model, n_classes)
     # Each label has a copy of all the rows' statistics, and one of its own.
-    inner, n_labels = model._inner(), max(n_classes, record.size("width", 1 << 31))
+    inner, n_labels = model._inner, max(n_classes, record.size("width", 1 << 31))
     whole = _of_block(record.section("statistics/block"), inner, 2)
     return (1 + n_labels) * (whole + 64) + _of_block(
         record.section("labels/block"), inner, n_classes

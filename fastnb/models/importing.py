@@ -11,7 +11,7 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Likelihood
 from fastnb.engine.statistics.moments import Moments
 from fastnb.kernels.text import Vocabulary
-from fastnb.models import assembling, internals, saving
+from fastnb.models import assembling, protocol
 from fastnb.models.text import TextNB
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
@@ -36,15 +36,13 @@ def from_sklearn(estimator: Any) -> Any:
     if not hasattr(last, "class_count_"):
         _refuse("it is not fitted.")
     kind = type(last).__name__
-    model = saving.KINDS[kind](
+    model = protocol.KINDS[kind](
         **{name: detached(value) for name, value in last.get_params().items()}
     )
     names = getattr(last, "feature_names_in_", None)
     header = NO_HEADER if names is None else Header.of_keys(names)
     sizes = np.array(last.class_count_, np.float64)
-    internals.fitted_with(
-        model, Statistics(last.classes_.copy(), sizes, _likelihood(last, kind, sizes), header)
-    )
+    model._adopt(Statistics(last.classes_.copy(), sizes, _likelihood(last, kind, sizes), header))
     _require_alike(model, last)
     if not before:
         return model
@@ -129,8 +127,8 @@ def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
     frequencies = np.column_stack([occurrences.clip(max=n_documents), occurrences]).astype(np.int64)
     frequencies[0] = 0
     lexicon = Lexicon(terms, frequencies, n_documents).pruned(numbers)  # it may have left terms out
-    counting = internals.settings_of(model).likelihood.counting
+    counting = model._settings().likelihood.counting
     likelihood = TextLikelihood(lexicon, assembling.of_counts("MultinomialNB", counts), counting)
-    return internals.fitted_with(
-        model, Statistics(counted.classes_.copy(), counted.class_count_.copy(), likelihood)
+    return model._adopt(
+        Statistics(counted.classes_.copy(), counted.class_count_.copy(), likelihood)
     )

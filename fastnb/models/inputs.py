@@ -31,6 +31,8 @@ def _encoded(term: Term, source: Any, names: Names) -> Encoded:
 class MatrixInput:
     """Rows, of any form, have `n_rows`, and `take(rows)` gives their like."""
 
+    form = "matrix"
+
     def rows(self, X: Any, scorer: Scorer) -> Any:
         """All of X, checked against the model's columns."""
         weights, n_columns = scorer.weights, scorer.n_columns
@@ -62,6 +64,8 @@ class MatrixInput:
 
 
 class TextInput(MatrixInput):
+    form = "text"
+
     def rows(self, X: Any, scorer: Scorer) -> Any:
         return whole(X)
 
@@ -78,6 +82,8 @@ class TextInput(MatrixInput):
 
 
 class FrameInput(MatrixInput):
+    form = "table"
+
     def rows(self, X: Any, scorer: Scorer) -> Any:
         return as_frame(X, scorer.weights.layout.kinds).in_order_of(scorer.weights.header)
 

@@ -30,7 +30,6 @@ from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.multi_label.odds import LabelOdds
 from fastnb.models.multi_label.targets import LISTS, in_form
 from fastnb.models.rules import Rule
-from fastnb.models.saving import overridden as overridden
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.models.text import TextNB
@@ -49,16 +48,20 @@ def kind_of(model: Any) -> str:
     return model._kind
 
 
+def overridden(model: Any, *names: str) -> list[str]:
+    return model._overridden(*names)
+
+
 def blank(model: Model, **changes: Any) -> Model:
     """An unfitted model with the same parameters, but for these."""
     if isinstance(model, MultiLabel):
-        return type(model)(blank(model._inner(), **changes))
+        return type(model)(blank(model._inner, **changes))
     return detached(model).set_params(**changes)
 
 
 def settings_of(model: NaiveBayes, n_columns: int = 1) -> Settings:
     """Its parameters, checked for so many columns. They derive weights from any statistics."""
-    return model._settings(None, n_columns)
+    return model._settings(n_columns)
 
 
 def n_jobs_of(model: NaiveBayes) -> int | None:
@@ -73,7 +76,7 @@ def decision_of(model: NaiveBayes, classes: Array) -> Decision:
 
 def reading_of(model: Any) -> dict[str, Any]:
     """What the command line has noted of its files. It is saved with it, as JSON."""
-    return getattr(model, "_reading", {})
+    return getattr(model, "_reading", None) or {}
 
 
 def set_reading(model: Model, reading: dict[str, Any]) -> Model:
@@ -97,7 +100,7 @@ def rows_for(model: NaiveBayes, X: Any) -> Any:
 def settled(model: Any, X: Any) -> Any:
     """An unfitted model whose counts of any subsets of these rows can be merged."""
     if isinstance(model, MultiLabel):
-        return type(model)(settled(model._inner(), X))
+        return type(model)(settled(model._inner, X))
     if not isinstance(model, MixedNB):
         return blank(model)
     frame = model._rows(X)
@@ -120,12 +123,12 @@ def way_of_counting(model: NaiveBayes) -> Any:
 
 def forgets_exactly(model: NaiveBayes) -> bool:
     """Whether subtracting rows leaves no trace of them."""
-    return model._forgets_exactly
+    return model._counting().subtracts_exactly
 
 
 def is_bounded(model: NaiveBayes) -> bool:
     """Whether learning may drop statistics, so that they don't add up."""
-    return model._is_bounded()
+    return model._counting().is_bounded
 
 
 def counts_a_matrix(model: NaiveBayes) -> bool:
@@ -146,7 +149,7 @@ def count(model: NaiveBayes, X: Any, y: Any, weights: Any, onto: State | None = 
 def fitted_with(model: NaiveBayes, statistics: Statistics) -> NaiveBayes:
     """This unfitted model, having learnt statistics that were counted elsewhere."""
     state = State(statistics)
-    model._settings(state).check_classes(statistics.classes)
+    model._settings_of(state).check_classes(statistics.classes)
     model._state = state
     return model
 
@@ -200,7 +203,7 @@ def answers_as_column(model: NaiveBayes, labels: Array) -> Array:
 
 def positions(model: NaiveBayes, classes: Array, predicted: Array) -> Array:
     """Of `predict`'s answers among some sorted classes; -1 for a fallback or a stranger."""
-    return model._positions(classes, predicted)
+    return answering.positions(model, classes, predicted)
 
 
 def encoded(model: NaiveBayes, X: Any) -> list[Any]:
@@ -216,17 +219,17 @@ def reader_of(model: Any) -> Any:
     """A model of one label a row that reads X as this one does, and is fitted if this one is."""
     if not isinstance(model, MultiLabel):
         return model
-    return model._inner() if model._state is None else model._reader(model._state)
+    return model._inner if model._state is None else model._reader(model._state)
 
 
 def label_lists(model: MultiLabel, X: Any) -> list[list[Any]]:
     """What `predict` gives, as lists also if the model learnt from a matrix."""
-    odds = model._odds()
+    odds = model._scorer()
     return in_form(odds.of(X) > odds.bars, odds.classes, LISTS)
 
 
 def label_odds(model: MultiLabel) -> LabelOdds:
-    return model._odds()
+    return model._scorer()
 
 
 # The columns of a MixedNB

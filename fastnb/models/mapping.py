@@ -83,7 +83,7 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
     statistics = UnreadStatistics(
         record.section("statistics"), 1 if model._kind == "TextNB" else table.n_columns, read
     )
-    settings: Settings = model._settings(None, statistics.n_columns)
+    settings: Settings = model._settings(statistics.n_columns)
     intercept = section.array("intercept", "f", n_classes * (2 if veto else 1)).astype(np.float64)
     # A class without rows starts with -inf vetoes, so that it never has any.
     is_right = np.isfinite(intercept[:n_classes]).all() and (intercept < np.inf).all()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from fastnb import parameters
+from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.mixed.columns.base import ColumnSettings
@@ -18,6 +19,7 @@ from fastnb.models import checks
 from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.inputs import FrameInput
+from fastnb.models.protocol import Counting
 from fastnb.models.rules import Prior
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
@@ -93,7 +95,10 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         self.column_weights, self.pairs, self.class_prior = column_weights, pairs, class_prior
         self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
-    def _named_kinds(self) -> Mapping[Any, Any]:
+    def _named_kinds(self, labels: list[Any] | None = None) -> dict[Any, Any]:
+        if labels is not None:
+            table = Frame((1, len(labels)), Header.of_keys(labels), labels.__getitem__)
+            return self._named_by_key(table)
         named, kinds = {} if self.columns is None else self.columns, all_kinds()
         if isinstance(named, Mapping):
             named = {parameters.plain(key): parameters.plain(kind) for key, kind in named.items()}
@@ -103,7 +108,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         ):
             wanted = f"a dict from names or positions to a TextNB or one of {kinds}"
             parameters.refuse(self, "columns", wanted)
-        return named
+        return dict(named)
 
     def _likelihood_settings(self, n_columns: int) -> MixedSettings:
         parameters.choice(self, "numeric", NUMERIC_KINDS)
@@ -127,8 +132,17 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             column, text._likelihood_settings(1), own_text, frozenset(named), *terms
         )
 
-    def _is_bounded(self) -> bool:
-        return any(getattr(kind, "max_terms", None) for kind in self._named_kinds().values())
+    def _counting(self) -> Counting:
+        named = self._named_kinds()
+        texts = {key: kind._counting() for key, kind in named.items() if isinstance(kind, TextNB)}
+        return Counting((named | texts, self._pairs()), any(t.is_bounded for t in texts.values()))
+
+    def _settled(self, X: Any) -> Self:
+        table = self._rows(X)
+        self._settings(table.n_columns)
+        kinds, unsettled, _ = self._layout(table, None)
+        found = {key: kind for key, kind in kinds.items() if key not in unsettled}
+        return self._clone(columns=found | self._named_by_key(table))
 
     def _pairs(self) -> tuple[Pair, ...]:
         given = () if self.pairs is None else self.pairs
@@ -193,7 +207,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         return as_frame(X, self._named_kinds())
 
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, state: State | None
+        self, X: Any, y: Any, sample_weight: Any, state: State | None = None
     ) -> tuple[Statistics, Settings]:
         if state is None:
             table = self._rows(X)
@@ -201,7 +215,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         else:
             layout, header = state.statistics.likelihood.layout, state.statistics.header
             table = as_frame(X, layout.kinds).in_order_of(header)
-        settings = self._settings(state, table.n_columns)
+        settings = self._settings_of(state, table.n_columns)
         labels = checks.labels_of(settings.owner, y, sample_weight, table.n_rows)
         layout = self._layout(table, layout)
         if settings.likelihood.column_weights:
@@ -215,7 +229,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         With no argument, those that `min_df`, `max_features` and `select` leave out.
         """
         state = self._fitted_state()
-        state.prune(self._settings(state), min_weight, max_terms)
+        state.prune(self._settings_of(state), min_weight, max_terms)
         return self
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
@@ -228,7 +242,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         with state.lock:
             weights = state.statistics.class_weights
             likelihood: Any = state.statistics.likelihood
-            settings = self._settings(state).likelihood
+            settings = self._settings_of(state).likelihood
             lines = likelihood.lines(settings, weights)
             tables = make_tables(self.classes_, weights, self._class_prior(), lines)
             factors = likelihood.layout.factors(settings.column_weights)

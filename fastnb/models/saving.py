@@ -13,6 +13,7 @@ from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive, mapping
 from fastnb.models.footprint import least_file_size, memory_of
+from fastnb.models.protocol import KINDS
 from fastnb.models.state import State
 from fastnb.parameters import plain
 from fastnb.text.options import NEWER_OPTIONS
@@ -34,17 +35,10 @@ NEWER_PARAMETERS = {
     "max_terms",
     *NEWER_OPTIONS,
 }
-KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
-
-
-def overridden(model: Any, *names: str) -> list[str]:
-    """Those of these methods that a user's subclass has its own of."""
-    public = KINDS[model._kind]
-    return [name for name in names if getattr(type(model), name) is not getattr(public, name)]
 
 
 def save(model: Any, path: archive.File, mmap: bool) -> None:
-    for name in overridden(model, "predict", "predict_proba", "fit")[:1]:
+    for name in model._overridden("predict", "predict_proba", "fit")[:1]:
         warn(
             f"{type(model).__name__} is saved as a {model._kind}, without its own {name}, so the "
             "loaded model may answer differently. Pickle keeps it."
@@ -115,7 +109,7 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
     _read_state(model, record)
     state = model._fitted_state()
     with _blaming_the_file(TypeError, ValueError, OverflowError):
-        model._settings(state)
+        state.checked(model._settings)
     return model
 
 

@@ -13,6 +13,7 @@ from fastnb.models import checks
 from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.inputs import TextInput
+from fastnb.models.protocol import Counting
 from fastnb.models.rules import Prior
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
@@ -65,7 +66,6 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
 
     _likelihood_type = TextLikelihood
     _input = TextInput()
-    _forgets_exactly = True
     select: int | None = None
     _input_tags: ClassVar[dict[str, bool]] = {"two_d_array": False, "string": True}
 
@@ -130,8 +130,9 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
             stemmer_version(options),
         )
 
-    def _is_bounded(self) -> bool:
-        return self.max_terms is not None
+    def _counting(self) -> Counting:
+        options = self._likelihood_settings(1).counting, self.stem, self.lemmatize, self.tokenizer
+        return Counting(options, self.max_terms is not None, subtracts_exactly=True)
 
     def _prior(self) -> Prior:
         is_added = parameters.given(self, "kind") != "complement"
@@ -141,12 +142,12 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         return whole(X)
 
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, state: State | None
+        self, X: Any, y: Any, sample_weight: Any, state: State | None = None
     ) -> tuple[Statistics, Settings]:
-        settings = self._settings(state)
+        settings = self._settings_of(state)
         rows = checks.LabelStream(type(self).__name__, y, sample_weight)
         total = None
-        for documents in chunks(X, self._is_bounded()):
+        for documents in chunks(X, self.max_terms is not None):
             labels = rows.take(documents.size)
             # Only a batch that is all of an update may be a list of cells.
             is_increment = total is not None or (state is not None and rows.is_spent())
@@ -168,7 +169,7 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         With no argument, those that `min_df`, `max_features` and `select` leave out.
         """
         state = self._fitted_state()
-        state.prune(self._settings(state), min_weight, max_terms)
+        state.prune(self._settings_of(state), min_weight, max_terms)
         return self
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
@@ -177,7 +178,7 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
 
     def _features(self, learnt: TextLikelihood) -> Array:
         features = learnt.features(
-            self._settings(self._fitted_state()).likelihood, self.class_count_
+            self._settings_of(self._fitted_state()).likelihood, self.class_count_
         )
         learnt.lexicon.terms.sort(features)
         return features

@@ -1,6 +1,6 @@
 """The estimator."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -14,8 +14,8 @@ from fastnb.engine.runtime.warn import type_name, warn, warning_once
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
-from fastnb.estimator import Classifier
 from fastnb.kernels.read import Matrix
+from fastnb.kernels.score import Output
 from fastnb.mixed.frames.frame import as_frame
 from fastnb.models import archive, checks, saving, tables
 from fastnb.models.base import NaiveBayes
@@ -23,6 +23,7 @@ from fastnb.models.explanation import Explanation
 from fastnb.models.multi_label.odds import LabelOdds
 from fastnb.models.multi_label.state import LabelState
 from fastnb.models.multi_label.targets import LISTS, Targets, in_form
+from fastnb.models.protocol import Counting, Model
 from fastnb.models.rules import Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
@@ -31,7 +32,7 @@ from fastnb.watching import Watched, detached
 WEIGHT_SPAN = 1e9  # of the rows' weights; a hundred times more, and a light row passes for rounding
 
 
-class MultiLabel(Classifier):
+class MultiLabel(Model, public=True):
     """Any number of labels a row. Each label gets the answer of `model` for it against the rest.
 
     `y` is a list of label lists or a 0/1 matrix, dense or sparse, and `predict` answers in the same
@@ -45,7 +46,7 @@ class MultiLabel(Classifier):
     [['sport', 'wet'], []]
     """
 
-    _kind: ClassVar[str] = "MultiLabel"
+    _is_multi_label = True
     _state: LabelState | None = None
 
     def __init__(self, model: Any) -> None:
@@ -71,7 +72,7 @@ class MultiLabel(Classifier):
         state = self._learnt(None, X, y, sample_weight, 1)
         if not len(state.classes):
             raise ValueError("y has no label in any row.")
-        settings = self._settings(state)
+        settings = self._settings_of(state)
         settings._replace(rule=Rule()).check_whole(state.statistics)
         settings.check_classes(state.classes)
         self._state = state
@@ -99,13 +100,13 @@ class MultiLabel(Classifier):
         """Learn all that `other` has learnt, keeping this model's parameters."""
         if not isinstance(other, MultiLabel):
             raise ValueError(f"A MultiLabel can't be merged with a {type_name(other)}.")
-        checks.mergeable(self._inner(), other.model)
+        checks.mergeable(self._inner, other.model)
         if (theirs := other._state) is None:
             return self
         with theirs.lock:
             whole, each = theirs.statistics.copy(), theirs.each.copy()
         state = self._state or LabelState(whole, theirs.form, theirs.width, each)
-        whole.likelihood.require_counted_by(self._settings(state).likelihood)
+        whole.likelihood.require_counted_by(self._settings_of(state).likelihood)
         state.require_like(theirs.form, theirs.width)
         checks.same_shape(
             self.model._kind, state.statistics, whole.header, whole.likelihood.n_columns
@@ -140,7 +141,7 @@ class MultiLabel(Classifier):
         declared: Array | None = None,
     ) -> LabelState:
         """The rows are counted all together, and then under each of their labels."""
-        model = self._inner()
+        model = self._inner
         X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
         layout = state and state.statistics.likelihood.layout
         rows = as_frame(X, layout.kinds) if layout else model._rows(X)
@@ -155,11 +156,11 @@ class MultiLabel(Classifier):
         width = 0 if targets.form == LISTS else len(targets.classes)
         if state is not None:
             state.require_like(targets.form, width)
-            self._settings(state)
+            self._settings_of(state)
         named = X if isinstance(rows, Matrix) else rows  # a matrix has lost its columns' names
         whole, _ = model._count(named, np.zeros(rows.n_rows, int), weights, state)
         own = state or LabelState(whole, targets.form, width)
-        settings = self._settings(own)
+        settings = self._settings_of(own)
 
         def change(statistics: Statistics, journal: Journal) -> None:
             if state is not None:
@@ -182,16 +183,16 @@ class MultiLabel(Classifier):
 
     def predict(self, X: Any) -> Any:
         """Each row's labels: those whose odds, times their cost, are above 1."""
-        odds = self._odds()
+        odds = self._scorer()
         return in_form(self._log_odds(odds, X) > odds.bars, odds.classes, odds.form)
 
     def predict_proba(self, X: Any) -> Floats:
         """Each label's probability, rows by labels, in the order of `classes_`."""
-        return scipy.special.expit(self._log_odds(self._odds(), X))
+        return scipy.special.expit(self._log_odds(self._scorer(), X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows, by weight, whose labels are all right."""
-        odds = self._odds()
+        odds = self._scorer()
         given, truth = self._log_odds(odds, X) > odds.bars, Targets.of(y, odds.form)
         checks.label_vector(self._kind, np.zeros(truth.n_rows), len(given))
         codes = locate(odds.classes, truth.classes)[truth.codes]
@@ -205,7 +206,7 @@ class MultiLabel(Classifier):
         """A fitted model of the classes False and True, to explain, plot or export one label."""
         state, label = self._fitted_state(), parameters.plain(label)
         with state.lock:
-            costs, labels = self._settings(state).rule.costs or {}, state.classes.tolist()
+            costs, labels = self._settings_of(state).rule.costs or {}, state.classes.tolist()
             if label not in labels:
                 raise ValueError(f"{label!r} is not among the labels {listed(state.classes)}.")
             statistics = state.against_rest(np.array([labels.index(label)]))
@@ -217,7 +218,7 @@ class MultiLabel(Classifier):
     def explain(self, X: Any, top: int = 10) -> list[dict[Any, Explanation]]:
         """For each row, {label: why it has that} for the labels that `predict` gives."""
         checks.count("top", top)
-        odds = self._odds()
+        odds = self._scorer()
         try:
             rows = odds.rows(X)
         except NoRows:
@@ -246,7 +247,7 @@ class MultiLabel(Classifier):
 
     def save(self, path: archive.File, *, mmap: bool = False) -> None:
         """Write the model to a path, atomically, or to a binary file object."""
-        self._settings(self._fitted_state())
+        self._settings_of(self._fitted_state())
         saving.save(self, path, mmap)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -256,7 +257,7 @@ class MultiLabel(Classifier):
         saving.unpickle(self, state)
 
     def _read_state(self, record: Record) -> None:
-        self._state = LabelState.read(record, self._inner()._likelihood_type)
+        self._state = LabelState.read(record, self._inner._likelihood_type)
         self._state.excused.update(map(parameters.plain, self.model.costs or ()))
 
     def _repr_html_(self) -> str:
@@ -270,6 +271,7 @@ class MultiLabel(Classifier):
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None
 
+    @property
     def _inner(self) -> NaiveBayes:
         if not isinstance(self.model, NaiveBayes):
             raise TypeError(
@@ -288,28 +290,50 @@ class MultiLabel(Classifier):
             raise self._not_fitted()
         return self._state
 
-    def _settings(self, state: LabelState) -> Settings:
-        def checked(n_columns: int) -> Settings:
-            settings = self._inner()._settings(None, n_columns)
-            if (
-                settings.rule.min_probability
-                or settings.prior.named
-                or settings.prior.given is not None
-            ):
-                raise ValueError(
-                    "In a MultiLabel, a label is given or not, so the model can have no "
-                    "min_probability, and no prior but 'uniform'. Use costs."
-                )
-            if self.model._is_bounded():
-                raise ValueError("A MultiLabel subtracts counts, so it can have no max_terms.")
-            return settings._replace(watched=Watched.among([self.model]))
+    def _settings_of(self, state: LabelState) -> Settings:
+        return state.checked(self._settings)
 
-        return state.checked(checked)
+    def _settings(self, n_columns: int = 1) -> Settings:
+        settings = self._inner._settings(n_columns)
+        if (
+            settings.rule.min_probability
+            or settings.prior.named
+            or settings.prior.given is not None
+        ):
+            raise ValueError(
+                "In a MultiLabel, a label is given or not, so the model can have no "
+                "min_probability, and no prior but 'uniform'. Use costs."
+            )
+        if self._counting().is_bounded:
+            raise ValueError("A MultiLabel subtracts counts, so it can have no max_terms.")
+        return settings._replace(watched=Watched.among([self.model]))
 
-    def _odds(self) -> LabelOdds:
+    def _clone(self, **changes: Any) -> Self:
+        return type(self)(self._inner._clone(**changes))
+
+    def _settled(self, X: Any) -> Self:
+        return type(self)(self._inner._settled(X))
+
+    def _named_kinds(self, labels: list[Any] | None = None) -> dict[Any, Any]:
+        return self._inner._named_kinds(labels)
+
+    def _counting(self) -> Counting:
+        return self._inner._counting()
+
+    def _read(self, X: Any, scorer: LabelOdds | None = None) -> Any:
+        return self._inner._read(X) if scorer is None else scorer.rows(X)
+
+    def _answer(self, X: Any, output: Output, k: int = 1, scorer: LabelOdds | None = None) -> Any:
+        odds = scorer or self._scorer()
+        logs = self._log_odds(odds, X)
+        if output == Output.LABELS:
+            return in_form(logs > odds.bars, odds.classes, LISTS)
+        return scipy.special.expit(logs) if output == Output.PROBABILITIES else logs
+
+    def _scorer(self) -> LabelOdds:
         state = self._fitted_state()
         with state.lock:
-            settings = self._settings(state)
+            settings = self._settings_of(state)
             if state.odds is None or state.odds[0] is not settings:
                 settings.check_classes(state.classes, excused=state.excused)
                 state.odds = settings, LabelOdds(self.model, state, settings)
@@ -325,6 +349,3 @@ class MultiLabel(Classifier):
         """The weight of each label's rows."""
         state = self._fitted_state()
         return arranged(state.each.class_weights, locate(state.each.classes, state.classes))
-
-
-saving.KINDS[MultiLabel._kind] = MultiLabel
