@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
-from fastnb.engine.inputs import faults
+from fastnb.engine.distributions.encoders import Cells
+from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.inputs.matrices import MOST_COLUMNS
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats
@@ -80,7 +81,10 @@ class BernoulliLikelihood(DiscreteLikelihood):
     def terms(self, settings: BernoulliSettings, class_weights: Floats) -> list[Term]:
         """A row of absent columns scores the intercept; a present one adds log(p / (1 - p))."""
         logs, base = self._logs(settings, class_weights, None)
-        return [Linear(logs, base, None, settings.veto, "presence", settings.threshold)]
+        total, n = class_weights.sum(), self.n_columns
+        missing = self.table.column_totals()[n:] if self.table.n_columns > n else 0.0
+        encoder = Cells(unfamiliar.is_full(total - missing, total))
+        return [Linear(logs, base, None, settings.veto, "presence", settings.threshold, encoder)]
 
     def word_term(self, settings: BernoulliSettings, class_weights: Floats, n_words: int) -> Linear:
         alpha, n_classes = settings.alpha.total, len(class_weights)

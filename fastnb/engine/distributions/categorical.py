@@ -1,18 +1,16 @@
 """Columns of category codes: 0, 1, 2 and so on, or NaN for missing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
+from fastnb.engine.distributions.encoders import CategoryCodes, doubts_of_codes
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
 from fastnb.engine.statistics.counting import count_table, count_triplets, is_small_increment
 from fastnb.engine.statistics.likelihood import Change
@@ -23,10 +21,9 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.statistics.widths import find_widths, fits, most_slots, with_room
 from fastnb.engine.weights.codes import CodeLayout
-from fastnb.engine.weights.encoder import Encoder, Names
+from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Term
-from fastnb.kernels.read import Bounds, Matrix
 from fastnb.kernels.smooth import smooth_categories
 
 SAMPLE_ROWS = 1024
@@ -37,23 +34,6 @@ class CategoricalSettings(NamedTuple):
     alpha: Alpha
     least_widths: Array  # 0-D or one for each column
     unseen: str
-
-
-@dataclass
-class Codes(Encoder):
-    widths: Array
-
-    @cached_property
-    def _usual(self) -> Bounds:
-        return unfamiliar.codes_below(self.widths)
-
-    def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
-        if (sample := unfamiliar.odd_sample(matrix, self._usual)) is not None:
-            for topic, message in unfamiliar.doubts_of_codes(sample, names).items():
-                warn(message, topic)
-            is_unseen = sample >= self.widths
-            if is_unseen.any() and (is_new := 2 * is_unseen.sum(axis=0) > len(sample)).any():
-                unfamiliar.warn_of_unseen(unfamiliar.chosen(names, is_new))
 
 
 def log_probabilities(term: Any) -> list[Floats]:
@@ -75,10 +55,8 @@ class CategoricalLikelihood(DiscreteLikelihood):
     def count(cls, batch: Batch, settings: CategoricalSettings) -> Self:
         counted, matrix = cls._count(batch), batch.matrix.whole or batch.matrix
         if not matrix.is_sparse and matrix.source.dtype.kind == "f":
-            sample = unfamiliar.odd_sample(matrix, unfamiliar.codes_below(counted.widths))
-            counted._doubts = unfamiliar.doubts_of_codes(
-                sample, batch.names or range(matrix.n_columns)
-            )
+            names = batch.names or range(matrix.n_columns)
+            counted._doubts = doubts_of_codes(unfamiliar.sample_of(matrix), names)
         return counted
 
     def doubts(self, settings: CategoricalSettings) -> dict[Any, str]:
@@ -193,7 +171,8 @@ class CategoricalLikelihood(DiscreteLikelihood):
         widths = np.maximum(self.widths, settings.least_widths)
         if not fits(widths, len(class_weights)):
             raise ValueError(
-                f"A column has {widths.max()} categories. {_too_wide(len(class_weights))}"
+                f"A column has {widths.max()} categories. {_too_wide(len(class_weights))} "
+                "If min_categories is set, lower that."
             )
         slots = CodeLayout(widths)
         shape = dense_shape(
@@ -210,7 +189,9 @@ class CategoricalLikelihood(DiscreteLikelihood):
             work_each = logs.n_classes * slots.size // self.n_columns
             pool.for_ranges(kernel, self.n_columns, work_each, settings.n_jobs)
         veto, refuses = -np.inf if logs.vetoes else 0.0, settings.unseen == "error"
-        return [Lookup(logs.lend(), slots, np.zeros(logs.n_lanes), veto, refuses, Codes(widths))]
+        total, missing = class_weights.sum(), self.table.counts[:, self.codes.zeros - 1].sum(axis=0)
+        encoder = CategoryCodes(unfamiliar.is_full(total - missing, total), widths)
+        return [Lookup(logs.lend(), slots, np.zeros(logs.n_lanes), veto, refuses, encoder)]
 
     def contrasts(
         self,

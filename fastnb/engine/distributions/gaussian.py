@@ -1,18 +1,13 @@
 """Real-valued columns, each normal within a class."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from fastnb.engine.distributions.encoders import Measurements
 from fastnb.engine.inputs import faults, unfamiliar
-from fastnb.engine.runtime.arrays import (
-    Floats,
-    Indices,
-    arranged,
-)
-from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.runtime.arrays import Floats, Indices, arranged
 from fastnb.engine.statistics.contrast import Contrast, normal_divergences
 from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.moments import Moments, count_moments
@@ -21,7 +16,6 @@ from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.terms import Quadratic, Term
-from fastnb.kernels.read import Bounds, Matrix
 
 POINT_MASS = 1e-30  # a variance of zero is scored as this share of the largest one
 LEAST_VARIANCE = 1e-300
@@ -29,19 +23,6 @@ LEAST_VARIANCE = 1e-300
 
 class GaussianSettings(NamedTuple):
     var_smoothing: float
-
-
-@dataclass
-class Measurements(Encoder):
-    spread: unfamiliar.Spread
-
-    @cached_property
-    def _usual(self) -> Bounds:
-        return unfamiliar.near(*self.spread())
-
-    def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
-        if (sample := unfamiliar.odd_sample(matrix, self._usual)) is not None:
-            unfamiliar.warn_if_far(sample, *self.spread(), names)
 
 
 def normal_term(means: Floats, variances: Floats, class_weights: Floats, encoder: Encoder) -> Term:
@@ -126,9 +107,9 @@ class GaussianLikelihood(Likelihood):
         variances += settings.var_smoothing * largest
         variances[variances == 0] = POINT_MASS * (largest or 1.0)
         variances = variances.clip(LEAST_VARIANCE) * self.moments.weight.any(axis=0)
-        return [
-            normal_term(means, variances, class_weights, Measurements(cache(self.overall.spread)))
-        ]
+        was_full = unfamiliar.is_full(self.moments.weight.sum(axis=0), class_weights.sum())
+        encoder = Measurements(was_full, cache(self.overall.spread))
+        return [normal_term(means, variances, class_weights, encoder)]
 
     def contrasts(
         self, settings: GaussianSettings, class_weights: Floats, names: Names

@@ -11,11 +11,14 @@ import numpy as np
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import a_few, warn
-from fastnb.kernels.read import Bounds, Matrix
+from fastnb.kernels.read import Matrix
 
 LEAST_ROWS = 10  # fewer may well all be new, or far out
 SAMPLED_ROWS, SAMPLED_CELLS = 256, 1 << 14
 FAR = 10  # standard deviations of all the training rows
+# A column has gone blank if it had the first share of its values in training, and now lacks the
+# second. By chance that happens to ten rows once in 50 billion times.
+FULL, BLANK = 0.95, 0.9
 UNFAMILIAR = "unfamiliar"  # a topic of warnings
 
 Spread = Callable[[], tuple[Floats, Floats]]  # each column's mean and standard deviation
@@ -26,28 +29,20 @@ def sampled_rows(n_rows: int, n_columns: int = 1) -> Array:
     return np.arange(n) * n_rows // n
 
 
-def odd_sample(matrix: Matrix, usual: Bounds) -> Array | None:
-    """Some rows of a caller's own dense matrix, if a glance finds a cell that is not usual."""
-    if matrix.is_sparse or matrix.whole is not None or usual.hold(matrix):
-        return None
-    if matrix.n_rows <= SAMPLED_ROWS and matrix.n_stored <= SAMPLED_CELLS:
-        return matrix.source[:]
-    return matrix.source[sampled_rows(matrix.n_rows, matrix.n_columns)]
+def sample_of(matrix: Matrix) -> Any:
+    """Evenly spaced rows, dense or sparse as the matrix is."""
+    return matrix.source[sampled_rows(matrix.n_rows, 1 + matrix.n_stored // matrix.n_rows)]
 
 
-def near(means: Floats, deviations: Floats) -> Bounds:
-    reach = np.where(deviations > 0, FAR * deviations, np.inf)
-    return Bounds(means - reach, means + reach, False)
-
-
-def codes_below(widths: Array) -> Bounds:
-    return Bounds(np.zeros(len(widths)), widths - 1.0, True)
+def is_full(present: Any, total: Any) -> Any:
+    """Of training columns, by the weight of their values and that of all the rows."""
+    return (present > 0) & (present >= FULL * total)
 
 
 def unseen_codes(matrix: Matrix, is_met: Sequence[Any], owner: str) -> Floats:
     """Of each column's codes that aren't missing, the share that `is_met[column]` lacks."""
     faults.check(matrix, owner, *faults.CODE_FAULTS)
-    widths = np.array([len(own) for own in is_met])
+    widths = np.array([len(met) for met in is_met])
     starts, is_unseen = np.cumsum(widths + 1) - widths - 1, [np.append(~m, True) for m in is_met]
     table, tally = np.concatenate(is_unseen), np.zeros((2, len(widths)))
     step = 1 + faults.CHUNK_CELLS // len(widths)
@@ -67,8 +62,8 @@ def is_mostly_unseen(share: float, expected: Callable[[], float]) -> bool:
 
 def warn_of_unseen(columns: Sequence[Any], what: str = "values") -> None:
     warn(
-        f"Most {what} of {_columns(columns)} are unseen: training never met them, so the model "
-        "can't use them. Write them as the training data did, or train on rows like these.",
+        f"Most {what} of {named_columns(columns)} are unseen: training never met them, so the "
+        "model can't use them. Write them as the training data did, or train on rows like these.",
         (UNFAMILIAR, columns[0]),
     )
 
@@ -88,26 +83,29 @@ def warn_if_far(sample: Array, means: Floats, deviations: Floats, names: Sequenc
     if is_far.any() and (far := ((2 * is_far.sum(axis=0) > len(sample)) & (deviations > 0))).any():
         columns = chosen(names, far)
         warn(
-            f"Most values of {_columns(columns)} lie over {FAR} "
+            f"Most values of {named_columns(columns)} lie over {FAR} "
             "standard deviations from the training rows, so the answers rest on a distribution's "
             "far tail. Check the units and the columns' order, or train on rows like these.",
             (UNFAMILIAR, columns[0]),
         )
 
 
-def doubts_of_codes(sample: Array | None, names: Sequence[Any]) -> dict[Any, str]:
-    if sample is None or sample.dtype.kind != "f" or not (cut := sample > np.floor(sample)).any():
-        return {}
-    return {
-        "fractions": "CategoricalNB reads whole codes, so the fractions in "
-        f"{_columns(chosen(names, cut.any(axis=0)))} are cut off. For measurements, use GaussianNB "
-        "or MixedNB."
-    }
+def warn_if_blank(is_missing: Array, was_full: Any, names: Sequence[Any]) -> None:
+    """`is_missing` is sampled rows by columns, and `was_full` is what `is_full` said of those."""
+    is_blank = (is_missing.sum(axis=0) >= BLANK * len(is_missing)) & was_full
+    if len(is_missing) >= LEAST_ROWS and is_blank.any():
+        columns = chosen(names, is_blank)
+        warn(
+            f"All or nearly all values of {named_columns(columns)} are missing, though the "
+            "training rows had them, so the answers rest on the other columns alone. Check how the "
+            "data was made, or train without what is no longer there.",
+            (UNFAMILIAR, columns[0]),
+        )
 
 
 def chosen(names: Sequence[Any], mask: Any) -> list[Any]:
     return [names[j] for j in np.flatnonzero(mask).tolist()]
 
 
-def _columns(names: Sequence[Any]) -> str:
+def named_columns(names: Sequence[Any]) -> str:
     return f"column{'s' * (len(names) > 1)} {a_few(names)}"

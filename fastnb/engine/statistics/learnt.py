@@ -164,5 +164,6 @@ def _require_among(classes: Array, labels: Array) -> None:
     if len(strangers):
         raise ValueError(
             f"The target label(s) {listed(strangers)} in y do not exist in the initial classes "
-            f"{listed(classes)}. Leave `classes` out to let new labels in."
+            f"{listed(classes)}. Declared classes never change: name them all in the first call, "
+            "or never pass `classes`, which lets new labels in."
         )

@@ -1,0 +1,88 @@
+"""Encoders that take a matrix as it is, and warn where it is unlike the training rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastnb.engine.inputs import unfamiliar
+from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.runtime.warn import warn
+from fastnb.engine.weights.encoder import Encoder, Names
+from fastnb.kernels.read import Bounds, Matrix
+
+
+@dataclass
+class Cells(Encoder):
+    """Of cells that may be missing. A batch is sampled only if a glance finds an unusual one."""
+
+    was_full: Any  # in training: for each column, or one truth for all
+
+    @cached_property
+    def usual(self) -> Bounds | None:
+        return None
+
+    def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
+        if matrix.whole is not None or _seems_usual(matrix, self.usual):
+            return
+        sample, columns = unfamiliar.sample_of(matrix), np.arange(matrix.n_columns)
+        if matrix.is_sparse:  # a blank column is in one of the sample's first fifth
+            first = sample[: 1 + sample.shape[0] // 5]
+            columns = np.unique(first.indices[np.isnan(first.data)])
+            sample, names = sample[:, columns].toarray(), [names[j] for j in columns.tolist()]
+        else:
+            self.warn_of_values(sample, names)
+        was_full = np.broadcast_to(self.was_full, matrix.n_columns)[columns]
+        unfamiliar.warn_if_blank(np.isnan(sample), was_full, names)
+
+    def warn_of_values(self, sample: Array, names: Names) -> None:
+        """Of some dense rows."""
+
+
+def _seems_usual(matrix: Matrix, usual: Bounds | None) -> bool:
+    X, middle = matrix.source, matrix.n_rows // 2
+    if not matrix.is_sparse and usual is not None and not usual.hold(matrix):
+        return False
+    if matrix.is_sparse:
+        return not np.isnan(X.data[X.indptr[middle - 1] : X.indptr[middle + 1]]).any()
+    return X.dtype.kind != "f" or not np.isnan(X[middle - 1 : middle + 1]).any()
+
+
+@dataclass
+class Measurements(Cells):
+    spread: unfamiliar.Spread
+
+    @cached_property
+    def usual(self) -> Bounds:
+        means, deviations = self.spread()
+        reach = np.where(deviations > 0, unfamiliar.FAR * deviations, np.inf)
+        return Bounds(means - reach, means + reach, False)
+
+    def warn_of_values(self, sample: Array, names: Names) -> None:
+        unfamiliar.warn_if_far(sample, *self.spread(), names)
+
+
+@dataclass
+class CategoryCodes(Cells):
+    widths: Array
+
+    @cached_property
+    def usual(self) -> Bounds:
+        return Bounds(np.zeros(len(self.widths)), self.widths - 1.0, True)
+
+    def warn_of_values(self, sample: Array, names: Names) -> None:
+        for topic, message in doubts_of_codes(sample, names).items():
+            warn(message, topic)
+        if (is_new := 2 * (sample >= self.widths).sum(axis=0) > len(sample)).any():
+            unfamiliar.warn_of_unseen(unfamiliar.chosen(names, is_new))
+
+
+def doubts_of_codes(sample: Array, names: Names) -> dict[Any, str]:
+    if sample.dtype.kind != "f" or not (is_cut := sample > np.floor(sample)).any():
+        return {}
+    columns = unfamiliar.named_columns(unfamiliar.chosen(names, is_cut.any(axis=0)))
+    return {
+        "fractions": f"CategoricalNB reads whole codes, so the fractions in {columns} are cut off. "
+        "For measurements, use GaussianNB or MixedNB."
+    }
