@@ -21,6 +21,6 @@ def test_the_tightest_limit_of_any_parent_group_holds(own, files, tmp_path, monk
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(machine, "CGROUP", tmp_path)
-    monkeypatch.setattr(machine, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(machine, "PROCESS_GROUPS", tmp_path / "own")
     assert machine._cpu_quota.__wrapped__() == 2
     assert machine.usable_memory.__wrapped__() == 4096

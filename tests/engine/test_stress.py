@@ -74,4 +74,4 @@ def test_a_failed_allocation_changes_nothing(name, form):
 def test_more_rows_than_can_be_grouped_are_refused():
     untouched = np.zeros(1 << 31, np.int32)  # its pages are never written
     with pytest.raises(ValueError, match="At most 2,147,483,647 rows"):
-        forms.class_order(untouched, 1)
+        forms.group_by_class(untouched, 1)

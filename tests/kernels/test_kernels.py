@@ -20,7 +20,7 @@ from scipy import sparse
 
 from fastnb import reference
 from fastnb.engine.runtime import pool
-from fastnb.engine.statistics import counting, sharing
+from fastnb.engine.statistics import counting
 from fastnb.kernels.count import subtract
 from fastnb.kernels.read import cpu_level as level_in_use
 from fastnb.kernels.read import cpu_levels, set_cpu_level
@@ -95,9 +95,9 @@ def test_very_long_rows(name, layout):
 @pytest.mark.parametrize("n_classes", [1, 2, 7])
 @pytest.mark.parametrize("spare_bytes", [0, 1 << 30], ids=["whole-classes", "shared-classes"])
 def test_rows_grouped_by_class(name, layout, n_classes, spare_bytes, n_jobs, monkeypatch):
-    monkeypatch.setattr(sharing, "CACHE_BYTES", 0)
-    monkeypatch.setattr(sharing, "GROUPED_ROW_BYTES", 0)
-    monkeypatch.setattr(sharing, "SPARE_BYTES", spare_bytes)
+    monkeypatch.setattr(counting, "CACHE_BYTES", 0)
+    monkeypatch.setattr(counting, "GROUPED_ROW_BYTES", 0)
+    monkeypatch.setattr(counting, "SPARE_BYTES", spare_bytes)
     X, y = sample(name, 200, 11, n_classes, missing=0.05)
     y[:90] = 0
     check_against_reference(name, X, y, layout, weights=weights_for(y), n_jobs=n_jobs)
@@ -239,11 +239,10 @@ def test_subtracting_clears_a_residue_and_reports_a_deficit(at, before, amount, 
 
 
 @pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB"])
-def test_wide_rows_are_counted_class_by_class(name, n_jobs, monkeypatch):
+def test_wide_rows_are_counted_class_by_class(name, n_jobs):
     random = np.random.default_rng(0)
     X = sparse.random_array((300, 200_000), density=2e-3, format="csr", random_state=random)
     y, weights = np.minimum(np.arange(300) % 7, 3), np.linspace(0, 2, 300)
-    monkeypatch.setattr(counting, "aligned_empty", lambda *shape: np.full(shape, 7.0))
     model = make(name, n_jobs=n_jobs).partial_fit(X, y, range(5), weights)
     cells = X if name == "MultinomialNB" else X.sign()
     counts = ((y == np.arange(5)[:, None]) * weights) @ cells

@@ -10,22 +10,22 @@ import numpy as np
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
 from fastnb.engine.distributions.encoders import Cells
 from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import MOST_COLUMNS
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
-from fastnb.engine.statistics.forms import DenseCounts, SparseCounts
-from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.forms import DenseCounts, SparseCounts, Triplets
+from fastnb.engine.statistics.likelihood import Change, NotLearnt
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import DEFICIT, NotLearnt
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
 from fastnb.engine.weights.terms import Linear, Term
+from fastnb.kernels.count import DEFICIT
+from fastnb.kernels.read import Matrix
 from fastnb.kernels.smooth import smooth_listed_presence, smooth_presence
 
 HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words
@@ -49,10 +49,10 @@ class BernoulliLikelihood(DiscreteLikelihood):
         self.least_absent = np.zeros(len(counted.totals))
 
     @classmethod
-    def count(cls, batch: Batch, settings: BernoulliSettings) -> Self:
-        matrix, threshold = batch.matrix, settings.threshold
+    def count(cls, batch: Batch[Matrix], settings: BernoulliSettings) -> Self:
+        matrix, threshold = batch.rows, settings.threshold
         for width in (matrix.n_columns, 2 * matrix.n_columns):  # a NaN doesn't fit the first
-            counted = count(batch, faults.presence_rule(threshold), width)
+            counted = count(batch, faults.presence_coding(threshold), width)
             if counted is not None:
                 _warn_if_signed(batch)
                 return cls(counted, matrix.n_columns)
@@ -165,20 +165,19 @@ class BernoulliLikelihood(DiscreteLikelihood):
         classes, table = np.flatnonzero(logs.stale_classes), logs.writable()
         missing_offset = self.n_columns if self.table.n_columns > self.n_columns else 0
         alpha = settings.alpha.each(self.n_columns)
-        bases: dict[int, Floats] = {}
         form = self.table.form
         if isinstance(form, SparseCounts):
             form = DenseCounts.of(form.entries(), form.n_classes, form.n_columns)
 
-        def smooth(start: int, stop: int) -> None:
-            bases[start] = np.zeros(logs.n_lanes)
+        def smooth(start: int, stop: int) -> Floats:
+            part = np.zeros(logs.n_lanes)
             smooth_presence(
                 form.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
-                table, bases[start], start, stop,
+                table, part, start, stop,
             )  # fmt: skip
+            return part
 
-        pool.for_ranges(smooth, self.n_columns, logs.n_classes, settings.n_jobs)
-        base = sum(bases[start] for start in sorted(bases))
+        base = sum(pool.for_ranges(smooth, self.n_columns, logs.n_classes, settings.n_jobs))
         logs.base = np.where(np.resize(logs.stale_classes, logs.n_lanes), base, logs.base)
 
     def write(self, record: Record) -> None:
@@ -192,8 +191,8 @@ class BernoulliLikelihood(DiscreteLikelihood):
         return cls(table, n_columns)
 
 
-def _warn_if_signed(batch: Batch) -> None:
-    matrix = batch.matrix
+def _warn_if_signed(batch: Batch[Matrix]) -> None:
+    matrix = batch.rows
     is_hashed = matrix.is_sparse and not batch.is_increment and matrix.n_columns >= HASHED
     if is_hashed and matrix.source.data[:HASHED].min(initial=0) < 0:
         warn(f"X has negative values, which BernoulliNB reads as absent. {faults.UNSIGNED}")

@@ -9,21 +9,28 @@ import numpy as np
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
 from fastnb.engine.distributions.encoders import CategoryCodes, doubts_of_codes
 from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.inputs.batch import Batch
+from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.machine import usable_memory
 from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
-from fastnb.engine.statistics.counting import count_table, count_triplets, is_small_increment
+from fastnb.engine.statistics.counting import (
+    count_categories,
+    count_table,
+    count_triplets,
+    is_small_increment,
+)
+from fastnb.engine.statistics.forms import Triplets
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import settle
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.statistics.triplets import Triplets
-from fastnb.engine.statistics.widths import find_widths, fits, most_slots, with_room
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Term
+from fastnb.kernels.count import settle
+from fastnb.kernels.read import Matrix
 from fastnb.kernels.smooth import smooth_categories
 
 SAMPLE_ROWS = 1024
@@ -52,8 +59,8 @@ class CategoricalLikelihood(DiscreteLikelihood):
         self._doubts: dict[Any, str] = {}  # of the rows, since the counts can't show them
 
     @classmethod
-    def count(cls, batch: Batch, settings: CategoricalSettings) -> Self:
-        counted, matrix = cls._count(batch), batch.matrix.whole or batch.matrix
+    def count(cls, batch: Batch[Matrix], settings: CategoricalSettings) -> Self:
+        counted, matrix = cls._count(batch), batch.rows.whole or batch.rows
         if not matrix.is_sparse and matrix.source.dtype.kind == "f":
             names = batch.names or range(matrix.n_columns)
             counted._doubts = doubts_of_codes(unfamiliar.sample_of(matrix), names)
@@ -63,15 +70,15 @@ class CategoricalLikelihood(DiscreteLikelihood):
         return self._doubts
 
     @classmethod
-    def _count(cls, batch: Batch) -> Self:
-        if (weighty := batch.without_weightless_rows()) is not batch:  # they bring no category
-            if find_widths(batch) is None:
-                faults.refuse(batch.matrix, batch.owner, *faults.CODE_FAULTS)
+    def _count(cls, batch: Batch[Matrix]) -> Self:
+        if (weighty := _without_weightless_rows(batch)) is not batch:  # they bring no category
+            if count_categories(batch) is None:
+                faults.refuse(batch.rows, batch.owner, *faults.CODE_FAULTS)
             batch = weighty
         if (quickly := cls._count_in_one_pass(batch)) is not None:
             return quickly
-        matrix = batch.matrix
-        widths = find_widths(batch)
+        matrix = batch.rows
+        widths = count_categories(batch)
         if widths is None:
             faults.refuse(matrix, batch.owner, *faults.CODE_FAULTS)
         if not fits(widths, batch.n_classes):
@@ -95,25 +102,31 @@ class CategoricalLikelihood(DiscreteLikelihood):
         return cls(counted, slots, widths)
 
     @classmethod
-    def of_one_column(cls, counts: Floats) -> Self:
-        """From `counts[class, code]`, which may have no codes."""
-        widths = np.array([max(1, counts.shape[1])])
+    def of(cls, columns: list[Floats]) -> Self:
+        """From each column's `counts[class, code]`, which may have no codes."""
+        widths = np.array([max(1, counts.shape[1]) for counts in columns])
         slots = CodeLayout(widths)
-        table = CountTable.zeros(len(counts), slots.size)
-        table.counts[:, slots.of_column(0, counts.shape[1])] = counts
+        table = CountTable.zeros(len(columns[0]), slots.size)
+        for column, counts in enumerate(columns):
+            table.counts[:, slots.of_column(column, counts.shape[1])] = counts
+        table.totals = table.counts.sum(axis=1)
         return cls(table, slots, widths)
 
     @classmethod
-    def _count_in_one_pass(cls, batch: Batch) -> Self | None:
+    def of_one_column(cls, counts: Floats) -> Self:  # SHIM
+        return cls.of([counts])
+
+    @classmethod
+    def _count_in_one_pass(cls, batch: Batch[Matrix]) -> Self | None:
         """Guess the widths from a sample of the rows; None if the guess is no help."""
-        matrix = batch.matrix
+        matrix = batch.rows
         if matrix.is_sparse or matrix.n_rows < 8 * SAMPLE_ROWS:
             return None
         sample = matrix.take(np.arange(0, matrix.n_rows, matrix.n_rows // SAMPLE_ROWS))
-        guess = find_widths(batch._replace(matrix=sample))
+        guess = count_categories(batch._replace(rows=sample))
         if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
             return None
-        slots = CodeLayout(with_room(guess, batch.n_classes))
+        slots = CodeLayout(_with_room(guess, batch.n_classes))
         table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
         if table is None:
             return None
@@ -134,7 +147,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
                     f"Column {widths.argmax()} has the category code {widths.max() - 1}. "
                     f"{_too_wide(n_classes)}"
                 )
-            slots = CodeLayout(with_room(widths, n_classes))
+            slots = CodeLayout(_with_room(widths, n_classes))
             change.journal.set(self, counted=self._table_in(slots), codes=slots)
         change.journal.set(self, widths=widths)
 
@@ -209,9 +222,9 @@ class CategoricalLikelihood(DiscreteLikelihood):
 
         def of_class(row: int) -> tuple[Array, Floats, Floats]:
             slots = np.flatnonzero(counts[row])
-            own, j = counts[row, slots], columns[slots]
+            in_class, j = counts[row, slots], columns[slots]
             others = (all_counts[slots], all_totals[j], alpha, all_alphas[j])
-            return slots, log_ratio(own, totals[row, j], *others), own
+            return slots, log_ratio(in_class, totals[row, j], *others), in_class
 
         def name(slot: int) -> str:
             return f"{names[columns[slot]]}={value_of(codes[slot])}"
@@ -230,6 +243,35 @@ class CategoricalLikelihood(DiscreteLikelihood):
         slots = CodeLayout(widths)
         table = CountTable.read(record.section("table"), n_classes, (slots.size,), stays_dense=True)
         return cls(table, slots, widths)
+
+
+def most_slots(n_classes: int) -> int:
+    """Counts, weights and the copies that an update makes must all fit in memory."""
+    return min((1 << 31) - 16, usable_memory() // (32 * max(2, n_classes)))
+
+
+def fits(widths: Array, n_classes: int) -> bool:
+    return bool(widths.sum(dtype=np.float64) + 2 * len(widths) <= most_slots(n_classes))
+
+
+def _with_room(widths: Array, n_classes: int) -> Array:
+    """Widths that leave room for more codes, so that a table is seldom laid out anew."""
+    roomy = widths + widths // 4 + 3
+    return roomy if fits(roomy, n_classes) else widths
+
+
+def _without_weightless_rows(batch: Batch[Matrix]) -> Batch[Matrix]:
+    """With the same classes. If no row has weight, one of zeros stands in."""
+    classes, codes, weights, class_weights = batch.labels
+    if weights is None or weights.all():
+        return batch
+    rows = np.flatnonzero(weights)
+    if len(rows):
+        matrix = batch.rows.take(rows)
+    else:
+        rows, matrix = np.zeros(1, np.intp), Matrix(np.zeros((1, batch.rows.n_columns)))
+    labels = Labels(classes, codes[rows], weights[rows], class_weights)
+    return batch._replace(rows=matrix, labels=labels)
 
 
 def _widths_met(table: CountTable, slots: CodeLayout, least: Array) -> Array:

@@ -10,10 +10,10 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, huge_page_zeros
 from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
+from fastnb.engine.statistics.forms import Triplets
 from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CELLS_SHARE, CountTable, Marks
-from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Linear
@@ -148,10 +148,10 @@ class DiscreteLikelihood(Likelihood):
         def of_class(row: int) -> tuple[Array, Floats, Floats]:
             cells = slice(counts.indptr[row], counts.indptr[row + 1])
             kept = counts.indices[cells] < self.n_columns
-            columns, own = counts.indices[cells][kept], counts.data[cells][kept]
+            columns, in_class = counts.indices[cells][kept], counts.data[cells][kept]
             total, all_total, all_alphas = trials(row, columns)
             others = (all_counts[columns], all_total, alphas[columns], all_alphas)
-            return columns, log_ratio(own, total, *others), own
+            return columns, log_ratio(in_class, total, *others), in_class
 
         return Contrast(of_class, names.__getitem__, times_seen(all_counts))
 

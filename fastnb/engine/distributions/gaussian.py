@@ -7,15 +7,16 @@ import numpy as np
 
 from fastnb.engine.distributions.encoders import Measurements
 from fastnb.engine.inputs import faults, unfamiliar
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Floats, Indices, arranged
 from fastnb.engine.statistics.contrast import Contrast, normal_divergences
-from fastnb.engine.statistics.likelihood import Change, Likelihood
-from fastnb.engine.statistics.moments import Moments, count_moments
+from fastnb.engine.statistics.counting import as_one_class, count_moments
+from fastnb.engine.statistics.likelihood import Change, Likelihood, NotLearnt
+from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import NotLearnt
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.engine.weights.terms import Quadratic, Term
+from fastnb.kernels.read import Matrix
 
 POINT_MASS = 1e-30  # a variance of zero is scored as this share of the largest one
 LEAST_VARIANCE = 1e-300
@@ -47,13 +48,13 @@ class GaussianLikelihood(Likelihood):
         self.peaks = np.zeros((2, self.n_columns)) if peaks is None else peaks
 
     @classmethod
-    def count(cls, batch: Batch, settings: GaussianSettings) -> Self:
+    def count(cls, batch: Batch[Matrix], settings: GaussianSettings) -> Self:
         moments = overall = count_moments(batch)
         if moments is not None:
             unweighted = batch.labels.weights is None
-            overall = moments.pooled() if unweighted else count_moments(batch.as_one_class())
+            overall = moments.pooled() if unweighted else count_moments(as_one_class(batch))
         if moments is None or overall is None or not overall.is_finite():
-            faults.refuse(batch.matrix, batch.owner, faults.INFINITE)
+            faults.refuse(batch.rows, batch.owner, faults.INFINITE)
         return cls(moments, overall)
 
     def add(self, other: Self, change: Change) -> None:

@@ -11,19 +11,20 @@ import numpy as np
 
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
 from fastnb.engine.inputs import faults
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
 from fastnb.engine.statistics.forms import SparseCounts
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable, every_cell
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.count import ClassLists
-from fastnb.kernels.read import Meaning, Rule
+from fastnb.kernels.read import Matrix, Meaning
+from fastnb.kernels.read import Rule as Coding
 from fastnb.kernels.smooth import (
     scale_weights,
     smooth_cells,
@@ -32,7 +33,8 @@ from fastnb.kernels.smooth import (
     sum_weights,
 )
 
-RULE = Rule(Meaning.COUNTS)
+COUNTS = Coding(Meaning.COUNTS)
+RULE = COUNTS  # SHIM
 
 
 class MultinomialSettings(NamedTuple):
@@ -45,9 +47,9 @@ class MultinomialSettings(NamedTuple):
 
 class MultinomialLikelihood(DiscreteLikelihood):
     @classmethod
-    def count(cls, batch: Batch, settings: Any = None) -> Self:
-        matrix = batch.matrix
-        counted = count(batch, RULE, matrix.n_columns)
+    def count(cls, batch: Batch[Matrix], settings: Any = None) -> Self:
+        matrix = batch.rows
+        counted = count(batch, COUNTS, matrix.n_columns)
         if counted is None:
             faults.refuse(matrix, batch.owner, *faults.COUNT_FAULTS)
         return cls(counted, matrix.n_columns)
@@ -147,14 +149,9 @@ def _over_sums(logs: WeightTable, slope: Floats, n_jobs: int | None) -> WeightTa
     if isinstance(logs, SparseWeights):
         logs = logs._replace(slope=slope)
         return logs._replace(scale=_inverse(logs.class_sums()))
-    table, sums = logs.table, dict[int, Floats]()
-
-    def add_up(start: int, stop: int) -> None:
-        sums[start] = sum_weights(table, slope, start, stop)
-
-    pool.for_ranges(add_up, len(table), len(slope), n_jobs)
-    scale = _inverse(np.sum([sums[start] for start in sorted(sums)], axis=0))
-    pool.for_ranges(partial(scale_weights, table, slope, scale), len(table), len(slope), n_jobs)
+    table, shape = logs.table, (logs.n_columns, logs.n_classes)
+    sums = np.sum(pool.for_ranges(partial(sum_weights, table, slope), *shape, n_jobs), axis=0)
+    pool.for_ranges(partial(scale_weights, table, slope, _inverse(sums)), *shape, n_jobs)
     return logs
 
 

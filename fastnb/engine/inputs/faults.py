@@ -1,13 +1,14 @@
 """Finds and words what a kernel refused. Kernels only say that some cell was wrong."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.kernels.read import Matrix, Meaning, Rule
+from fastnb.kernels.read import Matrix, Meaning
+from fastnb.kernels.read import Rule as Coding
 
 CHUNK_CELLS = 1 << 18
 
@@ -42,8 +43,11 @@ COUNT_FAULTS = (NAN, INFINITE, NEGATIVE._replace(message=f"{NEGATIVE.message} {U
 CODE_FAULTS = (INFINITE, NEGATIVE)
 
 
-def presence_rule(threshold: float | None) -> Rule:
-    return Rule(Meaning.FRACTIONS) if threshold is None else Rule(Meaning.PRESENCE, threshold)
+def presence_coding(threshold: float | None) -> Coding:
+    return Coding(Meaning.FRACTIONS) if threshold is None else Coding(Meaning.PRESENCE, threshold)
+
+
+presence_rule = presence_coding  # SHIM
 
 
 def of_presence(threshold: float | None) -> tuple[Fault, ...]:
@@ -60,19 +64,11 @@ def refuse(matrix: Matrix, owner: str, *faults: Fault) -> NoReturn:
 def check(matrix: Matrix, owner: str, *faults: Fault) -> None:
     """Raise the error for the first wrong cell of all the caller's rows, if there is one."""
     for rows, columns, values in _cells(matrix.whole or matrix):
-        _report(faults, owner, rows, columns, values)
-
-
-def _report(
-    faults: Sequence[Fault], owner: str, rows: Array, columns: Array, values: Floats
-) -> None:
-    found = [(np.flatnonzero(fault.test(values, columns)), fault) for fault in faults]
-    firsts = [(places[0], fault) for places, fault in found if len(places)]
-    if firsts:
-        at, fault = min(firsts, key=lambda first: first[0])
-        raise ValueError(
-            fault.message.format(owner=owner, row=rows[at], column=columns[at], value=values[at])
-        )
+        found = [(np.flatnonzero(fault.test(values, columns)), fault) for fault in faults]
+        if firsts := [(places[0], fault.message) for places, fault in found if len(places)]:
+            at, message = min(firsts, key=lambda first: first[0])
+            place = {"row": rows[at], "column": columns[at]}
+            raise ValueError(message.format(owner=owner, value=values[at], **place))
 
 
 def _cells(matrix: Matrix) -> Iterator[tuple[Array, Array, Floats]]:

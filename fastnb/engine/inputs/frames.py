@@ -41,11 +41,11 @@ class Header(NamedTuple):
 
     def order_in(self, other: "Header", n_columns: int) -> list[int] | None:
         """Where these columns are in the other table, if it has them all in another order."""
-        own, theirs = self.names or self.labels or range(n_columns), other.names or other.labels
-        if theirs is None or theirs == own or len(theirs) != n_columns:
+        ours, theirs = self.names or self.labels or range(n_columns), other.names or other.labels
+        if theirs is None or theirs == ours or len(theirs) != n_columns:
             return None
         places = {str(label): place for place, label in enumerate(theirs)}
-        order, usual = [places.get(str(label), -1) for label in own], list(range(n_columns))
+        order, usual = [places.get(str(label), -1) for label in ours], list(range(n_columns))
         return order if order != usual and sorted(order) == usual else None
 
 

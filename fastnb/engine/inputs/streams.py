@@ -65,12 +65,10 @@ def from_row(start: int) -> Iterator[None]:
 def labelled_in_memory(X: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
     if not is_stream(type(X)):  # type: ignore[arg-type]
         return X, y, weights
-    table, *answers = _labelled(
-        in_memory(X), 0, *(v if isinstance(v, str) else None for v in (y, weights))
-    )
-    return table, *(
-        own if isinstance(v, str) else v for own, v in zip(answers, (y, weights), strict=True)
-    )
+    table = in_memory(X)
+    names = [name for name in (y, weights) if isinstance(name, str)]
+    y, weights = (_column(table, v) if isinstance(v, str) else v for v in (y, weights))
+    return table.drop_columns(names), y, weights
 
 
 def in_memory(X: Any) -> Any:
@@ -82,26 +80,28 @@ def in_memory(X: Any) -> Any:
 
 def labelled_tables(X: Any, y: Any, weights: Any) -> Iterator[tuple[Any, Any, Any]]:
     """`y` and `weights` each name a column of X, or have a value for each of its rows."""
-    start = 0
+    names, start = [name for name in (y, weights) if isinstance(name, str)], 0
     for table in tables_of(X):
-        yield _labelled(table, start, y, weights)
+        answers = _part(y, table, start), _part(weights, table, start)
+        yield table.drop_columns(names), *answers
         start += len(table)
     for values in (y, weights):
         if hasattr(values, "__len__") and not isinstance(values, str) and len(values) != start:
             raise ValueError(f"X has {start:,} rows, for {len(values):,} labels or weights.")
 
 
-def _labelled(table: Any, start: int, y: Any, weights: Any) -> tuple[Any, Any, Any]:
-    def part(values: Any) -> Any:
-        if isinstance(values, str):
-            if values not in table.column_names:
-                raise ValueError(f"X has no column {values!r}. It has {table.column_names[:20]}.")
-            return table[values]
-        if not hasattr(values, "__len__"):
-            return values
-        if len(values) < start + len(table):
-            raise ValueError(f"X has more rows than the {len(values):,} labels or weights.")
-        return getattr(values, "iloc", values)[start : start + len(table)]
+def _part(values: Any, table: Any, start: int) -> Any:
+    """The labels or weights of a table that starts at this row of its stream."""
+    if isinstance(values, str):
+        return _column(table, values)
+    if not hasattr(values, "__len__"):
+        return values
+    if len(values) < start + len(table):
+        raise ValueError(f"X has more rows than the {len(values):,} labels or weights.")
+    return getattr(values, "iloc", values)[start : start + len(table)]
 
-    answers = part(y), part(weights)
-    return table.drop_columns([own for own in (y, weights) if isinstance(own, str)]), *answers
+
+def _column(table: Any, name: str) -> Any:
+    if name not in table.column_names:
+        raise ValueError(f"X has no column {name!r}. It has {table.column_names[:20]}.")
+    return table[name]

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 CGROUP = Path("/sys/fs/cgroup")
-OWN_GROUPS = Path("/proc/self/cgroup")
+PROCESS_GROUPS = Path("/proc/self/cgroup")
 UNKNOWN_MEMORY = 1 << 40
 UNCHECKED_BYTES = 1 << 28  # asking what is free takes longer than a small job does
 
@@ -16,14 +16,14 @@ UNCHECKED_BYTES = 1 << 28  # asking what is free takes longer than a small job d
 def _groups(controller: str) -> list[Path]:
     """This process's control groups and all their parents, in both versions of the hierarchy."""
     try:
-        lines = [line.split(":", 2) for line in OWN_GROUPS.read_text().splitlines()]
+        lines = [line.split(":", 2) for line in PROCESS_GROUPS.read_text().splitlines()]
     except OSError:
         lines = []
     groups = [CGROUP, CGROUP / controller]
     for _, controllers, path in lines:
         if not controllers or controller in controllers.split(","):
-            root, own = CGROUP / (controllers and controller), Path(path.lstrip("/"))
-            groups += [root / folder for folder in (own, *own.parents)]
+            root, group = CGROUP / (controllers and controller), Path(path.lstrip("/"))
+            groups += [root / folder for folder in (group, *group.parents)]
     return groups
 
 
@@ -42,7 +42,7 @@ def _cpu_quota() -> int | None:
         _limits(group, "cpu.max") or _limits(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
         for group in _groups("cpu")
     )
-    return min((math.ceil(own[0] / own[1]) for own in limits if len(own) == 2), default=None)
+    return min((math.ceil(pair[0] / pair[1]) for pair in limits if len(pair) == 2), default=None)
 
 
 def usable_cores() -> int:

@@ -22,6 +22,8 @@ Task = tuple[Callable[[], Step], int, int]
 
 WORK_PER_THREAD = 1 << 20  # cell operations: several times the cost of waking a thread
 SCATTERED_WORK = 4  # of a CSR entry, whose place in a table is far from the last one's
+LOG_WORK = 8  # of a logarithm
+RANGE_WORK = 1 << 18  # cells to smooth at a time: about a millisecond's worth
 MOST_THREADS = 256
 
 
@@ -137,17 +139,12 @@ def _run_alone(task: Task) -> bool:
 
 
 def for_ranges(
-    kernel: Callable[[int, int], object], size: int, work_each: int, n_jobs: int | None
-) -> None:
-    """Call `kernel(start, stop)` over ranges that don't depend on the number of threads."""
-    chunk = max(1, (1 << 18) // max(1, work_each))
-
-    def step(start: int, stop: int) -> int:
-        kernel(start, stop)
-        return stop
-
-    tasks = [(lambda: step, start, min(size, start + chunk)) for start in range(0, size, chunk)]
-    run(tasks, count_threads(n_jobs, 8 * size * work_each))  # a logarithm is about 8 operations
+    kernel: Callable[[int, int], T], size: int, work_each: int, n_jobs: int | None
+) -> list[T]:
+    """`kernel(start, stop)` of each of some ranges, which don't depend on the number of threads."""
+    chunk = max(1, RANGE_WORK // max(1, work_each))
+    n_threads = count_threads(n_jobs, LOG_WORK * size * work_each)
+    return apply(lambda at: kernel(at, min(size, at + chunk)), range(0, size, chunk), n_threads)
 
 
 def apply(function: Callable[[Any], T], items: Sequence[Any], n_threads: int) -> list[T]:

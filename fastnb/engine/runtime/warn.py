@@ -21,12 +21,12 @@ def warn(message: str, topic: Any = None, category: type[Warning] = UserWarning)
             return
         told.add(topic or message)
     frame, level = sys._getframe(), 1
-    while frame.f_back and _is_own(frame.f_globals.get("__name__", "")):
+    while frame.f_back and _is_inside_fastnb(frame.f_globals.get("__name__", "")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, level)
 
 
-def _is_own(module: str) -> bool:
+def _is_inside_fastnb(module: str) -> bool:
     return module.startswith("fastnb.") or module == "contextlib"
 
 

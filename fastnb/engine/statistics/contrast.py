@@ -39,20 +39,20 @@ def log_ratio(
     count: Floats, total: Any, all_count: Floats, all_total: Any, alpha: Any, all_alphas: Any
 ) -> Floats:
     """log P(feature | class) - log P(feature | any other class), both smoothed."""
-    own = (count + alpha) / (total + all_alphas)
+    in_class = (count + alpha) / (total + all_alphas)
     others = (np.maximum(all_count - count, 0) + alpha) / (all_total - total + all_alphas)
-    return np.nan_to_num(np.log(own) - np.log(others), nan=0, posinf=np.inf, neginf=-np.inf)
+    return np.nan_to_num(np.log(in_class) - np.log(others), nan=0, posinf=np.inf, neginf=-np.inf)
 
 
 def normal_divergences(moments: Moments, least_variance: Any) -> Floats:
     """Classes by columns: Kullback and Leibler's divergence of a class from the others pooled."""
     if len(moments.weight) == 1:
         return np.zeros(moments.weight.shape)
-    own, others = moments, _others(moments)
-    variance, theirs = (np.maximum(side.variance(), least_variance) for side in (own, others))
+    others = _others(moments)
+    variance, theirs = (np.maximum(side.variance(), least_variance) for side in (moments, others))
     ratio = variance / theirs
-    divergence = (ratio + (own.mean - others.mean) ** 2 / theirs - 1 - np.log(ratio)) / 2
-    return np.where((own.weight > 0) & (others.weight > 0), divergence, 0.0)
+    divergence = (ratio + (moments.mean - others.mean) ** 2 / theirs - 1 - np.log(ratio)) / 2
+    return np.where((moments.weight > 0) & (others.weight > 0), divergence, 0.0)
 
 
 def _others(moments: Moments) -> Moments:

@@ -1,125 +1,221 @@
-"""Counts a batch into the form that suits it: a dense table, lists, or triplets."""
+"""Counts a matrix: shares its rows among threads, and hands each share to a kernel.
+
+Each function gives None if a cell is wrong or a sum overflows. Its caller then words the error.
+"""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
+from fastnb.engine.inputs.batch import Batch
+from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Codes, Floats, aligned_empty, aligned_zeros, row_capacity
-from fastnb.engine.statistics.forms import (
-    DenseCounts,
-    SparseCounts,
-    class_order,
-    is_large,
-    new_lists,
-    suits_lists,
+from fastnb.engine.runtime.arrays import (
+    CACHE_BYTES,
+    LINE,
+    Array,
+    Codes,
+    Indices,
+    aligned_zeros,
+    row_capacity,
 )
-from fastnb.engine.statistics.sharing import Batch, Plan, counter
+from fastnb.engine.statistics import forms
+from fastnb.engine.statistics.forms import DenseCounts, SparseCounts, Triplets
+from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.table import CELLS_SHARE, LARGEST_TOTAL, CountTable
-from fastnb.engine.statistics.triplets import Triplets
-from fastnb.kernels.count import Sums, TripletList
-from fastnb.kernels.read import Rule
+from fastnb.kernels.count import (
+    Accumulator,
+    LargestCodes,
+    RunningMoments,
+    Sums,
+    TripletList,
+    count_rows,
+)
+from fastnb.kernels.read import Matrix, Meaning, Reader
+from fastnb.kernels.read import Rule as Coding
 
-LONG_ROW = 1 << 15  # cells, whose clearing and summing take longer than Python does to start them
+SPARE_SHARE = 50  # the threads' copies of the statistics may take 1/50 of the input,
+SPARE_BYTES = 1 << 17  # or this much, or twice that share less what the labels' codes take
+APART_BYTES = 1 << 14  # between threads' statistics, or each core prefetches the other's lines
+ROW_WORK = 8  # in dense cells, of finding a row and its class
+GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
+REALS = Coding(Meaning.REALS)
+
+# A range of rows, after the row of the statistics that each class goes to: its target.
+Share = tuple[Codes, int, int]
 
 
-def count_table(batch: Batch, rule: Rule, n_columns: int, stays_dense: bool) -> CountTable | None:
-    """Count the batch into a dense table; None if a cell is wrong or the sums overflow."""
+def count(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTable | Triplets | None:
+    """In the form that suits the batch, for a coding that keeps a CSR row's entries as they are."""
+    if batch.rows.is_sparse and is_small_increment(batch, n_columns):
+        return count_triplets(batch, coding, n_columns)
+    if batch.rows.is_sparse and forms.is_large(batch.n_classes, n_columns):
+        return count_lists(batch, coding, n_columns)
+    return count_table(batch, coding, n_columns, stays_dense=False)
+
+
+def is_small_increment(batch: Batch[Matrix], n_columns: int) -> bool:
+    """Whether a table would cost more than the batch does, and triplets will do."""
+    return batch.is_increment and CELLS_SHARE * batch.rows.n_stored < batch.n_classes * n_columns
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def count_table(
+    batch: Batch[Matrix], coding: Coding, n_columns: int, stays_dense: bool
+) -> CountTable | None:
+    """Into a dense table."""
     capacity = row_capacity(n_columns)
     plan = Plan(batch, 8 * capacity)
-    totals = None
-    if plan.order is not None and capacity >= LONG_ROW:
-        buffer = aligned_empty(plan.n_targets, capacity)
-        totals = np.full(plan.n_targets, np.nan)  # until they are known
-        is_right = _count_in_turn(plan, Sums(buffer, n_columns), rule, buffer, totals)
-    else:
-        buffer = aligned_zeros(plan.n_targets, capacity)
-        is_right = plan.count(Sums(buffer, n_columns), rule)
-    if not is_right:
+    buffer = aligned_zeros(plan.n_targets, capacity)
+    if not _run(batch, Sums(buffer, n_columns), coding, plan.shares, plan.order):
         return None
-    with np.errstate(over="ignore", invalid="ignore"):
-        for classes, spares in plan.spares:
-            for row, spare in zip(classes, spares, strict=True):
-                buffer[row] += buffer[spare]
-        buffer = buffer[: batch.n_classes]
-        if totals is None:
-            totals = buffer.sum(axis=1)
-        else:
-            for classes, _ in plan.spares:
-                totals[classes] = np.nan
-            totals = totals[: batch.n_classes]
-            for row in np.flatnonzero(np.isnan(totals)):
-                totals[row] = buffer[row].sum()
-    table = CountTable(DenseCounts(buffer, n_columns), totals, stays_dense)
+    for classes, spares in plan.spares:
+        for row, spare in zip(classes, spares, strict=True):
+            buffer[row] += buffer[spare]
+    buffer = buffer[: batch.n_classes]
+    table = CountTable(DenseCounts(buffer, n_columns), buffer.sum(axis=1), stays_dense)
     if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
         table = table.arranged(np.arange(batch.n_classes))
     return table if table.totals.max() <= LARGEST_TOTAL else None
 
 
-def _count_in_turn(plan: Plan, sums: Sums, rule: Rule, buffer: Floats, totals: Floats) -> bool:
-    """A thread clears a target's row, counts into it and sums it, all while it is in cache."""
-
-    def begin(target: int, targets: Codes) -> pool.Step:
-        buffer[target] = 0
-        count = counter(plan.batch, sums, rule, targets, plan.order)
-
-        def step(start: int, stop: int) -> int:
-            if (start := count(start, stop)) == stop:
-                with np.errstate(over="ignore", invalid="ignore"):
-                    totals[target] = buffer[target].sum()
-            return start
-
-        return step
-
-    pieces = plan.pieces()
-    buffer[np.setdiff1d(np.arange(len(buffer)), [piece[0] for piece in pieces])] = 0
-    tasks = [(partial(begin, *piece[:2]), *piece[2:]) for piece in pieces]
-    return pool.run(tasks, len(plan.shares))
-
-
-def count_lists(batch: Batch, rule: Rule, n_columns: int) -> CountTable | None:
-    """As `count_table`, for a CSR batch, into lists unless they turn out too full."""
-    n_classes, n_rows = batch.n_classes, batch.matrix.n_rows
-    lists, order = new_lists(n_classes, n_columns), class_order(batch.labels.codes, n_classes)
-    targets = np.arange(n_classes, dtype=np.int32)
+def count_lists(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTable | None:
+    """A CSR batch, into lists unless they turn out too full."""
+    n_classes, matrix = batch.n_classes, batch.rows
+    lists, targets = forms.new_lists(n_classes, n_columns), np.arange(n_classes, dtype=np.int32)
+    order, _ = forms.group_by_class(batch.labels.codes, n_classes)
     # Nearly every cell misses the cache, so Ctrl-C needs shorter steps than it does in a table.
-    ranges = pool.split(n_rows, batch.matrix.n_stored // pool.WORK_PER_THREAD)
-    tasks = [(partial(counter, batch, lists, rule, targets, order), *rows) for rows in ranges]
-    if not pool.run(tasks, 1):
+    ranges = pool.split(matrix.n_rows, matrix.n_stored // pool.WORK_PER_THREAD)
+    shares = [(targets, start, stop) for start, stop in ranges]
+    if not all(_run(batch, lists, coding, [share], order) for share in shares):
         return None
-    if not suits_lists(n_classes, n_columns, lists.n_stored):
-        return count_table(batch, rule, n_columns, stays_dense=False)
+    if not forms.suits_lists(n_classes, n_columns, lists.n_stored):
+        return count_table(batch, coding, n_columns, stays_dense=False)
     lists.allot()
-    if not pool.run(tasks, 1):
+    if not all(_run(batch, lists, coding, [share], order) for share in shares):
         return None
     table = CountTable(SparseCounts(lists), lists.class_totals())
     return table if table.totals.max() <= LARGEST_TOTAL else None
 
 
-def count_triplets(batch: Batch, rule: Rule, n_columns: int) -> Triplets | None:
-    """As `count_table`, into triplets. The rule must give one entry for each stored cell."""
-    size = batch.matrix.n_stored
+def count_triplets(batch: Batch[Matrix], coding: Coding, n_columns: int) -> Triplets | None:
+    """Into triplets. The coding must give at most one entry for each stored cell."""
+    size = batch.rows.n_stored
     classes, columns, amounts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
     totals = np.zeros(batch.n_classes)
     accumulator = TripletList(classes, columns, amounts, totals, n_columns)
-    targets = np.arange(batch.n_classes, dtype=np.int32)
-    if not pool.run(
-        [(partial(counter, batch, accumulator, rule, targets, None), 0, batch.matrix.n_rows)], 1
-    ):
+    share = np.arange(batch.n_classes, dtype=np.int32), 0, batch.rows.n_rows
+    if not _run(batch, accumulator, coding, [share], None):
         return None
     size = accumulator.size
     return Triplets(classes[:size], columns[:size], amounts[:size], totals, n_columns)
 
 
-def is_small_increment(batch: Batch, n_columns: int) -> bool:
-    """Whether a table would cost more than the batch does, and triplets will do."""
-    return batch.is_increment and CELLS_SHARE * batch.matrix.n_stored < batch.n_classes * n_columns
+def count_moments(batch: Batch[Matrix]) -> Moments | None:
+    """Each class's moments."""
+    n_columns = batch.rows.n_columns
+    capacity = row_capacity(n_columns + 2)
+    plan = Plan(batch, 4 * 8 * capacity)
+    shift, weight, mean, squares, missing = (
+        aligned_zeros(plan.n_targets, capacity) for _ in range(5)
+    )
+    accumulator = RunningMoments(shift, weight, mean, squares, missing, n_columns)
+    if not _run(batch, accumulator, REALS, plan.shares, plan.order):
+        return None
+    accumulator.finish(batch.rows.is_sparse)
+    moments = Moments(weight, mean, squares).rows(np.s_[:, :n_columns])
+    for classes, spares in plan.spares:
+        moments.set_rows(classes, moments.rows(classes).plus(moments.rows(spares)))
+    moments = moments.rows(np.s_[: batch.n_classes])
+    return moments if moments.is_finite() else None
 
 
-def count(batch: Batch, rule: Rule, n_columns: int) -> CountTable | Triplets | None:
-    """For a rule that keeps a CSR row's entries as they are."""
-    if batch.matrix.is_sparse and is_small_increment(batch, n_columns):
-        return count_triplets(batch, rule, n_columns)
-    if batch.matrix.is_sparse and is_large(batch.n_classes, n_columns):
-        return count_lists(batch, rule, n_columns)
-    return count_table(batch, rule, n_columns, stays_dense=False)
+def count_categories(batch: Batch[Matrix]) -> Array | None:
+    """Each column's largest code plus one, and at least 1."""
+    batch, n_columns = as_one_class(batch), batch.rows.n_columns
+    plan = Plan(batch, 4 * n_columns)
+    largest = np.zeros((plan.n_targets, n_columns + 2 * LINE), np.int32)  # a line between threads
+    if not _run(batch, LargestCodes(largest), REALS, plan.shares, plan.order):
+        return None
+    return largest[:, :n_columns].max(axis=0).astype(np.int64) + 1
+
+
+def as_one_class(batch: Batch[Matrix]) -> Batch[Matrix]:
+    """The same rows without their classes, and with a weight of 1 if they have any."""
+    n_rows, weights = batch.rows.n_rows, batch.labels.weights
+    weights = None if weights is None or weights.all() else np.sign(weights)
+    total = np.array([float(n_rows if weights is None else weights.sum())])
+    return batch._replace(labels=Labels(np.zeros(1), np.zeros(n_rows, np.int32), weights, total))
+
+
+def _run(
+    batch: Batch[Matrix],
+    accumulator: Accumulator,
+    coding: Coding,
+    shares: list[Share],
+    order: Codes | None,
+) -> bool:
+    """Count each share on a thread. With an `order` of the rows, the ranges are of that."""
+    _, codes, weights, _ = batch.labels
+
+    def make_step(targets: Codes) -> pool.Step:
+        reader = Reader(batch.rows, coding, 0, accumulator.takes_columns)
+        return partial(count_rows, accumulator, reader, codes, weights, targets, order)
+
+    tasks = [(partial(make_step, targets), start, stop) for targets, start, stop in shares]
+    return pool.run(tasks, len(tasks))
+
+
+class Plan:
+    """Which thread counts which rows into which targets, so that each cell has one writer.
+
+    The first targets are the classes. Where threads would share a class, all but one get a spare
+    target, which the caller adds in afterwards, in the order of `spares`.
+
+    For a small table each thread takes a range of rows and has a spare for every class. For a
+    large one the rows are visited class by class, which keeps one class's cells in cache and
+    leaves a thread at most one spare.
+    """
+
+    def __init__(self, batch: Batch[Matrix], bytes_per_class: int) -> None:
+        matrix, n_classes = batch.rows, batch.n_classes
+        self.n_classes = self.n_targets = n_classes
+        self.shares: list[Share] = []
+        self.spares: list[tuple[Indices, Indices]] = []  # (classes, their spare targets)
+        self.order: Codes | None = None
+
+        work = matrix.n_stored * (pool.SCATTERED_WORK if matrix.is_sparse else 1)
+        n_threads = pool.count_threads(batch.n_jobs, work + ROW_WORK * matrix.n_rows)
+        room = matrix.nbytes // SPARE_SHARE
+        n_spares = max(SPARE_BYTES, room, 2 * room - batch.labels.codes.nbytes) // bytes_per_class
+        is_large = n_classes * bytes_per_class > 2 * CACHE_BYTES  # the two ways tie near 4 MB
+        if (
+            (is_large or (n_threads - 1) * n_classes > n_spares)
+            and matrix.is_row_major
+            and matrix.nbytes >= GROUPED_ROW_BYTES * matrix.n_rows
+            and matrix.n_rows < 1 << 31
+        ):
+            self.order, ends = forms.group_by_class(batch.labels.codes, n_classes)
+            self._share_classes(ends, n_threads, n_spares)
+            return
+        for start, stop in pool.split(matrix.n_rows, min(n_threads, 1 + n_spares // n_classes)):
+            self.n_targets += APART_BYTES // bytes_per_class if start else 0
+            self._share(start, stop, np.arange(n_classes if start else 0))
+
+    def _share_classes(self, ends: Indices, n_threads: int, n_spares: int) -> None:
+        bounds = np.append(0, ends)
+        cuts = np.array([start for start, _ in pool.split(int(ends[-1]), n_threads)])
+        if len(cuts) - 1 > n_spares:  # no room to share a class: cut between classes
+            cuts = bounds[abs(bounds[:, None] - cuts).argmin(axis=0)]
+        for start, stop in pairwise(np.unique(np.append(cuts, ends[-1])).tolist()):
+            self._share(start, stop, np.flatnonzero((bounds[:-1] < start) & (start < ends)))
+
+    def _share(self, start: int, stop: int, shared: Indices) -> None:
+        """Give a thread these rows, and spares for the classes that an earlier thread has."""
+        targets = np.arange(self.n_classes, dtype=np.int32)
+        if len(shared):
+            targets[shared] = spares = np.arange(self.n_targets, self.n_targets + len(shared))
+            self.n_targets += len(shared)
+            self.spares.append((shared, spares))
+        self.shares.append((targets, start, stop))

@@ -1,13 +1,13 @@
-"""The two forms of a table of counts, and which one a table takes."""
+"""The forms of counts: a dense table, lists of classes, or plain triplets while they travel."""
 
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy
 
 from fastnb.engine.runtime.arrays import Codes, Floats, Indices, aligned_zeros, row_capacity
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.triplets import Entries, Triplets
 from fastnb.kernels.count import ClassLists, locate_cells
 from fastnb.kernels.read import group_rows
 
@@ -17,6 +17,27 @@ SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
 HEAD_BYTES = 16
 # A model file may take this much memory, or so many times its own size.
 FREE_BYTES, FILE_RATIO = 1 << 30, 1000
+
+Entries = tuple[Codes, Codes, Floats]  # classes, columns and amounts
+
+
+class Triplets(NamedTuple):
+    """How a small batch, a file and a change of form carry counts. A cell may come twice."""
+
+    classes: Codes
+    columns: Codes
+    amounts: Floats
+    totals: Floats
+    n_columns: int
+    peaks: Floats | None = None
+
+    def triplets(self) -> "Triplets":
+        return self
+
+    def by_class(self) -> Any:
+        """As a CSR array."""
+        shape = (len(self.totals), self.n_columns)
+        return scipy.sparse.csr_array((self.amounts, (self.classes, self.columns)), shape)
 
 
 def is_large(n_classes: int, n_columns: int) -> bool:
@@ -97,7 +118,7 @@ class SparseCounts:
         falls, order = classes[1:] < classes[:-1], None
         # Each column's classes must come in order, as they do from either form.
         if falls.any() and ((columns[1:] - columns[:-1]) < falls).any():
-            order = class_order(classes, n_classes)
+            order, _ = group_by_class(classes, n_classes)
         lists.count_cells(*entries, order)
         lists.allot()
         lists.count_cells(*entries, order)
@@ -158,11 +179,11 @@ def new_lists(n_classes: int, n_columns: int) -> ClassLists:
     return ClassLists(n_classes, n_columns)
 
 
-def class_order(classes: Codes, n_classes: int) -> Codes:
-    """The positions of these rows or cells, class by class."""
-    order = np.empty(len(classes), np.int32)
-    group_rows(classes, np.zeros(n_classes, np.intp), order)
-    return order
+def group_by_class(classes: Codes, n_classes: int) -> tuple[Codes, Indices]:
+    """The positions of these rows or cells, class by class, and where each class ends."""
+    order, ends = np.empty(len(classes), np.int32), np.zeros(n_classes, np.intp)
+    group_rows(classes, ends, order)
+    return order, ends
 
 
 def counts_of(entries: Entries, n_classes: int, n_columns: int) -> Counts:
@@ -170,3 +191,7 @@ def counts_of(entries: Entries, n_classes: int, n_columns: int) -> Counts:
     if suits_lists(n_classes, n_columns, len(entries[0])):
         return SparseCounts.of(entries, n_classes, n_columns)
     return DenseCounts.of(entries, n_classes, n_columns)
+
+
+def class_order(classes: Codes, n_classes: int) -> Codes:  # SHIM
+    return group_by_class(classes, n_classes)[0]

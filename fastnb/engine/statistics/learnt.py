@@ -8,9 +8,9 @@ from fastnb.engine.inputs.frames import NO_HEADER, Header
 from fastnb.engine.inputs.labels import listed, locate, union
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.likelihood import Change, Likelihood
+from fastnb.engine.statistics.likelihood import Change, Likelihood, NotLearnt
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import NotLearnt, settle
+from fastnb.kernels.count import settle
 
 
 class Statistics:

@@ -11,6 +11,17 @@ from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 
 
+class NotLearnt(ValueError):
+    """The statistics can't have held the rows being forgotten."""
+
+    def __init__(self, evidence: str) -> None:
+        super().__init__(evidence)
+        self.evidence = evidence
+
+    def __str__(self) -> str:
+        return f"These rows were never learnt, or not with these weights: {self.evidence}."
+
+
 class Change(NamedTuple):
     """How one set of statistics is to be added to another."""
 

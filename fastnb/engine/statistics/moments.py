@@ -4,12 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Floats, aligned_zeros, row_capacity
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import DEFICIT, settle
-from fastnb.engine.statistics.sharing import Batch, Plan
-from fastnb.kernels.count import RunningMoments
-from fastnb.kernels.read import Meaning, Rule
+from fastnb.kernels.count import DEFICIT, settle
 
 EPSILON = np.finfo(np.float64).eps
 
@@ -102,20 +99,7 @@ class Moments(NamedTuple):
         return cls(weight, mean, record.floats("squares", *weight.shape))
 
 
-def count_moments(batch: Batch) -> Moments | None:
-    """Each class's moments; None if a cell is wrong or the squares overflow."""
-    n_columns = batch.matrix.n_columns
-    capacity = row_capacity(n_columns + 2)
-    plan = Plan(batch, 4 * 8 * capacity)
-    shift, weight, mean, squares, missing = (
-        aligned_zeros(plan.n_targets, capacity) for _ in range(5)
-    )
-    accumulator = RunningMoments(shift, weight, mean, squares, missing, n_columns)
-    if not plan.count(accumulator, Rule(Meaning.REALS)):
-        return None
-    accumulator.finish(batch.matrix.is_sparse)
-    moments = Moments(weight, mean, squares).rows(np.s_[:, :n_columns])
-    for classes, spares in plan.spares:
-        moments.set_rows(classes, moments.rows(classes).plus(moments.rows(spares)))
-    moments = moments.rows(np.s_[: batch.n_classes])
-    return moments if moments.is_finite() else None
+def count_moments(batch: Any) -> Any:  # SHIM
+    from fastnb.engine.statistics import counting
+
+    return counting.count_moments(batch)

@@ -100,4 +100,4 @@ def narrowest(array: Array) -> Array:
         return array.astype(np.min_scalar_type(array.max(initial=0)))
     with np.errstate(over="ignore"):
         tried = (array.astype(kind) for kind in (np.float16, np.float32))
-        return next((own for own in tried if (own == array).all()), array)
+        return next((narrow for narrow in tried if (narrow == array).all()), array)

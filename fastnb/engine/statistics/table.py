@@ -4,21 +4,19 @@ from typing import Self
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Codes, Floats, Indices, arranged
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices, arranged
 from fastnb.engine.runtime.machine import require_dense, usable_memory
 from fastnb.engine.statistics import forms
-from fastnb.engine.statistics.forms import Counts, DenseCounts, SparseCounts, counts_of
+from fastnb.engine.statistics.forms import Counts, DenseCounts, SparseCounts, Triplets, counts_of
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.likelihood import Change, NotLearnt
 from fastnb.engine.statistics.record import Record, narrowest
-from fastnb.engine.statistics.rounding import DEFICIT, NotLearnt, settle, subtract
-from fastnb.engine.statistics.triplets import Triplets
-from fastnb.kernels.count import add_cells
+from fastnb.kernels.count import DEFICIT, add_cells, settle, subtract
 
 LARGEST_TOTAL = 1e300
 CELLS_SHARE = 8  # a listed cell costs about as much as this many cells of a whole table
 
-Marks = Indices | Codes  # of the cells that an update changed, in the form's own terms
+Marks = Indices | Codes  # of the cells that an update changed, as its form names them
 
 
 class CountTable:
@@ -33,9 +31,20 @@ class CountTable:
         """A table that stays dense, so that `counts` can be written."""
         return cls(DenseCounts.zeros(n_classes, n_columns), np.zeros(n_classes), stays_dense=True)
 
+    @classmethod
+    def of(cls, counts: Array, stays_dense: bool = False) -> Self:
+        """A copy of `counts[class, column]`."""
+        form = DenseCounts.zeros(*counts.shape)
+        form.counts[:] = counts
+        return cls(form, form.counts.sum(axis=1), stays_dense)
+
     @property
     def n_columns(self) -> int:
         return self.form.n_columns
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.form, DenseCounts)
 
     @property
     def buffer(self) -> Floats:
@@ -123,10 +132,8 @@ class CountTable:
             wider = self.selected(np.arange(self.n_columns), other.n_columns)
             change.journal.set(self, form=wider.form)
         marks = None
-        if isinstance(self.form, DenseCounts) and isinstance(
-            getattr(other, "form", 0), DenseCounts
-        ):
-            self._add_dense(other.counts, change)  # type: ignore[union-attr]
+        if isinstance(other, CountTable) and self.is_dense and other.is_dense:
+            self._add_dense(other.counts, change)
         else:
             marks = self._add_cells(other.triplets(), change)
         if change.sign < 0:
@@ -213,19 +220,15 @@ class CountTable:
         record.require(not widths or n_columns in widths, "n_columns", "doesn't match the model")
         form: Counts
         if record.has_array("counts"):
-            counts = record.floats("counts", n_classes, n_columns)
-            form = DenseCounts.zeros(n_classes, n_columns)
-            form.counts[:] = counts
+            form = cls.of(record.floats("counts", n_classes, n_columns)).form
         else:
             amounts = record.floats("amounts", None)
-            classes, columns = (
-                own.astype(np.int32)
-                for own in _read_places(record, n_classes, n_columns, len(amounts))
-            )
+            classes, columns = _read_places(record, n_classes, n_columns, len(amounts))
             record.require(amounts.max(initial=0) <= LARGEST_TOTAL, "amounts", "are too large")
             _, as_lists = forms.memory_when_loaded(n_classes, n_columns, len(amounts))
             make = SparseCounts.of if as_lists and not stays_dense else DenseCounts.of
-            form = make((classes, columns, amounts), n_classes, n_columns)
+            entries = classes.astype(np.int32), columns.astype(np.int32), amounts
+            form = make(entries, n_classes, n_columns)
         table = cls(form, record.floats("totals", n_classes), stays_dense)
         table.peaks = record.floats("peaks", n_classes)
         return table
