@@ -4,12 +4,12 @@ import datetime
 import io
 import json
 import pickle
-import zipfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from write_fixtures import TEXTS, X, Y, answers_of, others
+from write_fixtures import TEXTS, X, Y, answers_of, command, others, said_by
 
 import fastnb
 from fastnb.models import archive
@@ -18,6 +18,10 @@ HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("v*/*.fastnb"))
 MODELS = [name for name in fastnb.__all__ if name.endswith("NB")]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def named(path):
+    return path.relative_to(HERE).with_suffix("").as_posix()
 
 
 def opened(path):
@@ -43,23 +47,43 @@ def test_each_model_and_each_format_version_has_a_file():
     assert {path.parent.name for path in FILES} == {f"v{n + 1}" for n in range(archive.VERSION)}
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_model_is_saved_again_in_its_own_version(path):
-    (model := opened(path)).save(file := io.BytesIO())
-    written = json.loads(zipfile.ZipFile(file).read(archive.MANIFEST))["version"]
-    assert f"v{written}" == f"v{model.__getstate__()['version']}" == path.parent.name
+def assert_answers_and_learns(model, path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert type(model).__name__.lower().startswith(path.stem.partition("-")[0].lower())
+    probe, more = expected["probe"], expected["more"]
+    if "said" in expected:
+        assert_like(said_by(model, probe), expected["said"])
+        assert_like(said_by(model.partial_fit(**more), probe), expected["said_after_more"])
+        return
+    assert model.classes_.tolist() == expected["classes"]
+    assert_allclose(model.predict_log_proba(probe), expected["log_proba"], 1e-9, 1e-12)
+    found = model.partial_fit(**more).predict_log_proba(probe)
+    assert_allclose(found, expected["log_proba_after_more"], 1e-9, 1e-12)
 
 
 @pytest.mark.parametrize("suffix", [".fastnb", ".pickle"])
-@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize("path", FILES, ids=named)
 def test_a_model_opens_and_learns(path, suffix):
-    model = opened(path.with_suffix(suffix))
+    assert_answers_and_learns(opened(path.with_suffix(suffix)), path)
+
+
+@pytest.mark.parametrize("path", FILES, ids=named)
+def test_a_model_that_is_saved_again_keeps_its_answers(path):
+    opened(path).save(file := io.BytesIO())
+    assert_answers_and_learns(fastnb.load(io.BytesIO(file.getvalue())), path)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("v*/*-mapped.fastnb")), ids=named)
+def test_a_mapped_model_opens_and_learns(path):
+    assert_answers_and_learns(fastnb.load(path, mmap=True), path)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("v*/commands/*.fastnb")), ids=named)
+def test_a_model_of_the_command_line_reads_files_as_it_did(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text())
-    assert type(model).__name__.lower().startswith(path.stem.partition("-")[0].lower())
-    assert model.classes_.tolist() == expected["classes"]
-    assert_allclose(model.predict_log_proba(expected["probe"]), expected["log_proba"], 1e-9, 1e-12)
-    found = model.partial_fit(**expected["more"]).predict_log_proba(expected["probe"])
-    assert_allclose(found, expected["log_proba_after_more"], 1e-9, 1e-12)
+    (data := tmp_path / path.stem).write_text(expected["probe"], "utf-8")
+    printed = command("predict", path, data, "--proba"), expected["printed"]
+    assert_like(*(pd.read_csv(io.StringIO(text)).to_dict() for text in printed))
 
 
 def test_the_other_pickles_answer_as_they_did():
