@@ -43,7 +43,7 @@ def cost_for(
     if not len(choices):
         raise ValueError(
             f"No cost gives a {demand.replace('_', ' ')} of {wanted:g} on these rows: the best is "
-            f"{sign * reached.max():.4g}. Ask for less, or improve the model, as with tune."
+            f"{sign * reached.max():.4g}. Ask for less, or tune the model (--tune)."
         )
     gain, then = (rates["precision"], true) if demand == "recall" else (true, -false)
     best = choices[np.lexsort((then[choices], gain[choices]))[-1]]
@@ -96,7 +96,7 @@ def fit_costs(logs: Floats, truth: Array, weights: Floats | None, measure: Measu
         scores = np.array([[*map(measure, pair), measure(pair.sum(axis=0))] for pair in margins])
         gains = (scores - scores[0]).round(12)
         leanings[code] += (0, *SHIFTS)[np.argmax(np.where((gains > 0).all(axis=1), gains[:, 2], 0))]
-    return np.exp(leanings - leanings.min())
+    return np.exp((leanings - leanings.min()).clip(max=REACH))
 
 
 def _measured(scores: Floats, truth: Array, weights: Floats | None, measure: Measure) -> float:

@@ -48,7 +48,7 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
     require_memory(
         8 * n_rows * n_classes,
         f"A report of {n_rows:,} rows by {n_classes:,} classes",
-        "Pass fewer rows, or call score on a test set instead.",
+        "Cross-validate a sample of the rows.",
     )
     probabilities, class_counts = np.empty((n_rows, n_classes)), []
     logs, predicted = [], np.empty(n_rows, np.intp)

@@ -33,7 +33,7 @@ def _lead(report: Any) -> Grid:
 
 def _advice(report: Any) -> list[str]:
     if not report.coverage:
-        return ["Every row got the fallback. Lower min_probability."]
+        return ["Every row got the fallback. Lower min_probability (--min-probability)."]
     n_classes = np.count_nonzero(report.confusion.sum(axis=1))
     if report.accuracy > report.baseline or n_classes < 2:
         return []
@@ -41,11 +41,11 @@ def _advice(report: Any) -> list[str]:
         "It does tell the classes apart: for accuracy, try tune (--tune); if the rarer classes "
         "matter more, judge it by balanced accuracy, and set costs (--cost)."
         if report.balanced_accuracy > 1 / n_classes + BETTER_THAN_CHANCE
-        else 'Try tune (--tune), with scoring="balanced_accuracy" if a class is rare, or columns '
-        "that say more about the label."
+        else "Try columns that say more about the label, or tune (--tune): if a class is rare, "
+        "with scoring (--scoring) set to balanced_accuracy."
     )
     verdict = "The model does not beat the baseline of always giving the commonest class."
-    return [f"{verdict}\n{textwrap.fill(cure, LINE_WIDTH)}"]
+    return [f"{verdict}\n{textwrap.fill(cure, LINE_WIDTH, break_on_hyphens=False)}"]
 
 
 def _overall(report: Any) -> Grid:
@@ -83,7 +83,10 @@ def _by_class(report: Any, names: list[str]) -> Grid:
 def _matrix(report: Any, names: list[str]) -> Section:
     """Columns are headed by the classes' names where those fit a line, and otherwise numbered."""
     if len(names) > MOST_MATRIX_CLASSES:
-        return f"The confusion matrix of {len(names)} classes is too wide to print: see .confusion"
+        return (
+            f"The confusion matrix of {len(names)} classes is too wide to print. "
+            "Get it from to_dict() (--json)."
+        )
     cells = [[amount(weight) for weight in row] for row in report.confusion.tolist()]
 
     def table(down: list[str], across: list[str]) -> Grid:

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 import fastnb
 from fastnb import MixedNB, TextNB
+from fastnb.engine.inputs.labels import Labels
 from fastnb.evaluation.tuning import tables
 from fastnb.evaluation.tuning.pairing import Pairing
 from fastnb.mixed.frames.column import ArrayColumn
@@ -52,6 +53,30 @@ def test_the_pair_that_matters_is_found_from_a_sample(monkeypatch):
     assert tuned.score(*crossed(3000, 1)) > 0.85
 
 
+def many_classes(n=2000):
+    """Within a class, each column nearly repeats the others."""
+    rng, y = np.random.default_rng(0), np.arange(n) % 300
+    return rng.normal(size=(300, 3))[y] + rng.normal(size=(n, 1)) + rng.normal(0, 0.3, (n, 3)), y
+
+
+def test_no_pair_of_numbers_is_past_the_limit():
+    X, y = many_classes()
+    X = np.exp(X / 20) * 1.3  # nearly all of an axis' 256 cells are filled
+    with pytest.raises(ValueError, match="past a pair's limit"):
+        MixedNB(pairs=[(0, 1)]).fit(X, y)
+    assert fastnb.tune(MixedNB(), X, y, folds=2).pairs is None
+
+
+def test_pairs_are_sized_by_the_rows_outside_the_sample_too():
+    X, y = crossed(7000, 0)
+    X["x"], is_used = np.where(X["x"] > 0, "up", "down"), np.arange(7000) < 1000
+    assert fastnb.tune(MixedNB(), X, y, sample_weight=is_used).pairs
+    X.loc[~is_used, "a"] = X.loc[~is_used, "x"] = [f"v{i % 3000}" for i in range(6000)]
+    model = MixedNB({"a": "categorical", "x": "categorical"})
+    tuned = fastnb.tune(model, X, y, sample_weight=is_used)
+    assert {"a", "x"} not in map(set, tuned.pairs or ())
+
+
 def test_noise_seldom_gets_pairs():
     def has_pairs(seed):
         rng = np.random.default_rng(seed)
@@ -73,9 +98,9 @@ def test_what_the_user_has_set_is_kept():
 def test_a_pairs_search_scores_leave_each_row_out(weights):
     rng = np.random.default_rng(0)
     X, y = rng.choice(["p", "q", "r", None], (60, 2)), rng.integers(3, size=60)
-    found = Pairing({j: (ArrayColumn(X[:, j]), True) for j in (0, 1)}, y, weights, 3).scores(
-        (0, 1), weights
-    )
+    columns = {j: (ArrayColumn(X[:, j]), True) for j in (0, 1)}
+    labels = Labels(np.arange(3), y, weights, np.bincount(y, weights))
+    found = Pairing(columns, np.arange(60), labels, weights).scores((0, 1), weights)
     for row in range(12):
         own = MixedNB(pairs=[(0, 1)], column_weights={0: 0, 1: 0}).fit(
             X, y, weights * (np.arange(60) != row)

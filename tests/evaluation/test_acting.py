@@ -66,7 +66,7 @@ def test_a_report_of_nothing_but_fallbacks():
     X, y = skewed(50)
     report = fastnb.evaluate(fastnb.GaussianNB(min_probability=1).fit(X, y), X, y)
     assert (report.coverage, report.accuracy, report.kappa, report.macro_f1) == (0, 0, 0, 0)
-    assert "Lower min_probability" in repr(report)
+    assert "Lower min_probability (--min-probability)" in repr(report)
 
 
 class Backwards:

@@ -129,3 +129,9 @@ def test_many_long_names_print_as_numbered_columns():
     assert heading.split() == [f"#{number}" for number in range(1, 21)]
     assert [list(map(int, row.split()[-20:])) for row in rows] == report.confusion.tolist()
     assert {len(row) for row in rows} == {len(heading)}
+
+
+def test_a_matrix_that_is_too_wide_can_be_had_from_python_and_from_the_command():
+    report = random_report(range(51))
+    assert str(report).endswith("too wide to print. Get it from to_dict() (--json).")
+    assert np.shape(report.to_dict()["confusion"]) == (51, 51)

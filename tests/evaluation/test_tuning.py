@@ -157,6 +157,38 @@ def test_a_bad_grid(grid, message):
         tune(MultinomialNB(), *sample(MultinomialNB), grid)
 
 
+def test_a_default_candidate_that_is_refused_is_passed_over():
+    class Smooth(MultinomialNB):
+        def fit(self, X, y):
+            if self.alpha < 1:
+                raise ValueError("alpha is too small.")
+            return super().fit(X, y)
+
+    X, y = sample(MultinomialNB)
+    assert {trial["parameters"]["alpha"] for trial in tune(Smooth(), X, y).tuning_} == {1, 3, 10}
+    with pytest.raises(ValueError, match="too small"):
+        tune(Smooth(), X, y, {"alpha": [1, 0.1]})
+
+
+@pytest.mark.parametrize("is_multi_label", [False, True])
+def test_a_winner_that_a_fit_refuses_gives_way(is_multi_label):
+    """The words mislead, so the folds' model that keeps none of them does best."""
+    X, y, folds = ["up", "down", "down", "up"] * 5, [0, 1] * 10, np.arange(20) // 2 % 2
+    model = fastnb.MultiLabel(TextNB()) if is_multi_label else TextNB()
+    y = [["ab"[label]] for label in y] if is_multi_label else y
+    tuned = tune(model, X, y, {"min_df": [99, 1]}, folds)
+    assert [trial["parameters"] for trial in tuned.tuning_] == [{"min_df": 1}]
+    with pytest.raises(ValueError, match="min_df"):
+        tune(model, X, y, {"min_df": [99, 98]}, folds)
+
+
+def test_the_costs_of_a_very_light_class_are_finite():
+    X, y = sample(GaussianNB)
+    weights = np.where(y == "a", 1e-250, 1)
+    tuned = tune(GaussianNB(), X, y, {}, 3, sample_weight=weights, scoring="balanced_accuracy")
+    assert np.isfinite(list(tuned.costs.values())).all()
+
+
 def test_adult(data_dir):
     def read(name, **options):
         table = pd.read_csv(

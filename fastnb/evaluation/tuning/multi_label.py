@@ -64,17 +64,20 @@ def _best_bar(odds: Floats, truth: Array, weights: Floats, scoring: str) -> floa
 
 
 def tuned_labels(
-    model: Any, folds: LabelFolds, grid: Any, scoring: str, fixed: Any
+    model: Any, folds: LabelFolds, grid: Any, scoring: str, fixed: Any, fit: Any
 ) -> tuple[Any, Any]:
     """The unfitted winner, and what was tried."""
     if scoring == "balanced_accuracy":
-        raise ValueError("A MultiLabel is tuned for micro F1, or with 'macro_f1' or 'log_loss'.")
+        raise ValueError(
+            "With several labels a row, scoring (--scoring) is macro_f1 or log_loss. "
+            "Leave it out to tune for micro F1."
+        )
     search = LabelSearch(
         model.model, folds, "micro_f1" if scoring == "accuracy" else scoring, fixed
     )
     if grid is not None:
         grids = grid if isinstance(grid, list | tuple) else [grid]
-        search.attempt("the grid", [_unprefixed(own) for own in grids])
+        search.try_given([_unprefixed(own) for own in grids])
     elif internals.kind_of(model.model) == "TextNB":  # each candidate costs a model for each label
         words = {"alpha": [1.0, 0.1], "unseen": ["ignore"]}
         grids = [words | {"kind": ["multinomial"], "weighting": ["binary", "log-l2"]}]
@@ -85,6 +88,7 @@ def tuned_labels(
         search.attempt("smoothing", best | {"alpha": [3.0, 0.3, 0.1, 0.03]})
     else:
         try_defaults(search)
+    search.drop_unfittable(lambda changes: fit(internals.blank(model, **changes)))
     record = search.record()
     chosen = {"temperature": record[0]["temperature"]}
     if scoring != "log_loss":

@@ -5,34 +5,45 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.tuning.factors import PULL
 from fastnb.evaluation.tuning.temperature import sample_of
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.pairs.axis import Axis, bins_of, has_value
-from fastnb.mixed.pairs.counts import log_lifts, margins
+from fastnb.mixed.pairs.axis import COUNTED_CELLS, Axis, bins_of, has_value
+from fastnb.mixed.pairs.counts import MOST_CELLS, log_lifts, margins
 
 MOST_COLUMNS = 48  # whose pairs are ranked
 MOST_VALUES = 64  # of such a column
 MOST_WORK = 1 << 22  # pairs by rows by classes, in one ranking
 LEAST_RANKED = 2000  # rows
 LEAST_GAIN = 1.0  # nats
+MOST_CHOSEN_CELLS = 4 * MOST_CELLS  # of all the pairs: 512 MB, so that the saved model loads
 
 
 class Pairing:
     """Some rows' cells in the columns that may be paired, most telling column first."""
 
     def __init__(
-        self, columns: dict[Any, tuple[Column, bool]], truth: Array, weights: Floats, n_classes: int
+        self,
+        columns: dict[Any, tuple[Column, bool]],
+        sample: Array,
+        labels: Labels,
+        weights: Floats,
     ) -> None:
-        self.truth, self.n_classes, self.bins = truth, n_classes, {}
-        for key, (column, is_category) in columns.items():
+        """`columns` and `labels` are of all the rows, and `weights` of the sample."""
+        n_classes = len(labels.classes)
+        self.truth, self.n_classes = labels.codes[sample], n_classes
+        self.bins, self.n_counted = {}, {}
+        for key, (whole, is_category) in columns.items():
+            column = whole.take(sample)
             rows = np.flatnonzero(has_value(column, is_category))
             axis, cells = Axis.of(column, is_category, rows)
             sums = np.bincount(cells, weights[rows], len(axis.cells))
             _, firsts = axis._replace(cells=axis.cells[sums > 0]).binned(sums[sums > 0], n_classes)
             if 1 < len(firsts) <= MOST_VALUES:
                 self.bins[key] = bins_of(column, firsts) % (len(firsts) + 1), len(firsts) + 1
+                self.n_counted[key] = _most_counted(whole, is_category)
             if len(self.bins) == MOST_COLUMNS:
                 break
 
@@ -57,7 +68,7 @@ class Pairing:
 
     def best(self, probabilities: Floats, weights: Floats, most: int) -> list[Any]:
         """By what one Newton step on a pair's factor would take off the rows' log-loss."""
-        pairs = list(combinations(self.bins, 2))
+        pairs = [pair for pair in combinations(self.bins, 2) if self._size(pair) <= MOST_CELLS]
         n_rows = max(LEAST_RANKED, MOST_WORK // max(1, len(pairs) * self.n_classes))
         rows = sample_of(self.truth, weights, n_rows)
         likely, own, gains = probabilities[rows], weights[rows], []
@@ -71,4 +82,15 @@ class Pairing:
             slope = max(0.0, float(own @ (scores.take(places) - mean)))
             gains.append(slope**2 / (2 * (own @ ((weighed * scores) @ ones - mean**2) + PULL)))
         order = np.argsort(-np.round(gains, 9), kind="stable")[:most]
-        return [pairs[i] for i in order if gains[i] > LEAST_GAIN]
+        fits = np.cumsum([self._size(pairs[i]) for i in order]) <= MOST_CHOSEN_CELLS
+        return [pairs[i] for i in order[fits] if gains[i] > LEAST_GAIN]
+
+    def _size(self, pair: Any) -> int:
+        """The cells that a fit on all the rows may count, which are far more than it scores."""
+        return self.n_classes * self.n_counted[pair[0]] * self.n_counted[pair[1]]
+
+
+def _most_counted(column: Column, is_category: bool) -> int:
+    if is_category:
+        return len(column.categories[1])
+    return min(COUNTED_CELLS, len(np.unique(column.numbers())))

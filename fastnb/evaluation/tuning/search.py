@@ -2,7 +2,8 @@
 
 import itertools
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from fastnb.engine.runtime.arrays import Floats
@@ -17,6 +18,7 @@ from fastnb.models.answering import RULED_OUT
 Parameters = dict[str, Any]
 
 PLAIN = {"temperature": 1.0, "costs": None, "min_probability": 0.0}  # as candidates are measured
+REFUSALS = ValueError, MemoryError  # of parameters that don't suit the rows, or of a limit
 
 
 def show_progress(text: str = "") -> None:
@@ -32,6 +34,7 @@ class Search:
         self.model, self.folds, self.scoring, self.fixed = model, folds, scoring, fixed
         self.tried: list[Parameters] = []
         self.measures: list[trials.Measures] = []
+        self._unfittable: set[int] = set()
 
     def may_choose(self, name: str) -> bool:
         """Whether the model takes this parameter, and its user has left it alone."""
@@ -43,13 +46,27 @@ class Search:
         plain = {name: PLAIN[name] for name in PLAIN.keys() & self.model.get_params()}
         return internals.blank(self.model, **plain | changes)
 
+    def try_given(self, grid: Any) -> None:
+        """Measure the user's own grid, in which a refusal is an error."""
+        self._add("the grid", combinations(grid))
+
     def attempt(self, what: str, grid: Any) -> None:
-        """Measure the combinations that are new, and leave out what is `fixed`."""
+        """Measure the combinations that are new, but for what is `fixed` and those refused."""
         new: list[Parameters] = []
         for changes in combinations(grid):
             changes = {name: value for name, value in changes.items() if name not in self.fixed}
-            if not (self.fixed or self.tried) or changes not in self.tried + new:
+            if changes not in self.tried + new:
                 new.append(changes)
+        try:
+            self._add(what, new)
+        except REFUSALS:  # they share a pass over the folds, so one refusal stops them all
+            for changes in new:
+                with suppress(*REFUSALS):
+                    self._add(what, [changes])
+            if not self.tried:
+                raise
+
+    def _add(self, what: str, new: list[Parameters]) -> None:
         if new:
             show_progress(f"{what} ({len(self.tried)} tried, and {len(new)} more)")
             with warning_once(RULED_OUT, "pruned"):  # a candidate's faults, which its measures show
@@ -60,12 +77,20 @@ class Search:
         return trials.measure(models, self.folds, self.scoring)
 
     def ranking(self) -> list[int]:
-        return trials.rank(self.measures, self.scoring)
+        return [i for i in trials.rank(self.measures, self.scoring) if i not in self._unfittable]
 
     def best(self, **among: Any) -> Parameters:
-        """Of those that have these values, where they set them."""
-        ranked = (self.tried[i] for i in self.ranking())
-        return next(own for own in ranked if all(own.get(k, v) == v for k, v in among.items()))
+        """Of those that have these values where they set them or, if there is none, of all."""
+        ranked = [self.tried[i] for i in self.ranking()]
+        return max(ranked, key=lambda tried: all(tried.get(k, v) == v for k, v in among.items()))
+
+    def drop_unfittable(self, fit: Callable[[Parameters], object]) -> None:
+        """Until the best one fits all the rows, which may pass a limit that no fold's do."""
+        for i in self.ranking()[:-1]:
+            with suppress(*REFUSALS):
+                fit(self.tried[i])
+                return
+            self._unfittable.add(i)
 
     def held_out_logs(self, changes: Parameters) -> Floats:
         report = held_out_report(self.candidate(changes), self.folds, lambda _: True)

@@ -98,9 +98,7 @@ def weighted(search: Search, plain_logs: Floats) -> Weighted | None:
     changes, terms = _best_terms(search, folds, layout, rows, weights)
     pairing = None
     if search.may_choose("pairs"):
-        pairing = Pairing(
-            _pairable(folds.X.take(rows), layout, terms), truth, weights, len(classes)
-        )
+        pairing = Pairing(_pairable(folds.X, layout, terms), rows, folds.labels, weights)
 
     judged, logs = np.zeros(len(rows), bool), np.zeros((3, len(rows), len(classes)))
     cold = fit_temperature(plain_logs[rows], truth, weights)

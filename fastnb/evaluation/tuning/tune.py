@@ -65,28 +65,33 @@ def tune_but(
     with warning_once(UNFAMILIAR), ExitStack() as ending:
         ending.callback(show_progress)
         held_out: Any
+
+        def fit(chosen: Any) -> Any:
+            weighted = {} if weights is None else {"sample_weight": weights}
+            return chosen.fit(X if isinstance(held_out.X, Matrix) else held_out.X, y, **weighted)
+
         if isinstance(model, MultiLabel):
             held_out = LabelFolds(model, X, y, folds, seed, sample_weight)
-            tuned, record = tuned_labels(model, held_out, grid, scoring, fixed)
             y, weights = held_out.targets, held_out.weights
+            tuned, record = tuned_labels(model, held_out, grid, scoring, fixed, fit)
         else:
             held_out = split(model, X, y, folds, seed, sample_weight)
-            tuned, record = _chosen(Search(model, held_out, scoring, fixed), grid)
             y, weights = held_out.labels.classes[held_out.labels.codes], held_out.labels.weights
-        weighted = {} if weights is None else {"sample_weight": weights}
-        tuned.fit(X if isinstance(held_out.X, Matrix) else held_out.X, y, **weighted)
+            tuned, record = _chosen(Search(model, held_out, scoring, fixed), grid, fit)
+        fit(tuned)
     vars(tuned)["tuning_"] = record
     return tuned
 
 
-def _chosen(search: Search, grid: Any) -> tuple[Any, list[dict[str, Any]]]:
+def _chosen(search: Search, grid: Any, fit: Any) -> tuple[Any, list[dict[str, Any]]]:
     is_weighed = search.may_choose("column_weights") and isinstance(search.folds, CountedFolds)
     if grid is None:
         if is_weighed:
             tables.keep_folds(search)
         try_defaults(search)
     else:
-        search.attempt("the grid", grid)
+        search.try_given(grid)
+    search.drop_unfittable(lambda changes: fit(internals.blank(search.model, **changes)))
     classes, codes, weights, _ = search.folds.labels
     tuned, record = internals.blank(search.model, **search.best()), search.record()
     if "temperature" not in tuned.get_params():
