@@ -3,8 +3,6 @@
 Both sides get the same ten folds. Dealing them is timed only in the ratio to a fit and a predict.
 """
 
-from unittest import mock
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -19,7 +17,6 @@ from benchmarks.corpora import newsgroups
 from benchmarks.peers import FASTNB, SKLEARN
 from benchmarks.test_text import TOKEN
 from benchmarks.timing import ratio
-from fastnb.evaluation.folds import sparse as sparse_folds
 
 MODELS = ["MultinomialNB", "GaussianNB", "TextNB"]
 COUNT_MODELS = ["MultinomialNB", "ComplementNB", "BernoulliNB"]
@@ -79,20 +76,6 @@ def test_ten_folds_of_news(figure, news, name):
     np.testing.assert_allclose(found, peer.predict_proba(X[folds == 9]), rtol=0, atol=1e-7)
     row_name = f"Ten folds over one fit and one predict, News, {name}"
     figure(row_name, over_one_fit(model, X, y, 10), "times", limit=2.5)
-
-
-@pytest.mark.parametrize("name", COUNT_MODELS)
-def test_folds_by_column(race, news, name):
-    def by_column():
-        return fastnb.cross_validate(getattr(fastnb, name)(), *news).probabilities
-
-    def swapped():
-        with mock.patch.object(sparse_folds, "suits_blocks", return_value=False):
-            return by_column()
-
-    calls = {FASTNB: by_column, "swapping": swapped}
-    check = checks.close(1e-7, 1e-12)
-    race(f"Ten folds by column, News, {name}", calls, check=check, baseline="swapping")
 
 
 @pytest.mark.parametrize("name", COUNT_MODELS)

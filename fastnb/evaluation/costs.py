@@ -87,16 +87,16 @@ def fit_costs(logs: Floats, truth: Array, weights: Floats | None, measure: Measu
     ]
     for code in range(n_classes if n_classes <= MOST_SHIFTED and len(truth) > 1 else 0):
         others = logs + leanings
-        own, others[:, code] = others[:, code].copy(), -np.inf
+        moved, others[:, code] = others[:, code].copy(), -np.inf
         rivals, bars = others.argmax(axis=1), others.max(axis=1)
-        answers = (np.where(own + shift > bars, code, rivals) for shift in (0, *SHIFTS))
+        answers = (np.where(moved + shift > bars, code, rivals) for shift in (0, *SHIFTS))
         margins = np.array(
             [[margins_of(t, each[rows], w, n_classes) for rows, t, w in halves] for each in answers]
         )
         scores = np.array([[*map(measure, pair), measure(pair.sum(axis=0))] for pair in margins])
         gains = (scores - scores[0]).round(12)
         leanings[code] += (0, *SHIFTS)[np.argmax(np.where((gains > 0).all(axis=1), gains[:, 2], 0))]
-    return np.exp((leanings - leanings.min()).clip(max=REACH))
+    return np.exp(leanings - leanings.min())
 
 
 def _measured(scores: Floats, truth: Array, weights: Floats | None, measure: Measure) -> float:

@@ -1,20 +1,17 @@
 """Tests a kind of model on rows that it didn't learn from."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
-from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.runtime.warn import warning_once
-from fastnb.evaluation.folds.held_out import CountedFolds, Folds, LogsIf, underflow
+from fastnb.evaluation.folds.held_out import CountedFolds, Folds
 from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.multi_label import LabelFolds
-from fastnb.evaluation.report import Report, with_logs
-from fastnb.kernels.score import place_answers
+from fastnb.evaluation.report import Report, underflows, with_logs
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 from fastnb.models.multi_label.model import MultiLabel
@@ -32,7 +29,7 @@ def cross_validate(
     with warning_once(UNFAMILIAR):
         if isinstance(model, MultiLabel):
             return LabelFolds(model, X, y, folds, seed, sample_weight).report(model.model)
-        return held_out_report(model, split(model, X, y, folds, seed, sample_weight), underflow)
+        return held_out_report(model, split(model, X, y, folds, seed, sample_weight))
 
 
 def split(model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any) -> Folds:
@@ -42,29 +39,24 @@ def split(model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weigh
     return way(model, X, y, folds, seed, sample_weight)
 
 
-def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
-    classes, codes, weights, _ = folds.labels
+def held_out_report(model: NaiveBayes, folds: Folds, _: None = None) -> Report:
+    classes, codes, weights = folds.labels[:3]
     n_rows, n_classes = len(codes), len(classes)
     require_memory(
         8 * n_rows * n_classes,
         f"A report of {n_rows:,} rows by {n_classes:,} classes",
         "Cross-validate a sample of the rows.",
     )
-    probabilities, class_counts = np.empty((n_rows, n_classes)), []
-    logs, predicted = [], np.empty(n_rows, np.intp)
-    n_jobs, decision = internals.n_jobs_of(model), internals.decision_of(model, classes)
-    for _, answers in folds.answers([model], logs_if):
-        answers = answers.widened(n_classes)
-        own = np.ascontiguousarray(answers.probabilities, np.float64)
-        place = partial(place_answers, own, answers.rows, probabilities, predicted)
-        pool.for_ranges(place, len(own), n_classes, n_jobs)
-        class_counts.append(answers.class_weights)
-        if answers.logs is not None:
-            logs.append((answers.rows, answers.logs))
-        if answers.predicted is not None:
-            predicted[answers.rows] = answers.predicted
-        elif not decision.is_plain:
-            predicted[answers.rows] = decision.positions(own)
+    probabilities, predicted = np.empty((n_rows, n_classes)), np.empty(n_rows, np.intp)
+    decision, class_counts, exact_logs = internals.decision_of(model, classes), [], []
+    for _i, (rows, logs, class_weights, decided) in folds.answers([model]):
+        probabilities[rows] = of_fold = np.exp(logs)
+        if decided is None:
+            decided = of_fold.argmax(axis=1) if decision.is_plain else decision.positions(of_fold)
+        predicted[rows] = decided
+        class_counts.append(class_weights)
+        if underflows(of_fold):
+            exact_logs.append((rows, logs))
     report = Report(
         classes,
         codes,
@@ -74,4 +66,4 @@ def held_out_report(model: NaiveBayes, folds: Folds, logs_if: LogsIf) -> Report:
         class_counts=np.vstack(class_counts),
         folds=folds.numbers,
     )
-    return with_logs(report, logs)
+    return with_logs(report, exact_logs)

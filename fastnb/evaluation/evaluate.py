@@ -9,7 +9,7 @@ from fastnb.engine.inputs.labels import as_label_array, listed, locate, union
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
-from fastnb.evaluation.folds.held_out import Answers, underflow
+from fastnb.evaluation.folds.held_out import widened
 from fastnb.evaluation.folds.refitting import ask, last_step
 from fastnb.evaluation.multi_label import evaluate_labels
 from fastnb.evaluation.report import Report, with_logs
@@ -29,7 +29,7 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
     with warning_once():
         if isinstance(model, MultiLabel):
             return evaluate_labels(model, X, y, sample_weight)
-        return report_of(model, *ask(model, X, underflow), y, sample_weight)
+        return report_of(model, *ask(model, X), y, sample_weight)
 
 
 def report_of(
@@ -44,8 +44,8 @@ def report_of(
         raise ValueError("X has no rows, so there is nothing to evaluate.")
     y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
     labels = checks.labels_of("evaluate", y, sample_weight, len(probabilities))
-    own = as_label_array(model.classes_)
-    classes = np.sort(own)
+    learnt = as_label_array(model.classes_)
+    classes = np.sort(learnt)
     unknown = labels.classes[locate(classes, labels.classes) < 0]
     if len(unknown):
         warn(
@@ -53,17 +53,17 @@ def report_of(
             f"Its classes are {listed(classes)}."
         )
         classes = union(classes, unknown)
-    known, truth = locate(classes, own), locate(classes, labels.classes)[labels.codes]
+    known, truth = locate(classes, learnt), locate(classes, labels.classes)[labels.codes]
     # A model that doesn't keep its training rows' sizes is given those of these rows.
     counts: Any = getattr(last_step(model), "class_count_", None)
     counts = np.bincount(truth, labels.weights, len(classes))[known] if counts is None else counts
-    answers = Answers(np.s_[:], known, counts, probabilities, logs, predicted).widened(len(classes))
     report = Report(
         classes,
         truth,
-        answers.probabilities,
-        predicted=answers.predicted,
+        widened(probabilities, known, len(classes)),
+        predicted=None if predicted is None else np.append(known, -1)[predicted],
         weights=labels.weights,
-        class_counts=answers.class_weights[np.newaxis],
+        class_counts=np.atleast_2d(widened(counts, known, len(classes))),
     )
-    return with_logs(report, [] if answers.logs is None else [(answers.rows, answers.logs)])
+    exact = [] if logs is None else [(np.s_[:], widened(logs, known, len(classes), -np.inf))]
+    return with_logs(report, exact)

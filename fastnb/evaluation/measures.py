@@ -20,7 +20,7 @@ def margins_of(truth: Array, predicted: Array, weights: Floats | None, n_classes
     """For each class, the weight that is right, that is truly its, and that was given it."""
     weights = np.where(predicted < 0, 0.0, 1.0 if weights is None else weights)
     sums = (truth, weights * (truth == predicted)), (truth, weights), (predicted.clip(0), weights)
-    return np.array([np.bincount(codes, own, n_classes) for codes, own in sums])
+    return np.array([np.bincount(codes, amounts, n_classes) for codes, amounts in sums])
 
 
 def balanced_accuracy(margins: Floats) -> float:

@@ -17,6 +17,7 @@ from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.summary import summary
 
 EPSILON = float(np.finfo(np.float64).eps)
+TINY = 1e-300  # a smaller probability has lost digits, or all of them
 
 
 class Report:
@@ -153,16 +154,15 @@ class Report:
     def roc_auc(self) -> Floats:
         """Each class's area under the ROC curve; NaN if no row, or every row, is of that class."""
         scores = roc.log_odds(log_probabilities(self))
-        areas = [roc.area(own, self.truth == code, self.weights) for code, own in enumerate(scores)]
+        areas = [roc.area(odds, self.truth == c, self.weights) for c, odds in enumerate(scores)]
         return np.array(areas[1:] * 2 if len(areas) == 2 else areas)
 
     @cached_property
     def average_precision(self) -> Floats:
         """Each class's area under the precision-recall curve; NaN if no row is of that class."""
         scores = enumerate(roc.log_odds(log_probabilities(self)))
-        return np.array(
-            [roc.average_precision(own, self.truth == code, self.weights) for code, own in scores]
-        )
+        areas = [roc.average_precision(odds, self.truth == c, self.weights) for c, odds in scores]
+        return np.array(areas)
 
     def costs_for(
         self,
@@ -242,6 +242,11 @@ class Report:
         shares = counts / counts.sum(axis=1, keepdims=True)
         folds = np.zeros(self.n, np.intp) if self._folds is None else self._folds
         return self._mean_errors(shares.take(folds, axis=0))
+
+
+def underflows(probabilities: Floats) -> bool:
+    """Whether a report needs their logarithms too."""
+    return bool(probabilities.min(initial=1) < TINY)
 
 
 def with_logs(report: Report, logs: Sequence[tuple[Any, Floats]]) -> Report:

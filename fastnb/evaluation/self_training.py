@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy
 
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.inputs.matrices import NoRows
@@ -12,13 +13,10 @@ from fastnb.engine.runtime.arrays import Floats, log
 from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.evaluation import measures
 from fastnb.evaluation.folds.dealing import dealt
-from fastnb.evaluation.softmax import softmax
 from fastnb.evaluation.tuning.temperature import sample_of
 from fastnb.kernels.read import Matrix
-from fastnb.kernels.score import Output
 from fastnb.models import checks, internals
 from fastnb.models.base import NaiveBayes
-from fastnb.models.text import TextNB
 
 Model = TypeVar("Model", bound=NaiveBayes)
 
@@ -26,6 +24,7 @@ ROUNDS, LABELLED_WEIGHT = 10, 5.0
 SHARPNESS = 3.0  # of a score that is one standard deviation
 SETTLED = 0.005  # the share of rows whose label may still change in the last round
 FOLDS, MOST_TRIED = 3, 20_000  # rows without labels, in a fold's trial
+PLAIN_TEXT = {"kind": "multinomial", "weighting": "count", "class_prior": None}
 
 
 def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
@@ -48,15 +47,9 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
         except NoRows:
             return plain
         variants = [model]
-        if isinstance(model, TextNB) and (model.kind, model.weighting, model.class_prior) == (
-            "multinomial",
-            "count",
-            None,
-        ):
+        if all(repr(getattr(model, k, None)) == repr(v) for k, v in PLAIN_TEXT.items()):
             variants.append(internals.blank(model, kind="complement", weighting="log-l2"))
-        scores = _held_out_scores(
-            [internals.settled(own, rows) for own in variants], rows, labels, more
-        )
+        scores = _held_out_scores(variants, rows, labels, more)
         if scores[0] > scores[1:].max():
             warn(
                 "On held-out labels the model did worse with the unlabelled rows, so it has learnt "
@@ -87,7 +80,7 @@ def _soft_labels(logs: Floats, shares: Floats) -> Floats:
     scores -= np.median(scores, axis=0)
     scores *= SHARPNESS / (np.median(scores.std(axis=1)) or 1)
     for _ in range(30):  # or a class that gains rows would gain ever more
-        soft = softmax(scores, Output.PROBABILITIES, 1.0, None)
+        soft = scipy.special.softmax(scores, axis=1)
         scores += log(shares / soft.mean(axis=0).clip(1e-9))
     return soft
 
@@ -95,26 +88,23 @@ def _soft_labels(logs: Floats, shares: Floats) -> Floats:
 def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) -> Floats:
     """Accuracy plus balanced accuracy: of the first model as it is, then of each self-trained."""
     classes, codes, _, _ = labels
-    models = [internals.blank(own, **_without_labels(own)) for own in models]
-    numbers, answers = dealt(labels, FOLDS, 0)[0], np.zeros((1 + len(models), len(codes)), np.intp)
+    models = [internals.settled(_without_labels(model), rows) for model in models]
+    numbers, answers = dealt(codes, FOLDS, 0), np.zeros((1 + len(models), len(codes)), np.intp)
     if more.n_rows > MOST_TRIED:
-        more = more.take(sample_of(np.empty(more.n_rows), None, MOST_TRIED))
+        more = more.take(sample_of(more.n_rows, None, MOST_TRIED))
     for number in np.unique(numbers) if len(codes) > 1 else ():
         held, others = np.flatnonzero(numbers == number), np.flatnonzero(numbers != number)
         training, test = (rows.take(others), codes[others]), rows.take(held)
         fitted = [internals.blank(models[0]).fit(*training)]
-        fitted += [_self_trained(own, *training, more) for own in models]
-        answers[:, held] = [own.predict(test) for own in fitted]
-    margins = [measures.margins_of(codes, own, None, len(classes)) for own in answers]
-    return np.array(
-        [own[0].sum() / len(codes) + measures.balanced_accuracy(own) for own in margins]
+        fitted += [_self_trained(model, *training, more) for model in models]
+        answers[:, held] = [model.predict(test) for model in fitted]
+    margins = [measures.margins_of(codes, given, None, len(classes)) for given in answers]
+    return (answers == codes).mean(axis=1) + list(map(measures.balanced_accuracy, margins))
+
+
+def _without_labels(model: Any) -> Any:
+    """With the parameters that speak of classes unset: a fold may lack some."""
+    unset = dict.fromkeys(["costs", "class_prior", "priors", "fallback"]) | {"min_probability": 0.0}
+    return internals.blank(
+        model, **{name: unset[name] for name in unset.keys() & model.get_params()}
     )
-
-
-def _without_labels(model: Any) -> dict[str, Any]:
-    """The parameters that speak of classes, unset: a fold may lack some."""
-    names = {"costs", "class_prior", "priors", "fallback", "min_probability"}
-    return {
-        name: 0.0 if name == "min_probability" else None
-        for name in names & model.get_params().keys()
-    }

@@ -21,9 +21,6 @@ from fastnb import (
     stratified_folds,
     tune,
 )
-from fastnb.evaluation.folds import held_out
-from fastnb.evaluation.folds import sparse as sparse_folds
-from fastnb.evaluation.folds.held_out import CountedFolds
 
 every_model = pytest.mark.parametrize("kind", MODELS)
 both_calls = pytest.mark.parametrize("call", [cross_validate, tune])
@@ -67,22 +64,6 @@ COUNT_MODELS = [MultinomialNB, ComplementNB, BernoulliNB]
 count_models = pytest.mark.parametrize("kind", COUNT_MODELS)
 
 
-@pytest.fixture(params=["swapped", "by column"])
-def any_size(monkeypatch, request):
-    monkeypatch.setattr(sparse_folds, "lists_pay", lambda *_: True)
-    monkeypatch.setattr(sparse_folds, "suits_blocks", lambda *_: request.param == "by column")
-
-
-@pytest.fixture
-def no_general_way(monkeypatch):
-    monkeypatch.delattr(CountedFolds, "_trainings")
-
-
-@pytest.fixture
-def by_cells(any_size, no_general_way):
-    """Folds are scored in one of the two ways that cost what their cells do."""
-
-
 def assert_left_out(model, X, y, weights=None):
     found = cross_validate(model, X, y, "loo", sample_weight=weights).probabilities
     assert_allclose(found, refitted(model, X, y, np.arange(len(y)), weights), 1e-9, 1e-300)
@@ -91,7 +72,7 @@ def assert_left_out(model, X, y, weights=None):
 @count_models
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.covering(2)
-def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level, no_general_way):
+def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level):
     X, y = sample(kind, n=24)
     assert_left_out(kind(n_jobs=n_jobs), LAYOUTS[layout](X), y)
 
@@ -104,11 +85,12 @@ def test_leave_one_out_in_every_layout(kind, layout, n_jobs, cpu_level, no_gener
         {"alpha": 1e-10},
         {"alpha": np.linspace(0.01, 3, 8), "temperature": 0.3},
         {"fit_prior": False},
+        {"temperature": 1e-300},
         {"class_prior": [0.7, 0.1, 0.2]},
     ],
     ids=lambda options: next(iter(options)),
 )
-def test_leave_one_out_with_options(kind, options, weights, no_general_way):
+def test_leave_one_out_with_options(kind, options, weights):
     X, y = sample(kind, n=24)
     X = np.column_stack([X / 7, np.ones(24), np.arange(24) == 3])  # in every row, and in one
     X[7] = 0
@@ -117,12 +99,12 @@ def test_leave_one_out_with_options(kind, options, weights, no_general_way):
 
 @count_models
 @pytest.mark.parametrize("layout", ["C", "CSR"])
-def test_leave_one_out_of_long_rows(kind, layout, cpu_level, no_general_way):
+def test_leave_one_out_of_long_rows(kind, layout, cpu_level):
     X = np.random.default_rng(0).poisson(0.7, (12, 2500)).astype(float)
     assert_left_out(kind(temperature=30.0), LAYOUTS[layout](X), np.arange(12) % 3)
 
 
-def test_leave_one_out_of_many_complements(no_general_way):
+def test_leave_one_out_of_many_complements():
     X, y = np.random.default_rng(0).poisson(2, (1200, 5)), np.arange(1200) % 600
     found = cross_validate(ComplementNB(), X, y, "loo").probabilities
     for row in (0, 511, 512, 1199):
@@ -132,13 +114,13 @@ def test_leave_one_out_of_many_complements(no_general_way):
 
 @pytest.mark.parametrize("layout", ["C", "CSR"])
 @pytest.mark.parametrize("binarize", [None, 0.1])
-def test_leave_one_out_of_fractions_of_presence(layout, binarize, no_general_way):
+def test_leave_one_out_of_fractions_of_presence(layout, binarize):
     X, y = sample(BernoulliNB, n=24)
     assert_left_out(BernoulliNB(binarize=binarize), LAYOUTS[layout](X / 11), y)
 
 
 @count_models
-def test_leave_one_out_of_cells_stored_twice(kind, no_general_way):
+def test_leave_one_out_of_cells_stored_twice(kind):
     rng = np.random.default_rng(0)
     X = sparse.csr_array((np.ones(120), rng.integers(9, size=120), np.arange(25) * 5), (24, 9))
     assert_left_out(kind(), X, np.arange(24) % 3)
@@ -174,20 +156,32 @@ def test_leave_one_out_without_a_closed_form(model, cell):
 
 
 @count_models
-def test_the_closed_form_reports_and_tunes_as_the_long_way_does(kind, monkeypatch):
+def test_the_closed_form_reports_and_tunes_as_refitting_does(kind):
+    class Refitted(kind):
+        def fit(self, X, y, sample_weight=None):
+            return super().fit(X, y, sample_weight)
+
     X, y = sample(kind, n=24)
     X, folds = 3000 * X, np.random.default_rng(0).permutation(24)
     weights, grid = np.linspace(0.5, 2, 24), {"alpha": [0.1, 0, 5]}
 
-    def measures():
-        report = cross_validate(kind(), X, y, folds, sample_weight=weights)
-        tuned = tune(kind(), X, y, grid, folds)
+    def measures(model):
+        report = cross_validate(model, X, y, folds, sample_weight=weights)
+        tuned = tune(model, X, y, grid, folds)
         losses = [trial["log_loss"] for trial in tuned.tuning_]
         return [report.rae, report.rrse, *report.roc_auc, tuned.temperature, *losses]
 
-    found = measures()
-    monkeypatch.setattr(held_out, "has_closed_form", lambda *_: False)
-    assert_allclose(found, measures(), 1e-7)
+    assert_allclose(measures(kind()), measures(Refitted()), 1e-7)
+
+
+@count_models
+def test_leave_one_out_of_more_rows_than_models_could_be_derived_for(kind):
+    """A model for each row would take 10^10 logarithms."""
+    rng, n = np.random.default_rng(0), 50_000
+    X = sparse.csr_array((np.ones(4 * n), rng.integers(2 * n, size=4 * n), np.arange(n + 1) * 4))
+    y = np.arange(n) % 2
+    found = cross_validate(kind(), X, y, "loo").probabilities
+    assert_allclose(found[:1], kind().fit(X[1:], y[1:]).predict_proba(X[:1]), 1e-8)
 
 
 def wide_counts(n=60):
@@ -209,12 +203,12 @@ def wide_counts(n=60):
 )
 @pytest.mark.parametrize("folds", [FOLDS, np.arange(60) // 2], ids=["four", "thirty"])
 @pytest.mark.covering(2)
-def test_sparse_folds(kind, weights, options, folds, n_jobs, cpu_level, by_cells):
+def test_sparse_folds(kind, weights, options, folds, n_jobs):
     assert_as_refitted(kind(n_jobs=n_jobs, **options), *wide_counts(), folds, weights)
 
 
 @count_models
-def test_candidates_share_sparse_folds(kind, any_size):
+def test_candidates_share_sparse_folds(kind):
     X, y = wide_counts()
     for trial in tune(kind(), X, y, {"alpha": [0.1, 1e-200, 5]}, FOLDS).tuning_:
         of_truth = refitted(kind(**trial["parameters"]), X, y, FOLDS)[np.arange(60), y]
@@ -223,18 +217,18 @@ def test_candidates_share_sparse_folds(kind, any_size):
 
 
 @pytest.mark.parametrize("binarize", [None, 0.3])
-def test_sparse_folds_of_presence(binarize, by_cells):
+def test_sparse_folds_of_presence(binarize):
     assert_as_refitted(BernoulliNB(binarize=binarize), *wide_counts())
 
 
 @count_models
-def test_a_sparse_fold_that_fills_no_column(kind, by_cells):
+def test_a_sparse_fold_that_fills_no_column(kind):
     X, y = sample(kind)
     assert_as_refitted(kind(), sparse.csr_array(X * (FOLDS > 0)[:, None]), y)
 
 
 @count_models
-def test_sparse_folds_leave_the_rest_to_the_general_way(kind, any_size):
+def test_sparse_folds_without_smoothing_or_with_a_lone_class_or_a_gap(kind):
     X, y = wide_counts()
     assert_as_refitted(kind(alpha=0.0), X[:, :3], y)
     with pytest.warns(UserWarning, match="lie in one fold"):
@@ -261,17 +255,18 @@ def documents():
     "options",
     [{}, {"weighting": "log-l2", "alpha": 1e-9}, {"ngram_range": (1, 2), "stop_words": ["the"]}],
 )
-def test_folds_of_text_as_a_matrix(kind, unseen, weights, options, n_jobs, by_cells):
+@pytest.mark.covering(2)
+def test_folds_of_text(kind, unseen, weights, options, n_jobs):
     model = TextNB(kind=kind, unseen=unseen, n_jobs=n_jobs, **options)
     assert_as_refitted(model, *documents(), FOLDS, weights)
 
 
-def test_ignored_words_leave_a_tie_a_tie(by_cells):
+def test_ignored_words_leave_a_tie_a_tie():
     probabilities = cross_validate(TextNB(unseen="ignore"), *documents(), FOLDS).probabilities
     assert len(set(probabilities[-1])) == 1
 
 
-def test_candidates_share_folds_of_text(any_size):
+def test_candidates_share_folds_of_text():
     X, y = documents()
     grid = {"kind": ["multinomial", "complement"], "unseen": ["smooth", "ignore"], "min_df": [1, 2]}
     for trial in tune(TextNB(), X, y, grid, FOLDS).tuning_:
@@ -280,7 +275,7 @@ def test_candidates_share_folds_of_text(any_size):
 
 
 @pytest.mark.filterwarnings("error:.*never match")
-def test_folds_of_text_warn_of_a_model_but_not_of_a_candidate(any_size):
+def test_folds_of_text_warn_of_a_model_but_not_of_a_candidate():
     with pytest.warns(UserWarning, match="never match"):
         cross_validate(TextNB(stop_words=["a b"]), *documents(), FOLDS)
     tune(TextNB(), *documents(), {"stop_words": [None, ["a b"]]}, FOLDS)
@@ -289,7 +284,7 @@ def test_folds_of_text_warn_of_a_model_but_not_of_a_candidate(any_size):
 @pytest.mark.parametrize("kind", [*COUNT_MODELS, TextNB])
 @pytest.mark.parametrize("folds", [FOLDS, "loo"], ids=["four", "loo"])
 @pytest.mark.parametrize("heavy", [1e12, 1e17])
-def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy, any_size):
+def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy):
     X, y = documents() if kind is TextNB else wide_counts()
     assert_as_refitted(kind(), X, y, folds, np.where(np.arange(60) == 5, heavy, 0.7))
 
@@ -298,7 +293,7 @@ def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy, any_size
 @pytest.mark.parametrize("folds", [FOLDS, "loo"], ids=["four", "loo"])
 @pytest.mark.parametrize("layout", ["C", "Fortran", "CSR 64-bit"])
 @pytest.mark.parametrize("huge", [1e13, 1e20])
-def test_a_huge_cell_leaves_the_others_their_digits(kind, folds, layout, huge, any_size):
+def test_a_huge_cell_leaves_the_others_their_digits(kind, folds, layout, huge):
     X, y = wide_counts()
     X = X.toarray() * 1.1
     X[57, 0] = huge
@@ -306,7 +301,7 @@ def test_a_huge_cell_leaves_the_others_their_digits(kind, folds, layout, huge, a
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
-def test_cells_of_one_scale_are_subtracted(scale, n_jobs, by_cells):
+def test_cells_of_one_extreme_scale(scale, n_jobs):
     X, y = wide_counts()
     X.data[-1] = -0.0
     assert_as_refitted(MultinomialNB(alpha=scale / 1e10, n_jobs=n_jobs), X * scale, y)
@@ -315,19 +310,13 @@ def test_cells_of_one_scale_are_subtracted(scale, n_jobs, by_cells):
 @count_models
 @pytest.mark.parametrize("n_classes", [2, 9, 30])
 @pytest.mark.parametrize("alpha", [1e-90, 1e6])
-def test_sparse_folds_of_other_classes(kind, n_classes, alpha, cpu_level, by_cells):
+def test_sparse_folds_of_other_classes(kind, n_classes, alpha):
     X, y = wide_counts()[0], np.arange(60) // 2 % n_classes
     assert_as_refitted(kind(alpha=alpha), X, y)
 
 
-@count_models
-def test_sparse_folds_in_several_ranges_of_columns(kind, n_jobs, by_cells):
-    X = sparse.random_array((60, 300_000), density=0.01, format="csr", rng=0)
-    assert_as_refitted(kind(n_jobs=n_jobs), X, np.arange(60) % 3)
-
-
 @pytest.mark.parametrize(("part", "value"), [("data", -1), ("data", np.inf), ("indices", 700)])
-def test_a_bad_cell_of_a_sparse_fold(part, value, any_size):
+def test_a_bad_cell_of_a_sparse_fold(part, value):
     X, y = wide_counts()
     getattr(X, part)[X.indptr[58]] = value
     with pytest.raises(ValueError, match=r"[Rr]ow 58\b"):
@@ -336,7 +325,7 @@ def test_a_bad_cell_of_a_sparse_fold(part, value, any_size):
 
 @pytest.mark.parametrize("kind", [*COUNT_MODELS, GaussianNB])
 @pytest.mark.parametrize("weights", [None, np.arange(600) % 7 / 3], ids=["whole", "fractions"])
-def test_all_the_folds_in_one_pass(kind, weights, n_jobs):
+def test_dense_folds_that_lack_classes_or_cells(kind, weights, n_jobs):
     X, y = sample(kind, n=600)
     folds = np.arange(600) % 5
     y[folds == 2] = "b"  # a fold without the first class or the last

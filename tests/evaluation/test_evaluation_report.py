@@ -6,10 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.io import arff
 from sklearn import metrics
 
-from fastnb import GaussianNB, MultinomialNB, TextNB
-from fastnb.evaluation.evaluate import evaluate
-from fastnb.evaluation.folds.dealing import stratified_folds
-from fastnb.evaluation.report import Report
+from fastnb import GaussianNB, MultinomialNB, Report, TextNB, evaluate, stratified_folds
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

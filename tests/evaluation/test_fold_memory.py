@@ -1,15 +1,12 @@
 """Cross-validating a sparse matrix takes the memory of a few tables, whichever way it goes."""
 
 import numpy as np
-import pytest
 from evaluation_cases import refitted
 from memory import peak_of
 from numpy.testing import assert_allclose
 from scipy import sparse
 
 from fastnb import ComplementNB, MultinomialNB, cross_validate
-from fastnb.engine.inputs.matrices import Rows
-from fastnb.evaluation.folds.sparse import suits_blocks
 
 
 def rows_of(n_rows, n_columns, length):
@@ -21,12 +18,6 @@ def rows_of(n_rows, n_columns, length):
 def test_long_rows_are_not_copied():
     X = rows_of(4000, 5000, 1000)
     assert peak_of(cross_validate, MultinomialNB(), X, np.arange(4000) % 3, 5) < X.data.nbytes
-
-
-@pytest.mark.parametrize(("n_classes", "suits"), [(20, True), (1000, False)])
-def test_blocks_are_for_scores_that_stay_in_cache(n_classes, suits):
-    X = rows_of(20_000, 8000, 1)
-    assert suits_blocks(Rows(X.data, X.indices, X.indptr, X.shape).matrix(), n_classes) == suits
 
 
 def test_wide_folds_that_cannot_be_subtracted_keep_few_tables():

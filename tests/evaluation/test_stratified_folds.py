@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastnb.evaluation.folds.dealing import stratified_folds
+from fastnb import stratified_folds
 
 
 @pytest.mark.parametrize("seed", [None, 0, 7])

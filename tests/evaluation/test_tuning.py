@@ -182,13 +182,6 @@ def test_a_winner_that_a_fit_refuses_gives_way(is_multi_label):
         tune(model, X, y, {"min_df": [99, 98]}, folds)
 
 
-def test_the_costs_of_a_very_light_class_are_finite():
-    X, y = sample(GaussianNB)
-    weights = np.where(y == "a", 1e-250, 1)
-    tuned = tune(GaussianNB(), X, y, {}, 3, sample_weight=weights, scoring="balanced_accuracy")
-    assert np.isfinite(list(tuned.costs.values())).all()
-
-
 def test_adult(data_dir):
     def read(name, **options):
         table = pd.read_csv(

@@ -8,7 +8,6 @@ from fastnb import parameters
 from fastnb.engine.inputs.labels import Labels, as_label_array, encode, listed
 from fastnb.engine.runtime.arrays import Array, Codes, Indices
 from fastnb.engine.runtime.warn import warn
-from fastnb.kernels.read import deal_rows, shuffle
 from fastnb.models import checks
 
 
@@ -38,25 +37,26 @@ def _check(n: Any, seed: Any, n_rows: int) -> None:
 def deal(labels: Labels, n: int, seed: int | None) -> Codes:
     """As `stratified_folds`. The rows' weights play no part."""
     _check(n, seed, len(labels.codes))
-    folds, sizes = dealt(labels, n, seed)
-    if (sizes < n).any():
+    if len(small := labels.classes[np.bincount(labels.codes) < n]):
         warn(
-            f"The classes {listed(labels.classes[sizes < n])} have fewer rows than folds ({n}), "
+            f"The classes {listed(small)} have fewer rows than folds ({n}), "
             "so some folds have none of them."
         )
+    return dealt(labels.codes, n, seed)
+
+
+def dealt(codes: Codes, n: int, seed: int | None) -> Codes:
+    """Each row's fold. A class's deal starts where the last one's ended, so the sizes are even."""
+    rows, folds = np.arange(len(codes)), np.empty(len(codes), np.int32)
+    if seed is not None:  # unlike a Generator's, this shuffle is the same in every NumPy release
+        np.random.RandomState(np.random.PCG64(seed)).shuffle(rows)
+    folds[rows[in_order_of(codes[rows])]] = np.arange(len(codes)) % int(n)
     return folds
 
 
-def dealt(labels: Labels, n: int, seed: int | None) -> tuple[Codes, Indices]:
-    """Each row's fold, and each class's number of rows."""
-    classes, codes, _, _ = labels
-    rows = np.arange(len(codes), dtype=np.int32)
-    if seed is not None:
-        shuffle(rows, np.random.PCG64(seed))
-    sizes = np.bincount(codes, minlength=len(classes))
-    # Each class's deal starts where the last one ended, which keeps the sizes even.
-    turns = ((sizes.cumsum() - sizes) % int(n)).astype(np.int32)
-    return deal_rows(codes, rows, turns, n), sizes
+def in_order_of(codes: Array) -> Indices:
+    """A stable sort's order. NumPy sorts integers of up to 16 bits by radix."""
+    return codes.astype(np.min_scalar_type(codes.max())).argsort(kind="stable")
 
 
 def numbers_of(labels: Labels, folds: Any, seed: int | None) -> Array:

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+import scipy
 
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
@@ -17,27 +18,44 @@ from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Floats, huge_page_zeros, log
-from fastnb.engine.statistics.forms import DenseCounts, class_order
+from fastnb.engine.runtime.arrays import Codes, Floats, huge_page_zeros, log
+from fastnb.engine.statistics.forms import DenseCounts
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.table import CountTable
-from fastnb.evaluation.folds.subtracting import has_plain_weights
+from fastnb.evaluation.folds.dealing import in_order_of
 from fastnb.kernels.read import Matrix, Meaning, Reader, Rule
 from fastnb.kernels.score import Output, score_complements, score_own_counts, score_own_presence
 from fastnb.models.settings import Settings
 
 SUMMED = Rule(Meaning.REALS)  # unlike the rule for counts, it sums the entries that share a cell
 RANGES_PER_THREAD = 4
+RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number
 
 
-def has_closed_form(statistics: Statistics, settings: Settings, labels: Labels) -> bool:
-    likelihood = statistics.likelihood
+def has_closed_form(statistics: Statistics, settings: Settings, subtraction_scale: float) -> bool:
+    """Whether no class is ruled out, and `alpha` covers what a subtraction may round away."""
+    likelihood, smoothing, given = statistics.likelihood, settings.likelihood, settings.prior.given
     assert isinstance(likelihood, DiscreteLikelihood)
     if isinstance(likelihood, BernoulliLikelihood):
-        fits = likelihood.table.n_columns == likelihood.n_columns  # no cell is missing
+        is_plain = likelihood.table.n_columns == likelihood.n_columns  # no cell is missing
     else:
-        fits = not settings.likelihood.complement or isinstance(likelihood.table.form, DenseCounts)
-    return fits and has_plain_weights(settings, labels)
+        is_dense = isinstance(likelihood.table.form, DenseCounts)
+        is_plain = not smoothing.complement or (is_dense and not smoothing.norm)
+    return bool(
+        is_plain
+        and smoothing.alpha.values.min() >= max(1 / RANGE, subtraction_scale)
+        and max(smoothing.alpha.values.max(), statistics.class_weights.max()) < RANGE
+        and (given is None or given.all())
+    )
+
+
+def left_out_logs(
+    statistics: Statistics, settings: Settings, X: Matrix, codes: Codes, weights: Floats
+) -> Floats:
+    labels = Labels(statistics.classes, codes, weights, statistics.class_weights)
+    scores = left_out_scores(statistics, settings, X, labels)
+    scores -= scores.max(axis=1, keepdims=True)
+    return scipy.special.log_softmax(scores / settings.temperature, axis=1)
 
 
 def left_out_scores(
@@ -73,7 +91,7 @@ def _own_scores(
     if is_presence and labels.weights is not None:  # rows of one weight share their absent columns
         order = np.lexsort((weights, labels.codes))
     else:
-        order = class_order(labels.codes, len(labels.classes)).astype(np.intp)
+        order = in_order_of(labels.codes)
     X, codes, weights = X.take(order), labels.codes[order], weights[order]
     scores, lengths, counts_of = np.empty(X.n_rows), np.empty(X.n_rows), _class_counts(table)
 

@@ -9,7 +9,8 @@ from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.inputs.labels import as_label_array, locate
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
-from fastnb.evaluation.folds.held_out import Answers, Folds, LogsIf
+from fastnb.evaluation.folds.held_out import Answers, Folds, widened
+from fastnb.evaluation.report import underflows
 from fastnb.models import internals
 from fastnb.models.base import NaiveBayes
 from fastnb.models.rules import Prior
@@ -25,48 +26,47 @@ class RefittedFolds(Folds):
         first = next(iter(self.X.values()), ()) if isinstance(self.X, Mapping) else self.X
         super().__init__(model, first.shape[0] if hasattr(first, "shape") else len(first), *others)
 
-    def answers(self, models: list[Any], logs_if: LogsIf) -> Iterator[tuple[int, Answers]]:
+    def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         classes, codes, weights, _ = self.labels
         for number in range(self.n_folds):
-            rows, others = (
-                self.rows(range(number, number + 1)),
-                np.flatnonzero(self.numbers != number),
-            )
+            rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
             weighted = {} if weights is None else {"sample_weight": weights[others]}
             for i, model in enumerate(models):
-                own = internals.blank(model, **_among(model, classes, np.unique(codes[others])))
-                own = self.fitted(own, take(self.X, others), classes[codes[others]], **weighted)
-                yield i, self._answers_of(own, rows, logs_if)
+                model = internals.blank(model, **_among(model, classes, np.unique(codes[others])))
+                model = self.fitted(model, take(self.X, others), classes[codes[others]], **weighted)
+                yield i, self._answers_of(model, rows)
 
     def fitted(self, model: Any, X: Any, y: Array, **weighted: Any) -> Any:
         model.fit(X, y, **weighted)
         return model
 
-    def _answers_of(self, model: Any, rows: Indices, logs_if: LogsIf) -> Answers:
-        X, known = take(self.X, rows), locate(self.labels.classes, model.classes_)
-        probabilities, logs, predicted = ask(model, X, logs_if)
-        return Answers(rows, known, model.class_count_, probabilities, logs, predicted)
+    def _answers_of(self, model: Any, rows: Indices) -> Answers:
+        known, n = locate(self.labels.classes, model.classes_), self.n_classes
+        probabilities, logs, predicted = ask(model, take(self.X, rows))
+        logs = widened(log(probabilities) if logs is None else logs, known, n, -np.inf)
+        predicted = None if predicted is None else np.append(known, -1)[predicted]
+        return Answers(rows, logs, widened(model.class_count_, known, n), predicted)
 
 
-def ask(model: Any, X: Any, logs_if: LogsIf) -> tuple[Floats, Floats | None, Array | None]:
+def ask(model: Any, X: Any, _: None = None) -> tuple[Floats, Floats | None, Array | None]:
     """A fitted model's probabilities, their logarithms where those say more, and its own labels.
 
     The labels are positions among its classes, -1 for the fallback, or None if all are likeliest.
     """
     is_ours = isinstance(model, NaiveBayes)
-    own = internals.overridden(model, *OVERRIDABLE) if is_ours else ["predict_proba"]
+    overridden = internals.overridden(model, *OVERRIDABLE) if is_ours else ["predict_proba"]
     decides = hasattr(model, "predict")
     if is_ours:
-        decides = "predict" in own or bool(model.costs or model.min_probability)
+        decides = "predict" in overridden or bool(model.costs or model.min_probability)
     # A subclass's `fit` and `predict_proba` may change X in a way that no other method knows of.
-    has_logs = "predict_log_proba" in own or not own or own in (["fit"], ["predict"])
+    has_logs = "predict_log_proba" in overridden or overridden in ([], ["fit"], ["predict"])
     if isinstance(X, Iterator):
-        if not (own or decides):  # it can be read only once
+        if not (overridden or decides):  # it can be read only once
             logs = model.predict_log_proba(X)
             return np.exp(logs), logs, None
         X = list(X)
     probabilities, logs = np.asarray(model.predict_proba(X)), None
-    if logs_if(probabilities):
+    if underflows(probabilities):
         logs = model.predict_log_proba(X) if has_logs else log(probabilities)
     if not decides:
         return probabilities, logs, None
@@ -88,10 +88,8 @@ def last_step(model: Any) -> Any:
 def _among(model: Any, classes: Array, known: Array) -> dict[str, Any]:
     """The prior and the costs, for a fold's model that lacks some classes."""
     changes: dict[str, Any] = {}
-    name, absent = (
-        "priors" if hasattr(model, "priors") else "class_prior",
-        np.delete(classes, known),
-    )
+    name = "priors" if hasattr(model, "priors") else "class_prior"
+    absent = np.delete(classes, known)
     if len(absent) and getattr(model, name) is not None:
         prior = Prior.of(model, name, sums_to_1=False).for_classes(classes)
         if prior.given is not None:

@@ -1,8 +1,6 @@
 """What is tried by default, in rounds that each start from the best so far."""
 
-from typing import Any
-
-from fastnb.evaluation.tuning.search import Search
+from fastnb.evaluation.tuning.search import Search, as_grid
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.models import internals
 
@@ -20,13 +18,10 @@ def try_defaults(search: Search) -> None:
     elif kind == "MixedNB":
         search.attempt("columns", {"numeric": NUMERIC_KINDS, "alpha": [*ALPHAS, 3.0]})
         if internals.is_bounded(search.model) and "unseen" not in search.fixed:
-            columns = {
-                key: internals.blank(own, unseen="ignore")
-                if getattr(own, "max_terms", None)
-                else own
-                for key, own in internals.named_kinds(search.model).items()
-            }
-            search.attempt("pruned words", _as_grid(search.best() | {"columns": columns}))
+            columns = internals.named_kinds(search.model)
+            for key in [key for key in columns if getattr(columns[key], "max_terms", None)]:
+                columns[key] = internals.blank(columns[key], unseen="ignore")
+            search.attempt("pruned words", as_grid(search.best() | {"columns": columns}))
     else:
         search.attempt("smoothing", GAUSSIAN_GRID if kind == "GaussianNB" else COUNT_GRID)
 
@@ -36,18 +31,14 @@ def try_words(search: Search) -> None:
     kinds = ["multinomial", "complement"][: 1 + (model.class_prior is None)]  # it adds no prior
     counted = {"weighting": ["count", "binary", "log-l2"], "kind": kinds}
     search.attempt("words", [counted | WORD_GRID, {"kind": ["bernoulli"]} | WORD_GRID])
-    best = _as_grid(search.best())
+    best = as_grid(search.best())
     if search.may_choose("select"):
         few = {"kind": ["bernoulli"], "alpha": [1.0], "unseen": ["ignore"], "select": SELECTED}
         search.attempt(
             "selected terms", [few, best | {"unseen": ["ignore"], "select": [100, 1000]}]
         )
     if search.may_choose("ngram_range") and model.analyzer == "word":
-        best = _as_grid(search.best())
+        best = as_grid(search.best())
         near = [a for a in ALPHAS if 0.25 < a / best.get("alpha", [a])[0] < 4]
         unseen = sorted({"ignore", *best.get("unseen", ())})
         search.attempt("bigrams", best | {"ngram_range": [(1, 2)], "alpha": near, "unseen": unseen})
-
-
-def _as_grid(parameters: dict[str, Any]) -> dict[str, list[Any]]:
-    return {name: [value] for name, value in parameters.items()}

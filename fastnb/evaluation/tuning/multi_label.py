@@ -7,11 +7,12 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation import roc
 from fastnb.evaluation.costs import REACH
+from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.multi_label import LabelFolds, report_of_odds
 from fastnb.evaluation.tuning import trials
 from fastnb.evaluation.tuning.grids import SELECTED, try_defaults
-from fastnb.evaluation.tuning.search import Search
-from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
+from fastnb.evaluation.tuning.search import Search, as_grid
+from fastnb.evaluation.tuning.temperature import fit_temperature
 from fastnb.models import internals
 
 MOST_CELLS = 1 << 19  # rows by labels, of one candidate
@@ -23,19 +24,19 @@ class LabelSearch(Search):
     folds: LabelFolds
 
     def measure(self, models: list[Any]) -> list[trials.Measures]:
-        folds, (n_rows, n_labels) = self.folds, self.folds.truth.shape
-        sample = sample_of(folds.numbers, folds.weights, MOST_CELLS // n_labels)
-        places, odds = np.full(n_rows, -1), np.empty((len(models), len(sample), n_labels))
-        places[sample] = np.arange(len(sample))
-        for i, rows, own in folds.log_odds(models):
-            odds[i, places[rows][places[rows] >= 0]] = own[places[rows] >= 0]
-        weights = np.ones(len(sample)) if folds.weights is None else folds.weights[sample]
-        return [self._at_its_best(own, folds.truth[sample], weights) for own in odds]
+        folds, truth = self.folds, self.folds.truth
+        sample = trials.Sample(
+            (len(models), *truth.shape), folds.weights, MOST_CELLS // len(truth.T)
+        )
+        for i, rows, odds in folds.log_odds(models):
+            sample.put(i, rows, odds)
+        return [
+            self._at_its_best(odds, truth[sample.rows], sample.weights) for odds in sample.scores
+        ]
 
     def _at_its_best(self, odds: Floats, truth: Array, weights: Floats) -> trials.Measures:
         cells = np.random.default_rng(0).permutation(odds.size)[: 1 << 16]
-        own = odds.take(cells).clip(-1e300, 1e300)
-        logs = np.column_stack([np.zeros(len(own)), own])
+        logs = np.column_stack([np.zeros(len(cells)), odds.take(cells).clip(-1e300, 1e300)])
         temperature = fit_temperature(logs, truth.take(cells) * 1, weights[cells // odds.shape[1]])
         odds = (odds / temperature).clip(-REACH, REACH)
         bar = 0.0 if self.scoring == "log_loss" else _best_bar(odds, truth, weights, self.scoring)
@@ -55,9 +56,7 @@ def _best_bar(odds: Floats, truth: Array, weights: Floats, scoring: str) -> floa
 
     def macro_f1(bar: float) -> float:
         given = odds > bar
-        return (
-            2 * (weights @ (given & truth)) / (weights @ given + weights @ truth).clip(1e-300)
-        ).mean()
+        return ratio(2 * (weights @ (given & truth)), weights @ given + weights @ truth).mean()
 
     near = (best * np.geomspace(0.25, 8, 21)).astype(int).clip(max=len(bars) - 1)
     return float(max(bars[near], key=macro_f1))
@@ -77,15 +76,14 @@ def tuned_labels(
     )
     if grid is not None:
         grids = grid if isinstance(grid, list | tuple) else [grid]
-        search.try_given([_unprefixed(own) for own in grids])
+        search.try_given(list(map(_unprefixed, grids)))
     elif internals.kind_of(model.model) == "TextNB":  # each candidate costs a model for each label
         words = {"alpha": [1.0, 0.1], "unseen": ["ignore"]}
         grids = [words | {"kind": ["multinomial"], "weighting": ["binary", "log-l2"]}]
         selected = {"select": [None, *SELECTED[:-2]]} if search.may_choose("select") else {}
         grids.append(words | {"kind": ["bernoulli"], "alpha": [1.0]} | selected)
         search.attempt("words", grids)
-        best = {name: [value] for name, value in search.best().items()}
-        search.attempt("smoothing", best | {"alpha": [3.0, 0.3, 0.1, 0.03]})
+        search.attempt("smoothing", as_grid(search.best()) | {"alpha": [3.0, 0.3, 0.1, 0.03]})
     else:
         try_defaults(search)
     search.drop_unfittable(lambda changes: fit(internals.blank(model, **changes)))

@@ -56,11 +56,11 @@ class Pairing:
         counts[:, -1] = counts[:, :, -1] = 0  # the last cell of each side is for a missing value
         sums, cells, truth = margins(counts), cells[rows], truth[rows]
         scores = log_lifts(*sums).reshape(-1, size).T.take(cells, axis=0)
-        own = truth * size + cells
+        filled = truth * size + cells
         if weights.max() == 1 and np.isin(weights[rows], (0, 1)).all():  # a table will do
-            left_out = log_lifts(*((each - 1).clip(0) for each in sums)).take(own)
+            left_out = log_lifts(*((each - 1).clip(0) for each in sums)).take(filled)
         else:
-            every = (np.broadcast_to(each, counts.shape).take(own) for each in sums)
+            every = (np.broadcast_to(each, counts.shape).take(filled) for each in sums)
             left_out = log_lifts(*((each - weights[rows]).clip(0) for each in every))
         places = self.n_classes * np.arange(len(truth)) + truth
         scores.put(places, np.where(weights[rows] > 0, left_out, scores.take(places)))
@@ -70,17 +70,14 @@ class Pairing:
         """By what one Newton step on a pair's factor would take off the rows' log-loss."""
         pairs = [pair for pair in combinations(self.bins, 2) if self._size(pair) <= MOST_CELLS]
         n_rows = max(LEAST_RANKED, MOST_WORK // max(1, len(pairs) * self.n_classes))
-        rows = sample_of(self.truth, weights, n_rows)
-        likely, own, gains = probabilities[rows], weights[rows], []
-        places, ones = (
-            self.n_classes * np.arange(len(rows)) + self.truth[rows],
-            np.ones(self.n_classes),
-        )
+        rows = sample_of(len(self.truth), weights, n_rows)
+        likely, shares, ones = probabilities[rows], weights[rows], np.ones(self.n_classes)
+        places, gains = self.n_classes * np.arange(len(rows)) + self.truth[rows], []
         for pair in pairs:
             scores = self.scores(pair, weights, rows)
             mean = (weighed := likely * scores) @ ones
-            slope = max(0.0, float(own @ (scores.take(places) - mean)))
-            gains.append(slope**2 / (2 * (own @ ((weighed * scores) @ ones - mean**2) + PULL)))
+            slope = max(0.0, float(shares @ (scores.take(places) - mean)))
+            gains.append(slope**2 / (2 * (shares @ ((weighed * scores) @ ones - mean**2) + PULL)))
         order = np.argsort(-np.round(gains, 9), kind="stable")[:most]
         fits = np.cumsum([self._size(pairs[i]) for i in order]) <= MOST_CHOSEN_CELLS
         return [pairs[i] for i in order[fits] if gains[i] > LEAST_GAIN]

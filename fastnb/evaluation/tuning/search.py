@@ -27,6 +27,11 @@ def show_progress(text: str = "") -> None:
         print(f"\r\x1b[K{text and f'Tuning: {text}'}", end="", file=sys.stderr, flush=True)
 
 
+def is_default(model: Any, name: str) -> bool:
+    defaults = defaults_of(type(model))
+    return name in defaults and repr(getattr(model, name)) == repr(defaults[name])
+
+
 class Search:
     """`fixed` are parameters that no default grid may change."""
 
@@ -38,9 +43,7 @@ class Search:
 
     def may_choose(self, name: str) -> bool:
         """Whether the model takes this parameter, and its user has left it alone."""
-        defaults = defaults_of(type(self.model))
-        is_left = name in defaults and repr(getattr(self.model, name)) == repr(defaults[name])
-        return is_left and name not in self.fixed
+        return is_default(self.model, name) and name not in self.fixed
 
     def candidate(self, changes: Parameters) -> Any:
         plain = {name: PLAIN[name] for name in PLAIN.keys() & self.model.get_params()}
@@ -93,11 +96,14 @@ class Search:
             self._unfittable.add(i)
 
     def held_out_logs(self, changes: Parameters) -> Floats:
-        report = held_out_report(self.candidate(changes), self.folds, lambda _: True)
-        return log_probabilities(report)
+        return log_probabilities(held_out_report(self.candidate(changes), self.folds))
 
     def record(self) -> list[dict[str, Any]]:
         return [{"parameters": self.tried[i], **self.measures[i]} for i in self.ranking()]
+
+
+def as_grid(parameters: Parameters) -> dict[str, list[Any]]:
+    return {name: [value] for name, value in parameters.items()}
 
 
 def combinations(grid: Any) -> list[Parameters]:

@@ -7,18 +7,16 @@ chosen without one fold at a time, and kept only if they do better on that fold.
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.folds.held_out import CountedFolds
-from fastnb.evaluation.softmax import softmax
 from fastnb.evaluation.tuning import trials
 from fastnb.evaluation.tuning.factors import COLUMN, PAIR, bounded, fit_factors, margins_of
 from fastnb.evaluation.tuning.grids import try_words
 from fastnb.evaluation.tuning.pairing import Pairing
-from fastnb.evaluation.tuning.search import Parameters, Search, show_progress
-from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
-from fastnb.kernels.score import Output
-from fastnb.mixed.columns.grid import MOST_CELLS
+from fastnb.evaluation.tuning.search import Parameters, Search, is_default, show_progress
+from fastnb.evaluation.tuning.temperature import sample_of
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import UNPAIRED
 from fastnb.models import internals
@@ -63,23 +61,15 @@ class Terms:
         if pairing and (pairs := pairing.best(np.exp(found[0][2]), weights, most)):
             more = np.array([pairing.scores(pair, weights) for pair in pairs])
             margins = np.concatenate([self.margins, margins_of(more, self.truth)])
-            means, start = (np.append(own, [PAIR] * len(pairs)) for own in (self.means, factors))
+            means, start = (np.append(old, [PAIR] * len(pairs)) for old in (self.means, factors))
             factors, _ = fit_factors(margins, weights, means, start)
             found.append(self._result(self.keys + pairs, factors, self.scores, more))
         return [found[0], found[-1]]
 
     def _result(self, keys: list[Any], factors: Floats, *parts: Floats) -> Any:
         sums = sum(map(np.tensordot, np.split(factors, [len(parts[0])]), parts, (1, 1)))
-        logs = softmax(np.ascontiguousarray(sums), Output.LOG_PROBABILITIES, 1.0, 1)
+        logs = scipy.special.log_softmax(sums, axis=1)
         return dict(zip(keys, factors[1:].tolist(), strict=True)), float(factors[0]), logs
-
-
-def keep_folds(search: Search) -> None:
-    """`weighted` scores with the grid's fold models again. Without text, they are small."""
-    folds, kinds = search.folds, internals.layout_of(search.model, search.folds.X).kinds
-    size = len(folds.labels.classes) * len(kinds) * folds.n_folds * min(folds.X.n_rows, MOST_CELLS)
-    if "text" not in kinds.values() and size <= MOST_SCORES and folds.n_folds <= MOST_FOLDS:
-        folds.kept = {}
 
 
 def weighted(search: Search, plain_logs: Floats) -> Weighted | None:
@@ -88,7 +78,9 @@ def weighted(search: Search, plain_logs: Floats) -> Weighted | None:
     classes, codes, all_weights, _ = folds.labels
     layout = internals.layout_of(model, folds.X)
     n_terms = len(layout.terms()) + min(2 * len(layout.used()), MOST_PAIRS)
-    rows = sample_of(codes, all_weights, min(MOST_ROWS, MOST_SCORES // (n_terms * len(classes))))
+    rows = sample_of(
+        len(codes), all_weights, min(MOST_ROWS, MOST_SCORES // n_terms // len(classes))
+    )
     if len(rows) < LEAST_ROWS or len(classes) < 2:
         return None
     if folds.n_folds > MOST_FOLDS:
@@ -101,28 +93,27 @@ def weighted(search: Search, plain_logs: Floats) -> Weighted | None:
         pairing = Pairing(_pairable(folds.X, layout, terms), rows, folds.labels, weights)
 
     judged, logs = np.zeros(len(rows), bool), np.zeros((3, len(rows), len(classes)))
-    cold = fit_temperature(plain_logs[rows], truth, weights)
-    logs[0] = softmax(plain_logs[rows], Output.LOG_PROBABILITIES, cold, 1)
+    logs[0] = trials.tempered(plain_logs[rows], truth, weights)
     for number in range(folds.n_folds):
         is_held = folds.numbers[rows] == number
         if judged.sum() < ENOUGH_JUDGED and is_held.any():
             show_progress(f"column weights and pairs (fold {number + 1})")
-            for i, (_, _, own) in enumerate(terms.fitted(~is_held, pairing), 1):
-                logs[i, is_held] = own[is_held]
+            for i, (_, _, fitted) in enumerate(terms.fitted(~is_held, pairing), 1):
+                logs[i, is_held] = fitted[is_held]
             judged |= is_held
-    best, gains = trials.surely_best(
+    best, found = trials.surely_best(
         logs[:, judged], truth[judged], weights[judged], search.scoring
     )
     if not best:
         return None
-    factors, prior, own = terms.fitted(True, pairing if best == 2 else None)[1]
+    factors, prior, fitted = terms.fitted(True, pairing if best == 2 else None)[1]
     pairs = [k for k in list(factors)[len(terms.keys) :] if factors[k] >= LEAST_FACTOR]
     changes["column_weights"] = {k: round(factors[k] / prior, 4) for k in terms.keys + pairs}
     changes |= {"pairs": pairs} if pairs else {}
     before = search.measures[search.ranking()[0]]
-    measures = {name: before[name] + gains[name] for name in before}
-    measures["log_loss"] = gains["own log_loss"]
-    return Weighted(changes, float(f"{1 / prior:.4g}"), own, rows, measures)
+    measures = {name: before[name] + found[best][name] - found[0][name] for name in before}
+    measures["log_loss"] = found[best]["log_loss"]
+    return Weighted(changes, float(f"{1 / prior:.4g}"), fitted, rows, measures)
 
 
 def _best_terms(
@@ -130,15 +121,9 @@ def _best_terms(
 ) -> tuple[Parameters, Terms]:
     """The kind of number that does best alone is often not the best once it is weighted."""
     texts, best = _text_columns(search, folds, layout), None
-    named = {
-        layout.key_of(k, "")
-        for k, v in internals.named_kinds(search.model).items()
-        if v != "ignore"
-    }
-    has_numbers = any(own in NUMERIC_KINDS and k not in named for k, own in layout.kinds.items())
-    starts = (
-        [search.best(numeric=kind) for kind in NUMERIC_KINDS] if has_numbers else [search.best()]
-    )
+    named = internals.named_kinds(search.model, list(layout.kinds))
+    has_numbers = any(layout.kinds[key] in NUMERIC_KINDS for key in layout.kinds.keys() - named)
+    starts = [search.best(numeric=kind) if has_numbers else search.best() for kind in NUMERIC_KINDS]
     for number, start in enumerate(starts):
         if start not in starts[:number]:
             show_progress("column weights")
@@ -156,17 +141,15 @@ def _text_columns(search: Search, folds: CountedFolds, layout: Any) -> Parameter
     named, chosen = internals.named_kinds(model, list(layout.kinds)), {}
     for position, key in enumerate(layout.kinds):
         if layout.kinds[key] == "text" and key not in layout.unsettled:
-            own, fixed = named.get(key), set(search.fixed)
-            if isinstance(own, TextNB):
-                fixed |= {
-                    k for k, v in own.get_params().items() if repr(v) != repr(getattr(TextNB(), k))
-                }
+            text, fixed = named.get(key), set(search.fixed)
+            if isinstance(text, TextNB):
+                fixed |= {name for name in text.get_params() if not is_default(text, name)}
             else:
-                own = TextNB(alpha=model.alpha, unseen=model.unseen, n_jobs=model.n_jobs)
+                text = TextNB(alpha=model.alpha, unseen=model.unseen, n_jobs=model.n_jobs)
             documents = folds.X.column(position).corpus
-            alone = CountedFolds(own, documents, classes[codes], folds.numbers, None, weights)
-            try_words(words := Search(own, alone, search.scoring, fixed))
-            chosen[key] = internals.blank(own, **words.best())
+            alone = CountedFolds(text, documents, classes[codes], folds.numbers, None, weights)
+            try_words(words := Search(text, alone, search.scoring, fixed))
+            chosen[key] = internals.blank(text, **words.best())
     return {"columns": named | chosen} if chosen else {}
 
 

@@ -11,16 +11,16 @@ MOST_SCORES = 1 << 21  # a few numbers need no more evidence than this
 LOG_TEMPERATURES = np.arange(-16.0, 17.0, 2.0)
 
 
-def sample_of(truth: Array, weights: Floats | None, most: int) -> Array:
+def sample_of(n_rows: int, weights: Floats | None, most: int) -> Array:
     """The rows that have weight, or so many of them, in order."""
-    rows = np.arange(len(truth)) if weights is None else np.flatnonzero(weights)
+    rows = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
     if len(rows) <= most:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, max(1, most), replace=False))
 
 
 def sampled(logs: Floats, truth: Array, weights: Floats | None) -> tuple[Floats, Array, Any]:
-    rows = sample_of(truth, weights, MOST_SCORES // logs.shape[1])
+    rows = sample_of(len(truth), weights, MOST_SCORES // logs.shape[1])
     return logs[rows], truth[rows], None if weights is None else weights[rows]
 
 
@@ -44,8 +44,8 @@ def fit_temperature(logs: Floats, truth: Array, weights: Floats | None) -> float
         # exp is slow where it underflows.
         totals = np.exp(np.maximum(gaps * coldness, -50.0)).sum(axis=1)
         real, made_up = (
-            np.minimum(np.log(totals) - own * coldness, -np.log(EPSILON))
-            for own in (of_truth, of_rival)
+            np.minimum(np.log(totals) - gap * coldness, -np.log(EPSILON))
+            for gap in (of_truth, of_rival)
         )
         return float(np.average(real + made_up / len(truth), weights=weights))
 

@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
+import scipy
 
-from fastnb.engine.runtime.arrays import Array, Floats, log
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation import measures
 from fastnb.evaluation.costs import against_size
 from fastnb.evaluation.folds.held_out import Folds
-from fastnb.evaluation.report import EPSILON, Report
-from fastnb.evaluation.softmax import softmax
+from fastnb.evaluation.report import EPSILON
 from fastnb.evaluation.tuning.temperature import fit_temperature, sample_of
-from fastnb.kernels.score import Output
 
 WITH_COSTS = {"balanced_accuracy": measures.balanced_accuracy, "macro_f1": measures.macro_f1}
 SCORINGS = ("accuracy", "log_loss", *WITH_COSTS)
@@ -20,42 +19,52 @@ MOST_KEPT = 1 << 25  # scores of all the candidates together; past that, of a sa
 Measures = dict[str, float]
 
 
+class Sample:
+    """Gathers candidates' `scores`, fold by fold, for at most `most` of the rows."""
+
+    def __init__(self, shape: tuple[int, int, int], weights: Floats | None, most: int) -> None:
+        """`shape` is that of all the scores: (n_candidates, n_rows, n_classes)."""
+        self.rows = sample_of(shape[1], weights, most)
+        self.weights = np.ones(len(self.rows)) if weights is None else weights[self.rows]
+        self.scores = np.empty((shape[0], len(self.rows), shape[2]))
+        self._places = np.full(shape[1], -1)
+        self._places[self.rows] = np.arange(len(self.rows))
+
+    def put(self, candidate: int, rows: Array, scores: Floats) -> None:
+        places = self._places[rows]
+        self.scores[candidate, places[places >= 0]] = scores[places >= 0]
+
+
 def measure(models: list[Any], folds: Folds, scoring: str) -> list[Measures]:
     """Each one's accuracy and log-loss and, for another `scoring`, what it reaches at its best."""
-    classes, codes, weights, class_weights = folds.labels
-    sums, keeps = np.zeros((len(models), 2)), scoring != "accuracy"
-    sample = sample_of(codes, weights, MOST_KEPT // (len(models) * len(classes)) if keeps else 1)
-    places = np.full(len(codes), -1)
-    places[sample] = np.arange(len(sample))
-    kept = np.zeros((len(models), len(sample), len(classes)) if keeps else 0)
-    for i, answers in folds.answers(models, lambda _: keeps):
-        rows, _, counts, probabilities, logs, predicted = answers.widened(len(classes))
-        own = None if weights is None else weights[rows]
-        if share := (len(rows) if own is None else own.sum()) / class_weights.sum():
-            report = Report(
-                classes,
-                codes[rows],
-                probabilities,
-                predicted=predicted,
-                weights=own,
-                class_counts=np.atleast_2d(counts),
-            )
-            sums[i] += share * np.array([report.accuracy, report.log_loss])
-        if keeps:
-            is_kept = places[rows] >= 0
-            kept[i, places[rows][is_kept]] = (log(probabilities) if logs is None else logs)[is_kept]
+    _, codes, weights, class_weights = folds.labels
+    shares = (np.ones(len(codes)) if weights is None else weights) / class_weights.sum()
+    most = MOST_KEPT // (len(models) * folds.n_classes) if scoring != "accuracy" else 1
+    sample = Sample((len(models), len(codes), folds.n_classes), weights, most)
+    sums = np.zeros((len(models), 2))
+    for i, (rows, logs, _, predicted) in folds.answers(models):
+        is_right = (logs.argmax(axis=1) if predicted is None else predicted) == codes[rows]
+        sums[i] += [(shares[rows] * each).sum() for each in (is_right, _losses(logs, codes[rows]))]
+        sample.put(i, rows, logs)
     found = [{"accuracy": accuracy, "log_loss": loss} for accuracy, loss in sums.tolist()]
-    for own_measures, scores in zip(found, kept, strict=False):
-        own = None if weights is None else weights[sample]
-        own_measures |= at_its_best(scores, codes[sample], own, scoring)
+    for measured, logs in zip(found, sample.scores, strict=True) if scoring != "accuracy" else ():
+        truth = codes[sample.rows], sample.weights
+        measured |= _at_its_best(tempered(logs, *truth), *truth, scoring)
     return found
 
 
-def at_its_best(logs: Floats, truth: Array, weights: Floats | None, scoring: str) -> Measures:
-    """With a temperature, and with costs if the scoring has them."""
-    logs = softmax(logs, Output.LOG_PROBABILITIES, fit_temperature(logs, truth, weights), 1)
-    losses = -logs[np.arange(len(truth)), truth].clip(np.log(EPSILON))
-    found = {"log_loss": float(np.average(losses, weights=weights))}
+def tempered(logs: Floats, truth: Array, weights: Floats) -> Floats:
+    """At the temperature that suits them."""
+    return scipy.special.log_softmax(logs / fit_temperature(logs, truth, weights), axis=1)
+
+
+def _losses(logs: Floats, truth: Array) -> Floats:
+    return -logs[np.arange(len(truth)), truth].clip(np.log(EPSILON))
+
+
+def _at_its_best(logs: Floats, truth: Array, weights: Floats, scoring: str) -> Measures:
+    """The log-loss, and what the best costs reach if the scoring has them."""
+    found = {"log_loss": float(np.average(_losses(logs, truth), weights=weights))}
     if scoring in WITH_COSTS:
         found[scoring] = against_size(logs, truth, weights, WITH_COSTS[scoring])[1]
     return found
@@ -71,19 +80,18 @@ def rank(found: list[Measures], scoring: str) -> list[int]:
     return sorted(range(len(found)), key=badness)
 
 
-def surely_best(logs: Floats, truth: Array, weights: Floats, scoring: str) -> tuple[int, Measures]:
-    """Among ever more complex models' held-out logs, and its gains over the first.
+def surely_best(
+    logs: Floats, truth: Array, weights: Floats, scoring: str
+) -> tuple[int, list[Measures]]:
+    """Among ever more complex models' held-out logs, and each one's measures.
 
     One replaces a simpler one if its log-loss is lower by a standard error and it scores no worse,
     or if it is right more often by two.
     """
-    losses = -logs[:, np.arange(len(truth)), truth].clip(np.log(EPSILON))
-    are_right, found, best = logs.argmax(axis=2) == truth, [], 0
-    for own, loss, is_right in zip(logs, losses, are_right, strict=True):
-        found.append({"accuracy": np.average(is_right, weights=weights)})
-        found[-1]["log_loss"] = np.average(loss, weights=weights)
-        if scoring in WITH_COSTS:
-            found[-1][scoring] = against_size(own, truth, weights, WITH_COSTS[scoring])[1]
+    losses, are_right = [_losses(each, truth) for each in logs], logs.argmax(axis=2) == truth
+    best, found = 0, [_at_its_best(each, truth, weights, scoring) for each in logs]
+    for measured, is_right in zip(found, are_right, strict=True):
+        measured["accuracy"] = float(np.average(is_right, weights=weights))
 
     def errors(gains: Floats) -> float:
         return weights @ gains / (np.linalg.norm(weights * gains) + 1e-9)
@@ -93,5 +101,4 @@ def surely_best(logs: Floats, truth: Array, weights: Floats, scoring: str) -> tu
         is_more_right = scoring == "accuracy" and errors(1.0 * are_right[i] - are_right[best]) > 2
         if is_more_right or (is_no_worse and errors(losses[best] - losses[i]) > 1):
             best = i
-    gains = {name: float(value - found[0][name]) for name, value in found[best].items()}
-    return best, gains | {"own log_loss": float(found[best]["log_loss"])}
+    return best, found

@@ -86,8 +86,6 @@ def tune_but(
 def _chosen(search: Search, grid: Any, fit: Any) -> tuple[Any, list[dict[str, Any]]]:
     is_weighed = search.may_choose("column_weights") and isinstance(search.folds, CountedFolds)
     if grid is None:
-        if is_weighed:
-            tables.keep_folds(search)
         try_defaults(search)
     else:
         search.try_given(grid)
