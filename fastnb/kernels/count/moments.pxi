@@ -1,0 +1,208 @@
+# Weight, mean and squared deviations for each class and column, in one pass.
+#
+# Each cell's first value becomes its shift, and Welford's update runs on x - shift. So a column far
+# from zero keeps its digits, and a constant column has exactly its value as the mean.
+
+cdef extern from *:
+    """
+    #include "simd.h"
+    FASTNB_VARIANTS(moments_tile)
+    """
+
+cdef enum:
+    CHAINS = 4
+
+cdef struct Planes:
+    double* shift
+    double* weight
+    double* mean
+    double* squares
+    double* missing  # the weight of a CSR matrix's NaN cells
+
+# Kept in the two cells that follow a class's shifts.
+cdef struct Header:
+    double weight
+    double has_gaps  # until then every column has the header's weight
+
+cdef struct MomentJob:
+    const LabelledTile* batch
+    Planes planes
+    Py_ssize_t n_columns, step
+
+
+cdef class RunningMoments(Accumulator):
+    """Counts into five zeroed arrays of one shape: (n_targets, at least n_columns + 2)."""
+
+    cdef double[:, ::1] shift, weight, mean, squares, missing
+    cdef MomentJob job
+
+    def __cinit__(self, shift, weight, mean, squares, missing, Py_ssize_t n_columns):
+        self.shift, self.weight, self.mean, self.squares = shift, weight, mean, squares
+        self.missing = missing
+        self.job.planes = Planes(
+            &self.shift[0, 0], &self.weight[0, 0], &self.mean[0, 0], &self.squares[0, 0],
+            &self.missing[0, 0],
+        )
+        self.job.n_columns, self.job.step = n_columns, self.shift.shape[1]
+
+    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
+        cdef MomentJob job = self.job
+        job.batch = batch
+        return dispatch(moments_baseline, moments_avx2, moments_avx512, &job)
+
+    def finish(self, bint is_sparse):
+        """Leave plain weights, means and squares, with the zeros that CSR doesn't store."""
+        cdef Py_ssize_t target, j, n = self.job.n_columns
+        cdef Planes p
+        cdef Header* header
+        with nogil:
+            for target in range(self.shift.shape[0]):
+                p = planes_of(&self.job, target)
+                header = <Header*>(p.shift + n)
+                for j in range(n):
+                    if is_sparse:
+                        # Both sums add the same weights in the same order where no cell is left.
+                        add_value(p, j, 0.0, unstored(header.weight, p.weight[j], p.missing[j]))
+                    elif not header.has_gaps:
+                        p.weight[j] = header.weight
+                    p.mean[j] += p.shift[j]
+
+
+cdef inline double unstored(double total, double stored, double missing) noexcept nogil:
+    cdef double rest = total - stored - missing
+    return rest if rest > (1e-13 * total if missing else 0.0) else 0.0
+
+
+cdef inline Planes planes_of(const MomentJob* job, Py_ssize_t target) noexcept nogil:
+    cdef Py_ssize_t at = target * job.step
+    cdef Planes p = job.planes
+    return Planes(p.shift + at, p.weight + at, p.mean + at, p.squares + at, p.missing + at)
+
+
+cdef int moments_baseline "moments_tile_baseline"(void* job) noexcept nogil:
+    return moments_tile[vec2]((<MomentJob*>job)[0], NULL)
+
+
+cdef int moments_avx2 "moments_tile_avx2"(void* job) noexcept nogil:
+    return moments_tile[vec4]((<MomentJob*>job)[0], NULL)
+
+
+cdef int moments_avx512 "moments_tile_avx512"(void* job) noexcept nogil:
+    return moments_tile[vec8]((<MomentJob*>job)[0], NULL)
+
+
+cdef inline bint moments_tile(MomentJob job, vec* _width) noexcept nogil:
+    cdef const Tile* tile = job.batch.tile
+    cdef Py_ssize_t row, n = job.n_columns
+    cdef Planes p
+    cdef Header* header
+    cdef const double* x
+    cdef double weight
+    cdef bint is_complete = (
+        not tile.columns and tile.step == n and are_finite[vec](tile.values, tile.n_rows * n, NULL)
+    )
+    for row in range(tile.n_rows):
+        expect_next(tile, row)
+        p, weight = planes_of(&job, job.batch.targets[row]), job.batch.weights[row]
+        header, x = <Header*>(p.shift + n), tile.values + row * tile.step
+        if tile.columns:
+            if not csr_moments(p, tile, row, weight):
+                return False
+        elif not header.has_gaps and (is_complete or are_finite[vec](x, n, NULL)):
+            if weight > 0:
+                add_complete_row[vec](p, x, n, header.weight, weight, NULL)
+        elif not add_row_with_gaps(p, header, x, n, weight):
+            return False
+        header.weight += weight
+    return True
+
+
+cdef inline bint are_finite(const double* x, Py_ssize_t n, vec* _width) noexcept nogil:
+    """Zero times any other cell is NaN."""
+    cdef Py_ssize_t j, k, run = CHAINS * sizeof(vec) // sizeof(double)
+    cdef vec zeros[CHAINS]
+    for k in range(CHAINS):
+        vec_clear(&zeros[k])
+    for j in range(n // run):
+        for k in range(CHAINS):
+            zeros[k] = zeros[k] + (<const vec*>x)[j * CHAINS + k] * 0.0
+    cdef double zero = sum_of_lanes[vec]((zeros[0] + zeros[1]) + (zeros[2] + zeros[3]))
+    for j in range(n // run * run, n):
+        zero += x[j] * 0.0
+    return zero == 0
+
+
+cdef inline bint add_row_with_gaps(
+    Planes p, Header* header, const double* x, Py_ssize_t n, double weight
+) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef int64_t infinite = 0
+    if not header.has_gaps:
+        header.has_gaps = 1
+        for j in range(n):
+            p.weight[j] = header.weight
+    for j in range(n):
+        infinite |= fabs(x[j]) == INFINITY
+        add_value(p, j, x[j] if x[j] == x[j] else 0.0, weight if x[j] == x[j] else 0.0)
+    return not infinite
+
+
+cdef inline void add_complete_row(
+    Planes p, const double* x, Py_ssize_t n, double before, double weight, vec* _width
+) noexcept nogil:
+    """As `add_value` for each column, with one division for the row."""
+    cdef Py_ssize_t j = 0, lanes = sizeof(vec) // sizeof(double)
+    cdef double deviation, share = weight / (before + weight), spread = before * share
+    if before == 0:
+        for j in range(n):
+            p.shift[j] = x[j]
+        return
+    while j + 2 * lanes <= n:
+        update[vec](p, x, j, share, spread, NULL)
+        update[vec](p, x, j + lanes, share, spread, NULL)
+        j += 2 * lanes
+    if j + lanes <= n:
+        update[vec](p, x, j, share, spread, NULL)
+        j += lanes
+    for _ in range(lanes - 1):  # a constant, so that this is not made a vector loop again
+        if j < n:
+            deviation = (x[j] - p.shift[j]) - p.mean[j]
+            p.mean[j] += share * deviation
+            p.squares[j] += spread * deviation * deviation
+            j += 1
+
+
+cdef inline void update(
+    Planes p, const double* x, Py_ssize_t j, double share, double spread, vec* _width
+) noexcept nogil:
+    cdef vec* mean = <vec*>(p.mean + j)
+    cdef vec* squares = <vec*>(p.squares + j)
+    cdef vec deviation = ((<const vec*>(x + j))[0] - (<vec*>(p.shift + j))[0]) - mean[0]
+    mean[0] = mean[0] + deviation * share
+    squares[0] = squares[0] + deviation * spread * deviation
+
+
+cdef inline void add_value(Planes p, Py_ssize_t j, double x, double weight) noexcept nogil:
+    cdef double before = p.weight[j], after = before + weight
+    cdef double shift = p.shift[j] if before > 0 else (x if weight > 0 else 0.0)
+    cdef double share = weight / after if after > 0 else 0.0
+    cdef double deviation = (x - shift) - p.mean[j]
+    p.shift[j], p.weight[j] = shift, after
+    p.mean[j] += share * deviation
+    p.squares[j] += before * share * deviation * deviation
+
+
+cdef inline bint csr_moments(
+    Planes p, const Tile* tile, Py_ssize_t row, double weight
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double x
+    for i in range(tile.starts[row], tile.starts[row + 1]):
+        x = tile.values[i]
+        if x != x:
+            p.missing[tile.columns[i]] += weight
+        elif fabs(x) == INFINITY:
+            return False
+        else:
+            add_value(p, tile.columns[i], x, weight)
+    return True

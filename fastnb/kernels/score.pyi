@@ -1,0 +1,176 @@
+from enum import IntEnum
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from fastnb.kernels.read import Matrix, Reader, Coding, Scratch
+
+class TermKernel:
+    n_columns: int
+    n_classes: int
+    lanes: int
+    factor: float
+
+class Output(IntEnum):
+    LABELS = 0
+    JOINT = 1
+    PROBABILITIES = 2
+    LOG_PROBABILITIES = 3
+    TOP = 4
+
+class Classes:
+    def __new__(
+        cls,
+        labels: NDArray[Any],
+        start: NDArray[Any],
+        log_prior: NDArray[Any],
+        temperature: float,
+        leanings: NDArray[Any] | None = None,
+        least: float = 0.0,
+    ) -> Self: ...
+
+class Answer:
+    n_rows: int
+    n_classes: int
+    ruled_out: int
+    labels: NDArray[Any] | None
+    values: NDArray[Any] | None
+    def __new__(cls, classes: Classes, output: Output, n_rows: int, k: int) -> Self: ...
+
+class Scoring(Scratch):
+    def __new__(
+        cls, kernels: tuple[TermKernel, ...], matrices: tuple[Matrix, ...], answer: Answer
+    ) -> Self: ...
+    def run(self, start: int, stop: int) -> int: ...
+
+def answer_scores(answer: Answer, given: NDArray[Any], start: int, stop: int) -> None: ...
+def place_answers(
+    own: NDArray[Any],
+    rows: NDArray[Any],
+    probabilities: NDArray[Any],
+    likeliest: NDArray[Any],
+    start: int,
+    stop: int,
+) -> None: ...
+def score_own_counts(
+    reader: Reader,
+    counts: NDArray[Any],
+    alpha: NDArray[Any],
+    weights: NDArray[Any],
+    scores: NDArray[Any],
+    lengths: NDArray[Any],
+    start: int,
+    stop: int,
+) -> int: ...
+def score_own_presence(
+    reader: Reader,
+    counts: NDArray[Any],
+    class_weight: float,
+    alpha: NDArray[Any],
+    weights: NDArray[Any],
+    scores: NDArray[Any],
+    start: int,
+    stop: int,
+) -> int: ...
+def score_complements(
+    reader: Reader,
+    counts: NDArray[Any],
+    alpha: NDArray[Any],
+    codes: NDArray[Any],
+    weights: NDArray[Any],
+    scores: NDArray[Any],
+    lengths: NDArray[Any],
+    start: int,
+    stop: int,
+) -> int: ...
+
+class LinearKernel(TermKernel):
+    def __new__(
+        cls,
+        coding: Coding,
+        n_columns: int,
+        table: NDArray[Any],
+        base: NDArray[Any],
+        csr_base: NDArray[Any],
+        slope: NDArray[Any] | None,
+        veto: float,
+    ) -> Self: ...
+
+class PiecewiseKernel(TermKernel):
+    def __new__(cls, knots: NDArray[Any], table: NDArray[Any]) -> Self: ...
+
+class QuadraticKernel(TermKernel):
+    def __new__(
+        cls,
+        means: NDArray[Any],
+        curvatures: NDArray[Any],
+        heights: NDArray[Any],
+        intercept: NDArray[Any],
+        tables: NDArray[Any],
+        sums: NDArray[Any],
+    ) -> Self: ...
+
+class SparseKernel(TermKernel):
+    def __new__(
+        cls,
+        coding: Coding,
+        n_columns: int,
+        heads: NDArray[Any],
+        classes: NDArray[Any],
+        values: NDArray[Any],
+        shared: NDArray[Any],
+        base: NDArray[Any],
+        slopes: NDArray[Any],
+        scale: NDArray[Any] | None,
+        veto: float,
+    ) -> Self: ...
+
+def look_up(
+    heads: NDArray[Any],
+    classes: NDArray[Any],
+    values: NDArray[Any],
+    shared: NDArray[Any],
+    n_classes: int,
+    columns: NDArray[Any],
+    wanted: NDArray[Any],
+    out: NDArray[Any],
+) -> None: ...
+def sum_by_class(
+    heads: NDArray[Any], classes: NDArray[Any], values: NDArray[Any], sums: NDArray[Any]
+) -> None: ...
+
+class Screening(Scratch):
+    def __new__(cls, *arguments: Any) -> Self: ...
+    def run(self, start: int, stop: int) -> int: ...
+
+DENSE_DEPTH: int
+GROUP: int
+
+class DenseScreening(Screening): ...
+
+def measure(
+    table: NDArray[Any], slope: NDArray[Any], ranges: NDArray[Any], start: int, stop: int
+) -> None: ...
+def pack_floats(
+    table: NDArray[Any],
+    slope: NDArray[Any],
+    middles: NDArray[Any],
+    out: NDArray[Any],
+    start: int,
+    stop: int,
+) -> None: ...
+def pack_pairs(
+    table: NDArray[Any],
+    slope: NDArray[Any],
+    middles: NDArray[Any],
+    step: float,
+    out: NDArray[Any],
+    start: int,
+    stop: int,
+) -> None: ...
+
+NORMAL_DEPTH: int
+
+class NormalScreening(Screening): ...
+class SparseScreening(Screening): ...
+class TwoClassScreening(Screening): ...

@@ -1,5 +1,0 @@
-class TermKernel:
-    n_columns: int
-    n_classes: int
-    lanes: int
-    factor: float

@@ -1,5 +1,0 @@
-from fastnb.kernels.screen.base import Screening
-
-RUN: int
-
-class CodeScreening(Screening): ...

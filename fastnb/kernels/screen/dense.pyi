@@ -1,6 +1,0 @@
-from fastnb.kernels.screen.base import Screening
-
-DEPTH: int
-GROUP: int
-
-class DenseScreening(Screening): ...

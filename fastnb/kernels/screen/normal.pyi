@@ -1,5 +1,0 @@
-from fastnb.kernels.screen.base import Screening
-
-DEPTH: int
-
-class NormalScreening(Screening): ...

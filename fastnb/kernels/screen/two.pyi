@@ -1,3 +1,0 @@
-from fastnb.kernels.screen.base import Screening
-
-class TwoClassScreening(Screening): ...

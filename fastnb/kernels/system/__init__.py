@@ -1,1 +1,0 @@
-"""Instruction sets, vectors and working memory."""
