@@ -15,6 +15,7 @@ from fastnb.cli.flags import (
     Parameters,
     Reading,
     TextOptions,
+    Unseen,
     with_groups,
 )
 from fastnb.extras import require
@@ -37,6 +38,9 @@ Model = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
 NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
 Ids = Annotated[
     list[str] | None, Option("--id", metavar="COL", help="A column to pass through. Repeatable.")
+]
+NewClasses = Annotated[
+    bool, Option("--new-classes", help="Take a file that shares no class with the model.")
 ]
 
 
@@ -90,10 +94,11 @@ def train(
     decay: Annotated[
         float | None, Option(metavar="F", help="First scale the resumed model's rows by this.")
     ] = None,
+    new_classes: NewClasses = False,
 ) -> None:
     """Learn a model from labelled rows, a batch at a time."""
     recipe = _work("recipe").Recipe(kinds, parameters, text_options, decisions)
-    _work("training").train(data, output, reading, recipe, resume, decay, goals)
+    _work("training").train(data, output, reading, recipe, resume, decay, new_classes, goals)
 
 
 @app.command(
@@ -194,9 +199,10 @@ def show(
 def merge(
     models: Annotated[list[str], Argument(metavar="MODEL", help="Model files.")],
     output: NewModel,
+    new_classes: NewClasses = False,
 ) -> None:
     """Join models into the one that all their rows give. It has the first one's parameters."""
-    _work("model_files").merge(models, output)
+    _work("model_files").merge(models, output, new_classes)
 
 
 @app.command(
@@ -207,9 +213,10 @@ def prune(
     output: NewModel,
     min_weight: Annotated[float | None, Option(metavar="X", help="Remove lighter terms.")] = None,
     max_terms: Annotated[int | None, Option(metavar="N", help="Keep the heaviest terms.")] = None,
+    unseen: Unseen = None,
 ) -> None:
     """Remove terms for good: by default, those that the model doesn't score with."""
-    _work("model_files").prune(model, output, min_weight, max_terms)
+    _work("model_files").prune(model, output, min_weight, max_terms, unseen)
 
 
 @app.command(cls=Command, epilog="Example: fastnb export loans.fastnb --to sql --table loans")
@@ -229,7 +236,8 @@ def export(
         list[str] | None,
         Option("--keep", "--id", metavar="COL", help="A column to select too. Repeatable."),
     ] = None,
+    unseen: Unseen = None,
 ) -> None:
     """Write a model as one SQL query, or as an ONNX graph."""
     query = (table, dialect, proba, keep or []) if to == Target.sql else None
-    _work("model_files").export(model, output, query)
+    _work("model_files").export(model, output, query, unseen)

@@ -9,12 +9,11 @@ import pyarrow as pa
 
 from fastnb.cli import messages
 from fastnb.cli.habits import DATES
-from fastnb.core import MixedNB, TextNB
+from fastnb.cli.model_files import kinds_of
 from fastnb.display import shown
 from fastnb.io.reader import CellError, FileError, Reader, find_column
 from fastnb.mixed.frames.column import ArrowColumn, Key
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
-from fastnb.models import internals
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
@@ -33,22 +32,23 @@ def named(reader: Reader, flag: str) -> str:
 
 
 def sorts_of(model: Any) -> Sorts:
-    model = internals.reader_of(model)
-    if isinstance(model, MixedNB):
-        dated = {key: DATES for key, kind in model.columns_.items() if kind == "date"}
-        return internals.column_sorts(model) | dated
-    if isinstance(model, TextNB):
+    if model._reads == "text":
         return {0: STRINGS}
-    keys = getattr(model, "feature_names_in_", range(model.n_features_in_))
-    return dict.fromkeys(keys, NUMBERS)
+    statistics = model._fitted_state().statistics
+    if model._reads == "matrix":
+        keys = getattr(model, "feature_names_in_", range(statistics.n_columns))
+        return dict.fromkeys(keys, NUMBERS)
+    sorts = {key: column.sort() for key, column in statistics.likelihood.columns.items()}
+    return {
+        key: DATES if kind == "date" else sorts.get(key) for key, kind in kinds_of(model).items()
+    }
 
 
 def text_column_of(model: Any) -> str | None:
     """The name, or "", of a column of text that is all that the model reads."""
-    model = internals.reader_of(model)
-    if isinstance(model, TextNB):
+    if model._reads == "text":
         return ""
-    used = {key: kind for key, kind in getattr(model, "columns_", {}).items() if kind != "ignore"}
+    used = {key: kind for key, kind in kinds_of(model).items() if kind != "ignore"}
     keys = [key for key in used if not UNNAMED.fullmatch(str(key))] or list(used)
     return keys[0] if [used[key] for key in keys] == ["text"] and isinstance(keys[0], str) else None
 
@@ -100,10 +100,9 @@ class Features:
 
     def of(self, batch: Any, model: Any) -> Any:
         columns = [self._column(batch, key) for key in self.sorts]
-        model = getattr(model, "model", model)  # that of a MultiLabel
-        if isinstance(model, MixedNB):
+        if model._reads == "table":
             return pa.table(columns, list(map(str, self.sorts)))
-        if isinstance(model, TextNB):
+        if model._reads == "text":
             return columns[0]
         return np.column_stack([ArrowColumn(column).numbers() for column in columns])
 

@@ -22,7 +22,7 @@ WEIGHT = "sample_weight"
 def open_data(
     path: str, reading: Reading, habits: Habits, text_column: str | None = None
 ) -> AbstractContextManager[Reader]:
-    flags = {name: own for name, own in vars(reading).items() if name in ReadOptions._fields}
+    flags = {name: flag for name, flag in vars(reading).items() if name in ReadOptions._fields}
     flags |= {"missing": reading.missing or habits.missing, "usual_decimal": habits.decimal}
     return open_table(path, reading.encoding, ReadOptions(**flags), text_column)
 

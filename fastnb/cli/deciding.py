@@ -3,7 +3,6 @@
 from typing import Any
 
 from fastnb.cli.flags import Decisions, given
-from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array
@@ -32,7 +31,7 @@ def label_of(flag: str, text: str, classes: Array) -> Any:
 
 
 def prior_name(model: Any) -> str:
-    return "priors" if hasattr(model, "priors") else "class_prior"
+    return "priors" if hasattr(model._inner, "priors") else "class_prior"
 
 
 class Deciding:
@@ -49,8 +48,6 @@ class Deciding:
             raise ValueError(f"--min-probability is from 0 to 1, not {flags.min_probability:g}.")
 
     def apply_to(self, model: Any, classes: Array) -> Any:
-        if isinstance(model, MultiLabel):
-            return model.set_params(model=self.apply_to(model.model, classes))
         flags, prior = self.flags, prior_name(model)
         changes: dict[str, Any] = {prior: "uniform"} if self.is_uniform else {}
         for flag, pairs in self.pairs.items():
@@ -61,10 +58,11 @@ class Deciding:
         if flags.min_probability is not None:
             changes["min_probability"] = flags.min_probability
         if flags.fallback is not None:
-            if not changes.get("min_probability", model.min_probability):
+            if not changes.get("min_probability", model._inner.min_probability):
                 raise ValueError("--fallback does nothing without --min-probability.")
             if flags.fallback in map(str, classes.tolist()):
                 raise ValueError(f"--fallback '{shown(flags.fallback)}' is also a class.")
             is_whole = classes.dtype.kind == "i" and flags.fallback.removeprefix("-").isdecimal()
             changes["fallback"] = int(flags.fallback) if is_whole else flags.fallback
-        return model.set_params(**changes)
+        model._inner.set_params(**changes)
+        return model

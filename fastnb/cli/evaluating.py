@@ -12,8 +12,9 @@ from fastnb.cli import messages, model_files
 from fastnb.cli.examples import LabelledFiles
 from fastnb.cli.flags import Goals, Reading
 from fastnb.cli.goals import Trainer
+from fastnb.cli.outputs import require_writable
 from fastnb.cli.recipe import Recipe
-from fastnb.cli.training import describe, refuse_unique_labels, trained
+from fastnb.cli.training import describe, refuse_one_class, refuse_unique_labels, trained
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import log
 from fastnb.engine.runtime.warn import warn, warning_once
@@ -24,7 +25,8 @@ from fastnb.evaluation.folds.refitting import RefittedFolds, ask
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
 from fastnb.files import replacing
-from fastnb.models import internals
+
+NO_MATRIX = "With several labels a row, there is no confusion matrix to plot."
 
 
 class Method(NamedTuple):
@@ -63,9 +65,10 @@ def evaluate(
     if sum(way is not None for way in (method.model, method.test, method.folds or method.fold)) > 1:
         raise ValueError("Pass only one of --model, --test and --folds.")
     if plot is not None:
-        model_files.require_writable(
-            plot, filter(None, [*paths, method.model, *(method.test or ())])
-        )
+        others = [method.model, *(method.test or ()), goals.unlabelled, recipe.file]
+        require_writable(plot, [*paths, *others])
+        if reading.label_sep:
+            raise ValueError(NO_MATRIX)
         figure = require("matplotlib.figure", "plot", "--plot").Figure(layout="constrained")
         form = Path(plot).suffix.lower().removeprefix(".") or "png"
         if form not in figure.canvas.get_supported_filetypes():
@@ -82,7 +85,7 @@ def evaluate(
         report = _cross_validated(LabelledFiles(reading, recipe), paths, method, trainer)
     if plot is not None:
         if not isinstance(report, Report):
-            raise ValueError("With several labels a row, there is no confusion matrix to plot.")
+            raise ValueError(NO_MATRIX)
         side = min(14, max(5, 3 + 0.45 * len(report.classes)))
         figure.set_size_inches(side, side)
         fastnb.plot.confusion_matrix(report, figure.add_subplot())
@@ -93,18 +96,18 @@ def evaluate(
 
 def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     if files.separator:
-        X, y, own, file, rows = files.whole(paths, learns=False)
+        X, y, given, file, rows = files.whole(paths, learns=False)
         with messages.about(file, rows):
-            return fastnb.evaluate(model, X, y, own)
+            return fastnb.evaluate(model, X, y, given)
     answers, labels, weights, decided, is_weighted = [], [], [], [], False
-    for X, y, own, file, rows in chain(*(files.examples(own, learns=False) for own in paths)):
+    for X, y, given, file, rows in chain(*(files.examples(path, learns=False) for path in paths)):
         with messages.about(file, rows):
             probabilities, logs, predicted = ask(model, X, underflow)
         answers.append((probabilities, log(probabilities) if logs is None else logs))
         labels.append(y)
         decided += [] if predicted is None else [predicted]
-        weights.append(np.ones(len(y)) if own is None else own)
-        is_weighted |= own is not None
+        weights.append(np.ones(len(y)) if given is None else given)
+        is_weighted |= given is not None
     with messages.about(file):
         return report_of(
             model,
@@ -132,8 +135,9 @@ def _cross_validated(
         raise ValueError("With several labels a row, --fold and goals need --test instead.")
     with messages.about(file, numbers):
         refuse_unique_labels(files, y)
-        start = files.recipe.deciding.apply_to(files.model, files.classes_in(y))
-        model = internals.settled(files.recipe.settled(start, X), X)
+        refuse_one_class(files, classes := files.classes_in(y))
+        start = files.recipe.deciding.apply_to(files.model, classes)
+        model = files.recipe.settled(start, X)._settled(X)
         describe(files, model)
         if method.fold is None and trainer.flag:
             with warning_once(UNFAMILIAR):

@@ -25,7 +25,6 @@ from fastnb.io.reader import FileError, Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
 from fastnb.mixed.kinds import is_id
-from fastnb.models import internals
 from fastnb.models.multi_label.targets import LISTS, Targets
 
 
@@ -43,12 +42,13 @@ class LabelledFiles:
     def __init__(self, reading: Reading, recipe: Recipe, model: Any = None) -> None:
         self.reading, self.recipe, self.model = reading, recipe, model
         self.label: str | None = None
+        self.label_is_a_guess = False  # neither a flag nor the format has named it
         self._sparse: SparseFeatures | None = None
         self.habits, self.ids = Habits.of(model), list[str]()
         self._sorts = None if model is None else sorts_of(model)
         self._label_type = LabelType(None if model is None else model.classes_, False)
         self.separator = reading.label_sep
-        if isinstance(model, MultiLabel):
+        if model is not None and model._is_multi_label:
             self.separator = self.separator or LABEL_SEPARATOR
         elif self.separator is not None and (model is not None or not self.separator):
             raise ValueError("--label-sep takes a character, and a model of several labels a row.")
@@ -107,14 +107,12 @@ class LabelledFiles:
 
     def _leave_out_ids(self, X: Any) -> None:
         assert self._sorts is not None
-        kinds = internals.named_kinds(internals.reader_of(self.model))
+        kinds = self.model._named_kinds()
         used = [name for name in X.column_names if kinds.get(name) != "ignore"]
         ids = [name for name in used if name not in kinds and is_id(name, ArrowColumn(X[name]))]
         if 0 < len(ids) < len(used):
             self.ids, self._sorts = ids, self._sorts | dict.fromkeys(ids)
-            self.model = internals.blank(
-                self.model, columns={**kinds, **dict.fromkeys(ids, "ignore")}
-            )
+            self.model = self.model._clone(columns=kinds | dict.fromkeys(ids, "ignore"))
 
     def whole(self, paths: list[str], learns: bool = True) -> Examples:
         parts = [examples for path in paths for examples in self.examples(path, learns)]
@@ -180,6 +178,9 @@ class LabelledFiles:
         if kinds.get(label, "categorical") != "categorical" or weight in (label, *kinds):
             raise ValueError("A column can be only one of the label, the weight and a feature.")
         self.label = label
+        self.label_is_a_guess = self.reading.label is None and not (
+            reader.texts or isinstance(reader, LibsvmReader)
+        )
         self._label_type = LabelType(None, bool(kinds.pop(label, None) or self.separator))
         if isinstance(reader, LibsvmReader):
             self._sorts, model = {}, self.recipe.sparse_model(kinds)

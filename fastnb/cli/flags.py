@@ -20,6 +20,9 @@ def _panel(title: str) -> Callable[..., Any]:
 _reading, _kind, _model, _text = map(_panel, ("Reading", "Column kinds", "Model", "Text"))
 _decide, _goal = _panel("Decisions"), _panel("Goals, which hold DATA in memory")
 Columns = list[str] | None
+Unseen = Annotated[
+    str | None, _model("New words and values: smooth (default), ignore or error.", "HOW")
+]
 
 
 @dataclass
@@ -72,9 +75,7 @@ class Parameters:
     ] = None
     alpha: Annotated[float | None, _model("Added to every count. Default: 1.", "X")] = None
     class_alpha: Annotated[float | None, _model("Added to the prior's counts.", "X")] = None
-    unseen: Annotated[
-        str | None, _model("New words and values: smooth (default), ignore or error.", "HOW")
-    ] = None
+    unseen: Unseen = None
     temperature: Annotated[float | None, _model("Above 1, less sure answers.", "X")] = None
     n_jobs: Annotated[int | None, _model("The model's threads. Default: all.", "N")] = None
 
@@ -167,6 +168,15 @@ class Command(TyperCommand):
 def given(group: Any) -> dict[str, Any]:
     """The flags of a group that the user has set."""
     return {name: value for name, value in vars(group).items() if value not in (None, [])}
+
+
+def flag_of(parameter: str) -> str:
+    return "--" + parameter.replace("_", "-")
+
+
+def for_text(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Those that a text column's own model takes too."""
+    return {name: parameters[name] for name in ("alpha", "unseen", "n_jobs") if name in parameters}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

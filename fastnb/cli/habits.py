@@ -14,7 +14,6 @@ from fastnb.io import dates, numerals
 from fastnb.io.reader import FileError, Reader
 from fastnb.mixed.frames.values import NUMBERS
 from fastnb.mixed.kinds import KIND
-from fastnb.models import internals
 
 DATES = "dates"  # a sort of column, beside the library's
 
@@ -30,7 +29,7 @@ class Habits:
 
     @classmethod
     def of(cls, model: Any) -> "Habits":
-        saved = internals.reading_of(model)
+        saved = getattr(model, "_reading", None) or {}
         habits = cls(**{name: saved[name] for name in saved.keys() & vars(cls()).keys()})
         marks = [habits.decimal, *dict(habits.points).values()]
         words = [
@@ -39,19 +38,21 @@ class Habits:
             *(habits.missing or ()),
         ]
         if not (
-            all(own in (None, ".", ",") for own in marks) and all(type(w) is str for w in words)
+            all(mark in (None, ".", ",") for mark in marks) and all(type(w) is str for w in words)
         ):
             raise ValueError("The saved model is invalid: its way of reading files makes no sense.")
         return habits
 
     def save_with(self, model: Any) -> Any:
-        saved = {name: own for name, own in asdict(self).items() if own not in (None, {})}
-        return internals.set_reading(model, saved)
+        model._reading = {
+            name: habit for name, habit in asdict(self).items() if habit not in (None, {})
+        }
+        return model
 
     def lines(self) -> list[str]:
         notes = {"amounts:": list(map(shown, self.amounts))}
-        notes["written as:"] = [f"{shown(name)} {shown(own)}" for name, own in self.dates.items()]
-        return [f"  {title:13}{', '.join(own)}" for title, own in notes.items() if own]
+        notes["written as:"] = [f"{shown(name)} {shown(form)}" for name, form in self.dates.items()]
+        return [f"  {title:13}{', '.join(items)}" for title, items in notes.items() if items]
 
     def choose(
         self, reader: Reader, reading: Reading, names: Collection[str], kinds: dict[str, str]

@@ -9,22 +9,38 @@ from typing import Any
 from fastnb.display import shown
 
 LONGEST = 2000
-QUOTED_OR_ROW = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|\b([Rr]ow) (\d+)""")
+QUOTED = r"""(?<!\w)(['"]).*?\1(?!\w)"""  # the user's own words, which stay as they are
+QUOTED_OR_ROW = re.compile(QUOTED + r"|\b([Rr]ow) (\d+)")
+
+# The library's advice, and what follows it on the command line.
+ADVICE = {
+    r"columns=\{(.*): '(\w+)'\}": r"--\2 \1",
+    r"\bunseen='(\w+)'": r"--unseen \1",
+    r"Set it to 'ignore' or 'smooth'": "Pass --unseen ignore or --unseen smooth",
+    r"Use to_onnx\b": "Use --to onnx",
+    r"Call top_features or explain\b": "Run fastnb explain",
+}
 
 
 def note(text: str) -> None:
     print(shown(text, LONGEST), file=sys.stderr)
 
 
+def with_flags(message: str) -> str:
+    for advice, flags in ADVICE.items():
+        message = re.sub(advice, flags, message)
+    return message
+
+
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    note("Warning: " + re.sub(r"columns=\{(.*): '(\w+)'\}", r"--\2 \1", str(message)))
+    note(f"Warning: {with_flags(str(message))}")
 
 
 def show_error(error: Exception) -> None:
     if isinstance(error, OSError) and error.strerror:
         note(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror}.")
     else:
-        note(f"Error: {str(error) or 'Memory ran out.'}")
+        note(f"Error: {with_flags(str(error)) or 'Memory ran out.'}")
 
 
 @contextmanager

@@ -1,19 +1,19 @@
 """Opening, showing and merging saved models."""
 
-import errno
-import os
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 import fastnb
 from fastnb.cli import messages, records
+from fastnb.cli.flags import flag_of, for_text
+from fastnb.cli.new_classes import name_new_classes, require_a_known_class
+from fastnb.cli.outputs import ModelOutput, model_output, require_writable
 from fastnb.display import aligned, shown
 from fastnb.engine.inputs.labels import listed
 from fastnb.files import replacing
-from fastnb.models import internals
 
 LISTED_COLUMNS = 12
 
@@ -23,24 +23,35 @@ def load(path: str) -> Any:
         return fastnb.load(path)
 
 
-def require_writable(output: str, inputs: Iterable[str]) -> None:
-    """Refuse before the work what would fail after it, or would destroy what it reads."""
-    if output == "-":
-        raise ValueError("A model or a plot can't go to standard output. Name a file.")
-    path = Path(output)
-    if path.is_dir() or not path.absolute().parent.is_dir():
-        code = errno.EISDIR if path.is_dir() else errno.ENOENT
-        raise OSError(code, os.strerror(code), output)
-    if path.is_file() and any(os.path.isfile(one) and path.samefile(one) for one in inputs):
-        raise ValueError(f"{output} is one of the inputs, and won't be written over.")
+def with_parameters(model: Any, **flags: Any) -> Any:
+    """A trained model with those that are given, on its text columns' own models too."""
+    changes = {name: value for name, value in flags.items() if value is not None}
+    refuse_changes(
+        {name for name in changes if name == "numeric" or not hasattr(model._inner, name)}
+    )
+    for column in model._named_kinds().values():
+        if not isinstance(column, str):
+            column.set_params(**for_text(changes))
+    model._inner.set_params(**changes)
+    return model
+
+
+def refuse_changes(fixed: Collection[str]) -> None:
+    if fixed:
+        raise ValueError(f"{flag_of(min(fixed))} can't change a model that is trained already.")
+
+
+def kinds_of(model: Any) -> dict[Any, Any]:
+    """Of the columns of a table: as learnt, or else as named."""
+    if model._reads == "table" and hasattr(model, "classes_"):
+        return model._fitted_state().statistics.likelihood.layout.kinds
+    return model._named_kinds()
 
 
 def column_lines(model: Any) -> list[str]:
     """Each kind, and its columns."""
     by_kind: dict[str, list[str]] = {}
-    model = internals.reader_of(model)
-    kinds = getattr(model, "columns_", None) or getattr(model, "columns", None) or {}
-    for key, kind in kinds.items():
+    for key, kind in kinds_of(model).items():
         by_kind.setdefault(kind if isinstance(kind, str) else "text", []).append(shown(key))
     lines = []
     for kind, names in by_kind.items():
@@ -49,11 +60,11 @@ def column_lines(model: Any) -> list[str]:
     return lines
 
 
-def save(model: Any, output: str) -> None:
-    model.save(output)
-    weight, classes = internals.reader_of(model).class_count_.sum(), model.classes_
+def save(model: Any, output: ModelOutput) -> None:
+    output.save(model)
+    weight, classes = model._fitted_state().statistics.class_weights.sum(), model.classes_
     messages.note(
-        f"Saved {output}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
+        f"Saved {output.path}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
     )
 
 
@@ -75,33 +86,44 @@ def show(path: str, top: int, form: str, raw: bool) -> None:
         print("\n" + aligned([[f"What marks {shown(label)}", "log ratio"], *lines]))
 
 
-def merge(paths: list[str], output: str) -> None:
-    require_writable(output, ())
-    model = load(paths[0])
-    for path in paths[1:]:
-        other = load(path)
-        with messages.about(path):
-            model.merge(other)
-    save(model, output)
+def merge(paths: list[str], path: str, allows_new_classes: bool) -> None:
+    with model_output(path, models=paths) as output:
+        model = load(paths[0])
+        classes = [model.classes_.tolist()]
+        for other_path in paths[1:]:
+            other = load(other_path)
+            with messages.about(other_path):
+                model.merge(other)
+            classes.append(other.classes_.tolist())
+        if not allows_new_classes:
+            n_models = Counter(label for labels in classes for label in labels)
+            for file, labels in reversed(list(zip(paths, classes, strict=True))):
+                require_a_known_class(file, labels, n_models - Counter(labels))
+        name_new_classes(model.classes_.tolist(), classes[0])
+        save(model, output)
 
 
-def prune(path: str, output: str, min_weight: float | None, max_terms: int | None) -> None:
-    require_writable(output, ())
-    model = load(path)
-    with messages.about(path):
-        if not hasattr(model, "prune"):
-            raise ValueError(f"a {type(model).__name__} has no terms that can be pruned.")
-        model.prune(min_weight, max_terms)
-    save(model, output)
+def prune(
+    source: str, path: str, min_weight: float | None, max_terms: int | None, unseen: str | None
+) -> None:
+    with model_output(path, models=[source]) as output:
+        model = with_parameters(load(source), unseen=unseen)
+        with messages.about(source):
+            if not hasattr(model, "prune"):
+                raise ValueError(f"a {type(model).__name__} has no terms that can be pruned.")
+            model.prune(min_weight, max_terms)
+        save(model, output)
 
 
-def export(path: str, output: str | None, query: tuple[Any, ...] | None) -> None:
+def export(
+    path: str, output: str | None, query: tuple[Any, ...] | None, unseen: str | None
+) -> None:
     """`query` has the other arguments of `to_sql`. Without it, the export is ONNX."""
     if query is None and output is None:
         raise ValueError("An ONNX graph is not text. Name its file with --output.")
     if output is not None:
         require_writable(output, [path])
-    model = load(path)
+    model = with_parameters(load(path), unseen=unseen)
     with messages.about(path):
         if query is None:
             contents = fastnb.export.to_onnx(model).SerializeToString()

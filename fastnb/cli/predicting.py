@@ -17,16 +17,17 @@ from fastnb.cli.deciding import Deciding
 from fastnb.cli.flags import Decisions, Reading
 from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR
+from fastnb.cli.outputs import require_writable
 from fastnb.cli.sparse import SparseFeatures
-from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
 from fastnb.engine.runtime.warn import warn
 from fastnb.files import replacing
 from fastnb.io.libsvm import LibsvmReader
 from fastnb.io.reader import Reader
+from fastnb.kernels.score import Output
 from fastnb.mixed.frames.column import ArrowColumn, naming
-from fastnb.models import internals
+from fastnb.models.answering import positions
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
 EXPLAINED_ROWS = 256
@@ -48,10 +49,10 @@ def _slices(
             features = _features(model, reader, reading, habits, passed)
             for numbers, batch in batches(reader, show_progress=not to_screen):
                 for start in range(0, batch.num_rows, n_rows):
-                    rows, own = batch.slice(start, n_rows), numbers[start : start + n_rows]
-                    with messages.about(file, own):
+                    rows, part = batch.slice(start, n_rows), numbers[start : start + n_rows]
+                    with messages.about(file, part):
                         X = features.of(rows, model)
-                    yield X, {name: rows[name] for name in passed}, file, own
+                    yield X, {name: rows[name] for name in passed}, file, part
 
 
 def _features(
@@ -82,13 +83,12 @@ def predict(
 ) -> None:
     model, output = _loaded(model_path, decisions), None if output == "-" else output
     if output is not None:
-        model_files.require_writable(output, [*paths, model_path])
+        require_writable(output, [*paths, model_path])
         if (suffix := Path(output).suffix.lower()) in OTHER_FORMATS:
             warn(f"{output} is written as plain CSV, whatever {suffix} suggests. Name it .csv.")
     top = top and min(top, len(model.classes_))
     n_rows = (
-        MOST_NUMBERS
-        // (1 + (top or 0) + (proba or isinstance(model, MultiLabel)) * len(model.classes_))
+        MOST_NUMBERS // (1 + (top or 0) + (proba or model._is_multi_label) * len(model.classes_))
         + 1
     )
     with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
@@ -101,13 +101,13 @@ def predict(
 
 
 def _answers(model: Any, X: Any, proba: bool, top: int | None, separator: str) -> dict[str, Any]:
-    columns, is_multiple = {}, isinstance(model, MultiLabel)
+    columns, is_multiple = {}, model._is_multi_label
     has_rule = is_multiple or bool(model.costs or model.min_probability)
     if is_multiple:
         if top is not None:
             raise ValueError("With several labels a row, use --proba instead of --top.")
-        lists = internals.label_lists(model, X)
-        columns["prediction"] = pa.array([separator.join(map(str, own)) for own in lists])
+        lists = model._answer(X, Output.LABELS)
+        columns["prediction"] = pa.array([separator.join(map(str, labels)) for labels in lists])
     elif top is None or has_rule:
         columns["prediction"] = _decided_column(model, model.predict(X))
     if top is not None:
@@ -126,20 +126,22 @@ def _answers(model: Any, X: Any, proba: bool, top: int | None, separator: str) -
 def _decided_column(model: Any, labels: Any) -> Any:
     if not model.min_probability:
         return _label_column(labels)
-    answers = internals.possible_answers(model)
-    codes = internals.positions(model, model.classes_, labels) % len(answers)
+    answers = model._scorer().weights.decision.labels(model.classes_)
+    codes = positions(model, model.classes_, labels) % len(answers)
     written = pa.array(["" if label is None else _written(label) for label in answers.tolist()])
     return pa.DictionaryArray.from_arrays(codes, written)
 
 
 def _written(label: Any) -> str:
     """As Arrow writes it in a column of its own type."""
-    return pa.scalar(label).cast(pa.string()).as_py()
+    return str(label) if type(label) in (int, str) else pa.scalar(label).cast(pa.string()).as_py()
 
 
 def _label_column(labels: Any) -> Any:
     classes, codes, _, _ = encode(labels)
-    return pa.DictionaryArray.from_arrays(codes, pa.array(classes.tolist()))
+    return pa.DictionaryArray.from_arrays(
+        codes, pa.array(list(map(_written, classes.tolist())), pa.string())
+    )
 
 
 def explain(
@@ -158,9 +160,11 @@ def explain(
         with messages.about(file, numbers):
             explanations = model.explain(X, top)
         cells = {name: column.to_pylist() for name, column in passed.items()}
-        keys = [{name: own[row] for name, own in cells.items()} for row in range(len(numbers))]
+        keys = [
+            {name: values[row] for name, values in cells.items()} for row in range(len(numbers))
+        ]
         each = list(zip((number + 1 for number in numbers), keys, explanations, strict=True))
-        if isinstance(model, MultiLabel):  # one for each label given
+        if model._is_multi_label:  # one for each label given
             each = [
                 (row, key, replace(why, label=label, rival=f"not {label}"))
                 for row, key, whys in each

@@ -7,11 +7,11 @@ from fastnb import core
 from fastnb.cli import messages
 from fastnb.cli.columns import named
 from fastnb.cli.deciding import Deciding
-from fastnb.cli.flags import Decisions, Kinds, Parameters, TextOptions, given
-from fastnb.core import MixedNB, MultiLabel, TextNB
+from fastnb.cli.flags import Decisions, Kinds, Parameters, TextOptions, flag_of, for_text, given
+from fastnb.cli.model_files import refuse_changes, with_parameters
+from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
 from fastnb.io.reader import Reader
-from fastnb.models import internals
 
 
 class Recipe:
@@ -22,12 +22,13 @@ class Recipe:
         self.kinds, self.parameters, self.text = map(given, (kinds, parameters, text_options))
         if self.text.get("min_df", 0.5).is_integer():
             self.text["min_df"] = int(self.text["min_df"])
-        if self.text.get("stop_words", "english") != "english":
-            with messages.about(path := self.text["stop_words"]):
+        self.file = None if text_options.stop_words == "english" else text_options.stop_words
+        if (path := self.file) is not None:
+            with messages.about(path):
                 self.text["stop_words"] = Path(path).read_text("utf-8-sig").split()
         # A wrong value is refused before any file is read.
-        internals.settings_of(self.model({}), 1)
-        internals.settings_of(self._text_model(self.parameters), 1)
+        self.model({})._settings()
+        self._text_model()._settings()
 
     def named_kinds(self, reader: Reader) -> dict[str, str]:
         kinds: dict[str, str] = {}
@@ -50,51 +51,23 @@ class Recipe:
         model = getattr(core, f"{kind.title()}NB")()
         others = {**self.kinds} if kinds else {}
         if others := others | text | {k: v for k, v in parameters.items() if not hasattr(model, k)}:
-            raise ValueError(f"{_flag(others)} doesn't apply to a LIBSVM file.")
+            raise ValueError(f"{flag_of(next(iter(others)))} doesn't apply to a LIBSVM file.")
         return model.set_params(**parameters)
 
     def settled(self, model: Any, X: Any) -> Any:
         """The model with the text options on each column that X shows to be text."""
-        if not (self.text and isinstance(internals.reader_of(model), MixedNB)) or hasattr(
-            model, "classes_"
-        ):
+        if not self.text or model._reads != "table" or hasattr(model, "classes_"):
             return model
-        if isinstance(model, MultiLabel):
-            return MultiLabel(self.settled(model.model, X))
-        own, kinds = (
-            internals.named_kinds(model),
-            internals.named_kinds(internals.settled(model, X)),
-        )
-        if "text" not in kinds.values():
-            raise ValueError(f"no column is text, so {_flag(self.text)} does nothing. See --text.")
-        text = self._text_model(self.parameters)
-        return internals.blank(
-            model, columns={**own, **{k: text for k, v in kinds.items() if v == "text"}}
-        )
+        texts = [key for key, kind in model._settled(X)._named_kinds().items() if kind == "text"]
+        if not texts:
+            flag = flag_of(next(iter(self.text)))
+            raise ValueError(f"no column is text, so {flag} does nothing. See --text.")
+        return model._clone(columns=model._named_kinds() | dict.fromkeys(texts, self._text_model()))
 
-    def _text_model(self, parameters: dict[str, Any]) -> TextNB:
-        return TextNB(**_shared(parameters), **self.text)
+    def _text_model(self) -> TextNB:
+        return TextNB(**for_text(self.parameters), **self.text)
 
     def apply_to(self, model: Any) -> Any:
         """A saved model takes new parameters, but keeps its columns as they were counted."""
-        if isinstance(model, MultiLabel):
-            return model.set_params(model=self.apply_to(model.model))
-        fixed = {**self.kinds, **self.text}
-        fixed |= {
-            name: 0 for name in self.parameters if name == "numeric" or not hasattr(model, name)
-        }
-        if fixed:
-            raise ValueError(f"{_flag(fixed)} can't change a model that is trained already.")
-        for column in (getattr(model, "columns", None) or {}).values():
-            if isinstance(column, TextNB):
-                column.set_params(**_shared(self.parameters))
-        return model.set_params(**self.parameters)
-
-
-def _shared(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Those that a text column's own model takes too."""
-    return {name: parameters[name] for name in ("alpha", "unseen", "n_jobs") if name in parameters}
-
-
-def _flag(flags: dict[str, Any]) -> str:
-    return "--" + next(iter(flags)).replace("_", "-")
+        refuse_changes(self.kinds | self.text)
+        return with_parameters(model, **self.parameters)

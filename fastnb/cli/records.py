@@ -67,7 +67,7 @@ def model_record(model: Any, top: int) -> dict[str, Any]:
         "model": type(model).__name__,
         "parameters": {
             name: value.tolist() if hasattr(value, "tolist") else value
-            for name, value in getattr(model, "model", model).get_params().items()
+            for name, value in model._inner.get_params().items()
         },
         "columns": getattr(model, "columns_", None),
         "class_count": sizes,

@@ -6,11 +6,9 @@ import scipy
 
 from fastnb.cli.columns import Features
 from fastnb.cli.habits import Habits
-from fastnb.core import MixedNB, TextNB
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.libsvm import LibsvmReader
 from fastnb.io.reader import FileError
-from fastnb.models import internals
 
 
 class SparseFeatures(Features):
@@ -28,7 +26,7 @@ class SparseFeatures(Features):
         earlier: "SparseFeatures | None" = None,
     ) -> None:
         self.file, self.sources, self.sorts = reader.source.name, {}, {}
-        if isinstance(model := internals.reader_of(model), MixedNB | TextNB):
+        if model._reads != "matrix":
             raise FileError(self.file, None, "it is LIBSVM, and the model reads a table or text.")
         first, last = reader.span
         self.width = getattr(

@@ -145,3 +145,26 @@ def test_a_terminal_gets_a_progress_bar_and_no_escapes_from_the_data():
     assert label not in training
     assert "\x1b" not in predicting
     assert '\n"\\x1b]0;title\\x07",' in predicting
+
+
+@posix
+@pytest.mark.parametrize("module", ["fastnb.cli.messages", "typer", "numpy", "fastnb.kernels.read"])
+@pytest.mark.parametrize("fate", ["raise", "raise ImportError", "raise OSError('interrupted')"])
+@pytest.mark.covering(1)
+def test_ctrl_c_during_start_up_is_quiet(loans, module, fate):
+    """Also where the import that it interrupts turns it into another error."""
+    code = f"""if True:
+        import signal, sys
+        class Interrupting:
+            def find_spec(self, name, *_):
+                try:
+                    name == {module!r} and signal.raise_signal(signal.SIGINT)
+                except BaseException:
+                    {fate}
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sys.meta_path.insert(0, Interrupting())
+        from fastnb.cli import main
+        main()"""
+    command = [sys.executable, "-c", code, "train", "loans.csv", "-o", "m"]
+    done = subprocess.run(command, capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -1,0 +1,95 @@
+"""Keeps an output file from destroying an input, or another command's work."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from fastnb.cli import messages
+
+if sys.platform != "win32":
+    import fcntl
+
+
+def require_writable(output: str, inputs: Iterable[str | None]) -> None:
+    """Refuse before the work what would fail after it, or would destroy what it reads."""
+    if output == "-":
+        raise ValueError("A model or a plot can't go to standard output. Name a file.")
+    path = Path(output)
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        code = errno.EISDIR if path.is_dir() else errno.ENOENT
+        raise OSError(code, os.strerror(code), output)
+    if _is_among(output, inputs):
+        raise ValueError(f"{output} is one of the inputs, and won't be written over.")
+
+
+def _is_among(output: str, inputs: Iterable[str | None]) -> bool:
+    """By identity, since links and redirection give a file many names."""
+    written = _regular_file(output)
+    read = (_regular_file(file) for path in filter(None, inputs) for file in _files_of(path))
+    return written is not None and any(one and os.path.samestat(one, written) for one in read)
+
+
+def _files_of(path: str) -> list[Any]:
+    if os.path.isdir(path):
+        from fastnb.io.documents import files_in  # `show` and `merge` load no reader
+
+        return files_in(Path(path))
+    return [0 if path == "-" else path]
+
+
+def _regular_file(file: Any) -> os.stat_result | None:
+    with suppress(OSError, ValueError):  # as for a URL
+        if stat.S_ISREG((status := os.stat(file)).st_mode):
+            return status
+    return None
+
+
+def _version(path: str) -> tuple[int, int, int] | None:
+    status = _regular_file(path)
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+class ModelOutput:
+    """The file that a command writes a model to. It may be one of the `models` that it reads."""
+
+    def __init__(self, path: str, models: Iterable[str | None]) -> None:
+        self.path = path
+        self._read = _version(path) if _is_among(path, models) else None
+
+    def save(self, model: Any) -> None:
+        if self._read and self._read != _version(self.path):  # by a program that takes no turn
+            raise ValueError(
+                f"{self.path} was changed while this command ran, and saving would undo that. "
+                "Run the command again."
+            )
+        model.save(self.path)
+
+
+@contextmanager
+def model_output(
+    path: str, inputs: Iterable[str | None] = (), models: Iterable[str | None] = ()
+) -> Iterator[ModelOutput]:
+    """Commands that write one file take turns, so that each reads what the last one saved."""
+    require_writable(path, inputs)
+    with ExitStack() as held:
+        while sys.platform != "win32" and _regular_file(path) and not _took_turn(path, held):
+            held.close()
+        yield ModelOutput(path, models)
+
+
+def _took_turn(path: str, held: ExitStack) -> bool:
+    """False if the file was replaced meanwhile, which leaves the lock on the old one."""
+    with suppress(OSError):  # a file system without locks still has the check before saving
+        file = held.enter_context(open(path, "rb"))  # noqa: SIM115
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            messages.note(f"Waiting for another command that writes {path}.")
+            fcntl.flock(file, fcntl.LOCK_EX)
+        return os.path.samestat(os.fstat(file.fileno()), os.stat(path))
+    return True
