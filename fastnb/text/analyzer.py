@@ -1,6 +1,6 @@
 """Cuts a chunk of documents into terms, on the pool."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -13,12 +13,13 @@ from fastnb.engine.runtime.warn import a_few
 from fastnb.kernels.text import Symbols, Tokens, Unit, Vocabulary, join_ngrams, rows_with, scan
 from fastnb.text import characters, given
 from fastnb.text.analysis import Analysis, LookedUp, run_pieces
-from fastnb.text.corpus import Corpus, whole
+from fastnb.text.corpus import Corpus, chunks, whole
 from fastnb.text.options import Options
 from fastnb.text.terms import Terms
 
 UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
 WORK_PER_CHARACTER = 4
+NGRAM_LENGTHS = 2  # that a whole chunk has room for: each takes up to 64 bytes a character
 CHARACTERS_FOR_TRAITS = 1 << 14  # so that a first small call doesn't wait for that table
 LOOKUP_COST = 0.25  # in characters, for each of the model's terms: looking up makes arrays of them
 
@@ -34,16 +35,23 @@ class Analyzer:
         odd = sorted(word for word in options.stop_words if not word.isalnum())
         if not odd or options.tokenizer is not None:  # it may cut a word otherwise in a sentence
             return {}
-        plain = Analyzer(Options(*options[:3], symbols=options.symbols), 1)
+        lists = [word.split() for word in odd]
         if options.analyzer == "word":  # what is left of a word that matches is nothing
-            odd = [word for word in odd if plain.analyze(whole([word])).tokens()]
-        else:
-            odd = [word for word in odd if len(word.split()) > 1]
+            plain = Analyzer(Options(*options[:3], symbols=options.symbols), 1)
+            lists = list(plain.analyze(whole(odd)).tokens_by_document())
+        cut = {
+            word: left for word, left in zip(odd, lists, strict=True) if left not in ([], [word])
+        }
         message = (
-            f"The stop words {a_few(odd)} never match, since each is not one token. List the "
-            "tokens that Vectorizer().tokenize gives for them instead."
+            f"The stop words {a_few(list(cut))} never match, since each is not one token. List "
+            f"their tokens instead: {a_few([token for left in cut.values() for token in left])}."
         )
-        return {"stop words": message} if odd else {}
+        return {"stop words": message} if cut else {}
+
+    def chunks(self, X: Any, are_small: bool = False) -> Iterator[Corpus]:
+        """Each length of n-gram costs memory, so many lengths make the chunks shorter."""
+        least, most = self.options.ngram_range
+        return chunks(X, are_small, 1 + (most - least) // NGRAM_LENGTHS)
 
     def analyze(self, documents: Corpus) -> Analysis:
         if (key := self._key()) not in documents.analyses:

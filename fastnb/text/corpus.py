@@ -49,13 +49,13 @@ def whole(X: Any) -> Corpus:
     return corpus
 
 
-def chunks(X: Any, are_small: bool = False) -> Iterator[Corpus]:
+def chunks(X: Any, are_small: bool = False, divisor: int = 1) -> Iterator[Corpus]:
     if isinstance(X, Corpus):
         yield X
         return
     items, row = _items(X), 0
     size = CHUNK_CHARACTERS if isinstance(X, Sized) and not are_small else STREAM_CHARACTERS
-    while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
+    while (documents := Corpus(items, row, size // divisor, LONGEST_DOCUMENT, _as_text)).size:
         documents.first_row, documents.is_passing = row, True
         yield documents
         row += documents.size

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.inputs.unfamiliar import LEAST_ROWS, is_mostly_unseen, warn_of_unseen
+from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.warn import warn
 from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.text import Vocabulary, Weighting
@@ -19,6 +20,10 @@ from fastnb.text.passage import Passage
 
 UNSEEN, DROPPED = 0, -1  # in place of a term's column
 SAMPLED_TOKENS = 1024
+BLANK = (
+    "All or nearly all documents are empty or missing, so the answers say nothing of them. Check "
+    "how the data was made."
+)
 
 
 class TextEncoder(Encoder):
@@ -104,11 +109,20 @@ class TextEncoder(Encoder):
         return occurrences[is_unseen].sum(), occurrences.sum()
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
-        if matrix.n_rows >= LEAST_ROWS:
-            analysis, numbers = self._numbered(source)
-            columns = self._columns(numbers[analysis.sampled_terms(SAMPLED_TOKENS)])
-            if len(columns) and is_mostly_unseen(np.mean(columns == UNSEEN), self._novelty):
-                warn_of_unseen(names or ["text"], "words")
+        if matrix.n_rows < unfamiliar.LEAST_ROWS:
+            return
+        analysis, numbers = self._numbered(source)
+        is_unseen = self._columns(numbers[analysis.sampled_terms(SAMPLED_TOKENS)]) == UNSEEN
+        if len(is_unseen) and unfamiliar.is_mostly_unseen(is_unseen.mean(), self._novelty):
+            unfamiliar.warn_of_unseen(names or ["text"], "words")
+        if not names:  # a table's column knows how often it was blank in training
+            rows = unfamiliar.sampled_rows(matrix.n_rows).tolist()
+            if sum(_is_blank(source.strings[row]) for row in rows) >= unfamiliar.BLANK * len(rows):
+                warn(BLANK, (unfamiliar.UNFAMILIAR, "text"))
+
+
+def _is_blank(document: Any) -> bool:
+    return not len(document) or (isinstance(document, str) and document.isspace())
 
 
 def name_of(terms: Vocabulary, term: Any, column: Names) -> str:

@@ -1,6 +1,5 @@
 """Tokens that the caller makes: with a tokenizer, or beforehand."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from numbers import Real
@@ -10,6 +9,7 @@ import numpy as np
 
 from fastnb.engine.runtime.warn import warn
 from fastnb.kernels.text import Tokens, take_tokens
+from fastnb.text import pattern
 from fastnb.text.analysis import Analysis, AnalysisOfAmounts
 from fastnb.text.corpus import Corpus, NotTextError
 from fastnb.text.options import Options
@@ -19,18 +19,10 @@ LARGEST_COUNT = 2.0**32
 
 def cut_by(options: Options, documents: Corpus) -> Tokens:
     """A document's tokens are numbered and let go before the next is cut."""
-    cut = _cutter(options)
-
-    def lists() -> Iterator[Iterable[str]]:
-        for row, text in enumerate(documents.strings, documents.first_row):
-            found = cut(text) if text else ()
-            if isinstance(found, str | bytes) or not isinstance(found, Iterable):
-                raise NotTextError(
-                    f"tokenizer must give a list of strings, and gave {found!r:.60} for row {row}."
-                )
-            yield found
-
-    return _numbered(lists(), documents.first_row)
+    cut, texts, first_row = options.tokenizer, documents.strings, documents.first_row
+    if callable(cut):
+        return _numbered(_called(cut, texts, first_row), first_row)
+    return _numbered(pattern.tokens_of(str(cut), texts, options.lowercase, first_row), first_row)
 
 
 def analysis_of(documents: list[Any], first_row: int) -> Analysis:
@@ -54,15 +46,14 @@ def analysis_of(documents: list[Any], first_row: int) -> Analysis:
     return AnalysisOfAmounts(tokens, np.array(counts, np.float64))
 
 
-def _cutter(options: Options) -> Callable[[str], list[str]]:
-    if callable(options.tokenizer):
-        return options.tokenizer
-    pattern = re.compile(str(options.tokenizer))
-    if options.is_as_scikit_learn and options.lowercase:
-        return lambda text: pattern.findall(text.lower())
-    if options.is_as_scikit_learn or not pattern.groups:
-        return pattern.findall
-    return lambda text: [match[0] for match in pattern.finditer(text)]
+def _called(cut: Callable[[str], Any], texts: list[str], first_row: int) -> Iterator[Any]:
+    for row, text in enumerate(texts, first_row):
+        found = cut(text) if text else ()
+        if isinstance(found, str | bytes) or not isinstance(found, Iterable):
+            raise NotTextError(
+                f"tokenizer must give a list of strings, and gave {found!r:.60} for row {row}."
+            )
+        yield found
 
 
 def _numbered(documents: Iterable[Any], first_row: int) -> Tokens:

@@ -22,27 +22,24 @@ def most_informative(
     """
     if len(terms) <= n:
         return terms
+    vocabulary.sort(terms := terms.copy())
     table = table.selected(terms, len(terms))
     counts, totals = table.triplets().by_class(), table.column_totals()
     totals, sizes, whole = totals / sizes.sum(), sizes / sizes.sum(), sizes.sum()
     # Of the terms that a class lacks, the commoner says more, so only those need a test.
     commonest, chosen = np.argsort(-totals, kind="stable"), np.zeros(len(terms), bool)
-    falling = -totals[commonest]
     for row in np.flatnonzero(sizes):
         cells = slice(counts.indptr[row], counts.indptr[row + 1])
-        own = counts.indices[cells]
-        rivals = commonest[
-            : falling.searchsorted(falling[min(n + len(own), len(terms)) - 1], "right")
-        ]
-        tested = np.append(own, np.setdiff1d(rivals, own, assume_unique=True))
+        present = counts.indices[cells]
+        absent = np.setdiff1d(commonest[: n + len(present)], present, assume_unique=True)
+        tested = np.append(present, absent)
         gaps = -sizes[row] * totals[tested]
-        gaps[: len(own)] += counts.data[cells] / whole
+        gaps[: len(present)] += counts.data[cells] / whole
         spread = totals[tested] * (1 - is_presence * totals[tested])
         # Up to a factor of the class's. As float32, rounding in the counts breaks no tie.
         squares = np.divide(gaps**2, spread, out=np.zeros(len(gaps)), where=spread > 1e-15)
         squares = np.where(abs(gaps) > 1e-15, squares, 0).astype(np.float32)
         bar = np.partition(squares, -n)[-n]
-        above, tied = tested[squares > bar], terms[tested[squares == bar]]
-        vocabulary.sort(tied)
-        chosen[above] = chosen[terms.searchsorted(tied[: n - len(above)])] = True
-    return terms[chosen]
+        above, tied = tested[squares > bar], np.sort(tested[squares == bar])
+        chosen[above] = chosen[tied[: n - len(above)]] = True
+    return np.sort(terms[chosen])

@@ -9,6 +9,8 @@ from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
 from fastnb.text.characters import compatible_forms, normal_form
+from fastnb.text.pattern import AS_SCIKIT_LEARN as AS_SCIKIT_LEARN
+from fastnb.text.pattern import compiled
 from fastnb.text.stop_words import ENGLISH
 
 ANALYZERS = ("word", "char", "char_wb")
@@ -19,9 +21,6 @@ PORTER = "porter"  # the stemmer that is built in
 
 Reducer = str | Callable[[str], str] | None
 Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
-# A comment that starts a pattern, which is then matched as CountVectorizer does it: on the text in
-# lower case, with a group as the token, and with nothing normalised.
-AS_SCIKIT_LEARN = "(?#as scikit-learn)"
 NEWER_OPTIONS = ("tokenizer", "symbols", "normalize")  # than format 1
 
 
@@ -147,9 +146,12 @@ def _tokenizer(owner: Any) -> Tokenizer:
     if not isinstance(value, str) or not value:
         parameters.refuse(owner, "tokenizer", wanted)
     try:
-        re.compile(value)
-    except (re.error, OverflowError, RecursionError) as error:
-        parameters.refuse(owner, "tokenizer", f"{wanted} ({error})")
+        compiled(value)
+    except (re.error, ValueError, OverflowError, RecursionError) as error:
+        raise parameters.InvalidParameterError(
+            f"The 'tokenizer' parameter of {type(owner).__name__} must be {wanted}. "
+            f"{value!r:.80} can't be used: {error}."
+        ) from None
     return value
 
 

@@ -42,12 +42,8 @@ class Passage(NamedTuple):
         analyzer = Analyzer(options._replace(ngram_range=(1, 1)), 1) if by_words else self.analyzer
         times = Counter(analyzer.analyze(whole([self.text])).tokens())
         pieces = PIECES.findall(self.text[:SHOWN_CHARACTERS])
-        shares = {
-            piece: sum(
-                by_term[term] / max(1, times[term])
-                for term in analyzer.analyze(whole([piece])).tokens()
-            )
-            for piece in set(pieces)
-        }
+        # All in one call, since each may start a process. The last lets there be no pieces.
+        cut_up = analyzer.analyze(whole([*pieces, ""])).tokens_by_document()
+        shares = [sum(by_term[t] / max(1, times[t]) for t in terms) for terms in cut_up]
         cut = [(" ...", 0.0)] * (len(self.text) > SHOWN_CHARACTERS)
-        return [(piece, shares[piece]) for piece in pieces] + cut
+        return [*zip(pieces, shares[:-1], strict=True), *cut]

@@ -16,7 +16,7 @@ from fastnb.estimator import Estimator
 from fastnb.kernels.text import Vocabulary, Weighting
 from fastnb.text.analysis import renumbered
 from fastnb.text.analyzer import Analyzer
-from fastnb.text.corpus import NotTextError, chunks
+from fastnb.text.corpus import NotTextError, whole
 from fastnb.text.lexicon import OCCURRENCES, Lexicon
 from fastnb.text.options import (
     NewerOptions,
@@ -126,14 +126,13 @@ class Vectorizer(NewerOptions, Estimator):
         """One document's terms, in order. It needs no `fit`."""
         if not isinstance(text, str):
             raise NotTextError(f"tokenize takes one string, not a {type(text).__name__}.")
-        (documents,) = chunks([text])
-        return self._analyzer().analyze(documents).tokens()
+        return self._analyzer().analyze(whole([text])).tokens()
 
     def _count(self, X: Any, kept_rows: list[Rows] | None = None) -> Lexicon:
         """The lexicon of X. `kept_rows` gets its chunks, with a column for each term."""
         check_selection(self)
         analyzer, lexicon = self._analyzer(), None
-        for documents in chunks(X, self.max_terms is not None):
+        for documents in analyzer.chunks(X, self.max_terms is not None):
             analysis = analyzer.analyze(documents)
             rows, frequencies = analysis.count(Weighting.COUNT)
             more = Lexicon(analysis.terms, frequencies, documents.size)
@@ -195,7 +194,7 @@ class Vectorizer(NewerOptions, Estimator):
         _, _, analyzer, terms = self._features()
         counted = []
         try:
-            for documents in chunks(X):
+            for documents in analyzer.chunks(X):
                 analysis = analyzer.analyze(documents)
                 columns_of = terms.number_from(analysis.terms, None, False) - 1
                 counted.append(analysis.count_into(Weighting.COUNT, columns_of, len(terms) - 1))

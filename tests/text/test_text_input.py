@@ -145,3 +145,16 @@ def test_a_bad_option_is_named(name, value):
 def test_an_odd_option_is_refused_by_name(name, value):
     with pytest.raises(ValueError, match=f"The '{name}' parameter"):
         TextNB(**{name: value}).fit(["a b"], [0])
+
+
+@pytest.mark.parametrize("blank", ["", None, " ", []])
+def test_a_batch_of_blank_documents_is_warned_of(blank):
+    model = TextNB().fit(["win cash", "at noon"], [0, 1])
+    with pytest.warns(UserWarning, match="nearly all documents are empty"):
+        model.predict([blank] * 100 + ["cash"])
+    model.predict([blank, "cash"] * 50)
+
+
+def test_stop_words_that_cannot_match_are_shown_cut():
+    with pytest.warns(UserWarning, match="'e-mail' never match.* instead: 'e' and 'mail'"):
+        Vectorizer(stop_words=["e-mail", "?"]).fit(["send e-mail"])

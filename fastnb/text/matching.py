@@ -1,0 +1,89 @@
+"""Finds a pattern's tokens against the clock.
+
+Nothing can stop `re` from another thread. So where one document might take too long, this file is
+run as a script in a child process, which can be ended. It imports only the standard library.
+"""
+
+import faulthandler
+import marshal
+import re
+import signal
+import sys
+import time
+from collections.abc import Iterable, Iterator
+
+# An ordinary pattern takes under 0.2 µs a character, and a list of words 2 ns more for each word.
+SPARE_SECONDS = 3.0
+SECONDS_A_CHARACTER = 1e-6
+SECONDS_FOR_PATTERN = 2e-9  # more, for each character of the pattern
+DOCUMENT_COST = 32  # in characters
+MOST_OVERLAP = 32  # a group in a lookahead can give the rest of the text at every place
+SPARE_BYTES, BYTES_A_CHARACTER = 1 << 29, 256
+
+
+def tokens_of(
+    pattern: re.Pattern[str], by_group: bool, texts: Iterable[str]
+) -> Iterator[list[str]]:
+    """Each text's matches, or their groups. It stops short once it has fallen too far behind."""
+    pace = SECONDS_A_CHARACTER + SECONDS_FOR_PATTERN * len(pattern.pattern)
+    spare, used, by_group = SPARE_SECONDS, time.thread_time(), by_group and pattern.groups > 0
+    for text in texts:
+        allowed, start = pace * (len(text) + DOCUMENT_COST), time.perf_counter()
+        if by_group or not pattern.groups:
+            tokens = pattern.findall(text) if text else []
+        else:
+            tokens = [match[0] for match in pattern.finditer(text)]
+        if (seconds := time.perf_counter() - start) > allowed:
+            before, used = used, time.thread_time()  # slower to read, but blind to a busy machine
+            seconds = min(seconds, used - before)
+        spare = min(spare + allowed - seconds, SPARE_SECONDS)
+        if spare < 0 or (by_group and sum(map(len, tokens)) > MOST_OVERLAP * len(text)):
+            return
+        yield tokens
+
+
+def _watched(texts: Iterable[str]) -> Iterator[str]:
+    """Has this process ended if one text takes too long, even if its parent is gone."""
+    deadline = 0.0
+    for text in texts:
+        seconds = SPARE_SECONDS + SECONDS_A_CHARACTER * len(text)
+        if abs(time.monotonic() + seconds - deadline) > 0.1:  # not a system call for each text
+            deadline = time.monotonic() + seconds
+            _end_after(seconds)
+        yield text
+
+
+def _end_after(seconds: float) -> None:
+    if sys.platform == "win32":
+        faulthandler.dump_traceback_later(seconds, exit=True)  # its thread needs no GIL
+    else:  # of processor time. The parent may have ignored or blocked the signal.
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _limit_memory(n_bytes: int) -> None:
+    """To so many more. A huge count of empty rounds, as in (){999999999}, fills it in seconds."""
+    if sys.platform == "linux":
+        import resource
+
+        with open("/proc/self/statm") as sizes:
+            n_bytes += int(sizes.read().split()[0]) * resource.getpagesize()
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (n_bytes if soft < 0 else min(n_bytes, soft), hard))
+
+
+def main() -> None:
+    """Writes True, and then each text's tokens. All are packed twice, to be read in one piece."""
+    source, by_group, texts = marshal.loads(marshal.load(sys.stdin.buffer))
+    pattern, out = re.compile(source), sys.stdout.buffer
+    _limit_memory(SPARE_BYTES + BYTES_A_CHARACTER * max(map(len, texts)))
+    marshal.dump(True, out)
+    out.flush()
+    for tokens in tokens_of(pattern, by_group, _watched(texts)):
+        marshal.dump(marshal.dumps(tokens, 2), out)  # version 2 doesn't look for shared objects
+        out.flush()
+
+
+if __name__ == "__main__":
+    main()
