@@ -12,9 +12,8 @@ from fastnb.evaluation.folds.held_out import CountedFolds, Folds
 from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.multi_label import LabelFolds
 from fastnb.evaluation.report import Report, underflows, with_logs
-from fastnb.models import internals
-from fastnb.models.base import NaiveBayes
-from fastnb.models.multi_label.model import MultiLabel
+from fastnb.models.protocol import require_model
+from fastnb.models.rules import Rule
 
 
 def cross_validate(
@@ -27,19 +26,21 @@ def cross_validate(
     """
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR):
-        if isinstance(model, MultiLabel):
-            return LabelFolds(model, X, y, folds, seed, sample_weight).report(model.model)
-        return held_out_report(model, split(model, X, y, folds, seed, sample_weight))
+        held_out = split(model, X, y, folds, seed, sample_weight)
+        if isinstance(held_out, LabelFolds):
+            return held_out.report(model)
+        return held_out_report(model, held_out)
 
 
-def split(model: Any, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any) -> Folds:
-    internals.kind_of(model)
-    refits = internals.overridden(model, *OVERRIDABLE) or internals.is_bounded(model)
-    way = RefittedFolds if refits else CountedFolds
-    return way(model, X, y, folds, seed, sample_weight)
+def split(model: Any, *arguments: Any) -> Folds:
+    """The kind of folds that suits the model, from `cross_validate`'s arguments."""
+    if require_model(model)._is_multi_label:
+        return LabelFolds(model, *arguments)
+    refits = model._overridden(*OVERRIDABLE) or model._counting().is_bounded
+    return (RefittedFolds if refits else CountedFolds)(model, *arguments)
 
 
-def held_out_report(model: NaiveBayes, folds: Folds, _: None = None) -> Report:
+def held_out_report(model: Any, folds: Folds, _: None = None) -> Report:
     classes, codes, weights = folds.labels[:3]
     n_rows, n_classes = len(codes), len(classes)
     require_memory(
@@ -48,7 +49,7 @@ def held_out_report(model: NaiveBayes, folds: Folds, _: None = None) -> Report:
         "Cross-validate a sample of the rows.",
     )
     probabilities, predicted = np.empty((n_rows, n_classes)), np.empty(n_rows, np.intp)
-    decision, class_counts, exact_logs = internals.decision_of(model, classes), [], []
+    decision, class_counts, exact_logs = Rule.of(model).for_classes(classes), [], []
     for _i, (rows, logs, class_weights, decided) in folds.answers([model]):
         probabilities[rows] = of_fold = np.exp(logs)
         if decided is None:

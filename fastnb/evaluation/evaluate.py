@@ -14,7 +14,6 @@ from fastnb.evaluation.folds.refitting import ask, last_step
 from fastnb.evaluation.multi_label import evaluate_labels
 from fastnb.evaluation.report import Report, with_logs
 from fastnb.models import checks
-from fastnb.models.multi_label.model import MultiLabel
 
 
 def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
@@ -27,7 +26,7 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
         raise TypeError(f"evaluate needs a model with predict_proba, not a {type_name(model)}.")
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once():
-        if isinstance(model, MultiLabel):
+        if getattr(model, "_is_multi_label", False):
             return evaluate_labels(model, X, y, sample_weight)
         return report_of(model, *ask(model, X), y, sample_weight)
 

@@ -7,16 +7,18 @@ import numpy as np
 import scipy
 
 from fastnb.display import Grid, Section, abridged, amount, as_html, as_text
-from fastnb.engine.inputs.labels import Labels, listed, locate, union
+from fastnb.engine.inputs.labels import listed, locate, union
 from fastnb.engine.inputs.matrices import as_weights
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.runtime.warn import warn
 from fastnb.evaluation import measures
-from fastnb.evaluation.folds.dealing import numbers_of
+from fastnb.evaluation.folds.held_out import Answers, Folds, counting_alike, widened
 from fastnb.evaluation.report import EPSILON
-from fastnb.models import checks, internals
+from fastnb.kernels.score import Output
+from fastnb.models import checks
 from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.multi_label.targets import Targets
+from fastnb.models.rules import Rule
 
 OVERALL = {
     "micro_f1": "Micro F1",
@@ -46,18 +48,18 @@ class MultiLabelReport:
     ) -> None:
         self.classes, self.truth, self.predicted = classes, truth, predicted
         self.probabilities, self.weights, self.n = probabilities, weights, len(truth)
-        own = np.ones(self.n) if weights is None else weights
-        if not own.any():
+        weights = np.ones(self.n) if weights is None else weights
+        if not weights.any():
             raise ValueError("There is no row with a weight above zero to evaluate.")
-        right, true, given = (own @ cells for cells in (truth & predicted, truth, predicted))
+        right, true, given = (weights @ cells for cells in (truth & predicted, truth, predicted))
         self.precision, self.recall = measures.ratio(right, given), measures.ratio(right, true)
         self.f1, self._sizes = measures.ratio(2 * right, true + given), true
         self.macro_f1 = float(self.f1.mean())
         self.micro_f1 = float(measures.ratio(2 * right.sum(), (true + given).sum()))
-        self.accuracy = float(np.average((truth == predicted).all(axis=1), weights=own))
-        self.hamming_loss = float((true + given - 2 * right).mean() / own.sum())
+        self.accuracy = float(np.average((truth == predicted).all(axis=1), weights=weights))
+        self.hamming_loss = float((true + given - 2 * right).mean() / weights.sum())
         of_truth = np.where(truth, probabilities, 1 - probabilities).clip(EPSILON)
-        self.log_loss = float(np.average(-np.log(of_truth).mean(axis=1), weights=own))
+        self.log_loss = float(np.average(-np.log(of_truth).mean(axis=1), weights=weights))
 
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
         """The measures in JSON's types."""
@@ -67,18 +69,13 @@ class MultiLabelReport:
 
     def _sections(self) -> list[Section]:
         overall = [[title, f"{getattr(self, name):.4f}"] for name, title in OVERALL.items()]
-        each = zip(
-            self.classes.tolist(), self._sizes, self.precision, self.recall, self.f1, strict=True
-        )
-        rows = [[abridged(c), *(f"{v:.3f}" for v in own), amount(size)] for c, size, *own in each]
-        heading = [
-            "Label",
-            "Precision",
-            "Recall",
-            "F1",
-            "Rows" if self.weights is None else "Weight",
+        rows = [
+            ["Label", "Precision", "Recall", "F1", "Rows" if self.weights is None else "Weight"]
         ]
-        return [Grid([*overall, ["Rows", str(self.n)]], False), Grid([heading, *rows])]
+        rates = np.column_stack([self.precision, self.recall, self.f1])
+        for label, values, size in zip(self.classes.tolist(), rates, self._sizes, strict=True):
+            rows.append([abridged(label), *(f"{value:.3f}" for value in values), amount(size)])
+        return [Grid([*overall, ["Rows", str(self.n)]], False), Grid(rows)]
 
     def __repr__(self) -> str:
         return as_text(self._sections())
@@ -87,19 +84,20 @@ class MultiLabelReport:
         return as_html(self._sections())
 
 
-def evaluate_labels(model: MultiLabel, X: Any, y: Any, sample_weight: Any) -> MultiLabelReport:
-    odds = internals.label_odds(model)
-    own, targets = odds.of(X), Targets.of(y, odds.form)
-    checks.label_vector("evaluate", np.zeros(targets.n_rows), len(own))
-    unknown = targets.classes[locate(odds.classes, targets.classes) < 0]
+def evaluate_labels(model: Any, X: Any, y: Any, sample_weight: Any) -> MultiLabelReport:
+    scorer = model._scorer()
+    odds, targets = scorer.of(X), Targets.of(y, scorer.form)
+    checks.label_vector("evaluate", np.zeros(targets.n_rows), len(odds))
+    unknown = targets.classes[locate(scorer.classes, targets.classes) < 0]
     if len(unknown):
         warn(f"The model never saw the labels {listed(unknown)}, so it misses them in every row.")
-    classes = union(odds.classes, unknown) if len(unknown) else odds.classes
-    found, bars = np.full((len(own), len(classes)), -np.inf), np.zeros(len(classes))
-    known = locate(classes, odds.classes)
-    found[:, known], bars[known] = own, odds.bars
-    weights = as_weights(sample_weight, len(own))
-    return report_of_odds(classes, targets.among(classes), found, bars, weights)
+    classes = union(scorer.classes, unknown) if len(unknown) else scorer.classes
+    known, weights = locate(classes, scorer.classes), as_weights(sample_weight, len(odds))
+    odds, bars = (
+        widened(odds, known, len(classes), -np.inf),
+        widened(scorer.bars, known, len(classes)),
+    )
+    return report_of_odds(classes, targets.among(classes), odds, bars, weights)
 
 
 def report_of_odds(
@@ -108,49 +106,37 @@ def report_of_odds(
     return MultiLabelReport(classes, truth, odds > bars, scipy.special.expit(odds), weights)
 
 
-class LabelFolds:
-    """Rows in folds that are dealt without regard to their labels."""
+class LabelFolds(Folds):
+    """They are dealt as if the rows were of one class, and each fold's model is refitted."""
 
-    def __init__(
-        self, model: MultiLabel, X: Any, y: Any, folds: Any, seed: int | None, sample_weight: Any
-    ) -> None:
-        self.X, self.targets = internals.rows_of(internals.reader_of(model), X), Targets.of(y)
-        n_rows = len(
-            checks.label_vector("MultiLabel", np.zeros(self.targets.n_rows), self.X.n_rows)
-        )
-        self.weights, self.truth = (
-            as_weights(sample_weight, n_rows),
-            self.targets.among(self.targets.classes),
-        )
-        one_class = Labels(np.zeros(1), np.zeros(n_rows, np.int32), None, np.ones(1))
-        self.numbers = numbers_of(one_class, folds, seed)
+    def __init__(self, model: Any, X: Any, y: Any, *others: Any) -> None:
+        self.X, self._targets = model._read(X), Targets.of(y)
+        super().__init__(model, self.X.n_rows, np.zeros(self._targets.n_rows), *others)
+        self.truth = self._targets.among(self._targets.classes)
 
-    def log_odds(self, models: list[Any]) -> Iterator[tuple[int, Array, Floats]]:
-        """For each fold and each inner model: its position, the fold's rows and their odds."""
-        settled = [internals.blank(internals.settled(own, self.X), costs=None) for own in models]
-        ways = list(map(internals.way_of_counting, settled))
-        for number in range(self.numbers.max() + 1):
-            rows, others = (
-                np.flatnonzero((self.numbers == number) == own) for own in (True, False)
-            )
-            test, training = self.X.take(rows), self.X.take(others)
-            weights = None if self.weights is None else self.weights[others]
-            for first in sorted(set(map(ways.index, ways))):
-                fitted = MultiLabel(settled[first])
-                fitted.partial_fit(training, self.targets.take(others), sample_weight=weights)
-                known = locate(self.targets.classes, fitted.classes_)
-                for i in (i for i, way in enumerate(ways) if way == ways[first]):
-                    odds = np.full((len(rows), self.truth.shape[1]), -np.inf)
-                    odds[:, known] = internals.label_odds(fitted.set_params(model=settled[i])).of(
-                        test
-                    )
-                    yield i, rows, odds
+    @property
+    def y(self) -> Targets:
+        return self._targets
+
+    def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
+        models = [model._settled(self.X)._clone(costs=None) for model in models]
+        groups, classes, weights = counting_alike(models), self.y.classes, self.labels.weights
+        for number in range(self.n_folds):
+            rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
+            test, training = self.X.take(rows), (self.X.take(others), self.y.take(others))
+            weighted = {} if weights is None else {"sample_weight": weights[others]}
+            for group in groups:
+                fitted = MultiLabel(models[group[0]]._inner).partial_fit(*training, **weighted)
+                known = locate(classes, fitted.classes_)
+                for i in group:
+                    odds = fitted.set_params(model=models[i]._inner)._answer(test, Output.JOINT)
+                    odds = widened(odds, known, len(classes), -np.inf)
+                    yield i, Answers(rows, odds, fitted.class_count_)
 
     def report(self, model: Any) -> MultiLabelReport:
-        classes, odds = self.targets.classes, np.empty(self.truth.shape)
-        for _, rows, own in self.log_odds([model]):
-            odds[rows] = own
-        costs = internals.decision_of(model, classes).costs
-        return report_of_odds(
-            classes, self.truth, odds, 0 if costs is None else -log(costs), self.weights
-        )
+        odds = np.empty(self.truth.shape)
+        for _, answers in self.answers([model]):
+            odds[answers.rows] = answers.logs
+        costs = Rule.of(model._inner).for_classes(self.y.classes).costs
+        bars = 0 if costs is None else -log(costs)
+        return report_of_odds(self.y.classes, self.truth, odds, bars, self.labels.weights)

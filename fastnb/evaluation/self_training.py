@@ -14,9 +14,9 @@ from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.evaluation import measures
 from fastnb.evaluation.folds.dealing import dealt
 from fastnb.evaluation.tuning.temperature import sample_of
-from fastnb.kernels.read import Matrix
-from fastnb.models import checks, internals
+from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
+from fastnb.models.protocol import require_model
 
 Model = TypeVar("Model", bound=NaiveBayes)
 
@@ -34,21 +34,22 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
     do harm, it warns, and gives the model of the labelled rows alone. A `TextNB` of the default
     kind and weighting becomes "complement" and "log-l2" if that does better.
     """
-    internals.kind_of(model)
+    if require_model(model)._is_multi_label:
+        raise TypeError("self_train needs a model of one label a row, not a MultiLabel.")
     X, y, _ = labelled_in_memory(X, y, None)
-    rows = internals.rows_of(model, X)
-    named = X if isinstance(rows, Matrix) else rows
+    rows = model._read(X)
+    named = X if model._reads == "matrix" else rows
     labels = checks.labels_of("self_train", y, None, rows.n_rows)
     y = labels.classes[labels.codes]
     with warning_once(UNFAMILIAR):
-        plain = internals.blank(model).fit(named, y)
+        plain = model._clone().fit(named, y)
         try:
-            more = internals.rows_for(plain, unlabelled)
+            more = plain._read(unlabelled, plain._scorer())
         except NoRows:
             return plain
         variants = [model]
         if all(repr(getattr(model, k, None)) == repr(v) for k, v in PLAIN_TEXT.items()):
-            variants.append(internals.blank(model, kind="complement", weighting="log-l2"))
+            variants.append(model._clone(kind="complement", weighting="log-l2"))
         scores = _held_out_scores(variants, rows, labels, more)
         if scores[0] > scores[1:].max():
             warn(
@@ -60,12 +61,12 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
 
 
 def _self_trained(model: Any, X: Any, y: Any, more: Any) -> Any:
-    start = internals.blank(model).fit(X, y, np.full(len(y), LABELLED_WEIGHT))
+    start = model._clone().fit(X, y, np.full(len(y), LABELLED_WEIGHT))
     current, labels, shares = start, np.full(more.n_rows, -1), start.class_count_
     for _ in range(ROUNDS if len(shares) > 1 else 0):
         soft = _soft_labels(current.predict_log_proba(more), shares / shares.sum())
         labels, before = soft.argmax(axis=1), labels
-        current = internals.blank(model).merge(start)
+        current = model._clone().merge(start)
         current.partial_fit(more, start.classes_[labels], sample_weight=soft.max(axis=1))
         if np.mean(labels != before) <= SETTLED:
             break
@@ -88,14 +89,14 @@ def _soft_labels(logs: Floats, shares: Floats) -> Floats:
 def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) -> Floats:
     """Accuracy plus balanced accuracy: of the first model as it is, then of each self-trained."""
     classes, codes, _, _ = labels
-    models = [internals.settled(_without_labels(model), rows) for model in models]
+    models = [_without_labels(model)._settled(rows) for model in models]
     numbers, answers = dealt(codes, FOLDS, 0), np.zeros((1 + len(models), len(codes)), np.intp)
     if more.n_rows > MOST_TRIED:
         more = more.take(sample_of(more.n_rows, None, MOST_TRIED))
     for number in np.unique(numbers) if len(codes) > 1 else ():
         held, others = np.flatnonzero(numbers == number), np.flatnonzero(numbers != number)
         training, test = (rows.take(others), codes[others]), rows.take(held)
-        fitted = [internals.blank(models[0]).fit(*training)]
+        fitted = [models[0]._clone().fit(*training)]
         fitted += [_self_trained(model, *training, more) for model in models]
         answers[:, held] = [model.predict(test) for model in fitted]
     margins = [measures.margins_of(codes, given, None, len(classes)) for given in answers]
@@ -105,6 +106,4 @@ def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) ->
 def _without_labels(model: Any) -> Any:
     """With the parameters that speak of classes unset: a fold may lack some."""
     unset = dict.fromkeys(["costs", "class_prior", "priors", "fallback"]) | {"min_probability": 0.0}
-    return internals.blank(
-        model, **{name: unset[name] for name in unset.keys() & model.get_params()}
-    )
+    return model._clone(**{name: unset[name] for name in unset.keys() & model.get_params()})

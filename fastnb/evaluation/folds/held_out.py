@@ -11,13 +11,14 @@ from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.warn import warn
+from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds import training
 from fastnb.evaluation.folds.dealing import in_order_of, numbers_of
-from fastnb.evaluation.folds.leave_one_out import has_closed_form, left_out_logs
+from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_logs
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
-from fastnb.models import checks, internals
+from fastnb.models import checks
 from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
@@ -29,7 +30,7 @@ class Answers(NamedTuple):
     """What a model of the other folds says of one fold's rows, over all the labels' classes."""
 
     rows: Indices
-    logs: Floats  # of the probabilities
+    logs: Floats  # of the probabilities; of the odds, for several labels a row
     class_weights: Floats  # of its training rows; a row for each fold, if there are several
     predicted: Array | None = None  # if the model decides in its own way; -1 for the fallback
 
@@ -45,7 +46,7 @@ def widened(values: Floats, known: Array, n_classes: int, absent: float = 0.0) -
 
 def counting_alike(models: list[Any]) -> list[list[int]]:
     """The positions of settled models, in groups that can share their statistics."""
-    ways = [internals.way_of_counting(model) for model in models]
+    ways = [model._counting().options for model in models]
     firsts = [ways.index(way) for way in ways]
     return [[i for i, first in enumerate(firsts) if first == at] for at in sorted(set(firsts))]
 
@@ -53,7 +54,7 @@ def counting_alike(models: list[Any]) -> list[list[int]]:
 class Folds(ABC):
     """Labelled rows in folds. `numbers` has each row's fold."""
 
-    X: Any
+    X: Any  # as it was read
 
     def __init__(
         self, model: Any, n_rows: int, y: Any, folds: Any, seed: int | None, sample_weight: Any
@@ -73,6 +74,11 @@ class Folds(ABC):
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         """Each fold's answers from each unfitted model, after that model's position."""
 
+    @property
+    def y(self) -> Any:
+        """The labels, in a form that a fit can read many times."""
+        return self.labels.classes[self.labels.codes]
+
     def rows(self, folds: range) -> Indices:
         return self._order[self._bounds[folds.start] : self._bounds[folds.stop]]
 
@@ -81,16 +87,16 @@ class CountedFolds(Folds):
     """It puts each fold's model together from statistics."""
 
     def __init__(self, model: Any, X: Any, *others: Any) -> None:
-        self.X = internals.rows_of(model, X)
+        self.X = model._read(X)
         super().__init__(model, self.X.n_rows, *others)
         self._taken: dict[range, Any] = {}  # documents remember how they were cut
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
-        models = [internals.settled(model, self.X) for model in models]
+        models = [model._settled(self.X) for model in models]
         for group in counting_alike(models):
             settings = {i: self._settings_of(models[i]) for i in group}
             model, scale = models[group[0]], self._subtraction_scale(settings[group[0]])
-            if self.n_folds == self.X.n_rows and internals.counts_a_matrix(model):
+            if self.n_folds == self.X.n_rows and model._kind in CLOSED_FORMS:
                 whole = self._count_all(model).statistics
                 for i in [i for i in group if has_closed_form(whole, settings[i], scale)]:
                     yield i, self._in_closed_form(whole, settings.pop(i))
@@ -100,29 +106,16 @@ class CountedFolds(Folds):
                 for i in settings:
                     yield i, self._answers_of(models[i], settings[i], fold, others)
 
-    def term_scores(self, model: Any, rows: Indices) -> Floats:
-        """(1 + n_terms, len(rows), n_classes): the learnt log prior and each term, of sorted rows.
-
-        A class that a fold's model lacks has a prior of -inf.
-        """
-        model = internals.settled(model, self.X)
-        settings, scores = self._settings_of(model), np.zeros(0)
+    def scorers(self, model: Any) -> Iterator[tuple[int, Scorer]]:
+        """Each fold's number and model, whose classes are numbers and whose prior is learnt."""
+        settings = self._settings_of(model := model._settled(self.X))
         settings = settings._replace(prior=Prior(alpha=settings.prior.alpha))
         for fold, others in self._trainings(model, self._subtraction_scale(settings)):
-            if len(places := np.flatnonzero(self.numbers[rows] == fold.start)):
-                X = self._take(fold) if len(rows) == self.X.n_rows else self.X.take(rows[places])
-                scorer = settings.scorer(others)
-                terms = internals.term_scores(model, scorer, X)
-                if not scores.size:
-                    scores = np.zeros((1 + len(terms), len(rows), self.n_classes))
-                    scores[0] = -np.inf
-                scores[0, places[:, None], others.classes] = scorer.weights.log_prior
-                scores[1:, places[:, None], others.classes] = terms
-        return scores
+            yield fold.start, settings.scorer(others)
 
     def _settings_of(self, model: Any) -> Settings:
         """For statistics whose classes are numbers. The rule comes after, on the probabilities."""
-        settings = internals.settings_of(model, getattr(self.X, "n_columns", 1))
+        settings = model._settings(getattr(self.X, "n_columns", 1))
         settings.check_classes(classes := self.labels.classes)
         return settings._replace(prior=settings.prior.for_classes(classes), rule=Rule())
 
@@ -144,7 +137,7 @@ class CountedFolds(Folds):
         rows, known, n = self.rows(fold), others.classes, self.n_classes
         try:
             scorer = settings._replace(prior=settings.prior.among(known, n)).scorer(others)
-            logs = internals.answer(model, scorer, self._take(fold), Output.LOG_PROBABILITIES)
+            logs = model._answer(self._take(fold), Output.LOG_PROBABILITIES, scorer=scorer)
         except ValueError as error:
             error.add_note(f"This was in the held-out fold that starts at row {rows[0]}.")
             raise
@@ -154,7 +147,7 @@ class CountedFolds(Folds):
     def _trainings(self, model: Any, subtraction_scale: float) -> training.Trainings:
         """`model` is settled, and says how to count."""
         X, count = self.X, partial(self._count, model)
-        if internals.forgets_exactly(model) and not subtraction_scale:
+        if model._counting().subtracts_exactly and not subtraction_scale:
             whole = self._count_all(model)
             found = training.by_subtracting(whole.statistics, partial(count, whole), self.n_folds)
         else:
@@ -167,13 +160,13 @@ class CountedFolds(Folds):
             yield fold, others
 
     def _count_all(self, model: Any) -> State:
-        return internals.count(model, self.X, self.labels.codes, self.labels.weights)
+        return State(*model._count(self.X, self.labels.codes, self.labels.weights, None))
 
     def _count(self, model: Any, onto: State | None, folds: range) -> Statistics:
         (_, codes, weights, _), rows = self.labels, self.rows(folds)
         weights = None if weights is None else weights[rows]
         try:
-            return internals.count(model, self._take(folds), codes[rows], weights, onto).statistics
+            return model._count(self._take(folds), codes[rows], weights, onto)[0]
         except ValueError:
             self._count_all(model)  # raises it with the caller's row number
             raise

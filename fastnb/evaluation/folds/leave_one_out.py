@@ -27,6 +27,7 @@ from fastnb.kernels.read import Matrix, Meaning, Reader, Rule
 from fastnb.kernels.score import Output, score_complements, score_own_counts, score_own_presence
 from fastnb.models.settings import Settings
 
+CLOSED_FORMS = "MultinomialNB", "ComplementNB", "BernoulliNB"
 SUMMED = Rule(Meaning.REALS)  # unlike the rule for counts, it sums the entries that share a cell
 RANGES_PER_THREAD = 4
 RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number

@@ -11,8 +11,8 @@ from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
 from fastnb.evaluation.folds.held_out import Answers, Folds, widened
 from fastnb.evaluation.report import underflows
-from fastnb.models import internals
-from fastnb.models.base import NaiveBayes
+from fastnb.models.answering import positions
+from fastnb.models.protocol import Model
 from fastnb.models.rules import Prior
 
 OVERRIDABLE = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba")
@@ -32,7 +32,7 @@ class RefittedFolds(Folds):
             rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
             weighted = {} if weights is None else {"sample_weight": weights[others]}
             for i, model in enumerate(models):
-                model = internals.blank(model, **_among(model, classes, np.unique(codes[others])))
+                model = model._clone(**_among(model, classes, np.unique(codes[others])))
                 model = self.fitted(model, take(self.X, others), classes[codes[others]], **weighted)
                 yield i, self._answers_of(model, rows)
 
@@ -53,11 +53,12 @@ def ask(model: Any, X: Any, _: None = None) -> tuple[Floats, Floats | None, Arra
 
     The labels are positions among its classes, -1 for the fallback, or None if all are likeliest.
     """
-    is_ours = isinstance(model, NaiveBayes)
-    overridden = internals.overridden(model, *OVERRIDABLE) if is_ours else ["predict_proba"]
-    decides = hasattr(model, "predict")
-    if is_ours:
-        decides = "predict" in overridden or bool(model.costs or model.min_probability)
+    overridden, decides = ["predict_proba"], hasattr(model, "predict")
+    if isinstance(model, Model):
+        overridden = model._overridden(*OVERRIDABLE)
+        decides = "predict" in overridden or bool(
+            model._inner.costs or model._inner.min_probability
+        )
     # A subclass's `fit` and `predict_proba` may change X in a way that no other method knows of.
     has_logs = "predict_log_proba" in overridden or overridden in ([], ["fit"], ["predict"])
     if isinstance(X, Iterator):
@@ -71,8 +72,8 @@ def ask(model: Any, X: Any, _: None = None) -> tuple[Floats, Floats | None, Arra
     if not decides:
         return probabilities, logs, None
     answers = as_array(model.predict(X))
-    if isinstance(last := last_step(model), NaiveBayes) and last.min_probability:
-        return probabilities, logs, internals.positions(last, last.classes_, answers)
+    if isinstance(last := last_step(model), Model) and last._inner.min_probability:
+        return probabilities, logs, positions(last, last.classes_, answers)
     order = np.argsort(classes := as_label_array(model.classes_))
     predicted = locate(classes[order], answers)
     if predicted.min(initial=0) < 0:

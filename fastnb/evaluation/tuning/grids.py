@@ -2,7 +2,6 @@
 
 from fastnb.evaluation.tuning.search import Search, as_grid
 from fastnb.mixed.kinds import NUMERIC_KINDS
-from fastnb.models import internals
 
 ALPHAS = [1.0, 0.3, 0.1, 0.03, 0.01]
 COUNT_GRID = {"alpha": [*ALPHAS, 0.001, 3.0, 10.0]}
@@ -12,15 +11,15 @@ SELECTED = [1, 2, 3, 5, 10, 30, 100, 300, 1000]
 
 
 def try_defaults(search: Search) -> None:
-    kind = internals.kind_of(search.model)
+    kind = search.model._inner._kind
     if kind == "TextNB":
-        try_words(search)
+        (try_words_of_labels if search.model._is_multi_label else try_words)(search)
     elif kind == "MixedNB":
         search.attempt("columns", {"numeric": NUMERIC_KINDS, "alpha": [*ALPHAS, 3.0]})
-        if internals.is_bounded(search.model) and "unseen" not in search.fixed:
-            columns = internals.named_kinds(search.model)
+        if search.model._counting().is_bounded and "unseen" not in search.fixed:
+            columns = search.model._named_kinds()
             for key in [key for key in columns if getattr(columns[key], "max_terms", None)]:
-                columns[key] = internals.blank(columns[key], unseen="ignore")
+                columns[key] = columns[key]._clone(unseen="ignore")
             search.attempt("pruned words", as_grid(search.best() | {"columns": columns}))
     else:
         search.attempt("smoothing", GAUSSIAN_GRID if kind == "GaussianNB" else COUNT_GRID)
@@ -42,3 +41,12 @@ def try_words(search: Search) -> None:
         near = [a for a in ALPHAS if 0.25 < a / best.get("alpha", [a])[0] < 4]
         unseen = sorted({"ignore", *best.get("unseen", ())})
         search.attempt("bigrams", best | {"ngram_range": [(1, 2)], "alpha": near, "unseen": unseen})
+
+
+def try_words_of_labels(search: Search) -> None:
+    """Fewer, since each candidate costs a model for each label."""
+    counted = {"alpha": [1.0, 0.1], "unseen": ["ignore"], "kind": ["multinomial"]}
+    present = {"alpha": [1.0], "unseen": ["ignore"], "kind": ["bernoulli"]}
+    selected = {"select": [None, *SELECTED[:-2]]} if search.may_choose("select") else {}
+    search.attempt("words", [counted | {"weighting": ["binary", "log-l2"]}, present | selected])
+    search.attempt("smoothing", as_grid(search.best()) | {"alpha": [3.0, 0.3, 0.1, 0.03]})

@@ -2,17 +2,13 @@
 
 import itertools
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.estimator import defaults_of
-from fastnb.evaluation.cross_validation import held_out_report
-from fastnb.evaluation.report import log_probabilities
 from fastnb.evaluation.tuning import trials
-from fastnb.models import internals
 from fastnb.models.answering import RULED_OUT
 
 Parameters = dict[str, Any]
@@ -37,69 +33,67 @@ class Search:
 
     def __init__(self, model: Any, folds: Any, scoring: str, fixed: Collection[str] = ()) -> None:
         self.model, self.folds, self.scoring, self.fixed = model, folds, scoring, fixed
-        self.tried: list[Parameters] = []
-        self.measures: list[trials.Measures] = []
-        self._unfittable: set[int] = set()
+        self.record: list[dict[str, Any]] = []  # each trial's parameters and measures, best first
 
     def may_choose(self, name: str) -> bool:
         """Whether the model takes this parameter, and its user has left it alone."""
-        return is_default(self.model, name) and name not in self.fixed
+        return is_default(self.model._inner, name) and name not in self.fixed
 
     def candidate(self, changes: Parameters) -> Any:
-        plain = {name: PLAIN[name] for name in PLAIN.keys() & self.model.get_params()}
-        return internals.blank(self.model, **plain | changes)
-
-    def try_given(self, grid: Any) -> None:
-        """Measure the user's own grid, in which a refusal is an error."""
-        self._add("the grid", combinations(grid))
+        plain = {name: PLAIN[name] for name in PLAIN.keys() & self.model._inner.get_params()}
+        return self.model._clone(**plain | changes)
 
     def attempt(self, what: str, grid: Any) -> None:
-        """Measure the combinations that are new, but for what is `fixed` and those refused."""
-        new: list[Parameters] = []
+        """Try a default grid's new combinations, but for what is `fixed` and those refused."""
+        new, tried = [], self.tried()
         for changes in combinations(grid):
             changes = {name: value for name, value in changes.items() if name not in self.fixed}
-            if changes not in self.tried + new:
+            if changes not in tried + new:
                 new.append(changes)
         try:
-            self._add(what, new)
+            self.add(what, new)
         except REFUSALS:  # they share a pass over the folds, so one refusal stops them all
             for changes in new:
                 with suppress(*REFUSALS):
-                    self._add(what, [changes])
-            if not self.tried:
+                    self.add(what, [changes])
+            if not self.record:
                 raise
 
-    def _add(self, what: str, new: list[Parameters]) -> None:
-        if new:
-            show_progress(f"{what} ({len(self.tried)} tried, and {len(new)} more)")
-            with warning_once(RULED_OUT, "pruned"):  # a candidate's faults, which its measures show
-                self.measures += self.measure(list(map(self.candidate, new)))
-            self.tried += new
+    def add(self, what: str, new: list[Parameters]) -> None:
+        show_progress(f"{what} ({len(self.record)} tried, and {len(new)} more)")
+        with warning_once(RULED_OUT, "pruned"):  # a candidate's faults, which its measures show
+            found = self.measure(list(map(self.candidate, new))) if new else []
+        for changes, measures in zip(new, found, strict=True):
+            self.record.append({"parameters": changes, **measures})
+        self.record.sort(key=self._badness)
 
     def measure(self, models: list[Any]) -> list[trials.Measures]:
         return trials.measure(models, self.folds, self.scoring)
 
-    def ranking(self) -> list[int]:
-        return [i for i in trials.rank(self.measures, self.scoring) if i not in self._unfittable]
+    def _badness(self, trial: dict[str, Any]) -> tuple[float, float]:
+        gain = 0.0 if self.scoring == "log_loss" else round(trial[self.scoring], 12)
+        return -gain, round(trial["log_loss"], 9)
+
+    def tried(self) -> list[Parameters]:
+        return [trial["parameters"] for trial in self.record]
 
     def best(self, **among: Any) -> Parameters:
         """Of those that have these values where they set them or, if there is none, of all."""
-        ranked = [self.tried[i] for i in self.ranking()]
-        return max(ranked, key=lambda tried: all(tried.get(k, v) == v for k, v in among.items()))
+        return max(self.tried(), key=lambda one: all(one.get(k, v) == v for k, v in among.items()))
 
-    def drop_unfittable(self, fit: Callable[[Parameters], object]) -> None:
-        """Until the best one fits all the rows, which may pass a limit that no fold's do."""
-        for i in self.ranking()[:-1]:
+    def fitted(self, X: Any, changes: Parameters) -> Any:
+        """On all the rows."""
+        model, weights = self.model._clone(**changes), self.folds.labels.weights
+        model.fit(X, self.folds.y, **({} if weights is None else {"sample_weight": weights}))
+        return model
+
+    def fitted_best(self, X: Any) -> Any:
+        """All the rows may be refused where no fold's are, and then that trial is struck out."""
+        while len(self.record) > 1:
             with suppress(*REFUSALS):
-                fit(self.tried[i])
-                return
-            self._unfittable.add(i)
-
-    def held_out_logs(self, changes: Parameters) -> Floats:
-        return log_probabilities(held_out_report(self.candidate(changes), self.folds))
-
-    def record(self) -> list[dict[str, Any]]:
-        return [{"parameters": self.tried[i], **self.measures[i]} for i in self.ranking()]
+                return self.fitted(X, self.best())
+            del self.record[0]
+        return self.fitted(X, self.best())
 
 
 def as_grid(parameters: Parameters) -> dict[str, list[Any]]:

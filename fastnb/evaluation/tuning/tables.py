@@ -4,12 +4,13 @@ Each term's held-out scores are taken once, for a sample of the rows. Factors an
 chosen without one fold at a time, and kept only if they do better on that fold.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.scoring.scorer import Scorer
 from fastnb.evaluation.folds.held_out import CountedFolds
 from fastnb.evaluation.tuning import trials
 from fastnb.evaluation.tuning.factors import COLUMN, PAIR, bounded, fit_factors, margins_of
@@ -17,9 +18,9 @@ from fastnb.evaluation.tuning.grids import try_words
 from fastnb.evaluation.tuning.pairing import Pairing
 from fastnb.evaluation.tuning.search import Parameters, Search, is_default, show_progress
 from fastnb.evaluation.tuning.temperature import sample_of
+from fastnb.kernels.score import Output
 from fastnb.mixed.kinds import NUMERIC_KINDS
-from fastnb.mixed.layout import UNPAIRED
-from fastnb.models import internals
+from fastnb.mixed.layout import UNPAIRED, Layout
 from fastnb.models.text import TextNB
 
 MOST_SCORES = 1 << 23  # rows by terms by classes
@@ -27,14 +28,6 @@ MOST_ROWS, ENOUGH_JUDGED = 50_000, 10_000
 LEAST_ROWS = 20
 MOST_FOLDS, MOST_PAIRS = 10, 100
 LEAST_FACTOR = 0.01  # of a pair that is kept
-
-
-class Weighted(NamedTuple):
-    parameters: Parameters
-    temperature: float
-    logs: Floats  # for fitting costs
-    rows: Array
-    measures: trials.Measures
 
 
 class Terms:
@@ -72,19 +65,21 @@ class Terms:
         return dict(zip(keys, factors[1:].tolist(), strict=True)), float(factors[0]), logs
 
 
-def weighted(search: Search, plain_logs: Floats) -> Weighted | None:
-    """What beats the best plain model, whose held-out logs are given, if anything does."""
+def try_weights(
+    search: Search, layout: Layout, plain_logs: Floats
+) -> tuple[float, Floats, Array] | None:
+    """If they beat the best plain model, whose held-out logs are given, they head the record.
+
+    With them come their temperature, and their log probabilities for some rows, and those rows.
+    """
     folds, model = search.folds, search.model
     classes, codes, all_weights, _ = folds.labels
-    layout = internals.layout_of(model, folds.X)
-    n_terms = len(layout.terms()) + min(2 * len(layout.used()), MOST_PAIRS)
-    rows = sample_of(
-        len(codes), all_weights, min(MOST_ROWS, MOST_SCORES // n_terms // len(classes))
-    )
+    n_scores = len(classes) * (len(layout.terms()) + min(2 * len(layout.used()), MOST_PAIRS))
+    rows = sample_of(len(codes), all_weights, min(MOST_ROWS, MOST_SCORES // n_scores))
     if len(rows) < LEAST_ROWS or len(classes) < 2:
         return None
     if folds.n_folds > MOST_FOLDS:
-        folds = CountedFolds(model, folds.X, classes[codes], folds.numbers % 5, None, all_weights)
+        folds = CountedFolds(model, folds.X, folds.y, folds.numbers % 5, None, all_weights)
     truth, weights = codes[rows], np.ones(len(rows)) if all_weights is None else all_weights[rows]
     weights = weights / weights.mean()
     changes, terms = _best_terms(search, folds, layout, rows, weights)
@@ -110,24 +105,24 @@ def weighted(search: Search, plain_logs: Floats) -> Weighted | None:
     pairs = [k for k in list(factors)[len(terms.keys) :] if factors[k] >= LEAST_FACTOR]
     changes["column_weights"] = {k: round(factors[k] / prior, 4) for k in terms.keys + pairs}
     changes |= {"pairs": pairs} if pairs else {}
-    before = search.measures[search.ranking()[0]]
-    measures = {name: before[name] + found[best][name] - found[0][name] for name in before}
-    measures["log_loss"] = found[best]["log_loss"]
-    return Weighted(changes, float(f"{1 / prior:.4g}"), fitted, rows, measures)
+    before, gained = search.record[0], found[best]
+    measures = {name: before[name] + gained[name] - found[0][name] for name in gained}
+    search.record.insert(0, {"parameters": changes, **measures, "log_loss": gained["log_loss"]})
+    return float(f"{1 / prior:.4g}"), fitted, rows
 
 
 def _best_terms(
-    search: Search, folds: CountedFolds, layout: Any, rows: Array, weights: Floats
+    search: Search, folds: CountedFolds, layout: Layout, rows: Array, weights: Floats
 ) -> tuple[Parameters, Terms]:
     """The kind of number that does best alone is often not the best once it is weighted."""
     texts, best = _text_columns(search, folds, layout), None
-    named = internals.named_kinds(search.model, list(layout.kinds))
+    named = search.model._named_kinds(list(layout.kinds))
     has_numbers = any(layout.kinds[key] in NUMERIC_KINDS for key in layout.kinds.keys() - named)
     starts = [search.best(numeric=kind) if has_numbers else search.best() for kind in NUMERIC_KINDS]
     for number, start in enumerate(starts):
         if start not in starts[:number]:
             show_progress("column weights")
-            scores = folds.term_scores(search.candidate(start | texts), rows)
+            scores = _term_scores(search.candidate(start | texts), folds, rows, len(layout.terms()))
             terms = Terms(scores, folds.labels.codes[rows], weights, layout.terms())
             if best is None or terms.loss < best[1].loss:
                 best = start | texts, terms
@@ -135,25 +130,43 @@ def _best_terms(
     return best
 
 
-def _text_columns(search: Search, folds: CountedFolds, layout: Any) -> Parameters:
+def _term_scores(model: Any, folds: CountedFolds, rows: Array, n_terms: int) -> Floats:
+    """(1 + n_terms, len(rows), n_classes): the log prior and each term, of the other folds' model.
+
+    A class that a fold's model lacks has a prior of -inf.
+    """
+    scores = np.zeros((1 + n_terms, len(rows), folds.n_classes))
+    scores[0] = -np.inf
+    for number, scorer in folds.scorers(model):
+        if len(places := np.flatnonzero(folds.numbers[rows] == number)):
+            weights = scorer.weights._replace(start=np.zeros(len(scorer.weights.classes)))
+            cells = np.ix_(places, weights.classes)
+            scores[0][cells] = weights.log_prior
+            for i, matrix in enumerate(model._encode(folds.X.take(rows[places]), scorer)):
+                alone = Scorer(weights._replace(terms=[weights.terms[i]]), scorer.owner, 1)
+                scores[1 + i][cells] = alone.score([matrix], Output.JOINT)[0]
+    return scores
+
+
+def _text_columns(search: Search, folds: CountedFolds, layout: Layout) -> Parameters:
     """Each column of text is tuned alone. Options that its own TextNB sets are kept."""
-    model, (classes, codes, weights, _) = search.model, folds.labels
-    named, chosen = internals.named_kinds(model, list(layout.kinds)), {}
+    model, weights = search.model, folds.labels.weights
+    named, chosen = model._named_kinds(list(layout.kinds)), {}
     for position, key in enumerate(layout.kinds):
         if layout.kinds[key] == "text" and key not in layout.unsettled:
-            text, fixed = named.get(key), set(search.fixed)
-            if isinstance(text, TextNB):
-                fixed |= {name for name in text.get_params() if not is_default(text, name)}
-            else:
+            text, fixed = named.get(key, "text"), set(search.fixed)
+            if isinstance(text, str):
                 text = TextNB(alpha=model.alpha, unseen=model.unseen, n_jobs=model.n_jobs)
+            else:
+                fixed |= {name for name in text.get_params() if not is_default(text, name)}
             documents = folds.X.column(position).corpus
-            alone = CountedFolds(text, documents, classes[codes], folds.numbers, None, weights)
+            alone = CountedFolds(text, documents, folds.y, folds.numbers, None, weights)
             try_words(words := Search(text, alone, search.scoring, fixed))
-            chosen[key] = internals.blank(text, **words.best())
+            chosen[key] = text._clone(**words.best())
     return {"columns": named | chosen} if chosen else {}
 
 
-def _pairable(frame: Any, layout: Any, terms: Terms) -> dict[Any, Any]:
+def _pairable(frame: Any, layout: Layout, terms: Terms) -> dict[Any, Any]:
     strengths = terms.factors[1:] * terms.margins[1:].std(axis=(1, 2))
     positions = {key: position for position, key in enumerate(layout.kinds)}
     keys = [terms.keys[i] for i in np.argsort(-strengths, kind="stable")]

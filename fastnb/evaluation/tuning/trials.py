@@ -70,16 +70,6 @@ def _at_its_best(logs: Floats, truth: Array, weights: Floats, scoring: str) -> M
     return found
 
 
-def rank(found: list[Measures], scoring: str) -> list[int]:
-    """The candidates' positions, best first."""
-
-    def badness(i: int) -> tuple[float, float]:
-        gain = 0.0 if scoring == "log_loss" else round(found[i][scoring], 12)
-        return -gain, round(found[i]["log_loss"], 9)
-
-    return sorted(range(len(found)), key=badness)
-
-
 def surely_best(
     logs: Floats, truth: Array, weights: Floats, scoring: str
 ) -> tuple[int, list[Measures]]:

@@ -8,18 +8,15 @@ from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.costs import fit_costs
-from fastnb.evaluation.cross_validation import split
+from fastnb.evaluation.cross_validation import held_out_report, split
 from fastnb.evaluation.folds.held_out import CountedFolds
-from fastnb.evaluation.multi_label import LabelFolds
+from fastnb.evaluation.report import log_probabilities
 from fastnb.evaluation.tuning import tables
 from fastnb.evaluation.tuning.grids import try_defaults
-from fastnb.evaluation.tuning.multi_label import tuned_labels
-from fastnb.evaluation.tuning.search import Search, show_progress
+from fastnb.evaluation.tuning.multi_label import LabelSearch
+from fastnb.evaluation.tuning.search import Parameters, Search, combinations, show_progress
 from fastnb.evaluation.tuning.temperature import fit_temperature, sampled
 from fastnb.evaluation.tuning.trials import SCORINGS, WITH_COSTS
-from fastnb.kernels.read import Matrix
-from fastnb.models import internals
-from fastnb.models.multi_label.model import MultiLabel
 
 Model = TypeVar("Model")
 
@@ -64,50 +61,42 @@ def tune_but(
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR), ExitStack() as ending:
         ending.callback(show_progress)
-        held_out: Any
-
-        def fit(chosen: Any) -> Any:
-            weighted = {} if weights is None else {"sample_weight": weights}
-            return chosen.fit(X if isinstance(held_out.X, Matrix) else held_out.X, y, **weighted)
-
-        if isinstance(model, MultiLabel):
-            held_out = LabelFolds(model, X, y, folds, seed, sample_weight)
-            y, weights = held_out.targets, held_out.weights
-            tuned, record = tuned_labels(model, held_out, grid, scoring, fixed, fit)
+        held_out = split(model, X, y, folds, seed, sample_weight)
+        X = X if model._reads == "matrix" else held_out.X  # a read matrix has no column names
+        search = (LabelSearch if model._is_multi_label else Search)(model, held_out, scoring, fixed)
+        if grid is None:
+            try_defaults(search)
         else:
-            held_out = split(model, X, y, folds, seed, sample_weight)
-            y, weights = held_out.labels.classes[held_out.labels.codes], held_out.labels.weights
-            tuned, record = _chosen(Search(model, held_out, scoring, fixed), grid, fit)
-        fit(tuned)
-    vars(tuned)["tuning_"] = record
+            search.add("the grid", combinations(grid))
+        best = search.fitted_best(X)
+        if isinstance(search, LabelSearch):
+            calibration = search.calibration()
+        else:
+            calibration = _calibration(search, best, may_weigh=grid is None)
+        tuned = search.fitted(X, search.best() | calibration)
+    vars(tuned)["tuning_"] = search.record
     return tuned
 
 
-def _chosen(search: Search, grid: Any, fit: Any) -> tuple[Any, list[dict[str, Any]]]:
-    is_weighed = search.may_choose("column_weights") and isinstance(search.folds, CountedFolds)
-    if grid is None:
-        try_defaults(search)
-    else:
-        search.try_given(grid)
-    search.drop_unfittable(lambda changes: fit(internals.blank(search.model, **changes)))
+def _calibration(search: Search, best: Any, may_weigh: bool) -> Parameters:
+    """The temperature and any costs, for the best trial or a weighted one that takes its place."""
+    if "temperature" not in best.get_params():
+        return {}
     classes, codes, weights, _ = search.folds.labels
-    tuned, record = internals.blank(search.model, **search.best()), search.record()
-    if "temperature" not in tuned.get_params():
-        return tuned, record
-    logs, better = search.held_out_logs(search.best()), None
-    if grid is None and is_weighed:
-        better = tables.weighted(search, logs)
-    if better:
-        tuned = internals.blank(search.model, **better.parameters, temperature=better.temperature)
-        record.insert(0, {"parameters": better.parameters, **better.measures})
-        logs, truth = better.logs, codes[better.rows]
-        weights = None if weights is None else weights[better.rows]
+    logs = log_probabilities(held_out_report(search.candidate(search.best()), search.folds))
+    may_weigh &= search.may_choose("column_weights") and isinstance(search.folds, CountedFolds)
+    layout = best._fitted_state().statistics.likelihood.layout if may_weigh else None
+    if layout and (weighted := tables.try_weights(search, layout, logs)):
+        temperature, logs, rows = weighted
+        truth, weights = codes[rows], None if weights is None else weights[rows]
     else:
         logs, truth, weights = sampled(logs, codes, weights)
-        tuned.temperature = fit_temperature(logs, truth, weights)
-        logs = logs / tuned.temperature
-    if search.scoring in WITH_COSTS:
-        costs = fit_costs(logs, truth, weights, WITH_COSTS[search.scoring])
-        pairs = zip(classes.tolist(), costs.tolist(), strict=True)
-        tuned.costs = {label: float(f"{cost:.4g}") for label, cost in pairs if cost != 1} or None
-    return tuned, record
+        temperature = fit_temperature(logs, truth, weights)
+        logs = logs / temperature
+    if search.scoring not in WITH_COSTS:
+        return {"temperature": temperature}
+    costs = fit_costs(logs, truth, weights, WITH_COSTS[search.scoring])
+    by_label = {
+        c: float(f"{v:.4g}") for c, v in zip(classes.tolist(), costs, strict=True) if v != 1
+    }
+    return {"temperature": temperature, "costs": by_label or None}
