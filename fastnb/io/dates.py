@@ -1,6 +1,7 @@
 """Dates as people write them. Python's `strptime` reads each distinct day and time once."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastnb.display import shown
+from fastnb.io.numerals import are_strays, is_numeric
 from fastnb.io.reader import CellError
 
 ISO = "%Y-%m-%d"
@@ -61,16 +63,29 @@ def _times(column: Any, form: str) -> Any:
     return pc.add(*seconds).cast(pa.timestamp("s"))
 
 
-def formats_of(values: Collection[str], named: str | None = None) -> list[str]:
-    """Those that read them all, or only the named one if it does."""
-    if not values or max(map(len, values)) > 60 or not any(map(str.isdigit, next(iter(values)))):
+def formats_of(
+    values: Collection[str], named: str | None = None, is_known: bool = False
+) -> list[str]:
+    """Those that read the most of them, or only the named one if it does.
+
+    There are none if more than a few strays are left, unless the column `is_known` to hold dates.
+    """
+    seen = Counter(values)
+    cells = list(seen)
+    probes = cells if is_known else cells[:: max(1, len(cells) // 3)]  # the first may be a stray
+    probes = [cell for cell in probes if len(cell) <= 60 and any(map(str.isdigit, cell))][:20]
+    days = [re.sub(PARTS, r"\g<day>", cell) for cell in probes if named or not is_numeric(cell)]
+    are_versions = any(re.match(r"(\d\d\.)?\d\.", cell) for cell in cells)  # as 1.2.10 may be
+    forms = [named or ISO, *(form for form in FORMATS if form != "%d.%m.%y" or not are_versions)]
+    strays = {}
+    for form in dict.fromkeys(forms):
+        if any(_day(day, form) is not None for day in days):
+            column = pa.array(cells)
+            strays[form] = column.filter(_times(column, form).is_null()).to_pylist()
+    fewest = min(strays.values(), key=len, default=[])
+    found = [form for form in strays if strays[form] == fewest]
+    if not (is_known or are_strays(fewest, seen)):
         return []
-    column = pa.array(list(values))
-    day = pc.extract_regex(column[:1], PARTS)[0]["day"].as_py()
-    forms = [own for own in [named or ISO, *FORMATS] if _day(day, own) is not None]
-    if not all(re.match(r"\d\d\.\d\d\.", own) for own in values):  # 1.2.10 may be a version
-        forms = [own for own in forms if own != "%d.%m.%y" or own == named]
-    found = [own for own in dict.fromkeys(forms) if not _times(column, own).null_count]
     return [named] if named and named in found else found
 
 

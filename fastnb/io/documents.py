@@ -89,12 +89,3 @@ class FolderReader(DocumentReader):
             except UnicodeError:
                 raise FileError(name, None, not_text(encoding)) from None
             yield text, own.parts[0] if own.parts[1:] else None, own.as_posix()
-
-
-def files_in(folder: Path) -> list[Path]:
-    """Without hidden ones."""
-    found: list[Path] = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in files if not name.startswith(".")]
-    return sorted(filter(Path.is_file, found))

@@ -12,17 +12,33 @@ from fastnb.io.reader import BLOCK, FileError, Reader
 from fastnb.io.source import Source
 
 NUMBER = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-LINE = rf"^({NUMBER}(,{NUMBER})*(\s+qid:\d+)?(\s+\d{{1,9}}:{NUMBER})*)?$"
-START = re.compile(rf"({NUMBER}\n)*{NUMBER}(,{NUMBER})*( +qid:\d+)? +\d+:{NUMBER}(\s|$)")
+PAIR = rf"\d{{1,9}}:({NUMBER}|(?i:[-+]?(nan|inf|infinity)))"
+QUERY = r"qid:-?\d+"
+LINE = rf"^(({NUMBER}(,{NUMBER})*(\s+{QUERY})?|{QUERY}|{PAIR})(\s+{PAIR})*)?$"
+NO_LABEL = "?"
+
+
+def is_libsvm(lines: list[str]) -> bool:
+    """Whether the first line starts as LIBSVM's do, and so do most."""
+    starts = [" ".join(line.partition("#")[0].split(maxsplit=3)[:3]) for line in lines]
+    fitting = [start for start in starts if re.match(LINE, start)]
+    return ":" in "".join(fitting) and fitting[0] == starts[0] and 2 * len(fitting) >= len(starts)
 
 
 class LibsvmReader(Reader):
+    """A row has a label, several that commas part, or none."""
+
     schema = pa.schema(
         {"indices": pa.list_(pa.int32()), "values": pa.list_(pa.float64()), "label": pa.string()}
     )
 
     def __init__(self, source: Source) -> None:
         self.source = source
+
+    @cached_property
+    def label_sep(self) -> str | None:  # type: ignore[override]
+        blocks = (block for block in self.source.blocks(BLOCK) if "," in block)
+        return "," if any(re.search(r"(?m)^[^#,\n]*,", block) for block in blocks) else None
 
     @cached_property
     def span(self) -> tuple[int, int]:
@@ -41,12 +57,14 @@ class LibsvmReader(Reader):
                 lines = pc.replace_substring_regex(lines, "#.*", "")
             lines = pc.ascii_trim_whitespace(lines)
             if (at := pc.match_substring_regex(lines, LINE).index(False).as_py()) >= 0:
-                problem = "it is not a number and then pairs of index:value, as LIBSVM's lines are."
+                problem = "it is not labels and then pairs of index:value, as LIBSVM's lines are."
                 raise FileError(self.source.name, number + at, problem)
             number += len(lines)
+            lines = lines.filter(pc.not_equal(lines, ""))
+            lines = pc.replace_substring_regex(lines, r"^\w+:", rf"{NO_LABEL} \0")
             if "qid:" in block:
-                lines = pc.replace_substring_regex(lines, r"\s+qid:\d+", "")
-            yield self._table(pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, ""))))
+                lines = pc.replace_substring_regex(lines, rf"\s+{QUERY}", "")
+            yield self._table(pc.ascii_split_whitespace(lines))
 
     def _table(self, words: Any) -> Any:
         entries = pc.list_slice(words, 1)
@@ -55,6 +73,6 @@ class LibsvmReader(Reader):
             pa.ListArray.from_arrays(entries.offsets, pc.list_element(pairs, at).cast(kind))
             for at, kind in enumerate(("int32", "float64"))
         ]
-        return pa.table(
-            [*lists, pc.ascii_ltrim(pc.list_element(words, 0), "+")], schema=self.schema
-        )
+        labels = pc.replace_substring_regex(pc.list_element(words, 0), r"(^|,)\+", r"\1")
+        labels = pc.if_else(pc.equal(labels, NO_LABEL), None, labels)
+        return pa.table([*lists, labels], schema=self.schema)

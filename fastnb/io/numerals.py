@@ -44,6 +44,11 @@ def is_number(text: str, point: str) -> bool:
     return PATTERNS[point].fullmatch(text) is not None
 
 
+def is_numeric(text: str) -> bool:
+    """With either decimal mark."""
+    return is_number(text, ".") or is_number(text, ",")
+
+
 def number(text: str, point: str) -> float | None:
     return float(text.translate(PLAIN[point])) if is_number(text, point) else None
 
@@ -63,13 +68,14 @@ def is_ambiguous(text: str, sep: str) -> bool:
 
 
 def are_numbers(seen: Counter[str], point: str) -> bool:
-    """A few words among numbers are faults to report, not a sign of categories."""
-    if any(map(CODE.fullmatch, seen)):
-        return False
-    words = _words(seen, point)
-    is_rare = words.total() <= max(1, seen.total() // 100)
-    n_numbers = len(seen) - len(words)
-    return not words or (is_rare and n_numbers > 5) or (len(words) == 1 and n_numbers > 20)
+    return not any(map(CODE.fullmatch, seen)) and are_strays(_words(seen, point), seen)
+
+
+def are_strays(words: Collection[str], seen: Counter[str]) -> bool:
+    """A few words among numbers or dates are faults to report, not a sign of categories."""
+    is_rare = sum(seen[word] for word in words) <= max(1, seen.total() // 100)
+    n_others = len(seen) - len(words)
+    return not words or (is_rare and n_others > 5) or (len(words) == 1 and n_others > 20)
 
 
 def spoiler(seen: Counter[str], point: str) -> str | None:
@@ -84,15 +90,20 @@ def _words(seen: Counter[str], point: str) -> Counter[str]:
     return Counter({value: n for value, n in seen.items() if not is_number(value, point)})
 
 
-def unit_of(values: Collection[str]) -> str | None:
-    """The sign of money or per cent of a column of amounts; "" if only negatives mark it as one."""
-    if all(is_number(value, ".") or is_number(value, ",") for value in values):
+def unit_of(values: Collection[str], is_known: bool = False) -> str | None:
+    """The sign of money or per cent of a column of amounts; "" if only negatives mark it as one.
+
+    A few stray values don't change that, nor do many if the column `is_known` to hold numbers.
+    """
+    seen = Counter(values)
+    found = (AMOUNT.fullmatch(value) for value in seen if not is_numeric(value))
+    units = Counter(parts["before"] + parts["after"] for parts in found if parts)
+    if not units:
         return None
-    parts = [AMOUNT.fullmatch(value) for value in values]
-    if None in parts or not any(are_numbers(Counter(map(_bare, values)), own) for own in ".,"):
-        return None
-    units = {own["before"] + own["after"] for own in parts if own} - {""}
-    return None if len(units) > 1 or not (units or len(values) > 5) else "".join(units)
+    unit = max(units, key=lambda unit: (unit != "", units[unit]))
+    bare = Counter(_bare(value, unit) for value in seen.elements())
+    are_amounts = any(are_numbers(bare, point) for point in ".,") and (unit or len(seen) > 5)
+    return unit if are_amounts or is_known else None
 
 
 def point_of_amounts(values: Collection[str], unit: str | None) -> str | None:
@@ -153,7 +164,7 @@ class Numbers:
         if self.takes_truths and cell.lower() in TRUTHS:
             return TRUTHS[cell.lower()]
         problem = f"column '{shown(self.name)}' holds numbers, and this row has '{shown(cell)}'."
-        if is_number(bare, ".") or is_number(bare, ","):
+        if is_numeric(bare):
             advice = "Its decimal mark is not the column's; --decimal names that."
         else:
             advice = (

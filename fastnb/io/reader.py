@@ -105,6 +105,10 @@ class Reader(ABC):
         """A verbatim column as it would otherwise be read."""
         return column
 
+    def line_of(self, name: str, cell: str) -> int | None:
+        """Where a column first has this cell, if the format has lines."""
+        return None
+
 
 def require_narrow(n_columns: int, file: str, line: int | None = None) -> None:
     if n_columns > MOST_COLUMNS:

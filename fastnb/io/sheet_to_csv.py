@@ -1,29 +1,52 @@
-"""A script: WORKBOOK OUTPUT [SHEET]. It prints any warning or fault, and imports no fastnb."""
+"""A script: WORKBOOK OUTPUT [SHEET]. It prints any warning or fault, and imports no fastnb.
+
+Calamine holds a sheet as a full rectangle, so the empty space before a far cell is cut out first.
+"""
 
 import csv
+import io
+import re
 import sys
+import zipfile
 from contextlib import suppress
-from typing import Any
+from functools import reduce
+from typing import IO, Any
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 MOST_MEMORY = 4 << 30
 MOST_CELLS = 50_000_000
+FREE_CELLS = 1 << 20  # a rectangle of so many is read in a moment, however empty
+WIDEST_GAP = 64  # between columns. Up to it they keep their places, which name those with no name.
+GAP = "\ufdd0"  # no character. With a number, it is a row that stands for so many empty ones.
+
+XLSX_CELL = re.compile(rb'(<(?:\w+:)?c\s(?:[^>]*\s)?r=")([A-Z]+)(\d+)("[^>]*?(/?)>)')
+XLSX_GAP = f'<c r="A%d" t="inlineStr"><is><t>{GAP}%d</t></is></c>'.encode()
+ODS_EMPTY_ROWS = (
+    rb'<table:table-row [^>]*rows-repeated="(\d{4,})"[^>]*?'
+    rb"(?:/>|>(?:\s|<table:table-cell(?![^>]*office:)[^>]*/>)*</table:table-row>)"
+)
+ODS_GAP = (
+    '<table:table-row><table:table-cell office:value-type="string">'
+    rf"<text:p>{GAP}\1</text:p></table:table-cell></table:table-row>"
+).encode()
 
 
 def convert(path: str, output: str, wanted: str | None = None) -> str:
-    with open(path, "rb") as file:
+    with _without_gaps(path) as file:
         book = CalamineWorkbook.from_filelike(file)
-    names = [own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
-    name = names[0] if wanted is None else _find(book.sheet_names, wanted)
-    sheet = book.get_sheet_by_name(name)
-    if (sheet.total_height + 1) * (sheet.total_width + 1) > MOST_CELLS:
-        raise LookupError(f"its sheet spans over the limit of {MOST_CELLS:,} cells.")
-    with open(output, "w", encoding="utf-8", newline="") as stream:
-        csv.writer(stream).writerows(map(_text, row) for row in sheet.to_python(False))
-    if wanted is None and len(names) > 1:
-        return f"its first sheet, {name!r}, is read. --sheet names another of {names}."
-    return ""
+    tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
+    names = [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
+    if wanted is not None:
+        names = [_find(book.sheet_names, wanted)]
+        if names[0] not in [tab.name for tab in tabs]:
+            raise LookupError(f"its sheet {names[0]!r} is a chart or a macro, and has no cells.")
+    for at, name in enumerate(names):
+        if rows := _filled_rows(book.get_sheet_by_name(name)):
+            _write(rows, output)
+            said = f"its first sheet{' with cells' * (at > 0)}, {name!r}, is read."
+            return f"{said} --sheet names another of {names}." if names[at + 1 :] else ""
+    raise LookupError(f"it is empty: there are no cells in {names}, of {book.sheet_names}.")
 
 
 def _find(names: list[str], wanted: str) -> str:
@@ -34,10 +57,100 @@ def _find(names: list[str], wanted: str) -> str:
     return known[wanted.casefold()]
 
 
+def _filled_rows(sheet: Any) -> dict[int, list[Any]]:
+    """By the numbers that they have in the workbook."""
+    if (sheet.total_height + 1) * (sheet.total_width + 1) > MOST_CELLS:
+        raise LookupError(f"its sheet spans over the limit of {MOST_CELLS:,} cells.")
+    rows, number = {}, 0
+    for row in sheet.to_python(False):
+        is_gap = isinstance(row[0], str) and row[0].startswith(GAP)
+        number += int(row[0][1:]) if is_gap else 1
+        if not is_gap and row.count("") < len(row) and any(str(cell).strip() for cell in row):
+            rows[number] = row
+    return rows
+
+
+def _write(rows: dict[int, list[Any]], output: str) -> None:
+    """Each row on the line of its number, which messages name."""
+    width, last = len(next(iter(rows.values()))), 0
+    while not any(str(row[width - 1]).strip() for row in rows.values()):
+        width -= 1
+    with open(output, "w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream)
+        for number, row in rows.items():
+            stream.write("\n" * (number - last - 1))
+            writer.writerow(map(_text, row[:width]))
+            last = number
+
+
 def _text(cell: Any) -> Any:
     if isinstance(cell, bool):
         return str(cell).upper()
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+
+
+def _without_gaps(path: str) -> IO[bytes]:
+    if not zipfile.is_zipfile(path):
+        return open(path, "rb")
+    with zipfile.ZipFile(path) as archive:
+        closed = {}
+        for name in archive.namelist():
+            if name == "content.xml":
+                closed[name] = re.sub(ODS_EMPTY_ROWS, ODS_GAP, archive.read(name))
+            elif re.fullmatch(r"xl/worksheets/[^/]*", name) and _is_hollow(
+                xml := archive.read(name)
+            ):
+                closed[name] = _closed_up(xml)
+        if not closed:
+            return open(path, "rb")
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+            for name in archive.namelist():
+                copy.writestr(name, closed.get(name) or archive.read(name))
+    file.seek(0)
+    return file
+
+
+def _is_hollow(xml: bytes) -> bool:
+    """Whether an Excel sheet spans more cells than it has bytes, and each cell states its place."""
+    last_row = re.match(rb'(?s).* r="[A-Z]+(\d+)"', xml)
+    width = max(map(_column_number, set(re.findall(rb' r="([A-Z]{1,3})', xml))), default=0)
+    is_hollow = last_row is not None and int(last_row[1]) * width > max(FREE_CELLS, len(xml))
+    return is_hollow and not re.search(rb'<(\w+:)?c(?![^>]*\sr=")[\s/>]', xml)
+
+
+def _closed_up(xml: bytes) -> bytes:
+    filled = [(cell[2], int(cell[3])) for cell in XLSX_CELL.finditer(xml) if not cell[5]]
+    columns, place, last = {}, 0, 0
+    for letters in sorted({letters for letters, _ in filled}, key=_column_number):
+        place, last = (
+            place + min(_column_number(letters) - last, WIDEST_GAP),
+            _column_number(letters),
+        )
+        columns[letters] = _column_letters(place)
+    rows, gaps, place, last = {}, {}, 0, 0
+    for number in sorted({number for _, number in filled}):
+        if number > last + 1:
+            gaps[number] = XLSX_GAP % (place := place + 1, number - last - 1)
+        rows[number] = place = place + 1
+        last = number
+
+    def moved(cell: re.Match[bytes]) -> bytes:
+        start, letters, number, end, is_empty = cell.groups()
+        if is_empty:
+            return b""
+        tag = b"%s%s%d%s" % (start, columns[letters], rows[int(number)], end)
+        return gaps.pop(int(number), b"") + tag
+
+    return XLSX_CELL.sub(moved, xml)
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
+
+
+def _column_letters(number: int) -> bytes:
+    more, letter = divmod(number - 1, 26)
+    return (_column_letters(more) if more else b"") + bytes([ord("A") + letter])
 
 
 if __name__ == "__main__":

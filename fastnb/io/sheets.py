@@ -12,7 +12,6 @@ from fastnb.io.packing import unpacking
 from fastnb.io.reader import FileError
 from fastnb.io.source import UTF_8, Source
 
-MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MOST_BYTES = 1 << 30  # unpacked
 
 

@@ -11,16 +11,19 @@ from typing import Any
 import pyarrow as pa
 
 from fastnb.engine.runtime.warn import warn
-from fastnb.io import arrow, documents, libsvm, sheets
+from fastnb.io import arrow, documents, folders, libsvm, sheets, signatures
 from fastnb.io.arff.rows import ArffReader
 from fastnb.io.csv.delimited import DelimitedReader
-from fastnb.io.csv.dialect import find_dialect, sample
+from fastnb.io.csv.dialect import Dialect, find_dialect, sample
+from fastnb.io.parquet import ParquetReader
 from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
 from fastnb.io.source import UTF_8, Source
-from fastnb.io.typed import JsonArrayReader, JsonReader, ParquetReader
+from fastnb.io.typed import JsonArrayReader, JsonReader
 
 COMMENT_MARKS = ("%", "#", "//", "```")
 LEAST_TABLE_ROWS = 5  # fewer lines may have the same number of commas by chance
+UNNAMED_INDEX = ("__index_level_", "__null_dask_index__")
+TEXT_PART = r"=[^/]*/[^/]*\.(csv|tsv|jsonl?)(\.\w+)?$"
 
 
 def read_table(
@@ -72,7 +75,7 @@ def read_table(
             with suppress(pa.ArrowInvalid):  # a later row has a fraction
                 columns[name] = columns[name].cast("int64")
         # A named index holds data, so it stays, marked as Arrow marks it. Models pass over it.
-        named = [name for name in reader.index if not name.startswith("__index_level_")]
+        named = [name for name in reader.index if not name.startswith(UNNAMED_INDEX)]
         columns = {name: columns[name] for name in [*named, *reader.names]}
         return pa.table(columns, metadata=reader.schema.metadata if named else None)
 
@@ -91,17 +94,20 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
     """By what the file holds, since a URL or a pipe may have no telling name."""
     if source.path.is_dir():
         return _of_folder(source, text_column)
-    with source.bytes() as file:
-        magic = file.read(6)
-    if magic.startswith(sheets.MAGIC):
+    form = signatures.format_of(source.bytes())
+    if form == "workbook":
         converted = sheets.as_csv(source, options.sheet)
-        return DelimitedReader(converted, options._replace(sep=",", quote='"'))
+        return DelimitedReader(converted, options._replace(quote='"'), Dialect(",", '"'))
+    if form in signatures.ARCHIVES:
+        raise FileError(source.name, None, f"it is {form}. Unpack it, and name what it holds.")
+    if form in signatures.OTHERS:
+        raise FileError(source.name, None, f"it is {form}. Save the table as CSV or Parquet.")
     if options.sheet is not None:
         raise FileError(source.name, None, "it is no workbook, so --sheet doesn't apply.")
-    if magic.startswith(b"PAR1"):
-        return ParquetReader(source)
-    if magic.startswith((arrow.FILE_MAGIC, arrow.STREAM_MAGIC)):
-        return arrow.IpcReader(source, is_stream=magic != arrow.FILE_MAGIC)
+    if form == "Parquet":
+        return ParquetReader(source, [source.unpacked()])
+    if form is not None:
+        return arrow.ArrowReader(source, form)
     if options.lines:
         if text_column is None:
             raise ValueError("--lines is for scoring with a model that reads one column of text.")
@@ -110,12 +116,15 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
 
 
 def _of_folder(source: Source, text_column: str | None) -> Reader:
-    files = documents.files_in(source.path)
-    for first in [file for file in files if not file.name.startswith("_")][:1]:
-        with first.open("rb") as file:
-            if file.read(4) == b"PAR1":
-                return arrow.PartsReader(source)
-    if not files or (text_column is None and all(own.parent == source.path for own in files)):
+    top = source.path
+    parts = folders.parts_among(files := folders.files_in(top), top)
+    is_parquet = parts and signatures.format_of(parts[0].open("rb")) == "Parquet"
+    if is_parquet or any(part.suffix == ".parquet" for part in parts):
+        folders.require_no_log(parts, top, source.name)
+        return ParquetReader(source, parts)
+    is_table = parts and all(re.search(TEXT_PART, part.as_posix()) for part in parts)
+    is_unlabelled = all(file.parent == top for file in files)
+    if not files or is_table or (text_column is None and is_unlabelled):
         problem = "a folder must hold Parquet parts, or a subfolder of documents for each class."
         raise FileError(source.name, None, problem)
     return documents.FolderReader(source, files, text_column or "text")
@@ -131,23 +140,23 @@ def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> R
         return JsonReader(source)
     if re.match(r'\[\s*(\{\s*("|$)|$)', first):
         return JsonArrayReader(source)
-    if re.match(r"(?i)<(!doctype |html)", first):
-        raise FileError(source.name, None, "it is a web page, not a table.")
+    if re.match(r"(?i)<(!doctype |html|\?xml )", first):
+        raise FileError(source.name, None, "it is a web page or XML, not a table.")
     if is_open and any(map(documents.LABEL.match, lines)):
         return documents.FastTextReader(source, text_column or "text")
-    if is_open and libsvm.START.match("\n".join(lines)):
+    if is_open and libsvm.is_libsvm(lines):
         return libsvm.LibsvmReader(source)
-    if text_column is not None and _are_lines(source, options, text_column):
+    dialect = find_dialect(source, options.sep, options.quote)
+    if text_column is not None and _are_lines(source, options, dialect, text_column):
         warn(f"{source.name}: each line is read as a document. If it is a table, pass --header.")
         return documents.LinesReader(source, text_column or "text")
-    return DelimitedReader(source, options)
+    return DelimitedReader(source, options, dialect)
 
 
-def _are_lines(source: Source, options: ReadOptions, column: str) -> bool:
+def _are_lines(source: Source, options: ReadOptions, dialect: Dialect, column: str) -> bool:
     suffixes = Path(source.name.lower()).suffixes
     if options.sep or options.quote or options.header or {".csv", ".tsv"} & set(suffixes):
         return False
-    dialect = find_dialect(source, None, None)
     try:
         rows = [row.cells for row in sample(dialect.rows(source))]
     except FileError:

@@ -1,4 +1,4 @@
-"""JSON and Parquet, which state their own types."""
+"""What DuckDB parses, and JSON among it. These formats state their types."""
 
 import math
 from abc import abstractmethod
@@ -8,10 +8,8 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fastnb.display import shown
-from fastnb.engine.inputs.frames import index_columns
 from fastnb.io import database
 from fastnb.io.json_faults import check_lines, first_fields
 from fastnb.io.reader import (
@@ -59,29 +57,6 @@ class TypedReader(Reader):
         with self._reading() as rows:
             read = getattr(type(rows), "to_arrow_reader", None) or type(rows).fetch_arrow_reader
             yield from gathered(map(pa.table, read(rows, n_rows)), n_rows)
-
-
-class ParquetReader(TypedReader):
-    def __init__(self, source: Source) -> None:
-        self._path = source.unpacked()
-        super().__init__(source)
-        with self._reading() as rows:
-            [(self.expected_rows,)] = rows.count("*").fetchall()
-            written = pq.read_schema(self._path)  # DuckDB drops what Arrow and pandas noted
-        self.index = index_columns(written)
-        noted = {field.name: field.type for field in written if pa.types.is_duration(field.type)}
-        fields = [field.with_type(noted.get(field.name, field.type)) for field in self.schema]
-        self.schema = pa.schema(fields, written.metadata if self.index else None)
-
-    def batches(self) -> Iterator[Any]:
-        return (batch.cast(self.schema) for batch in super().batches())
-
-    def _open(self, connection: Any) -> Any:
-        return connection.read_parquet(database.literal(self._path), hive_partitioning=False)
-
-    def _word(self, error: Exception) -> FileError:
-        problem = str(error).replace(str(self._path), self.source.name)
-        return FileError(self.source.name, None, f"it is damaged Parquet: {shown(problem, 200)}")
 
 
 class JsonReader(TypedReader):

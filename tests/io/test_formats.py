@@ -1,16 +1,25 @@
 import bz2
-import datetime
+import gzip
+import io
+import sqlite3
+import tarfile
 import zipfile
+from contextlib import closing
 
-import openpyxl
+import duckdb
+import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from formats import WRITERS
+from pyarrow import feather
+from scipy.io import savemat
+from sklearn.datasets import load_svmlight_file
 
 from fastnb import read_table
-from fastnb.io import packing, sheets
-from fastnb.io.reader import FileError
+from fastnb.io import packing
 
 TABLE = pd.DataFrame({"x": [i / 4 for i in range(60)], "code": ["007", "é,1", None] * 20})
 
@@ -26,55 +35,103 @@ def test_a_cut_file_is_refused(tmp_path, form):
     WRITERS[form](TABLE, path := tmp_path / "a")
     file = path / "part-1.parquet" if form == "parts" else path
     file.write_bytes(file.read_bytes()[:-30])
-    with pytest.raises(FileError):
+    with pytest.raises(ValueError, match=r"damaged|no end|workbook"):
         read_table(path)
 
 
-def test_a_folder_named_column_equals_value_gives_that_column(tmp_path):
-    TABLE.assign(y=["a", "b"] * 30).to_parquet(tmp_path / "z=1", partition_cols=["y"])
-    table = read_table(tmp_path / "z=1")
-    assert table.column_names == ["x", "code", "y"]
-    assert table["y"].to_pylist() == ["a"] * 30 + ["b"] * 30
+@pytest.mark.parametrize("write", ["write_ipc", "write_ipc_stream", "write_parquet"])
+def test_the_categories_and_strings_of_polars(tmp_path, write):
+    words = ["a long word, which is no view of its own", None, "b"]
+    kinds = {"s": pl.String, "c": pl.Categorical, "e": pl.Enum(["b", words[0]])}
+    frame = pl.DataFrame(dict.fromkeys(kinds, words), kinds)
+    frame = frame.with_columns(
+        list=pl.concat_list("c", "c"), struct=pl.struct("s", "e"), bytes=pl.col("s").cast(bytes)
+    )
+    frame = pl.concat([frame, frame], rechunk=False)
+    getattr(frame, write)(tmp_path / "a")
+    table = read_table(tmp_path / "a")
+    assert table.schema.types[:3] == [pa.string()] * 3
+    assert table.filter([True] * 6).to_pydict() == frame.to_dict(as_series=False)
 
 
-def workbook(path, cells=()):
-    book = openpyxl.Workbook()
-    book.active.title = "Notes"
-    for row in (["note"], ["hello"]):
-        book.active.append(row)
-    data = book.create_sheet("Data")
-    for row in (["Loans of May"], [], ["n", "ok", "day"], [1, True, datetime.date(2024, 5, 31)]):
-        data.append(row)
-    data.append([2, False, datetime.datetime(2024, 6, 1, 9, 30)])
-    for place in cells:
-        data[place] = "far"
-    book.save(path)
-    return path
+@pytest.mark.filterwarnings("ignore:Feather V1")
+def test_the_first_version_of_feather(tmp_path):
+    feather.write_feather(TABLE.astype({"code": "category"}), tmp_path / "a", version=1)
+    assert read_table(tmp_path / "a").to_pydict() == pa.table(TABLE).to_pydict()
 
 
-@pytest.mark.parametrize("sheet", ["data", 2])
-def test_a_sheet_with_a_title(tmp_path, sheet):
-    with pytest.warns(UserWarning, match="line 1: 'Loans of May,,' is skipped as a title"):
-        table = read_table(workbook(tmp_path / "a.xlsx"), sheet=sheet)
-    days = ["2024-05-31", "2024-06-01 09:30:00"]
-    assert table.to_pydict() == {"n": [1, 2], "ok": ["TRUE", "FALSE"], "day": days}
+@pytest.mark.parametrize("write", [feather.write_feather, pq.write_table])
+def test_columns_keep_their_names_or_are_refused(tmp_path, write):
+    write(pa.table([[1], [2]], ["a", "A"]), tmp_path / "a")
+    assert read_table(tmp_path / "a").to_pydict() == {"a": [1], "A": [2]}
+    write(pa.table([[1], [2]], ["a", "a"]), tmp_path / "a")
+    with pytest.raises(ValueError, match=r"same name|duplicate"):
+        read_table(tmp_path / "a")
 
 
-def test_which_sheet_is_read_is_told(tmp_path):
-    path = workbook(tmp_path / "a.xlsx")
-    with pytest.warns(UserWarning, match="first sheet, 'Notes', is read.*'Data'"):
-        assert read_table(path).to_pydict() == {"note": ["hello"]}
-    with pytest.raises(FileError, match=r"no sheet 'x'. Its sheets are \['Notes', 'Data'\]"):
-        read_table(path, sheet="x")
+def tar(mode):
+    def write(path):
+        with tarfile.open(path, mode) as archive:
+            archive.add(__file__, "a.csv")
+
+    return write
 
 
-def test_a_sheet_past_the_limits_is_refused(tmp_path, monkeypatch):
-    path = workbook(tmp_path / "a.xlsx", ["XFD1048576"])
-    with pytest.raises(FileError, match="limit"):
-        read_table(path, sheet="Data")
-    monkeypatch.setattr(sheets, "MOST_BYTES", 1000)
-    with pytest.raises(FileError, match="unpacks to over the limit"):
-        read_table(path)
+def sqlite(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE t (x)")
+
+
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [
+        *((tar(mode), "a tar archive. Unpack it") for mode in ("w", "w:gz", "w:xz")),
+        (lambda path: path.write_bytes(gzip.compress(bz2.compress(b"x\n1"))), "compressed twice"),
+        (sqlite, "an SQLite database"),
+        (lambda path: duckdb.connect(path).close(), "a DuckDB database"),
+        (TABLE.to_pickle, "a pickle"),
+        (TABLE[["x"]].to_stata, "a Stata file"),
+        (lambda path: np.save(path, [1]), "a NumPy array"),
+        (lambda path: savemat(path, {"x": 1}, appendmat=False), "a MATLAB file"),
+        (lambda path: path.write_text("%PDF-1.7\n1 0 obj\n"), "a PDF"),
+        (lambda path: path.write_text('<?xml version="1.0"?>\n<a/>\n'), "a web page or XML"),
+    ],
+)
+def test_another_format_is_named(tmp_path, write, name):
+    write(tmp_path / "a.npy")
+    with pytest.raises(ValueError, match=f"it is {name}"):
+        read_table(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("name", ["PAR1", "FEA1", "ARROW1", "ORC", "X"])
+def test_a_column_may_be_named_as_a_format_starts(name):
+    assert read_table(io.BytesIO(f"{name}\n1\n".encode())).to_pydict() == {name: [1]}
+
+
+def libsvm_rows(text):
+    table = read_table(io.BytesIO(text.encode()))
+    return [tuple(row.values()) for row in table.to_pylist()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\t1:2\t7:.5\n-1\t2:1e3\n",
+        "0,1 0:1\n 1:2\n",
+        " 1:2\n 0:1 3:4\n2 1:1\n",
+        "1:2\n",
+        "# by hand\n1 # none\n\n+1,+2  qid:7\t3:inf# 1,2\r\n qid:-1 1:-1\n qid:2\n",
+    ],
+)
+def test_libsvm_is_read_as_scikit_learn_reads_it(text):
+    X, y = load_svmlight_file(io.BytesIO(text.encode()), multilabel=True, zero_based=True)
+    rows = libsvm_rows(text)
+    assert [tuple(map(float, label.split(","))) if label else () for *_, label in rows] == y
+    assert [row[:2] for row in rows] == [(row.indices.tolist(), row.data.tolist()) for row in X]
+
+
+def test_times_of_day_are_not_libsvm():
+    assert libsvm_rows("at\n12:30\n13:45\n") == [("12:30",), ("13:45",)]
 
 
 def test_an_archive_past_the_ratio_is_refused(tmp_path, monkeypatch):
@@ -84,7 +141,7 @@ def test_an_archive_past_the_ratio_is_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "b", "w", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("a.csv", rows)
     for name in "ab":
-        with pytest.raises(FileError, match="1,000 times its size"):
+        with pytest.raises(ValueError, match="1,000 times its size"):
             read_table(tmp_path / name)
 
 
@@ -92,5 +149,5 @@ def test_a_zip_of_several_files_names_them(tmp_path):
     with zipfile.ZipFile(tmp_path / "a", "w") as archive:
         for name in ("train.csv", "test.csv"):
             archive.writestr(name, "x\n1\n")
-    with pytest.raises(FileError, match=r"2 files: 'train\.csv' and 'test\.csv'"):
+    with pytest.raises(ValueError, match=r"2 files: 'train\.csv' and 'test\.csv'"):
         read_table(tmp_path / "a")

@@ -14,7 +14,7 @@ from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
 from fastnb.io import numerals
 from fastnb.io.csv.blocks import Block, Parser
-from fastnb.io.csv.dialect import NO_QUOTE, Row, find_dialect, sample
+from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
 from fastnb.io.reader import (
     BATCH_BYTES,
@@ -35,9 +35,8 @@ SPACES = bytes(code for code in range(128) if chr(code).isspace())
 
 
 class DelimitedReader(Reader):
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source, self.options = source, options
-        self.dialect = find_dialect(source, options.sep, options.quote)
+    def __init__(self, source: Source, options: ReadOptions, dialect: Dialect) -> None:
+        self.source, self.options, self.dialect = source, options, dialect
         self.head = list(sample(self._rows()))
         self.missing = {"", *(MISSING if options.missing is None else options.missing)}
         self.layout = find_layout(self.head, options.header, self.missing, source.name)
@@ -67,6 +66,10 @@ class DelimitedReader(Reader):
 
     def with_gaps(self, column: Any) -> Any:
         return pc.if_else(pc.is_in(column, pa.array(self.missing)), None, column)
+
+    def line_of(self, name: str, cell: str) -> int | None:
+        body = itertools.islice(self._rows(), self.layout.n_leading, None)
+        return _line_of(body, self.layout.positions[name], cell)
 
     def _rows(self) -> Iterator[Row]:
         return self.dialect.rows(self.source, is_sure=self.options.quote is not None)
@@ -204,8 +207,7 @@ class DelimitedReader(Reader):
             try:
                 typed.append(self._numeric[name].of(column) if name in self._numeric else column)
             except CellError as error:
-                rows = (row for row in block.rows() if row.cells[j : j + 1] == [error.cell])
-                line = next((row.line for row in rows), None)
+                line = _line_of(block.rows(), j, error.cell)
                 raise FileError(self.source.name, line, str(error)) from None
         return typed
 
@@ -244,6 +246,10 @@ class DelimitedReader(Reader):
                 self._leave_out("spill", is_empty.false_count, block.rows)
                 columns = [column.filter(is_empty) for column in columns]
         return columns
+
+
+def _line_of(rows: Iterator[Row], j: int, cell: str) -> int | None:
+    return next((row.line for row in rows if row.cells[j : j + 1] == [cell]), None)
 
 
 def _rows_equal_to(columns: list[Any], cells: list[str]) -> Any:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
-from fastnb.io import numerals
 from fastnb.io.csv.dialect import Row
+from fastnb.io.numerals import is_numeric
 from fastnb.io.reader import FileError, require_narrow
 
 MOST_TITLES = 20
@@ -77,21 +77,17 @@ def _count_titles(rows: list[Row], has_header: bool, missing: set[str]) -> int:
     return 0
 
 
-def _is_numeric(text: str) -> bool:
-    return numerals.is_number(text, ".") or numerals.is_number(text, ",")
-
-
 def _first_values(body: list[Row], j: int, missing: set[str]) -> list[str]:
     return [cell for row in body[:200] for cell in row.cells[j : j + 1] if cell not in missing]
 
 
 def _are_mostly_numeric(values: list[str]) -> bool:
-    return 2 * sum(map(_is_numeric, values)) > len(values)
+    return 2 * sum(map(is_numeric, values)) > len(values)
 
 
 def _heads_numbers(row: Row, body: list[Row], missing: set[str]) -> bool:
     """Whether the row holds no number, and has a word of its own above a column of numbers."""
-    return not any(map(_is_numeric, row.cells)) and any(
+    return not any(map(is_numeric, row.cells)) and any(
         cell not in values and _are_mostly_numeric(values)
         for j, cell in enumerate(row.cells)
         if cell not in missing and (values := _first_values(body, j, missing))
@@ -111,7 +107,7 @@ def _require_header(header: Row, body: list[Row], missing: set[str], file: str) 
             recurring += name in values
     if numbers:
         # Columns may be named by number or by year.
-        is_data = all(map(_is_numeric, numbers)) and (recurring or not _are_in_step(numbers))
+        is_data = all(map(is_numeric, numbers)) and (recurring or not _are_in_step(numbers))
     else:
         is_data = recurring and 2 * recurring >= n_columns
     if is_data:

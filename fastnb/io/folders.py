@@ -1,0 +1,87 @@
+"""The files of a folder, and the table that they make if they are Parquet parts."""
+
+import heapq
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from fastnb.engine.runtime.warn import warn
+from fastnb.io.reader import FileError
+
+HIDDEN = (".", "Thumbs.db", "desktop.ini")  # how their names start
+# Such a table keeps the parts of its earlier versions, and only its log says which are current.
+LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
+NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
+
+
+def files_in(top: Path) -> list[Path]:
+    """Those that aren't hidden. Links are followed, but a folder is read only once.
+
+    It is read by its real path if that is under `top`, and else by the shortest way to it.
+    """
+    files, links, read = list[Path](), list[Path](), set[Path]()
+    waiting = [(False, 0, top)]
+    while waiting:
+        is_linked, depth, folder = heapq.heappop(waiting)
+        real = folder.resolve()
+        if real in read or any(real in way.resolve().parents for way in folder.parents[:depth]):
+            continue
+        read.add(real)
+        for entry in [entry for entry in os.scandir(folder) if not entry.name.startswith(HIDDEN)]:
+            path = folder / entry.name
+            if entry.is_symlink() and not path.exists():
+                warn(f"{path} is left out: it is a link to nothing.")
+            elif entry.is_dir():
+                heapq.heappush(waiting, (is_linked or entry.is_symlink(), depth + 1, path))
+            elif entry.is_file():
+                (links if entry.is_symlink() else files).append(path)
+    # Several links to one file elsewhere all count, since that is how data stores keep copies.
+    for link in links:
+        if (real := link.resolve()).parent not in read or real.name.startswith(HIDDEN):
+            files.append(link)
+    return sorted(files)
+
+
+def parts_among(files: list[Path], top: Path) -> list[Path]:
+    """Without a writer's notes and drafts, and in its order: part 2 comes before part 10."""
+    places = {}
+    for file in files:
+        names = file.parts[len(top.parts) :]
+        if not any(name.startswith("_") and "=" not in name for name in names):
+            places[file] = [re.sub(r"\d+", lambda n: n[0].zfill(20), name) for name in names]
+    return sorted(places, key=places.__getitem__)
+
+
+def require_no_log(parts: list[Path], top: Path, name: str) -> None:
+    while "=" in top.name:  # one partition of a table
+        top = top.parent
+    folders = {folder for part in parts for folder in part.parents if folder.is_relative_to(top)}
+    for log, table in LOGS.items():
+        if any(any(folder.glob(log)) for folder in folders):
+            problem = f"it is {table} table, whose parts may hold rows that were since deleted."
+            raise FileError(name, None, f"{problem} Export it as plain Parquet.")
+
+
+def partition_keys(parts: list[Path], top: Path) -> dict[str, Any]:
+    """Each part's value in the columns that subfolders named column=value give."""
+    written: dict[str, list[str | None]] = {}
+    for at, part in enumerate(parts):
+        for folder in (name for name in part.parts[len(top.parts) : -1] if "=" in name):
+            column, value = map(unquote, folder.split("=", 1))
+            if column not in written:
+                written[column] = [None] * len(parts)
+            written[column][at] = None if value == NULL_KEY else value
+    return {column: _typed(pa.array(values, pa.string())) for column, values in written.items()}
+
+
+def _typed(keys: Any) -> Any:
+    """As integers only if nothing is lost, as the zeros of 007 would be."""
+    with suppress(pa.ArrowInvalid):
+        if (integers := keys.cast(pa.int32())).cast(pa.string()) == keys:
+            return integers
+    return keys

@@ -1,0 +1,45 @@
+"""Binary formats, by their first bytes."""
+
+import re
+from typing import IO
+
+BINARY = rb".*[\0-\x08\x0e-\x1f]"  # since a CSV may start with a column named PAR1 or FEA1
+READ = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1" + BINARY,
+    "Feather": rb"ARROW1\0",
+    "Feather 1": rb"FEA1" + BINARY,
+    "Arrow stream": rb"\xff\xff\xff\xff",
+}
+ARCHIVES = {
+    "a tar archive": rb".{257}ustar *\0",
+    "a 7z archive": rb"7z\xbc\xaf",
+    "a RAR archive": rb"Rar!\x1a",
+    "compressed by LZ4": rb"\x04\x22\x4d\x18",
+    "compressed by Unix compress": rb"\x1f\x9d",
+    "compressed twice": rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ\0|\x28\xb5\x2f\xfd",
+}
+OTHERS = {
+    "a PDF": rb"%PDF-\d",
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a" + BINARY,
+    "an SQLite database": rb"SQLite format 3\0",
+    "a DuckDB database": rb".{8}DUCK" + BINARY,
+    "an Avro file": rb"Obj\x01",
+    "an ORC file": rb"ORC" + BINARY,
+    "an HDF5 file": rb"\x89HDF",
+    "a NumPy array": rb"\x93NUMPY",
+    "a pickle": rb"\x80[\x02-\x05]",
+    "a MATLAB file": rb"MATLAB \d\.\d MAT-file",
+    "R's data": rb"RD[XA]\d\n|X\n\0\0\0",
+    "an SPSS file": rb"\$FL[23]@\(#\)",
+    "a Stata file": rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0",
+    "a SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+}
+
+
+def format_of(file: IO[bytes]) -> str | None:
+    """None for text, and for what is not known. It closes the file."""
+    with file:
+        start = file.read(512)
+    known = READ | ARCHIVES | OTHERS
+    return next((name for name in known if re.match(known[name], start, re.DOTALL)), None)
