@@ -4,21 +4,18 @@
 
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-KERNEL_SOURCES := $(wildcard $(addprefix fastnb/kernels/*/*.,pyx pxd h))
-KERNEL_TESTS ?= tests/kernels/test_kernels.py tests/models/test_bad_input.py tests/text/test_text_kernels.py \
-	tests/engine/test_sparse_form.py tests/engine/test_back_ends.py tests/mixed/test_density_sums.py \
-	tests/engine/test_screen.py tests/engine/test_frames.py tests/evaluation/test_cross_validation.py \
-	tests/models/test_decisions.py tests/text/test_own_tokens.py tests/models/test_mapped.py \
-	tests/engine/test_strings.py tests/text/test_looked_up.py tests/mixed/test_long_columns.py \
-	tests/mixed/test_wide_tables.py tests/mixed/test_blocks.py tests/engine/test_listed_screen.py \
-	tests/text/test_porter.py tests/kernels/test_smoothing.py tests/evaluation/test_stratified_folds.py
+PIP := "$(BIN)/python" -m pip install --quiet --no-compile
+KERNEL_SOURCES := $(shell find fastnb/kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
+PARALLEL := -n auto --dist loadgroup
+KERNEL_TESTS ?= tests/kernels tests/engine tests/text tests/mixed tests/models/test_bad_input.py \
+	tests/models/test_decisions.py tests/models/test_mapped.py tests/evaluation/test_cross_validation.py
 FUZZ ?= $(basename $(notdir $(shell grep -l atheris.Fuzz fuzz/*.py)))
 FUZZ_SECONDS ?= 600
 
+# Marks of what .venv has: the package, then each extra that a target has asked for.
 INSTALLED := .venv/.installed
-PEERS := .venv/.peers
-FUZZER := .venv/.fuzzer
 BUILT := .venv/.built
+DEV := .venv/.with-dev
 
 export MLFLOW_DISABLE_TELEMETRY := true
 
@@ -32,16 +29,20 @@ FLOOR_TESTS ?= tests/cli tests/io tests/export tests/mixed/test_mixed_input.py t
 	tests/evaluation/test_plots.py tests/text/test_text_tokens.py
 ARM := $(CURDIR)/build/arm64
 
-.PHONY: demo check test interop floors arm64 lint docs bench sanitize fuzz clean
+.PHONY: demo check test platforms interop floors arm64 lint docs bench sanitize fuzz clean
 
-demo: $(BUILT)
+demo: $(BUILT) .venv/.with-demo
 	"$(BIN)/python" examples/demo.py
 
 check: $(BUILT) lint
-	FASTNB_DATA= "$(BIN)/python" -m pytest -q -n auto --quick -rf $(TESTS)
+	FASTNB_DATA= "$(BIN)/python" -m pytest -q $(PARALLEL) --quick -rf $(TESTS)
 
-test: $(BUILT)
-	"$(BIN)/python" -m pytest $(TESTS)
+test: $(BUILT) $(DEV)
+	"$(BIN)/python" -m pytest -q $(PARALLEL) -m "not platform" $(TESTS)
+
+# Other versions and other kinds of session. Each takes minutes to set up.
+platforms: $(BUILT) $(DEV) interop floors
+	"$(BIN)/python" -m pytest -q -m platform
 
 interop: $(BUILT) build/interop/oldest/.installed build/interop/tools/.installed
 	build/interop/tools/bin/python -c "import mlflow.sklearn, shap"
@@ -56,43 +57,41 @@ floors: $(BUILT) build/floors/.installed
 		tests/distributed/test_dask_jobs.py tests/distributed/test_spark_sessions.py
 
 # It needs gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, qemu-user and micromamba.
-arm64: $(INSTALLED) $(ARM)/.installed
+arm64: $(DEV) $(ARM)/.installed
 	rm -rf $(ARM)/fastnb $(ARM)/tests
 	cp -Rp fastnb tests setup.py pyproject.toml README.md LICENSE $(ARM)
-	rm -f $(ARM)/fastnb/kernels/*/*.so
+	rm -f $(ARM)/fastnb/kernels/*.so
 	cd $(ARM) && CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
 		SETUPTOOLS_EXT_SUFFIX=.so "$(BIN)/python" setup.py --quiet build_ext --inplace \
 		--include-dirs python/include/python3.11
 	cd $(ARM) && PYTHONPATH=packages qemu-aarch64 -L /usr/aarch64-linux-gnu python/bin/python3.11 \
 		-m pytest -q --quick $(KERNEL_TESTS)
 
-docs: $(INSTALLED)
+docs: $(DEV)
 	"$(BIN)/mkdocs" build
 
-lint: $(INSTALLED)
+lint: $(DEV)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
 	"$(BIN)/mypy"
 
-bench: $(BUILT) $(PEERS)
+bench: $(BUILT) $(DEV) .venv/.with-bench
 	"$(BIN)/python" -m pytest -o testpaths=benchmarks --benchmark-quiet $(BENCH)
 
-# `python -m` imports the copy, not the installed package. Python itself is not instrumented, so
-# the runtime is preloaded, and told to ignore what the interpreter keeps until it exits.
-sanitize: $(INSTALLED)
-	rm -rf build/sanitize/fastnb build/sanitize/tests
-	mkdir -p build/sanitize
-	cp -Rp fastnb tests setup.py pyproject.toml README.md LICENSE build/sanitize
-	rm -f build/sanitize/fastnb/kernels/*/*.so
-	cd build/sanitize && CFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
-		"$(BIN)/python" setup.py --quiet build_ext --inplace
-	cd build/sanitize && LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
+# Python itself is not instrumented, so the runtime is preloaded, and told to ignore what the
+# interpreter keeps until it exits.
+sanitize: $(DEV)
+	rm -rf build/sanitize
+	FASTNB_CFLAGS="-O0 $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" "$(BIN)/python" setup.py --quiet \
+		build --build-base build/sanitize --build-lib build/sanitize/lib
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc FASTNB_DATA= \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-		"$(BIN)/python" -m pytest --capture=sys $(KERNEL_TESTS)
+		PYTHONPATH="$(CURDIR)/build/sanitize/lib" PYTHONSAFEPATH=1 \
+		"$(BIN)/python" -m pytest -q $(PARALLEL) --quick --capture=sys $(KERNEL_TESTS)
 
 # An input that fails is kept in build/fuzz, beside each fuzzer's corpus.
-fuzz: $(BUILT) $(FUZZER)
+fuzz: $(BUILT) $(DEV) .venv/.with-fuzz
 	for name in $(FUZZ); do \
 		"$(BIN)/python" fuzz/$$name.py build/fuzz/$$name -artifact_prefix=build/fuzz/$$name- \
 			-max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
@@ -100,17 +99,25 @@ fuzz: $(BUILT) $(FUZZER)
 
 clean:
 	rm -rf build dist .benchmarks .hypothesis .mypy_cache .pytest_cache .ruff_cache
-	rm -f fastnb/kernels/*/*.so $(BUILT)
+	rm -f fastnb/kernels/*.so $(BUILT)
 	find . -name .venv -prune -o -name __pycache__ -prune -exec rm -rf {} +
 
 # Installing compiles the kernels too, so only later changes need the incremental build.
 $(INSTALLED): pyproject.toml setup.py
+	@echo "Compiling fastnb into .venv, which takes a minute or two."
 	$(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	$(PIP) --editable .
 	touch $@ $(BUILT)
 
+# pip finds fastnb installed, and adds only what the extra needs.
+.venv/.with-%: $(INSTALLED)
+	@echo "Installing the '$*' extra into .venv."
+	$(PIP) "fastnb[$*]"
+	touch $@
+
 $(BUILT): $(KERNEL_SOURCES) | $(INSTALLED)
-	@test $@ -nt "$$(ls -t $^ | head -n 1)" || "$(BIN)/python" setup.py --quiet build_ext --inplace
+	@test $@ -nt "$$(ls -t $^ | head -n 1)" || { $(MAKE) -s $(DEV) && \
+		"$(BIN)/python" setup.py --quiet build_ext --inplace; }
 	touch $@
 
 build/interop/%/.installed:
@@ -131,12 +138,4 @@ $(ARM)/.installed:
 	"$(BIN)/python" -m pip install --quiet --target $(ARM)/packages --only-binary :all: \
 		--python-version 3.11 --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
 		hypothesis lemminflect numpy pandas polars pyarrow PyStemmer pytest scikit-learn scipy
-	touch $@
-
-$(PEERS): $(INSTALLED)
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev,bench]"
-	touch $@
-
-$(FUZZER): $(INSTALLED)
-	"$(BIN)/python" -m pip install --quiet --editable ".[dev,fuzz]"
 	touch $@

@@ -20,6 +20,7 @@ GCC_FLAGS = [
     "-fno-strict-aliasing",
     "-Werror=incompatible-pointer-types",  # a loop instantiated for the wrong vector width
     "-Wno-unused-function",
+    *os.environ.get("FASTNB_CFLAGS", "").split(),  # unlike CFLAGS, these override the others
 ]
 
 extensions = [

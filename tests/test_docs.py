@@ -30,7 +30,7 @@ def commands_on(page):
     for language, code in SHELL.findall(page.read_text("utf-8")):
         first, _, shown = code.removeprefix("$ ").partition("\n")
         pairs = (
-            [(first, shown)] if language == "console" else [(own, "") for own in code.split("\n")]
+            [(first, shown)] if language == "console" else [(one, "") for one in code.split("\n")]
         )
         found += [
             (shlex.split(line, comments=True), shown)
@@ -95,7 +95,7 @@ def test_the_source_files_that_the_manual_names_exist():
     sources = [path.as_posix() + "/" * path.is_dir() for path in ROOT.glob("[fbet]*/**/*")]
     for page in ("architecture", "contributing"):
         text = (ROOT / f"docs/{page}.md").read_text("utf-8")
-        for name in re.findall(r"`([\w/]+(?:\.pyx?|/))`", text):
+        for name in re.findall(r"`([\w/]+(?:\.pyx?|\.px[di]|/))`", text):
             assert name == "build/" or any(f"/{name}" in source for source in sources), name
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import fastnb
+from fastnb.models.protocol import Model
 
 PACKAGE = Path(fastnb.__file__).parent
 LAYERS = [
@@ -35,7 +36,7 @@ LAYERS = [
 SOURCES = sorted(
     path.relative_to(PACKAGE)
     for path in PACKAGE.rglob("*")
-    if path.suffix in (".py", ".pyx", ".pxd", ".pyi") and path != PACKAGE / "__init__.py"
+    if path.suffix in (".py", ".pyx", ".pxd", ".pxi", ".pyi") and path != PACKAGE / "__init__.py"
 )
 
 
@@ -52,6 +53,7 @@ FOLDERS = {
 }
 ABOVE_MODELS = LAYERS[: LAYERS.index("models")]
 NAMED_TUPLE = {"_asdict", "_fields", "_replace"}
+PROTOCOL = {*vars(Model), *Model.__annotations__}
 
 
 def imported_by(source, depth=1):
@@ -69,7 +71,7 @@ def test_imports_point_down():
             public = {"", "__version__"} if layer == "cli" else set()
             assert imported_by(source) <= {*public, *LAYERS[LAYERS.index(layer) :]}, source
         if layer in FOLDERS and len(inner) > 1:
-            folders = {folder for own, folder in imported_by(source, 2) if own == layer}
+            folders = {folder for top, folder in imported_by(source, 2) if top == layer}
             assert folders <= {inner[0], *FOLDERS[layer][inner[0]]}, source
 
 
@@ -80,7 +82,7 @@ def test_the_reference_stands_alone():
 def private_members_in(text):
     """Those of other objects than `self`, unless the module itself defines them."""
     tree = ast.parse(text)
-    own = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    defined = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     found = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") not in ("self", "cls"):
@@ -89,11 +91,16 @@ def private_members_in(text):
             found.add(str(getattr(node.args[1], "value", "")))
         elif isinstance(node, ast.ImportFrom):
             found.update(alias.name for alias in node.names)
-    return {name for name in found if re.fullmatch(r"_[a-z]\w*", name)} - own - NAMED_TUPLE
+    return (
+        {name for name in found if re.fullmatch(r"_[a-z]\w*", name)}
+        - defined
+        - NAMED_TUPLE
+        - PROTOCOL
+    )
 
 
-def test_the_layers_above_the_models_use_no_private_member():
-    assert private_members_in("model._state; getattr(model, '_kind')") == {"_state", "_kind"}
+def test_the_layers_above_the_models_use_only_the_protocol():
+    assert private_members_in("model._a; getattr(model, '_b'); model._kind") == {"_a", "_b"}
     for source in SOURCES:
         if source.with_suffix("").parts[0] in ABOVE_MODELS:
             assert not private_members_in((PACKAGE / source).read_text("utf-8")), source

@@ -11,7 +11,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -21,7 +21,20 @@ jobs:
           cache-dependency-path: pyproject.toml
       - run: .ci/run
 
-  # The wheel, on the newest Python and dependencies. `.ci/run` tries the oldest.
+  # The oldest dependencies, other tools' versions, and each kind of Spark session.
+  platforms:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: pyproject.toml
+      - run: make platforms
+
+  # The wheel, on the newest Python and dependencies.
   newest:
     runs-on: ubuntu-latest
     timeout-minutes: 45
@@ -32,4 +45,4 @@ jobs:
           python-version: "3.14"
       - run: pip install ".[dev]"
       - run: rm -r fastnb # so that only the installed package can be imported
-      - run: pytest --ignore tests/test_structure.py
+      - run: pytest -n auto --dist loadgroup --ignore tests/test_structure.py

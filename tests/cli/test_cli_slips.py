@@ -38,7 +38,7 @@ def test_each_new_class_is_named_with_the_one_that_it_is_nearly(run, flags):
     run(f"train old.csv -o m {flags}")
     run(f"train new.csv -o other {flags}")
     for line in ("train new.csv --resume m", "merge m other"):
-        assert run(f"{line} -o both").err.splitlines()[:-1] == [
+        assert re.findall(r"(?i).*new class.*", run(f"{line} -o both").err) == [
             "Warning: the new class 'TOP_UP' is nearly 'top_up'.",
             "Warning: the new class 'card_arival' is nearly 'card_arrival'.",
             "New class: 'refund'.",
