@@ -66,7 +66,7 @@ class Features:
     ) -> None:
         file = reader.source.name
         names = [name for name in reader.names if name != label and name not in others]
-        self.sorts = sorts
+        self.sorts, self._line_of = sorts, reader.line_of
         self.sources: dict[Key, str] = {}
         self.gaps_in: dict[str, Callable[[Any], Any]] = {}  # for the columns read verbatim
         self.converters: dict[Key, Callable[[Any], Any]] = {}
@@ -116,7 +116,9 @@ class Features:
             try:
                 column = self.converters[key](column)
             except CellError as error:
-                raise ValueError(f"row {column.index(error.cell)}: {error}") from None
+                line, row = self._line_of(name, error.cell), f"row {column.index(error.cell)}"
+                place = f"line {line}, {row}" if line else row
+                raise ValueError(f"{place}: {error}") from None
         if sort not in TYPES or ArrowColumn(column).sort in (sort, EMPTY):
             return column
         if sort == STRINGS and pa.types.is_duration(column.type):  # its cast is a bare number

@@ -20,7 +20,6 @@ from fastnb.engine.runtime.arrays import log
 from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.evaluation.cross_validation import held_out_report
 from fastnb.evaluation.evaluate import report_of
-from fastnb.evaluation.folds.held_out import underflow
 from fastnb.evaluation.folds.refitting import RefittedFolds, ask
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
@@ -102,7 +101,7 @@ def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     answers, labels, weights, decided, is_weighted = [], [], [], [], False
     for X, y, given, file, rows in chain(*(files.examples(path, learns=False) for path in paths)):
         with messages.about(file, rows):
-            probabilities, logs, predicted = ask(model, X, underflow)
+            probabilities, logs, predicted = ask(model, X)
         answers.append((probabilities, log(probabilities) if logs is None else logs))
         labels.append(y)
         decided += [] if predicted is None else [predicted]
@@ -143,7 +142,7 @@ def _cross_validated(
             with warning_once(UNFAMILIAR):
                 nested = NestedFolds(start, X, y, folds, method.seed, weights)
                 nested.trainer = trainer
-                return held_out_report(start, nested, underflow)
+                return held_out_report(start, nested)
         if method.fold is None:
             return fastnb.cross_validate(model, X, y, folds, method.seed, weights)
         is_test = fastnb.stratified_folds(y, folds, method.seed) == method.fold - 1

@@ -63,11 +63,11 @@ class Habits:
             kind, values = kinds.get(name), texts.get(name, ())
             if kind in ("categorical", "text", "ignore"):
                 continue
-            if kind != "date" and (unit := numerals.unit_of(values)) is not None:
+            if kind != "date" and (unit := numerals.unit_of(values, kind is not None)) is not None:
                 point = reading.decimal or numerals.point_of_amounts(values, unit)
                 self.amounts[name], self.points[name], sorts[name] = unit, point, NUMBERS
             elif kind in (None, "date"):
-                found = dates.formats_of(values, reading.date_format)
+                found = dates.formats_of(values, reading.date_format, is_known=kind == "date")
                 if len(found) > 1 and kind is None:
                     problem = f"{_two_readings(name, found)} Until then it is read as categories."
                     warn(f"{reader.source.name}: {problem}", (KIND, name))
@@ -89,7 +89,7 @@ class Habits:
                 point = point or self.points.get(key)
                 found[key] = numerals.Numbers(name, point, unit=self.amounts[key]).of
                 continue
-            forms = dates.formats_of(values, reading.date_format)
+            forms = dates.formats_of(values, reading.date_format, is_known=True)
             if len(forms) > 1 and self.dates.get(key) not in forms:
                 raise FileError(reader.source.name, None, _two_readings(name, forms))
             form = forms[0] if len(forms) == 1 else reading.date_format or self.dates.get(key)

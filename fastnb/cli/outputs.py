@@ -36,7 +36,7 @@ def _is_among(output: str, inputs: Iterable[str | None]) -> bool:
 
 def _files_of(path: str) -> list[Any]:
     if os.path.isdir(path):
-        from fastnb.io.documents import files_in  # `show` and `merge` load no reader
+        from fastnb.io.folders import files_in  # `show` and `merge` load no reader
 
         return files_in(Path(path))
     return [0 if path == "-" else path]
