@@ -15,10 +15,8 @@ class Vocabulary:
     def number_from(
         self, other: Vocabulary, chosen: NDArray[Any] | None, add: bool
     ) -> NDArray[Any]: ...
-    def look_up(self, other: Vocabulary) -> NDArray[Any]: ...
     def packed(self) -> tuple[bytes, NDArray[Any]]: ...
     def words(self, numbers: NDArray[Any]) -> list[str]: ...
-    def ascii_lengths(self) -> NDArray[Any]: ...
     def sort(self, numbers: NDArray[Any]) -> None: ...
 
 class Tokens:
@@ -37,6 +35,7 @@ class Weighting(IntEnum):
 
 def count_terms(
     tokens: Tokens,
+    amounts: NDArray[Any] | None,
     terms_of: NDArray[Any] | None,
     columns_of: NDArray[Any] | None,
     weighting: Weighting,
@@ -91,9 +90,7 @@ class Trait(IntEnum):
     FIRST = 2
     SECOND = 4
 
-def plain_lengths(
-    words: Vocabulary, chosen: NDArray[Any], traits: NDArray[Any]
-) -> NDArray[Any]: ...
+def plain_lengths(words: Vocabulary, traits: NDArray[Any]) -> NDArray[Any]: ...
 def porter_stems(
     words: Vocabulary, chosen: NDArray[Any], longest: int
 ) -> tuple[bytes, NDArray[Any]]: ...
@@ -113,7 +110,6 @@ class Symbols(IntEnum):
     IN_WORDS = 1
     APART = 2
 
-def rows_with(documents: Documents, is_wanted: NDArray[Any]) -> list[int]: ...
 def scan(
     documents: Documents,
     roles: NDArray[Any],

@@ -8,7 +8,7 @@ from cpython.unicode cimport (
     PyUnicode_AsEncodedString, PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
 )
-from libc.math cimport log1p, sqrt
+from libc.math cimport ceil, log1p, sqrt
 from libc.stdint cimport (
     INT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
 )

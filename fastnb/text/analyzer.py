@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import a_few
-from fastnb.kernels.text import Symbols, Tokens, Unit, Vocabulary, join_ngrams, rows_with, scan
+from fastnb.kernels.text import Symbols, Tokens, Unit, Vocabulary, join_ngrams, scan
 from fastnb.text import characters, given
 from fastnb.text.analysis import Analysis, LookedUp, run_pieces
 from fastnb.text.corpus import Corpus, chunks, whole
@@ -38,7 +37,7 @@ class Analyzer:
         lists = [word.split() for word in odd]
         if options.analyzer == "word":  # what is left of a word that matches is nothing
             plain = Analyzer(Options(*options[:3], symbols=options.symbols), 1)
-            lists = list(plain.analyze(whole(odd)).tokens_by_document())
+            lists = list(plain.analyze(whole(odd)).tokens())
         cut = {
             word: left for word, left in zip(odd, lists, strict=True) if left not in ([], [word])
         }
@@ -59,29 +58,18 @@ class Analyzer:
             documents.analyses = {key: analyze(documents)}
         return documents.analyses[key]
 
-    def looked_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> LookedUp | None:
-        """Terms without a vocabulary of their own, where the chunk is large enough to gain."""
+    def looked_up(
+        self, documents: Corpus, known: Vocabulary, tells_apart: bool
+    ) -> Analysis | LookedUp:
+        """For scoring: n-grams go straight to `known`, where the chunk is large enough to gain."""
         is_large = documents.is_passing and documents.n_characters >= LOOKUP_COST * len(known)
-        if not is_large or documents.has_tokens:
-            return None
-        if self._are_words() and (self._terms.are_costly or self._n_threads(documents) == 1):
-            return None
-        key = self._key(), known, tells_apart
-        if key not in documents.analyses:
-            documents.analyses = {key: self._look_up(documents, known.snapshot(), tells_apart)}
-        return documents.analyses[key]
-
-    def _look_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> LookedUp:
-        if not self._are_words():
+        if not is_large or documents.has_tokens or self._are_words():
+            return self.analyze(documents)
+        if (key := (self._key(), known, tells_apart)) not in documents.analyses:
+            known = known.snapshot()
             pieces = self._ngrams(self._words(documents), partial(Tokens, known, tells_apart))
-            return LookedUp.of_known(pieces, len(known))
-
-        def terms_of(piece: Tokens) -> tuple[Codes, Codes]:
-            terms, own = self._terms.of(piece.vocabulary, traits)
-            return own, known.look_up(terms)
-
-        pieces, traits = self._scanned(documents), self._traits(documents)
-        return LookedUp.of_own(pieces, pool.apply(terms_of, pieces, len(pieces)))
+            documents.analyses = {key: LookedUp(pieces, len(known))}
+        return documents.analyses[key]
 
     def _key(self) -> tuple[Any, ...]:
         return tuple(id(option) if callable(option) else option for option in self.options)
@@ -89,21 +77,13 @@ class Analyzer:
     def _are_words(self) -> bool:
         return self.options.analyzer == "word" and self.options.ngram_range == (1, 1)
 
-    def _n_threads(self, documents: Corpus) -> int:
-        return pool.count_threads(self.n_jobs, WORK_PER_CHARACTER * documents.n_characters)
-
-    def _traits(self, documents: Corpus) -> Array:
-        pays = self.options.tokenizer is None and documents.n_characters >= CHARACTERS_FOR_TRAITS
-        widest = min(documents.widest, 2) if pays else 0
-        return characters.traits(widest, self.options.lowercase, self.options.strip_accents)
-
     def _of_tokens(self, documents: Corpus) -> Analysis:
         """They are taken as they are, and any strings among them are cut first."""
         items = list(documents.strings)
         if rows := [row for row, item in enumerate(items) if isinstance(item, str)]:
-            lists = self._of_text(documents.take(np.array(rows))).tokens_by_document()
-            for row, own in zip(rows, lists, strict=True):
-                items[row] = own
+            lists = self._of_text(documents.take(np.array(rows))).tokens()
+            for row, tokens in zip(rows, lists, strict=True):
+                items[row] = tokens
         return given.analysis_of(items, documents.first_row)
 
     def _of_text(self, documents: Corpus) -> Analysis:
@@ -111,29 +91,25 @@ class Analyzer:
         return words if self._are_words() else Analysis(self._ngrams(words, Tokens))
 
     def _words(self, documents: Corpus) -> Analysis:
-        options = self.options
-        if options.tokenizer is None:
-            words = Analysis(self._scanned(documents))
-        else:
-            words = Analysis([given.cut_by(options, documents)])
-        words.terms, terms_of = self._terms.of(words.terms, self._traits(documents))
+        options, is_scanned = self.options, self.options.tokenizer is None
+        words = Analysis(
+            self._scanned(documents) if is_scanned else [given.cut_by(options, documents)]
+        )
+        pays = is_scanned and documents.n_characters >= CHARACTERS_FOR_TRAITS
+        words.terms, terms_of = self._terms.of(words.terms, min(documents.widest, 2) * pays)
         words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
         return words
 
     def _scanned(self, documents: Corpus) -> list[Tokens]:
         options = self.options
         if options.normalize == "nfkc":  # before they are cut, since a symbol may become a letter
-            forms, is_listed = characters.compatible_forms()
-            if rows := rows_with(documents, is_listed):
-                texts = list(documents.strings)
-                for row in rows:
-                    texts[row] = texts[row].translate(forms)
-                documents = whole(texts)
+            documents = whole(map(characters.compatible_form, documents.strings))
         symbols = Symbols.APART if options.symbols else Symbols.DROPPED
         symbols = symbols if options.analyzer == "word" else Symbols.IN_WORDS
         roles = characters.roles(documents.widest, symbols)
         spellings = characters.spellings(documents.widest, symbols, options.lowercase)
-        ranges = documents.ranges(self._n_threads(documents))
+        work = WORK_PER_CHARACTER * documents.n_characters
+        ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
         pieces = [Tokens() for _ in ranges]
         cut = partial(scan, documents, roles, spellings, options.lowercase, symbols)
         run_pieces([partial(cut, piece) for piece in pieces], ranges)
@@ -143,8 +119,8 @@ class Analyzer:
         unit, lengths = UNITS[self.options.analyzer], self.options.ngram_range
         pieces = [new_piece() for _ in words.pieces]
         steps = [
-            partial(join_ngrams, own, terms_of, words.terms, unit, *lengths, grams)
-            for own, terms_of, grams in zip(words.pieces, words.terms_of, pieces, strict=True)
+            partial(join_ngrams, piece, terms_of, words.terms, unit, *lengths, grams)
+            for piece, terms_of, grams in zip(words.pieces, words.terms_of, pieces, strict=True)
         ]
         run_pieces(steps, [(0, piece.n_documents) for piece in words.pieces])
         return pieces

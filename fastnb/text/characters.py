@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -23,21 +23,14 @@ ACCENTS = re.compile(
     "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f"
     "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u0652\u0670]"
 )
-CODE_POINTS = {
-    0: 0x80,
-    1: 0x100,
-    2: 0x10000,
-    4: 0x110000,
-}  # by the bytes a string's characters take
+CODE_POINTS = {0: 0x80, 1: 0x100, 2: 0x10000, 4: 0x110000}  # by a string's bytes a character
 LONG_WORD = 256
 JOINER = "\u200d"
 SIGMA = "\u03a3"  # the one capital whose small letter depends on its neighbours
 JAMO = slice(0x1100, 0x1200)  # the letters that Hangul syllables are composed of
 VIRAMA = 9  # the combining class of the mark that most Indic words have
-PICTURES, TONES = (
-    range(0x1F000, 0x1FB00),
-    range(0x1F3FB, 0x1F400),
-)  # the first has room for new ones
+PICTURES = range(0x1F000, 0x1FB00)  # with room for new ones
+TONES = range(0x1F3FB, 0x1F400)
 FLAG_LETTERS, TAGS = range(0x1F1E6, 0x1F200), range(0xE0020, 0xE0080)
 
 
@@ -46,19 +39,17 @@ def is_format(character: str) -> bool:
     return unicodedata.category(character) == "Cf" and character != "\u200b"
 
 
-def without_formats(word: str) -> str:
-    return word if word.isprintable() else "".join(itertools.filterfalse(is_format, word))
-
-
 def is_symbol(character: str) -> bool:
     category = unicodedata.category(character)
     return category[0] in "PS" or (category == "Cn" and ord(character) in PICTURES)
 
 
-def without_stray_formats(word: str) -> str:
-    """As `without_formats`, but an emoji keeps the joiners and the tags that are part of it."""
-    if word.isprintable() or word[0].isascii() or not is_symbol(word[0]):
-        return without_formats(word)
+def without_formats(word: str, has_symbols: bool) -> str:
+    """An emoji keeps the joiners and the tags that are part of it."""
+    if word.isprintable():
+        return word
+    if not has_symbols or word[0].isascii() or not is_symbol(word[0]):
+        return "".join(itertools.filterfalse(is_format, word))
     kept = (c for c in word if c == JOINER or ord(c) in TAGS or not is_format(c))
     return "".join(kept).rstrip(JOINER)
 
@@ -130,38 +121,28 @@ def _every(widest: int) -> Iterator[str]:
     return map(chr, range(CODE_POINTS[widest]))
 
 
-@functools.cache
-def compatible_forms() -> tuple[dict[int, str], Array]:
-    """What NFKC does beyond NFC, as a table for `str.translate`, and whether each point is in it.
+def compatible_form(text: str) -> str:
+    """With what NFKC does beyond NFC."""
+    return text if unicodedata.is_normalized("NFKC", text) else text.translate(_compatible_forms())
 
-    A character at a time, it takes linear time on any text, which `normalize` doesn't.
-    """
-    forms = {
+
+@functools.cache
+def _compatible_forms() -> dict[int, str]:
+    """A character at a time, it takes linear time on any text, which `normalize` doesn't."""
+    return {
         point: form
         for point in range(0x80, 0x20000)
         if unicodedata.decomposition(character := chr(point))
         and (form := unicodedata.normalize("NFKC", character))
         != unicodedata.normalize("NFC", character)
     }
-    is_listed = np.zeros(CODE_POINTS[4], np.uint8)
-    is_listed[list(forms)] = 1
-    return forms, is_listed
 
 
 def normal_form(word: str, lowercase: bool, strip_accents: bool) -> str:
-    word = _decomposed(word.lower() if lowercase else word)
-    return unicodedata.normalize(
-        "NFC", _decomposed(ACCENTS.sub("", word)) if strip_accents else word
-    )
-
-
-def normal_forms(words: Iterable[str], lowercase: bool, strip_accents: bool) -> list[str]:
-    """As `normal_form`, but a word that is composed already is not first taken apart."""
-    normalize, longest = unicodedata.normalize, 0 if strip_accents else LONG_WORD
-    return [
-        normalize("NFC", word) if len(word) < longest else normal_form(word, False, strip_accents)
-        for word in (map(str.lower, words) if lowercase else words)
-    ]
+    word = word.lower() if lowercase else word
+    if strip_accents:
+        word = ACCENTS.sub("", _decomposed(word))
+    return unicodedata.normalize("NFC", word if len(word) < LONG_WORD else _decomposed(word))
 
 
 def _decomposed(word: str) -> str:

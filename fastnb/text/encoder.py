@@ -51,16 +51,10 @@ class TextEncoder(Encoder):
         analysis = self.analyzer.analyze(_corpus(source))
         return analysis, self._columns(analysis.numbers_in(self.terms))
 
-    def _numbered(self, source: Any) -> tuple[Analysis | LookedUp, Codes]:
-        """With the model's number for each of the batch's terms, which may have no names."""
-        documents = _corpus(source)
+    def _looked_up(self, source: Any) -> Analysis | LookedUp:
+        """Its terms may have no names."""
         tells_apart = self.unseen != "ignore" or self.weighting == Weighting.LOG_L2
-        if self.unseen != "error" and (
-            found := self.analyzer.looked_up(documents, self.terms, tells_apart)
-        ):
-            return found, found.numbers
-        analysis = self.analyzer.analyze(documents)
-        return analysis, analysis.numbers_in(self.terms)
+        return self.analyzer.looked_up(_corpus(source), self.terms, tells_apart)
 
     def columns_for(self, words: list[str]) -> Codes:
         return self._columns(self.terms.number_words(words, False))
@@ -70,20 +64,20 @@ class TextEncoder(Encoder):
         return columns if self.columns_of is None else self.columns_of.take(columns)
 
     def encode(self, source: Any) -> Matrix:
-        analysis, numbers = self._numbered(source)
-        columns = self._columns(numbers)
-        if self.unseen == "error":
-            assert isinstance(analysis, Analysis)
-            rows, _ = analysis.count(self.weighting)
-            for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
-                (word,) = analysis.terms.words(rows.indices[[at]])
-                row = _corpus(source).first_row + rows.indptr.searchsorted(at, side="right") - 1
-                raise ValueError(
-                    f"Row {row} has the unseen word {word[:80]!r}, and unseen='error'."
-                )
-        elif self.unseen == "ignore":
+        cut = self._all_seen(source) if self.unseen == "error" else self._looked_up(source)
+        columns = self._columns(cut.numbers_in(self.terms))
+        if self.unseen == "ignore":
             columns[columns == UNSEEN] = DROPPED
-        return analysis.count_into(self.weighting, columns, self.n_columns).matrix()
+        return cut.count_into(self.weighting, columns, self.n_columns).matrix()
+
+    def _all_seen(self, source: Any) -> Analysis:
+        analysis, columns = self._analyzed(source)
+        rows, _ = analysis.count(self.weighting)
+        for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
+            (word,) = analysis.terms.words(rows.indices[[at]])
+            row = _corpus(source).first_row + rows.indptr.searchsorted(at, side="right") - 1
+            raise ValueError(f"Row {row} has the unseen word {word[:80]!r}, and unseen='error'.")
+        return analysis
 
     def features(self, source: Any, names: Names, with_zeros: bool) -> Callable[[int], Features]:
         analysis, columns = self._analyzed(source)
@@ -111,10 +105,12 @@ class TextEncoder(Encoder):
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
         if matrix.n_rows < unfamiliar.LEAST_ROWS:
             return
-        analysis, numbers = self._numbered(source)
-        is_unseen = self._columns(numbers[analysis.sampled_terms(SAMPLED_TOKENS)]) == UNSEEN
-        if len(is_unseen) and unfamiliar.is_mostly_unseen(is_unseen.mean(), self._novelty):
-            unfamiliar.warn_of_unseen(names or ["text"], "words")
+        if self.unseen != "error":
+            cut = self._looked_up(source)
+            numbers = cut.numbers_in(self.terms)[cut.sampled_terms(SAMPLED_TOKENS)]
+            is_unseen = self._columns(numbers) == UNSEEN
+            if len(numbers) and unfamiliar.is_mostly_unseen(is_unseen.mean(), self._novelty):
+                unfamiliar.warn_of_unseen(names or ["text"], "words")
         if not names:  # a table's column knows how often it was blank in training
             rows = unfamiliar.sampled_rows(matrix.n_rows).tolist()
             if sum(_is_blank(source.strings[row]) for row in rows) >= unfamiliar.BLANK * len(rows):

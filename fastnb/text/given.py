@@ -10,7 +10,7 @@ import numpy as np
 from fastnb.engine.runtime.warn import warn
 from fastnb.kernels.text import Tokens, take_tokens
 from fastnb.text import pattern
-from fastnb.text.analysis import Analysis, AnalysisOfAmounts
+from fastnb.text.analysis import Analysis
 from fastnb.text.corpus import Corpus, NotTextError
 from fastnb.text.options import Options
 
@@ -28,22 +28,18 @@ def cut_by(options: Options, documents: Corpus) -> Tokens:
 def analysis_of(documents: list[Any], first_row: int) -> Analysis:
     """Each is a list of tokens, or {token: count}."""
     tokens, some = _numbered(documents, first_row), documents[:20]
-    if len(some) > 1 and all(len(own) == 1 and len(str(*own).split()) > 2 for own in some):
+    if len(some) > 1 and all(len(one) == 1 and len(str(*one).split()) > 2 for one in some):
         warn(
             "Each document is a list of one string, which is taken whole as a token. For text to "
             "be cut into words, pass the strings themselves."
         )
-    if not any(isinstance(own, Mapping) for own in documents):
+    if not any(isinstance(document, Mapping) for document in documents):
         return Analysis([tokens])
-    counts = list(
-        chain.from_iterable(
-            own.values() if isinstance(own, Mapping) else [1] * len(own) for own in documents
-        )
-    )
+    counts = list(chain.from_iterable(map(_counts_in, documents)))
     are_numbers = all(issubclass(kind, Real | np.bool_) for kind in set(map(type, counts)))
     if not (are_numbers and all(0 <= count <= LARGEST_COUNT for count in set(counts))):
         _refuse_counts(documents, first_row)
-    return AnalysisOfAmounts(tokens, np.array(counts, np.float64))
+    return Analysis([tokens], np.array(counts, np.float64))
 
 
 def _called(cut: Callable[[str], Any], texts: list[str], first_row: int) -> Iterator[Any]:
@@ -66,9 +62,13 @@ def _numbered(documents: Iterable[Any], first_row: int) -> Tokens:
     return tokens
 
 
+def _counts_in(document: Any) -> Iterable[Any]:
+    return document.values() if isinstance(document, Mapping) else [1] * len(document)
+
+
 def _refuse_counts(documents: list[Any], first_row: int) -> None:
-    for row, own in enumerate(documents, first_row):
-        for token, count in own.items() if isinstance(own, Mapping) else ():
+    for row, document in enumerate(documents, first_row):
+        for token, count in zip(document, _counts_in(document), strict=True):
             if not (isinstance(count, Real | np.bool_) and 0 <= count <= LARGEST_COUNT):  # type: ignore[operator]
                 raise ValueError(
                     f"A token's count must be a number from 0 to 2^32, and row {row} has "

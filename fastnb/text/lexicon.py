@@ -40,21 +40,21 @@ class Lexicon:
     def add(self, other: Self, sign: int, journal: Journal) -> Codes:
         """Add or subtract, and return the number here of each of the other's terms, or 0."""
         theirs = other.used()
-        own = self.terms.number_from(other.terms, theirs, sign > 0)
+        ours = self.terms.number_from(other.terms, theirs, sign > 0)
         if len(self.terms) > len(self.frequencies):
             grown = np.zeros((len(self.terms) * 3 // 2, 2), np.int64)
             grown[: len(self.frequencies)] = self.frequencies
             journal.set(self, frequencies=grown)
-        before = self.frequencies.take(own, axis=0)
+        before = self.frequencies.take(ours, axis=0)
         if other.bar is not None and self.bar is None and sign > 0:
             journal.set(self, bar=0.0)
         if sign < 0 and self.bar is None and not before[:, DOCUMENTS].all():
             (word,) = other.terms.words(theirs[[before[:, DOCUMENTS].argmin()]])
             raise NotLearnt(f"the model has no word {word[:80]!r}")
-        self.set_frequencies(own, before + sign * other.frequencies.take(theirs, axis=0), journal)
+        self.set_frequencies(ours, before + sign * other.frequencies.take(theirs, axis=0), journal)
         journal.set(self, n_documents=max(0, self.n_documents + sign * other.n_documents))
         numbers = np.zeros(len(other.frequencies), np.int32)
-        numbers[theirs] = own
+        numbers[theirs] = ours
         return numbers
 
     def set_frequencies(self, terms: Codes, frequencies: Array, journal: Journal) -> None:

@@ -127,8 +127,8 @@ class TextLikelihood(Likelihood):
 
     def _still_held(self, cells: Triplets, numbers: Codes, rows: Indices) -> Triplets:
         """No more of each count than pruning has left. `numbers` are its columns' terms here."""
-        own = self.counts.table.selected(numbers, len(numbers)).triplets().by_class()[rows]
-        held = own.minimum(cells._replace(n_columns=len(numbers)).by_class()).tocoo()
+        learnt = self.counts.table.selected(numbers, len(numbers)).triplets().by_class()[rows]
+        held = learnt.minimum(cells._replace(n_columns=len(numbers)).by_class()).tocoo()
         entries = held.row.astype(np.int32), held.col.astype(np.int32), held.data
         return Triplets(*entries, held.sum(axis=1), len(numbers))
 
@@ -173,8 +173,8 @@ class TextLikelihood(Likelihood):
         copy = self.arranged(kept)
         lexicon, n = copy.lexicon, len(copy.lexicon.frequencies)
         before, after = (np.zeros(n) for _ in range(2))
-        for totals, own in ((before, self), (after, copy)):
-            totals[: own.counts.n_columns] = own.counts.table.column_totals()[:n]
+        for totals, text in ((before, self), (after, copy)):
+            totals[: text.counts.n_columns] = text.counts.table.column_totals()[:n]
         shares = np.divide(after, before, out=np.zeros(n), where=before > 0)[:, None]
         frequencies = np.where(shares > 0, np.rint(lexicon.frequencies * shares).clip(1), 0)
         n_documents = round(lexicon.n_documents * class_weights[kept].sum() / class_weights.sum())
@@ -264,10 +264,7 @@ class TextLikelihood(Likelihood):
             BernoulliLikelihood if record.value("is_bernoulli", bool) else MultinomialLikelihood
         )
         counting = record.value("counting", dict)  # empty for a column of categories
-        counts, stemmer = (
-            wrapper(table, table.n_columns),
-            next(iter(record.strings("stemmer") or ()), None),
-        )
+        counts, stemmer = wrapper(table, table.n_columns), (record.strings("stemmer") or [None])[0]
         return cls(lexicon, counts, counting and read_described(counting), stemmer)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
-from fastnb.text.characters import compatible_forms, normal_form
+from fastnb.text.characters import compatible_form, normal_form
 from fastnb.text.pattern import AS_SCIKIT_LEARN as AS_SCIKIT_LEARN
 from fastnb.text.pattern import compiled
 from fastnb.text.stop_words import ENGLISH
@@ -107,12 +107,10 @@ def _describe(value: Any) -> str:
 def check_options(owner: Any) -> Options:
     lowercase = parameters.flag(owner, "lowercase")
     strip_accents = parameters.flag(owner, "strip_accents")
-    normalize, stop_words = (
-        parameters.choice(owner, "normalize", ("nfc", "nfkc")),
-        _stop_words(owner),
-    )
+    normalize = parameters.choice(owner, "normalize", ("nfc", "nfkc"))
+    stop_words = _stop_words(owner)
     if normalize == "nfkc":
-        stop_words = [word.translate(compatible_forms()[0]) for word in stop_words]
+        stop_words = list(map(compatible_form, stop_words))
     options = Options(
         lowercase,
         strip_accents,

@@ -40,10 +40,9 @@ class Passage(NamedTuple):
             for part in parts:
                 by_term[part] += value / len(parts)
         analyzer = Analyzer(options._replace(ngram_range=(1, 1)), 1) if by_words else self.analyzer
-        times = Counter(analyzer.analyze(whole([self.text])).tokens())
         pieces = PIECES.findall(self.text[:SHOWN_CHARACTERS])
-        # All in one call, since each may start a process. The last lets there be no pieces.
-        cut_up = analyzer.analyze(whole([*pieces, ""])).tokens_by_document()
-        shares = [sum(by_term[t] / max(1, times[t]) for t in terms) for terms in cut_up]
+        all_terms, *each_piece = analyzer.analyze(whole([self.text, *pieces])).tokens()
+        times = Counter(all_terms)
+        shares = [sum(by_term[t] / max(1, times[t]) for t in terms) for terms in each_piece]
         cut = [(" ...", 0.0)] * (len(self.text) > SHOWN_CHARACTERS)
-        return [*zip(pieces, shares[:-1], strict=True), *cut]
+        return [*zip(pieces, shares, strict=True), *cut]

@@ -8,15 +8,10 @@ from itertools import compress
 import numpy as np
 
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.arrays import Codes
 from fastnb.extras import require
 from fastnb.kernels.text import Vocabulary, plain_lengths, porter_stems
-from fastnb.text.characters import (
-    compatible_forms,
-    normal_forms,
-    without_formats,
-    without_stray_formats,
-)
+from fastnb.text import characters
 from fastnb.text.options import PARTS_OF_SPEECH, PORTER, Options
 
 REMEMBERED_WORDS = 1 << 18
@@ -24,54 +19,24 @@ LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a wor
 WORK_PER_STEM = 64
 
 
-class _Memo:
-    """The stems or lemmas met so far, kept without a Python object for each."""
-
-    def __init__(self) -> None:
-        self.words, self._terms = Vocabulary(), Vocabulary()
-        self._terms_of = np.zeros(1, np.int32)
-
-    def reduced(
-        self, words: Vocabulary, numbers: Codes, reduce: Callable[[list[str]], list[str]]
-    ) -> tuple[Vocabulary, Codes]:
-        """What these words become: a vocabulary of that alone, and each one's number in it."""
-        own = self.words.number_from(words, numbers, True)
-        new = np.arange(len(self._terms_of), len(self.words), dtype=np.int32)
-        if len(new):
-            more = self._terms.number_words(reduce(self.words.words(new)), True)
-            self._terms_of = np.concatenate([self._terms_of, more])
-        terms = Vocabulary()
-        return terms, terms.number_from(self._terms, self._terms_of[own], True)
-
-
 class Terms:
     def __init__(self, options: Options, n_jobs: int | None) -> None:
         self.options, self.n_jobs = options, n_jobs
         self._stop_words = Vocabulary()
         self._stop_words.number_words(self._normal_forms(options.stop_words), True)
-        # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
-        self._idle_memos: list[_Memo] = []
+        self._reduced_forms: dict[str, str] = {}  # only ever added to, so threads need no lock
 
-    @property
-    def are_costly(self) -> bool:
-        """Whether many words go through Python or a stemmer, which had best see each just once."""
-        own = self.options
-        return own.strip_accents or (own.tokenizer, own.stem, own.lemmatize) != (None,) * 3
-
-    def of(self, words: Vocabulary, traits: Array) -> tuple[Vocabulary, Codes]:
+    def of(self, words: Vocabulary, widest: int) -> tuple[Vocabulary, Codes]:
         """The terms, and each word's number among them, which is 0 for a word that is left out.
 
-        The terms may be `words` itself, with some added and some unused.
+        The terms may be `words` itself, with some added and some unused. A table tells which words
+        are in their normal form already, for characters of up to `widest` bytes.
         """
         options = self.options
-        lengths = words.ascii_lengths()
-        numbers = np.arange(len(lengths), dtype=np.int32)
-        if options.tokenizer is None:
-            others = numbers[lengths < 0]
-            lengths[others] = plain_lengths(words, others, traits)
-            others = others[lengths[others] < 0]
-        else:
-            others = numbers[1:].copy()  # none is folded
+        traits = characters.traits(widest, options.lowercase, options.strip_accents)
+        lengths, numbers = plain_lengths(words, traits), np.arange(len(words), dtype=np.int32)
+        # Only the built-in words have had their case folded.
+        others = numbers[lengths < 0 if options.tokenizer is None else numbers > 0]
         if len(others):
             written = words.words(others)
             forms = self._normal_forms(written)
@@ -93,28 +58,27 @@ class Terms:
         parts = [numbers[start:stop] for start, stop in pool.split(len(numbers), n_threads)]
         packed = pool.apply(partial(porter_stems, words, longest=LONGEST_STEMMED), parts, n_threads)
         stems = Vocabulary()
-        return stems, np.concatenate([stems.number_packed(*own, True) for own in packed])
+        return stems, np.concatenate([stems.number_packed(*part, True) for part in packed])
 
     def _reduced(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
-        try:
-            memo = self._idle_memos.pop()
-        except IndexError:
-            memo = _Memo()
-        reduced = memo.reduced(words, numbers, self._reduce)
-        if len(memo.words) <= REMEMBERED_WORDS:
-            self._idle_memos.append(memo)
-        return reduced
+        written, forms, terms = words.words(numbers), self._reduced_forms, Vocabulary()
+        new = [word for word in dict.fromkeys(written) if word and word not in forms]
+        forms.update(zip(new, self._reduce(new), strict=True))
+        if len(forms) > REMEMBERED_WORDS:
+            self._reduced_forms = {}
+        return terms, terms.number_words([word and forms[word] for word in written], True)
 
     def _normal_forms(self, words: Collection[str]) -> list[str]:
         options = self.options
         if options.is_as_scikit_learn:
             return list(words)
         if options.tokenizer is not None:
-            forms = compatible_forms()[0] if options.normalize == "nfkc" else None
-            words = words if forms is None else [word.translate(forms) for word in words]
+            if options.normalize == "nfkc":
+                words = list(map(characters.compatible_form, words))
         elif options.analyzer == "word" and not all(map(str.isprintable, words)):
-            words = list(map(without_stray_formats if options.symbols else without_formats, words))
-        return normal_forms(words, options.lowercase, options.strip_accents)
+            words = [characters.without_formats(word, options.symbols) for word in words]
+        lowercase, strip_accents = options.lowercase, options.strip_accents
+        return [characters.normal_form(word, lowercase, strip_accents) for word in words]
 
     def _reduce(self, words: list[str]) -> list[str]:
         stem, lemmatize = self.options.stem, self.options.lemmatize

@@ -8,13 +8,12 @@ import scipy
 
 from fastnb import parameters
 from fastnb.engine.inputs.matrices import NoRows, Rows
-from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Estimator
 from fastnb.kernels.text import Vocabulary, Weighting
-from fastnb.text.analysis import renumbered
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, whole
 from fastnb.text.lexicon import OCCURRENCES, Lexicon
@@ -126,7 +125,7 @@ class Vectorizer(NewerOptions, Estimator):
         """One document's terms, in order. It needs no `fit`."""
         if not isinstance(text, str):
             raise NotTextError(f"tokenize takes one string, not a {type(text).__name__}.")
-        return self._analyzer().analyze(whole([text])).tokens()
+        return next(self._analyzer().analyze(whole([text])).tokens())
 
     def _count(self, X: Any, kept_rows: list[Rows] | None = None) -> Lexicon:
         """The lexicon of X. `kept_rows` gets its chunks, with a column for each term."""
@@ -187,7 +186,7 @@ class Vectorizer(NewerOptions, Estimator):
         lexicon = self._adopt(self._count(X, chunks))
         terms = self._features().terms
         columns_of = terms.number_from(lexicon.terms, None, False) - 1
-        return _stack([renumbered(rows, columns_of, len(terms) - 1) for rows in chunks])
+        return _stack([_renumbered(rows, columns_of, len(terms) - 1) for rows in chunks])
 
     def transform(self, X: Any) -> Any:
         """Each document's counts of the learnt terms: CSR, float64, documents by terms."""
@@ -235,6 +234,15 @@ class Vectorizer(NewerOptions, Estimator):
         tags.input_tags = InputTags(two_d_array=False, string=True)
         tags.transformer_tags = TransformerTags(preserves_dtype=[])
         return tags
+
+
+def _renumbered(rows: Rows, columns_of: Codes, n_columns: int) -> Rows:
+    columns, data, indptr = columns_of[rows.indices], rows.data, rows.indptr
+    dropped = np.flatnonzero(columns < 0)
+    if len(dropped):
+        kept = columns >= 0
+        columns, data, indptr = columns[kept], data[kept], indptr - dropped.searchsorted(indptr)
+    return Rows(data, columns, indptr, (rows.shape[0], n_columns))
 
 
 def _stack(chunks: list[Rows]) -> Any:

@@ -1,15 +1,12 @@
-"""A large batch's terms are looked up in the model's vocabulary, without the GIL."""
+"""A large batch's n-grams are looked up in the model's vocabulary, without the GIL."""
 
 import numpy as np
 import pytest
-from memory import peak_of
 from numpy.testing import assert_array_equal
 
 from fastnb import MultiLabel, TextNB
-from fastnb.engine.runtime import pool
 from fastnb.kernels.text import Vocabulary
-from fastnb.text import analyzer
-from fastnb.text.corpus import whole
+from fastnb.text import Vectorizer
 
 WORDS = [
     "a",
@@ -38,54 +35,33 @@ def documents(n, words):
     return [" ".join(random.choice(words, size)) for size in random.integers(0, 30, n)]
 
 
-@pytest.fixture
-def made(monkeypatch):
-    """An entry for each chunk that is looked up."""
-    made, make = [], analyzer.LookedUp.__init__
-    monkeypatch.setattr(analyzer.LookedUp, "__init__", lambda *own: made.append(1) or make(*own))
-    return made
-
-
 @pytest.mark.filterwarnings("ignore:Most words")
 @pytest.mark.parametrize("options", OPTIONS)
 @pytest.mark.parametrize("unseen", ["smooth", "ignore"])
 @pytest.mark.parametrize(
     "counting", [{}, {"weighting": "binary"}, {"weighting": "log-l2"}, {"kind": "bernoulli"}]
 )
-def test_it_scores_as_an_analysis_does_to_the_bit(options, unseen, counting, n_jobs, made):
+def test_it_scores_as_its_tokens_do_to_the_bit(options, unseen, counting, n_jobs):
     model = TextNB(unseen=unseen, n_jobs=n_jobs, **options, **counting)
     model.fit(documents(30, WORDS[:8]), np.arange(30) % 3)
     probe = documents(200, WORDS)
-    expected = model.predict_joint_log_proba(whole(probe))
-    assert not made
+    expected = model.predict_joint_log_proba(map(Vectorizer(**options).tokenize, probe))
     assert_array_equal(model.predict_joint_log_proba(probe), expected)
-    assert len(made) == (n_jobs > 1 or "ngram_range" in options)
 
 
-def test_more_threads_do_not_each_count_all_the_others_words(monkeypatch, made):
-    monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
-    texts = [" ".join(f"w{row}x{i}" for i in range(100)) for row in range(2000)]
-    model = TextNB().fit(texts, np.arange(2000) % 2)
-    model.predict(texts)
-    few, many = (peak_of(model.set_params(n_jobs=n).predict, texts) for n in (2, 64))
-    assert made
-    assert many < 2 * few
-
-
-def test_unseen_ngrams_are_still_reported(made):
+def test_unseen_ngrams_are_still_reported():
     model = TextNB(ngram_range=(1, 2)).fit(documents(300, WORDS[:3]), np.arange(300) % 2)
     with pytest.warns(UserWarning, match="Most words"):
         model.predict(documents(300, WORDS[5:]))
-    assert made == [1]
     with pytest.raises(ValueError, match="Row 300 has the unseen word 'x1'"):
         model.set_params(unseen="error").predict(["a"] * 300 + ["x1"])
 
 
-def test_labels_with_vocabularies_of_their_own_share_one_analysis(made):
-    tags = [["a"], ["a", "b"], []] * 10
-    model = MultiLabel(TextNB("complement", ngram_range=(1, 2))).fit(documents(30, WORDS), tags)
-    assert len(model.predict(documents(20, WORDS))) == 20
-    assert not made
+def test_each_label_looks_them_up_in_its_vocabulary():
+    tags, X, probe = [["a"], ["a", "b"], []] * 10, documents(30, WORDS), documents(20, WORDS)
+    model = MultiLabel(TextNB("complement", ngram_range=(1, 2))).fit(X, tags)
+    lists = list(map(Vectorizer(ngram_range=(1, 2)).tokenize, probe))
+    assert_array_equal(model.predict_proba(probe), model.predict_proba(lists))
 
 
 def test_a_snapshot_stays_as_it_was_while_its_vocabulary_grows():

@@ -76,8 +76,8 @@ def test_the_worked_dicts():
     [
         lambda lists: lists,
         lambda lists: map(tuple, lists),
-        lambda lists: [np.array(own, object) for own in lists],
-        lambda lists: [Counter(own) | {"never": 0} for own in lists],
+        lambda lists: [np.array(tokens, object) for tokens in lists],
+        lambda lists: [Counter(tokens) | {"never": 0} for tokens in lists],
         lambda lists: [dict(Counter(lists[0]), none=False), " ".join(lists[1]), None, lists[3]],
         pd.Series,
     ],
@@ -98,6 +98,18 @@ def test_tokens_in_any_form_give_the_model_of_their_text(form, options):
         Vectorizer().fit_transform(form(lists))
         != Vectorizer(tokenizer=str.split).fit_transform(TEXTS)
     ).nnz == 0
+
+
+@pytest.mark.parametrize("weighting", ["count", "binary", "log-l2"])
+def test_fractions_zeros_and_repeats_among_counts(weighting):
+    X = [{"a": 0.5, "b": 0, "": 7, "c": 2}, ["c", "a", "c"], {"b": 0}]
+    counts = np.array([[0.5, 2], [1, 2]])
+    expected = {"count": counts, "binary": counts > 0, "log-l2": np.log1p(counts)}[weighting]
+    if weighting == "log-l2":
+        expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    model = TextNB(weighting=weighting).fit(X, [0, 1, 1])
+    assert list(model.vocabulary_) == ["a", "c"]
+    assert_allclose(model.feature_count_, expected)
 
 
 def test_given_tokens_are_taken_as_they_are():

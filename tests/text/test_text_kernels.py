@@ -119,7 +119,8 @@ def test_plain_words_are_normal(lowercase, strip_accents):
     words = ["বাংলা", "தமிழ்", "हिन्दी", "".join(plain)]
     words += map("".join, [*product(starts, seconds), *product(marks, marks)])
     vocabulary = Vocabulary()
-    lengths = plain_lengths(vocabulary, vocabulary.number_words(words, True), table).tolist()
+    numbers = vocabulary.number_words(words, True)
+    lengths = plain_lengths(vocabulary, table)[numbers].tolist()
     assert lengths[:3] == [5, 5, 6]
     for word, length in zip(words, lengths, strict=True):
         if length >= 0:
@@ -170,7 +171,16 @@ def test_words_that_differ_in_one_byte_at_every_size_of_key():
     words += [word[:at] + "a" + word[at + 1 :] for word in words for at in range(len(word))]
     vocabulary, expected = Vocabulary(), list(range(1, len(words) + 1))
     assert vocabulary.number_words(words, True).tolist() == expected
-    assert Vocabulary.over(vocabulary.arrays()).look_up(vocabulary).tolist() == [0, *expected]
+    assert Vocabulary.over(vocabulary.arrays()).number_words(words, False).tolist() == expected
+
+
+def test_a_stored_table_in_which_searches_would_be_long_is_refused():
+    vocabulary = Vocabulary()
+    vocabulary.number_words(map(str, range(1000)), True)
+    arrays = vocabulary.arrays()
+    arrays["slots"][1:] = 1
+    with pytest.raises(ValueError, match="don't fit"):
+        Vocabulary.over(arrays)
 
 
 def test_a_100_mb_document():
@@ -239,7 +249,7 @@ def test_words_that_differ_in_one_byte_or_in_length():
     assert vocabulary.number_words(words[::-1], False).tolist() == expected[::-1]
     assert vocabulary.words(np.array(expected, np.int32)) == words
     lengths = [len(word) if word.isascii() else -1 for word in words]
-    assert vocabulary.ascii_lengths().tolist() == [0, *lengths]
+    assert plain_lengths(vocabulary, np.full(128, Trait.PLAIN, np.uint8)).tolist() == [0, *lengths]
 
 
 @pytest.mark.parametrize("number", [-1, 1, 2**31 - 1])

@@ -2,7 +2,7 @@
 
 cdef enum:
     NEAR_TERMS = 1 << 17  # more of them leave the cache
-    BAG_AHEAD = 24  # tokens
+    TERMS_AHEAD = 24  # tokens
 
 cpdef enum Weighting:
     COUNT
@@ -11,13 +11,14 @@ cpdef enum Weighting:
 
 
 def count_terms(
-    Tokens tokens not None, const int32_t[::1] terms_of, const int32_t[::1] columns_of,
-    Weighting weighting, int32_t[::1] counts not None, int64_t[:, ::1] frequencies,
-    int32_t[::1] columns not None, double[::1] values not None, int64_t[::1] indptr not None,
-    Py_ssize_t start, Py_ssize_t stop,
+    Tokens tokens not None, const double[::1] amounts, const int32_t[::1] terms_of,
+    const int32_t[::1] columns_of, Weighting weighting, int32_t[::1] counts not None,
+    int64_t[:, ::1] frequencies, int32_t[::1] columns not None, double[::1] values not None,
+    int64_t[::1] indptr not None, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Write the rows of some documents from `start` to `stop`; return where to go on.
 
+    amounts : the occurrences that each token stands for; None for one
     terms_of : each word's term, or 0 to leave it out; None for itself
     columns_of : each term's column, or -1 to drop it once the row is weighted; None for itself
     counts : (n_terms,), working memory
@@ -30,7 +31,7 @@ def count_terms(
     cdef int32_t term, count, column
     cdef double value, squares
     cdef bint renumbers = columns_of is not None, tallies = frequencies is not None
-    cdef bint translates = terms_of is not None
+    cdef bint translates = terms_of is not None, has_amounts = amounts is not None
     cdef bint is_far = (terms_of.shape[0] if translates else counts.shape[0]) > NEAR_TERMS
     with nogil:
         if not start:  # fresh pages of zeros would fault twice, when read and when written
@@ -39,8 +40,9 @@ def count_terms(
             first = end = kept = indptr[start]
             shift = first - start_of(tokens, start)
             for i in range(start_of(tokens, start), start_of(tokens, start + 1)):
-                if is_far and i + BAG_AHEAD < tokens.size:
-                    term = terms_of[numbers[i + BAG_AHEAD]] if translates else numbers[i + BAG_AHEAD]
+                if is_far and i + TERMS_AHEAD < tokens.size:
+                    term = numbers[i + TERMS_AHEAD]
+                    term = terms_of[term] if translates else term
                     prefetch(&counts[term])
                     prefetch(&frequencies[term, 0] if tallies else NULL)
                     prefetch(&columns_of[term] if renumbers else NULL)
@@ -51,21 +53,32 @@ def count_terms(
             for i in range(first, start_of(tokens, start + 1) + shift):
                 columns[end] = term = columns[i]
                 end += term != 0
+            if has_amounts:  # sum them in `values`, with `counts` as each term's place there
+                for i in range(first, end):
+                    counts[columns[i]], values[i] = <int32_t>(i - first), 0
+                for i in range(start_of(tokens, start), start_of(tokens, start + 1)):
+                    term = terms_of[numbers[i]] if translates else numbers[i]
+                    if term:
+                        values[first + counts[term]] += amounts[i]
             counts[0], squares = 0, 0
             for i in range(first, end):
                 term = columns[i]
                 count, counts[term] = counts[term], 0
+                value = values[i] if has_amounts else count
+                if has_amounts and not value:
+                    continue
                 if tallies:
                     frequencies[term, 0] += 1
-                    frequencies[term, 1] += count
-                value = 1 if weighting == BINARY else count
-                if weighting == LOG_L2:
-                    value = 0.6931471805599453 if count == 1 else log1p(count)
+                    frequencies[term, 1] += <int64_t>ceil(value) if has_amounts else count
+                if weighting == BINARY:
+                    value = 1
+                elif weighting == LOG_L2:
+                    value = 0.6931471805599453 if value == 1 else log1p(value)
                     squares += value * value
                 column = columns_of[term] if renumbers else term
                 columns[kept], values[kept] = column, value
                 kept += column >= 0
-            if weighting == LOG_L2:
+            if squares:
                 value = 1 / sqrt(squares)
                 for i in range(first, kept):
                     values[i] *= value

@@ -5,7 +5,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     ROOM = 1 << 14  # bytes of the tokens that wait to be looked up together
-    GIVEN_AHEAD = 12  # tokens, each of which lies anywhere in memory
+    STRINGS_AHEAD = 12  # tokens, each of which lies anywhere in memory
 
 
 def take_tokens(documents, Tokens tokens not None, refuse):
@@ -17,9 +17,9 @@ def take_tokens(documents, Tokens tokens not None, refuse):
         listed, i = PySequence_Fast(document, "A document's tokens must be a list."), 0
         while i < PySequence_Fast_GET_SIZE(listed):
             items = PySequence_Fast_ITEMS(listed)
-            if i + GIVEN_AHEAD < PySequence_Fast_GET_SIZE(listed):
-                prefetch(items[i + GIVEN_AHEAD])
-                prefetch(<const char*>items[i + GIVEN_AHEAD] + 63)
+            if i + STRINGS_AHEAD < PySequence_Fast_GET_SIZE(listed):
+                prefetch(items[i + STRINGS_AHEAD])
+                prefetch(<const char*>items[i + STRINGS_AHEAD] + 63)
             token = <object>items[i]
             if not isinstance(token, str):
                 refuse(token, tokens.n_documents)

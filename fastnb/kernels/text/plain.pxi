@@ -7,16 +7,22 @@ cpdef enum Trait:
     SECOND = 4
 
 
-def plain_lengths(
-    Vocabulary words not None, const int32_t[::1] chosen not None,
-    const uint8_t[::1] traits not None,
-):
-    """The chosen words' lengths, or -1 for one that is not plain or is not covered by `traits`."""
-    cdef int32_t[::1] lengths = np.empty(chosen.shape[0], np.int32)
+def plain_lengths(Vocabulary words not None, const uint8_t[::1] traits not None):
+    """Each word's length, or -1 if it is not plain or not covered by `traits`.
+
+    Capitals in ASCII must have been folded already, where they should be.
+    """
+    cdef int32_t[::1] lengths = np.empty(words.size, np.int32)
     cdef Py_ssize_t i
-    require_words(words, chosen)
-    for i in range(chosen.shape[0]):
-        lengths[i] = plain_length(word_at(words, chosen[i]), &traits[0], traits.shape[0])
+    cdef Span word
+    cdef Key key
+    for i in range(lengths.shape[0]):
+        word = word_at(words, i)
+        key = short_key(word)
+        if word.size <= SHORT and not (key.head | key.tail) & 0x8080808080808080ULL:
+            lengths[i] = <int32_t>word.size
+        else:
+            lengths[i] = plain_length(word, &traits[0], traits.shape[0])
     return np.asarray(lengths)
 
 

@@ -1,7 +1,7 @@
 # Cuts documents into words. Only case is folded here: the rest is done once a distinct word.
 #
-# A window of a document is first written as UTF-8 with zeros between its words. The words' edges are
-# then read from masks of the bytes that are not zero.
+# A window of a document is first written as UTF-8 with zeros between its words. The words' edges
+# are then read from masks of the bytes that are not zero.
 
 cdef extern from "masks.h" nogil:
     """
@@ -132,20 +132,6 @@ cdef inline bint may_cut(Document text, Py_ssize_t i, const uint8_t* roles) noex
     return role in (SEPARATOR, LONER) or (
         role == SYMBOL and roles[point_at(text, i - 1)] != JOINER
     )
-
-
-def rows_with(Documents documents not None, const uint8_t[::1] is_wanted not None):
-    """The documents that have one of these characters, of which none is ASCII."""
-    cdef Py_ssize_t row, i
-    cdef list rows = []
-    if is_wanted.shape[0] < 0x110000:
-        raise ValueError("The table must have every character.")
-    for row in range(documents.size):
-        for i in range(documents.items[row].length if documents.items[row].kind else 0):
-            if is_wanted[point_at(documents.items[row], i)]:
-                rows.append(row)
-                break
-    return rows
 
 
 cdef inline uint32_t point_at(Document text, Py_ssize_t i) noexcept nogil:

@@ -77,16 +77,16 @@ cdef class Tokens:
         if self.known is None:
             return self.vocabulary.number_spans(self.waiting, n, True, numbers)
         cdef int32_t places[WAITING]
-        cdef int32_t own[WAITING]
+        cdef int32_t new[WAITING]
         cdef Py_ssize_t i, n_others = 0
         self.known.number_spans(self.waiting, n, False, numbers)
         for i in range(n):
-            places[n_others], self.waiting[n_others], own[i] = <int32_t>i, self.waiting[i], 0
+            places[n_others], self.waiting[n_others], new[i] = <int32_t>i, self.waiting[i], 0
             n_others += numbers[i] == 0
-        if self.tells_apart and not self.vocabulary.number_spans(self.waiting, n_others, True, own):
+        if self.tells_apart and not self.vocabulary.number_spans(self.waiting, n_others, True, new):
             return False
         for i in range(n_others):
-            numbers[places[i]] = <int32_t>(self.known.size + own[i])
+            numbers[places[i]] = <int32_t>(self.known.size + new[i])
         return self.known.size + self.vocabulary.size <= INT32_MAX
 
     cdef void end_document(self) noexcept nogil:

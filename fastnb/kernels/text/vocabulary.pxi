@@ -3,8 +3,8 @@
 # A slot holds only a number, and keys are stored by number. So the table is small, and the keys of
 # common words, which arrive early, share cache lines.
 #
-# The hash is keyed with secrets drawn for each table, so no list of words collides on purpose. Words
-# are numbered in order of arrival, so no result depends on those secrets.
+# The hash is keyed with secrets drawn for each table, so no list of words collides on purpose.
+# Words are numbered in order of arrival, so no result depends on those secrets.
 
 cdef enum:
     PADDING = 16  # this many bytes may be read past the end of a word
@@ -38,6 +38,7 @@ cdef enum:
     GROUP = 256  # words hashed, and their slots prefetched, before any is looked up
     AHEAD = 16  # words whose slots are on their way while the table grows
     SLOTS_A_WORD = 3  # at least
+    LONGEST_RUN = 256  # of full slots: at that load, one so long has a chance of 1e-40
     SHORT = 15  # a word of up to this many bytes is its own key
 
 cdef struct Ranked:
@@ -46,11 +47,11 @@ cdef struct Ranked:
 
 # By a word's size: which bytes of a key are the word's, and the key's last byte. They are filled
 # bytewise, and so suit either byte order. The last entry makes a key that no word has.
-cdef Key own_bytes[SHORT + 2]
+cdef Key word_bytes[SHORT + 2]
 cdef Key size_byte[SHORT + 2]
 cdef int n_bytes
 for n_bytes in range(SHORT + 2):
-    memset(&own_bytes[n_bytes], 0xFF, n_bytes if n_bytes <= SHORT else 0)
+    memset(&word_bytes[n_bytes], 0xFF, n_bytes if n_bytes <= SHORT else 0)
     (<uint8_t*>&size_byte[n_bytes])[SHORT] = n_bytes
 
 
@@ -75,7 +76,7 @@ cdef inline Key short_key(Span word) noexcept nogil:
     cdef Py_ssize_t size = min(word.size, SHORT + 1)
     memcpy(&head, word.start, 8)
     memcpy(&tail, word.start + 8, 8)
-    return Key(head & own_bytes[size].head, tail & own_bytes[size].tail | size_byte[size].tail)
+    return Key(head & word_bytes[size].head, tail & word_bytes[size].tail | size_byte[size].tail)
 
 
 cdef inline Key key_of(Span word, const uint64_t* secrets) noexcept nogil:
@@ -156,17 +157,17 @@ cdef class Vocabulary:
 
     def snapshot(self):
         """The words as they are now. They are copied only if this one grows meanwhile."""
-        cdef Vocabulary own = Vocabulary()  # first, since allocating can let another thread run
+        cdef Vocabulary view = Vocabulary()  # first, since allocating can let another thread run
         if self.is_lent:
             return self
         if self.borrower:
             return <object>self.borrower
-        own.release()
-        own.is_lent, own.lender, self.borrower = True, self, <PyObject*>own
-        own.slots, own.mask, own.shift, own.size = self.slots, self.mask, self.shift, self.size
-        own.text, own.bounds, own.keys = self.text, self.bounds, self.keys
-        memcpy(own.secrets, self.secrets, sizeof(own.secrets))
-        return own
+        view.release()
+        view.is_lent, view.lender, self.borrower = True, self, <PyObject*>view
+        view.slots, view.mask, view.shift, view.size = self.slots, self.mask, self.shift, self.size
+        view.text, view.bounds, view.keys = self.text, self.bounds, self.keys
+        memcpy(view.secrets, self.secrets, sizeof(view.secrets))
+        return view
 
     cdef void leave_borrower(self) except *:
         """The snapshot keeps the memory, and this one goes on in a copy."""
@@ -182,8 +183,8 @@ cdef class Vocabulary:
             raise MemoryError("The vocabulary has outgrown memory.")
         self.slots, self.text.data = <int32_t*>slots, text
         self.bounds.data, self.keys.data = bounds, keys
-        cdef Vocabulary own = <Vocabulary>self.borrower
-        own.is_lent, own.lender, self.borrower = False, None, NULL
+        cdef Vocabulary snapshot = <Vocabulary>self.borrower
+        snapshot.is_lent, snapshot.lender, self.borrower = False, None, NULL
 
     def __len__(self):
         return self.size
@@ -333,7 +334,7 @@ cdef class Vocabulary:
         cdef const uint32_t[:, ::1] keys = arrays["keys16"]
         cdef const int32_t[::1] slots = arrays["slots"]
         cdef const uint64_t[::1] secrets = arrays["secrets"]
-        cdef Py_ssize_t i, size = keys.shape[0], n_slots = slots.shape[0]
+        cdef Py_ssize_t i, run = 0, size = keys.shape[0], n_slots = slots.shape[0]
         cdef bint fits = (
             size and keys.shape[1] * 4 == sizeof(Key) and secrets.shape[0] == 3
             and bounds.shape[0] == size + 1 and bounds[0] == 0
@@ -342,17 +343,20 @@ cdef class Vocabulary:
         )
         for i in range(size if fits else 0):
             fits &= bounds[i] <= bounds[i + 1]
-        # A search ends at an empty slot.
+        for i in range(n_slots):  # a search ends at an empty slot, which must be near
+            run = run + 1 if slots[i] else 0
+            fits &= run < LONGEST_RUN
         if not (fits and np.min(slots) == 0 and np.max(slots) < size):
             raise ValueError("The vocabulary's arrays don't fit each other.")
-        cdef Vocabulary own = Vocabulary()
-        own.release()
-        own.is_lent, own.lender, own.size = True, arrays.copy(), size
-        own.slots, own.mask, own.shift = <int32_t*>&slots[0], n_slots - 1, 64 - lowest_bit(n_slots)
-        own.text.data, own.bounds.data = <char*>&text[0], <char*>&bounds[0]
-        own.keys.data = <char*>&keys[0, 0]
-        memcpy(own.secrets, &secrets[0], sizeof(own.secrets))
-        return own
+        cdef Vocabulary view = Vocabulary()
+        view.release()
+        view.is_lent, view.lender, view.size = True, arrays.copy(), size
+        view.slots, view.mask = <int32_t*>&slots[0], n_slots - 1
+        view.shift = 64 - lowest_bit(n_slots)
+        view.text.data, view.bounds.data = <char*>&text[0], <char*>&bounds[0]
+        view.keys.data = <char*>&keys[0, 0]
+        memcpy(view.secrets, &secrets[0], sizeof(view.secrets))
+        return view
 
     def number_words(self, words, bint add):
         """The numbers of a list of strings."""
@@ -386,13 +390,6 @@ cdef class Vocabulary:
         number_range(self, other.text.data, <const int64_t*>other.bounds.data, chosen, add, out)
         return numbers
 
-    def look_up(self, Vocabulary other not None):
-        """As `number_from` for all the words, without the GIL. Neither vocabulary may grow."""
-        cdef int32_t[::1] out = np.empty(other.size, np.int32)
-        with nogil:
-            number_all(self, other.text.data, <const int64_t*>other.bounds.data, NULL, False, out)
-        return np.asarray(out)
-
     def packed(self):
         """The arguments of `number_packed` for every word."""
         bounds = np.array(<int64_t[:self.size + 1]><int64_t*>self.bounds.data)
@@ -407,24 +404,6 @@ cdef class Vocabulary:
             word = word_at(self, numbers[i])
             words.append(PyUnicode_DecodeUTF8(word.start, word.size, "surrogatepass"))
         return words
-
-    def ascii_lengths(self):
-        """Each word's length, or -1 if it isn't ASCII."""
-        lengths = np.empty(self.size, np.int32)
-        cdef int32_t[::1] out = lengths
-        cdef Py_ssize_t number, i
-        cdef uint64_t bits
-        cdef Span word
-        cdef Key key
-        for number in range(out.shape[0]):
-            word = word_at(self, number)
-            key = short_key(word)
-            bits = key.head | key.tail
-            if word.size > SHORT:
-                for i in range(word.size):
-                    bits |= <uint8_t>word.start[i]
-            out[number] = -1 if bits & 0x8080808080808080ULL else <int32_t>word.size
-        return lengths
 
     def sort(self, int32_t[::1] numbers not None):
         """Put these numbers in the order of their words' code points."""
@@ -459,26 +438,14 @@ cdef void number_range(
     Vocabulary vocabulary, const char* text, const int64_t* bounds, const int32_t[::1] chosen,
     bint add, int32_t[::1] out,
 ) except *:
-    cdef const int32_t* first = NULL
-    if add and vocabulary.borrower:
-        vocabulary.leave_borrower()
-    if chosen is not None:
-        first = &chosen[0]
-    if not number_all(vocabulary, text, bounds, first, add, out):
-        raise MemoryError("The vocabulary has outgrown memory.")
-
-
-cdef bint number_all(
-    Vocabulary vocabulary, const char* text, const int64_t* bounds, const int32_t* chosen,
-    bint add, int32_t[::1] out,
-) noexcept nogil:
     cdef Span spans[GROUP]
     cdef Py_ssize_t i, size, start = 0, n = out.shape[0]
+    if add and vocabulary.borrower:
+        vocabulary.leave_borrower()
     while start < n:
         size = min(n - start, GROUP)
-        for i in range(size):
-            spans[i] = span_of(text, bounds, chosen[start + i] if chosen else start + i)
+        for i in range(start, start + size):
+            spans[i - start] = span_of(text, bounds, i if chosen is None else chosen[i])
         if not vocabulary.number_spans(spans, size, add, &out[start]):
-            return False
+            raise MemoryError("The vocabulary has outgrown memory.")
         start += size
-    return True
