@@ -92,7 +92,8 @@ class MixedLikelihood(Likelihood):
 
         def count(key: Key | Pair, column: Any) -> Any:
             if isinstance(key, tuple):
-                return PairCounts.of(column, [kinds[own] == "categorical" for own in key], labels)
+                are_categories = [kinds[side] == "categorical" for side in key]
+                return PairCounts.count(column, are_categories, labels).require_small()
             return LIKELIHOODS[kinds[key]].count(column, labels, _settings_of(key, kinds, settings))
 
         n_jobs, ready = settings.column.n_jobs, dict[Key, Any]()
@@ -122,7 +123,7 @@ class MixedLikelihood(Likelihood):
                 theirs = (
                     other.pairs[pair] if pair in other.pairs else other.pairs[pair[::-1]].turned()
                 )
-                pairs[pair] = counts.added(theirs, change)
+                pairs[pair] = counts.added(theirs, change).require_small()
         change.journal.set(self, layout=layout, columns=columns, pairs=pairs)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:

@@ -1,6 +1,8 @@
 """Random tables, and ways to compare the models fitted on them."""
 
 import io
+import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import fastnb
 from fastnb import MixedNB
 
 KINDS = ["gaussian", "kernel", "bins", "poisson", "categorical", "text"]
+BLOCK = "statistics/block/"
 WORDS = np.array(["red", "green", "blue", "cyan", "pink", "grey", "teal", "gold"])
 
 
@@ -38,6 +41,16 @@ def blank(**parameters):
 
 def through_file(model):
     return fastnb.load(io.BytesIO(saved(model)))
+
+
+def entries_of(model):
+    """The values and arrays that its file has under statistics/block/."""
+    with zipfile.ZipFile(io.BytesIO(saved(model))) as archive:
+        entries = json.loads(archive.read("model.json"))["values"]
+        for name in archive.namelist():
+            if name.endswith(".npy"):
+                entries[name.removesuffix(".npy")] = np.load(archive.open(name))
+    return {k.removeprefix(BLOCK): v for k, v in entries.items() if k.startswith(BLOCK)}
 
 
 def assert_same_model(found, expected, probe=None):

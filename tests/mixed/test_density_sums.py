@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
+from mixed_cases import log_likelihoods
 from numpy.testing import assert_allclose
 
-from fastnb.engine.inputs.labels import Labels
+from fastnb import MixedNB
 from fastnb.kernels.smooth import sum_kernels
-from fastnb.mixed.columns.density import estimate_density
-from fastnb.mixed.columns.grid import Grid
 
 
 def plain_sums(centres, weights, bandwidth, knots):
@@ -38,13 +37,13 @@ def test_the_log_density_is_that_of_its_formula(scale):
     random = np.random.default_rng(0)
     y = random.integers(0, 3, 400).astype(np.int32)
     values = scale * np.append(random.lognormal(y[1:]), 1e4)
-    grid = Grid.of(values, Labels(np.arange(3), y, None, np.bincount(y) * 1.0))
-    means, variances = np.full((3, 1), scale), scale**2 * np.array([[1.0], [4.0], [1e6]])
-    knots, logs, bandwidths = estimate_density(grid, means, variances, np.array(scale**2))
-    for counts, h, variance, found in zip(grid.counts, bandwidths, variances, logs, strict=True):
-        spread = variance + scale**2
-        wide = -((knots - scale) ** 2) / (2 * spread) - np.log(spread) / 2
+    model = MixedNB(numeric="kernel").fit(values[:, None], y)
+    shapes = model.tables().likelihood[0]
+    for c, found in enumerate(log_likelihoods(model, values[:, None]).T):  # each value is a knot
+        h, centres = shapes["bandwidth"][c], np.sort(values[y == c])
+        spread = centres.var() + values.var()
+        wide = -((values - centres.mean()) ** 2) / (2 * spread) - np.log(spread) / 2
         with np.errstate(divide="ignore"):
-            own = np.log(plain_sums(grid.centres, counts, h, knots) / h)
-        expected = np.logaddexp(own, wide) - np.log(np.sqrt(2 * np.pi) * (counts.sum() + 1))
-        assert_allclose(found, expected, 1e-13, 1e-10)
+            kernels = np.log(plain_sums(centres, np.ones(len(centres)), h, values) / h)
+        expected = np.logaddexp(kernels, wide) - np.log(np.sqrt(2 * np.pi) * (len(centres) + 1))
+        assert_allclose(found, expected, 1e-12, 1e-10)

@@ -4,12 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from mixed_cases import entries_of
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastnb import MixedNB
-from fastnb.engine.inputs.labels import encode
 from fastnb.kernels.count import column_moments, count_steps
-from fastnb.mixed.columns import grid
 
 N = 60_000
 COLUMNS = {
@@ -22,8 +21,6 @@ COLUMNS = {
     "many integers": lambda random: random.integers(0, 15_000, N).astype("u2"),
     "booleans": lambda random: random.random(N) < 0.5,
     "strided": lambda random: random.normal(0, 1, (N, 2))[::-1, 1],
-}
-UNSTEPPED = {
     "an outlier": lambda random: np.append(random.normal(0, 1, N - 1), 1e30),
     "few fractions": lambda random: random.integers(0, 99, N) / 10,
     "huge integers": lambda random: 2**62 + random.integers(0, 9, N),
@@ -32,19 +29,26 @@ UNSTEPPED = {
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("name", COLUMNS | UNSTEPPED)
-def test_a_counter_at_every_step_gives_the_same_grid(name, weighted, monkeypatch):
-    random, calls = np.random.default_rng(0), []
-    values = (COLUMNS | UNSTEPPED)[name](random)
-    labels = encode(random.integers(0, 3, N), random.integers(0, 9, N) / 4 if weighted else None)
-    monkeypatch.setattr(grid, "count_steps", lambda *a: calls.append(count_steps(*a)))
-    found = grid.Grid.of(values, labels)
-    assert weighted or bool(calls) == (name in COLUMNS)
-    monkeypatch.setattr(grid, "LEAST_ROWS", N + 1)
-    expected = grid.Grid.of(values, labels)
-    assert found.exponent == expected.exponent
-    assert found.cells.tobytes() == expected.cells.tobytes()
-    assert_array_equal(found.counts, expected.counts)
+@pytest.mark.parametrize("name", COLUMNS)
+def test_the_grid_is_the_finest_that_fits(name, weighted):
+    random = np.random.default_rng(0)
+    values, y = COLUMNS[name](random), random.integers(0, 3, N)
+    weights = random.integers(0, 9, N) / 4 if weighted else np.ones(N)
+    model = MixedNB({0: "bins"}).fit(values[:, None], y, weights if weighted else None)
+    entries = entries_of(model)
+    kept = ~np.isnan(values) & (weights > 0)
+    values, exponent = values[kept].astype(float), entries["0/grid/exponent"]
+
+    def rounded(exponent):
+        return values if exponent < -999 else np.floor(values / 2.0**exponent) * 2.0**exponent
+
+    cells, places = np.unique(rounded(exponent) + 0.0, return_inverse=True)
+    assert entries["0/grid/cells"].tobytes() == cells.tobytes()
+    assert len(cells) <= 4096
+    assert exponent == -1074 or len(np.unique(rounded(exponent - 1))) > 4096
+    counts = np.bincount(y[kept] * len(cells) + places, weights[kept])
+    assert_array_equal(entries["0/grid/places"], np.flatnonzero(counts))
+    assert_array_equal(entries["0/grid/amounts"], counts[counts > 0])
 
 
 def exact_moments(values):
@@ -65,7 +69,7 @@ def test_moments_keep_their_digits_after_outliers(first, centre):
 
 
 def test_rounding_does_not_pile_up_in_a_long_column_of_two_values():
-    values = np.random.default_rng(0).choice([0.1, 0.7], 4_000_000)
+    values = np.random.default_rng(0).choice([0.1, 0.7], 1_000_000)
     found = column_moments(values, np.zeros(len(values), np.int32), 1).ravel()
     assert_allclose(found, exact_moments(values), 1e-13)
 

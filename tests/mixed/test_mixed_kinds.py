@@ -20,6 +20,16 @@ def least_variance(x):
     return np.median(np.diff(np.unique(x))) ** 2 / 12
 
 
+def span(values, column):
+    """The range, less the gaps wider than the core if that range is over ten cores."""
+    values, column = np.unique(values), np.unique(column)
+    core = max(
+        min(b - a for a, b in zip(v, v[len(v) // 2 :], strict=False)) for v in (values, column)
+    )
+    gaps = np.diff(values)
+    return gaps.sum() if gaps.sum() <= 10 * core else gaps[gaps <= core].sum()
+
+
 @pytest.fixture
 def rows():
     return random_table(400, gaps=0)
@@ -42,10 +52,12 @@ def test_a_class_without_spread_gets_the_floor_of_its_column(scale):
 def test_kernel_density_is_the_sum_of_kernels(column, n_rows):
     X, y = random_table(n_rows, gaps=0)
     x, probe = X[column].to_numpy(), random_table(200, seed=1, gaps=0)[0][column].to_numpy()
+    if n_rows > MOST_CELLS:  # no far values, since the core would be that of the grid
+        x = x.clip(max=12)
     found = np.exp(log_likelihoods(fitted("kernel", x, y), probe[:, None]))
     for c in range(3):
         own, least = x[y == c], least_variance(x)
-        bandwidth = max(np.ptp(own) / np.sqrt(len(own)), np.sqrt(least))
+        bandwidth = max(span(own, x) / np.sqrt(len(own)), np.sqrt(least))
         kernels = stats.norm.pdf(probe[:, None], own, bandwidth).sum(axis=1)
         wide = stats.norm.pdf(probe, own.mean(), np.sqrt(max(own.var(), least) + x.var()))
         expected = (kernels + wide) / (len(own) + 1)

@@ -10,9 +10,8 @@ from mixed_cases import KINDS, assert_same_model, blank, random_table, through_f
 from stream_cases import saved
 
 from fastnb import MixedNB
-from fastnb.mixed.columns.grid import MOST_CELLS
 
-FEW, MANY = 300, 3 * MOST_CELLS
+FEW, MANY = 300, 9000  # more distinct values than a grid has cells
 
 
 @pytest.fixture(scope="module", params=[FEW, MANY])
@@ -93,15 +92,6 @@ def test_a_duplicate_learns_on(rows, duplicate):
     before = saved(model)
     assert_same_model(duplicate(model).partial_fit(X[half:], y[half:]), blank().fit(X, y))
     assert saved(model) == before
-
-
-def test_the_grid_is_the_finest_that_fits():
-    x = np.random.default_rng(0).normal(size=MANY)
-    model = MixedNB(numeric="bins").fit(x[:, None], x > 0)
-    grid = model._state.statistics.likelihood.columns[0].grid
-    cells, counts = np.unique(np.floor(x / grid.step) * grid.step, return_counts=True)
-    assert (grid.cells.tolist(), grid.counts.sum(0).tolist()) == (cells.tolist(), counts.tolist())
-    assert len(cells) <= MOST_CELLS < len(np.unique(np.floor(2 * x / grid.step)))
 
 
 @pytest.mark.parametrize("numeric", KINDS[:3])

@@ -11,6 +11,7 @@ from fastnb.mixed.columns.grid import Grid
 KNOTS = 4096
 MOST_KNOTS_A_GAP = 32
 TAIL_GROWTH = 1.15
+FAR_CORES = 10  # a range of more cores has far values; thousands of normal values span about 5
 
 
 class Density(NamedTuple):
@@ -19,25 +20,31 @@ class Density(NamedTuple):
     bandwidths: Floats
 
 
-def estimate_density(grid: Grid, means: Floats, variances: Floats, overall: Floats) -> Density:
+def estimate_density(
+    grid: Grid, means: Floats, variances: Floats, overall: Floats, closes_gaps: bool
+) -> Density:
     """A normal kernel on every value, and one more row's weight spread over the whole column.
 
     That row keeps a value between a class's kernels from ruling the class out. `overall` is the
     variance of all classes together.
     """
-    n_classes = len(grid.counts)
-    if len(grid.cells) < 2:
+    n_classes, centres = grid.n_classes, grid.centres
+    if len(centres) < 2:
         return Density(np.array([0.0, 1.0]), np.zeros((n_classes, 2)), np.zeros(n_classes))
-    has_values = grid.counts.any(axis=1, keepdims=True)
-    counts, centres = np.where(has_values, grid.counts, grid.counts.sum(axis=0)), grid.centres
+    counts = grid.dense()
+    counts[~counts.any(axis=1)] = counts.sum(axis=0)
     weights = counts.sum(axis=1)
-    bandwidths = _bandwidths(centres, counts, np.sqrt(grid.least_variance()))
+    # Weka's rule: each class's range over the square root of its weight.
+    core = _core(centres) if closes_gaps else np.inf
+    ranges = np.array([_range(centres[row > 0], core) for row in counts])
+    least = min(np.sqrt(grid.least_variance()), max(core / np.sqrt(12), 1e-150))
+    bandwidths = np.maximum(ranges / np.sqrt(np.maximum(weights, 1)), least)
     spread = variances + overall
     knots = _knots(centres, bandwidths.min(), 20 * np.sqrt(spread.max()) + 8 * bandwidths.max())
 
     logs, sums = np.empty((n_classes, len(knots))), np.empty(len(knots))
-    for c, (own, bandwidth) in enumerate(zip(counts, bandwidths, strict=True)):
-        sum_kernels(centres[own > 0], own[own > 0], bandwidth, knots, sums)
+    for c, (row, bandwidth) in enumerate(zip(counts, bandwidths, strict=True)):
+        sum_kernels(centres[row > 0], row[row > 0], bandwidth, knots, sums)
         _log_with_wide_row(sums, bandwidth, knots - means[c], spread[c, 0], logs[c])
     logs -= np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None]
     return Density(knots, logs, bandwidths)
@@ -60,11 +67,20 @@ def most_knots(n_cells: int) -> int:
     return min(2 * KNOTS, MOST_KNOTS_A_GAP * n_cells) + min(2 * KNOTS + 800, 800 * n_cells)
 
 
-def _bandwidths(centres: Floats, counts: Floats, least: float) -> Floats:
-    """Weka's rule: each class's range over the square root of its weight."""
-    present = counts > 0
-    ranges = centres[::-1][present[:, ::-1].argmax(axis=1)] - centres[present.argmax(axis=1)]
-    return np.maximum(ranges / np.sqrt(np.maximum(counts.sum(axis=1), 1)), least)
+def _core(values: Floats) -> float:
+    """The shortest interval that holds over half of these sorted, distinct values."""
+    half = len(values) // 2
+    return float((values[half:] - values[: len(values) - half]).min())
+
+
+def _range(values: Floats, column_core: float) -> float:
+    """Of a class's values. If some are far, such as a 999999, gaps wider than the core are closed.
+
+    Of two values neither is the far one, so the whole column's core judges them.
+    """
+    core = max(column_core, _core(values) if len(values) > 2 else 0.0)
+    whole, gaps = float(values[-1] - values[0]), np.diff(values)
+    return whole if whole <= FAR_CORES * core else float(gaps[gaps <= core].sum())
 
 
 def _knots(centres: Floats, finest: float, reach: float) -> Floats:

@@ -14,7 +14,7 @@ FLEXIBLE = "make the column 'kernel' or 'bins'"
 
 
 def far_values(grid: Grid) -> str | None:
-    cells, weights = grid.cells, grid.counts.sum(axis=0)
+    cells, weights = grid.cells, grid.totals(1)
     if len(cells) < 3:
         return None
     passed = weights.cumsum()
@@ -40,7 +40,7 @@ def constant_class(grid: Grid, weights: Floats, variances: Floats) -> str | None
     """`weights` and `variances` are each class's. One row is no sign that a class never varies."""
     if len(grid.cells) < 3 or not ((variances == 0) & (weights >= 3)).any():
         return None
-    if _spread(grid.cells, grid.counts.sum(axis=0)) < SHARPEST * np.sqrt(grid.least_variance()):
+    if _spread(grid.cells, grid.totals(1)) < SHARPEST * np.sqrt(grid.least_variance()):
         return None
     return (
         "it never varies within one class, so as a Gaussian column it all but rules that class "

@@ -37,7 +37,7 @@ class GridLikelihood(ColumnLikelihood):
 
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        return cls(Grid.of(column.numbers(), labels))
+        return cls(Grid.count(column.numbers(), labels))
 
     def add(self, other: Self, change: Change) -> None:
         change.journal.set(self, grid=self.grid.added(other.grid, change))
@@ -62,7 +62,7 @@ class GridLikelihood(ColumnLikelihood):
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         means, variances = self.normal()
         likelihood = {"mean": means[:, 0], "std": np.sqrt(variances[:, 0])}
-        return {"values": self.grid.counts.sum(axis=1)}, likelihood
+        return {"values": self.grid.totals(0)}, likelihood
 
     def contrasts(
         self, settings: ColumnSettings, class_weights: Floats, names: Names
@@ -87,7 +87,7 @@ class NormalLikelihood(GridLikelihood):
     @classmethod
     def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
         values = countable(column.numbers())
-        grid, moments = Grid.of(values, labels), _moments_of(values, labels, settings.n_jobs)
+        grid, moments = Grid.count(values, labels), _moments_of(values, labels, settings.n_jobs)
         return cls(grid, GaussianLikelihood(moments, moments.pooled()))
 
     def add(self, other: Self, change: Change) -> None:
@@ -129,13 +129,22 @@ def _moments_of(values: Array, labels: Labels, n_jobs: int | None) -> Moments:
 
 
 class DensityLikelihood(GridLikelihood):
+    """`closes_gaps` is False only in a stored model whose bandwidths took in far values."""
+
     _estimated: tuple[Grid, Density] | None = None
+
+    def __init__(self, grid: Grid, closes_gaps: bool = True) -> None:
+        self.grid, self.closes_gaps = grid, closes_gaps
+
+    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
+        return type(self)(self.grid.arranged(sources, factor), self.closes_gaps)
 
     def _density(self) -> Density:
         """No parameter changes it, so it outlives the settings."""
         if self._estimated is None or self._estimated[0] is not self.grid:
             overall = self.moments().pooled().variance()
-            self._estimated = (self.grid, estimate_density(self.grid, *self.normal(), overall))
+            density = estimate_density(self.grid, *self.normal(), overall, self.closes_gaps)
+            self._estimated = self.grid, density
         return self._estimated[1]
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
@@ -146,13 +155,22 @@ class DensityLikelihood(GridLikelihood):
         frequency, likelihood = super().lines(settings, class_weights)
         return frequency, likelihood | {"bandwidth": self._density().bandwidths}
 
+    def write(self, record: Record) -> None:
+        super().write(record)
+        record.put(closes_gaps=self.closes_gaps)
+
+    @classmethod
+    def read(cls, record: Record, n_classes: int) -> Self:
+        closes_gaps = record.values.get(record._prefix + "closes_gaps", False)
+        return cls(Grid.read(record.section("grid"), n_classes), closes_gaps)
+
 
 class BinsLikelihood(GridLikelihood):
     _found: tuple[Grid, Indices] | None = None  # no parameter changes the cuts
 
     def _bins(self, settings: ColumnSettings) -> tuple[Floats, CountsByValue]:
         """The cut points, to whose left a value equal to one falls, and the bins' counts."""
-        _, cells, counts = grid = self.grid
+        grid, cells, counts = self.grid, self.grid.cells, self.grid.dense()
         if self._found is None or self._found[0] is not grid:
             self._found = grid, find_cuts(counts)
         starts = self._found[1]

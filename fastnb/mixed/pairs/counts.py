@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged, huge_page_zeros
-from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.runtime.arrays import Array, Floats, huge_page_zeros
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import NotLearnt, settle
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup
@@ -19,6 +17,7 @@ from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import Lines
 from fastnb.mixed.columns.encoders import ColumnEncoder
 from fastnb.mixed.frames.column import Column
+from fastnb.mixed.histogram import Histogram
 from fastnb.mixed.pairs.axis import Axis, bins_of, has_value
 
 MOST_CELLS = 1 << 24  # classes by values by values
@@ -60,64 +59,38 @@ class Cells(ColumnEncoder):
         )
 
 
-class PairCounts(NamedTuple):
+class PairCounts(Histogram[Axis]):
     """Of the rows that have both values."""
 
-    axes: tuple[Axis, Axis]
-    counts: Floats  # (n_classes, cells of the first axis, cells of the second)
-
     @classmethod
-    def of(
-        cls, columns: Sequence[Column], are_categories: Sequence[bool], labels: Labels
-    ) -> "PairCounts":
+    def count(cls, columns: Sequence[Column], are_categories: list[bool], labels: Labels) -> Self:
         is_whole = np.logical_and(*map(has_value, columns, are_categories))
         rows = np.flatnonzero(is_whole if labels.weights is None else is_whole * labels.weights)
         (first, a), (second, b) = map(Axis.of, columns, are_categories, [rows, rows])
-        shape = _shape(len(labels.classes), (first, second))
-        cells = (labels.codes[rows] * np.intp(shape[1]) + a) * shape[2] + b
-        weights = None if labels.weights is None else labels.weights[rows]
-        counts = np.bincount(cells, weights, np.prod(shape)).astype(np.float64)
-        return cls((first, second), counts.reshape(shape)).occupied()
+        weights = np.ones(len(rows)) if labels.weights is None else labels.weights[rows]
+        return cls.of(len(labels.classes), (first, second), (labels.codes[rows], a, b), weights)
 
-    def occupied(self) -> "PairCounts":
-        kept = self.counts.any(axis=(0, 2)), self.counts.any(axis=(0, 1))
-        first, second = (
-            axis._replace(cells=axis.cells[own]) for axis, own in zip(self.axes, kept, strict=True)
-        )
-        return PairCounts((first, second), self.counts[:, kept[0]][:, :, kept[1]])
+    def require_small(self) -> Self:
+        """Its term has a weight for every class and cell."""
+        a, b = (len(axis.cells) for axis in self.axes)
+        if self.n_classes * a * b > MOST_CELLS:
+            raise ValueError(
+                f"{self.n_classes:,} classes by {a:,} by {b:,} values are past a pair's limit of "
+                f"{MOST_CELLS:,} cells. Pair columns that have fewer values."
+            )
+        return self
 
-    def _counts_on(self, axes: tuple[Axis, Axis]) -> Floats:
-        counts = np.zeros(_shape(len(self.counts), axes))
-        classes, a, b = filled = self.counts.nonzero()
-        places = [axis.places_of(own) for axis, own in zip(axes, self.axes, strict=True)]
-        np.add.at(counts, (classes, places[0][a], places[1][b]), self.counts[filled])
-        return counts
-
-    def added(self, other: "PairCounts", change: Change) -> "PairCounts":
-        first, second = map(Axis.joined, self.axes, other.axes, [change.sign > 0] * 2)
-        counts = self._counts_on((first, second))
-        before = counts[change.rows]
-        after = before + change.sign * other._counts_on((first, second))
-        if change.sign < 0:
-            after = settle(after, before, change.class_peaks[change.rows, None, None])
-            if (after < 0).any():
-                raise NotLearnt("a class has too few rows with these two values together")
-        counts[change.rows] = after
-        return PairCounts((first, second), counts).occupied()
-
-    def arranged(self, sources: Indices, factor: float) -> "PairCounts":
-        return self._replace(counts=arranged(self.counts, sources) * factor).occupied()
-
-    def turned(self) -> "PairCounts":
-        return PairCounts(self.axes[::-1], self.counts.swapaxes(1, 2))
+    def turned(self) -> Self:
+        classes, a, b = self.indices
+        return self.of(self.n_classes, self.axes[::-1], (classes, b, a), self.amounts)
 
     def _binned(self) -> tuple[Floats, tuple[Array, Array]]:
-        counts, firsts = self.counts, []
-        n_classes = int(counts.any(axis=(1, 2)).sum()) or 1
+        counts, firsts = self.dense(), []
+        n_classes = int(np.count_nonzero(self.totals(0))) or 1
         for side, axis in enumerate(self.axes, 1):
-            starts, own = axis.binned(self.counts.sum(axis=(0, 3 - side)), n_classes)
+            starts, first = axis.binned(self.totals(side), n_classes)
             counts = np.add.reduceat(counts, starts, axis=side) if counts.size else counts
-            firsts.append(own)
+            firsts.append(first)
         return counts, (firsts[0], firsts[1])
 
     def term(self) -> Lookup:
@@ -145,26 +118,14 @@ class PairCounts(NamedTuple):
     def write(self, record: Record) -> None:
         for side, axis in enumerate(self.axes):
             axis.write(record.section(str(side)))
-        places = np.flatnonzero(self.counts != 0).astype(np.int64)
-        record.put(places=places, amounts=self.counts.take(places))
+        self.write_amounts(record)
 
     @classmethod
-    def read(cls, record: Record, n_classes: int) -> "PairCounts":
+    def read(cls, record: Record, n_classes: int) -> Self:
         axes = Axis.read(record.section("0")), Axis.read(record.section("1"))
-        counts, amounts = np.zeros(_shape(n_classes, axes)), record.floats("amounts", None)
-        record.require(amounts.sum() < 1e280, "amounts", "are too large")
-        counts.put(record.indices("places", counts.size, len(amounts)), amounts)
-        return cls(axes, counts).occupied()
-
-
-def _shape(n_classes: int, axes: tuple[Axis, Axis]) -> tuple[int, int, int]:
-    a, b = (len(axis.cells) for axis in axes)
-    if n_classes * a * b > MOST_CELLS:
-        raise ValueError(
-            f"{n_classes:,} classes by {a:,} by {b:,} values are past a pair's limit of "
-            f"{MOST_CELLS:,} cells. Pair columns that have fewer values."
-        )
-    return n_classes, a, b
+        counts = cls.read_amounts(record, n_classes, axes).require_small()
+        record.require(counts.amounts.sum() < 1e280, "amounts", "are too large")
+        return counts
 
 
 def _ranges(firsts: Floats) -> list[str]:
