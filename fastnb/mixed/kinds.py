@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.inputs.spelling import twins
-from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
@@ -30,15 +29,12 @@ def settle_kind(key: Key, column: Column, numeric: str) -> str | None:
     """None if the column has no value to judge by."""
     if column.is_declared:
         return "categorical"
-    sort = column.sort
-    if sort == BOOLEANS:  # two values raise no doubt
-        return "categorical" if column.present().any() else None
-    rows = np.arange(0, column.size, -(-column.size // SAMPLE_ROWS))
-    if sort == NUMBERS and column.take(rows[:GLANCED_ROWS]).has_fractions():  # so it is no row id
+    if (sort := column.sort) == BOOLEANS:  # two values raise no doubt
+        return None if column.missing().all() else "categorical"
+    first_rows = np.arange(min(column.size, GLANCED_ROWS))
+    if sort == NUMBERS and (column.take(first_rows).numbers() % 1 > 0).any():  # so it is no row id
         return numeric
-    values, n_rows = _sample(column, rows)
-    if n_rows < LEAST_ID_ROWS and column.size > SAMPLE_ROWS:  # mostly missing
-        values, n_rows = _sample(column, np.flatnonzero(column.present())[:SAMPLE_ROWS])
+    values, n_rows = _sample(column)
     if not n_rows:
         return None
     if sort == STRINGS and looks_like_text(values, len(values), n_rows):
@@ -61,19 +57,18 @@ def mean_words(values: list[str]) -> float:
 
 
 def _doubt(key: Key, column: Column, values: list[Any], n_rows: int) -> str | None:
-    are_strings = column.sort == STRINGS
     if _are_numbers_as_strings(key, column, values):
         return (
             f"Column {key!r} holds numbers written as strings, such as {a_few(values[:1])}, so "
             "each becomes a category of its own. Convert it to numbers or, if they are codes, "
             f"say so with columns={{{key!r}: 'categorical'}}."
         )
-    if len(values) == n_rows >= LEAST_ID_ROWS and _looks_like_ids(key, column, values):
+    if _looks_like_ids(key, column, values, n_rows):
         return (
             f"Column {key!r} looks like a row id: no value repeats. It can't help to predict new "
             f"rows, and may mislead. Leave it out with columns={{{key!r}: 'ignore'}}."
         )
-    if are_strings and len(values) <= MOST_COMPARED:
+    if column.sort == STRINGS and len(values) <= MOST_COMPARED:
         found = twins({key_of(value): value for value in values}.values())
         if found:
             return (
@@ -88,13 +83,11 @@ def is_id(key: Key, column: Column) -> bool:
     """Whether `settle_kind` would warn that it is one."""
     if column.is_declared or column.sort not in (NUMBERS, STRINGS):
         return False
-    values, n_rows = _sample(column, np.arange(0, column.size, -(-column.size // SAMPLE_ROWS)))
-    return (
-        len(values) == n_rows >= LEAST_ID_ROWS
-        and not (column.sort == STRINGS and looks_like_text(values, n_rows, n_rows))
-        and not _are_numbers_as_strings(key, column, values)
-        and _looks_like_ids(key, column, values)
-    )
+    values, n_rows = _sample(column)
+    if column.sort == STRINGS and looks_like_text(values, len(values), n_rows):
+        return False
+    are_amounts = _are_numbers_as_strings(key, column, values)
+    return not are_amounts and _looks_like_ids(key, column, values, n_rows)
 
 
 def _are_numbers_as_strings(key: Key, column: Column, values: list[Any]) -> bool:
@@ -110,17 +103,20 @@ def kind_of_type(column: Column, numeric: str) -> str:
     return numeric if column.sort == NUMBERS else "categorical"
 
 
-def _sample(column: Column, rows: Array) -> tuple[list[Any], int]:
-    """The distinct values in these rows, and how many of the rows have one."""
-    if not len(rows):
-        return [], 0
-    sample = column.take(rows)
+def _sample(column: Column) -> tuple[list[Any], int]:
+    """The distinct values of some evenly spaced rows, and how many of those rows have one."""
+    sample = column.take(np.arange(0, column.size, -(-column.size // SAMPLE_ROWS)))
+    if column.size > SAMPLE_ROWS and np.count_nonzero(~sample.missing()) < LEAST_ID_ROWS:
+        rows = np.flatnonzero(~column.missing())[:SAMPLE_ROWS]
+        sample = column.take(rows) if len(rows) else sample
     codes, values = sample.categories
-    codes = codes[sample.present()]
+    codes = codes[~sample.missing()]
     return [values[code] for code in np.unique(codes).tolist()], len(codes)
 
 
-def _looks_like_ids(key: Key, column: Column, sample: list[Any]) -> bool:
+def _looks_like_ids(key: Key, column: Column, sample: list[Any], n_rows: int) -> bool:
+    if len(sample) < max(n_rows, LEAST_ID_ROWS):
+        return False
     if column.sort == NUMBERS and not (
         all(value % 1 == 0 for value in sample)
         and (max(sample) - min(sample) < 1.2 * column.size or ID_NAME.search(str(key)))

@@ -1,13 +1,12 @@
 """Which columns a model has, and of what kinds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.registry import all_kinds
-from fastnb.mixed.frames.blocks import LEAST_COLUMNS, Block
 from fastnb.mixed.frames.column import Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import kind_of_type, settle_kind
@@ -29,14 +28,8 @@ class Layout(NamedTuple):
     def used(self) -> list[Key]:
         return [key for key, kind in self.kinds.items() if kind != "ignore"]
 
-    def blocks_in(self, frame: Frame) -> Iterator[tuple[list[Key], Block]]:
-        """The frame's blocks of categorical columns, each after its keys."""
-        keys = [key for key, kind in self.kinds.items() if kind == "categorical"]
-        if len(keys) >= LEAST_COLUMNS:
-            positions = frame.positions(list(self.kinds), self.used())
-            by_position = {positions[key]: key for key in keys if key not in self.unsettled}
-            for block in frame.blocks(by_position):
-                yield [by_position[position] for position in block.positions], block
+    def blocks_in(self, frame: Frame) -> Any:  # SHIM
+        return ()
 
     def terms(self) -> list[Key | Pair]:
         """What each term of the weights reads."""
@@ -54,7 +47,7 @@ class Layout(NamedTuple):
 
     def pair_of(self, given: Pair, parameter: str) -> Pair:
         """In the columns' order."""
-        keys = {self.key_of(own, parameter) for own in given}
+        keys = {self.key_of(side, parameter) for side in given}
         if len(keys) < 2:
             raise ValueError(f"{parameter} has {given!r}, which is one column twice.")
         first, second = (key for key in self.kinds if key in keys)
@@ -100,10 +93,7 @@ class Layout(NamedTuple):
         kinds, unsettled = dict(self.kinds), set()
         waiting = [key for key in kinds if key in self.unsettled]
         positions = frame.positions(list(kinds), waiting)
-        by_position = {positions[key]: key for key in waiting}
-        for block in frame.blocks(by_position):
-            kinds |= dict.fromkeys(map(by_position.pop, block.positions), "categorical")
-        for key in by_position.values():
+        for key in waiting:
             with naming(key):
                 column = frame.column(positions[key])
                 kind = settle_kind(key, column, numeric)

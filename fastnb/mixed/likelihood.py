@@ -1,25 +1,26 @@
 """The statistics of a whole table."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from fastnb.engine.inputs import unfamiliar
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import a_few
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.likelihood import Change, Likelihood, Pruning
+from fastnb.engine.statistics.likelihood import Change, Likelihood, NotLearnt, Pruning
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.engine.weights.encoder import Names
-from fastnb.engine.weights.terms import Term
-from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.categories import count_together, terms_together
+from fastnb.engine.weights.terms import Term, Weights
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings
 from fastnb.mixed.columns.registry import LIKELIHOODS
-from fastnb.mixed.frames.column import ArrayColumn, Column, Key, Pair, naming
+from fastnb.mixed.frames.column import Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
@@ -35,73 +36,93 @@ SHORT_TABLE = 20_000  # rows; below this a column's time goes to Python, which t
 class MixedSettings(NamedTuple):
     column: ColumnSettings
     text: TextSettings
-    own_text: dict[Key, TextSettings]  # by name or position, as the user gave them
+    named_texts: dict[Key, TextSettings]  # by name or position, as the user gave them
     named: frozenset[Key]  # likewise, the columns whose kinds the user chose
     pairs: tuple[Pair, ...]  # likewise
     column_weights: dict[Any, float]  # likewise
 
+    def of(self, key: Key, kinds: dict[Key, str]) -> Any:
+        """Those that one column reads."""
+        if kinds[key] != "text":
+            return self.column
+        if not self.named_texts:
+            return self.text
+        by_position = self.named_texts.get(list(kinds).index(key), self.text)
+        return self.named_texts.get(key, by_position)
+
 
 def each_term(
-    table: Frame,
-    layout: Layout,
-    n_jobs: int | None,
-    work: Callable[[Any, Any], T],
-    ready: dict[Key, T] | None = None,
+    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Any, Any], T], _: Any = None
 ) -> list[T]:
     """`work` on every column that isn't ignored, then on every pair. Threads take whole ones.
 
-    An unsettled column reads as all missing, whatever it holds. `ready` has results in hand.
+    An unsettled column reads as all missing, whatever it holds.
     """
-    every, positions = layout.terms(), table.positions(list(layout.kinds), layout.used())
-    keys = [key for key in every if key not in ready] if ready else every
+    positions = table.positions(list(layout.kinds), keys := layout.used())
 
     def column(key: Key) -> Column:
         if key in layout.unsettled:
-            return ArrayColumn(np.full(table.n_rows, np.nan))
+            return Column(np.full(table.n_rows, np.nan))
         return table.column(positions[key])
 
     def run(key: Key | Pair) -> T:
         with naming(key):
             return work(key, tuple(map(column, key)) if isinstance(key, tuple) else column(key))
 
-    work_in_all = WORK_PER_CELL * table.n_rows * len(keys) if table.n_rows >= SHORT_TABLE else 0
-    n_threads, n_columns = pool.count_threads(n_jobs, work_in_all), len(keys) - len(layout.pairs)
-    done = pool.apply(run, keys[:n_columns], n_threads)  # first, so that a fault names its column
-    if layout.pairs:
-        done += pool.apply(run, keys[n_columns:], n_threads)
-    if not ready:
-        return done
-    results = ready | dict(zip(keys, done, strict=True))
-    return [results[key] for key in every]
+    n_cells = table.n_rows * (len(keys) + len(layout.pairs)) if table.n_rows >= SHORT_TABLE else 0
+    n_threads = pool.count_threads(n_jobs, WORK_PER_CELL * n_cells)
+    done = pool.apply(run, keys, n_threads)  # first, so that a fault names its column
+    return done + pool.apply(run, layout.pairs, n_threads) if layout.pairs else done
 
 
+def _blanks(column: Column, kind: str) -> Array:
+    """Whether each row says nothing: it is missing, or is a text without a character to read."""
+    if kind != "text":
+        return column.missing()
+    texts = column.corpus.strings
+    return np.array([not len(text) or (isinstance(text, str) and text.isspace()) for text in texts])
+
+
+def warn_of_blanks(table: Frame, weights: Weights) -> None:
+    """Of columns that training had, and that these rows lack. They must have been encoded."""
+    if table.n_rows >= unfamiliar.LEAST_ROWS:
+        kinds, terms = weights.layout.kinds, zip(weights.layout.used(), weights.terms, strict=False)
+        keys = [key for key, term in terms if term.encoder.was_full and term.factor]
+        positions, rows = table.positions(list(kinds), keys), unfamiliar.sampled_rows(table.n_rows)
+        blanks = [_blanks(table.column(positions[key]), kinds[key])[rows] for key in keys]
+        unfamiliar.warn_if_blank(np.array(blanks).reshape(-1, len(rows)).T, True, keys)
+
+
+@dataclass(eq=False)
 class MixedLikelihood(Likelihood):
-    """`columns` has the likelihoods of those that aren't ignored."""
+    layout: Layout = field()  # with no default
+    columns: dict[Key, ColumnLikelihood]  # those that aren't ignored
+    pairs: dict[Pair, PairCounts]
+    filled: Floats  # (n_classes, len(columns)): the weight of the rows that aren't blank
 
-    layout: Layout
-
-    def __init__(
-        self, layout: Layout, columns: dict[Key, ColumnLikelihood], pairs: dict[Pair, PairCounts]
-    ) -> None:
-        self.layout, self.columns, self.pairs = layout, columns, pairs
-        self.n_columns = len(layout.kinds)
+    def __post_init__(self) -> None:
+        self.n_columns = len(self.layout.kinds)
 
     @classmethod
     def count(cls, table: Frame, layout: Layout, labels: Labels, settings: MixedSettings) -> Self:
-        kinds = layout.kinds
+        batch = Batch(table, labels, "MixedNB", settings.column.n_jobs)
+        kinds, labels, filled = layout.kinds, batch.labels, dict[Key, Floats]()
 
         def count(key: Key | Pair, column: Any) -> Any:
             if isinstance(key, tuple):
                 are_categories = [kinds[side] == "categorical" for side in key]
                 return PairCounts.count(column, are_categories, labels).require_small()
-            return LIKELIHOODS[kinds[key]].count(column, labels, _settings_of(key, kinds, settings))
+            counted = LIKELIHOODS[kinds[key]].count(batch.of(column), settings.of(key, kinds))
+            filled[key] = labels.class_weights
+            if (is_blank := _blanks(column, kinds[key])).any():
+                weights = ~is_blank if labels.weights is None else labels.weights * ~is_blank
+                filled[key] = np.bincount(labels.codes, weights, batch.n_classes)
+            return counted
 
-        n_jobs, ready = settings.column.n_jobs, dict[Key, Any]()
-        for keys, block in layout.blocks_in(table):
-            ready |= {keys[i]: own for i, own in count_together(block, labels, n_jobs).items()}
-        counted = iter(each_term(table, layout, n_jobs, count, ready))
+        counted = iter(each_term(batch.rows, layout, batch.n_jobs, count))
         columns = {key: next(counted) for key in layout.used()}
-        return cls(layout, columns, dict(zip(layout.pairs, counted, strict=True)))
+        pairs = dict(zip(layout.pairs, counted, strict=True))
+        return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T)
 
     def add(self, other: Self, change: Change) -> None:
         layout, columns = self.layout.joined(other.layout), dict(self.columns)
@@ -120,30 +141,30 @@ class MixedLikelihood(Likelihood):
         pairs = {}
         for pair, counts in self.pairs.items():
             with naming(pair):
-                theirs = (
-                    other.pairs[pair] if pair in other.pairs else other.pairs[pair[::-1]].turned()
-                )
+                theirs = other.pairs.get(pair) or other.pairs[pair[::-1]].turned()
                 pairs[pair] = counts.added(theirs, change).require_small()
-        change.journal.set(self, layout=layout, columns=columns, pairs=pairs)
+        filled, places = self.filled.copy(), {key: j for j, key in enumerate(other.columns)}
+        filled[change.rows] += change.sign * other.filled[:, [places[key] for key in columns]]
+        change.journal.set(self, layout=layout, columns=columns, pairs=pairs, filled=filled.clip(0))
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         columns = {key: column.arranged(sources, factor) for key, column in self.columns.items()}
         pairs = {pair: counts.arranged(sources, factor) for pair, counts in self.pairs.items()}
-        return type(self)(self.layout, columns, pairs)
+        return type(self)(self.layout, columns, pairs, arranged(self.filled, sources) * factor)
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
-        columns = {key: own.of_classes(kept, class_weights) for key, own in self.columns.items()}
-        pairs = {pair: counts.arranged(kept, 1.0) for pair, counts in self.pairs.items()}
-        return type(self)(self.layout, columns, pairs)
+        columns = {key: old.of_classes(kept, class_weights) for key, old in self.columns.items()}
+        pairs = {pair: counts.arranged(kept) for pair, counts in self.pairs.items()}
+        return type(self)(self.layout, columns, pairs, self.filled[kept])
 
     def bound(self, settings: MixedSettings, journal: Journal) -> None:
-        if settings.own_text:
-            self._each(settings, lambda _, column, own: column.bound(own, journal))
+        for key, column in self.columns.items() if settings.named_texts else ():
+            column.bound(settings.of(key, self.layout.kinds), journal)
 
     def prune(self, settings: MixedSettings, pruning: Pruning, journal: Journal) -> None:
         if "text" not in self.layout.kinds.values():
             raise ValueError("The model has no column of text to prune.")
-        self._each(settings, lambda _, column, own: column.prune(own, pruning, journal))
+        self._each(settings, lambda _, column, given: column.prune(given, pruning, journal))
 
     def require_counted_by(self, settings: MixedSettings) -> None:
         if settings.pairs or self.pairs:
@@ -152,64 +173,57 @@ class MixedLikelihood(Likelihood):
             self.layout.factors(settings.column_weights)
 
     def doubts_after_dropping(self, settings: MixedSettings) -> list[str]:
-        each = self._each(settings, lambda _, column, own: column.doubts_after_dropping(own))
+        each = self._each(settings, lambda _, column, given: column.doubts_after_dropping(given))
         return sorted({message for messages in each for message in messages})
 
-    def _each(
-        self,
-        settings: MixedSettings,
-        work: Callable[[Key, ColumnLikelihood, Any], T],
-        keys: list[Key] | None = None,
-    ) -> list[T]:
-        results, kinds = [], self.layout.kinds
-        for key in self.columns if keys is None else keys:
+    def _each(self, settings: MixedSettings, work: Callable[[Key, Any, Any], T]) -> list[T]:
+        """`work(key, likelihood, settings)` of each column."""
+        results = []
+        for key, column in self.columns.items():
             with naming(key):
-                results.append(work(key, self.columns[key], _settings_of(key, kinds, settings)))
+                results.append(work(key, column, settings.of(key, self.layout.kinds)))
         return results
 
     def doubts(self, settings: MixedSettings) -> dict[Any, str]:
         doubts: dict[Any, str] = {}
         for position, key in enumerate(self.layout.kinds):
             if column := self.columns.get(key):
-                doubts |= column.doubts(_settings_of(key, self.layout.kinds, settings))
+                doubts |= column.doubts(settings.of(key, self.layout.kinds))
                 if doubt := column.doubt(key, not settings.named.isdisjoint((key, position))):
                     doubts[KIND, key] = f"Column {a_few([key])}: {doubt}"
         return doubts
 
     def terms(self, settings: MixedSettings, class_weights: Floats) -> list[Term]:
         """One for each column that isn't ignored, in order, and then one for each pair."""
-        ready = terms_together(self.columns, settings.column)
-        others = [key for key in self.columns if key not in ready]
-        each = self._each(settings, lambda _, column, own: column.terms(own, class_weights), others)
-        ready |= {key: term for key, (term,) in zip(others, each, strict=True)}
-        terms = [ready[key] for key in self.columns]
+        terms = self._each(settings, lambda _, column, given: column.terms(given, class_weights)[0])
+        are_full = unfamiliar.is_full(self.filled.sum(axis=0), class_weights.sum())
+        for term, is_full in zip(terms, are_full, strict=True):
+            term.encoder.was_full = is_full
         terms += [counts.term() for counts in self.pairs.values()]
         if not settings.column_weights:
             return terms
         factors = self.layout.factors(settings.column_weights)
-        return [term._replace(factor=own) for term, own in zip(terms, factors, strict=True)]
+        return [term._replace(factor=factor) for term, factor in zip(terms, factors, strict=True)]
 
-    def lines(
-        self, settings: MixedSettings, class_weights: Floats
-    ) -> dict[Any, tuple[Lines, Lines]]:
-        lines: dict[Any, tuple[Lines, Lines]] = dict(
-            self._each(settings, lambda key, column, own: (key, column.lines(own, class_weights)))
-        )
+    def lines(self, settings: MixedSettings, class_weights: Floats) -> dict[Any, Any]:
+        """Each term's frequency table and likelihood table."""
+        each = self._each(settings, lambda _, column, given: column.lines(given, class_weights))
         for pair, counts in self.pairs.items():
-            lines[pair] = counts.lines([self.columns[key].value_of for key in pair])
-        return lines
+            each.append(counts.lines([self.columns[key].value_of for key in pair]))
+        return dict(zip(self.layout.terms(), each, strict=True))
 
     def contrasts(
         self, settings: MixedSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
         each = self._each(
-            settings, lambda key, column, own: column.contrasts(own, class_weights, [key])
+            settings, lambda key, column, given: column.contrasts(given, class_weights, [key])
         )
         weighed = zip(each, self.layout.factors(settings.column_weights), strict=False)
-        return [own.times(factor) for contrasts, factor in weighed for own in contrasts if factor]
+        return [one.times(factor) for contrasts, factor in weighed for one in contrasts if factor]
 
     def write(self, record: Record) -> None:
         self.layout.write(record)
+        record.put(filled=self.filled.copy())
         for position, key in enumerate(self.layout.kinds):
             if key in self.columns:
                 self.columns[key].write(record.section(str(position)))
@@ -232,13 +246,6 @@ class MixedLikelihood(Likelihood):
             for key, axis in zip(pair, counts.axes, strict=True):
                 fits = (axis.bits is None) == (layout.kinds[key] == "categorical")
                 record.require(fits or not len(axis.cells), "pairs", "don't fit their columns")
-        return cls(layout, columns, pairs)
-
-
-def _settings_of(key: Key, kinds: dict[Key, str], settings: MixedSettings) -> Any:
-    if kinds[key] != "text":
-        return settings.column
-    if not settings.own_text:
-        return settings.text
-    by_position = settings.own_text.get(list(kinds).index(key), settings.text)
-    return settings.own_text.get(key, by_position)
+        if not record.has_array("filled"):  # SHIM
+            return cls(layout, columns, pairs, np.zeros((n_classes, len(columns))))
+        return cls(layout, columns, pairs, record.floats("filled", n_classes, len(columns)))

@@ -1,20 +1,43 @@
 """MixedNB's entries in the model file."""
 
+import hashlib
+import io
+import json
+import tracemalloc
+import zipfile
+
 import numpy as np
 import pytest
-from mixed_cases import assert_same_model, blank, random_table, through_file
+from mixed_cases import BLOCK, assert_same_model, blank, entries_of, random_table, through_file
 from stream_cases import saved
 
-from fastnb import MixedNB
-from fastnb.engine.statistics.record import Record
-from fastnb.mixed.likelihood import MixedLikelihood
+import fastnb
+from fastnb import MixedNB, MultiLabel
 
 
-@pytest.fixture
-def record():
-    record = Record({}, {})
-    blank().fit(*random_table(50))._state.statistics.likelihood.write(record)
-    return record
+@pytest.fixture(scope="module")
+def model():
+    return blank(pairs=[("gaussian", "categorical")]).fit(*random_table(50))
+
+
+def load_with(model, name, entry):
+    """Its file, with one entry replaced, or with None left out."""
+    source, name = zipfile.ZipFile(io.BytesIO(saved(model))), BLOCK + name
+    members = {member: source.read(member) for member in source.namelist()}
+    manifest = json.loads(members["model.json"])
+    manifest["values"].pop(name, None)
+    members.pop(f"{name}.npy", None)
+    if isinstance(entry, np.ndarray):
+        np.save(array := io.BytesIO(), np.ascontiguousarray(entry))
+        members[f"{name}.npy"] = array.getvalue()
+    elif entry is not None:
+        manifest["values"][name] = entry
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.comment = bytes(64)
+        for member, contents in (members | {"model.json": json.dumps(manifest)}).items():
+            archive.writestr(member, contents)
+    body = file.getvalue()[:-64]
+    return fastnb.load(io.BytesIO(body + hashlib.sha256(body).hexdigest().encode()))
 
 
 @pytest.mark.parametrize(
@@ -34,10 +57,18 @@ def record():
         ("1/grid/exponent", lambda _: 3),
         ("1/grid/cells", np.flip),
         ("1/grid/cells", lambda cells: cells * 1e200),
-        ("2/grid/counts", np.transpose),
-        ("2/grid/counts", np.negative),
-        ("2/grid/counts", np.zeros_like),
-        ("2/grid/counts", lambda counts: counts * np.nan),
+        ("1/closes_gaps", lambda _: "yes"),
+        ("2/grid/places", np.flip),
+        ("2/grid/places", np.negative),
+        ("2/grid/places", np.zeros_like),
+        ("2/grid/places", lambda places: places + 1000),
+        ("2/grid/places", lambda places: places[1:]),
+        ("2/grid/places", lambda places: places.astype(float)),
+        ("2/grid/amounts", np.negative),
+        ("2/grid/amounts", np.zeros_like),
+        ("2/grid/amounts", lambda amounts: amounts * np.nan),
+        ("pair0/amounts", lambda amounts: amounts * 1e290),
+        ("filled", np.transpose),
         ("3/table/n_columns", lambda _: 3),
         ("4/declared", lambda _: ["n1"]),
         ("4/declared", lambda _: [""]),
@@ -46,21 +77,18 @@ def record():
         ("4/is_bernoulli", lambda _: True),
     ],
 )
-def test_a_damaged_entry_is_refused(record, name, damage):
-    entries = record.arrays if name in record.arrays else record.values
-    entries[name] = damage(entries[name])
+def test_a_damaged_entry_is_refused(model, name, damage):
     with pytest.raises(ValueError, match="saved model is invalid"):
-        MixedLikelihood.read(record, 3)
+        load_with(model, name, damage(entries_of(model)[name]))
 
 
-def test_a_missing_entry_is_refused(record):
-    assert MixedLikelihood.read(record, 3).n_columns == 6
-    for entries in (record.values, record.arrays):
-        for name in list(entries):
-            entry = entries.pop(name)
-            with pytest.raises(ValueError, match="saved model is invalid"):
-                MixedLikelihood.read(record, 3)
-            entries[name] = entry
+def test_a_missing_entry_is_refused():
+    model = blank().fit(*random_table(50))
+    entries = entries_of(model)
+    assert_same_model(load_with(model, "keys", entries["keys"]), model)
+    for name in entries:
+        with pytest.raises(ValueError, match="saved model is invalid"):
+            load_with(model, name, None)
 
 
 def test_many_classes_save_small_and_lose_nothing():
@@ -68,41 +96,18 @@ def test_many_classes_save_small_and_lose_nothing():
     X, y = random.normal(size=(5000, 2)), np.arange(5000) % 1000
     model = MixedNB().fit(X, y, random.random(5000))
     assert len(saved(model)) < 2e6
-    loaded = through_file(model)
-    for own, theirs in zip(
-        *(m._state.statistics.likelihood.columns.values() for m in (model, loaded)), strict=True
-    ):
-        np.testing.assert_array_equal(own.grid.counts, theirs.grid.counts)
-    assert_same_model(loaded, model, X[:5])
+    assert saved(through_file(model)) == saved(model)
+    assert_same_model(through_file(model), model, X[:5])
 
 
-@pytest.mark.parametrize(
-    ("n_rows", "n_classes", "n_values", "version"),
-    [(4000, 16, 4000, 1), (4000, 17, 4000, 2), (100_000, 100, 1000, 1)],
-)
-def test_only_a_large_and_hollow_grid_takes_format_2(n_rows, n_classes, n_values, version):
-    y = np.random.default_rng(0).integers(0, n_classes, n_rows)
-    model = MixedNB().fit(np.arange(n_rows)[:, None] % n_values / 2, y)
-    assert model.__getstate__()["version"] == version
-
-
-@pytest.mark.parametrize(
-    ("name", "damage"),
-    [
-        ("places", np.flip),
-        ("places", np.negative),
-        ("places", np.zeros_like),
-        ("places", lambda places: places + 1),
-        ("places", lambda places: places[1:]),
-        ("places", lambda places: places.astype(float)),
-        ("amounts", np.negative),
-        ("amounts", np.zeros_like),
-        ("amounts", lambda amounts: amounts * np.inf),
-    ],
-)
-def test_a_damaged_list_of_cells_is_refused(name, damage):
-    record, model = Record({}, {}), MixedNB().fit(np.arange(900)[:, None] / 2, np.arange(900) // 9)
-    model._state.statistics.likelihood.write(record)
-    record.arrays[f"0/grid/{name}"] = damage(record.arrays[f"0/grid/{name}"])
-    with pytest.raises(ValueError, match="saved model is invalid"):
-        MixedLikelihood.read(record, 100)
+@pytest.mark.parametrize("has_label_lists", [False, True])
+def test_memory_follows_the_rows_and_not_classes_by_values(has_label_lists):
+    X, y = np.random.default_rng(0).normal(size=(2000, 10)), np.arange(2000)
+    model, y = (MultiLabel(MixedNB()), y[:, None].tolist()) if has_label_lists else (MixedNB(), y)
+    tracemalloc.start()
+    try:
+        model.fit(X, y).partial_fit(X, y).forget(X, y)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 20e6  # a whole grid of one column takes 32 MB

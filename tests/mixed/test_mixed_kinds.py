@@ -5,11 +5,11 @@ import pytest
 from mixed_cases import KINDS, blank, log_likelihoods, random_table
 from numpy.testing import assert_allclose
 from scipy import stats
+from sklearn.base import clone
 
 from fastnb import MixedNB, TextNB
-from fastnb.mixed.columns.cuts import find_cuts
-from fastnb.mixed.columns.grid import MOST_CELLS
-from fastnb.models import internals
+
+MOST_CELLS = 4096  # of a grid
 
 
 def fitted(kind, x, y, **parameters):
@@ -98,7 +98,8 @@ def test_bins(seed):
 
 
 def test_noise_is_not_cut():
-    assert not len(find_cuts(np.random.default_rng(0).poisson(3.0, (3, 200)) + 1.0))
+    x, y = np.random.default_rng(0).integers(0, [200, 3], (2400, 2)).T
+    assert list(fitted("bins", x, y).tables().frequency[0]) == ["(-inf, inf)"]
 
 
 @pytest.mark.parametrize("alpha", [0, 2])
@@ -127,18 +128,17 @@ def test_categorical(unseen, of_green):
 @pytest.mark.parametrize("kind", ["text", TextNB("bernoulli", ngram_range=(1, 2), alpha=0.3)])
 def test_text(rows, kind):
     texts, y = rows[0]["text"].tolist(), rows[1]
-    alone = (TextNB() if kind == "text" else internals.blank(kind)).fit(texts, y)
+    alone = (TextNB() if kind == "text" else clone(kind)).fit(texts, y)
     found = fitted(kind, texts, y).predict_joint_log_proba({"any": texts})
     assert_allclose(found, alone.predict_joint_log_proba(texts), 1e-9)
 
 
 @pytest.mark.parametrize("alpha", [0, 1])
-def test_columns_add_up_and_missing_cells_are_skipped(alpha, n_jobs, monkeypatch):
-    monkeypatch.setattr("fastnb.mixed.likelihood.SHORT_TABLE", 0)
-    X, y = random_table(300)
-    X["second"] = np.arange(300) % 7
+def test_columns_add_up_and_missing_cells_are_skipped(alpha, n_jobs):
+    X, y = random_table(300 if n_jobs == 1 else 20_000)  # long enough for threads
+    X["second"] = np.arange(len(y)) % 7
     kinds = {kind: kind for kind in KINDS} | {"second": "gaussian"}
-    expected = np.zeros((300, 3))
+    expected = np.zeros((len(y), 3))
     for name, kind in kinds.items():
         there = X[name].notna().to_numpy()
         alone = MixedNB({name: kind}, alpha=alpha).fit(X.loc[there, [name]], y[there])

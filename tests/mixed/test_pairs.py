@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastnb
 from fastnb import MixedNB, plot
-from fastnb.mixed.pairs import counts
 
 PAIRS = [("a", "b"), ("x", "a"), ("x", "z"), ("n", "b")]
 WEIGHTS = {"a": 0.5, "z": 0, ("b", "a"): 1.5, ("x", "z"): 0.25, "note": 0.1}
@@ -136,13 +135,18 @@ def test_a_wrong_parameter(wrong, message):
         model(**wrong).fit(*table(50))
 
 
-def test_pairs_cannot_change_without_a_recount(monkeypatch):
+def test_pairs_cannot_change_without_a_recount():
     X, y = table(100)
     fitted, other = model().fit(X, y), model(pairs=PAIRS[:3]).fit(X, y)
     for call in (lambda: fitted.merge(other), lambda: other.set_params(pairs=PAIRS).predict(X)):
         with pytest.raises(ValueError, match="counted with pairs"):
             call()
-    monkeypatch.setattr(counts, "MOST_CELLS", 40_000)
-    with pytest.raises(ValueError, match=r"\('x', 'z'\).*past a pair's limit"):
-        fitted.partial_fit(*table(900, seed=2))
-    assert_same(fitted, model().fit(X, y))
+
+
+def test_a_pair_past_its_limit_is_refused():
+    X = {"a": np.arange(3000), "b": np.arange(3000)}
+    fitted = MixedNB(dict.fromkeys(X, "categorical"), pairs=[("a", "b")]).fit(X, [0] * 3000)
+    before = pickle.dumps(fitted)
+    with pytest.raises(ValueError, match=r"\('a', 'b'\).*past a pair's limit"):
+        fitted.partial_fit({"a": [0], "b": [1]}, [1])
+    assert pickle.dumps(fitted) == before

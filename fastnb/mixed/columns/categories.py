@@ -1,40 +1,29 @@
 """A column of categories. The keys of its values are kept as words are."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.categorical import (
-    CategoricalLikelihood,
-    CategoricalSettings,
-    log_probabilities,
-)
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
-from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.forms import DenseCounts
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Lookup, Term
+from fastnb.kernels.count import count_pairs
 from fastnb.kernels.text import Vocabulary
-from fastnb.mixed.columns.base import SMALL_TABLE, ColumnLikelihood, ColumnSettings, Lines
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import Categories
-from fastnb.mixed.columns.first_counts import FirstCounts, intercepts, smooth_together
-from fastnb.mixed.frames.blocks import Block
 from fastnb.mixed.frames.column import Column, Key
-from fastnb.mixed.frames.listing import listing_of
-from fastnb.mixed.frames.values import (
-    EMPTY,
-    SORTS,
-    STRINGS,
-    Spellings,
-    key_of_term,
-)
+from fastnb.mixed.frames.values import EMPTY, SORTS, STRINGS, Spellings, key_of_term
 from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
 from fastnb.text.lexicon import DOCUMENTS, Lexicon
 from fastnb.text.likelihood import TextLikelihood
@@ -43,60 +32,94 @@ LEAST_IDS = 20  # so many values that never repeat say nothing of a class
 JUDGED_VALUES = 32  # the newest, by which a column is taken for text
 
 
-class CountsByValue:
-    """The engine's categorical model of `counts[class, value]`, which may have no values."""
+def smoothed(counts: MultinomialLikelihood, k: int, settings: ColumnSettings) -> Lookup:
+    """log(count + alpha) for each of k values, less log(total + alpha * k) as the intercept.
 
-    def __init__(
-        self, counts: Floats, values: list[Any], settings: ColumnSettings, rows: Array | None = None
-    ) -> None:
+    So a batch makes stale only the cells that it touches. Row t of the table is column t of the
+    counts, of which 0 is for a missing value. Two more are for a declared value without rows and
+    for an unseen one. A class without values has no veto, and gives each 1 / k.
+    """
+    alpha, totals = settings.alpha.total, counts.table.totals
+    logs = counts.smoothed(settings, counts.n_columns + 2, False)
+    intercept = -np.log(np.where(totals > 0, totals + alpha * k, (alpha or 1) * max(1, k)))
+    never = np.full(len(totals), np.log(alpha or 1))
+    if logs.vetoes:
+        intercept, never = np.append(intercept, -1.0 * (totals <= 0)), np.append(never, never + 1)
+    if logs.stale_classes.any():
+        table = logs.writable()[:, : logs.n_lanes]
+        table[0], table[-2] = -intercept, never
+        table[-1] = never if settings.unseen == "smooth" and k else -intercept
+    layout, veto = CodeLayout(np.array([counts.n_columns])), -np.inf if logs.vetoes else 0.0
+    return Lookup(logs.lend(), layout, intercept, veto)
+
+
+def _as_likelihood(counts: Floats) -> MultinomialLikelihood:
+    return MultinomialLikelihood(CountTable.of(counts, stays_dense=True), counts.shape[1])
+
+
+class CountsByValue:
+    """`counts[class, value]` of categories or bins, in the order in which they are shown."""
+
+    def __init__(self, counts: Floats, values: list[Any], rows: Array | None = None) -> None:
         """`rows` says how many have had each value, whatever their weights."""
         self.counts, self.values, self.rows = counts, values, rows
-        unseen = "ignore" if settings.unseen == "error" or not values else settings.unseen
-        self.settings = CategoricalSettings(settings.n_jobs, settings.alpha, np.array(1), unseen)
-        self.likelihood = CategoricalLikelihood.of_one_column(counts)
+        self.likelihood = _as_likelihood(np.pad(counts, ((0, 0), (1, 0))))
 
-    def term(self, class_weights: Floats) -> Term:
-        return self.likelihood.terms(self.settings, class_weights)[0]
+    def term(self, settings: ColumnSettings) -> Lookup:
+        return smoothed(self.likelihood, len(self.values), settings)
 
-    def lines(self, class_weights: Floats) -> tuple[Lines, Lines]:
-        likelihoods = np.exp(log_probabilities(self.term(class_weights))[0])
+    def lines(self, settings: ColumnSettings) -> tuple[Lines, Lines]:
+        logs = self.term(settings).at(np.s_[1:-2], np.arange(len(self.counts)))
         return (
             dict(zip(self.values, self.counts.T, strict=True)),
-            dict(zip(self.values, likelihoods.T, strict=False)),
+            dict(zip(self.values, np.exp(logs), strict=True)),
         )
 
-    def contrasts(self, class_weights: Floats, names: Names) -> list[Contrast]:
-        (contrast,) = self.likelihood.contrasts(
-            self.settings, class_weights, names, self.values.__getitem__
-        )
-        rows = None if self.rows is None else np.append(0, self.rows)  # slot 0 is for missing
-        are_ids = rows is not None and rows.sum() >= LEAST_IDS and rows.max() == 1
-        return [] if are_ids else [contrast._replace(times_seen=rows)]
+    def contrasts(self, settings: Any, class_weights: Floats, column: Key) -> list[Contrast]:
+        if self.rows is not None and self.rows.sum() >= LEAST_IDS and self.rows.max() == 1:
+            return []
+        names = ["", *(f"{column}={value}" for value in self.values)]
+        contrast = self.likelihood.word_contrast(settings, class_weights, names, len(self.values))
+        return [
+            contrast._replace(times_seen=None if self.rows is None else np.append(0, self.rows))
+        ]
 
 
 class CategoryLikelihood(ColumnLikelihood):
     """`declared` are the values that the column's type lists. They count in k, seen or not."""
 
     def __init__(
-        self, counted: FirstCounts | TextLikelihood, declared: dict[str, None], spellings: Spellings
+        self, seen: TextLikelihood, declared: dict[str, None], spellings: Spellings
     ) -> None:
-        self.counted, self.declared, self.spellings = counted, declared, spellings
+        self.seen, self.declared, self.spellings = seen, declared, spellings
         self.has_new_values = False  # whether the last batch after the first brought any
 
     @classmethod
-    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
+    def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
+        column, labels, terms = batch.rows, batch.labels, Vocabulary()
         sort, (codes, values) = column.sort, column.categories
-        listing = listing_of(values)
-        first = FirstCounts.of(codes, listing, labels)
-        counted = first if first.counts.size <= SMALL_TABLE else first.as_words()
-        return cls(counted, listing.present if column.is_declared else {}, listing.spellings(sort))
+        numbers = terms.number_words(column.keys, True).astype(np.intp)
+        require_memory(
+            8 * batch.n_classes * len(terms),
+            f"A table of {batch.n_classes:,} classes by {len(terms):,} values",
+            "If the column is a row id, ignore it.",
+        )
 
-    @property
-    def seen(self) -> TextLikelihood:
-        """The counts in the form that can change, which they keep from then on."""
-        if isinstance(self.counted, FirstCounts):
-            self.counted = self.counted.as_words()
-        return self.counted
+        def count(weights: Floats | None) -> Floats:
+            counts = np.zeros((batch.n_classes, len(terms)))
+            count_pairs(codes, numbers, labels.codes, weights, counts)
+            counts[:, 0] = 0  # the empty key, of a missing value
+            return counts
+
+        counts = count(labels.weights)
+        # A row without weight brings no value.
+        rows = counts if labels.weights is None else count(np.sign(labels.weights))
+        frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
+        return cls(
+            TextLikelihood(Lexicon(terms, frequencies, column.size), _as_likelihood(counts), {}),
+            dict.fromkeys(filter(None, column.keys)) if column.is_declared else {},
+            Spellings.of(sort, column.keys, values),
+        )
 
     def sort(self) -> str:
         return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
@@ -104,10 +127,8 @@ class CategoryLikelihood(ColumnLikelihood):
     def values(self) -> dict[str, Any]:
         """Of each key that is declared or has rows."""
         lexicon = self.seen.lexicon
-        return {
-            key: self.value_of(key)
-            for key in [*self.declared, *lexicon.terms.words(lexicon.used())]
-        }
+        keys = [*self.declared, *lexicon.terms.words(lexicon.used())]
+        return {key: self.value_of(key) for key in keys}
 
     def value_of(self, key: str) -> Any:
         return self.spellings.value_of(key)
@@ -121,8 +142,8 @@ class CategoryLikelihood(ColumnLikelihood):
         self.has_new_values = self.seen.lexicon.n_used > n_values
         if change.sign < 0 or sorts[1] == EMPTY:
             return
-        own = other.spellings.copy() if sorts[0] == EMPTY else self.spellings
-        change.journal.set(self, spellings=own.joined(other.spellings, change.journal))
+        before = other.spellings.copy() if sorts[0] == EMPTY else self.spellings
+        change.journal.set(self, spellings=before.joined(other.spellings, change.journal))
         if not other.declared.keys() <= self.declared.keys():
             change.journal.set(self, declared=self.declared | other.declared)
 
@@ -150,45 +171,23 @@ class CategoryLikelihood(ColumnLikelihood):
         )
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
-        """log(count + alpha) for each value, less log(total + alpha * k) as the intercept.
-
-        So a batch makes stale only the cells that it touches. Row t of the table is term t's, and
-        the last two are for a declared value without rows and for an unseen one.
-        """
-        lexicon, counts, alpha = self.seen.lexicon, self.seen.counts, settings.alpha.total
+        lexicon, counts = self.seen.lexicon, self.seen.counts
         assert isinstance(counts, MultinomialLikelihood)
-        is_used = lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0
-        numbers = lexicon.terms.number_words(self.declared, False) if self.declared else None
-        k = lexicon.n_used
-        if numbers is not None:
-            k += int(np.count_nonzero(~np.append(is_used, False)[numbers.clip(max=len(is_used))]))
-
-        logs, totals = counts.smoothed(settings, counts.n_columns + 2, False), counts.table.totals
-        intercept = intercepts(totals, alpha, k)
-        never = np.full(len(totals), np.log(alpha or 1))
-        if logs.vetoes:  # a class without values has no veto, and gives each 1 / k
-            intercept, never = (
-                np.append(intercept, -1.0 * (totals <= 0)),
-                np.append(never, never + 1),
-            )
-        if logs.stale_classes.any():
-            table = logs.writable()[:, : logs.n_lanes]
-            table[0], table[-2] = -intercept, never
-            table[-1] = never if settings.unseen == "smooth" and k else -intercept
-        terms = lexicon.terms
+        is_used = np.append(lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0, False)
+        is_met = is_used.take(lexicon.terms.number_words(self.declared, False), mode="clip")
+        k = lexicon.n_used + int(np.count_nonzero(~is_met))
         encoder = Categories(
-            lambda keys: terms.number_words(keys, False).tolist(),
-            is_used.tobytes(),
+            lexicon.terms,
+            is_used,
             self.declared,
             counts.n_columns,
             settings.unseen == "error",
             self.spellings if k else None,
             cache(lexicon.novelty),
         )
-        layout, veto = CodeLayout(np.array([counts.n_columns])), -np.inf if logs.vetoes else 0.0
-        return [Lookup(logs.lend(), layout, intercept, veto, encoder=encoder)]
+        return [smoothed(counts, k, settings)._replace(encoder=encoder)]
 
-    def _by_value(self, settings: ColumnSettings) -> CountsByValue:
+    def _by_value(self) -> CountsByValue:
         """The declared values in their order, then the others, sorted."""
         lexicon, table = self.seen.lexicon, self.seen.counts.table
         seen = sorted(lexicon.terms.words(lexicon.used()), key=self.spellings.value_of)
@@ -197,15 +196,15 @@ class CategoryLikelihood(ColumnLikelihood):
         columns[columns >= table.n_columns] = 0
         counts = table.selected(columns, len(columns)).dense()
         rows = lexicon.frequencies[columns, DOCUMENTS]
-        return CountsByValue(counts, list(map(self.spellings.value_of, keys)), settings, rows)
+        return CountsByValue(counts, list(map(self.value_of, keys)), rows)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        return self._by_value(settings).lines(class_weights)
+        return self._by_value().lines(settings)
 
     def contrasts(
         self, settings: ColumnSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
-        return self._by_value(settings).contrasts(class_weights, names)
+        return self._by_value().contrasts(settings, class_weights, names[0])
 
     def write(self, record: Record) -> None:
         """The file has each value as it was written, behind the letter of the column's sort."""
@@ -214,10 +213,8 @@ class CategoryLikelihood(ColumnLikelihood):
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        seen, declared = (
-            TextLikelihood.read(record, n_classes, stays_dense=True),
-            record.strings("declared") or record.value("declared", list),
-        )
+        seen = TextLikelihood.read(record, n_classes, stays_dense=True)
+        declared = record.strings("declared") or record.value("declared", list)
         terms = declared + seen.lexicon.terms.words(seen.lexicon.used())
         letters = {term[:1] for term in terms}
         record.require(
@@ -235,52 +232,6 @@ class CategoryLikelihood(ColumnLikelihood):
             dict.fromkeys(map(keys.__getitem__, declared)),
             spellings,
         )
-
-
-def count_together(
-    block: Block, labels: Labels, n_jobs: int | None
-) -> dict[int, CategoryLikelihood]:
-    """What `count` would give, by position in the block, for its columns whose counts are small."""
-    return {
-        i: CategoryLikelihood(
-            first,
-            block.listings[i].present if block.sort == STRINGS else {},
-            block.listings[i].spellings(block.sort),
-        )
-        for i, first in FirstCounts.of_block(block, labels, n_jobs)
-    }
-
-
-def terms_together(
-    columns: Mapping[Key, ColumnLikelihood], settings: ColumnSettings
-) -> dict[Key, Term]:
-    """What `terms` would give, for the columns that have only first counts, a width at a time."""
-    blocks: dict[int, list[tuple[Key, CategoryLikelihood, FirstCounts]]] = {}
-    for key, column in () if settings.alpha.has_zero else columns.items():
-        if isinstance(column, CategoryLikelihood) and isinstance(
-            first := column.counted, FirstCounts
-        ):
-            blocks.setdefault(len(first.numbers), []).append((key, column, first))
-    terms: dict[Key, Term] = {}
-    known: dict[Any, dict[Any, Any]] = {}  # columns of the same values share their listings
-    for width, block in blocks.items():
-        are_declared = [bool(column.declared) for _, column, _ in block]
-        smoothed = smooth_together([first for *_, first in block], are_declared, settings)
-        layout = CodeLayout(np.array([width]))
-        for (key, column, first), table, intercept, is_used in zip(block, *smoothed, strict=True):
-            used = is_used.tobytes()
-            encoder = Categories(
-                first.numbers_of,
-                used,
-                column.declared,
-                width,
-                settings.unseen == "error",
-                column.spellings if column.declared or any(used) else None,
-                first.novelty,
-                known.setdefault((id(first.numbers), id(column.declared or None), used), {}),
-            )
-            terms[key] = Lookup(table, layout, intercept, encoder=encoder)
-    return terms
 
 
 def _renamed(seen: TextLikelihood, rename: Callable[[str], str]) -> TextLikelihood:

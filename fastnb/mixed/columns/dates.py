@@ -95,9 +95,9 @@ class DateLikelihood(SumsLikelihood):
         whole = sums.sum(axis=0)
 
         def of_class(row: int) -> tuple[Array, Floats, Floats]:
-            own, had = sums[row], np.flatnonzero(sums[row])
+            counts, had = sums[row], np.flatnonzero(sums[row])
             smoothing = alpha, alpha * _by_part(whole > 0)
-            ratios = log_ratio(own, _by_part(own), whole, _by_part(whole), *smoothing)
-            return had, ratios[had], own[had]
+            ratios = log_ratio(counts, _by_part(counts), whole, _by_part(whole), *smoothing)
+            return had, ratios[had], counts[had]
 
         return [Contrast(of_class, lambda j: f"{names[0]}={VALUES[j]}")]

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +13,12 @@ from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read import Matrix
+from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.frames.listing import FEW_VALUES, Listing, listing_of
 from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
-KNOWN_LISTS, KNOWN_CHARACTERS = 8, 512
 
 _sampled_rows = lru_cache(4)(unfamiliar.sampled_rows)  # every column of a table asks for the same
 
@@ -72,19 +71,6 @@ class Derived(ColumnEncoder):
         )
 
 
-class Recoding(NamedTuple):
-    """From the codes of a caller's column to those of its term."""
-
-    code_of: Array
-    is_in_order: bool  # whether that counts from 0, as it usually does for declared values
-    has_unseen: bool
-
-    def of(self, codes: Array) -> Matrix:
-        if self.is_in_order:
-            return Matrix(codes.astype(self.code_of.dtype, copy=False)[:, None])
-        return Matrix(self.code_of.take(codes)[:, None])
-
-
 @dataclass
 class Categories(ColumnEncoder):
     """The value whose key is term t of the column has the code t - 1.
@@ -92,74 +78,48 @@ class Categories(ColumnEncoder):
     A declared value that no row has had gets `width` - 1, and any other unseen one `width`.
     """
 
-    terms_of: Callable[[list[str]], list[int]]  # 0 for a key that is no term
-    is_used: bytes  # for each key that there was when the weights were made
+    terms: Vocabulary  # it may grow while this is in use
+    is_used: Array  # for each term that there was when the weights were made, and False for others
     declared: Collection[str]
     width: int
     refuses_unseen: bool
     spellings: Spellings | None  # None while the column has no values
     novelty: Callable[[], float]
-    # Of a few short lists of keys. Columns that give every key the same code may share it.
-    known: dict[tuple[str, ...], Recoding] = field(default_factory=dict)
 
     can_be_unseen = True
 
     def cell(self, source: Column, row: int) -> Any:
-        codes, values = source.categories
-        return values[codes[row]]
+        return source.cell(row)
 
     def count_unseen(self, source: Column) -> tuple[int, int]:
-        codes, values = source.categories
-        keys, n_rows = listing_of(values).keys, np.bincount(codes, minlength=len(values))
-        n_rows *= np.array(list(map(bool, keys)))
-        return n_rows[np.array(self._numbers_of(keys)) == 0].sum(), n_rows.sum()
+        n_rows = np.bincount(source.categories[0], minlength=len(source.keys))
+        n_rows *= np.array(list(map(bool, source.keys)))
+        return n_rows[self._numbers_of(source.keys) == 0].sum(), n_rows.sum()
 
-    def _numbers_of(self, keys: list[str]) -> list[int]:
-        is_used, n_terms = self.is_used, len(self.is_used)
-        return [term if term < n_terms and is_used[term] else 0 for term in self.terms_of(keys)]
+    def _numbers_of(self, keys: list[str]) -> Array:
+        """0 for a key that no training row has had."""
+        numbers = self.terms.number_words(keys, False)
+        return numbers * self.is_used.take(numbers, mode="clip")
 
     def codes_of(self, keys: list[str]) -> list[float]:
         return [
             number - 1 if number else self.width - (key in self.declared) if key else np.nan
-            for number, key in zip(self._numbers_of(keys), keys, strict=True)
+            for number, key in zip(self._numbers_of(keys).tolist(), keys, strict=True)
         ]
 
-    def _recoding(self, keys: list[str]) -> Recoding:
-        name = tuple(keys) if len(keys) <= FEW_VALUES else ()
-        if (table := self.known.get(name)) is None:
-            numbers = self.codes_of(keys)
-            # The narrowest type that is exact: a long table's time goes to moving these codes.
-            dtype = np.min_scalar_type(self.width)
-            code_of = np.array(numbers, dtype if all(keys) else np.promote_types(dtype, np.float32))
-            table = Recoding(code_of, numbers == list(range(len(numbers))), self.width in numbers)
-            if name and len(self.known) < KNOWN_LISTS and sum(map(len, keys)) < KNOWN_CHARACTERS:
-                self.known[name] = table
-        return table
-
     def encode(self, source: Column) -> Matrix:
-        codes, values = source.categories
-        keys, own = listing_of(values).keys, self.spellings
-        if (
-            own is not None
-            and source.sort not in (EMPTY, own.sort)
-            and not own.takes(source.sort, letters_of(keys))
-        ):
-            source.require(own.sort)
-        recoding = self._recoding(keys)
-        if self.refuses_unseen and (is_unseen := (recoding.code_of == self.width)[codes]).any():
-            row = is_unseen.argmax()
+        codes, keys, learnt = source.categories[0], source.keys, self.spellings
+        if learnt and source.sort != EMPTY and not learnt.takes(source.sort, letters_of(keys)):
+            source.require(learnt.sort)
+        # The narrowest type that is exact: a long table's time goes to moving these codes.
+        dtype = np.result_type(np.min_scalar_type(self.width), bool if all(keys) else np.float32)
+        codes = np.array(self.codes_of(keys), dtype).take(codes)
+        if self.refuses_unseen and (is_unseen := codes == self.width).any():
+            row = int(is_unseen.argmax())
             raise ValueError(
-                f"row {row} has the unseen value {values[codes[row]]!r}, and unseen='error'."
+                f"row {row} has the unseen value {source.cell(row)!r}, and unseen='error'."
             )
-        return recoding.of(codes)
-
-    def encode_familiar(self, codes: Array, listing: Listing, sort: str) -> Matrix | None:
-        """One column of a block; None if it holds anything to refuse or to warn of."""
-        if self.spellings is None or self.spellings.sort != sort:
-            return None
-        recoding = self._recoding(listing.keys)
-        matrix = recoding.of(codes)
-        return None if recoding.has_unseen and (matrix.source == self.width).any() else matrix
+        return Matrix(codes[:, None])
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         rows = _sampled_rows(source.size)
@@ -187,5 +147,5 @@ class Categories(ColumnEncoder):
             return None
         bare = " ".join(value.split())
         forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
-        is_known = np.array(self._numbers_of(list(map(key_of, forms)))) > 0
+        is_known = self._numbers_of(list(map(key_of, forms))) > 0
         return forms[is_known.argmax()] if is_known.any() else None

@@ -11,6 +11,7 @@ import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.kernels.count import count_pairs, count_steps
@@ -107,6 +108,7 @@ class Grid(Histogram[Steps]):
         spacing = float(gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2 if len(gaps) else 0.0
         return max(spacing**2 / 12, 1e-300)
 
+    @cached_property
     def moments(self) -> Moments:
         """(n_classes, 1)."""
         if not len(self.cells):

@@ -8,18 +8,18 @@ import numpy as np
 
 from fastnb.engine.distributions.gaussian import GaussianLikelihood, filled_in, normal_term
 from fastnb.engine.inputs import faults
-from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast, normal_divergences
+from fastnb.engine.statistics.counting import count_moments
 from fastnb.engine.statistics.likelihood import Change
-from fastnb.engine.statistics.moments import Moments, count_moments
+from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
 from fastnb.kernels.count import column_moments
-from fastnb.mixed.columns.base import OWNER, ColumnLikelihood, ColumnSettings, Lines
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import CountsByValue
 from fastnb.mixed.columns.cuts import find_cuts
 from fastnb.mixed.columns.density import Density, estimate_density
@@ -30,14 +30,12 @@ from fastnb.mixed.frames.column import Column, Key
 
 
 class GridLikelihood(ColumnLikelihood):
-    _summed: tuple[Grid, Moments] | None = None
-
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
 
     @classmethod
-    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        return cls(Grid.count(column.numbers(), labels))
+    def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
+        return cls(Grid.count(batch.rows.numbers(), batch.labels))
 
     def add(self, other: Self, change: Change) -> None:
         change.journal.set(self, grid=self.grid.added(other.grid, change))
@@ -46,9 +44,7 @@ class GridLikelihood(ColumnLikelihood):
         return type(self)(self.grid.arranged(sources, factor))
 
     def moments(self) -> Moments:
-        if self._summed is None or self._summed[0] is not self.grid:
-            self._summed = (self.grid, self.grid.moments())
-        return self._summed[1]
+        return self.grid.moments
 
     def normal(self) -> tuple[Floats, Floats]:
         """Each class's mean and floored variance, which is 0 if the column never varies."""
@@ -85,9 +81,9 @@ class NormalLikelihood(GridLikelihood):
         self.grid, self.exact = grid, exact
 
     @classmethod
-    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        values = countable(column.numbers())
-        grid, moments = Grid.count(values, labels), _moments_of(values, labels, settings.n_jobs)
+    def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
+        values = countable(batch.rows.numbers())
+        grid, moments = Grid.count(values, batch.labels), _moments_of(batch.of(values))
         return cls(grid, GaussianLikelihood(moments, moments.pooled()))
 
     def add(self, other: Self, change: Change) -> None:
@@ -118,14 +114,11 @@ class NormalLikelihood(GridLikelihood):
         return cls(Grid.read(record.section("grid"), n_classes), exact)
 
 
-def _moments_of(values: Array, labels: Labels, n_jobs: int | None) -> Moments:
-    if labels.weights is None:  # plain sums of weighted values could underflow
-        return Moments(*column_moments(values, labels.codes, len(labels.classes)))
-    matrix = as_matrix(values[:, None])
-    moments = count_moments(Batch(matrix, labels, OWNER, n_jobs, False))
-    if moments is None:
-        faults.refuse(matrix, OWNER)
-    return moments
+def _moments_of(batch: Batch[Array]) -> Moments:
+    if batch.labels.weights is None:  # plain sums of weighted values could underflow
+        return Moments(*column_moments(batch.rows, batch.labels.codes, batch.n_classes))
+    matrix = as_matrix(batch.rows[:, None])
+    return count_moments(batch.of(matrix)) or faults.refuse(matrix, batch.owner)
 
 
 class DensityLikelihood(GridLikelihood):
@@ -168,7 +161,7 @@ class DensityLikelihood(GridLikelihood):
 class BinsLikelihood(GridLikelihood):
     _found: tuple[Grid, Indices] | None = None  # no parameter changes the cuts
 
-    def _bins(self, settings: ColumnSettings) -> tuple[Floats, CountsByValue]:
+    def _bins(self) -> tuple[Floats, CountsByValue]:
         """The cut points, to whose left a value equal to one falls, and the bins' counts."""
         grid, cells, counts = self.grid, self.grid.cells, self.grid.dense()
         if self._found is None or self._found[0] is not grid:
@@ -181,16 +174,16 @@ class BinsLikelihood(GridLikelihood):
         names[-1] = names[-1][:-1] + ")"
         bins = np.column_stack([part.sum(axis=1) for part in np.split(counts, starts, axis=1)])
         cuts = np.minimum(cuts, np.nextafter(cells[starts], -np.inf))
-        return cuts, CountsByValue(bins, names, settings)
+        return cuts, CountsByValue(bins, names)
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
-        cuts, bins = self._bins(settings)
-        return [bins.term(class_weights)._replace(encoder=self.encoder(cuts))]
+        cuts, bins = self._bins()
+        return [bins.term(settings)._replace(encoder=self.encoder(cuts))]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        return self._bins(settings)[1].lines(class_weights)
+        return self._bins()[1].lines(settings)
 
     def contrasts(
         self, settings: ColumnSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
-        return self._bins(settings)[1].contrasts(class_weights, names)
+        return self._bins()[1].contrasts(settings, class_weights, names[0])

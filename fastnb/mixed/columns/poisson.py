@@ -51,7 +51,7 @@ class PoissonLikelihood(SumsLikelihood):
 
         def divergence(row: int) -> Floats:
             sides = np.array([sums[row], np.delete(sums, row, axis=0).sum(axis=0)])
-            own, others = _rates(sides, settings.alpha.total)
-            return np.array([scipy.special.rel_entr(own, others) - own + others])
+            rate, others = _rates(sides, settings.alpha.total)
+            return np.array([scipy.special.rel_entr(rate, others) - rate + others])
 
         return [Contrast.of_columns(divergence, names)]

@@ -3,14 +3,15 @@
 from abc import abstractmethod
 from typing import Self
 
-from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.read import Matrix
-from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, count_matrix
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.encoders import ColumnEncoder, Derived
 from fastnb.mixed.frames.column import Column
 
@@ -44,9 +45,9 @@ class SumsLikelihood(ColumnLikelihood):
         """The frequency table and the likelihood table."""
 
     @classmethod
-    def count(cls, column: Column, labels: Labels, settings: ColumnSettings) -> Self:
-        features = cls.encoder().encode(column).source[:, : cls.n_sums]
-        return cls(count_matrix(Matrix(features), labels, settings.n_jobs))
+    def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
+        features = Matrix(cls.encoder().encode(batch.rows).source[:, : cls.n_sums])
+        return cls(MultinomialLikelihood.count(batch.of(features)).table)
 
     def add(self, other: Self, change: Change) -> None:
         self.table.add(other.table, change)

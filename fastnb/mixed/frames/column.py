@@ -1,6 +1,6 @@
 """One column of the caller's table, read as numbers, categories or documents."""
 
-from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,9 @@ from fastnb.display import shown
 from fastnb.engine.inputs.strings import holds_strings, numbered
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.statistics.rounding import NotLearnt
+from fastnb.engine.statistics.likelihood import NotLearnt
 from fastnb.kernels.read import number_objects, number_values
-from fastnb.mixed.frames.arrow_types import reading_of
-from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
+from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, key_of, sort_of
 from fastnb.text.corpus import Corpus, is_tokens, whole
 
 Key = str | int  # a column's name, or its position if the table has no names
@@ -36,76 +35,12 @@ class naming:  # as a generator it took four times as long, for every column of 
             raise ValueError(f"Column {name}: {error}") from None
 
 
-class Column(ABC):
-    size: int
+class Column:
+    """Cells in a NumPy array. Each reading is made when it is first asked for, and kept."""
+
+    array: Any
     is_declared = False  # whether its type lists its values, as a pandas category does
 
-    @property
-    @abstractmethod
-    def sort(self) -> str: ...
-
-    @property
-    @abstractmethod
-    def categories(self) -> tuple[Codes, list[Any]]:
-        """Row r holds `values[codes[r]]`."""
-
-    @abstractmethod
-    def take(self, rows: Array) -> "Column": ...
-
-    @abstractmethod
-    def _numbers(self) -> Array: ...
-
-    @abstractmethod
-    def _documents(self) -> Any: ...
-
-    def _has_tokens(self) -> bool:
-        """Whether its cells are documents that are cut already."""
-        return False
-
-    def present(self) -> Array:
-        """Whether each row has a value."""
-        codes, values = self.categories
-        return np.array([sort_of(value) != EMPTY for value in values])[codes]
-
-    def has_fractions(self) -> bool:
-        """Of numbers."""
-        numbers = self._numbers()
-        return numbers.dtype.kind == "f" and bool(np.count_nonzero(numbers > np.floor(numbers)))
-
-    def first_value(self) -> str:
-        """For a message."""
-        (codes, values), row = self.categories, int(self.present().argmax())
-        return f"{shown(repr(values[codes[row]]))} at row {row}"
-
-    def require(self, *sorts: str) -> None:
-        if self.sort != EMPTY and self.sort not in sorts and self.present().any():
-            raise ValueError(
-                f"the model reads it as {sorts[0]}, and it holds {self.sort}: {self.first_value()}."
-            )
-
-    def numbers(self) -> Array:
-        """With NaN for missing."""
-        return self._checked_numbers
-
-    @cached_property
-    def _checked_numbers(self) -> Array:
-        self.require(NUMBERS, BOOLEANS)
-        if self.sort not in (NUMBERS, BOOLEANS):
-            return np.full(self.size, np.nan)
-        numbers = self._numbers()
-        if numbers.dtype.kind == "f" and np.count_nonzero(np.isinf(numbers)):
-            raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
-        return numbers
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        if self._has_tokens():
-            return whole(self._documents())
-        self.require(STRINGS)
-        return whole(self._documents() if self.sort == STRINGS else [None] * self.size)
-
-
-class ArrayColumn(Column):
     def __init__(self, array: Array) -> None:
         if array.dtype.kind in "MmT":
             array = array.astype(f"{array.dtype.kind}8[us]") if array.dtype.kind != "T" else array
@@ -116,14 +51,16 @@ class ArrayColumn(Column):
             array = array.astype(array.dtype.newbyteorder("="))
         self.array, self.size = array, len(array)
 
+    def take(self, rows: Array) -> "Column":
+        return Column(self.array[rows])
+
     @cached_property
     def _has_plain_numbers(self) -> bool:
         """Objects that NumPy can convert without a look at each, as in a list of rows."""
-        plain = {int, float, np.int64, np.float64}
         if type(self.array[0]) is str:
             return False
         types = set(map(type, self.array.tolist())) - {type(None)}
-        return bool(types) and types <= plain
+        return bool(types) and types <= {int, float, np.int64, np.float64}
 
     @cached_property
     def sort(self) -> str:
@@ -146,10 +83,9 @@ class ArrayColumn(Column):
 
     @cached_property
     def categories(self) -> tuple[Codes, list[Any]]:
-        if self.array.dtype.kind == "b" and self.size:
-            differs, first = self.array != self.array[0], bool(self.array[0])
-            values = [first, not first] if np.count_nonzero(differs) else [first]
-            return differs.astype(np.int32), values
+        """Row r holds `values[codes[r]]`."""
+        if self.array.dtype.kind == "b":  # any byte but 0 is True
+            return self.array.astype(np.int32), [False, True]
         codes = np.empty(self.size, np.int32)
         if self.array.dtype.kind != "O":
             return codes, self.array[number_values(self.array, codes)].tolist()
@@ -158,14 +94,45 @@ class ArrayColumn(Column):
         except TypeError as error:
             raise ValueError(f"each cell must be a single value: {error}.") from None
 
-    def present(self) -> Array:
-        if self.array.dtype.kind == "f":
-            return ~np.isnan(self.array)
-        return np.ones(self.size, bool) if self.array.dtype.kind in "biu" else super().present()
+    @cached_property
+    def keys(self) -> list[str]:
+        """Of the values of `categories`."""
+        return list(map(key_of, self.categories[1]))
 
-    def take(self, rows: Array) -> Column:
-        return ArrayColumn(self.array[rows])
+    def cell(self, row: int) -> Any:
+        codes, values = self.categories
+        return values[codes[row]]
 
+    def missing(self) -> Array:
+        """Whether each row lacks a value."""
+        if self.sort in (NUMBERS, BOOLEANS):
+            with suppress(ValueError):  # an integer past float64 may be a category
+                return np.isnan(self._numbers)
+        codes, values = self.categories
+        is_empty = [sort_of(value) == EMPTY for value in values]
+        return np.take(is_empty, codes) if any(is_empty) else np.zeros(self.size, bool)
+
+    def require(self, *sorts: str) -> None:
+        if self.sort != EMPTY and self.sort not in sorts and not self.missing().all():
+            row = int(self.missing().argmin())
+            raise ValueError(
+                f"the model reads it as {sorts[0]}, and it holds {self.sort}: "
+                f"{shown(repr(self.cell(row)))} at row {row}."
+            )
+
+    def numbers(self) -> Array:
+        """With NaN for missing."""
+        return self._checked_numbers
+
+    @cached_property
+    def _checked_numbers(self) -> Array:
+        self.require(NUMBERS, BOOLEANS)
+        numbers = self._numbers if self.sort in (NUMBERS, BOOLEANS) else np.full(self.size, np.nan)
+        if numbers.dtype.kind == "f" and np.count_nonzero(np.isinf(numbers)):
+            raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
+        return numbers
+
+    @cached_property
     def _numbers(self) -> Array:
         if self.array.dtype.kind != "O":
             return self.array
@@ -177,52 +144,54 @@ class ArrayColumn(Column):
         except OverflowError:
             raise ValueError("it has an integer too large for float64.") from None
 
-    def _documents(self) -> Any:
-        return self.array
+    @cached_property
+    def corpus(self) -> Corpus:
+        """Of strings, or of documents that are cut into tokens already."""
+        if not self._has_tokens():
+            self.require(STRINGS)
+            if self.sort != STRINGS:
+                return whole([None] * self.size)
+        return whole(self.array)
 
     def _has_tokens(self) -> bool:
         first = next((cell for cell in self.array if cell is not None and cell is not np.nan), 0)
         return is_tokens(first)
 
 
-class CodedColumn(Column):
-    """Declared strings, given as their codes. The last value is None if any row is missing."""
+class ArrowColumn(Column):
+    """Cells in an Arrow array, which are read where they lie."""
 
-    is_declared = True
+    def __init__(self, array: Any) -> None:
+        import pyarrow as pa
 
-    def __init__(self, codes: Codes, values: list[str | None]) -> None:
-        self.codes, self.values, self.size = codes, values, len(codes)
-
-    @property
-    def sort(self) -> str:
-        return STRINGS
-
-    @property
-    def categories(self) -> tuple[Codes, list[Any]]:
-        return self.codes, self.values
+        self.is_declared = pa.types.is_dictionary(array.type)
+        self.type = array.type.value_type if self.is_declared else array.type
+        # Few of Arrow's functions take views or half floats, and narrow indices may overflow when
+        # the dictionaries of several chunks are joined.
+        if pa.types.is_string_view(self.type):
+            self.type = pa.large_string()
+        elif pa.types.is_float16(self.type):
+            self.type = pa.float32()
+        wanted = pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
+        self.array, self.size = array if array.type == wanted else array.cast(wanted), len(array)
 
     def take(self, rows: Array) -> Column:
-        return CodedColumn(self.codes[rows], self.values)
+        return ArrowColumn(self.array.take(rows))
 
-    def _numbers(self) -> Array:
-        return np.full(self.size, np.nan)
-
-    def _documents(self) -> Any:
-        return np.array(self.values, object)[self.codes]
-
-
-class ArrowColumn(Column):
-    def __init__(self, array: Any) -> None:
-        self.is_declared, self.type, wanted, self._sort = reading_of(array.type)
-        self.array, self.size = array if wanted is None else array.cast(wanted), len(array)
-
-    @property
+    @cached_property
     def sort(self) -> str:
-        if self._sort is None:
-            raise ValueError(
-                f"it holds {self.type} values, which are no numbers, strings or dates."
-            )
-        return self._sort
+        from pyarrow import types
+
+        for sort, *tests in (
+            (STRINGS, types.is_string, types.is_large_string),
+            (NUMBERS, types.is_integer, types.is_floating, types.is_decimal),
+            (BOOLEANS, types.is_boolean),
+            (TIMES, types.is_temporal),
+            (EMPTY, types.is_null),
+        ):
+            if any(test(self.type) for test in tests):
+                return sort
+        raise ValueError(f"it holds {self.type} values, which are no numbers, strings or dates.")
 
     @cached_property
     def categories(self) -> tuple[Codes, list[Any]]:
@@ -233,11 +202,17 @@ class ArrowColumn(Column):
         encoded = self.array if self.is_declared else self.array.dictionary_encode()
         if hasattr(encoded, "num_chunks"):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-        return dictionary_codes(encoded)
+        values = encoded.dictionary.to_pylist()
+        if encoded.null_count:
+            return encoded.indices.fill_null(len(values)).to_numpy(), [*values, None]
+        return encoded.indices.to_numpy(), values
 
-    def take(self, rows: Array) -> Column:
-        return ArrowColumn(self.array.take(rows))
+    def missing(self) -> Array:
+        if self.sort == TIMES:  # which may all differ, and are slow to list
+            return np.asarray(self.array.cast(self.type).is_null())
+        return super().missing()
 
+    @cached_property
     def _numbers(self) -> Array:
         from pyarrow import types
 
@@ -248,23 +223,26 @@ class ArrowColumn(Column):
             array = array.cast("float64", safe=False)
         return array.to_numpy(zero_copy_only=False)
 
-    def _documents(self) -> Any:
-        return self.array.cast(self.type)
-
     def _has_tokens(self) -> bool:
         return "list<" in str(self.type)
 
 
-def dictionary_codes(array: Any) -> tuple[Codes, list[Any]]:
-    """`Column.categories` of an Arrow dictionary array."""
-    values = array.dictionary.to_pylist()
-    if array.null_count:
-        return array.indices.fill_null(len(values)).to_numpy(), [*values, None]
-    return array.indices.to_numpy(), values
+class CodedColumn(Column):
+    """A pandas category of strings, which takes several times as long by way of Arrow."""
+
+    is_declared, sort = True, STRINGS
+
+    def __init__(self, codes: Codes, values: list[str | None]) -> None:
+        self.categories, self.size = (codes, values), len(codes)
+
+    @cached_property
+    def array(self) -> Array:
+        codes, values = self.categories
+        return np.array(values, object)[codes]
+
+    def take(self, rows: Array) -> Column:
+        codes, values = self.categories
+        return CodedColumn(codes[rows], values)
 
 
-def strings_of(categories: Any) -> list[Any]:
-    """Of a pandas index, whose `tolist` is slow if Arrow holds it."""
-    if getattr(categories.dtype, "storage", None) == "pyarrow":
-        return categories.array.__arrow_array__().to_pylist()
-    return categories.tolist()
+ArrayColumn = Column  # SHIM

@@ -3,7 +3,7 @@
 import difflib
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,28 +14,14 @@ from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
-from fastnb.mixed.frames import blocks
-from fastnb.mixed.frames.blocks import Block
-from fastnb.mixed.frames.column import (
-    ArrayColumn,
-    ArrowColumn,
-    CodedColumn,
-    Column,
-    Key,
-    naming,
-    strings_of,
-)
+from fastnb.mixed.frames.column import ArrowColumn, CodedColumn, Column, Key, naming
 
 
 class Frame:
     """A column is converted when it is first asked for, so those that are ignored cost nothing."""
 
     def __init__(
-        self,
-        shape: tuple[int, ...],
-        header: Header,
-        read: Callable[[int], Column],
-        read_blocks: Callable[[list[int]], list[Block]] = lambda _: [],
+        self, shape: tuple[int, ...], header: Header, read: Callable[[int], Column]
     ) -> None:
         require_cells(shape)
         if len(shape) != 2:
@@ -45,7 +31,6 @@ class Frame:
             )
         self.n_rows, self.n_columns = shape
         self.header, self.names, self.column = header, header.names, cache(read)
-        self._read_blocks, self._blocks = read_blocks, (set[int](), list[Block]())
         if self.names is not None and len(set(self.names)) < len(self.names):
             repeated = Counter(self.names).most_common(1)[0][0]
             raise ValueError(f"X has more than one column named {repeated!r}.")
@@ -70,22 +55,8 @@ class Frame:
             )
         return positions
 
-    def blocks(self, wanted: Collection[int]) -> list[Block]:
-        """Of those columns at these positions that can be read together."""
-        if len(wanted) < blocks.LEAST_COLUMNS:
-            return []
-        asked, found = self._blocks
-        if not asked.issuperset(wanted):
-            asked, found = self._blocks = set(wanted), self._read_blocks(list(wanted))
-        return [own for block in found if (own := block.among(wanted)).positions]
-
     def take(self, rows: Array) -> "Frame":
-        return Frame(
-            (len(rows), self.n_columns),
-            self.header,
-            lambda j: self.column(j).take(rows),
-            lambda wanted: [block.take(rows) for block in self.blocks(set(wanted))],
-        )
+        return Frame((len(rows), self.n_columns), self.header, lambda j: self.column(j).take(rows))
 
     def in_order_of(self, header: Header) -> "Frame":
         """The same labels mean the same columns, also where they are not strings."""
@@ -107,24 +78,12 @@ def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
         if (header := Header.of(X)).names is None:
             return Frame(X.shape, header, lambda j: _from_pandas(X.iloc[:, j]))
         names = X.columns.tolist()  # unique, as Frame checks, and a third quicker than positions
-        return Frame(
-            X.shape, header, lambda j: _from_pandas(X[names[j]]), partial(blocks.of_pandas, X)
-        )
+        return Frame(X.shape, header, lambda j: _from_pandas(X[names[j]]))
     if hasattr(X, "get_columns"):
-        return Frame(
-            X.shape,
-            Header.of(X),
-            lambda j: _from_polars(X.to_series(j)),
-            partial(blocks.of_polars, X),
-        )
+        return Frame(X.shape, Header.of(X), lambda j: _from_polars(X.to_series(j)))
     if hasattr(X, "num_rows") and hasattr(X, "schema"):
         X = without_index(X, wanted)
-        return Frame(
-            (X.num_rows, X.num_columns),
-            Header.of(X),
-            lambda j: ArrowColumn(X.column(j)),
-            partial(blocks.of_arrow, X),
-        )
+        return Frame((X.num_rows, X.num_columns), Header.of(X), lambda j: ArrowColumn(X.column(j)))
     if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in _keys_of_rows(X, wanted)}
     elif isinstance(X, np.ndarray) and X.dtype.names:
@@ -132,9 +91,7 @@ def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
     if isinstance(X, Mapping):
         return _from_columns(X)
     array = _as_array(X)
-    return Frame(
-        array.shape, NO_HEADER, lambda j: ArrayColumn(array[:, j]), partial(blocks.of_array, array)
-    )
+    return Frame(array.shape, NO_HEADER, lambda j: Column(array[:, j]))
 
 
 def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Collection[Key]) -> list[Any]:
@@ -190,7 +147,7 @@ def _is_series(values: Any) -> bool:
 
 def _as_column(values: Any) -> Column:
     if isinstance(values, np.ndarray):
-        return ArrayColumn(values)
+        return Column(values)
     if hasattr(values, "isna"):
         return _from_pandas(values)
     return _from_polars(values) if hasattr(values, "to_arrow") else ArrowColumn(values)
@@ -199,12 +156,11 @@ def _as_column(values: Any) -> Column:
 def _from_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) or hasattr(dtype, "fill_value"):  # or sparse
-        return ArrayColumn(np.asarray(series))
+        return Column(np.asarray(series))
     categories = getattr(dtype, "categories", None)
     if categories is not None and categories.inferred_type == "string":
-        # By way of Arrow, a short column takes several times as long.
         codes = getattr(series, "array", series).codes.astype(np.int32)
-        values = strings_of(categories)
+        values = np.asarray(categories).tolist()
         if np.count_nonzero(is_missing := codes < 0):
             codes[is_missing], values = len(values), [*values, None]
         return CodedColumn(codes, values)

@@ -8,7 +8,6 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.frames.listing import listing_of
 
 # Numbers are counted more finely than they are scored, since `forget` can't refine their grid.
 COUNTED_CELLS, SCORED_CELLS = 256, 64
@@ -40,11 +39,8 @@ class Axis(NamedTuple):
     def of(cls, column: Column, is_category: bool, rows: Array) -> tuple["Axis", Indices]:
         """Of these rows, which have values. With it comes each one's cell."""
         if is_category:
-            codes, values = column.categories
-            cells, places = np.unique(
-                np.array(listing_of(values).keys, object), return_inverse=True
-            )
-            return cls(None, cells), places.take(codes[rows])
+            cells, places = np.unique(np.array(column.keys, object), return_inverse=True)
+            return cls(None, cells), places.take(column.categories[0][rows])
         found, places = np.unique(column.numbers()[rows].astype(np.float64), return_inverse=True)
         bits = fewest_bits(found, 0, COUNTED_CELLS)
         cells, coarse = np.unique(rounded_down(found, bits), return_inverse=True)
@@ -102,10 +98,7 @@ class Axis(NamedTuple):
 
 
 def has_value(column: Column, is_category: bool) -> Array:
-    if not is_category:
-        return ~np.isnan(column.numbers())
-    codes, values = column.categories
-    return np.array(list(map(bool, listing_of(values).keys))).take(codes)
+    return ~(column.missing() if is_category else np.isnan(column.numbers()))
 
 
 def bins_of(column: Column, firsts: Array) -> Indices:
@@ -113,8 +106,7 @@ def bins_of(column: Column, firsts: Array) -> Indices:
     if not len(firsts):
         return np.full(column.size, -1)
     if firsts.dtype.hasobject:
-        codes, values = column.categories
-        keys = np.array(listing_of(values).keys, object)
+        codes, keys = column.categories[0], np.array(column.keys, object)
         places = firsts.searchsorted(keys)
         return np.where(firsts.take(places, mode="clip") == keys, places, -1).take(codes)
     numbers = column.numbers()

@@ -52,10 +52,8 @@ class Cells(ColumnEncoder):
 
     def cell(self, source: Any, row: int) -> Any:
         return tuple(
-            own.categories[1][own.categories[0][row]]
-            if firsts.dtype.hasobject
-            else own.numbers()[row].item()
-            for own, firsts in zip(source, self.firsts, strict=True)
+            column.cell(row) if firsts.dtype.hasobject else column.numbers()[row].item()
+            for column, firsts in zip(source, self.firsts, strict=True)
         )
 
 
@@ -105,8 +103,8 @@ class PairCounts(Histogram[Axis]):
         """The joint counts, and P(a, b) / (P(a) P(b)), for the cells that any class has had."""
         counts, firsts = self._binned()
         names = [
-            list(map(value_of, own)) if own.dtype.hasobject else _ranges(own)
-            for own, value_of in zip(firsts, values_of, strict=True)
+            list(map(value_of, side)) if side.dtype.hasobject else _ranges(side)
+            for side, value_of in zip(firsts, values_of, strict=True)
         ]
         lifts = np.exp(log_lifts(*margins(counts)))
         cells = {(names[0][a], names[1][b]): (a, b) for a, b in np.argwhere(counts.any(axis=0))}
