@@ -52,34 +52,15 @@ def place_answers(
     start: int,
     stop: int,
 ) -> None: ...
-def score_own_counts(
+def score_left_out(
     reader: Reader,
+    is_presence: bool,
     counts: NDArray[Any],
+    totals: NDArray[Any],
     alpha: NDArray[Any],
+    alpha_sum: float,
     weights: NDArray[Any],
     scores: NDArray[Any],
-    lengths: NDArray[Any],
-    start: int,
-    stop: int,
-) -> int: ...
-def score_own_presence(
-    reader: Reader,
-    counts: NDArray[Any],
-    class_weight: float,
-    alpha: NDArray[Any],
-    weights: NDArray[Any],
-    scores: NDArray[Any],
-    start: int,
-    stop: int,
-) -> int: ...
-def score_complements(
-    reader: Reader,
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    codes: NDArray[Any],
-    weights: NDArray[Any],
-    scores: NDArray[Any],
-    lengths: NDArray[Any],
     start: int,
     stop: int,
 ) -> int: ...

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.spelling import doubts_of_labels
@@ -15,7 +16,7 @@ from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds import training
 from fastnb.evaluation.folds.dealing import in_order_of, numbers_of
-from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_logs
+from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_scores
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
 from fastnb.models import checks
@@ -128,7 +129,11 @@ class CountedFolds(Folds):
         weights = np.ones(len(codes)) if weights is None else weights
         trained_on = np.tile(class_weights, (self.n_folds, 1))
         trained_on[self.numbers, codes] -= weights
-        logs = left_out_logs(whole, settings, self.X, codes, weights)
+        scores = left_out_scores(whole, settings, self.X, codes, weights)
+        alone = np.flatnonzero(np.bincount(codes)[codes] == 1)  # its class goes with such a row
+        scores[alone, codes[alone]] = -np.inf
+        scores -= scores.max(axis=1, keepdims=True)  # or a low temperature would overflow them all
+        logs = scipy.special.log_softmax(scores / settings.temperature, axis=1)
         return Answers(np.arange(len(codes)), logs, trained_on)
 
     def _answers_of(
