@@ -15,9 +15,9 @@ class DataConversionWarning(UserWarning):
     """Input was given another shape."""
 
 
-def as_scikit_learn_has_it(own: type[Any]) -> type[Any]:
+def as_scikit_learn_has_it(ours: type[Any]) -> type[Any]:
     """scikit-learn's class of that name if the program has loaded it, and so could catch it."""
-    return getattr(sys.modules.get("sklearn.exceptions"), own.__name__, own)
+    return getattr(sys.modules.get("sklearn.exceptions"), ours.__name__, ours)
 
 
 @functools.lru_cache

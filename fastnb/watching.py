@@ -7,7 +7,6 @@ import numpy as np
 
 from fastnb.estimator import Estimator
 
-MOST_WATCHED = 10_000  # items; comparing more at every prediction would cost more than it does
 UNCHANGING = frozenset([type(None), bool, int, float, str, tuple, frozenset])
 
 
@@ -22,37 +21,36 @@ def detached(value: Any) -> Any:
     return value.copy() if isinstance(value, list | set | np.ndarray) else value
 
 
-def _contents(value: Any) -> Any:
-    """What compares equal to an earlier one, unless the value has changed."""
+def _contents(value: Any, is_kept: bool) -> Any:
+    """What compares equal to an earlier one, unless the value has changed.
+
+    Only one that `is_kept` is a copy, so that a look at a large array costs one pass over it.
+    """
     if type(value) in UNCHANGING:
         return value
     if isinstance(value, list | set):
-        return value.copy()
+        return value.copy() if is_kept else value
     if isinstance(value, np.ndarray) or hasattr(value, "iloc"):
-        array = np.asarray(value)
-        return array.tolist() if array.dtype.hasobject else array.tobytes()
+        if (array := np.asarray(value).ravel()).dtype.hasobject:
+            return array.tolist()
+        return bytearray(array.view(np.uint8).data) if is_kept else array.view(np.uint8).data
     if isinstance(value, Mapping):
-        return {key: _contents(item) for key, item in value.items()}
+        return {key: _contents(item, is_kept) for key, item in value.items()}
     if isinstance(value, Estimator):
-        return list(map(_contents, value._arguments()))
+        return [_contents(item, is_kept) for item in value._arguments()]
     return id(value)
 
 
 class Watched(NamedTuple):
     value: Any
     contents: Any  # when the settings were made from it
-    is_large: bool
 
     @classmethod
     def among(cls, values: Collection[Any]) -> tuple["Watched", ...]:
         if UNCHANGING.issuperset(map(type, values)):
             return ()
         changing = (v for v in values if type(v) not in UNCHANGING and not np.isscalar(v))
-        return tuple(cls(v, _contents(v), _size(v) > MOST_WATCHED) for v in changing)
+        return tuple(cls(value, _contents(value, is_kept=True)) for value in changing)
 
     def has_changed(self) -> bool:
-        return bool(_contents(self.value) != self.contents)
-
-
-def _size(value: Any) -> int:
-    return len(value) if isinstance(value, list | set) else getattr(value, "size", 0)
+        return bool(self.contents != _contents(self.value, is_kept=False))

@@ -14,43 +14,46 @@ from fastnb.engine.runtime.warn import a_few, warn, warning_once
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.kernels.score import Output
-from fastnb.models.inputs import MatrixInput
 
 RULED_OUT = "ruled out"  # a topic of warnings
 
 
-def answer(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int = 1) -> Any:
+def answer(model: Any, scorer: Scorer, X: Any, output: Output, k: int = 1) -> Any:
     """Labels, an array of rows by classes, or for TOP both."""
-    if type(form) is MatrixInput:  # as below, in a way that spares a small call a microsecond
-        matrix, weights = form.rows(X, scorer), scorer.weights
-        own, ruled_out = scorer.score((matrix,), output, k)
+    if model._reads == "matrix":  # as below, in a way that spares a small call a fifth of its time
+        matrix, weights = model._read(X, scorer), scorer.weights
+        found, ruled_out = scorer.score((matrix,), output, k)
         if ruled_out >= 0:
-            _warn_ruled_out(form, scorer, matrix.take(np.array([ruled_out])))
+            _warn_ruled_out(model, scorer, matrix.take(np.array([ruled_out])))
         elif matrix.n_rows >= LEAST_ROWS:
-            names = form.names(weights.header, matrix.n_columns)
+            names = model._names(weights.header, matrix.n_columns)
             weights.terms[0].encoder.warn_if_unfamiliar(matrix, matrix, names)
-        return own
+        return found
     answers: list[Any] = []
     has_warned = False
-    for rows in form.batches(X, scorer):
-        encoded = form.encoded(rows, scorer)
-        own, ruled_out = scorer.score([matrix for _, _, matrix, _ in encoded], output, k)
+    for rows in model._batches(X, scorer):
+        encoded = model._each_term(rows, scorer, _encoded)
+        found, ruled_out = scorer.score([matrix for _, _, matrix, _ in encoded], output, k)
         if ruled_out >= 0 and not has_warned:
-            _warn_ruled_out(form, scorer, rows.take(np.array([ruled_out])))
+            _warn_ruled_out(model, scorer, rows.take(np.array([ruled_out])))
             has_warned = True
         elif not answers:  # the first batch speaks for the others
             for encoder, source, matrix, names in encoded:
                 encoder.warn_if_unfamiliar(source, matrix, names)
-        answers.append(own)
+        answers.append(found)
     return _joined(answers, output)
 
 
-def answer_stream(form: MatrixInput, scorer: Scorer, X: Any, output: Output, k: int) -> Any:
+def _encoded(term: Any, source: Any, names: Any) -> tuple[Any, ...]:
+    return term.encoder, source, term.encoder.encode(source), names
+
+
+def answer_stream(model: Any, scorer: Scorer, X: Any, output: Output, k: int) -> Any:
     answers, start = [], 0
     with warning_once():
         for table in streams.tables_of(X):
             with streams.from_row(start):
-                answers.append(answer(form, scorer, table, output, k))
+                answers.append(answer(model, scorer, table, output, k))
             start += len(table)
     return _joined(answers, output)
 
@@ -72,7 +75,7 @@ def positions(model: Any, classes: Array, predicted: Array) -> Array:
     return np.array([places.get(label, -1) for label in predicted.tolist()], np.intp)
 
 
-def unseen_shares(form: MatrixInput, scorer: Scorer, X: Any) -> dict[Any, float]:
+def unseen_shares(model: Any, scorer: Scorer, X: Any) -> dict[Any, float]:
     weights = scorer.weights
     names = ["text"] if weights.layout is None else weights.layout.terms()
     tallies = {
@@ -81,17 +84,19 @@ def unseen_shares(form: MatrixInput, scorer: Scorer, X: Any) -> dict[Any, float]
         if term.encoder.can_be_unseen
     }
     with suppress(NoRows):
-        for rows in form.batches(X, scorer):
-            found = form.each_term(rows, scorer, lambda t, own, _: t.encoder.count_unseen(own))
+        for rows in model._batches(X, scorer):
+            found = model._each_term(
+                rows, scorer, lambda t, cells, _: t.encoder.count_unseen(cells)
+            )
             for name, tally in zip(names, found, strict=True):
                 if name in tallies:
                     tallies[name] += tally
     return {name: float(unseen / max(1, total)) for name, (unseen, total) in tallies.items()}
 
 
-def _warn_ruled_out(form: MatrixInput, scorer: Scorer, row: Any) -> None:
+def _warn_ruled_out(model: Any, scorer: Scorer, row: Any) -> None:
     classes, culprits = np.flatnonzero(scorer.weights.start > -np.inf), []
-    for evidence in form.each_term(row, scorer, evidence_of):
+    for evidence in model._each_term(row, scorer, evidence_of):
         scores, name, *_ = evidence(0, classes)
         vetoes = np.isinf(scores).sum(axis=1)
         culprits += [(vetoes[i] == len(classes), name(int(i))) for i in np.flatnonzero(vetoes)]

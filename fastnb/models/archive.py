@@ -17,9 +17,10 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.statistics.record import Record
 from fastnb.files import replacing
+from fastnb.models.migrations import migrated
 
 FORMAT = "fastnb model"
-VERSION = 2  # the newest that this release reads
+VERSION = 3  # the only one that is written
 MANIFEST = "model.json"
 MAPPED = "weights/"  # the entries that are read in place
 LOCAL_HEADER, ZIP64_FIELD = 30, 20  # bytes
@@ -39,17 +40,6 @@ class ModelFileError(ValueError):
     """A file can't be opened as a model."""
 
 
-def version_of(record: Record) -> int:
-    """The oldest format that can hold it, so that earlier releases open all that they can."""
-    is_newer = (
-        any(name.endswith(("/places", "/credits")) for name in record.arrays)
-        or any(name.startswith("labels/") for name in record.arrays)
-        or "date" in record.values.get("statistics/block/kinds", ())
-        or "amounts" in record.values.get("reading", ())
-    )
-    return 2 if is_newer else 1
-
-
 def check_version(version: Any) -> None:
     if type(version) is not int or version < 1:
         raise ModelFileError(f"The saved model is invalid: its format version is {version!r}.")
@@ -66,7 +56,7 @@ def write(record: Record, file: File, least_size: int = 0) -> None:
         with replacing(file) as stream:
             return write(record, stream, least_size)
     _require_binary(file, "write")
-    contents = {"format": FORMAT, "version": version_of(record), "values": record.values}
+    contents = {"format": FORMAT, "version": VERSION, "values": record.values}
     padded_size = least_size - sum(array.nbytes for array in record.arrays.values())
     manifest = json.dumps(contents, indent=1).encode().ljust(padded_size)
     if len(manifest) > MOST_MANIFEST_BYTES:
@@ -178,7 +168,7 @@ def _read_archive(archive: zipfile.ZipFile, file_size: int, read: Any) -> Record
         member.filename.removesuffix(".npy"): _read_array(member.filename, read(archive, member))
         for member in archive.infolist()[1:]
     }
-    return Record(dict(contents["values"]), arrays)
+    return migrated(Record(contents["values"], arrays), contents["version"])
 
 
 def _read_array(name: str, data: bytes) -> Array:

@@ -23,7 +23,7 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
     """
 
     _likelihood_type = BernoulliLikelihood
-    _forgets_exactly = True
+    _subtracts_exactly = True
     _counting_parameters = ("binarize",)
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
 

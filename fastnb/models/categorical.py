@@ -93,9 +93,9 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
     def unseen_share(self, X: Any) -> dict[Any, float]:
         """For each column, the share of X's codes that training never met."""
         scorer, is_met = self._scorer(), [counts.any(axis=0) for counts in self.category_count_]
-        names = self._input.names(scorer.weights.header, len(is_met))
+        names = self._names(scorer.weights.header, len(is_met))
         try:
-            shares = unseen_codes(self._input.rows(X, scorer), is_met, scorer.owner)
+            shares = unseen_codes(self._read(X, scorer), is_met, scorer.owner)
         except NoRows:
             shares = np.zeros(len(is_met))
         return dict(zip(names, shares.tolist(), strict=True))
@@ -104,7 +104,7 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
         with state.lock:
-            names = self._input.names(state.statistics.header, self.n_features_in_)
+            names = self._names(state.statistics.header, self.n_features_in_)
             columns = zip(names, self.category_count_, self.feature_log_prob_, strict=True)
             lines = {
                 name: (dict(enumerate(counts.T)), dict(enumerate(np.exp(logs.T))))

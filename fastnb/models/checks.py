@@ -1,7 +1,7 @@
 """Checks that X, y and the weights fit each other and the model."""
 
 from collections.abc import Iterable, Iterator, Sized
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -28,20 +28,22 @@ def label_vector(owner: str, y: Any, n_rows: int) -> Array:
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise ValueError(f"y should be a 1d array, one label a row, and has shape {labels.shape}.")
-    if len(labels) != n_rows:
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(labels)} labels."
-        )
+    same_length(n_rows, len(labels))
     return labels
+
+
+def same_length(n_rows: Any, n_values: int, name: str = "labels") -> None:
+    if n_rows != n_values:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and {n_values} {name}."
+        )
 
 
 def no_labels(y: Any, sample_weight: Any) -> None:
     """Of a batch without rows."""
     for name, values in (("labels", y), ("weights", sample_weight)):
         if isinstance(values, Iterable) and (size := len(list(values))):
-            raise ValueError(
-                f"X and y have inconsistent numbers of samples: no rows and {size} {name}."
-            )
+            same_length("no", size, name)
 
 
 def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
@@ -72,7 +74,7 @@ class LabelStream:
         start, self._taken = self._taken, self._taken + n_rows
         if self._taken > self._size:
             label_vector(*self._arguments[:2], self._size)
-            self._refuse(f"at least {self._taken}")
+            same_length(f"at least {self._taken}", self._size)
         if n_rows == self._size:
             return self._labels
         classes, codes, weights, _ = self._labels
@@ -84,13 +86,7 @@ class LabelStream:
         return self._taken == self._size
 
     def require_spent(self) -> None:
-        if not self.is_spent():
-            self._refuse(str(self._taken))
-
-    def _refuse(self, n_rows: str) -> NoReturn:
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_rows} rows and {self._size} labels."
-        )
+        same_length(self._taken, self._size)
 
 
 def declared_classes(classes: Any, name: str = "classes") -> Array:
@@ -117,6 +113,8 @@ def mergeable(model: Any, other: Any) -> None:
             f"A {model._kind} can't be merged with a {type_name(other)}, only with another of "
             f"fastnb's {model._kind} models."
         )
+    if model._is_multi_label:
+        return mergeable(model._inner, other._inner)
     for name in model._counting_parameters:
         if given(model, name) != given(other, name):
             raise ValueError(
@@ -141,12 +139,12 @@ def same_width(owner: str, expected: int, found: int) -> None:
         )
 
 
-def same_columns(own: Header, other: Header, n_columns: int) -> None:
+def same_columns(learnt: Header, other: Header, n_columns: int) -> None:
     """Columns are read by position, so names that disagree would give wrong answers."""
-    expected, found = own.names, other.names
+    expected, found = learnt.names, other.names
     if expected is None or found is None:
-        if own.order_in(other, n_columns):
-            order = own.names or own.labels or range(n_columns)
+        if learnt.order_in(other, n_columns):
+            order = learnt.names or learnt.labels or range(n_columns)
             warn(
                 "X has the model's columns in another order, and columns are read by position "
                 f"unless their labels are strings. Put them in the order {a_few(order)}."

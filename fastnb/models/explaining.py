@@ -14,23 +14,22 @@ from fastnb.kernels.score import Output
 from fastnb.models.answering import answer
 from fastnb.models.explanation import Explanation as Explanation  # released pickles name it here
 from fastnb.models.explanation import with_passages
-from fastnb.models.inputs import MatrixInput
 from fastnb.models.settings import Settings
 
 # A top feature must have been seen once more for each so many rows, up to a limit.
 ROWS_A_SIGHTING, ENOUGH_SIGHTINGS = 100, 5
 
 
-def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
-    weights, rows = scorer.weights, form.rows(X, scorer)
-    logs, labels = answer(form, scorer, rows, Output.LOG_PROBABILITIES), weights.classes.tolist()
+def explain(model: Any, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
+    weights, rows = scorer.weights, model._read(X, scorer)
+    logs, labels = answer(model, scorer, rows, Output.LOG_PROBABILITIES), weights.classes.tolist()
     if len(labels) == 1:
         return [Explanation(labels[0], None, 0.0, 0.0, [], 0.0) for _ in logs]
-    terms = form.each_term(rows, scorer, partial(leading_evidence_of, scorer, top))
+    terms = model._each_term(rows, scorer, partial(leading_evidence_of, scorer, top))
     decision, temperature = weights.decision, weights.temperature
     leanings, decided = decision.leanings(len(labels), 1.0), None
     if not decision.is_plain:  # the kernel's own answers, so that rounding can't part the two
-        decided = answer(form, scorer, rows, Output.LABELS).tolist()
+        decided = answer(model, scorer, rows, Output.LABELS).tolist()
     places, explanations = {label: at for at, label in enumerate(labels)}, []
     for row, row_logs in enumerate(logs):
         pair = np.argsort(-(row_logs + leanings), kind="stable")[:2]
@@ -40,9 +39,9 @@ def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explana
         log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
         evidence = [of_term(row, pair) for of_term in terms]
         with np.errstate(invalid="ignore"):
-            values = [(own.scores[:, 0] - own.scores[:, 1]) / temperature for own in evidence]
+            values = [(term.scores[:, 0] - term.scores[:, 1]) / temperature for term in evidence]
         start, is_certain = weights.start, np.isinf(log_odds)
-        if not all((np.isfinite(own) | (is_certain & (own > 0))).all() for own in values):
+        if not all((np.isfinite(part) | (is_certain & (part > 0))).all() for part in values):
             # Both are ruled out. The prior decided, even in a model that otherwise adds none.
             start, evidence, values = weights.log_prior, [], []
         listed, cells = _largest(evidence, values, top)
@@ -57,7 +56,7 @@ def explain(form: MatrixInput, scorer: Scorer, X: Any, top: int) -> list[Explana
             declined=chosen if is_declined else None,
         )
         each = zip(evidence, values, strict=True)
-        passages = [(own.passage, value) for own, value in each if own.passage and len(value)]
+        passages = [(term.passage, value) for term, value in each if term.passage and len(value)]
         explanations.append(with_passages(explanation, passages))
     return explanations
 
@@ -90,12 +89,12 @@ def _largest(
 ) -> tuple[list[tuple[Any, float]], dict[Any, Any]]:
     """The features with the largest values, and the row's cells for those that are columns."""
     found = [
-        (own, int(i), float(sizes[i]))
-        for own, sizes in zip(evidence, values, strict=True)
+        (term, int(i), float(sizes[i]))
+        for term, sizes in zip(evidence, values, strict=True)
         for i in np.argsort(-abs(sizes), kind="stable")[:top]
         if sizes[i]
     ]
     # Columns that tie keep their order, whatever the processor does to the last digits.
     found = sorted(found, key=lambda feature: -abs(float(f"{feature[2]:.12g}")))[:top]
-    cells = {own.name(i): own.cell(i) for own, i, _ in found if own.cell}
-    return [(own.name(i), value) for own, i, value in found], cells
+    cells = {term.name(i): term.cell(i) for term, i, _ in found if term.cell}
+    return [(term.name(i), value) for term, i, value in found], cells

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastnb.display import Grid, aligned, as_html, paragraph, shown
+from fastnb.models.migrations import restore_fields
 
 FOR, AGAINST = "31,119,180", "255,127,14"  # as in the plots, and told apart by the colour-blind
 
@@ -32,8 +33,7 @@ class Explanation:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_passages"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"cells": {}} | state)
+    __setstate__ = restore_fields
 
     def __repr__(self) -> str:
         return f"{_heading(self)}\n{aligned(_rows(self))}"

@@ -23,16 +23,15 @@ def least_file_size(memory: float) -> int:
 
 def memory_of(record: Record, model: Any) -> float:
     """The bytes of its tables and their weights. `model` has the record's parameters."""
-    section = "labels" if model._kind == "MultiLabel" else "statistics"
-    n_classes = len(record.section(section).floats("class_weights", None))
-    if section == "statistics":
-        return _of_block(record.section("statistics/block"), model, n_classes)
-    # Each label has a copy of all the rows' statistics, and one of its own.
-    inner, n_labels = model._inner, max(n_classes, record.size("width", 1 << 31))
-    whole = _of_block(record.section("statistics/block"), inner, 2)
-    return (1 + n_labels) * (whole + 64) + _of_block(
-        record.section("labels/block"), inner, n_classes
-    )
+    statistics, inner = record.section("statistics"), model._inner
+    labels = statistics.section("labels") if model._is_multi_label else statistics
+    n_classes = len(labels.floats("class_weights", None))
+    if not model._is_multi_label:
+        return _of_block(labels.section("block"), inner, n_classes)
+    # Each label has the weights of its rows and of the rest.
+    n_labels = max(n_classes, statistics.size("width", 1 << 31))
+    weights = (1 + n_labels) * (_of_block(statistics.section("block"), inner, 2) + 64)
+    return weights + _of_block(labels.section("block"), inner, n_labels)
 
 
 def _of_block(block: Record, model: Any, n_classes: int) -> float:
@@ -42,7 +41,7 @@ def _of_block(block: Record, model: Any, n_classes: int) -> float:
         kinds = enumerate(block.strings("kinds") or [])
         n_pairs = len(block.array("pairs", "iu", None, 2)) if block.has_array("pairs") else 0
         pairs = sum(_of_pair(block.section(f"pair{n}"), n_classes) for n in range(n_pairs))
-        return pairs + sum(_of_column(block.section(str(at)), own, n_classes) for at, own in kinds)
+        return pairs + sum(_of_column(block.section(str(at)), k, n_classes) for at, k in kinds)
     if kind == "CategoricalNB":
         n_columns = len(block.array("widths", "iu", None))
         least = _numbers(model.min_categories)

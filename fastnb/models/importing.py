@@ -4,14 +4,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
+from fastnb.engine.distributions.categorical import CategoricalLikelihood
+from fastnb.engine.distributions.gaussian import GaussianLikelihood
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.frames import NO_HEADER, Header
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.runtime.warn import type_name
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Likelihood
 from fastnb.engine.statistics.moments import Moments
+from fastnb.engine.statistics.table import CountTable
 from fastnb.kernels.text import Vocabulary
-from fastnb.models import assembling, protocol
+from fastnb.models import saving
 from fastnb.models.text import TextNB
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
@@ -36,7 +41,7 @@ def from_sklearn(estimator: Any) -> Any:
     if not hasattr(last, "class_count_"):
         _refuse("it is not fitted.")
     kind = type(last).__name__
-    model = protocol.KINDS[kind](
+    model = saving.KINDS[kind](
         **{name: detached(value) for name, value in last.get_params().items()}
     )
     names = getattr(last, "feature_names_in_", None)
@@ -69,19 +74,20 @@ def _likelihood(theirs: Any, kind: str, sizes: Floats) -> Likelihood:
         )
         overall = moments.pooled()
         # With weights or batches, their epsilon is from another variance than that of all the rows.
-        if own := theirs.var_smoothing * overall.variance().max():
-            overall = overall._replace(squares=overall.squares * (theirs.epsilon_ / own))
-        return assembling.of_moments(moments, overall)
+        if epsilon := theirs.var_smoothing * overall.variance().max():
+            overall = overall._replace(squares=overall.squares * (theirs.epsilon_ / epsilon))
+        return GaussianLikelihood(moments, overall)
     if kind == "CategoricalNB":
-        return assembling.of_categories(theirs.category_count_)
-    return assembling.of_counts(kind, theirs.feature_count_)
+        return CategoricalLikelihood.of(theirs.category_count_)
+    likelihood = BernoulliLikelihood if kind == "BernoulliNB" else MultinomialLikelihood
+    return likelihood(CountTable.of(theirs.feature_count_), theirs.feature_count_.shape[1])
 
 
 def _require_alike(model: Any, theirs: Any) -> None:
     for name in ("class_log_prior_", "feature_log_prob_", "class_prior_", "var_"):
         if hasattr(theirs, name):
-            own, other = (np.hstack(getattr(one, name)) for one in (model, theirs))
-            if not np.allclose(own, other, 1e-5, 1e-9) and np.isfinite(other).all():
+            ours, other = (np.hstack(getattr(one, name)) for one in (model, theirs))
+            if not np.allclose(ours, other, 1e-5, 1e-9) and np.isfinite(other).all():
                 _refuse(f"its {name} is not what its counts and parameters give. Fit it again.")
 
 
@@ -109,7 +115,7 @@ def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
         "binary" if vectorizer.binary else "count",
         "ignore",
         lowercase=vectorizer.lowercase,
-        stop_words=[own for own in stop_words if own == own.lower() or not vectorizer.lowercase]
+        stop_words=[word for word in stop_words if word == word.lower() or not vectorizer.lowercase]
         or None,
         ngram_range=tuple(vectorizer.ngram_range),
         tokenizer=AS_SCIKIT_LEARN + vectorizer.token_pattern,
@@ -128,7 +134,8 @@ def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
     frequencies[0] = 0
     lexicon = Lexicon(terms, frequencies, n_documents).pruned(numbers)  # it may have left terms out
     counting = model._settings().likelihood.counting
-    likelihood = TextLikelihood(lexicon, assembling.of_counts("MultinomialNB", counts), counting)
+    table = MultinomialLikelihood(CountTable.of(counts), counts.shape[1])
+    likelihood = TextLikelihood(lexicon, table, counting)
     return model._adopt(
         Statistics(counted.classes_.copy(), counted.class_count_.copy(), likelihood)
     )

@@ -89,25 +89,17 @@ def set_reading(model: Model, reading: dict[str, Any]) -> Model:
 
 def rows_of(model: NaiveBayes, X: Any) -> Any:
     """X, read once for many uses. It has `n_rows`, and `take(rows)` gives its like."""
-    return model._rows(X)
+    return model._read(X)
 
 
 def rows_for(model: NaiveBayes, X: Any) -> Any:
     """As `rows_of`, checked against a fitted model's columns."""
-    return model._input.rows(X, model._scorer())
+    return model._read(X, model._scorer())
 
 
 def settled(model: Any, X: Any) -> Any:
     """An unfitted model whose counts of any subsets of these rows can be merged."""
-    if isinstance(model, MultiLabel):
-        return type(model)(settled(model._inner, X))
-    if not isinstance(model, MixedNB):
-        return blank(model)
-    frame = model._rows(X)
-    settings_of(model, frame.n_columns)
-    kinds, unsettled, _ = model._layout(frame, None)
-    found = {key: kind for key, kind in kinds.items() if key not in unsettled}
-    return blank(model, columns=found | model._named_by_key(frame))
+    return model._settled(X)
 
 
 def way_of_counting(model: NaiveBayes) -> Any:
@@ -149,7 +141,7 @@ def count(model: NaiveBayes, X: Any, y: Any, weights: Any, onto: State | None = 
 def fitted_with(model: NaiveBayes, statistics: Statistics) -> NaiveBayes:
     """This unfitted model, having learnt statistics that were counted elsewhere."""
     state = State(statistics)
-    model._settings_of(state).check_classes(statistics.classes)
+    state.checked(model._settings).check_classes(statistics.classes)
     model._state = state
     return model
 
@@ -169,23 +161,18 @@ def weights_of(model: NaiveBayes) -> Weights:
 
 def answer(model: NaiveBayes, scorer: Scorer, X: Any, output: Output) -> Any:
     """As the model would answer, with these weights instead of its own."""
-    return answering.answer(model._input, scorer, X, output)
-
-
-def answer_matrix(scorer: Scorer, X: Any, output: Output) -> Any:
-    """As `answer`, for weights that read a matrix as it is."""
-    return answering.answer(NaiveBayes._input, scorer, X, output)
+    return answering.answer(model, scorer, X, output)
 
 
 def term_scores(model: NaiveBayes, scorer: Scorer, X: Any) -> Floats:
     """(n_terms, n_rows, n_classes): what each term of these weights adds to the scores."""
-    form, weights = model._input, scorer.weights._replace(start=np.zeros(len(scorer.weights.start)))
+    weights = scorer.weights._replace(start=np.zeros(len(scorer.weights.start)))
 
     def scores(term: Any, source: Any, _: Any) -> Floats:
         alone = Scorer(weights._replace(terms=[term]), scorer.owner, 1)
         return alone.score([term.encoder.encode(source)], Output.JOINT)[0]
 
-    return np.array(form.each_term(form.rows(X, scorer), scorer, scores))
+    return np.array(model._each_term(model._read(X, scorer), scorer, scores))
 
 
 def possible_answers(model: NaiveBayes) -> Array:
@@ -208,8 +195,7 @@ def positions(model: NaiveBayes, classes: Array, predicted: Array) -> Array:
 
 def encoded(model: NaiveBayes, X: Any) -> list[Any]:
     """The matrix that each term of its weights reads."""
-    form, scorer = model._input, model._scorer()
-    return [matrix for _, _, matrix, _ in form.encoded(form.rows(X, scorer), scorer)]
+    return model._encode(X, model._scorer())
 
 
 # Several labels a row
@@ -219,7 +205,14 @@ def reader_of(model: Any) -> Any:
     """A model of one label a row that reads X as this one does, and is fitted if this one is."""
     if not isinstance(model, MultiLabel):
         return model
-    return model._inner if model._state is None else model._reader(model._state)
+    if model._state is None:
+        return model._inner
+    reader, learnt = detached(model.model), model._state.statistics
+    reader.costs = None
+    reader._state = State(
+        Statistics(learnt.classes, learnt.class_weights, learnt.likelihood, learnt.header)
+    )
+    return reader
 
 
 def label_lists(model: MultiLabel, X: Any) -> list[list[Any]]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.distributions.encoders import Cells
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import cached_property
@@ -54,12 +55,16 @@ def write_weights(scorer: Scorer, record: Record) -> None:
     if isinstance(table := term.table, DenseWeights):
         arrays["dense"] = table.table
     else:
-        arrays |= {f"lists/{name}": own for name, own in table._asdict().items() if name != "arena"}
+        arrays |= {
+            f"lists/{name}": part for name, part in table._asdict().items() if name != "arena"
+        }
     if isinstance(encoder := term.encoder, TextEncoder):
-        arrays |= {f"terms/{name}": own for name, own in encoder.terms.arrays().items()}
+        arrays |= {f"terms/{name}": part for name, part in encoder.terms.arrays().items()}
         arrays |= {"columns_of": encoder.columns_of, "frequencies": encoder.frequencies}
+    if isinstance(encoder, Cells) and np.ndim(encoder.was_full):
+        arrays["was_full"] = encoder.was_full
     section.put(
-        **{name: np.array(own, order="C") for name, own in arrays.items() if own is not None}
+        **{name: np.array(part, order="C") for name, part in arrays.items() if part is not None}
     )
     section.put(veto=int(np.sign(term.veto)), byte_order=sys.byteorder, checksum=_checksum(record))
 
@@ -91,7 +96,11 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
     slope = section.floats("slope", n_classes, signed=True) if section.has_array("slope") else None
     term = Linear(table, intercept, slope, veto * np.inf if veto else 0.0)
     if model._kind == "BernoulliNB":
-        term = term._replace(reads="presence", threshold=settings.likelihood.threshold)
+        was_full: Any = record.value("statistics/block/table/n_columns", int) == table.n_columns
+        if section.has_array("was_full"):
+            was_full = section.array("was_full", "b", table.n_columns)
+        threshold = settings.likelihood.threshold
+        term = term._replace(reads="presence", threshold=threshold, encoder=Cells(was_full))
     elif model._kind == "TextNB":
         encoder = _encoder(section, settings.likelihood, table.n_columns)
         term = term._replace(

@@ -1,12 +1,13 @@
 """The model of tables that mix numbers, categories, text and gaps."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from fastnb import parameters
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.warn import warn
+from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.mixed.columns.base import ColumnSettings
 from fastnb.mixed.columns.registry import all_kinds
@@ -14,22 +15,20 @@ from fastnb.mixed.frames.column import Key, Pair
 from fastnb.mixed.frames.frame import Frame, as_frame
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import Layout
-from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings
+from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings, each_term
 from fastnb.models import checks
-from fastnb.models.answering import unseen_shares
-from fastnb.models.base import DiscreteNaiveBayes
-from fastnb.models.inputs import FrameInput
+from fastnb.models.base import T
 from fastnb.models.protocol import Counting
 from fastnb.models.rules import Prior
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.models.tables import Tables, make_tables
-from fastnb.models.text import TextNB
+from fastnb.models.text import TextNB, WordModel
 
 MOST_FACTOR = 1e9  # so that no score overflows
 
 
-class MixedNB(DiscreteNaiveBayes, public=True):
+class MixedNB(WordModel, public=True):
     """Naive Bayes on a pandas, Polars or Arrow table, an array or a list of rows, as it is.
 
     Each column has a distribution of its own. Columns are matched by name, and missing cells are
@@ -66,11 +65,9 @@ class MixedNB(DiscreteNaiveBayes, public=True):
     """
 
     _likelihood_type = MixedLikelihood
-    _input = FrameInput()
+    _reads = "table"
     _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True, "string": True}
     _poor_score = False
-    column_weights: Any = None
-    pairs: Any = None
 
     def __init__(
         self,
@@ -122,14 +119,14 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             key if isinstance(key, str) else key % n_columns: kind
             for key, kind in self._named_kinds().items()
         }
-        own_text = {
+        named_text = {
             key: kind._likelihood_settings(1)
             for key, kind in named.items()
             if isinstance(kind, TextNB)
         }
         terms = self._pairs(), self._column_weights()
         return MixedSettings(
-            column, text._likelihood_settings(1), own_text, frozenset(named), *terms
+            column, text._likelihood_settings(1), named_text, frozenset(named), *terms
         )
 
     def _counting(self) -> Counting:
@@ -138,7 +135,7 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         return Counting((named | texts, self._pairs()), any(t.is_bounded for t in texts.values()))
 
     def _settled(self, X: Any) -> Self:
-        table = self._rows(X)
+        table = self._read(X)
         self._settings(table.n_columns)
         kinds, unsettled, _ = self._layout(table, None)
         found = {key: kind for key, kind in kinds.items() if key not in unsettled}
@@ -203,19 +200,28 @@ class MixedNB(DiscreteNaiveBayes, public=True):
             ).with_pairs(self._pairs())
         return before.settled_by(table, parameters.choice(self, "numeric", NUMERIC_KINDS))
 
-    def _rows(self, X: Any) -> Frame:
-        return as_frame(X, self._named_kinds())
+    def _read(self, X: Any, scorer: Scorer | None = None) -> Frame:
+        if scorer is None:
+            return as_frame(X, self._named_kinds())
+        return as_frame(X, scorer.weights.layout.kinds).in_order_of(scorer.weights.header)
+
+    def _read_like(self, X: Any, learnt: Statistics) -> Frame:
+        return as_frame(X, learnt.likelihood.layout.kinds).in_order_of(learnt.header)
+
+    def _each_term(self, rows: Any, scorer: Scorer, work: Callable[..., T]) -> list[T]:
+        layout = scorer.weights.layout
+        terms = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
+        return each_term(rows, layout, scorer.n_jobs, lambda k, cells: work(terms[k], cells, [k]))
 
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, state: State | None = None
+        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[Statistics, Settings]:
-        if state is None:
-            table = self._rows(X)
-            layout, header = None, table.header
+        if onto is None:
+            table = self._read(X)
+            layout, header, settings = None, table.header, self._settings(table.n_columns)
         else:
-            layout, header = state.statistics.likelihood.layout, state.statistics.header
-            table = as_frame(X, layout.kinds).in_order_of(header)
-        settings = self._settings_of(state, table.n_columns)
+            table, settings = self._read_like(X, onto.statistics), onto.checked(self._settings)
+            layout, header = onto.statistics.likelihood.layout, onto.statistics.header
         labels = checks.labels_of(settings.owner, y, sample_weight, table.n_rows)
         layout = self._layout(table, layout)
         if settings.likelihood.column_weights:
@@ -223,26 +229,13 @@ class MixedNB(DiscreteNaiveBayes, public=True):
         counted = MixedLikelihood.count(table, layout, labels, settings.likelihood)
         return Statistics(labels.classes, labels.class_weights, counted, header), settings
 
-    def prune(self, min_weight: float | None = None, max_terms: int | None = None) -> Self:
-        """Remove text columns' terms for good: those under `min_weight`, or past the heaviest.
-
-        With no argument, those that `min_df`, `max_features` and `select` leave out.
-        """
-        state = self._fitted_state()
-        state.prune(self._settings_of(state), min_weight, max_terms)
-        return self
-
-    def unseen_share(self, X: Any) -> dict[Any, float]:
-        """For each column of categories or text, the share of X's that training never met."""
-        return unseen_shares(self._input, self._scorer(), X)
-
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
         with state.lock:
             weights = state.statistics.class_weights
             likelihood: Any = state.statistics.likelihood
-            settings = self._settings_of(state).likelihood
+            settings = state.checked(self._settings).likelihood
             lines = likelihood.lines(settings, weights)
             tables = make_tables(self.classes_, weights, self._class_prior(), lines)
             factors = likelihood.layout.factors(settings.column_weights)

@@ -12,7 +12,7 @@ from fastnb.models.rules import Prior
 
 class _CountModel(DiscreteNaiveBayes):
     _likelihood_type = MultinomialLikelihood
-    _forgets_exactly = True
+    _subtracts_exactly = True
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
 
     def _likelihood_settings(self, n_columns: int) -> MultinomialSettings:

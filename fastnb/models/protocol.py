@@ -1,21 +1,28 @@
-"""What every model is to the layers above, besides its public API.
+"""What every model is: a few stages, and the public calls that are made of them.
 
-Evaluation, clusters, exports, plots and the command line use the members of `Model`, and never ask
-for a model's class. The underscores only keep them out of the public API.
+    X --_read--> rows --_count--> Statistics --_derive--> Scorer --_answer--> answers
 
-    X --_read--> rows --_count--> Statistics --Settings.scorer--> Scorer --_answer--> answers
+Evaluation, clusters, exports, plots and the command line use the members under "The protocol", and
+never ask for a model's class. The underscores only keep those out of the public API.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
+from fastnb.engine.inputs import streams
+from fastnb.engine.inputs.frames import NO_HEADER
+from fastnb.engine.inputs.matrices import NoRows, as_weights
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name
+from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.learnt import Statistics
 from fastnb.estimator import Classifier
 from fastnb.kernels.score import Output
-from fastnb.models.settings import Settings
+from fastnb.models import archive, checks, saving, tables
+from fastnb.models.settings import Settings, by_label
 from fastnb.models.state import State
-
-KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 
 class Counting(NamedTuple):
@@ -27,31 +34,31 @@ class Counting(NamedTuple):
 
 
 class Model(Classifier, ABC):
-    _kind: ClassVar[str]  # the public class's name, which a subclass keeps
-    _is_multi_label: ClassVar[bool] = False
-    _reading: dict[str, Any] | None = None  # the command line's notes on its files, saved as JSON
+    _statistics_type: ClassVar[type[Statistics]] = Statistics
+    _state: State | None = None
+    _awaited_classes: Any = None  # declared with a first batch that had no rows
 
     def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if public:
             cls._kind = cls.__name__
-            KINDS[cls._kind] = cls
+            saving.KINDS[cls._kind] = cls
 
-    # Parameters
+    # The protocol: parameters
+
+    _kind: ClassVar[str]  # the public class's name, which a subclass keeps
+    _is_multi_label: ClassVar[bool] = False
+    _reads: Any = "matrix"  # or "text", or "table"
+    _reading: dict[str, Any] | None = None  # the command line's notes on its files, saved as JSON
 
     @property
-    @abstractmethod
     def _inner(self) -> Any:
         """The model that has the parameters: this one, or the one that a MultiLabel was given."""
-
-    @property
-    def _reads(self) -> Literal["matrix", "text", "table"]:
-        """The form of X."""
-        return self._inner._input.form
+        return self
 
     def _overridden(self, *names: str) -> list[str]:
         """Those of these methods that a user's subclass has replaced."""
-        public = KINDS[self._kind]
+        public = saving.KINDS[self._kind]
         return [name for name in names if getattr(type(self), name) is not getattr(public, name)]
 
     @abstractmethod
@@ -68,12 +75,12 @@ class Model(Classifier, ABC):
 
     @abstractmethod
     def _settings(self, n_columns: int = 1) -> Settings:
-        """The parameters, checked for so many columns. They derive weights from any statistics."""
+        """The parameters, checked for so many columns."""
 
     @abstractmethod
     def _counting(self) -> Counting: ...
 
-    # The stages
+    # The protocol: stages
 
     @abstractmethod
     def _read(self, X: Any, scorer: Any = None) -> Any:
@@ -83,19 +90,212 @@ class Model(Classifier, ABC):
         """
 
     @abstractmethod
+    def _count(
+        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
+    ) -> tuple[Statistics, Settings]:
+        """These rows alone. If they are to be added to or taken from `onto`, that may be cheaper."""
+
+    def _adopt(self, statistics: Statistics) -> Self:
+        """Become the model of statistics that were counted elsewhere."""
+        state = State(statistics)
+        state.checked(self._settings).check_classes(by_label(statistics).classes)
+        self._state = state
+        return self
+
     def _fitted_state(self) -> State:
         """Its `statistics` and their `lock`. A MultiLabel's are all its rows, as one class."""
+        state = self._state
+        if state is None or not len(state.statistics.classes):
+            raise self._not_fitted()
+        return state
 
-    @abstractmethod
+    def _derive(self, statistics: Statistics, settings: Settings) -> Any:
+        """All that a prediction reads: a `Scorer`, or a MultiLabel's `LabelOdds`."""
+        return settings.scorer(statistics)
+
     def _scorer(self) -> Any:
-        """All that a prediction reads: a `Scorer`, or a MultiLabel's `LabelOdds`.
-
-        It stays as it is while the model goes on learning.
-        """
+        """That of what it has learnt. It stays as it is while the model goes on learning."""
+        state = self._state or self._fitted_state()
+        state.notice_changes()
+        if (scorer := state.scorer) is None:
+            with state.lock:
+                self._fitted_state()  # it may have forgotten every row
+                settings = state.checked(self._settings)
+                state.check_classes(settings)
+                scorer = state.scorer = state.scorer or self._derive(state.statistics, settings)
+        return scorer
 
     @abstractmethod
     def _answer(self, X: Any, output: Output, k: int = 1, scorer: Any = None) -> Any:
         """By its own scorer or another. A MultiLabel's LABELS are lists, its JOINT log odds."""
+
+    # Learning
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from these rows alone."""
+        statistics, settings = self._count_all(X, y, sample_weight, None)
+        statistics.likelihood.bound(settings.likelihood, Journal())
+        settings.check_whole(statistics)
+        state = State(statistics, settings)
+        state.excused.update(settings.named_labels())
+        state.warn_of_doubts(settings)
+        self._state = state
+        for name in ("tuning_", "_awaited_classes", "_reading"):
+            vars(self).pop(name, None)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from these rows too, at the cost of the batch.
+
+        New labels may come in any batch, unless `classes` has declared them all.
+        """
+        declared = self._awaited_classes if classes is None else checks.declared_classes(classes)
+        state = self._state
+        try:
+            more, settings = self._count_all(X, y, sample_weight, state)
+        except NoRows as empty:
+            self._accept(empty, y, sample_weight)
+            if declared is not None and state is not None:
+                state.update(lambda learnt, journal: by_label(learnt).declare(declared, journal))
+            elif declared is not None:
+                self._awaited_classes = declared
+            return self
+        if state is None:
+            self._start(more, settings, declared)
+        else:
+            state.learn(more, settings, declared)
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """Learn all that `other` has learnt, keeping this model's parameters."""
+        checks.mergeable(self, other)
+        theirs, state = other._state, self._state
+        if theirs is None:
+            return self
+        with theirs.lock:
+            more = theirs.statistics.copy()
+        if len(more.classes):  # or else it has forgotten everything
+            settings = state.checked(self._settings) if state else self._settings(more.n_columns)
+            more.likelihood.require_counted_by(settings.likelihood)
+            self._start(more, settings, self._awaited_classes)
+        return self
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes."""
+        state = self._fitted_state()
+        try:
+            less, _ = self._count_all(X, y, sample_weight, state)
+        except NoRows as empty:
+            self._accept(empty, y, sample_weight)
+            return self
+        state.update(lambda statistics, journal: statistics.add(less, -1, journal))
+        return self
+
+    def decay(self, factor: float) -> Self:
+        """Multiply the weight of every row learnt so far by `factor`, which is in (0, 1]."""
+        factor, state = checks.decay_factor(factor), self._fitted_state()
+        state.update(lambda old, journal: journal.set(state, statistics=old.copy(factor)))
+        return self
+
+    def _count_all(
+        self, X: Any, y: Any, sample_weight: Any, onto: State | None
+    ) -> tuple[Statistics, Settings]:
+        """As `_count`. A stream is summed apart from the model, so a late fault changes nothing."""
+        if not streams.is_stream(type(X)):  # type: ignore[arg-type]
+            return self._count(X, y, sample_weight, onto)
+        total, start = None, 0
+        for table, labels, weights in streams.labelled_tables(X, y, sample_weight):
+            with streams.from_row(start):
+                more, settings = self._count(table, labels, weights, total or onto)
+            if total is None:
+                total = State(more.copy(), settings)
+            else:
+                total.statistics.add(more, 1, Journal())
+            if onto is None:
+                total.statistics.likelihood.bound(settings.likelihood, Journal())
+            start += len(table)
+        assert total is not None
+        return total.statistics, settings
+
+    def _start(self, more: Statistics, settings: Settings, declared: Array | None) -> None:
+        """Adopt these statistics, or add them if the model has some, as from another thread."""
+        state = self._state
+        if state is None:
+            if declared is not None:
+                by_label(more).declare(declared, Journal())
+            more.likelihood.bound(settings.likelihood, Journal())
+            (first := State(more, settings)).check_stream(settings)
+            first.warn_of_doubts(settings)
+            if (state := vars(self).setdefault("_state", first)) is first:
+                return
+        checks.same_shape(settings.owner, state.statistics, more.header, more.n_columns)
+        state.learn(more, settings, declared)
+
+    def _accept(self, empty: NoRows, y: Any = (), sample_weight: Any = None) -> None:
+        checks.no_labels(y, sample_weight)
+        if empty.n_columns and (state := self._state):
+            checks.same_shape(type(self).__name__, state.statistics, NO_HEADER, empty.n_columns)
+
+    # Answering
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, rows by classes, in the order of `classes_`."""
+        return self._answer(X, Output.PROBABILITIES)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows, by weight, that `predict` gets wholly right. A fallback is wrong."""
+        X, y, sample_weight = streams.labelled_in_memory(X, y, sample_weight)
+        if not len(is_right := self._are_right(X, y)):
+            raise ValueError("X has no rows, so there is nothing to score.")
+        if (weights := as_weights(sample_weight, len(is_right))) is None:
+            return float(is_right.mean())
+        if not weights.any():
+            raise ValueError("sample_weight must have a weight above zero.")
+        return float(np.average(is_right, weights=weights / weights.max()))
+
+    @abstractmethod
+    def _are_right(self, X: Any, y: Any) -> Array: ...
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted. Those of a MultiLabel's matrix are its columns' numbers."""
+        return self._fitted_state().attribute("classes", lambda s: by_label(s).classes.copy())
+
+    @property
+    def class_count_(self) -> Floats:
+        """The weight of each label's rows."""
+        return self._fitted_state().attribute("sizes", lambda s: by_label(s).class_weights.copy())
+
+    # Saving, and the protocols of Python, scikit-learn and notebooks
+
+    def save(self, path: archive.File, *, mmap: bool = False) -> None:
+        """Write the parameters and statistics to a path, atomically, or to a binary file object.
+
+        `fastnb.load` opens the file. A subclass is saved as the fastnb model that it extends.
+        With `mmap` the file also holds the weights, for `load(path, mmap=True)`.
+        """
+        state = self._fitted_state()
+        settings = state.checked(self._settings)  # a file with bad parameters wouldn't load
+        if settings.named_labels() or settings.rule.fallback is not None:
+            settings.check_classes(self.classes_, excused=state.excused)
+        saving.save(self, path, mmap)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return saving.pickled(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        saving.unpickle(self, state)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if self._state is not None and not name.startswith("_") and not name.endswith("_"):
+            self._state.drop_settings()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._state is not None and len(self._state.statistics.classes) > 0
+
+    def _repr_html_(self) -> str:
+        return tables.of_model(self)
 
 
 def require_model(model: Any) -> Model:

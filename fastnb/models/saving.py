@@ -13,10 +13,9 @@ from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive, mapping
 from fastnb.models.footprint import least_file_size, memory_of
-from fastnb.models.protocol import KINDS
+from fastnb.models.migrations import migrated
 from fastnb.models.state import State
 from fastnb.parameters import plain
-from fastnb.text.options import NEWER_OPTIONS
 
 MAKERS: dict[str, Any] = {
     "tuple": tuple,
@@ -25,16 +24,7 @@ MAKERS: dict[str, Any] = {
     "dict": dict,
     "array": np.array,
 }
-NEWER_PARAMETERS = {
-    "costs",
-    "min_probability",
-    "fallback",
-    "column_weights",
-    "pairs",
-    "select",
-    "max_terms",
-    *NEWER_OPTIONS,
-}
+KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 
 def save(model: Any, path: archive.File, mmap: bool) -> None:
@@ -44,7 +34,7 @@ def save(model: Any, path: archive.File, mmap: bool) -> None:
             "loaded model may answer differently. Pickle keeps it."
         )
     record = Record({"model": model._kind, "parameters": _parameters_of(model)}, {})
-    if reading := getattr(model, "_reading", None):
+    if reading := model._reading:
         record.put(reading=reading)
     if mmap and model._kind not in mapping.KINDS:
         warn(f"A {model._kind} has no mapped form, so each process that loads it will have a copy.")
@@ -58,7 +48,7 @@ def save(model: Any, path: archive.File, mmap: bool) -> None:
 def pickled(model: Any) -> dict[str, Any]:
     _write_state(model._state, record := Record({}, {}))
     return {
-        "version": archive.version_of(record),
+        "version": archive.VERSION,
         "attributes": {k: v for k, v in vars(model).copy().items() if k != "_state"},
         "values": record.values,
         "arrays": record.arrays,
@@ -69,7 +59,7 @@ def unpickle(model: Any, state: dict[str, Any]) -> None:
     archive.check_version(state.get("version"))
     # A parameter that is newer than the pickle takes its default.
     vars(model).update(defaults_of(KINDS[model._kind]), **state["attributes"])
-    _read_state(model, Record(state["values"], state["arrays"]))
+    _read_state(model, migrated(Record(state["values"], state["arrays"]), state["version"]))
 
 
 def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = False) -> Any:
@@ -124,25 +114,26 @@ def _blaming_the_file(*faults: type[Exception]) -> Iterator[None]:
 def _write_state(state: State | None, record: Record) -> None:
     record.put(is_fitted=state is not None)
     if state is not None:
-        state.notice_changes(in_large_ones=True)
         with state.lock:
-            state.write(record)
+            state.statistics.write(record.section("statistics"))
 
 
 def _read_state(model: Any, record: Record) -> None:
     if record.value("is_fitted", bool):
-        model._read_state(record)
+        kind, inner = model._statistics_type, model._inner
+        model._state = State(kind.read(record.section("statistics"), inner._likelihood_type))
+        for name in ("costs", "class_prior", "priors"):  # a stream's labels may have yet to come
+            if isinstance(named := getattr(inner, name, None), Mapping):
+                model._state.excused.update(map(plain, named))
 
 
 def _parameters_of(model: Any) -> dict[str, Any]:
-    """Without those since format 1 that do nothing, so that its release opens what it can."""
-    defaults = defaults_of(KINDS[model._kind])
-    saved = {name: _to_json(getattr(model, name), name) for name in defaults}
+    """Every one, so that a stored model keeps its answers when a default changes."""
+    saved = {name: _to_json(getattr(model, name), name) for name in defaults_of(KINDS[model._kind])}
     for name in {"class_prior", "priors"} & saved.keys():  # a Series's index won't be saved
         if hasattr(getattr(model, name), "iloc") and hasattr(model, "classes_"):
             saved[name] = _to_json(model._prior().for_classes(model.classes_).given, name)
-    newer = NEWER_PARAMETERS | ({"class_prior"} if "fit_prior" not in defaults else set())
-    return {name: v for name, v in saved.items() if name not in newer or v != defaults[name]}
+    return saved
 
 
 def _made(kind: str, parameters: dict[str, Any]) -> Any:

@@ -14,6 +14,11 @@ from fastnb.models.rules import Prior, Rule
 from fastnb.watching import Watched
 
 
+def by_label(statistics: Statistics) -> Statistics:
+    """The part whose classes are the user's labels: all of them, unless they are a MultiLabel's."""
+    return getattr(statistics, "each", statistics)
+
+
 class Settings(NamedTuple):
     owner: str  # the model's name, for messages
     likelihood: Any  # whatever its kind of likelihood takes
@@ -71,5 +76,7 @@ class Settings(NamedTuple):
         """Refuse what may pass in one batch of many, but not in all the training data."""
         if not np.count_nonzero(statistics.class_weights):
             raise ValueError("sample_weight must have at least one non-zero weight.")
-        self.check_classes(statistics.classes)
+        if not len(labels := by_label(statistics).classes):
+            raise ValueError("y has no label in any row.")
+        self.check_classes(labels)
         statistics.likelihood.check_whole(self.likelihood)

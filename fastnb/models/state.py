@@ -9,12 +9,10 @@ from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import new_lock
 from fastnb.engine.runtime.warn import warn
-from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Pruning
-from fastnb.engine.statistics.record import Record
-from fastnb.models.settings import Settings
+from fastnb.models.settings import Settings, by_label
 from fastnb.parameters import is_integer, is_number, plain
 
 T = TypeVar("T")
@@ -26,8 +24,9 @@ class State:
     """Predictions read `scorer` without the lock. All else is read and written under it."""
 
     def __init__(self, statistics: Statistics, settings: Settings | None = None) -> None:
-        self.statistics, self.settings = statistics, settings
-        self.scorer: Scorer | None = None
+        self.statistics: Any = statistics
+        self.settings = settings
+        self.scorer: Any = None
         self.lock = new_lock()
         self._attributes: dict[str, Any] = {}
         self._told: set[Any] = set()
@@ -49,7 +48,7 @@ class State:
         def add(statistics: Statistics, journal: Journal) -> None:
             n_classes = len(statistics.classes)
             if declared is not None:
-                statistics.declare(declared, journal)
+                by_label(statistics).declare(declared, journal)
             statistics.add(more, 1, journal)
             statistics.likelihood.bound(settings.likelihood, journal)
             self.check_stream(settings)
@@ -59,16 +58,17 @@ class State:
 
     def check_stream(self, settings: Settings) -> None:
         """After a batch, which others may follow."""
-        statistics = self.statistics
+        statistics = by_label(self.statistics)
         settings.check_classes(statistics.classes, more_may_come=not statistics.declared)
         self.excused.update(settings.named_labels())
 
     def check_classes(self, settings: Settings) -> None:
         """Before an answer."""
-        settings.check_classes(self.statistics.classes, excused=self.excused)
+        classes = by_label(self.statistics).classes
+        settings.check_classes(classes, excused=self.excused)
         if named := settings.named_labels():
             self.excused.update(named)
-            self._told.update(("absent", label) for label in self.statistics.classes.tolist())
+            self._told.update(("absent", label) for label in classes.tolist())
             for label in (label for label in named if ("absent", label) not in self._told):
                 warn(
                     f"{named[label]} names the label {label!r}, which the model has not met, so "
@@ -100,9 +100,6 @@ class State:
             self.warn_of_doubts(settings, has_new_labels=False)
 
         self.update(prune)
-
-    def decay(self, factor: float) -> None:
-        self.update(lambda old, journal: journal.set(self, statistics=old.copy(factor)))
 
     def warn_of_doubts(self, settings: Settings, has_new_labels: bool = True) -> None:
         """Of each topic once, however many batches show it."""
@@ -141,15 +138,12 @@ class State:
                 self._attributes[name] = value
             return self._attributes[name]
 
-    def notice_changes(self, in_large_ones: bool = False) -> None:
+    def notice_changes(self) -> None:
         """Drop the settings if a parameter has changed in place."""
         settings = self.settings
         for watched in settings.watched if settings else ():
-            if (in_large_ones or not watched.is_large) and watched.has_changed():
+            if watched.has_changed():
                 self.drop_settings()
-
-    def write(self, record: Record) -> None:
-        self.statistics.write(record.section("statistics"))
 
     def drop_settings(self) -> None:
         with self.lock:

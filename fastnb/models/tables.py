@@ -5,6 +5,7 @@ from typing import Any
 
 from fastnb.display import Grid, Section, amount, as_html, as_text, joined, shown
 from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.models.migrations import restore_fields
 
 PRINTED_LINES = 50
 
@@ -26,8 +27,7 @@ class Tables:
     likelihood: dict[Any, dict[Any, ByLabel]]
     weight: dict[Any, float] = field(default_factory=dict)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"weight": {}} | state)
+    __setstate__ = restore_fields
 
     def __repr__(self) -> str:
         return as_text(self._sections())

@@ -1,5 +1,6 @@
 """The model of raw strings."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 from fastnb import parameters
@@ -12,7 +13,6 @@ from fastnb.kernels.text import Weighting
 from fastnb.models import checks
 from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes
-from fastnb.models.inputs import TextInput
 from fastnb.models.protocol import Counting
 from fastnb.models.rules import Prior
 from fastnb.models.settings import Settings
@@ -21,7 +21,6 @@ from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, chunks, whole
 from fastnb.text.likelihood import TextLikelihood, TextSettings
 from fastnb.text.options import (
-    NewerOptions,
     Reducer,
     Tokenizer,
     check_max_terms,
@@ -34,7 +33,27 @@ KINDS = ("multinomial", "complement", "bernoulli")
 WEIGHTINGS = {"count": Weighting.COUNT, "binary": Weighting.BINARY, "log-l2": Weighting.LOG_L2}
 
 
-class TextNB(NewerOptions, DiscreteNaiveBayes, public=True):
+class WordModel(DiscreteNaiveBayes):
+    """The models that keep a vocabulary."""
+
+    def prune(self, min_weight: float | None = None, max_terms: int | None = None) -> Self:
+        """Remove terms of text for good: those lighter than `min_weight`, or past the heaviest.
+
+        With no argument, those that `min_df`, `max_features` and `select` leave out.
+        """
+        state = self._fitted_state()
+        state.prune(state.checked(self._settings), min_weight, max_terms)
+        return self
+
+    def unseen_share(self, X: Any) -> dict[Any, float]:
+        """For each column of categories or text, the share of X's that training never met.
+
+        A TextNB's one column is called "text".
+        """
+        return unseen_shares(self, self._scorer(), X)
+
+
+class TextNB(WordModel, public=True):
     """Naive Bayes on strings: it tokenizes, counts and classifies. Null is an empty document.
 
     A document may also be a list of tokens or {token: count}, which is taken as it is.
@@ -65,8 +84,7 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     """
 
     _likelihood_type = TextLikelihood
-    _input = TextInput()
-    select: int | None = None
+    _reads = "text"
     _input_tags: ClassVar[dict[str, bool]] = {"two_d_array": False, "string": True}
 
     def __init__(
@@ -138,48 +156,40 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         is_added = parameters.given(self, "kind") != "complement"
         return Prior.of(self, "class_prior")._replace(is_added=is_added)
 
-    def _rows(self, X: Any) -> Corpus:
+    def _read(self, X: Any, scorer: Any = None) -> Corpus:
         return whole(X)
 
+    def _batches(self, X: Any, scorer: Any) -> Iterable[Corpus]:
+        return chunks(X)
+
+    def _names(self, header: Any, n_columns: int) -> tuple[()]:
+        return ()  # words name themselves
+
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, state: State | None = None
+        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[Statistics, Settings]:
-        settings = self._settings_of(state)
+        settings = onto.checked(self._settings) if onto else self._settings()
         rows = checks.LabelStream(type(self).__name__, y, sample_weight)
         total = None
         for documents in chunks(X, self.max_terms is not None):
             labels = rows.take(documents.size)
             # Only a batch that is all of an update may be a list of cells.
-            is_increment = total is not None or (state is not None and rows.is_spent())
+            is_increment = total is not None or (onto is not None and rows.is_spent())
             learnt = TextLikelihood.count(documents, labels, settings.likelihood, is_increment)
             more = Statistics(labels.classes, labels.class_weights, learnt)
             if total is None:
                 total = more
             else:
                 total.add(more, 1, Journal())
-            if state is None:
+            if onto is None:
                 total.likelihood.bound(settings.likelihood, Journal())
         rows.require_spent()
         assert total is not None
         return total, settings
 
-    def prune(self, min_weight: float | None = None, max_terms: int | None = None) -> Self:
-        """Remove terms for good: those lighter than `min_weight`, or past the heaviest.
-
-        With no argument, those that `min_df`, `max_features` and `select` leave out.
-        """
-        state = self._fitted_state()
-        state.prune(self._settings_of(state), min_weight, max_terms)
-        return self
-
-    def unseen_share(self, X: Any) -> dict[Any, float]:
-        """{"text": the share of X's terms that training never met}."""
-        return unseen_shares(self._input, self._scorer(), X)
-
     def _features(self, learnt: TextLikelihood) -> Array:
-        features = learnt.features(
-            self._settings_of(self._fitted_state()).likelihood, self.class_count_
-        )
+        settings = self._fitted_state().checked(self._settings)
+        features = learnt.features(settings.likelihood, self.class_count_)
         learnt.lexicon.terms.sort(features)
         return features
 

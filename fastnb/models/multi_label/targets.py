@@ -27,6 +27,8 @@ class Targets(NamedTuple):
     @classmethod
     def of(cls, y: Any, form: str | None = None) -> "Targets":
         """`form` is that of earlier batches, if any."""
+        if isinstance(y, Targets):
+            return y
         if is_sparse(y):
             return _of_matrix(y, SPARSE)
         if len(getattr(y, "shape", ())) == 2:
@@ -35,10 +37,10 @@ class Targets(NamedTuple):
             raise ValueError(f"y must be a list of label lists or a 0/1 matrix, not {y!r:.60}.")
         lists = next((getattr(y, m)() for m in ("to_pylist", "to_list") if hasattr(y, m)), y)
         lists = list(lists)
-        for row, own in enumerate(lists):
-            if isinstance(own, str | bytes | Mapping) or not isinstance(own, Collection):
+        for row, cell in enumerate(lists):
+            if isinstance(cell, str | bytes | Mapping) or not isinstance(cell, Collection):
                 raise ValueError(
-                    f"y must have a list of labels for each row, and row {row} has {own!r:.60}."
+                    f"y must have a list of labels for each row, and row {row} has {cell!r:.60}."
                 )
         flat, sizes = list(chain.from_iterable(lists)), list(map(len, lists))
         labels = encode(as_label_array(flat)) if flat else None
@@ -57,7 +59,7 @@ class Targets(NamedTuple):
         return cls(LISTS, len(lists), classes, *np.divmod(cells, max(1, len(classes))))
 
     def among(self, classes: Array) -> Array:
-        """As booleans, rows by these sorted classes, which include its own."""
+        """As booleans, rows by these sorted classes, which include its labels."""
         has = np.zeros((self.n_rows, len(classes)), bool)
         has[self.rows, locate(classes, self.classes)[self.codes]] = True
         return has
