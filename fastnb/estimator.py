@@ -60,6 +60,11 @@ class Estimator:
             setattr(self, name, value)
         return self
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A parameter that is newer than the pickle takes its default."""
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("fastnb."))
+        vars(self).update(defaults_of(ours) | state)
+
     def __repr__(self) -> str:
         defaults = defaults_of(type(self))
         shown = {name: repr(value) for name, value in self.get_params(False).items()}

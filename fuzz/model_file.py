@@ -99,7 +99,10 @@ def altered_file(original: Record, choices: atheris.FuzzedDataProvider) -> bytes
                 contextlib.suppress(ValueError, IndexError, OverflowError),
             ):
                 arrays[name] = altered_array(arrays[name], choices)
-    with mock.patch.object(archive, "version_of", return_value=archive.version_of(original)):
+    # Now and then as an old format, so that the migrations meet it too.
+    with mock.patch.object(
+        archive, "VERSION", choices.PickValueInList([1, 2, *[archive.VERSION] * 6])
+    ):
         archive.write(Record(values, arrays), file := io.BytesIO())
     return file.getvalue()
 

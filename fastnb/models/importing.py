@@ -20,7 +20,7 @@ from fastnb.models import saving
 from fastnb.models.text import TextNB
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
-from fastnb.text.options import AS_SCIKIT_LEARN
+from fastnb.text.pattern import AS_SCIKIT_LEARN
 from fastnb.watching import detached
 
 KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "GaussianNB", "CategoricalNB")

@@ -1,9 +1,16 @@
 """All that opens what earlier releases stored. Every other module knows only the newest format."""
 
 import dataclasses
+import re
 from typing import Any
 
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.statistics.record import Record
+
+ODD_REPR = re.compile(r"^[^']+('\w+')[)>]$")  # such as np.str_('binary')
+UNSTATED_OPTIONS = {"tokenizer": "None", "symbols": "False", "normalize": "'nfc'"}
 
 
 def migrated(record: Record, version: int) -> Record:
@@ -15,9 +22,12 @@ def migrated(record: Record, version: int) -> Record:
 
 
 def _from_format_1(record: Record) -> None:
+    """It may hold NumPy's strings and enums: in a pickle's lists, and as an option's repr."""
     for name, value in record.values.items():
-        if type(value) is list:  # in a pickle, its strings may be NumPy's, or enums
+        if type(value) is list:
             record.values[name] = [str.__str__(v) if isinstance(v, str) else v for v in value]
+        elif _are_text_options(name, value):
+            record.values[name] = {k: ODD_REPR.sub(r"\1", str(text)) for k, text in value.items()}
 
 
 def _from_format_2(record: Record) -> None:
@@ -25,6 +35,32 @@ def _from_format_2(record: Record) -> None:
         for name in list(entries):
             if name.startswith("labels/") or name in ("form", "width"):
                 entries[f"statistics/{name}"] = entries.pop(name)
+    for name, value in record.values.items():
+        if _are_text_options(name, value):
+            record.values[name] = UNSTATED_OPTIONS | value
+    for part in (record.section("statistics"), record.section("statistics/labels")):
+        if kinds := part.strings("block/kinds"):
+            _table_from_format_2(part.section("block"), kinds, part.floats("class_weights", None))
+
+
+def _table_from_format_2(block: Record, kinds: list[str], class_weights: Floats) -> None:
+    # No column is known to have been full, so none is reported as having gone blank.
+    shape = len(class_weights), len(kinds) - kinds.count("ignore")
+    block.put(filled=np.broadcast_to(0.0, shape))
+    for position, kind in enumerate(kinds):
+        column = block.section(str(position))
+        if kind == "kernel":  # far values counted towards the bandwidth
+            column.put(closes_gaps=False)
+        if column.has_array("grid/counts"):
+            grid = column.section("grid")
+            n_cells = len(grid.floats("cells", None, signed=True))
+            counts = grid.floats("counts", len(class_weights), n_cells)
+            grid.put(places=np.flatnonzero(counts), amounts=counts[counts > 0])
+
+
+def _are_text_options(name: str, value: Any) -> bool:
+    """A column of categories has none."""
+    return name.endswith("/counting") and type(value) is dict and bool(value)
 
 
 def restore_fields(result: Any, state: dict[str, Any]) -> None:

@@ -93,7 +93,7 @@ class Model(Classifier, ABC):
     def _count(
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[Statistics, Settings]:
-        """These rows alone. If they are to be added to or taken from `onto`, that may be cheaper."""
+        """These rows alone, in a cheaper form if they are to be added to or taken from `onto`."""
 
     def _adopt(self, statistics: Statistics) -> Self:
         """Become the model of statistics that were counted elsewhere."""
@@ -137,7 +137,7 @@ class Model(Classifier, ABC):
         statistics.likelihood.bound(settings.likelihood, Journal())
         settings.check_whole(statistics)
         state = State(statistics, settings)
-        state.excused.update(settings.named_labels())
+        state.check_classes(settings)
         state.warn_of_doubts(settings)
         self._state = state
         for name in ("tuning_", "_awaited_classes", "_reading"):

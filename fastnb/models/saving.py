@@ -10,7 +10,7 @@ import numpy as np
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.record import Record
-from fastnb.estimator import defaults_of
+from fastnb.estimator import Estimator, defaults_of
 from fastnb.models import archive, mapping
 from fastnb.models.footprint import least_file_size, memory_of
 from fastnb.models.migrations import migrated
@@ -57,8 +57,7 @@ def pickled(model: Any) -> dict[str, Any]:
 
 def unpickle(model: Any, state: dict[str, Any]) -> None:
     archive.check_version(state.get("version"))
-    # A parameter that is newer than the pickle takes its default.
-    vars(model).update(defaults_of(KINDS[model._kind]), **state["attributes"])
+    Estimator.__setstate__(model, state["attributes"])
     _read_state(model, migrated(Record(state["values"], state["arrays"]), state["version"]))
 
 

@@ -18,7 +18,7 @@ from fastnb.models.rules import Prior
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.text.analyzer import Analyzer
-from fastnb.text.corpus import Corpus, chunks, whole
+from fastnb.text.corpus import Corpus, whole
 from fastnb.text.likelihood import TextLikelihood, TextSettings
 from fastnb.text.options import (
     Reducer,
@@ -160,7 +160,7 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         return whole(X)
 
     def _batches(self, X: Any, scorer: Any) -> Iterable[Corpus]:
-        return chunks(X)
+        return scorer.weights.terms[0].encoder.analyzer.chunks(X)
 
     def _names(self, header: Any, n_columns: int) -> tuple[()]:
         return ()  # words name themselves
@@ -171,7 +171,7 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         settings = onto.checked(self._settings) if onto else self._settings()
         rows = checks.LabelStream(type(self).__name__, y, sample_weight)
         total = None
-        for documents in chunks(X, self.max_terms is not None):
+        for documents in settings.likelihood.analyzer.chunks(X, self.max_terms is not None):
             labels = rows.take(documents.size)
             # Only a batch that is all of an update may be a list of cells.
             is_increment = total is not None or (onto is not None and rows.is_spent())

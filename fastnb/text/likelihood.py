@@ -30,7 +30,7 @@ from fastnb.text.corpus import Corpus
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, name_of
 from fastnb.text.informative import most_informative
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
-from fastnb.text.options import Selection, read_described, warn_of_stemmers, written_described
+from fastnb.text.options import Selection, warn_of_stemmers
 
 PRUNED = (
     "Terms have been pruned, and under unseen='smooth' each of them now counts for the class with "
@@ -247,7 +247,7 @@ class TextLikelihood(Likelihood):
         compact.lexicon.write(record.section("lexicon"))
         compact.counts.table.write(record.section("table"), is_packed=self.lexicon.bar is not None)
         record.put(
-            counting=written_described(self.counting),
+            counting=dict(self.counting),
             is_bernoulli=isinstance(self.counts, BernoulliLikelihood),
         )
         if self.stemmer is not None:
@@ -265,7 +265,7 @@ class TextLikelihood(Likelihood):
         )
         counting = record.value("counting", dict)  # empty for a column of categories
         counts, stemmer = wrapper(table, table.n_columns), (record.strings("stemmer") or [None])[0]
-        return cls(lexicon, counts, counting and read_described(counting), stemmer)
+        return cls(lexicon, counts, counting, stemmer)
 
 
 def _wrapper(settings: TextSettings) -> type[MultinomialLikelihood | BernoulliLikelihood]:

@@ -21,20 +21,10 @@ PORTER = "porter"  # the stemmer that is built in
 
 Reducer = str | Callable[[str], str] | None
 Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
-NEWER_OPTIONS = ("tokenizer", "symbols", "normalize")  # than format 1
-
-
-class NewerOptions:
-    """For a pickle or a subclass that was written before there were these."""
-
-    tokenizer: Tokenizer = None
-    symbols: bool = False
-    normalize: str = "nfc"
-    max_terms: int | None = None
 
 
 class Options(NamedTuple):
-    """How a document becomes terms. A saved model that lacks an option had its default."""
+    """How a document becomes terms."""
 
     lowercase: bool = True
     strip_accents: bool = False
@@ -72,12 +62,6 @@ class Selection(NamedTuple):
         return self == (1, None, None)
 
 
-def written_described(described: dict[str, str]) -> dict[str, str]:
-    """Without the newer options that do nothing, so that the first release opens the model."""
-    usual = Options().described()
-    return {k: text for k, text in described.items() if k not in NEWER_OPTIONS or text != usual[k]}
-
-
 def stemmer_version(options: Options) -> str | None:
     is_snowball = isinstance(options.stem, str) and options.stem != PORTER
     return require("Stemmer", "text", "Stemming").version() if is_snowball else None
@@ -89,13 +73,6 @@ def warn_of_stemmers(learnt_with: str | None, installed: str | None) -> None:
             f"The model's words were stemmed by PyStemmer {learnt_with}, and this is {installed}, "
             "which may stem some differently. Install that version, or fit again."
         )
-
-
-def read_described(saved: dict[str, Any]) -> dict[str, str]:
-    """What `described` gave when a model was saved, as it would give it now."""
-    # Format 1 may hold the repr of a NumPy string or an enum, as in np.str_('binary').
-    plain = {name: re.sub(r"^[^']+('\w+')[)>]$", r"\1", str(text)) for name, text in saved.items()}
-    return Options().described() | plain
 
 
 def _describe(value: Any) -> str:

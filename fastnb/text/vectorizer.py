@@ -18,7 +18,6 @@ from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, whole
 from fastnb.text.lexicon import OCCURRENCES, Lexicon
 from fastnb.text.options import (
-    NewerOptions,
     Reducer,
     Tokenizer,
     check_max_terms,
@@ -56,7 +55,7 @@ class _Learnt:
         self.stemmer = state.get("stemmer")
 
 
-class Vectorizer(NewerOptions, Estimator):
+class Vectorizer(Estimator):
     """Counts the terms of each document, into a CSR matrix whose columns are in sorted order.
 
     Parameters

@@ -131,7 +131,7 @@ def test_large_batches_obey_it_behind_a_screen(
     monkeypatch.setattr(pool, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 0)
     monkeypatch.setattr(screen, "MOST_REDONE", 1)
-    monkeypatch.setattr(screen, "LEAST_NORMAL_ROWS", 0)
+    monkeypatch.setattr(screen, "gains", lambda *_: True)
     rng = np.random.default_rng(n_classes)
     y = np.arange(900) % n_classes
     X = layout(rng.poisson(rng.uniform(0.2, 1.2, (n_classes, 40))[y]).astype(np.float32))

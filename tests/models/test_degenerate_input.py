@@ -10,11 +10,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import MODELS, make
 from scipy import sparse
+from sklearn.base import clone
 from stream_cases import saved
 
 import fastnb
 from fastnb import ComplementNB, GaussianNB, MixedNB, TextNB
-from fastnb.models import internals
 from fastnb.text import Vectorizer
 
 G, Y = [[0, 1], [2, 0], [1, 3], [0, 4], [3, 0], [5, 2]], [0, 0, 0, 1, 1, 1]
@@ -55,7 +55,7 @@ def test_an_empty_batch_changes_nothing_and_gets_no_answers(name):
         for refused in (model.fit, model.score, model.partial_fit):
             with pytest.raises(ValueError, match="no rows"):
                 refused(empty, [0] * (refused == model.partial_fit))
-    stream = pickle.loads(pickle.dumps(internals.blank(model).partial_fit([], [], [0, 1, 2])))
+    stream = pickle.loads(pickle.dumps(clone(model).partial_fit([], [], [0, 1, 2])))
     assert stream.partial_fit(X, Y).classes_.tolist() == [0, 1, 2]
 
 
@@ -72,9 +72,9 @@ def test_the_vectorizer_takes_an_empty_batch():
 def test_a_row_of_weight_zero_is_no_row(name):
     (expected, X), odd = fitted(name), CASES[name][2]
     for model in (
-        internals.blank(expected).fit([*X, odd], [*Y, 0], [1] * 6 + [0]),
-        internals.blank(expected).fit(X, Y).partial_fit([odd], [0], sample_weight=[0]),
-        internals.blank(expected).partial_fit([odd], [0], sample_weight=[0]).partial_fit(X, Y),
+        clone(expected).fit([*X, odd], [*Y, 0], [1] * 6 + [0]),
+        clone(expected).fit(X, Y).partial_fit([odd], [0], sample_weight=[0]),
+        clone(expected).partial_fit([odd], [0], sample_weight=[0]).partial_fit(X, Y),
     ):
         assert_allclose(model.predict_proba([*X, odd]), expected.predict_proba([*X, odd]), 1e-9)
     if name == "GaussianNB":
@@ -94,7 +94,7 @@ def test_a_row_of_weight_zero_is_no_row(name):
 )
 def test_a_class_with_no_rows_is_never_the_answer(model, X):
     for learnt in (
-        internals.blank(model).partial_fit(X, Y, [0, 1, 2]),
+        clone(model).partial_fit(X, Y, [0, 1, 2]),
         model.fit([*X, X[0]], [*Y, 2], [1] * 6 + [0]),
     ):
         assert not learnt.predict_proba(X)[:, 2].any()

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import datasets, naive_bayes
+from sklearn.base import clone
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import fastnb
 from fastnb import BernoulliNB, CategoricalNB, GaussianNB, MixedNB, MultinomialNB, TextNB
-from fastnb.models import internals
 from fastnb.text import Vectorizer
 
 RANDOM = np.random.default_rng(0)
@@ -34,7 +34,7 @@ def predicting(**changes):
 
 def streaming(model, batches):
     return lambda: [
-        internals.blank(model)
+        clone(model)
         .partial_fit(*batches[0])
         .partial_fit(*batches[1])
         .partial_fit(*batches[1])

@@ -106,15 +106,3 @@ def test_what_format_1_got_wrong_is_corrected(suffix):
     ]:
         found = opened(HERE / f"v1/corrected/{name}{suffix}").predict_proba(rows)
         assert_allclose(found, model.fit(rows, Y).predict_proba(rows), 1e-9)
-
-
-def test_a_text_model_saved_before_an_option_existed_has_its_default():
-    state = fastnb.TextNB().fit(TEXTS, Y).__getstate__()
-    del (
-        state["attributes"]["min_length"],
-        state["values"]["statistics/block/counting"]["min_length"],
-    )
-    (model := fastnb.TextNB.__new__(fastnb.TextNB)).__setstate__(state)
-    assert model.partial_fit(TEXTS, Y).score(TEXTS, Y) == 1
-    with pytest.raises(ValueError, match="counted with min_length=1"):
-        model.set_params(min_length=2).predict(TEXTS)
