@@ -14,6 +14,7 @@ from fastnb.engine.runtime.warn import a_few, warn, warning_once
 from fastnb.engine.scoring.evidence import evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.kernels.score import Output
+from fastnb.mixed.likelihood import warn_of_blanks
 
 RULED_OUT = "ruled out"  # a topic of warnings
 
@@ -40,6 +41,8 @@ def answer(model: Any, scorer: Scorer, X: Any, output: Output, k: int = 1) -> An
         elif not answers:  # the first batch speaks for the others
             for encoder, source, matrix, names in encoded:
                 encoder.warn_if_unfamiliar(source, matrix, names)
+            if model._reads == "table":
+                warn_of_blanks(rows, scorer.weights)
         answers.append(found)
     return _joined(answers, output)
 
