@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["fastnb.io"]):
 HEAD = b'x,s,t\n1.5,"a, b",u\n2,"c ""d""",v\n3,e,w\n'
 SEEDS = [
     b'4,"f\ng", h \r\n,,\n?,NA,x,,\n',
-    b"1 1:2 7:0.5 # c\n-1 qid:3 2:1e3\n",
+    b"1 1:2 7:0.5 # c\n-1,2\tqid:3 2:1e3\n 0:nan\n",
     b"__label__a b\n__label__c __label__d e\n",
     b'a;b\n"$1.200,50";31/01/2024 9:30 PM\n(12%);Jan 5, 2024\n',
 ]

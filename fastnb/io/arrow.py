@@ -9,7 +9,7 @@ from pyarrow import feather
 
 from fastnb.display import shown
 from fastnb.engine.inputs.frames import index_columns
-from fastnb.io.reader import BATCH_CELLS, FileError, Reader, gathered, require_narrow
+from fastnb.io.reader import BATCH_CELLS, FileError, Reader, gathered, repeated, require_narrow
 from fastnb.io.source import Source
 
 OPENERS = {
@@ -27,8 +27,8 @@ class ArrowReader(Reader):
         with self._reading() as file:
             written = file.schema
         require_narrow(len(written), source.name)
-        if len(set(written.names)) < len(written):
-            raise FileError(source.name, None, "two of its columns have the same name.")
+        if (name := repeated(written.names)) is not None:
+            raise FileError(source.name, None, f"two columns have the same name, '{shown(name)}'.")
         self.index = index_columns(written)
         self._coded = plain(written, keeps_codes=True)
         self.schema = plain(written) if self.index else plain(written).remove_metadata()

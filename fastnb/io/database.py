@@ -1,14 +1,20 @@
-"""A DuckDB connection that reads local files and fetches nothing."""
+"""DuckDB, which parses JSON and Parquet, on a connection that fetches nothing."""
 
 import glob
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from fastnb.engine.runtime.machine import usable_cores
+from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, FileError, Reader, gathered, require_narrow
+from fastnb.io.source import Source
+
+PROBED_ROWS = 256
 
 
 @contextmanager
@@ -29,3 +35,33 @@ def connection() -> Iterator[Any]:
 def literal(path: Path) -> str:
     """DuckDB takes a path for a pattern."""
     return glob.escape(str(path))
+
+
+class DatabaseReader(Reader):
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        with self._reading() as rows:
+            require_narrow(len(rows.columns), source.name)
+            self._probe = rows.limit(PROBED_ROWS).to_arrow_table()
+        self.schema = self._probe.schema
+
+    @abstractmethod
+    def _open(self, connection: Any) -> Any: ...
+
+    @abstractmethod
+    def _problem(self, error: Exception) -> str: ...
+
+    @contextmanager
+    def _reading(self) -> Iterator[Any]:
+        try:
+            with connection() as database:
+                yield self._open(database)
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            raise FileError(self.source.name, None, self._problem(error)) from None
+
+    def batches(self) -> Iterator[Any]:
+        row_bytes = 1 + self._probe.nbytes // max(1, self._probe.num_rows)
+        n_rows = max(1, min(BATCH_CELLS // len(self.schema), BATCH_BYTES // row_bytes))
+        with self._reading() as rows:
+            read = getattr(type(rows), "to_arrow_reader", None) or type(rows).fetch_arrow_reader
+            yield from gathered(map(pa.table, read(rows, n_rows)), n_rows)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fastnb.display import shown
 from fastnb.io.numerals import are_strays, is_numeric
-from fastnb.io.reader import CellError
+from fastnb.io.reader import CellError, each_distinct, first_lost
 
 ISO = "%Y-%m-%d"
 FORMATS = [
@@ -51,16 +51,9 @@ def _clock(text: str) -> int | None:
 def _times(column: Any, form: str) -> Any:
     """To the minute; null where a cell can't be read."""
     day, *clock = pc.extract_regex(column, PARTS).flatten()
-    seconds = []
-    for part, read in (
-        (day, lambda text: _day(text, form)),
-        (pc.binary_join_element_wise(*clock, ""), _clock),
-    ):
-        own = part.dictionary_encode()
-        seconds.append(
-            pa.array(map(read, own.dictionary.to_pylist()), pa.int64()).take(own.indices)
-        )
-    return pc.add(*seconds).cast(pa.timestamp("s"))
+    days = each_distinct(day, lambda text: _day(text, form), pa.int64())
+    seconds = each_distinct(pc.binary_join_element_wise(*clock, ""), _clock, pa.int64())
+    return pc.add(days, seconds).cast(pa.timestamp("s"))
 
 
 def formats_of(
@@ -91,8 +84,8 @@ def formats_of(
 
 def read_dates(column: Any, name: str, form: str) -> Any:
     times = _times(column, form)
-    if times.null_count > column.null_count:
-        cell = column.filter(times.is_null()).drop_null()[0].as_py()
+    if (at := first_lost(column, times)) is not None:
+        cell = column[at].as_py()
         raise CellError(
             cell,
             f"column '{shown(name)}' holds dates written as {form}, and this row has "

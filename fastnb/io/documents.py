@@ -76,16 +76,14 @@ class FolderReader(DocumentReader):
 
     def _rows(self) -> Iterator[tuple[str, str | None, str]]:
         for file in self.files:
-            own = Path(os.fsencode(file.relative_to(self.source.path)).decode(errors="replace"))
-            name = f"{self.source.name.rstrip('/')}/{shown(own.as_posix(), 200)}"
+            below = Path(os.fsencode(file.relative_to(self.source.path)).decode(errors="replace"))
+            name = f"{self.source.name.rstrip('/')}/{shown(below.as_posix(), 200)}"
             if file.stat().st_size > LONGEST_LINE:
                 problem = f"it is larger than the limit of {LONGEST_LINE >> 20} MB a document."
                 raise FileError(name, None, problem)
-            contents = file.read_bytes()
+            encoding = encoding_of(contents := file.read_bytes(), self.source.named_encoding)
             try:
-                text = contents.decode(
-                    encoding := encoding_of(contents, self.source.named_encoding)
-                )
+                text = contents.decode(encoding)
             except UnicodeError:
                 raise FileError(name, None, not_text(encoding)) from None
-            yield text, own.parts[0] if own.parts[1:] else None, own.as_posix()
+            yield text, below.parts[0] if below.parts[1:] else None, below.as_posix()

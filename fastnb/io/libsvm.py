@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastnb.engine.runtime.locks import cached_property
+from fastnb.io.numerals import FLOAT
 from fastnb.io.reader import BLOCK, FileError, Reader
 from fastnb.io.source import Source
 
-NUMBER = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-PAIR = rf"\d{{1,9}}:({NUMBER}|(?i:[-+]?(nan|inf|infinity)))"
-QUERY = r"qid:-?\d+"
-LINE = rf"^(({NUMBER}(,{NUMBER})*(\s+{QUERY})?|{QUERY}|{PAIR})(\s+{PAIR})*)?$"
+PAIR, QUERY = rf"\d{{1,9}}:{FLOAT}", r"qid:-?\d+"
+LINE = rf"^(({FLOAT}(,{FLOAT})*(\s+{QUERY})?|{QUERY}|{PAIR})(\s+{PAIR})*)?$"
 NO_LABEL = "?"
 
 

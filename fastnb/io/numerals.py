@@ -32,6 +32,7 @@ PLAIN = {
 # As a number, each of these would lose a leading zero or its last digits.
 CODE = re.compile(r"0\d+|\d{16,}")
 INTEGER = re.compile(r"-?\d+")
+FLOAT = r"(?i:[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity))"  # what Arrow can cast
 # Money, a percentage, or a negative number as accountants write it.
 AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+{MINUS}]?)(?P<before>[$€£¥₹]?)\s?(?P<inner>[-{MINUS}]?)"

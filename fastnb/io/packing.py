@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,15 +15,10 @@ import pyarrow as pa
 
 from fastnb.engine.runtime.warn import a_few
 from fastnb.io.reader import FileError
+from fastnb.io.signatures import format_of
 
 FREE_BYTES, MOST_RATIO = 1 << 28, 1000  # past the first, a file may not unpack by more than that
-MAGIC = {
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh\d1AY&SY",
-    "xz": rb"\xfd7zXZ\0",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-    "zip": rb"PK\x03\x04",
-}
+MOST_WORKBOOK_BYTES = 1 << 30  # unpacked
 OPENERS: dict[str, Any] = {
     "gzip": gzip.open,
     "bz2": bz2.open,
@@ -43,15 +37,15 @@ def unpacking(packing: str, name: str) -> Iterator[None]:
 
 
 def packing_of(path: Path, name: str) -> str | None:
-    with path.open("rb") as file:
-        start = file.read(10)
-    packing = next((own for own, magic in MAGIC.items() if re.match(magic, start)), None)
-    if packing != "zip":
-        return packing
+    if (packing := format_of(path.open("rb"))) != "zip":
+        return packing if packing in OPENERS else None
     with unpacking(packing, name), zipfile.ZipFile(path) as archive:
         names = [member.filename for member in _members(archive)]
         size = sum(member.file_size for member in archive.infolist())
     if WORKBOOK_MEMBERS & set(names):
+        if size > MOST_WORKBOOK_BYTES:
+            problem = f"it unpacks to over the limit of {MOST_WORKBOOK_BYTES >> 30} GB."
+            raise FileError(name, None, f"{problem} Save it as CSV.")
         return None
     if names[:1] == ["model.json"] and len(names) > 1:
         raise FileError(name, None, "it is a model, not data.")

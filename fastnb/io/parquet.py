@@ -14,10 +14,9 @@ from fastnb.io import database, folders
 from fastnb.io.arrow import plain
 from fastnb.io.reader import FileError
 from fastnb.io.source import Source
-from fastnb.io.typed import TypedReader
 
 
-class ParquetReader(TypedReader):
+class ParquetReader(database.DatabaseReader):
     """A subfolder named column=value gives its rows that column, unless the parts have it."""
 
     def __init__(self, source: Source, parts: list[Path]) -> None:
@@ -65,6 +64,5 @@ class ParquetReader(TypedReader):
         paths = list(map(database.literal, self._parts))
         return connection.read_parquet(paths, hive_partitioning=False, union_by_name=True)
 
-    def _word(self, error: Exception) -> FileError:
-        problem = str(error).replace(str(self.source.path), self.source.name)
-        return FileError(self.source.name, None, f"it is damaged Parquet: {shown(problem, 200)}")
+    def _problem(self, error: Exception) -> str:
+        return f"it is damaged Parquet: {shown(error, 300)}"

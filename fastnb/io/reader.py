@@ -3,11 +3,12 @@
 import difflib
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastnb.display import shown
 
@@ -37,6 +38,10 @@ class CellError(ValueError):
     def __init__(self, cell: str, problem: str) -> None:
         super().__init__(problem)
         self.cell = cell
+
+
+class LineError(Exception):
+    """Of the line that `Source.lines` gave last, which adds its number."""
 
 
 class FileError(ValueError):
@@ -75,7 +80,8 @@ class Reader(ABC):
     @property
     def times(self) -> list[str]:
         """The columns whose type is that of a date."""
-        return [own.name for own in self.schema if str(own.type).startswith(("timestamp", "date"))]
+        kinds = ("timestamp", "date")
+        return [field.name for field in self.schema if str(field.type).startswith(kinds)]
 
     @property
     def decimal(self) -> str | None:
@@ -114,6 +120,23 @@ def require_narrow(n_columns: int, file: str, line: int | None = None) -> None:
     if n_columns > MOST_COLUMNS:
         problem = f"it has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}."
         raise FileError(file, line, problem)
+
+
+def repeated(names: Sequence[str]) -> str | None:
+    return Counter(names).most_common(1)[0][0] if len(set(names)) < len(names) else None
+
+
+def each_distinct(column: Any, read: Callable[[str], Any], kind: Any) -> Any:
+    """Python reads each distinct cell once."""
+    coded = column.dictionary_encode()
+    return pa.array(map(read, coded.dictionary.to_pylist()), kind).take(coded.indices)
+
+
+def first_lost(texts: Any, values: Any) -> int | None:
+    """Where a text has given no value."""
+    if values.null_count == texts.null_count:
+        return None
+    return pc.and_(texts.is_valid(), values.is_null()).index(True).as_py()
 
 
 def text_of(column: Any) -> bytes:
@@ -155,8 +178,13 @@ def find_column(names: list[str], wanted: str, file: str) -> str:
     folded = [name for name in names if name.casefold() == wanted.casefold()]
     if len(folded) == 1:
         return folded[0]
-    by_fold = {name.casefold(): name for name in names}
-    near = difflib.get_close_matches(wanted.casefold(), by_fold, 1)
-    listed = ", ".join(map(shown, names[:20])) + ", ..." * (len(names) > 20)
-    hint = f"Did you mean '{shown(by_fold[near[0]])}'?" if near else f"Its columns are: {listed}."
+    hint = suggestion(wanted, names, "Its columns are: {}.")
     raise FileError(file, None, f"there is no column '{shown(wanted)}'. {hint}")
+
+
+def suggestion(wanted: str, known: list[str], listing: str) -> str:
+    """The nearest of the known names, or else the first few in the form of `listing`."""
+    by_fold = {name[:50].casefold(): name for name in known[:MOST_COLUMNS]}  # difflib is quadratic
+    if near := difflib.get_close_matches(wanted[:50].casefold(), by_fold, 1):
+        return f"Did you mean '{shown(by_fold[near[0]])}'?"
+    return listing.format(", ".join(map(shown, known[:20])) + ", ..." * (len(known) > 20))

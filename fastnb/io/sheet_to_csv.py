@@ -9,7 +9,8 @@ import re
 import sys
 import zipfile
 from contextlib import suppress
-from functools import reduce
+from itertools import pairwise, product
+from string import ascii_uppercase
 from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -20,6 +21,8 @@ FREE_CELLS = 1 << 20  # a rectangle of so many is read in a moment, however empt
 WIDEST_GAP = 64  # between columns. Up to it they keep their places, which name those with no name.
 GAP = "\ufdd0"  # no character. With a number, it is a row that stands for so many empty ones.
 
+LETTERS = [bytes(name) for n in (1, 2, 3) for name in product(ascii_uppercase.encode(), repeat=n)]
+NUMBERS = {letters: number for number, letters in enumerate(LETTERS, 1)}  # of the columns
 XLSX_CELL = re.compile(rb'(<(?:\w+:)?c\s(?:[^>]*\s)?r=")([A-Z]+)(\d+)("[^>]*?(/?)>)')
 XLSX_GAP = f'<c r="A%d" t="inlineStr"><is><t>{GAP}%d</t></is></c>'.encode()
 ODS_EMPTY_ROWS = (
@@ -113,26 +116,23 @@ def _without_gaps(path: str) -> IO[bytes]:
 def _is_hollow(xml: bytes) -> bool:
     """Whether an Excel sheet spans more cells than it has bytes, and each cell states its place."""
     last_row = re.match(rb'(?s).* r="[A-Z]+(\d+)"', xml)
-    width = max(map(_column_number, set(re.findall(rb' r="([A-Z]{1,3})', xml))), default=0)
+    width = max(map(NUMBERS.__getitem__, re.findall(rb' r="([A-Z]{1,3})', xml)), default=0)
     is_hollow = last_row is not None and int(last_row[1]) * width > max(FREE_CELLS, len(xml))
     return is_hollow and not re.search(rb'<(\w+:)?c(?![^>]*\sr=")[\s/>]', xml)
 
 
 def _closed_up(xml: bytes) -> bytes:
-    filled = [(cell[2], int(cell[3])) for cell in XLSX_CELL.finditer(xml) if not cell[5]]
-    columns, place, last = {}, 0, 0
-    for letters in sorted({letters for letters, _ in filled}, key=_column_number):
-        place, last = (
-            place + min(_column_number(letters) - last, WIDEST_GAP),
-            _column_number(letters),
-        )
-        columns[letters] = _column_letters(place)
-    rows, gaps, place, last = {}, {}, 0, 0
-    for number in sorted({number for _, number in filled}):
-        if number > last + 1:
-            gaps[number] = XLSX_GAP % (place := place + 1, number - last - 1)
+    filled = [(cell[2], cell[3]) for cell in XLSX_CELL.finditer(xml) if not cell[5]]
+    columns, rows, gaps = {}, {}, {}
+    place = 0
+    for before, number in pairwise([0, *sorted({NUMBERS[letters] for letters, _ in filled})]):
+        place += min(number - before, WIDEST_GAP)
+        columns[LETTERS[number - 1]] = LETTERS[place - 1]
+    place = 0
+    for before, number in pairwise([0, *sorted({int(digits) for _, digits in filled})]):
+        if number > before + 1:
+            gaps[number] = XLSX_GAP % (place := place + 1, number - before - 1)
         rows[number] = place = place + 1
-        last = number
 
     def moved(cell: re.Match[bytes]) -> bytes:
         start, letters, number, end, is_empty = cell.groups()
@@ -142,15 +142,6 @@ def _closed_up(xml: bytes) -> bytes:
         return gaps.pop(int(number), b"") + tag
 
     return XLSX_CELL.sub(moved, xml)
-
-
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
-
-
-def _column_letters(number: int) -> bytes:
-    more, letter = divmod(number - 1, 26)
-    return (_column_letters(more) if more else b"") + bytes([ord("A") + letter])
 
 
 if __name__ == "__main__":

@@ -2,28 +2,19 @@
 
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
-from fastnb.io.packing import unpacking
 from fastnb.io.reader import FileError
 from fastnb.io.source import UTF_8, Source
 
-MOST_BYTES = 1 << 30  # unpacked
-
 
 def as_csv(source: Source, sheet: str | None) -> Source:
-    """In a process of its own, since one far cell can make calamine abort for want of memory."""
+    """In a process of its own, since scattered cells can make calamine abort for want of memory."""
     require("python_calamine", "cli", "Reading a workbook")
     path, output = source.unpacked(), source.folder / "sheet"
-    if zipfile.is_zipfile(path):
-        with unpacking("zip", source.name), zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                problem = f"it unpacks to over the limit of {MOST_BYTES >> 30} GB. Save it as CSV."
-                raise FileError(source.name, None, problem)
     script = Path(__file__).with_name("sheet_to_csv.py")
     command = [sys.executable, "-P", str(script), str(path), str(output), *filter(None, [sheet])]
     done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)

@@ -4,8 +4,15 @@ import re
 from typing import IO
 
 BINARY = rb".*[\0-\x08\x0e-\x1f]"  # since a CSV may start with a column named PAR1 or FEA1
+COMPRESSIONS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh\d1AY&SY",
+    "xz": rb"\xfd7zXZ\0",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+}
 READ = {
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "zip": rb"PK\x03\x04",
+    "xls": rb"\xd0\xcf\x11\xe0",
     "Parquet": rb"PAR1" + BINARY,
     "Feather": rb"ARROW1\0",
     "Feather 1": rb"FEA1" + BINARY,
@@ -17,7 +24,6 @@ ARCHIVES = {
     "a RAR archive": rb"Rar!\x1a",
     "compressed by LZ4": rb"\x04\x22\x4d\x18",
     "compressed by Unix compress": rb"\x1f\x9d",
-    "compressed twice": rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ\0|\x28\xb5\x2f\xfd",
 }
 OTHERS = {
     "a PDF": rb"%PDF-\d",
@@ -41,5 +47,5 @@ def format_of(file: IO[bytes]) -> str | None:
     """None for text, and for what is not known. It closes the file."""
     with file:
         start = file.read(512)
-    known = READ | ARCHIVES | OTHERS
+    known = COMPRESSIONS | READ | ARCHIVES | OTHERS
     return next((name for name in known if re.match(known[name], start, re.DOTALL)), None)

@@ -19,7 +19,7 @@ from fastnb.display import shown
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.files import naming_file
 from fastnb.io import packing
-from fastnb.io.reader import LONGEST_LINE, FileError
+from fastnb.io.reader import LONGEST_LINE, FileError, LineError
 
 TIMEOUT = 30  # seconds of silence
 UTF_8 = "utf-8"
@@ -62,24 +62,26 @@ class Source:
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[str]]:
-        """Each with its ending."""
-        # Bytes that don't decode become surrogates, so that the error can name their line.
-        with io.TextIOWrapper(self.bytes(), self.encoding, "surrogateescape", "") as text:
-            yield self._checked(text)
-
-    def _checked(self, text: IO[str]) -> Iterator[str]:
+        """Each with its ending. A `LineError` raised meanwhile gets the last one's number."""
         number = 0
-        try:
+
+        def checked(text: IO[str]) -> Iterator[str]:
+            nonlocal number
             while line := text.readline(LONGEST_LINE + 1):
                 number += 1
                 if (len(line) if line.isascii() else len(line.encode())) > LONGEST_LINE:
-                    problem = f"it is longer than the limit of {LONGEST_LINE >> 20} MB a line."
-                    raise FileError(self.name, number, problem)
+                    raise LineError(f"it is longer than the limit of {LONGEST_LINE >> 20} MB.")
                 if "\0" in line and number == 1:
                     raise UnicodeError
                 yield line
-        except UnicodeError:
-            raise FileError(self.name, max(1, number), not_text(self.encoding)) from None
+
+        try:
+            # Bytes that don't decode become surrogates, so that the error can name their line.
+            with io.TextIOWrapper(self.bytes(), self.encoding, "surrogateescape", "") as text:
+                yield checked(text)
+        except (LineError, UnicodeError) as error:
+            problem = str(error) if isinstance(error, LineError) else not_text(self.encoding)
+            raise FileError(self.name, max(1, number), problem) from None
 
     def blocks(self, size: int, n_skipped: int = 0) -> Iterator[str]:
         """Whole lines, after some, in pieces of about so many characters."""
@@ -105,24 +107,13 @@ class Source:
     def as_utf8(self) -> tuple[Path, str]:
         """A file for DuckDB, and its compression."""
         if codecs.lookup(self.encoding).name == UTF_8 and self.packing in (None, "gzip"):
-            return self.path, self._compression
+            if self.packing:
+                self.end()  # to verify the checksum, which DuckDB doesn't
+            return self.path, self.packing or "uncompressed"
         path = self.folder / "utf-8"
-        if not path.exists():
-            with (
-                self._decoding() as text,
-                naming_file(path),
-                path.open("w", encoding=UTF_8, newline="") as file,
-            ):
-                shutil.copyfileobj(text, file)
+        with self._decoding() as text, naming_file(path), path.open("wb") as file:
+            shutil.copyfileobj(text, codecs.getwriter(UTF_8)(file))
         return path, "uncompressed"
-
-    @cached_property
-    def _compression(self) -> str:
-        if self.packing:
-            with self.bytes() as file:  # DuckDB doesn't verify the checksum
-                while file.read(1 << 20):
-                    pass
-        return self.packing or "uncompressed"
 
     def unpacked(self) -> Path:
         if self.packing is None:

@@ -15,10 +15,10 @@ from fastnb.io import arrow, documents, folders, libsvm, sheets, signatures
 from fastnb.io.arff.rows import ArffReader
 from fastnb.io.csv.delimited import DelimitedReader
 from fastnb.io.csv.dialect import Dialect, find_dialect, sample
+from fastnb.io.json_rows import JsonReader
 from fastnb.io.parquet import ParquetReader
 from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
 from fastnb.io.source import UTF_8, Source
-from fastnb.io.typed import JsonArrayReader, JsonReader
 
 COMMENT_MARKS = ("%", "#", "//", "```")
 LEAST_TABLE_ROWS = 5  # fewer lines may have the same number of commas by chance
@@ -95,11 +95,11 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
     if source.path.is_dir():
         return _of_folder(source, text_column)
     form = signatures.format_of(source.bytes())
-    if form == "workbook":
-        converted = sheets.as_csv(source, options.sheet)
-        return DelimitedReader(converted, options._replace(quote='"'), Dialect(",", '"'))
-    if form in signatures.ARCHIVES:
-        raise FileError(source.name, None, f"it is {form}. Unpack it, and name what it holds.")
+    if form in ("zip", "xls"):  # any other zip is unpacked by now
+        return DelimitedReader(sheets.as_csv(source, options.sheet), options, Dialect(",", '"'))
+    if form in signatures.ARCHIVES | signatures.COMPRESSIONS:
+        what = form if form in signatures.ARCHIVES else "compressed twice"
+        raise FileError(source.name, None, f"it is {what}. Unpack it, and name what it holds.")
     if form in signatures.OTHERS:
         raise FileError(source.name, None, f"it is {form}. Save the table as CSV or Parquet.")
     if options.sheet is not None:
@@ -137,9 +137,9 @@ def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> R
     if re.match(r"(?i)@(relation|attribute)\s", first):
         return ArffReader(source)
     if re.match(r'\{\s*("|\}?$)', first):
-        return JsonReader(source)
+        return JsonReader(source, is_array=False)
     if re.match(r'\[\s*(\{\s*("|$)|$)', first):
-        return JsonArrayReader(source)
+        return JsonReader(source, is_array=True)
     if re.match(r"(?i)<(!doctype |html|\?xml )", first):
         raise FileError(source.name, None, "it is a web page or XML, not a table.")
     if is_open and any(map(documents.LABEL.match, lines)):
@@ -158,12 +158,11 @@ def _are_lines(source: Source, options: ReadOptions, dialect: Dialect, column: s
     if options.sep or options.quote or options.header or {".csv", ".tsv"} & set(suffixes):
         return False
     try:
-        rows = [row.cells for row in sample(dialect.rows(source))]
+        rows = [row.cells for row in sample(dialect._replace(is_sure=True).rows(source))]
     except FileError:
         return True
-    if options.header is None and (column or "text").casefold() in map(
-        str.casefold, chain(*rows[:1])
-    ):
+    names = [name.casefold() for name in chain(*rows[:1])]
+    if options.header is None and (column or "text").casefold() in names:
         return False
     widths = set(map(len, rows))
     if widths == {1}:  # a model without a name for its column may have been given any header

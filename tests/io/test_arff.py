@@ -11,11 +11,8 @@ from hypothesis import strategies as st
 from scipy.io.arff import loadarff
 
 import fastnb
-from fastnb.io.arff import pending
-from fastnb.io.arff.rows import ArffReader
-from fastnb.io.reader import MOST_COLUMNS, FileError
-from fastnb.io.source import Source
 
+MOST_COLUMNS = 20_000
 HEADER = (
     "@relation r\n@attribute n numeric\n@attribute c {red, green}\n@attribute s string\n@data\n"
 )
@@ -39,10 +36,6 @@ def read(save):
 
 def rows(table):
     return [tuple(row.values()) for row in table.to_pylist()]
-
-
-def batches(path):
-    return ArffReader(Source(path, "utf-8", path.parent)).batches()
 
 
 def test_types_and_declared_values(read):
@@ -113,7 +106,7 @@ def test_row_weights_are_a_first_column(read):
 
 
 def test_an_unknown_column_names_the_file(save):
-    with pytest.raises(FileError, match=r"table\.arff: there is no column 'x'"):
+    with pytest.raises(ValueError, match=r"table\.arff: there is no column 'x'"):
         fastnb.read_table(save(HEADER), categorical=["x"])
 
 
@@ -138,6 +131,10 @@ def test_no_rows(read):
         ("yyyy-MM-dd", "2001-02-29", None),
         ("yyyy-MM-dd", "2001-02-03 04:05", None),
         ("HH:mm", "24:00", None),
+        ("h a", "13 PM", None),
+        ("yyyy.DDD", "2001.0", None),
+        ("s.S", "1.7", "1970-01-01T00:00:01.007"),
+        ("s.S", "1.1000", None),
     ],
 )
 def test_date_patterns(read, pattern, text, expected):
@@ -145,7 +142,7 @@ def test_date_patterns(read, pattern, text, expected):
     if expected:
         assert rows(read(file)) == [(datetime.fromisoformat(expected),)]
     else:
-        with pytest.raises(FileError, match=r"line 3: .* is not a date of the pattern"):
+        with pytest.raises(ValueError, match=r"line 3: .* is not a date of the pattern"):
             read(file)
 
 
@@ -183,7 +180,7 @@ def test_two_digit_years_are_within_80_years_back(read):
     ],
 )
 def test_bad_rows(read, row, message):
-    with pytest.raises(FileError, match=rf"table\.arff, line 9: .*{message}"):
+    with pytest.raises(ValueError, match=rf"table\.arff, line 9: .*{message}"):
         read(f"{HEADER}?,?,?\n% note\n{{}}\n{row}\n1,red,x\n")
 
 
@@ -208,7 +205,7 @@ def test_bad_rows(read, row, message):
     ],
 )
 def test_bad_declarations(read, line, message):
-    with pytest.raises(FileError, match=f"line 3: .*{message}"):
+    with pytest.raises(ValueError, match=f"line 3: .*{message}"):
         read(f"@relation r\n@attribute a real\n{line}\n@data\n")
 
 
@@ -222,34 +219,34 @@ def test_bad_declarations(read, line, message):
     ],
 )
 def test_bad_files(read, text, message):
-    with pytest.raises(FileError, match=message):
+    with pytest.raises(ValueError, match=message):
         read(text)
 
 
 def test_column_limit(read):
     header = "".join(f"@attribute a{i} real\n" for i in range(MOST_COLUMNS))
     assert read(header + "@data\n{}\n").shape == (1, MOST_COLUMNS)
-    with pytest.raises(FileError, match=f"line {MOST_COLUMNS + 1}: .* limit"):
+    with pytest.raises(ValueError, match=f"line {MOST_COLUMNS + 1}: .* limit"):
         read(header + "@attribute more real\n@data\n")
 
 
 @pytest.mark.parametrize("piece", ["'\\", "\\'", "'a' \"", "{", "a"])
 def test_long_bad_lines_are_refused_briefly(read, piece):
     """Quadratic work on these would take hours."""
-    with pytest.raises(FileError, match="line 6") as error:
+    with pytest.raises(ValueError, match="line 6") as error:
         read(f"{HEADER}1,{piece * 300_000},x")
     assert len(error.value.args[2]) < 200
 
 
-@pytest.mark.parametrize(("limit", "value"), [("BATCH_CELLS", 12), ("BATCH_CHARACTERS", 32)])
-def test_batches_are_bounded(save, monkeypatch, limit, value):
-    monkeypatch.setattr(pending, limit, value)
-    text = HEADER + "".join(f"{i},red,x\n" for i in range(10))
-    numbers = [table["n"].to_pylist() for table in batches(save(text))]
-    assert numbers == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]
-    assert next(batches(save(text + "{},{2}"))).column_names[0] == "sample_weight"
-    with pytest.raises(FileError, match="line 16: 'ten'"):
-        list(batches(save(text + "ten,red,x\n11,red,x")))
+def test_rows_past_the_first_batch(read):
+    header = "".join(f"@attribute a{i} real\n" for i in range(1000)) + "@data\n"
+    text = header + "".join(f"{{7 {i}}}\n" for i in range(2500))
+    table = read(text + "{},{2}")
+    assert table["a7"].num_chunks > 1
+    assert table["a7"].to_pylist() == [*range(2500), 0]
+    assert table["sample_weight"].to_pylist() == [1] * 2500 + [2]
+    with pytest.raises(ValueError, match="line 3502: 'ten'"):
+        read(text + "{0 ten}\n{}")
 
 
 def test_omitted_cells_are_not_python_objects(save):
@@ -257,7 +254,7 @@ def test_omitted_cells_are_not_python_objects(save):
     path = save(header + "@data\n" + "{7 1}\n" * 1000)
     tracemalloc.start()
     try:
-        (table,) = batches(path)
+        table = fastnb.read_table(path)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

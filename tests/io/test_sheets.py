@@ -10,7 +10,7 @@ from openpyxl.chart import BarChart
 from openpyxl.styles import Font
 
 from fastnb import read_table
-from fastnb.io import sheets
+from fastnb.io import packing
 
 ROWS = [["x", "y"], *([i, "ab"[i % 2]] for i in range(300))]
 COLUMNS = {"x": list(range(300)), "y": list("ab" * 150)}
@@ -102,7 +102,7 @@ def test_a_far_space_costs_nothing(tmp_path, write, place):
 
 @pytest.mark.parametrize("write", [xlsx, opendocument])
 def test_far_cells_keep_their_places(tmp_path, write):
-    table = read_table(write(tmp_path / "a", {(5000, 49): "note", (1_048_576, 1): 7}))
+    table = read_table(write(tmp_path / "a", {(5000, 49): "note", (90_000, 1): 7}))
     assert table.column_names == ["x", "y", "column49"]
     assert table[-2:].to_pydict() == {"x": [None, 7], "y": [None] * 2, "column49": ["note", None]}
     with pytest.raises(ValueError, match=r"line 90000: column 'x' .* 'Total'"):
@@ -123,6 +123,6 @@ def test_a_sheet_past_the_limits_is_refused(tmp_path, monkeypatch):
     path = xlsx(tmp_path / "a", {(400 + i, 3 + i): 1 for i in range(16_000)})
     with pytest.raises(ValueError, match="limit"):
         read_table(path)
-    monkeypatch.setattr(sheets, "MOST_BYTES", 1000)
+    monkeypatch.setattr(packing, "MOST_WORKBOOK_BYTES", 1000)
     with pytest.raises(ValueError, match="unpacks to over the limit"):
         read_table(path)

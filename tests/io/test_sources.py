@@ -12,7 +12,6 @@ import pytest
 
 from fastnb import read_table
 from fastnb.io import database, source
-from fastnb.io.reader import FileError, gathered
 
 TABLE = pa.table({"x": [1.5, 2.5], "y": ["a", "b"]})
 CSV = b"x,y\n1.5,a\n2.5,b\n"
@@ -55,20 +54,20 @@ def test_standard_input(monkeypatch, data, pack):
 def test_gzip_that_is_cut_after_the_sample(header, row, n_cut):
     rng = random.Random(0)
     text = header + "".join(row % rng.random() for _ in range(50_000))
-    with pytest.raises(FileError, match="its gzip data is damaged"):
+    with pytest.raises(ValueError, match="its gzip data is damaged"):
         read_table(io.BytesIO(gzip.compress(text.encode(), 1)[:-n_cut]))
 
 
 def test_gzip_that_is_altered_after_the_sample():
     stored = gzip.compress(b"size,kind\n" + b"1,a\n" * 100_000 + b"7,b\n", 0)
-    with pytest.raises(FileError, match="its gzip data is damaged"):
+    with pytest.raises(ValueError, match="its gzip data is damaged"):
         read_table(io.BytesIO(stored.replace(b"7,b", b"8,b")))
 
 
 def test_no_temporary_file_is_left(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     assert read_table(io.BytesIO(CSV)) == TABLE
-    with pytest.raises(FileError):
+    with pytest.raises(ValueError, match="line 4"):
         read_table(io.BytesIO(CSV + b"1\n"))
     assert not list(tmp_path.iterdir())
 
@@ -84,13 +83,6 @@ def test_duckdb_installs_and_loads_no_extension(tmp_path, monkeypatch):
             assert found == [(False,)]
         query = "SELECT DISTINCT install_mode FROM duckdb_extensions() WHERE loaded"
         assert connection.execute(query).fetchall() == [("STATICALLY_LINKED",)]
-
-
-def test_small_pieces_are_gathered_in_order():
-    table = pa.table({"n": range(10)})
-    batches = list(gathered((table[i : i + 2] for i in range(0, 10, 2)), 5))
-    assert [(batch.num_rows, batch[0].num_chunks) for batch in batches] == [(4, 1), (4, 1), (2, 1)]
-    assert pa.concat_tables(batches) == table
 
 
 @pytest.fixture
@@ -134,5 +126,5 @@ def test_a_url(url, path):
 def test_a_failed_download(url, path, cause, monkeypatch):
     if path == "/silent":
         monkeypatch.setattr(source, "TIMEOUT", 0.05)
-    with pytest.raises(FileError, match=f"{path}: the download failed: .*{cause}"):
+    with pytest.raises(ValueError, match=f"{path}: the download failed: .*{cause}"):
         read_table(url + path)

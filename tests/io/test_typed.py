@@ -3,17 +3,16 @@ import io
 import json
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from packaging.version import Version
 
 from fastnb import read_table
-from fastnb.io import typed
-from fastnb.io.reader import MOST_COLUMNS, FileError, ReadOptions
-from fastnb.io.table import open_table
 
 ROW = b'{"n": 1, "s": "x"}\n'
+LONG_ROW = ROW.replace(b"x", b"x" * 400)  # so that line 3,000 is past the first megabyte
 
 
 def read(data, **options):
@@ -49,7 +48,7 @@ def test_a_field_or_a_fraction_may_come_late():
     assert table[-2:].to_pydict() == {"n": [1, 0.5], "s": ["x", None], "late": [None, "here"]}
 
 
-@pytest.mark.parametrize("line", [2, 30_000])
+@pytest.mark.parametrize("line", [2, 3000])
 @pytest.mark.parametrize(
     ("row", "problem"),
     [
@@ -64,10 +63,9 @@ def test_a_field_or_a_fraction_may_come_late():
         (b'{"n": 1}\r{"n": 2}', "it ends in a carriage return alone"),
     ],
 )
-def test_a_bad_json_line_is_named(row, problem, line, monkeypatch):
-    monkeypatch.setattr(typed, "PROBED_CHARACTERS", 100)
-    with pytest.raises(FileError, match=f"the stream, line {line}: {problem}"):
-        read(ROW * (line - 1) + row + b"\n" + ROW)
+def test_a_bad_json_line_is_named(row, problem, line):
+    with pytest.raises(ValueError, match=f"the stream, line {line}: {problem}"):
+        read(LONG_ROW * (line - 1) + row + b"\n" + ROW)
 
 
 @pytest.mark.parametrize(
@@ -77,13 +75,13 @@ def test_a_bad_json_line_is_named(row, problem, line, monkeypatch):
         (b"[" + ROW + b',{"n": "n/a"}]', "field 'n' mixes types: ubigint, varchar"),
         (b"[\n" + ROW + b",1]", "not a JSON array of objects"),
         (b'// note\n{"n": 1}\n', "line 1: it is not one whole JSON object"),
-        (json.dumps(dict.fromkeys(range(MOST_COLUMNS + 1))).encode(), "line 1: .*limit of 20,000"),
+        (json.dumps(dict.fromkeys(range(20_001))).encode(), "line 1: .*limit of 20,000"),
         (parquet(pa.table({"n": [1]}))[:-9], "damaged Parquet"),
     ],
     ids=["cut array", "mixed array", "array of a number", "comment", "too wide", "cut Parquet"],
 )
 def test_a_bad_file(data, problem):
-    with pytest.raises(FileError, match=problem):
+    with pytest.raises(ValueError, match=problem):
         read(data)
 
 
@@ -94,12 +92,13 @@ def test_parquet_keeps_its_types(pack):
     assert read(pack(parquet(table[:0]))) == table[:0]
 
 
-def test_parquet_streams_in_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(typed, "BATCH_CELLS", 4000)
-    table = pa.table({"n": range(10_000)})
-    (tmp_path / "a").write_bytes(parquet(table))
-    with open_table(tmp_path / "a", "utf-8", ReadOptions()) as reader:
-        batches = list(reader.batches())
-    assert reader.expected_rows == 10_000
-    assert max(batch.num_rows for batch in batches) <= 4000
-    assert pa.concat_tables(batches) == table
+def test_parquet_streams_in_order(tmp_path):
+    n = pa.array(np.arange(1_200_000) % 1000, pa.int32())
+    for key in range(2):
+        (tmp_path / f"k={key}").mkdir()
+        (tmp_path / f"k={key}" / "a").write_bytes(parquet(pa.table({"n": n})))
+    table = read_table(tmp_path)
+    assert table["n"].num_chunks > 1
+    assert table == pa.table(
+        [pa.concat_arrays([n, n]), np.int32([0, 1]).repeat(len(n))], ["n", "k"]
+    )

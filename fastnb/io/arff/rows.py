@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from fastnb.display import shown
+from fastnb.io.arff.cells import Row, table_of
 from fastnb.io.arff.header import read_header
-from fastnb.io.arff.pending import PendingRows
-from fastnb.io.arff.tokens import LineError, split
-from fastnb.io.arff.types import Weight
-from fastnb.io.reader import FileError, Reader
+from fastnb.io.arff.tokens import split
+from fastnb.io.arff.types import WEIGHT
+from fastnb.io.reader import BATCH_CELLS, BLOCK, LineError, Reader, repeated
 from fastnb.io.source import Source
 
 WEIGHT_COLUMN = "sample_weight"
@@ -23,53 +23,36 @@ class ArffReader(Reader):
     """A sparse row's omitted value is 0, the first nominal value, an empty string or 1970-01-01."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
+        self.source, self.expected_rows, is_weighted = source, 0, False
         with source.lines() as lines:
-            numbered = enumerate(lines, 1)
-            declared, self._data_line = read_header(source.name, numbered)
-            self.expected_rows, weighted_line = self._survey(numbered)
-        if weighted_line and WEIGHT_COLUMN in declared:
-            problem = f"row weights need the name '{WEIGHT_COLUMN}', which an attribute has."
-            raise FileError(source.name, weighted_line, problem)
-        self._attributes = {WEIGHT_COLUMN: Weight(), **declared} if weighted_line else declared
-        self.schema = pa.schema(
-            [(name, kind.omitted.type) for name, kind in self._attributes.items()]
-        )
-        self._dense = array("i", range(bool(weighted_line), len(self._attributes)))
+            declared, self._data_line = read_header(enumerate(lines, 1))
+            for line in lines:
+                self.expected_rows += 1
+                if not is_weighted and "{" in line.lstrip()[1:] and _has_weight(split(line)):
+                    is_weighted = True
+                    if WEIGHT_COLUMN in declared:
+                        raise LineError(f"row weights need the name {WEIGHT_COLUMN}: it is taken.")
+        self._types = {WEIGHT_COLUMN: WEIGHT, **declared} if is_weighted else declared
+        self.schema = pa.schema({name: kind.omitted.type for name, kind in self._types.items()})
+        self._dense = array("i", range(is_weighted, len(self._types)))
         self._column_at = {str(index): column for index, column in enumerate(self._dense)}
 
     def first_texts(self) -> dict[str, Counter[str]]:
         return {}  # its header says what each column is
 
-    def _survey(self, lines: Iterator[tuple[int, str]]) -> tuple[int, int | None]:
-        """The count of lines after @data, and the first of them with a row weight."""
-        number, weighted_line = self._data_line, None
-        for number, line in lines:
-            if "{" in line and not weighted_line and "{" in line.lstrip()[1:]:
-                try:
-                    weighted_line = number if _has_weight(split(line)) else None
-                except LineError as error:
-                    raise FileError(self.source.name, number, str(error)) from None
-        return number - self._data_line, weighted_line
-
     def batches(self) -> Iterator[Any]:
-        file = self.source.name
-        batch = PendingRows(file, self._attributes)
+        rows, size = list[Row](), 0
         with self.source.lines() as lines:
             for number, line in islice(enumerate(lines, 1), self._data_line, None):
-                try:
-                    if not (tokens := split(line)):
-                        continue
-                    columns, tokens = (
-                        self._braced(tokens) if _has_brace(line) else self._row(tokens)
-                    )
-                except LineError as error:
-                    raise FileError(file, number, str(error)) from None
-                if batch.add(number, len(line), columns, tokens):
-                    table, batch = batch.table(), PendingRows(file, self._attributes)
+                if tokens := split(line):
+                    read = self._braced if _has_brace(line) else self._row
+                    rows.append((number, *read(tokens)))
+                    size += len(line) + 10  # a row takes the memory of a few tokens
+                if size >= BLOCK or len(rows) * len(self._types) >= BATCH_CELLS:
+                    table, rows, size = table_of(rows, self._types, self.source.name), [], 0
                     yield table
-        if len(batch):
-            yield batch.table()
+        if rows:
+            yield table_of(rows, self._types, self.source.name)
 
     def _row(self, tokens: list[str]) -> tuple["array[int]", list[str]]:
         """The columns of a dense row, and their tokens."""
@@ -93,27 +76,21 @@ class ArffReader(Reader):
                 "a brace is unpaired or out of place. Braces go around a sparse row or a last "
                 "weight. Quote a value that has one."
             )
+        if weight == ["?"]:
+            raise LineError("? is not a finite weight of 0 or more.")
         columns, tokens = self._sparse(tokens) if is_sparse else self._row(tokens)
         return (array("i", [0]) + columns, weight + tokens) if weight else (columns, tokens)
 
     def _sparse(self, tokens: list[str]) -> tuple["array[int]", list[str]]:
         if len(tokens) % 2:
-            raise LineError(
-                "a sparse row must hold pairs of an index and a value, as in {0 a, 3 b}."
-            )
-        indices = tokens[::2]
+            raise LineError("a sparse row holds pairs of an index and a value, as in {0 a, 3 b}.")
+        if (index := repeated(tokens[::2])) is not None:
+            raise LineError(f"the sparse index {shown(index)} is repeated.")
         try:
-            columns = array("i", [self._column_at[index] for index in indices])
+            return array("i", [self._column_at[index] for index in tokens[::2]]), tokens[1::2]
         except KeyError as error:
-            raise LineError(
-                f"'{shown(error.args[0])}' is not a sparse index. They run from 0 to "
-                f"{len(self._dense) - 1}."
-            ) from None
-        if len(set(indices)) < len(indices):
-            raise LineError(
-                f"the sparse index {Counter(indices).most_common(1)[0][0]} is repeated."
-            )
-        return columns, tokens[1::2]
+            problem = f"'{shown(error.args[0])}' is not a sparse index."
+            raise LineError(f"{problem} They run from 0 to {len(self._dense) - 1}.") from None
 
 
 def _has_brace(items: str | list[str]) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+from fastnb.io.reader import LineError
+
 BRACES = ("{", "}")
 QUOTES = ("'", '"')
 
@@ -12,10 +14,6 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"((?:\\u[0-9a-fA-F]{4})++)|\\([0-3][0-7]{2}|[0-7]{1,2})|\\(.)", re.DOTALL)
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
-
-
-class LineError(Exception):
-    """What is wrong with a line, for a caller who knows its number."""
 
 
 def split(line: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Arrow's parser, on a block of lines at a time. It gives every cell as text."""
 
+import io
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
@@ -22,7 +23,6 @@ class Block(NamedTuple):
 class Parser(NamedTuple):
     source: Source
     dialect: Dialect
-    is_sure: bool  # whether the user has named the quote
     width: int
     missing: Collection[str]
     # A row of another width, made to fit; None to leave it out.
@@ -44,7 +44,7 @@ class Parser(NamedTuple):
         deque(self._rows(rest, line)(), 0)  # which refuses a quote that is still open
 
     def _rows(self, text: str, line: int) -> Callable[[], Iterator[Row]]:
-        return lambda: self.dialect.rows_in(text, line, self.source.name, self.is_sure)
+        return lambda: self.dialect.rows_in(io.StringIO(text, newline=""), line, self.source.name)
 
     def _parsed(self, data: bytes) -> tuple[Any, list[Any], str]:
         """The rows that fit, the others, and the start of a last row whose quote is still open."""
@@ -80,7 +80,7 @@ class Parser(NamedTuple):
         """Arrow lets a stray quote join rows. A sound cell of many lines is there, quoted."""
         dialect, quote = self.dialect, self.dialect.quote
         for column in table.columns if quote and quote in text and len(table) else ():
-            if b"\n" in (own := text_of(column.chunk(0))) or b"\r" in own:
+            if b"\n" in (cells := text_of(column.chunk(0))) or b"\r" in cells:
                 at = 0
                 for cell in column.filter(pc.match_substring_regex(column, "[\r\n]")).to_pylist():
                     at = text.find(quote + cell.replace(quote, 2 * quote) + quote, at)
@@ -91,11 +91,7 @@ class Parser(NamedTuple):
     def _with_odd_rows(self, table: Any, odd: list[Any], rows: Callable[[], Iterator[Row]]) -> Any:
         places, mended, n_dropped = [], list[Any](), 0
         for row in odd:
-            if (
-                self.dialect.quote
-                and "\n" in row.text
-                and not self.dialect.is_well_quoted(row.text)
-            ):
+            if "\n" in row.text and not self.dialect.is_well_quoted(row.text):
                 deque(rows(), 0)
             if (cells := self.fitted(self.dialect.cells(row.text), rows)) is None:
                 n_dropped += 1

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,7 +37,7 @@ SPACES = bytes(code for code in range(128) if chr(code).isspace())
 class DelimitedReader(Reader):
     def __init__(self, source: Source, options: ReadOptions, dialect: Dialect) -> None:
         self.source, self.options, self.dialect = source, options, dialect
-        self.head = list(sample(self._rows()))
+        self.head = list(sample(self.dialect.rows(self.source)))
         self.missing = {"", *(MISSING if options.missing is None else options.missing)}
         self.layout = find_layout(self.head, options.header, self.missing, source.name)
         # Files that were joined end to end repeat their header.
@@ -47,11 +47,9 @@ class DelimitedReader(Reader):
         self._numbers: Collection[str] = ()
         self._verbatim: Collection[str] = ()
         self._skipped: dict[str, list[int]] = {}  # how many, and the first line, for each cause
-        body = self.head[self.layout.n_leading :]
-        row_bytes = sum(len(row.text) for row in body) / len(body)
-        self._batch_rows = max(
-            1, min(BATCH_CELLS // self.layout.width, int(BATCH_BYTES / row_bytes))
-        )
+        self._body = self.head[self.layout.n_leading :]
+        row_bytes = sum(len(row.text) for row in self._body) / len(self._body)
+        self._n_rows = max(1, min(BATCH_CELLS // self.layout.width, int(BATCH_BYTES / row_bytes)))
         if not source.packing:
             self.expected_rows = int(source.path.stat().st_size / row_bytes)
 
@@ -68,14 +66,8 @@ class DelimitedReader(Reader):
         return pc.if_else(pc.is_in(column, pa.array(self.missing)), None, column)
 
     def line_of(self, name: str, cell: str) -> int | None:
-        body = itertools.islice(self._rows(), self.layout.n_leading, None)
+        body = itertools.islice(self.dialect.rows(self.source), self.layout.n_leading, None)
         return _line_of(body, self.layout.positions[name], cell)
-
-    def _rows(self) -> Iterator[Row]:
-        return self.dialect.rows(self.source, is_sure=self.options.quote is not None)
-
-    def _refuse(self, row: Row, problem: str) -> NoReturn:
-        raise FileError(self.source.name, row.line, problem)
 
     # Types
 
@@ -84,7 +76,7 @@ class DelimitedReader(Reader):
 
     @cached_property
     def _samples(self) -> dict[str, Counter[str]]:
-        body, positions = self.head[self.layout.n_leading :], self.layout.positions
+        body, positions = self._body, self.layout.positions
         for row in () if self.options.skip_bad_rows else body:
             self._require_fit(row)
         rows = [row.cells for row in body if self._fits(row.cells)]
@@ -94,7 +86,7 @@ class DelimitedReader(Reader):
         }
         empty = {name: positions[name] for name in samples if not samples[name]}
         searched = SEARCHED_ROWS * 20 // max(20, self.layout.width) if empty else 0
-        for row in itertools.islice(self._rows(), len(self.head), searched):
+        for row in itertools.islice(self.dialect.rows(self.source), len(self.head), searched):
             for name, j in empty.items():
                 samples[name].update(set(row.cells[j : j + 1]) - self.missing)
         return samples
@@ -122,7 +114,7 @@ class DelimitedReader(Reader):
 
     @property
     def decimal(self) -> str | None:
-        points = {own.point for own in self._numeric.values()} - {None}
+        points = {numbers.point for numbers in self._numeric.values()} - {None}
         return points.pop() if len(points) == 1 else None
 
     @property
@@ -141,17 +133,16 @@ class DelimitedReader(Reader):
     # Rows
 
     def batches(self) -> Iterator[Any]:
-        body = self.head[self.layout.n_leading :]
         # Every row may end in a separator that the header lacks.
-        widths = Counter(len(row.cells) for row in body if self._fits(row.cells))
+        widths = Counter(len(row.cells) for row in self._body if self._fits(row.cells))
         self._width = max(widths, key=widths.__getitem__, default=self.layout.width)
         # These are missing as soon as they are parsed. An empty cell must first show a blank row.
         self._words = set() if self._verbatim else self.missing - {""}
-        is_sure, schema = self.options.quote is not None, self.schema
-        parser = Parser(self.source, self.dialect, is_sure, self._width, self._words, self._fitted)
-        blocks = read_ahead(parser.blocks(body[0].line), 2)
-        typed = (pa.table(self._typed(own), schema=schema) for own in blocks if len(own.table))
-        yield from read_ahead(gathered(typed, self._batch_rows), 1)
+        schema = self.schema  # settled here, before another thread asks
+        parser = Parser(self.source, self.dialect, self._width, self._words, self._fitted)
+        blocks = read_ahead(parser.blocks(self._body[0].line), 2)
+        typed = (pa.table(self._typed(block), schema=schema) for block in blocks if block.table)
+        yield from read_ahead(gathered(typed, self._n_rows), 1)
         if self._skipped:
             counts, lines = zip(*self._skipped.values(), strict=True)
             warn(
@@ -164,14 +155,15 @@ class DelimitedReader(Reader):
         positions = self.layout.positions.values()
         if len(cells) == len(positions) == self.layout.width:
             return True
-        own = [cells[j] for j in positions if j < len(cells)]
-        return len(own) == len(positions) and sum(map(bool, cells)) == sum(map(bool, own))
+        kept = [cells[j] for j in positions if j < len(cells)]
+        return len(kept) == len(positions) and sum(map(bool, cells)) == sum(map(bool, kept))
 
     def _require_fit(self, row: Row) -> None:
         if not self._fits(row.cells):
             quote, n_columns = self.dialect.quote, len(self.layout.positions)
-            self._refuse(
-                row,
+            raise FileError(
+                self.source.name,
+                row.line,
                 f"expected one cell for each column ({n_columns}), but found {len(row.cells)}. "
                 f"--skip-bad-rows leaves such rows out. The separator is {self.dialect.sep!r}; "
                 "--sep names another." + (f" {NO_QUOTE}" if quote and quote in row.text else ""),
@@ -237,7 +229,7 @@ class DelimitedReader(Reader):
         """Those of bare separators, and those with a value under no column."""
         if self._header and _rows_equal_to(columns, self._header) is not None:
             for row in (row for row in block.rows() if row.cells == self._header):
-                self._refuse(row, REPEATED_HEADER)
+                raise FileError(self.source.name, row.line, REPEATED_HEADER)
         if (is_blank := _rows_equal_to(columns, [""] * len(columns))) is not None:
             columns = [column.filter(pc.invert(is_blank)) for column in columns]
         for j in set(range(len(columns))) - set(self.layout.positions.values()):

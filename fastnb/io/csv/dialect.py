@@ -4,7 +4,6 @@ Python's `csv` reads the first rows, which may be ragged, and finds the line of 
 """
 
 import importlib.util
-import io
 import itertools
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +23,7 @@ SAMPLE_CHARACTERS = 1 << 20
 NO_QUOTE = "If its quotes are plain text, pass --quote none."
 
 
-def _own_csv() -> Any:
+def _private_csv() -> Any:
     """A second instance of the module under `csv`, so that its limit on a cell is ours alone."""
     spec: Any = importlib.util.find_spec("_csv")
     module = importlib.util.module_from_spec(spec)
@@ -33,7 +32,7 @@ def _own_csv() -> Any:
     return module
 
 
-csv = _own_csv()
+csv = _private_csv()
 
 
 class Row(NamedTuple):
@@ -46,11 +45,12 @@ class Dialect(NamedTuple):
     sep: str
     quote: str  # empty if quotes are plain text
     backslash: bool = False  # whether it escapes a quote, as a second quote otherwise does
+    is_sure: bool = False  # whether the user has named the quote
 
     @property
     def doubts_joins(self) -> bool:
         """Whether quoted lines that look like rows are suspect. In CSV they may be prose."""
-        return bool(self.quote) and (self.sep, self.quote) != (",", '"')
+        return bool(self.quote) and not self.is_sure and (self.sep, self.quote) != (",", '"')
 
     def _reader(self, lines: Iterator[str], strict: bool) -> Iterator[list[str]]:
         return csv.reader(
@@ -73,18 +73,12 @@ class Dialect(NamedTuple):
     def cells(self, text: str) -> list[str]:
         return [cell.strip() for cell in next(self._reader(iter([text]), strict=False), [])]
 
-    def rows(self, source: Source, is_sure: bool = True) -> Iterator[Row]:
-        """Those that aren't empty, with their cells trimmed.
-
-        Unless the user has named the quote, one that seems to join rows is an error.
-        """
+    def rows(self, source: Source) -> Iterator[Row]:
         with source.lines() as lines:
-            yield from self._rows(lines, 1, source.name, is_sure)
+            yield from self.rows_in(lines, 1, source.name)
 
-    def rows_in(self, text: str, number: int, file: str, is_sure: bool) -> Iterator[Row]:
-        return self._rows(io.StringIO(text, newline=""), number, file, is_sure)
-
-    def _rows(self, lines: Iterator[str], number: int, file: str, is_sure: bool) -> Iterator[Row]:
+    def rows_in(self, lines: Iterator[str], number: int, file: str) -> Iterator[Row]:
+        """Those that aren't empty, with their cells trimmed."""
         taken: list[str] = []
         size = 0
 
@@ -101,21 +95,18 @@ class Dialect(NamedTuple):
         for cells in self._reader(kept(), strict=False):
             text = "".join(taken)
             if self.quote and (len(taken) > 1 or text.count(self.quote) % 2):
-                self._check_quotes(file, number, taken, len(cells), is_sure)
-            cells = [cell.strip() for cell in cells]
-            if any(cells):
+                self._check_quotes(file, number, taken, len(cells))
+            if cells and any(cells := [cell.strip() for cell in cells]):
                 yield Row(number, cells, text)
             number, size = number + len(taken), 0
             taken.clear()
 
-    def _check_quotes(
-        self, file: str, number: int, lines: list[str], width: int, is_sure: bool
-    ) -> None:
+    def _check_quotes(self, file: str, number: int, lines: list[str], width: int) -> None:
         if not self.is_well_quoted("".join(lines)):
             problem = "a quote opens here, and doesn't close at the end of a cell."
             raise FileError(file, number, f"{problem} {NO_QUOTE}")
         are_rows = all(line.count(self.sep) == width - 1 > 0 for line in lines)
-        if len(lines) > 1 and are_rows and self.doubts_joins and not is_sure:
+        if len(lines) > 1 and are_rows and self.doubts_joins:
             problem = (
                 f"a quote joins {len(lines)} lines that each look like a row. {NO_QUOTE} "
                 f"If they are one row, pass --quote '{self.quote}'."
@@ -146,7 +137,8 @@ def find_dialect(source: Source, sep: str | None, quote: str | None) -> Dialect:
     sniffed = _sniff(source, head[:SNIFFED_CHARACTERS].rpartition("\n")[0])
     if sniffed and sniffed.sep in separators and sniffed.quote and quote in (None, sniffed.quote):
         candidates.insert(len(quotes) * separators.index(sniffed.sep), sniffed)
-    shares = {one: _regularity(source, one, quote is None) for one in dict.fromkeys(candidates)}
+    candidates = [one._replace(is_sure=quote is not None) for one in dict.fromkeys(candidates)]
+    shares = {one: _regularity(source, one) for one in candidates}
     best = max(shares, key=shares.__getitem__)
     # A file of one column has a separator only inside its quotes.
     return best if shares[best] or quote is not None else best._replace(quote=best.quote or '"')
@@ -165,15 +157,15 @@ def _sniff(source: Source, text: str) -> Dialect | None:
     return Dialect(sep, quote if len(quote) == 1 else "", escape == "\\")
 
 
-def _regularity(source: Source, dialect: Dialect, is_guess: bool) -> float:
+def _regularity(source: Source, dialect: Dialect) -> float:
     """The share of the first rows that are cleanly cut into the usual number of cells."""
     widths: Counter[int] = Counter()
     try:
-        for row in sample(dialect.rows(source, is_sure=not is_guess)):
+        for row in sample(dialect.rows(source)):
             is_quoted = dialect.quote and dialect.quote in row.text
             is_stray = dialect.sep == "\t" and is_quoted and not dialect.is_well_quoted(row.text)
             widths[0 if is_stray else len(row.cells)] += 1
-            if is_guess and not dialect.quote and _is_quoted(row, widths):
+            if not (dialect.is_sure or dialect.quote) and _is_quoted(row, widths):
                 return 0.0
     except FileError:
         widths[0] += 1
