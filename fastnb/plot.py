@@ -9,13 +9,13 @@ import numpy as np
 from fastnb import parameters
 from fastnb.display import abridged, amount, joined
 from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.scoring.plain import joint_scores
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
 from fastnb.evaluation.roc import precision_recall as precisions
 from fastnb.extras import require
-from fastnb.models import internals
+from fastnb.mixed.frames.column import ArrayColumn
 from fastnb.models.explanation import favoured, named_terms
-from fastnb.models.gaussian import GaussianNB
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -149,7 +149,8 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
 
     `column` is a name, a position or a pair. Of many categories or words, 20 are drawn.
     """
-    if not isinstance(model, GaussianNB) and not hasattr(model, "tables"):
+    is_gaussian = getattr(model, "_kind", None) == "GaussianNB"
+    if not is_gaussian and not hasattr(model, "tables"):
         raise TypeError(
             "distributions needs a GaussianNB, CategoricalNB or MixedNB, "
             f"not {type(model).__name__}."
@@ -158,7 +159,7 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
     if isinstance(column, tuple):
         return _lifts(model, column, _axes(ax, 7 + _legend_width(model.classes_), 5))
     position, column = _find_column(model, column)
-    if isinstance(model, GaussianNB):
+    if is_gaussian:
         mean, std = model.theta_[:, position], np.sqrt(model.var_[:, position])
         kind = "gaussian"
     else:
@@ -170,8 +171,8 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
         kind = model.columns_[column] if hasattr(model, "columns_") else "categorical"
 
     def density(values: Floats) -> Floats:
-        if not isinstance(model, GaussianNB):
-            return np.exp(internals.column_log_likelihood(model, column, values))
+        if not is_gaussian:
+            return np.exp(_log_likelihoods(model, column, values))
         spread = np.where(std > 0, std, np.nan)
         distance = (values[:, np.newaxis] - mean) / spread
         return np.exp(-(distance**2) / 2) / (spread * math.sqrt(2 * math.pi))
@@ -190,10 +191,18 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
+def _log_likelihoods(model: Any, column: Any, values: Floats) -> Floats:
+    """(n_values, n_classes): what a table's column adds to the scores, at a weight of 1."""
+    weights = model._scorer().weights
+    term = weights.terms[weights.layout.used().index(column)]._replace(factor=1.0)
+    alone = weights._replace(terms=[term], start=np.zeros(len(weights.classes)))
+    return joint_scores(alone, [term.encoder.encode(ArrayColumn(values)).source])
+
+
 def _lifts(model: Any, pair: tuple[Any, ...], ax: "Axes") -> "Axes":
     keys = [_find_column(model, column)[1] for column in pair]
     tables = model.tables() if hasattr(model, "tables") else None
-    found = [own for own in (tuple(keys), tuple(keys[::-1])) if tables and own in tables.likelihood]
+    found = [key for key in (tuple(keys), tuple(keys[::-1])) if tables and key in tables.likelihood]
     if not (tables and found):
         raise ValueError(f"{pair!r} is not among the model's pairs.")
     counts, lifts = tables.frequency[found[0]], tables.likelihood[found[0]]

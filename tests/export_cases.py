@@ -1,5 +1,6 @@
 """Generated models with rows to score, for every export, and a check of any SQL engine."""
 
+import warnings
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 from numpy.testing import assert_allclose
 from samples import MODELS, make, sample
 
-from fastnb import GaussianNB, MixedNB, MultinomialNB
+from fastnb import ComplementNB, GaussianNB, MixedNB, MultinomialNB
 from fastnb.export import to_sql
 
 ODD = ["it's", 'a "b"', "back\\slash\\", "'); DROP TABLE t; --", "é`${x}%s", "new\nline", ""]
@@ -23,7 +24,7 @@ def arrays(name, seed=0, n_columns=9, n_classes=3, **parameters):
     rows[:5] *= 2  # unseen codes
     rows[5:30] *= np.random.default_rng(seed).random((25, n_columns)) < 0.3  # fewer vetoes
     if parameters.get("binarize", 0) is None:
-        X, rows = (np.sign(abs(own)) for own in (X, rows))
+        X, rows = np.sign(abs(X)), np.sign(abs(rows))
     labels = np.array(list("abc"))[y] if "costs" in parameters else y
     names = [f"x{j}" for j in range(n_columns)]
     return make(name, **parameters).fit(X, labels), pd.DataFrame(rows, columns=names)
@@ -69,6 +70,29 @@ def whole_numbers():
     return MultinomialNB().fit(X, y * 2.0), X
 
 
+def with_extremes(model, X, y, extremes):
+    """A few rows, again for each extreme in each column."""
+    rows = [X[::5].assign(**{name: value}) for name in X for value in extremes]
+    return model.fit(X, y), pd.concat(rows, ignore_index=True)
+
+
+def extreme_numbers(model, scale=1.0):
+    """Class 0 has a mean of 0, and class 1 the widest spread. Every class has one in `same`."""
+    y, steps = np.arange(12) // 4, np.tile([-1.0, 1, -2, 2], 3)
+    X = pd.DataFrame(
+        {"wide": y + steps * (1 + (y == 1)), "same": y + steps, "other": 3 * y + steps}
+    )
+    extremes = [0, 5e-324, 1e-170, -1e-170, 1e30, 1e120, 1e160, -1e160, 1.7e308]
+    return with_extremes(model, X * scale, y, extremes)
+
+
+def extreme_counts(model):
+    X = pd.DataFrame(np.arange(24.0).reshape(12, 2) % 5, columns=["a", "b"]).assign(
+        c=[0.0] * 11 + [1]
+    )
+    return with_extremes(model, X, np.arange(12) // 4, [5e-324, 1e-170, 1e160, 1e250])
+
+
 CASES = {
     **{name: lambda name=name: arrays(name) for name in MODELS},
     **{f"{name}-rule": lambda name=name: arrays(name, 2, **RULE) for name in MODELS},
@@ -96,14 +120,30 @@ CASES = {
     ),
     "odd-text": odd_text,
 }
+EXTREMES = {
+    "gaussian": lambda: extreme_numbers(GaussianNB()),
+    "gaussian-small": lambda: extreme_numbers(GaussianNB(temperature=1e6), 1e-140),
+    "gaussian-large": lambda: extreme_numbers(GaussianNB(), 1e140),
+    "gaussian-no-prior": lambda: extreme_numbers(GaussianNB(priors=[0.5, 0, 0.5])),
+    "table": lambda: extreme_numbers(MixedNB(numeric="gaussian", column_weights={"same": 0.3})),
+    "kernel": lambda: extreme_numbers(MixedNB(numeric="kernel"), 1e9),
+    "bins": lambda: extreme_numbers(MixedNB(numeric="bins")),
+    "multinomial": lambda: extreme_counts(MultinomialNB()),
+    "multinomial-alpha-0": lambda: extreme_counts(MultinomialNB(alpha=0)),
+    "complement": lambda: extreme_counts(ComplementNB(norm=True, temperature=1e30)),
+}
 
 
 @cache
 def case(name):
     """The model, the rows as a frame, and the model's own labels and probabilities."""
-    model, rows = CASES[name]()
+    return answered(*CASES[name]())
+
+
+def answered(model, rows):
     X = rows if hasattr(model, "feature_names_in_") else rows.to_numpy()
-    return model, rows, model.predict(X).tolist(), model.predict_proba(X)
+    with warnings.catch_warnings(action="ignore"):  # of rows that are unlike its training
+        return model, rows, model.predict(X).tolist(), model.predict_proba(X)
 
 
 def numbered(rows):
@@ -119,11 +159,11 @@ def assert_same_labels(found, labels, probabilities):
     assert np.array(found, object)[is_clear].tolist() == np.array(labels, object)[is_clear].tolist()
 
 
-def check_sql(run, dialect, model, rows, labels, probabilities):
+def check_sql(run, dialect, model, rows, labels, probabilities, probas=(True, False), **types):
     """`run(table, query)` gives the rows of a query on the table, which is named `my table`."""
-    for proba in (True, False):
+    for proba in probas:
         query = to_sql(model, "my table", dialect, proba, keep=["row"])
-        numbers, found, *shares = zip(*sorted(run(numbered(rows), query)), strict=True)
+        numbers, found, *shares = zip(*sorted(run(numbered(rows), query, **types)), strict=True)
         assert numbers == tuple(range(len(rows)))
         assert_same_labels(found, labels, probabilities)
         if proba:

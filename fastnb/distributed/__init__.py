@@ -5,16 +5,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastnb.distributed import shards
 from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.extras import require
-from fastnb.models import internals
-from fastnb.models.base import NaiveBayes
-from fastnb.models.multi_label.model import MultiLabel
+from fastnb.models.protocol import Model, require_model
 
 __all__ = ["fit", "predict"]
 
-_Model = TypeVar("_Model", bound=NaiveBayes | MultiLabel)
+_Model = TypeVar("_Model", bound=Model)
 
 
 def fit(
@@ -26,39 +23,36 @@ def fit(
     `sample_weight` name columns, and the other columns are the features.
     """
     engine = _engine(model, data)
-    _check_parameters(internals.reader_of(model))
-    if internals.overridden(model, "fit", "partial_fit") == ["fit"]:
+    # Only the data can tell its width, so a parameter for each feature is taken at its word.
+    per_feature = (getattr(model._inner, name, None) for name in ("alpha", "min_categories"))
+    model._settings(max(np.asarray(value, object).size for value in per_feature) or 1)
+    if model._overridden("fit", "partial_fit") == ["fit"]:
         warn(
             f"A cluster learns with partial_fit, so {type(model).__name__}'s own fit is not "
             "called. Give it a partial_fit that does the same."
         )
     with warning_once():
-        return shards.finished(
-            model, engine.fit(internals.blank(model), data, y, label, sample_weight)
-        )
+        total = model._clone().merge(engine.fit(model._clone(), data, y, label, sample_weight))
+        if not hasattr(total, "classes_"):
+            raise ValueError("The data has no rows.")
+        statistics = total._fitted_state().statistics
+        total._settings(statistics.likelihood.n_columns).check_whole(statistics)  # as `fit` does
+    return total
 
 
-def predict(model: NaiveBayes | MultiLabel, data: Any, proba: bool = False) -> Any:
+def predict(model: Model, data: Any, proba: bool = False) -> Any:
     """Each row's label, or with `proba` its probabilities, lazily and in the same engine.
 
     Dask gives an array, or a Series or DataFrame with the same index. Spark gives `data` with a
     `prediction` column, and with `proba` also a `probability` column in the order of `classes_`.
     """
     engine = _engine(model, data)
-    internals.weights_of(
-        internals.reader_of(model)
-    )  # an unfitted model is refused here, not on a worker
+    model._scorer()  # an unfitted model is refused here, not on a worker
     return engine.predict(copy.deepcopy(model), data, proba)
 
 
-def _check_parameters(model: NaiveBayes) -> None:
-    """Only the data can tell its width, so a parameter for each feature is taken at its word."""
-    per_feature = (getattr(model, name, None) for name in ("alpha", "min_categories"))
-    internals.settings_of(model, max(np.asarray(value, object).size for value in per_feature) or 1)
-
-
 def _engine(model: Any, data: Any) -> Any:
-    internals.kind_of(internals.reader_of(model))
+    require_model(model)
     package = type(data).__module__.partition(".")[0]
     if package == "dask" and hasattr(data, "shape"):
         return require("fastnb.distributed.dask_jobs", "dask", "Working on Dask")

@@ -13,11 +13,8 @@ import pandas as pd
 
 from fastnb.distributed import frames, shards
 from fastnb.engine.inputs.labels import as_label_array
+from fastnb.kernels.score import Output
 from fastnb.mixed.kinds import SAMPLE_ROWS
-from fastnb.models import internals
-from fastnb.models.mixed import MixedNB
-from fastnb.models.multi_label.model import MultiLabel
-from fastnb.models.text import TextNB
 
 TASK_CORES = 1  # a worker runs as many tasks as it has threads
 
@@ -25,7 +22,7 @@ TASK_CORES = 1  # a worker runs as many tasks as it has threads
 def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
     if isinstance(data, da.Array):
         return _fit_array(blank, data, y, label, weight)
-    data = _as_frame(data)
+    data = data.to_frame() if data.ndim == 1 else data
     answers = frames.answer_columns(list(data.columns), y, label, weight)
     features = frames.features_to_learn(blank, list(data.columns), _strings(data), answers)
     blank = frames.settled(blank, features, partial(_sample, data))
@@ -40,7 +37,7 @@ def _fit_array(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
         raise ValueError("With an array, pass y, the labels, and not label.")
     data = _by_rows(blank, data)
     columns = (_blocks(data), _beside(y, data, "y"), _beside(weight, data, "sample_weight"))
-    if frames.reads(blank, MixedNB) and data.dtype.kind not in "biuf":  # numbers have one kind
+    if blank._reads == "table" and data.dtype.kind not in "biuf":  # numbers have one kind
         blank = frames.settled(blank, list(range(data.shape[1])), partial(_sample_array, data))
     return _total(_learn, blank, zip(*columns, strict=True))
 
@@ -57,12 +54,12 @@ def _total(learn: Any, blank: Any, parts: Iterable[tuple[Any, ...]]) -> Any:
 def predict(model: Any, data: Any, proba: bool) -> Any:
     shared = _shared(shards.on_cores(model, TASK_CORES))
     if not isinstance(data, da.Array):
-        data = _as_frame(data)
+        data = data.to_frame() if data.ndim == 1 else data
         data = data[frames.features_to_score(model, list(data.columns), _strings(data))]
         meta = _score_frame(dask.dataframe.utils.make_meta(data), model, proba, {"number": 0})
         return data.map_partitions(_score_frame, shared, proba, meta=meta, enforce_metadata=False)
     data = _by_rows(model, data)
-    if not frames.reads(model, TextNB) and not np.isnan(data.shape[1]):
+    if model._reads != "text" and not np.isnan(data.shape[1]):
         frames.check_width(model, data.shape[1])
     return da.blockwise(
         _score_block,
@@ -80,10 +77,6 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
 def _shared(model: Any) -> Any:
     """One key in the graph, which a worker fetches once however many of its tasks need it."""
     return dask.delayed(model, name=f"fastnb-model-{uuid.uuid4().hex}", traverse=False)
-
-
-def _as_frame(data: Any) -> Any:
-    return data.to_frame() if data.ndim == 1 else data
 
 
 def _strings(frame: Any) -> list[Any]:
@@ -116,7 +109,7 @@ def _sample_array(data: Any, columns: list[int], only_whole: bool) -> Any:
 
 
 def _by_rows(model: Any, data: Any) -> Any:
-    n_axes = 1 if frames.reads(model, TextNB) else 2
+    n_axes = 1 if model._reads == "text" else 2
     if data.ndim != n_axes:
         raise ValueError(
             f"{type(model).__name__} reads a {n_axes}-D array, and this one has shape {data.shape}."
@@ -149,12 +142,12 @@ def _beside(values: Any, data: Any, role: str) -> list[Any]:
 
 
 def _as_input(model: Any, part: Any) -> Any:
-    return part.iloc[:, 0] if frames.reads(model, TextNB) else part
+    return part.iloc[:, 0] if model._reads == "text" else part
 
 
 def _learn(blank: Any, number: int, X: Any, y: Any, weights: Any = None) -> Any:
     """The partition's model, which is unfitted if there are no rows."""
-    model = internals.blank(blank, n_jobs=TASK_CORES)
+    model = blank._clone(n_jobs=TASK_CORES)
     if len(y) or X.shape[0]:
         with shards.in_partition(number):
             model.partial_fit(X, y, sample_weight=weights)
@@ -168,17 +161,14 @@ def _learn_frame(
 
 
 def _score(X: Any, number: int, model: Any, proba: bool) -> Any:
-    if isinstance(model, MultiLabel) and not proba:
-        with shards.in_partition(number):
-            return np.fromiter(internals.label_lists(model, X) if X.shape[0] else (), object)
-    if not X.shape[0]:
-        return (
-            np.empty((0, len(model.classes_)))
-            if proba
-            else internals.possible_answers(model)[:0].copy()
-        )
+    if proba and not X.shape[0]:
+        return np.empty((0, len(model.classes_)))
     with shards.in_partition(number):
-        return model.predict_proba(X) if proba else model.predict(X)
+        if proba:
+            return model.predict_proba(X)
+        if model._is_multi_label:  # as lists, also if it learnt from a matrix
+            return np.fromiter(model._answer(X, Output.LABELS) if X.shape[0] else (), object)
+        return model.predict(X) if X.shape[0] else shards.possible_answers(model)[:0].copy()
 
 
 def _score_block(block: Any, numbers: Any, model: Any, proba: bool) -> Any:
@@ -190,7 +180,7 @@ def _score_frame(part: Any, model: Any, proba: bool, partition_info: Any = None)
     answers = _score(_as_input(model, part), partition_info["number"], model, proba)
     if proba:
         return pd.DataFrame(answers, part.index, model.classes_, copy=False)
-    if isinstance(model, MultiLabel):
+    if model._is_multi_label:
         return pd.Series(answers, part.index, object, "prediction")
     is_text = model.classes_.dtype.kind in "OU" and (
         not model.min_probability or isinstance(model.fallback, str | None)

@@ -3,18 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fastnb.models import checks, internals
+from fastnb.models import checks
 from fastnb.models.mixed import MixedNB
-from fastnb.models.multi_label.model import MultiLabel
-from fastnb.models.text import TextNB
 
 # The first SAMPLE_ROWS rows of these columns: of all rows, or of those where none is missing.
 Sample = Callable[[list[Any], bool], Any]
-
-
-def reads(model: Any, kind: Any) -> bool:
-    """Whether it is such a model, or a MultiLabel of one."""
-    return isinstance(model.model if isinstance(model, MultiLabel) else model, kind)
 
 
 def _require(columns: Sequence[Any], name: Any, role: str) -> None:
@@ -37,17 +30,7 @@ def _text_column(strings: Sequence[Any]) -> list[Any]:
 
 
 def check_width(model: Any, n_columns: int) -> None:
-    model = internals.reader_of(model)
-    checks.same_width(type(model).__name__, model.n_features_in_, n_columns)
-
-
-def _refuse_strings(model: Any, features: list[Any], strings: list[Any]) -> None:
-    found = [name for name in strings if name in features]
-    if found and not isinstance(model, MixedNB):
-        raise ValueError(
-            f"{type(model).__name__} reads numbers, and {found[0]!r} holds strings. Leave it out, "
-            "or use MixedNB."
-        )
+    checks.same_width(type(model._inner).__name__, model.n_features_in_, n_columns)
 
 
 def answer_columns(columns: list[Any], y: Any, label: Any, weight: Any) -> list[Any]:
@@ -66,27 +49,29 @@ def answer_columns(columns: list[Any], y: Any, label: Any, weight: Any) -> list[
 def features_to_learn(
     model: Any, columns: list[Any], strings: list[Any], answers: list[Any]
 ) -> list[Any]:
-    model = internals.reader_of(model)
-    if isinstance(model, TextNB):
+    if model._reads == "text":
         return _text_column([name for name in strings if name not in answers])
     features = [name for name in columns if name not in answers]
     if not features:
         raise ValueError("The data has no column to learn from, besides the label and the weights.")
-    _refuse_strings(model, features, strings)
-    if isinstance(model, MixedNB):  # its `columns` can be checked on the names alone
-        internals.named_kinds(model, features)
+    if model._reads == "matrix" and (found := [name for name in strings if name in features]):
+        raise ValueError(
+            f"{type(model._inner).__name__} reads numbers, and {found[0]!r} holds strings. Leave "
+            "it out, or use MixedNB."
+        )
+    model._named_kinds(features)  # a table's `columns` can be checked on the names alone
     return features
 
 
 def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> list[Any]:
-    names = internals.weights_of(model := internals.reader_of(model)).header.names
-    if isinstance(model, TextNB) and (names is None or names[0] not in columns):
+    statistics = model._fitted_state().statistics
+    names = statistics.header.names
+    if model._reads == "text" and (names is None or names[0] not in columns):
         return _text_column(strings)
     if names is None:
         check_width(model, len(columns))
         return columns
-    kinds = getattr(model, "columns_", {})
-    features = [name for name in names if kinds.get(name) != "ignore"]
+    features = statistics.likelihood.layout.used() if model._reads == "table" else list(names)
     for name in features:
         _require(columns, name, "the model")
     return features
@@ -94,26 +79,19 @@ def features_to_score(model: Any, columns: list[Any], strings: list[Any]) -> lis
 
 def name_column(model: Any, features: list[Any]) -> Any:
     """A TextNB remembers its column, to tell it later from other strings, such as the label."""
-    if isinstance(model, TextNB) and hasattr(model, "classes_") and isinstance(features[0], str):
+    if model._kind == "TextNB" and hasattr(model, "classes_") and isinstance(features[0], str):
         model.feature_names_in_ = features[:1]
     return model
 
 
 def settled(model: Any, features: list[Any], sample: Sample) -> Any:
     """The model with one kind for each column, which every partition then keeps to."""
-    if isinstance(model, MultiLabel):
-        return MultiLabel(settled(model.model, features, sample))
-    if not isinstance(model, MixedNB):
+    if model._reads != "table" or not len(first := sample(features, False)):
         return model
-    first = sample(features, False)
-    if not len(first):
-        return model
-    model = internals.settled(model, first)
-    kinds = dict(internals.named_kinds(model))
-    for key, name in zip(internals.rows_of(model, first).keys(), features, strict=True):
+    kinds = model._settled(first)._named_kinds()
+    for key, name in zip(model._read(first).keys(), features, strict=True):
         if key not in kinds and len(values := sample([name], True)):
-            alone = MixedNB(numeric=model.numeric)
-            (kinds[key],) = internals.named_kinds(internals.settled(alone, values)).values() or [
-                None
-            ]
-    return internals.blank(model, columns={key: kind for key, kind in kinds.items() if kind})
+            alone = MixedNB(numeric=model._inner.numeric)._settled(values)
+            for kind in alone._named_kinds().values():  # none, if the values were blank
+                kinds[key] = kind
+    return model._clone(columns=kinds)

@@ -4,9 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from fastnb.models import internals
-from fastnb.models.multi_label.model import MultiLabel
-
 FAN_IN = 8  # models that one task merges
 
 
@@ -26,24 +23,19 @@ def in_partition(number: int, first_row: int = 0) -> AbstractContextManager[None
 
 
 def merged(blank: Any, models: Iterable[Any]) -> Any:
-    total = internals.blank(blank)
+    total = blank._clone()
     for model in models:
         with _failing_in("merging partitions"):
             total.merge(model)
     return total
 
 
-def finished(blank: Any, total: Any) -> Any:
-    """The model for the caller, checked as `fit` checks all the rows."""
-    model = internals.blank(blank).merge(total)
-    if (statistics := internals.statistics_of(reader := internals.reader_of(model))) is None:
-        raise ValueError("The data has no rows.")
-    internals.settings_of(reader, statistics.likelihood.n_columns).check_whole(statistics)
-    return model
-
-
 def on_cores(model: Any, n_jobs: int) -> Any:
-    inner = model.model if isinstance(model, MultiLabel) else model
-    if inner.n_jobs != n_jobs:  # setting it drops the weights
-        inner.n_jobs = n_jobs
+    if model._inner.n_jobs != n_jobs:  # setting it drops the weights
+        model._inner.n_jobs = n_jobs
     return model
+
+
+def possible_answers(model: Any) -> Any:
+    """The classes, then any fallback, in the type of `predict`'s array."""
+    return model._scorer().weights.decision.labels(model.classes_)

@@ -14,24 +14,18 @@ from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import functions, types
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 
-from fastnb.distributed import frames, shards, spark_native, spark_tasks
+from fastnb.distributed import frames, shards, spark_tasks
 from fastnb.mixed.kinds import SAMPLE_ROWS
-from fastnb.models import internals
-from fastnb.models.mixed import MixedNB
-from fastnb.models.multi_label.model import MultiLabel
-from fastnb.models.text import TextNB
 
 MODELS = "number int, model binary"
-OWN_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re.MULTILINE)
+TASK_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re.MULTILINE)
 
 
 def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
     answers = frames.answer_columns(data.columns, y, label, weight)
     features = _vector_column(blank, data, [c for c in data.columns if c not in answers])
     features = features or frames.features_to_learn(blank, data.columns, _strings(data), answers)
-    columns = _columns(data, features + answers, label if isinstance(blank, MultiLabel) else None)
-    if (model := spark_native.counted(blank, data, features, answers)) is not None:
-        return model
+    columns = _columns(data, features + answers, label if blank._is_multi_label else None)
     blank = frames.settled(blank, features, partial(_sample, data))
     # mapInArrow reads a dot in a name as a path, so the columns travel under their positions.
     rows = data.select(*columns).toDF(*map(str, range(len(columns))))
@@ -39,8 +33,8 @@ def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
     try:
         last = (_merged_in_one_step if _is_remote(data) else _merged_in_a_tree)(blank, models)
     except (PySparkException, Py4JJavaError) as error:
-        if own := OWN_ERROR.search(str(error)):
-            raise (TypeError if own[1] == "Type" else ValueError)(own[2]) from error
+        if found := TASK_ERROR.search(str(error)):
+            raise (TypeError if found[1] == "Type" else ValueError)(found[2]) from error
         raise
     return frames.name_column(spark_tasks.merged_in_order(blank, last), features)
 
@@ -69,13 +63,11 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
     added = ["prediction", "probability"][: 1 + proba]
     for name in set(added) & {column.lower() for column in data.columns}:
         raise ValueError(f"The data has a {name!r} column already. Rename it or drop it.")
-    is_named = hasattr(internals.reader_of(model), "feature_names_in_")
+    is_named = model._fitted_state().statistics.header.names is not None
     features = None if is_named else _vector_column(model, data, data.columns)
     features = features or frames.features_to_score(model, data.columns, _strings(data))
     columns = _columns(data, features)
     label_type = from_arrow_type(spark_tasks.label_type(model))
-    if (scored := spark_native.scored(model, data, features, proba, label_type)) is not None:
-        return scored
     fields = [types.StructField("prediction", label_type)]
     fields += [types.StructField("probability", types.ArrayType(types.DoubleType()))] * proba
     if _is_remote(data):
@@ -109,9 +101,9 @@ def _vectors(data: Any) -> list[str]:
 def _vector_column(model: Any, data: Any, among: list[str]) -> list[str] | None:
     """As in MLlib, a vector column is read alone."""
     vectors = [name for name in _vectors(data) if name in among]
-    if not vectors or frames.reads(model, TextNB):
+    if not vectors or model._reads == "text":
         return None
-    if frames.reads(model, MixedNB):
+    if model._reads == "table":
         raise ValueError(f"MixedNB reads plain columns, and {vectors[0]!r} holds vectors.")
     if len(vectors) > 1 and "features" not in vectors:
         raise ValueError(f"Of the vector columns {vectors}, select one, or name it 'features'.")
@@ -129,7 +121,7 @@ def _columns(data: Any, names: list[str], of_lists: str | None = None) -> list[A
                 f"Column {name!r} holds {kind.simpleString()}, and fastnb reads single values or "
                 "MLlib's vectors. pyspark.ml.functions.array_to_vector makes those from arrays."
             )
-        column = functions.col(spark_native.quoted(name))
+        column = functions.col("`" + name.replace("`", "``") + "`")
         columns.append(plain_vectors(column).alias(name) if name in vectors else column)
     return columns
 

@@ -7,26 +7,28 @@ from typing import Any
 import pyarrow as pa
 from pyspark import TaskContext, cloudpickle  # it also carries a subclass defined in a notebook
 
-from fastnb.distributed import frames, shards
+from fastnb.distributed import shards
 from fastnb.distributed.vectors import as_rows
-from fastnb.models import internals
-from fastnb.models.mixed import MixedNB
-from fastnb.models.multi_label.model import MultiLabel
-from fastnb.models.text import TextNB
+from fastnb.kernels.score import Output
 
 LEARNT_BYTES = 1 << 24  # Spark's batches are gathered up to this, since a call has a fixed cost
 
 
 def as_labels(model: Any, labels: Any) -> Any:
+    """As a column of one type: text, if the fallback is not of the classes' sort."""
+    if labels.dtype.hasobject and model.min_probability and model.fallback is not None:
+        labels = list(map(str, labels.tolist()))
     kind = pa.array(model.classes_[:1]).type if model.fallback is None else None  # all may be null
-    array = pa.array(internals.answers_as_column(model, labels), kind)
+    array = pa.array(labels, kind)
     return array.cast("int64") if pa.types.is_unsigned_integer(array.type) else array
 
 
 def label_type(model: Any) -> Any:
-    if isinstance(model, MultiLabel):
+    if model.classes_.dtype.kind == "u" and (largest := int(model.classes_.max())) >= 2**63:
+        raise ValueError(f"Spark has no integer type for the label {largest}. Make it a string.")
+    if model._is_multi_label:
         return pa.list_(pa.array(model.classes_.tolist()).type)
-    return as_labels(model, internals.possible_answers(model)).type
+    return as_labels(model, shards.possible_answers(model)).type
 
 
 def _task() -> Any:
@@ -34,9 +36,9 @@ def _task() -> Any:
 
 
 def _as_input(model: Any, table: Any) -> Any:
-    if frames.reads(model, TextNB):
+    if model._reads == "text":
         return table.column(0)
-    if pa.types.is_struct(table.schema.types[0]) and not frames.reads(model, MixedNB):
+    if pa.types.is_struct(table.schema.types[0]) and model._reads == "matrix":
         column = table.column(0)
         return as_rows(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
     return table
@@ -56,12 +58,8 @@ def _gathered(batches: Iterator[Any], most_bytes: int) -> Iterator[Any]:
 
 def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     """One row: the partition's number and its model, which is unfitted if there are no rows."""
-    model, number, first_row = (
-        internals.blank(blank, n_jobs=_task().cpus()),
-        _task().partitionId(),
-        0,
-    )
-    for table in _gathered(batches, LEARNT_BYTES if frames.reads(blank, MixedNB | TextNB) else 0):
+    model, number, first_row = blank._clone(n_jobs=_task().cpus()), _task().partitionId(), 0
+    for table in _gathered(batches, 0 if model._reads == "matrix" else LEARNT_BYTES):
         with shards.in_partition(number, first_row):
             X = _as_input(model, pa.table(table.columns[: len(features)], features))
             y, *weights = table.columns[len(features) :]
@@ -89,21 +87,21 @@ def merge(blank: Any, number: int, rows: Iterable[tuple[int, bytes]]) -> list[tu
 
 
 def merge_batches(blank: Any, batches: Iterator[Any]) -> Iterator[Any]:
-    models = (pickle.loads(own.as_buffer()) for batch in batches for own in batch["model"])
+    models = (pickle.loads(cell.as_buffer()) for batch in batches for cell in batch["model"])
     yield _as_row(_task().partitionId(), shards.merged(blank, models))
 
 
 def from_pandas(columns: Any, schema: Any) -> tuple[Any, ...]:
     """A struct comes as a DataFrame."""
-    arrays = []
-    for own, kind in zip(
-        columns if isinstance(columns, tuple) else [columns], schema.types, strict=True
-    ):
+    arrays, columns = [], columns if isinstance(columns, tuple) else [columns]
+    for column, kind in zip(columns, schema.types, strict=True):
         if pa.types.is_struct(kind):
-            fields = [pa.array(own[field.name], field.type) for field in kind]
-            arrays.append(pa.StructArray.from_arrays(fields, list(own), mask=fields[0].is_null()))
+            fields = [pa.array(column[field.name], field.type) for field in kind]
+            arrays.append(
+                pa.StructArray.from_arrays(fields, list(column), mask=fields[0].is_null())
+            )
         else:
-            arrays.append(pa.array(own, kind))
+            arrays.append(pa.array(column, kind))
     return tuple(arrays)
 
 
@@ -124,13 +122,13 @@ def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) 
 
 def _answers(model: Any, X: Any, proba: bool) -> Any:
     probabilities = model.predict_proba(X) if proba else None
-    if isinstance(model, MultiLabel):
-        labels = pa.array(internals.label_lists(model, X), label_type(model))
+    if model._is_multi_label:
+        labels = pa.array(model._answer(X, Output.LABELS), label_type(model))
     elif probabilities is None:
         labels = as_labels(model, model.predict(X))
     else:
-        chosen = internals.weights_of(model).decision.positions(probabilities)
-        labels = as_labels(model, internals.possible_answers(model)[chosen])
+        chosen = model._scorer().weights.decision.positions(probabilities)
+        labels = as_labels(model, shards.possible_answers(model)[chosen])
     if probabilities is None:
         return pa.StructArray.from_arrays([labels], ["prediction"])
     rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(model.classes_))

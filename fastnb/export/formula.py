@@ -4,6 +4,7 @@ Every array's last axis is the classes. Factors are multiplied in, and what is t
 class may be left out. There are no infinities: a veto adds VETO, so that sums never give NaN.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -14,13 +15,14 @@ from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Te
 from fastnb.mixed.columns.dates import Dates
 from fastnb.mixed.columns.encoders import Categories, Derived, Numbers
 from fastnb.mixed.columns.poisson import PoissonLikelihood
-from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, TIMES
+from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, TIMES, key_of
 from fastnb.mixed.pairs.counts import Cells
-from fastnb.models import internals
-from fastnb.models.multi_label.model import MultiLabel
+from fastnb.models.protocol import require_model
 from fastnb.text.encoder import TextEncoder
 
-VETO, INFINITE = 1e200, 1e199  # a score past the second has met a veto
+LOWEST_TERM = -1e290  # where the model, too, stops a Gaussian cell's score from falling
+# A score past INFINITE has met a veto. No sum of terms gets there, and no sum of vetoes overflows.
+VETO, INFINITE = 1e300, 1e299
 
 
 class Sums(NamedTuple):
@@ -35,7 +37,11 @@ class Sums(NamedTuple):
 
 
 class Normals(NamedTuple):
-    """Σ heights - curvatures · (x - centres)², over the cells that aren't missing."""
+    """Σ heights - curvatures · (x - centres)², over the cells that aren't missing.
+
+    A cell's scores stop at LOWEST_TERM. Their largest is taken from each before they are added,
+    or a cell that is far from every class would round the other cells away.
+    """
 
     columns: list[int]
     centres: Floats
@@ -46,26 +52,44 @@ class Normals(NamedTuple):
 class Coding(NamedTuple):
     """A column's code: 0 for missing, then from 1 to `n_codes` - 1, of which the last is unseen."""
 
-    column: int
     n_codes: int
     values: dict[Any, int] | None = None  # each category's code
     cuts: Floats | None = None  # a number's bins; with neither, it is cut to a whole number
     cut_is_above: bool = False  # whether a number equal to a cut falls to its right
 
+    def as_floats(self, dtype: Any) -> dict[float, int]:
+        """The code of each float that is a category: also of the float32 that prints as one."""
+        codes = {}
+        for value, code in (self.values or {}).items():
+            with np.errstate(over="ignore"):
+                forms = [float(dtype(value)), float(np.float32(value))]
+            forms = [x for x in forms if x == value or (x % 1 > 0 and key_of(x) == key_of(value))]
+            if not forms:
+                name = dtype.__name__
+                refuse(f"the category {value} is too large or fine for {name}. Make it a string.")
+            codes |= dict.fromkeys(forms, code)
+        return codes
+
 
 class Table(NamedTuple):
     """`weights[code]`, or for two columns `weights[first code * second.n_codes + second code]`."""
 
-    codings: list[Coding]
+    columns: list[int]
+    codings: list[Coding]  # one for each column
     weights: Floats
 
 
 class Curve(NamedTuple):
     """Interpolated between the knots, level past them, and 0 if missing."""
 
-    column: int
+    columns: list[int]  # just one
     knots: Floats
     weights: Floats
+
+    def slopes(self) -> Floats:
+        """From each knot on."""
+        rises = np.diff(self.weights, axis=0, append=self.weights[-1:])
+        return rises / np.append(np.diff(self.knots), 1)[:, None]
 
 
 Part = Sums | Normals | Table | Curve
@@ -85,7 +109,7 @@ class Formula(NamedTuple):
     def answers(self) -> list[Any]:
         """The classes and any fallback, all as text if they are not of one sort."""
         labels = self.decision.labels(self.classes).tolist()
-        labels = [own.decode() if isinstance(own, bytes) else own for own in labels]
+        labels = [label.decode() if isinstance(label, bytes) else label for label in labels]
         is_mixed = len({type(label) for label in labels if label is not None}) > 1
         return [str(label) for label in labels] if is_mixed else labels
 
@@ -97,31 +121,33 @@ def refuse(reason: str) -> NoReturn:
     raise ValueError(f"This model can't be exported: {reason}")
 
 
-def formula_of(model: Any) -> Formula:
-    if isinstance(model, MultiLabel):
+def weights_of(model: Any) -> Weights:
+    """Of a model whose answers they settle."""
+    if require_model(model)._is_multi_label:
         refuse("it has a model for each label. Export each of them, from for_label.")
-    internals.kind_of(model)
-    for name in internals.overridden(model, "predict", "predict_proba", "fit")[:1]:
+    for name in model._overridden("predict", "predict_proba", "fit"):
         refuse(f"{type(model).__name__} has its own {name}.")
-    weights = internals.weights_of(model)
+    return model._scorer().weights
+
+
+def formula_of(model: Any, most_weights: int) -> Formula:
+    """A model with more than `most_weights` is refused before any of them is copied."""
+    weights = weights_of(model)
     if getattr(model, "unseen", None) == "error":
         refuse("unseen='error' needs a way to raise one. Set it to 'ignore' or 'smooth'.")
-    keys = list(weights.layout.kinds) if weights.layout else []
-    n_columns = len(keys) or weights.terms[0].n_columns
-    reads = weights.layout.terms() if keys else [None]
-    columns: dict[Any, Any] = internals.column_values(model) if keys else {}
-    start, parts = finite(weights.start), list[Part]()
-    for key, term in zip(reads, weights.terms, strict=True):
-        if term.factor and not (keys and key in weights.layout.unsettled):
-            own = key if isinstance(key, tuple) else [key]
-            places = [keys.index(k) for k in own] if keys else list(range(n_columns))
-            base, more = _parts_of(term, places, [columns.get(k) for k in own], weights)
-            start, parts = start + base, parts + more
-    sorts = internals.column_sorts(model) if keys else {}
-    used = sorted({column for part in parts for column in columns_of(part)})
+    size = len(weights.classes) * sum(_n_weights(term) for term in weights.terms if term.factor)
+    if size > most_weights:
+        refuse(f"it needs {size:,} weights, and this form may have {most_weights:,}.")
+    start, parts, sorts = finite(weights.start), list[Part](), dict[int, str]()
+    with (state := model._fitted_state()).lock:  # an update may add categories
+        for term, columns in _terms_in_use(weights, state.statistics.likelihood):
+            constant, more = _parts_of(term, columns, weights)
+            start, parts = start + constant, parts + more
+            sorts |= {j: column.sort() for j, column in columns.items() if column is not None}
+    n_columns = len(weights.layout.kinds) if weights.layout else weights.terms[0].n_columns
     return Formula(
         list(weights.header.names or (f"x{j}" for j in range(n_columns))),
-        {j: (keys and sorts[keys[j]]) or NUMBERS for j in used},
+        {j: sorts.get(j, NUMBERS) for j in sorted({j for part in parts for j in part.columns})},
         start,
         parts,
         finite(weights.log_prior),
@@ -132,10 +158,25 @@ def formula_of(model: Any) -> Formula:
     )
 
 
-def columns_of(part: Part) -> list[int]:
-    if isinstance(part, Table):
-        return [coding.column for coding in part.codings]
-    return [part.column] if isinstance(part, Curve) else part.columns
+def _terms_in_use(weights: Weights, likelihood: Any) -> Iterator[tuple[Term, dict[int, Any]]]:
+    """Each with the positions of its columns and, for a table, their likelihoods."""
+    if not (layout := weights.layout):
+        yield weights.terms[0], dict.fromkeys(range(weights.terms[0].n_columns))
+        return
+    positions = {key: at for at, key in enumerate(layout.kinds)}
+    for read, term in zip(layout.terms(), weights.terms, strict=True):
+        if term.factor and read not in layout.unsettled:
+            keys = read if isinstance(read, tuple) else [read]
+            yield term, {positions[key]: likelihood.columns[key] for key in keys}
+
+
+def _n_weights(term: Term) -> int:
+    """That an export writes for each class."""
+    if isinstance(term, Linear):
+        return term.n_columns * (1 + (term.reads == "presence")) * (1 + bool(term.veto))
+    if isinstance(term, Lookup):
+        return term.layout.size
+    return 2 * len(term.knots) if isinstance(term, Piecewise) else 3 * term.n_columns
 
 
 def finite(values: Floats) -> Floats:
@@ -149,22 +190,21 @@ def _veto(weights: Weights) -> float:
     return VETO if max(vetoes) > 0 else -VETO if min(vetoes) < 0 else 0.0
 
 
-def _parts_of(
-    term: Term, columns: list[int], values: list[Any], weights: Weights
-) -> tuple[Any, list[Part]]:
+def _parts_of(term: Term, read: dict[int, Any], weights: Weights) -> tuple[Any, list[Part]]:
     """What it adds to every row's scores, and the rest."""
-    classes, factor = np.arange(len(weights.classes)), term.factor
+    columns, classes, factor = list(read), np.arange(len(weights.classes)), term.factor
     if isinstance(term, Piecewise):
-        return 0.0, [Curve(columns[0], term.knots, factor * term.table)]
+        return 0.0, [Curve(columns, term.knots, factor * term.table)]
     if isinstance(term, Quadratic):
         planes = np.array([term.centres.T, factor * term.curvatures.T, factor * term.heights.T])
-        # A column that never varied would add the same huge number to every class.
-        possible = planes[:, :, np.isfinite(term.intercept)]
-        tells = (possible != possible[:, :, :1]).any(axis=(0, 2))
+        # A class without rows borrows another's, so that it never has a cell's largest score.
+        has_rows = np.isfinite(term.intercept)
+        planes = planes[:, :, np.where(has_rows, classes, has_rows.argmax())]
+        tells = (planes != planes[:, :, :1]).any(axis=(0, 2))
         normals = Normals(np.array(columns)[tells].tolist(), *planes[:, tells])
         return finite(term.intercept), [normals] if tells.any() else []
     if isinstance(term, Lookup):
-        return 0.0, _tables(term, columns, values, finite(factor * term.at(np.s_[:], classes)))
+        return 0.0, _tables(term, read, finite(factor * term.at(np.s_[:], classes)))
     if isinstance(term.encoder, TextEncoder) and weights.layout:
         refuse("it has a column of text. Give that a weight of 0, or ignore it.")
     if isinstance(term.encoder, Dates):
@@ -173,9 +213,9 @@ def _parts_of(
         return factor * term.intercept[: len(classes)], [_sums(term, columns, classes)]
     if term.encoder.derive is not PoissonLikelihood.features:
         refuse("it has a kind of column of your own.")
-    sums = _sums(term, [0, 1], classes)  # of x and of 1; the third, log x!, is the same for all
-    first = (own[:1] for own in sums[2:5])
-    return sums.weights[1], [Sums(columns, None, *first, -sums.weights[1:])]  # type: ignore[call-arg]
+    # Its features are x, 1 and log x!, of which the last is the same for every class.
+    constant = _sums(term, [1], classes).weights
+    return constant[0], [_sums(term, [0], classes)._replace(columns=columns, if_missing=-constant)]
 
 
 def _sums(term: Linear, columns: list[int], classes: Array) -> Sums:
@@ -187,39 +227,39 @@ def _sums(term: Linear, columns: list[int], classes: Array) -> Sums:
     return Sums(columns, term.threshold, term.factor * weights, *vetoes, missing)
 
 
-def _tables(term: Lookup, columns: list[int], values: list[Any], rows: Floats) -> list[Part]:
-    encoder, n_classes = term.encoder, rows.shape[1]
+def _tables(term: Lookup, read: dict[int, Any], rows: Floats) -> list[Part]:
+    columns, encoder, n_classes = list(read), term.encoder, rows.shape[1]
     if isinstance(encoder, Cells):
         sizes = [len(firsts) for firsts in encoder.firsts]
         if not all(sizes):
             return []
         cells = rows[1 : 1 + sizes[0] * sizes[1]].reshape(*sizes, n_classes)
         codings = [
-            _by_value(column, len(firsts) + 2, own, {key: 1 + at for at, key in enumerate(firsts)})
+            _by_value(column, len(firsts) + 2, firsts, range(len(firsts)))
             if firsts.dtype.hasobject
-            else Coding(column, len(firsts) + 2, None, firsts[1:], True)
-            for column, firsts, own in zip(columns, encoder.firsts, values, strict=True)
+            else Coding(len(firsts) + 2, None, firsts[1:], True)
+            for column, firsts in zip(read.values(), encoder.firsts, strict=True)
         ]
-        return [Table(codings, np.pad(cells, ((1, 1), (1, 1), (0, 0))).reshape(-1, n_classes))]
+        cells = np.pad(cells, ((1, 1), (1, 1), (0, 0)))  # for the missing and the unseen
+        return [Table(columns, codings, cells.reshape(-1, n_classes))]
     if isinstance(encoder, Categories):
-        keys = list(values[0][1])
-        codes = dict(zip(keys, (1 + int(code) for code in encoder.codes_of(keys)), strict=True))
-        return [Table([_by_value(columns[0], len(rows), values[0], codes)], rows)]
+        keys = list((column := read[columns[0]]).values())
+        return [Table(columns, [_by_value(column, len(rows), keys, encoder.codes_of(keys))], rows)]
     cuts = encoder.cuts if isinstance(encoder, Numbers) else None
     each = zip(columns, term.layout.zeros.tolist(), term.layout.widths.tolist(), strict=True)
-    return [Table([Coding(j, n + 2, None, cuts)], rows[at - 1 : at + n + 1]) for j, at, n in each]
+    return [Table([j], [Coding(n + 2, None, cuts)], rows[at - 1 : at + n + 1]) for j, at, n in each]
 
 
-def _by_value(column: int, n_codes: int, known: Any, codes: dict[str, int]) -> Coding:
-    """`known` is the column's sort, and each key's value."""
-    sort, values = known
-    if sort == TIMES:
+def _by_value(column: Any, n_codes: int, keys: Any, positions: Any) -> Coding:
+    """`column` is a likelihood of categories, whose keys have these positions among the codes."""
+    if (sort := column.sort()) == TIMES:
         refuse("it has a column of dates or times as categories. Make them strings.")
-    spelt = {values[key]: code for key, code in codes.items()}
+    codes = {key: 1 + int(at) for key, at in zip(keys, positions, strict=True)}
+    spelt = {column.value_of(key): code for key, code in codes.items()}
     for key, code in codes.items() if sort == STRINGS else ():  # the usual ways to write it
         text = key[1:]
         if key[0] == BOOLEANS[0]:
             spelt |= dict.fromkeys([text, text.lower(), text.upper()], code)
         elif key[0] == NUMBERS[0] and text.lstrip("-").isdecimal():
-            spelt |= dict.fromkeys([text, f"{text}.0"], code)
-    return Coding(column, n_codes, spelt)
+            spelt |= dict.fromkeys([text, f"{text}.0", f"{text}.00"], code)
+    return Coding(n_codes, spelt)

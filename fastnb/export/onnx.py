@@ -1,6 +1,7 @@
 """A formula as an ONNX graph of standard operators."""
 
 import json
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,18 @@ from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import warn
 from fastnb.export.formula import (
     INFINITE,
+    LOWEST_TERM,
     VETO,
     Coding,
     Curve,
     Formula,
     Normals,
-    Part,
     Sums,
     Table,
     formula_of,
     refuse,
 )
 from fastnb.mixed.frames.values import STRINGS
-from fastnb.models import internals
-from fastnb.models.mixed import MixedNB
-from fastnb.models.text import TextNB
 
 OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 8
 MOST_WEIGHTS = 1 << 27  # a file holds 2 GB
@@ -35,18 +33,17 @@ INT64, DOUBLE = TensorProto.INT64, TensorProto.DOUBLE
 class Graph:
     """`graph.Add(a, b)` adds that operator, and names its output. Numbers become constants."""
 
-    def __init__(self) -> None:
+    def __init__(self, dtype: Any) -> None:
+        self.dtype, self.kind = dtype, helper.np_dtype_to_tensor_dtype(np.dtype(dtype))  # of inputs
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.inputs: list[Any] = []
 
     def __getattr__(self, operator: str) -> Any:
-        def add(*inputs: Any, name: str = "", domain: str = "", **attributes: Any) -> str:
-            names = [own if isinstance(own, str) else self.constant(own) for own in inputs]
+        def add(*inputs: Any, name: str = "", **attributes: Any) -> str:
+            names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
             output = name or f"fastnb/{operator}{len(self.nodes)}"
-            self.nodes.append(
-                helper.make_node(operator, names, [output], domain=domain, **attributes)
-            )
+            self.nodes.append(helper.make_node(operator, names, [output], **attributes))
             return output
 
         return add
@@ -56,37 +53,28 @@ class Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def numbers(self, name: str, kind: int, width: int | str) -> str:
-        self.inputs.append(helper.make_tensor_value_info(name, kind, ["rows", width]))
-        return name if kind in (DOUBLE, TensorProto.STRING) else self.Cast(name, to=DOUBLE)
+    def input(self, name: str, width: int | str, is_text: bool = False, rows: str = "rows") -> str:
+        """Numbers are widened to float64."""
+        kind = TensorProto.STRING if is_text else self.kind
+        self.inputs.append(helper.make_tensor_value_info(name, kind, [rows, width]))
+        return name if is_text or kind == DOUBLE else self.Cast(name, to=DOUBLE)
 
 
 def to_onnx(model: Any, dtype: Any) -> Any:
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
-    terms = internals.weights_of(reader := internals.reader_of(model)).terms
-    if terms[0].n_columns * len(reader.classes_) > MOST_WEIGHTS:
-        refuse("its dense weights are past ONNX's limit of 2 GB. Prune it first.")
-    formula, graph, kind = (
-        formula_of(model),
-        Graph(),
-        helper.np_dtype_to_tensor_dtype(np.dtype(dtype)),
-    )
+    formula, graph = formula_of(model, MOST_WEIGHTS), Graph(np.dtype(dtype).type)
     metadata = {"classes": json.dumps(formula.answers()[: len(formula.classes)])}
-    if isinstance(model, TextNB):
+    if model._reads == "text":
         metadata["vocabulary"] = json.dumps(list(model.vocabulary_))
-        added = _of_text(graph, model, formula, kind)
+        terms = _of_text(graph, model, formula)
     else:
-        added = _of_columns(graph, formula, kind, isinstance(model, MixedNB))
-    rows = graph.Concat(graph.Shape(graph.inputs[0].name, end=1), [len(formula.start)], axis=0)
-    scores = graph.Expand(formula.start, rows)
-    for own in added:
-        scores = graph.Add(scores, own)
-    outputs = _answers(graph, formula, scores, kind)
+        terms = _of_columns(graph, formula, model._reads == "table")
+    shape = graph.Concat(graph.Shape(graph.inputs[0].name, end=1), [len(formula.start)], axis=0)
+    outputs = _answers(graph, formula, reduce(graph.Add, terms, graph.Expand(formula.start, shape)))
+    name = type(model).__name__
     proto = helper.make_model(
-        helper.make_graph(
-            graph.nodes, type(model).__name__, graph.inputs, outputs, graph.constants
-        ),
+        helper.make_graph(graph.nodes, name, graph.inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*pair) for pair in OPSETS.items()],
         ir_version=IR_VERSION,
         producer_name="fastnb",
@@ -95,58 +83,50 @@ def to_onnx(model: Any, dtype: Any) -> Any:
     return proto
 
 
-def _of_columns(graph: Graph, formula: Formula, kind: int, is_table: bool) -> list[str]:
+def _of_columns(graph: Graph, formula: Formula, is_table: bool) -> list[str]:
+    """Each part's scores, rows by classes. A table has an input for each column."""
     inputs, names = {}, formula.names
     for column, sort in (formula.sorts or {0: ""}).items() if is_table else ():
         if names[column] in ("", *OUTPUTS) or names[column].startswith("fastnb/"):
             refuse(f"an input can't have the name {names[column]!r}. Rename that column.")
-        inputs[column] = graph.numbers(
-            names[column], TensorProto.STRING if sort == STRINGS else kind, 1
-        )
-    X = None if is_table else graph.numbers("X", kind, len(names))
+        inputs[column] = graph.input(names[column], 1, sort == STRINGS)
+    X = None if is_table else graph.input("X", len(names))
 
-    def read(columns: list[int]) -> str:
+    def read(*columns: int) -> str:
         if X is None:
             return inputs[columns[0]]
         return X if len(columns) == len(names) else graph.Gather(X, columns, axis=1)
 
-    # A threshold is compared in the input's own type, as the model does it.
-    narrow = np.float32 if kind != DOUBLE else np.float64
-    parts = [
-        own._replace(threshold=float(narrow(own.threshold)))
-        if isinstance(own, Sums) and own.threshold
-        else own
-        for own in formula.parts
-    ]
-    return [_part(graph, part, read) for part in parts]
+    terms = []
+    for part in formula.parts:
+        if isinstance(part, Table):
+            terms.append(_looked_up(graph, part, list(map(read, part.columns))))
+        else:
+            term: Any = {Sums: _sums, Normals: _normals, Curve: _interpolated}[type(part)]
+            terms.append(term(graph, part, read(*part.columns)))
+    return terms
 
 
-def _part(graph: Graph, part: Part, read: Any) -> str:
-    """Rows by classes."""
-    if isinstance(part, Sums):
-        return _sums(graph, part, read(part.columns))
-    if isinstance(part, Table):
-        code = _code(graph, part.codings[0], read([part.codings[0].column]))
-        for other in part.codings[1:]:
-            code = graph.Add(
-                graph.Mul(code, other.n_codes), _code(graph, other, read([other.column]))
-            )
-        return graph.Gather(part.weights, graph.Reshape(code, [-1]))
-    if isinstance(part, Curve):
-        x = graph.Reshape(read([part.column]), [-1])
-        at = graph.Max(graph.Sub(_count_below(graph, part.knots, x, True), 1), 0)
-        slopes = (
-            np.diff(part.weights, axis=0, append=part.weights[-1:])
-            / np.append(np.diff(part.knots), 1)[:, None]
-        )
-        gap = graph.Unsqueeze(graph.Max(graph.Sub(x, graph.Gather(part.knots, at)), 0.0), [1])
-        value = graph.Add(graph.Gather(part.weights, at), graph.Mul(graph.Gather(slopes, at), gap))
-        return graph.Where(graph.Unsqueeze(graph.Equal(x, x), [1]), value, 0.0)
-    assert isinstance(part, Normals)
-    x = graph.Unsqueeze(read(part.columns), [1])
+def _looked_up(graph: Graph, part: Table, cells: list[str]) -> str:
+    code, *others = (_code(graph, *pair) for pair in zip(part.codings, cells, strict=True))
+    for second in others:
+        code = graph.Add(graph.Mul(code, part.codings[1].n_codes), second)
+    return graph.Gather(part.weights, graph.Reshape(code, [-1]))
+
+
+def _interpolated(graph: Graph, part: Curve, x: str) -> str:
+    at = graph.Reshape(_count_below(graph, part.knots[1:], x, True), [-1])
+    gap = graph.Max(graph.Sub(x, graph.Gather(part.knots[:, None], at)), 0.0)
+    rise = graph.Mul(graph.Gather(part.slopes(), at), gap)
+    return graph.Where(graph.Equal(x, x), graph.Add(graph.Gather(part.weights, at), rise), 0.0)
+
+
+def _normals(graph: Graph, part: Normals, x: str) -> str:
+    x = graph.Unsqueeze(x, [1])  # rows by classes by columns
     gaps = graph.Sub(x, part.centres.T)
     cells = graph.Sub(part.heights.T, graph.Mul(graph.Mul(gaps, part.curvatures.T), gaps))
-    return graph.ReduceSum(graph.Where(graph.Equal(x, x), cells, 0.0), [2], keepdims=0)
+    cells = graph.Where(graph.Equal(x, x), graph.Max(cells, LOWEST_TERM), 0.0)
+    return graph.ReduceSum(graph.Sub(cells, graph.ReduceMax(cells, [1])), [2], keepdims=0)
 
 
 def _sums(graph: Graph, part: Sums, x: str) -> str:
@@ -154,20 +134,18 @@ def _sums(graph: Graph, part: Sums, x: str) -> str:
         return graph.MatMul(graph.Cast(test, to=DOUBLE), weights)
 
     is_there = graph.Equal(x, x)
-    if part.threshold is not None:
-        x = graph.Cast(graph.Greater(x, part.threshold), to=DOUBLE)
+    if part.threshold is not None:  # compared in the input's type, as the model does it
+        x = graph.Cast(graph.Greater(x, float(graph.dtype(part.threshold))), to=DOUBLE)
     elif part.if_missing is not None:
         x = graph.Where(is_there, x, 0.0)
-    scores = graph.MatMul(x, part.weights)
+    scores = [graph.MatMul(x, part.weights)]
     if part.if_positive.any():
-        scores = graph.Add(scores, where(graph.Greater(x, 0.0), part.if_positive))
+        scores.append(where(graph.Greater(x, 0.0), part.if_positive))
     if part.if_below_one.any():
-        scores = graph.Add(
-            scores, where(graph.And(is_there, graph.Less(x, 1.0)), part.if_below_one)
-        )
+        scores.append(where(graph.And(is_there, graph.Less(x, 1.0)), part.if_below_one))
     if part.if_missing is not None:
-        scores = graph.Add(scores, where(graph.Not(is_there), part.if_missing))
-    return scores
+        scores.append(where(graph.Not(is_there), part.if_missing))
+    return reduce(graph.Add, scores)
 
 
 def _code(graph: Graph, coding: Coding, x: str) -> str:
@@ -177,12 +155,12 @@ def _code(graph: Graph, coding: Coding, x: str) -> str:
         keys = {"keys_strings": list(known), "values_int64s": list(known.values())}
         return graph.LabelEncoder(x, domain="ai.onnx.ml", default_int64=unseen, **keys)
     if values:
-        numbers = np.array(sorted(values), np.float64)
-        if numbers.tolist() != sorted(values):
-            refuse("a column's categories are integers too large for float64. Make them strings.")
+        by_number = sorted(coding.as_floats(graph.dtype).items())
+        numbers, codes = map(np.array, zip(*by_number, strict=True))
         at = _count_below(graph, numbers[1:], x, True)
-        codes = graph.Gather(np.array([values[own] for own in sorted(values)]), at)
-        code = graph.Where(graph.Equal(graph.Gather(numbers, at), x), codes, unseen)
+        code = graph.Where(
+            graph.Equal(graph.Gather(numbers, at), x), graph.Gather(codes, at), unseen
+        )
     elif coding.cuts is not None:
         code = graph.Add(_count_below(graph, coding.cuts, x, coding.cut_is_above), 1)
     else:
@@ -204,23 +182,20 @@ def _count_below(graph: Graph, bounds: Array, x: str, or_equal: bool) -> str:
     return count
 
 
-def _of_text(graph: Graph, model: TextNB, formula: Formula, kind: int) -> list[str]:
+def _of_text(graph: Graph, model: Any, formula: Formula) -> list[str]:
     """X counts the vocabulary's terms. Two optional inputs count a document's other terms."""
-    (part,), encoder = formula.parts, internals.weights_of(model).terms[0].encoder
+    (part,), encoder = formula.parts, model._scorer().weights.terms[0].encoder
     assert isinstance(part, Sums)
-    words, weighting = (
-        list(model.vocabulary_),
-        "binary" if model.kind == "bernoulli" else model.weighting,
-    )
-    inputs = {"X": graph.numbers("X", kind, len(words))}
+    words = list(model.vocabulary_)
+    weighting = "binary" if model.kind == "bernoulli" else model.weighting
+    inputs = {"X": graph.input("X", len(words))}
     for name, matters in (
         ("unseen", model.unseen == "smooth" or weighting == "log-l2"),
         ("dropped", weighting == "log-l2"),
     ):
         if matters:
-            inputs[name] = graph.numbers(name, kind, name)
-            graph.inputs[-1].type.tensor_type.shape.dim[0].dim_param = f"{name} rows"
-            graph.constant(np.zeros((1, 1), helper.tensor_dtype_to_np_dtype(kind)), name)
+            inputs[name] = graph.input(name, name, rows=f"{name} rows")
+            graph.constant(np.zeros((1, 1), graph.dtype), name)  # its default
     if len(inputs) > 1:
         warn(
             "This model also reads a document's terms that are not in its vocabulary. For its own "
@@ -230,24 +205,21 @@ def _of_text(graph: Graph, model: TextNB, formula: Formula, kind: int) -> list[s
         inputs = {name: graph.Cast(graph.Greater(x, 0.0), to=DOUBLE) for name, x in inputs.items()}
     elif weighting == "log-l2":
         inputs = {name: graph.Log(graph.Add(x, 1.0)) for name, x in inputs.items()}
-        squares = graph.Sum(
-            *(graph.ReduceSum(graph.Mul(x, x), [1]) for x in inputs.values()), 1e-300
-        )
-        inputs = {name: graph.Div(x, graph.Sqrt(squares)) for name, x in inputs.items()}
+        squares = (graph.ReduceSum(graph.Mul(x, x), [1]) for x in inputs.values())
+        length = graph.Sqrt(graph.Sum(*squares, 1e-300))
+        inputs = {name: graph.Div(x, length) for name, x in inputs.items()}
 
-    def rows(columns: Any) -> Sums:
-        weights, positive, below = (
-            own[columns] for own in (part.weights, part.if_positive, part.if_below_one)
-        )
-        return Sums([], None, weights, positive, below, None)
+    def scores(columns: Any, x: str) -> str:
+        planes = part.weights[columns], part.if_positive[columns], part.if_below_one[columns]
+        return _sums(graph, Sums([], None, *planes, None), x)
 
-    added = [_sums(graph, rows(encoder.columns_for(words)), inputs["X"])]  # type: ignore[attr-defined]
+    terms = [scores(encoder.columns_for(words), inputs["X"])]
     if model.unseen == "smooth":
-        added.append(_sums(graph, rows([0]), graph.ReduceSum(inputs["unseen"], [1])))
-    return added
+        terms.append(scores([0], graph.ReduceSum(inputs["unseen"], [1])))
+    return terms
 
 
-def _answers(graph: Graph, formula: Formula, scores: str, kind: int) -> list[Any]:
+def _answers(graph: Graph, formula: Formula, scores: str) -> list[Any]:
     if formula.veto:  # the prior decides among the classes that tie at an infinity
         best = graph.ReduceMax(scores, [1])
         if formula.veto < 0:
@@ -255,9 +227,8 @@ def _answers(graph: Graph, formula: Formula, scores: str, kind: int) -> list[Any
         else:
             tied = graph.Where(graph.Greater(scores, INFINITE), formula.log_prior, -VETO)
             scores = graph.Where(graph.Greater(best, INFINITE), tied, scores)
-    powers = graph.Exp(
-        graph.Div(graph.Sub(scores, graph.ReduceMax(scores, [1])), formula.temperature)
-    )
+    gaps = graph.Sub(scores, graph.ReduceMax(scores, [1]))
+    powers = graph.Exp(graph.Div(gaps, formula.temperature))
     shares = graph.Div(powers, graph.ReduceSum(powers, [1]))
     chosen, answers = graph.ArgMax(graph.Add(scores, formula.leanings()), axis=1), formula.answers()
     if least := formula.decision.min_probability:
@@ -265,12 +236,19 @@ def _answers(graph: Graph, formula: Formula, scores: str, kind: int) -> list[Any
             refuse("ONNX has no null. Set a fallback.")
         is_unsure = graph.Less(graph.GatherElements(shares, chosen, axis=1), least)
         chosen = graph.Where(is_unsure, len(answers) - 1, chosen)
-    labels = np.array(answers, object if isinstance(answers[0], str) else None)
+    labels = np.array(answers, _label_type(answers))
     graph.Gather(labels, graph.Reshape(chosen, [-1]), name=OUTPUTS[0])
-    graph.Cast(shares, to=kind, name=OUTPUTS[1])
-    return [
-        helper.make_tensor_value_info(
-            OUTPUTS[0], helper.np_dtype_to_tensor_dtype(labels.dtype), ["rows"]
-        ),
-        helper.make_tensor_value_info(OUTPUTS[1], kind, ["rows", len(formula.classes)]),
-    ]
+    graph.Cast(shares, to=graph.kind, name=OUTPUTS[1])
+    kinds = helper.np_dtype_to_tensor_dtype(labels.dtype), graph.kind
+    shapes = ["rows"], ["rows", len(formula.classes)]
+    return list(map(helper.make_tensor_value_info, OUTPUTS, kinds, shapes))
+
+
+def _label_type(labels: list[Any]) -> Any:
+    """Left to itself, NumPy would make floats of integers on both sides of 2^63."""
+    if type(labels[0]) is not int:
+        return object if isinstance(labels[0], str) else None
+    for dtype in (np.int64, np.uint64):
+        if np.iinfo(dtype).min <= min(labels) and max(labels) <= np.iinfo(dtype).max:
+            return dtype
+    refuse(f"ONNX has no integer type for both of the labels {min(labels)} and {max(labels)}.")

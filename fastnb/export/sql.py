@@ -1,192 +1,117 @@
-"""The query: inputs, scores, and then a few steps to the answer, each a SELECT from the last."""
+"""The query: scores, and then a few steps to the answer, each a SELECT from the last."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
-from sqlglot import Dialect, exp
+import sqlglot
 
 from fastnb.engine.runtime.warn import warn
+from fastnb.export.dialects import TESTED, Dialect, number
 from fastnb.export.formula import INFINITE, VETO, Formula, formula_of, refuse
-from fastnb.export.sql_terms import Node, Scores, case, double, is_null, name, number, of, total
-from fastnb.models import internals
-from fastnb.models.text import TextNB
+from fastnb.export.sql_terms import NEGLIGIBLE, Scores, Step, case, greatest, total
+from fastnb.models.protocol import require_model
 
-TESTED = ("duckdb", "postgres", "sqlite", "spark")
-MOST_COLUMNS = {"postgres": 1664, "sqlite": 2000}
-MOST_JOINS = {"sqlite": 63}
-MOST_ARGUMENTS = 100
 MOST_WEIGHTS = 1_000_000
+LEAST_POWER = -690  # of e. PostgreSQL's exp, and the division after it, fail where they underflow.
 
-Step = dict[str, Node]
 
-
-def to_sql(model: Any, table: Any, dialect: str, proba: bool, keep: Sequence[str]) -> str:
-    dialect = {"postgresql": "postgres"}.get(dialect := str(dialect).lower(), dialect)
-    Dialect.get_or_raise(dialect)
-    if dialect not in TESTED:
-        warn(f"SQL for {dialect} is untested, unlike {', '.join(TESTED)}. Check its answers.")
+def to_sql(model: Any, table: Any, engine: str, proba: bool, keep: Sequence[str]) -> str:
+    engine = {"postgresql": "postgres"}.get(engine := str(engine).lower(), engine)
+    sqlglot.Dialect.get_or_raise(engine)
+    if engine not in TESTED:
+        warn(f"SQL for {engine} is untested, unlike {', '.join(TESTED)}. Check its answers.")
     parts = table.split(".") if isinstance(table, str) else list(table)
     keep = [keep] if isinstance(keep, str) else list(keep)
-    if not (1 <= len(parts) <= 3 and all(isinstance(own, str) for own in parts + keep)):
+    if not (1 <= len(parts) <= 3 and all(isinstance(name, str) for name in parts + keep)):
         raise ValueError("table must be a name of one to three parts, and keep a list of names.")
-    scores = _scores_of(model, dialect)
-    steps = steps_of(scores, proba)
-    outputs = [*keep, *steps[-1]]
-    for repeated in (own for own in outputs if outputs.count(own) > 1):
-        raise ValueError(f"The query would have two columns named {repeated!r}.")
-    n_columns = len(keep) + max(map(len, steps))
-    if n_columns > MOST_COLUMNS.get(dialect, n_columns):
-        refuse(
-            f"it needs {n_columns:,} columns, and {dialect} has {MOST_COLUMNS[dialect]:,} at most."
-        )
-    if len(scores.tables) > MOST_JOINS.get(dialect, len(scores.tables)):
-        refuse(
-            f"it needs {len(scores.tables)} joins, and {dialect} has {MOST_JOINS[dialect]} at most."
-        )
-
-    qualified = dict(
-        zip(("this", "db", "catalog"), map(scores.identifier, parts[::-1]), strict=False)
-    )
-    source = exp.Table(**qualified, alias=exp.TableAlias(this=exp.Identifier(this="source")))
-    for at, step in enumerate(steps):
-        is_last = at == len(steps) - 1
-        kept = {
-            own if is_last else f"k{i}": name(f"k{i}") if at else scores.source(own)
-            for i, own in enumerate(keep)
-        }
-        query = _select(
-            kept | step,
-            source,
-            scores,
-            is_last,
-            (scores.input_joins, scores.term_joins, [])[min(at, 2)],
-        )
-        if dialect in MOST_COLUMNS and not is_last:
-            query.offset(0, copy=False)  # or they would work a score out wherever it is used
-            if dialect == "sqlite":
-                query.limit(-1, copy=False)
-        source = exp.Subquery(
-            this=query, alias=exp.TableAlias(this=exp.Identifier(this=f"step{at}"))
-        )
-    tables = [_common_table(alias, *own) for alias, own in scores.tables.items()]
-    if tables:
-        query.set(
-            "with_" if "with_" in exp.Select.arg_types else "with", exp.With(expressions=tables)
-        )
-    return query.sql(dialect, copy=False)
-
-
-def size_of(model: Any) -> int:
-    """How many weights its query would have, or a few more."""
-    weights = internals.weights_of(internals.reader_of(model))
-    return len(weights.classes) * sum(term.n_columns for term in weights.terms)
-
-
-def _scores_of(model: Any, dialect: str) -> Scores:
-    if isinstance(model, TextNB):
+    if require_model(model)._kind == "TextNB":
         refuse("SQL can't cut text into the model's words. Use to_onnx, or a mapped file.")
-    if (size := size_of(model)) > MOST_WEIGHTS:
-        refuse(f"it has {size:,} weights, and a query may have {MOST_WEIGHTS:,}.")
-    return Scores(formula_of(model), dialect)
-
-
-def steps_of(scores: Scores, proba: bool) -> list[Step]:
-    formula, literal = scores.formula, scores.literal
-    classes, least = range(len(formula.classes)), formula.decision.min_probability
-    greatest = partial(_greatest, scores.dialect)
-    steps = [scores.inputs or {"x": literal(0)}, {f"s{c}": total(scores.terms[c]) for c in classes}]
-    if formula.veto:
-        steps += [_passed("s", classes) | {"best": greatest([name(f"s{c}") for c in classes])}]
-        steps += [{f"s{c}": _after_vetoes(formula, c) for c in classes}]
-
-    def leaned(c: int) -> Node:
-        return of(exp.Add, name(f"s{c}"), number(leanings[c])) if leanings[c] else name(f"s{c}")
-
-    leanings = formula.leanings()
-    tops = {
-        "best": greatest([name(f"s{c}") for c in classes]),
-        "top": greatest(list(map(leaned, classes))),
-    }
-    steps.append(_passed("s", classes) | tops)
-    tests = [
-        (is_null(total([name(f"s{c}") for c in classes])), exp.Null()),
-        (of(exp.GT, exp.Abs(this=name("best")), number(1e308)), exp.Null()),
-        *((of(exp.GTE, leaned(c), name("top")), literal(c)) for c in classes),
-    ]
-    steps.append({"chosen": case(tests, exp.Null())})
-    answers = list(map(literal, formula.answers()))
-    answer = case([(literal(c), answers[c]) for c in classes], exp.Null(), name("chosen"))
-    if proba or least:
-        steps[-1] |= {f"e{c}": _power(c, formula.temperature) for c in classes}
-        sums = {"chosen": name("chosen"), "total": total([name(f"e{c}") for c in classes])}
-        steps.append(_passed("e", classes) | sums)
-    if least:
-        own = case([(literal(c), name(f"e{c}")) for c in classes], exp.Null(), name("chosen"))
-        answer = case([(of(exp.LT, _share(own), number(least)), answers[-1])], answer)
+    dialect, formula = TESTED.get(engine, Dialect()), formula_of(model, MOST_WEIGHTS)
     labels = formula.classes.tolist() if proba else []
-    shares = {f"probability_{label}": _share(name(f"e{c}")) for c, label in enumerate(labels)}
-    return [*steps, {"prediction": answer} | shares]
+    outputs = [*keep, "prediction", *(f"probability_{label}" for label in labels)]
+    _check_names(formula, outputs, dialect, engine)
+    _check_size(len(formula.sorts), dialect.most_columns, "columns", engine)
+    scores = Scores(formula, dialect)
+    _check_size(len(keep) + scores.width(), dialect.most_columns, "columns", engine)
+    for joins in (scores.input_joins, scores.term_joins):
+        _check_size(len(joins), dialect.most_joins, "joins", engine)
+    query = _query(scores, ".".join(map(dialect.identifier, parts)), keep, outputs)
+    return query if engine in TESTED else sqlglot.transpile(query, dialect.name, engine)[0]
 
 
-def _passed(letter: str, classes: range) -> Step:
-    return {f"{letter}{c}": name(f"{letter}{c}") for c in classes}
+def _check_size(needed: int, most: int, what: str, engine: str) -> None:
+    if needed > most:
+        refuse(f"it needs {needed:,} {what}, and {engine} has {most:,} at most.")
 
 
-def _greatest(dialect: str, nodes: list[Node]) -> Node:
-    if len(nodes) > MOST_ARGUMENTS:
-        nodes = [
-            _greatest(dialect, nodes[at : at + MOST_ARGUMENTS])
-            for at in range(0, len(nodes), MOST_ARGUMENTS)
-        ]
-    if len(nodes) == 1:
-        return nodes[0]
-    if dialect == "sqlite":  # sqlglot keeps GREATEST, or repeats all the arguments in each
-        return exp.Anonymous(this="MAX", expressions=nodes)
-    return exp.Greatest(this=nodes[0], expressions=nodes[1:], ignore_nulls=True)
+def _check_names(formula: Formula, outputs: list[str], dialect: Dialect, engine: str) -> None:
+    """Of two names that an engine takes for one, it would silently read the first."""
+    places: dict[Any, int] = {}
+    for at, name in enumerate(outputs):
+        if (first := places.setdefault(dialect.folded(name), at)) != at:
+            other = f", which {engine} can't tell from {name!r}" * (outputs[first] != name)
+            raise ValueError(f"The query would have two columns named {outputs[first]!r}{other}.")
+    read = {dialect.folded(formula.names[j]): formula.names[j] for j in formula.sorts}
+    for name in formula.names:
+        if (other := read.get(dialect.folded(name), name)) != name:
+            refuse(f"{engine} can't tell its columns {name!r} and {other!r} apart. Rename one.")
 
 
-def _after_vetoes(formula: Formula, c: int) -> Node:
+def _query(scores: Scores, table: str, keep: list[str], outputs: list[str]) -> str:
+    dialect, rows = scores.dialect, f"{table} AS source"
+    steps, answers = _steps_of(scores, proba=len(outputs) > len(keep) + 1)
+    kept = list(map(dialect.source, keep))
+    joins = {1: scores.input_joins, 2: scores.term_joins}
+    for at, step in enumerate(steps):
+        carried = {f"_k{i}": column for i, column in enumerate(kept)}
+        rows += "".join(f" LEFT JOIN {join}" for join in joins.get(at, ()))
+        rows, kept = f"({_select(carried | step, rows)}{dialect.fence}) AS step{at}", list(carried)
+    last = dict(zip(map(dialect.identifier, outputs), kept + answers, strict=True))
+    tables = [f"{name} AS (VALUES {', '.join(values)})" for name, values in scores.tables.items()]
+    return (f"WITH {', '.join(tables)} " if tables else "") + _select(last, rows)
+
+
+def _select(step: Step, rows: str) -> str:
+    columns = (name if value == name else f"{value} AS {name}" for name, value in step.items())
+    return f"SELECT {', '.join(columns)} FROM {rows}"
+
+
+def _steps_of(scores: Scores, proba: bool) -> tuple[list[Step], list[str]]:
+    """The steps, and what to read from the last: the prediction, then any probabilities."""
+    formula, dialect, classes = scores.formula, scores.dialect, scores.classes
+    labels = list(map(dialect.literal, answers := formula.answers()))
+    s, e = [f"_s{c}" for c in classes], [f"_e{c}" for c in classes]
+    steps, with_best = scores.steps(), {name: name for name in s} | {"_best": greatest(dialect, s)}
+    if formula.veto:
+        steps += [with_best, {s[c]: dialect.double.format(_unvetoed(formula, c)) for c in classes}]
+    leanings = enumerate(formula.leanings())
+    leaned = [f"{s[c]} + {number(leaning)}" if leaning else s[c] for c, leaning in leanings]
+    steps.append(with_best | {"_top": greatest(dialect, leaned)})
+    steps.append({"_chosen": case([(f"{leaned[c]} >= _top", c) for c in classes], "NULL")})
+    answer = case(zip(classes, labels, strict=False), "NULL", "_chosen")
+    if (least := formula.decision.min_probability) or proba:
+        steps[-1] |= {e[c]: _power(f"({s[c]} - _best)", formula.temperature) for c in classes}
+        steps.append({name: name for name in steps[-1]} | {"_total": total(e)})
+    if least:
+        is_unsure = f"{case(enumerate(e), 'NULL', '_chosen')} / _total < {number(least)}"
+        answer = case([(is_unsure, labels[-1])], answer)
+    integers = [label for label in answers if type(label) is int]
+    if integers and min(integers) >= 0 and max(integers) >= 2**63:
+        answer = dialect.as_uint64.format(answer)
+    return steps, [answer, *(f"{power} / _total" for power in e if proba)]
+
+
+def _unvetoed(formula: Formula, c: int) -> str:
     """The prior decides among the classes that tie at an infinity."""
-    prior = double(number(formula.log_prior[c]))
+    prior = number(formula.log_prior[c])
     if formula.veto < 0:
-        tests = [(of(exp.LT, name("best"), number(-INFINITE)), prior)]
-    else:
-        tests = [(of(exp.GT, name(f"s{c}"), number(INFINITE)), prior)]
-        tests.append((of(exp.GT, name("best"), number(INFINITE)), number(-VETO)))
-    return case([(is_null(name(f"s{c}")), exp.Null()), *tests], name(f"s{c}"))
+        return case([(f"_best < {number(-INFINITE)}", prior)], f"_s{c}")
+    return case([(f"_s{c} > {INFINITE}", prior), (f"_best > {INFINITE}", number(-VETO))], f"_s{c}")
 
 
-def _power(c: int, temperature: float) -> Node:
-    """PostgreSQL's exp fails where it underflows."""
-    gap, again = (of(exp.Sub, name(f"s{c}"), name("best")) for _ in range(2))
-    power = exp.Exp(this=again if temperature == 1 else of(exp.Mul, again, number(1 / temperature)))
-    return case([(of(exp.LT, gap, number(-690 * temperature)), double(number(0)))], power)
-
-
-def _share(power: Node) -> Node:
-    return exp.Div(this=power, expression=name("total"), typed=True)
-
-
-def _select(
-    step: Step, source: Node, scores: Scores, is_last: bool, joins: list[tuple[str, Node]]
-) -> Node:
-    columns = [
-        exp.Alias(
-            this=node, alias=scores.identifier(alias) if is_last else exp.Identifier(this=alias)
-        )
-        for alias, node in step.items()
-    ]
-    query = exp.Select(expressions=columns).from_(source, copy=False)
-    for table, on in joins:
-        query.append("joins", exp.Join(this=exp.table_(table), on=on, side="LEFT"))
-    return query
-
-
-def _common_table(alias: str, columns: list[str], rows: list[list[Node]]) -> Node:
-    names = exp.TableAlias(
-        this=exp.Identifier(this=alias), columns=[exp.Identifier(this=own) for own in columns]
-    )
-    return exp.CTE(
-        this=exp.Values(expressions=[exp.Tuple(expressions=row) for row in rows]), alias=names
+def _power(gap: str, temperature: float) -> str:
+    vanishes = f"{gap} < {number(LEAST_POWER * temperature)}"
+    is_level = f"{gap} > {number(-NEGLIGIBLE * temperature)}"
+    return case(
+        [(vanishes, number(0)), (is_level, number(1))], f"EXP({gap} / {number(temperature)})"
     )

@@ -1,243 +1,213 @@
-"""A formula's parts as SQL expressions. Nodes are built directly, since sqlglot's helpers copy."""
+"""A formula's parts as SQL expressions.
 
-from collections.abc import Iterator, Sequence
+PostgreSQL aborts a query in which a product overflows or rounds to 0, so no product there can.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sqlglot import exp
 
-from fastnb.export.formula import Coding, Curve, Formula, Normals, Part, Sums, Table, refuse
+from fastnb.export.dialects import LARGEST, Dialect, number
+from fastnb.export.formula import LOWEST_TERM, Coding, Curve, Formula, Normals, Sums, Table
+from fastnb.mixed.frames.values import STRINGS
 
-Node = Any
 MOST_CASES = 64  # a longer list is a table to join, which engines hash
+MOST_ARGUMENTS = 100  # SQLite's functions take 127
 BUCKETS = 64  # of a curve's knots, by which a row finds its stretch
+NEGLIGIBLE = 1e-50  # as a weight or a part of a score
+LEAST_COUNT, MOST_COUNT = 1e-250, 1e290  # times any other weight, these stay in range
+
+Step = dict[str, str]  # each column's name and expression
 
 
-def number(value: Any) -> Node:
-    """With an exponent, or it would be read as a decimal."""
-    text = repr(float(value) if abs(value) > 1e-300 else 0.0)
-    return exp.Literal(this=text if "e" in text else f"{text}e0", is_string=False)
+def case(pairs: Iterable[tuple[Any, Any]], otherwise: Any, subject: str = "") -> str:
+    whens = " ".join(f"WHEN {test} THEN {value}" for test, value in pairs)
+    return f"CASE {subject} {whens} ELSE {otherwise} END" if whens else str(otherwise)
 
 
-def double(node: Node) -> Node:
-    return exp.Cast(this=node, to=exp.DataType(this=exp.DataType.Type.DOUBLE))
-
-
-def name(column: str, table: str | None = None) -> Node:
-    return exp.Column(this=exp.Identifier(this=column), table=table and exp.Identifier(this=table))
-
-
-def of(kind: Any, left: Node, right: Node) -> Node:
-    """In brackets, so that no rule of precedence matters."""
-    left, right = (
-        exp.Paren(this=n) if isinstance(n, exp.Binary) or _is_negative(n) else n
-        for n in (left, right)
-    )
-    return kind(this=left, expression=right)
-
-
-def _is_negative(node: Node) -> bool:
-    return isinstance(node, exp.Literal) and not node.is_string and node.this.startswith("-")
-
-
-def case(pairs: Sequence[tuple[Node, Node]], otherwise: Node, subject: Node = None) -> Node:
-    ifs = [exp.If(this=test, true=value) for test, value in pairs]
-    return exp.Case(this=subject, ifs=ifs, default=otherwise) if ifs else otherwise
-
-
-def is_null(node: Node) -> Node:
-    return exp.Is(this=node, expression=exp.Null())
-
-
-def total(nodes: Sequence[Node]) -> Node:
+def total(terms: Sequence[str]) -> str:
     """As a balanced tree: engines limit the depth of an expression."""
-    if len(nodes) == 1:
-        return nodes[0]
-    return of(exp.Add, total(nodes[: len(nodes) // 2]), total(nodes[len(nodes) // 2 :]))
+    middle = len(terms) // 2
+    return f"({total(terms[:middle])} + {total(terms[middle:])})" if middle else terms[0]
+
+
+def greatest(dialect: Dialect, values: Sequence[str]) -> str:
+    if len(values) > MOST_ARGUMENTS:
+        starts = range(0, len(values), MOST_ARGUMENTS)
+        return greatest(
+            dialect, [greatest(dialect, values[i : i + MOST_ARGUMENTS]) for i in starts]
+        )
+    return f"{dialect.greatest}({', '.join(values)})" if len(values) > 1 else values[0]
 
 
 class Scores:
-    """`inputs` are selected from the caller's table, and `terms[c]` sum to class c's score."""
+    """A query's first three steps: `cells` convert the caller's columns, `inputs` are what the
+    terms read of those, and `sums` gives each class's score.
 
-    def __init__(self, formula: Formula, dialect: str) -> None:
-        self.formula, self.dialect = formula, dialect
-        self.inputs: dict[str, Node] = {}
-        self.tables: dict[str, tuple[list[str], list[list[Node]]]] = {}
-        self.input_joins: list[tuple[str, Node]] = []
-        self.term_joins: list[tuple[str, Node]] = []
-        self.terms = [[double(number(start))] for start in formula.start]
+    Rows of tables and terms of classes are written last, so that the steps can be measured first.
+    """
+
+    def __init__(self, formula: Formula, dialect: Dialect) -> None:
+        self.formula, self.dialect, self.classes = formula, dialect, range(len(formula.classes))
+        self.cells: dict[str, str] = {}  # each expression's name, so that it is worked out once
+        self.inputs: Step = {}
+        self.faults: list[str] = []  # tests for a row that the model refuses, whose scores are NULL
+        self.tables: dict[str, Iterator[str]] = {}  # by name and columns
+        self.input_joins: list[str] = []
+        self.term_joins: list[str] = []
+        self.terms: list[Callable[[int], str]] = []  # of a class
+        self.largest: dict[str, Callable[[int], str]] = {}  # inputs that are a term's greatest
         for part in formula.parts:
-            for c, term in self._terms_of(part):
-                self.terms[c].append(term)
+            if isinstance(part, Table):
+                self._add_table(part)
+            elif isinstance(part, Curve):
+                self._add_curve(part)
+            elif isinstance(part, Normals):
+                for j in range(len(part.columns)):
+                    self._add_normal(part, j)
+            else:
+                self._add_sums(part)
 
-    def literal(self, value: Any) -> Node:
-        if isinstance(value, str):
-            if "\0" in value:
-                refuse(f"SQL has no way to write the NUL in {value!r:.60}.")
-            first, *others = value.split("${") if self.dialect == "spark" else [value]
-            if others:  # Spark would take it for a variable, even inside a string
-                pieces = [first, *(piece for own in others for piece in ("$", "{" + own))]
-                return exp.Anonymous(
-                    this="CONCAT", expressions=list(map(exp.Literal.string, pieces))
-                )
-            return exp.Literal.string(value)
-        if value is None or value != value:
-            return exp.Null()
-        if isinstance(value, bool):
-            return exp.Boolean(this=value)
-        return (
-            number(value)
-            if isinstance(value, float)
-            else exp.Literal(this=str(value), is_string=False)
-        )
+    def width(self) -> int:
+        """The most columns that a step has."""
+        return max(len(self.cells), len(self.inputs) + len(self.largest) + 1, len(self.classes) + 2)
 
-    def identifier(self, text: str) -> Node:
-        is_cut = self.dialect == "postgres" and len(text.encode()) > 63
-        if not text or "\0" in text or is_cut or (self.dialect == "spark" and "${" in text):
-            refuse(f"{self.dialect} can't have the name {text!r:.80}.")
-        return exp.Identifier(this=text, quoted=True)
+    def steps(self) -> list[Step]:
+        dialect, classes = self.dialect, self.classes
+        zero = case(((fault, "NULL") for fault in dict.fromkeys(self.faults)), 0)
+        inputs = self.inputs | {"_zero": dialect.double.format(zero)}
+        for name, term in self.largest.items():
+            inputs[name] = greatest(dialect, list(map(term, classes)))
+        scores = {
+            f"_s{c}": total(["_zero", number(start), *(term(c) for term in self.terms)])
+            for c, start in enumerate(self.formula.start)
+        }
+        return [{name: cell for cell, name in self.cells.items()} or {"_v0": "0"}, inputs, scores]
 
-    def source(self, column: str) -> Node:
-        """By way of its table, or SQLite would take a name that isn't there for a string."""
-        return exp.Column(this=self.identifier(column), table=exp.Identifier(this="source"))
+    def _cell(self, column: int, template: str) -> str:
+        source = self.dialect.source(self.formula.names[column])
+        return self.cells.setdefault(template.format(source), f"_v{len(self.cells)}")
 
-    def cell(self, column: int) -> Node:
-        return self.source(self.formula.names[column])
+    def _number(self, column: int, template: str = "") -> str:
+        x = self._cell(column, template or self.dialect.as_number)
+        self.faults.append(f"ABS({x}) > {number(LARGEST)}")
+        return x
 
-    def number(self, column: int) -> Node:
-        node = double(self.cell(column))
-        if self.dialect == "sqlite":  # which stores NaN as NULL
-            return node
-        return exp.Nullif(this=node, expression=double(exp.Literal.string("NaN")))
+    def _input(self, expression: str) -> str:
+        self.inputs[name := f"_x{len(self.inputs)}"] = expression
+        return name
 
-    def _input(self, node: Node) -> str:
-        self.inputs[alias := f"x{len(self.inputs)}"] = node
-        return alias
+    def _table(self, columns: list[str], rows: Iterable[Iterable[Any]]) -> str:
+        name = f"_fastnb_table{len(self.tables)}"
+        values = (f"({', '.join(map(str, row))})" for row in rows)
+        self.tables[f"{name}({', '.join(columns)})"] = values
+        return name
 
-    def _table(self, columns: list[str], rows: list[list[Node]]) -> str:
-        self.tables[alias := f"fastnb_table{len(self.tables)}"] = columns, rows
-        return alias
+    def _add_sums(self, part: Sums) -> None:
+        dialect, threshold, template = self.dialect, part.threshold, self.dialect.as_number
+        if threshold and (narrow := float(np.float32(threshold))) > threshold:
+            # The model compares a float32 in its own type, where its 0.1 is not above 0.1.
+            is_level = f"{dialect.is_float32} AND {template} = {number(narrow)}"
+            template = case([(is_level, number(threshold))], template)
+        for j, column in enumerate(part.columns):
+            x = self._number(column, template)
+            if part.if_missing is None:
+                self.faults.append(f"{x} IS NULL")
+            if threshold is None:
+                self.faults.append(f"{x} < 0")
+                ends = [(f"{x} <= 0", 0), (f"{x} < {LEAST_COUNT}", LEAST_COUNT)]
+                x = case([*ends, (f"{x} > {MOST_COUNT}", MOST_COUNT)], x)
+            self.terms.append(partial(_summed, dialect, part, self._input(x), j))
 
-    def _terms_of(self, part: Part) -> Iterator[tuple[int, Node]]:
-        if isinstance(part, Table):
-            yield from self._looked_up(part)
-        elif isinstance(part, Curve):
-            yield from self._interpolated(part)
+    def _add_normal(self, part: Normals, j: int) -> None:
+        cell, normal = self._number(part.columns[j]), partial(_normal, self.dialect, part, j)
+        x, largest = self._input(cell), f"_m{len(self.largest)}"
+        self.largest[largest] = partial(normal, cell)
+        self.terms.append(lambda c: f"COALESCE({normal(x, c)} - {largest}, 0e0)")
+
+    def _code(self, column: int, coding: Coding) -> str:
+        dialect, unseen = self.dialect, coding.n_codes - 1
+        if coding.values is None:
+            x = self._number(column)
+            if coding.cuts is None:
+                self.faults.append(f"{x} < 0")
+                whole = (f"{x} BETWEEN 0 AND {unseen - 1}", f"CAST(FLOOR({x}) AS INT) + 1")
+                return case([(f"{x} IS NULL", 0), whole], unseen)
+            below = "<" if coding.cut_is_above else "<="
+            bins = [(f"{x} {below} {number(cut)}", at) for at, cut in enumerate(coding.cuts, 1)]
+            return case([(f"{x} IS NULL", 0), *bins], len(bins) + 1)
+        if not (values := coding.values):
+            return "0"
+        if self.formula.sorts[column] == STRINGS:
+            is_padded = dialect.as_padded_text and any(text.endswith(" ") for text in values)
+            template = dialect.as_padded_text if is_padded else dialect.as_text
+            x = key = self._cell(column, dialect.bytewise.format(template))
+            pairs = ((dialect.bytewise.format(dialect.literal(v)), at) for v, at in values.items())
+        elif float not in map(type, values) and 2**53 <= max(map(abs, values)) < 2**64:
+            x, key = self._number(column), self._cell(column, "{0}")  # doubles would round these
+            pairs = ((dialect.literal(value), at) for value, at in values.items())
         else:
-            term: Any = _normal if isinstance(part, Normals) else _summed
-            for j, column in enumerate(part.columns):
-                x = self._input(self.number(column))
-                for c in range(len(self.formula.classes)):
-                    yield c, term(part, x, j, c)
+            x = key = self._number(column)
+            values = coding.as_floats(np.float64)
+            pairs = ((dialect.literal(value), at) for value, at in values.items())
+        if len(values) <= MOST_CASES:
+            return case([(f"{x} IS NULL", 0)], case(pairs, unseen, key))
+        table = self._table(["val", "code"], pairs)
+        self.input_joins.append(f"{table} ON {table}.val = {key}")
+        return case([(f"{x} IS NULL", 0)], f"COALESCE({table}.code, {unseen})")
 
-    def _code(self, coding: Coding) -> Node:
-        literal, unseen = self.literal, coding.n_codes - 1
-
-        def cell() -> Node:
-            is_double = all(
-                type(value) is float or (type(value) is int and abs(value) <= 2**53)
-                for value in coding.values or ()
-            )
-            return (self.number if is_double else self.cell)(coding.column)
-
-        if coding.values is None and coding.cuts is None:
-            whole = exp.Cast(
-                this=exp.Floor(this=cell()), to=exp.DataType(this=exp.DataType.Type.INT)
-            )
-            tests = [(of(exp.LT, cell(), literal(0)), exp.Null())]
-            tests.append((of(exp.LT, cell(), literal(unseen - 1)), of(exp.Add, whole, literal(1))))
-            return case([(is_null(cell()), literal(0)), *tests], literal(unseen))
-        if coding.cuts is not None:
-            kind = exp.LT if coding.cut_is_above else exp.LTE
-            tests = [
-                (of(kind, cell(), number(cut)), literal(at))
-                for at, cut in enumerate(coding.cuts, 1)
-            ]
-            return case([(is_null(cell()), literal(0)), *tests], literal(len(tests) + 1))
-        if not coding.values:
-            return literal(0)
-        pairs = [(literal(value), literal(code)) for value, code in coding.values.items()]
-        if len(pairs) <= MOST_CASES:
-            found = case(pairs, literal(unseen), cell())
-        else:
-            table = self._table(["val", "code"], [list(pair) for pair in pairs])
-            self.input_joins.append((table, of(exp.EQ, name("val", table), cell())))
-            found = exp.Coalesce(this=name("code", table), expressions=[literal(unseen)])
-        return case([(is_null(cell()), literal(0))], found)
-
-    def _looked_up(self, part: Table) -> Iterator[tuple[int, Node]]:
-        code, literal = self._code(part.codings[0]), self.literal
-        for other in part.codings[1:]:
-            code = of(exp.Add, of(exp.Mul, code, literal(other.n_codes)), self._code(other))
-        x, (n_codes, n_classes) = self._input(code), part.weights.shape
-        if n_codes <= MOST_CASES:
-            for c, own in enumerate(part.weights.T):
-                pairs = [(literal(at), number(weight)) for at, weight in enumerate(own)]
-                yield c, double(case(pairs, exp.Null(), name(x)))
+    def _add_table(self, part: Table) -> None:
+        codes, double = map(self._code, part.columns, part.codings), self.dialect.double.format
+        x, weights = self._input(f" * {part.codings[-1].n_codes} + ".join(codes)), part.weights
+        if len(weights) <= MOST_CASES:
+            self.terms.append(lambda c: double(case(enumerate(map(number, weights[:, c])), 0, x)))
             return
-        rows = [[literal(at), *map(number, own)] for at, own in enumerate(part.weights)]
-        table = self._table(["code", *(f"w{c}" for c in range(n_classes))], rows)
-        self.term_joins.append((table, of(exp.EQ, name("code", table), name(x))))
-        yield from ((c, double(name(f"w{c}", table))) for c in range(n_classes))
+        rows = ([at, *map(number, row)] for at, row in enumerate(weights))
+        table = self._table(["code", *(f"w{c}" for c in self.classes)], rows)
+        self.term_joins.append(f"{table} ON {table}.code = {x}")
+        self.terms.append(lambda c: double(f"{table}.w{c}"))
 
-    def _interpolated(self, part: Curve) -> Iterator[tuple[int, Node]]:
-        knots, n_classes, literal = part.knots, part.weights.shape[1], self.literal
-        step, last = -(-len(knots) // BUCKETS), len(knots) - 1
-
-        def cell() -> Node:
-            return self.number(part.column)
-
-        ends = (exp.LT, knots[0]), (exp.GT, knots[-1])
-        x = self._input(
-            case([(of(kind, cell(), number(at)), double(number(at))) for kind, at in ends], cell())
+    def _add_curve(self, part: Curve) -> None:
+        knots, cell, step = (
+            part.knots,
+            self._number(part.columns[0]),
+            -(-len(part.knots) // BUCKETS),
         )
-        tests = [
-            (of(exp.LT, cell(), number(at)), literal(i)) for i, at in enumerate(knots[step::step])
-        ]
-        bucket = self._input(case(tests, literal(len(tests))))
-        slopes = (
-            np.diff(part.weights, axis=0, append=part.weights[-1:])
-            / np.append(np.diff(knots), 1)[:, None]
-        )
-        numbers = np.column_stack([knots, np.append(knots[1:], 1e300), part.weights, slopes])
-        rows = [[literal(i // step), *map(number, numbers[i])] for i in range(last + 1)]
+        first, last = number(knots[0]), number(knots[-1])
+        x = self._input(case([(f"{cell} < {first}", first), (f"{cell} > {last}", last)], cell))
+        buckets = [(f"{cell} < {number(knot)}", at) for at, knot in enumerate(knots[step::step])]
+        bucket = self._input(case(buckets, len(buckets)))
+        stretches = np.column_stack([knots, [*knots[1:], LARGEST], part.weights, part.slopes()])
         table = self._table(
-            ["bucket", "low", "high", *(f"{k}{c}" for k in "ws" for c in range(n_classes))], rows
+            ["bucket", "low", "high", *(f"{name}{c}" for name in "ws" for c in self.classes)],
+            ([at // step, *map(number, row)] for at, row in enumerate(stretches)),
         )
-
-        def own(column: str) -> Node:
-            return double(name(column, table))
-
-        within = of(exp.And, of(exp.GTE, name(x), own("low")), of(exp.LT, name(x), own("high")))
-        self.term_joins.append(
-            (table, of(exp.And, of(exp.EQ, name("bucket", table), name(bucket)), within))
-        )
-        for c in range(n_classes):
-            value = of(
-                exp.Add, own(f"w{c}"), of(exp.Mul, own(f"s{c}"), of(exp.Sub, name(x), own("low")))
-            )
-            yield c, exp.Coalesce(this=value, expressions=[number(0)])
+        field = self.dialect.double.format(table + ".{}").format
+        within = f"{x} >= {field('low')} AND {x} < {field('high')}"
+        self.term_joins.append(f"{table} ON {table}.bucket = {bucket} AND {within}")
+        gap = f"{x} - {field('low')}"
+        gap = case([(f"{gap} > {number(NEGLIGIBLE * np.diff(knots).min())}", gap)], 0)
+        self.terms.append(lambda c: f"COALESCE({field(f'w{c}')} + {field(f's{c}')} * {gap}, 0e0)")
 
 
-def _normal(part: Normals, x: str, j: int, c: int) -> Node:
-    first, second = (of(exp.Sub, name(x), number(part.centres[j, c])) for _ in range(2))
-    square = of(exp.Mul, of(exp.Mul, first, number(part.curvatures[j, c])), second)
-    return exp.Coalesce(
-        this=of(exp.Sub, number(part.heights[j, c]), square), expressions=[number(0)]
-    )
+def _normal(dialect: Dialect, part: Normals, j: int, x: str, c: int) -> str:
+    gap, height = f"({x} - {number(part.centres[j, c])})", number(part.heights[j, c])
+    score = f"{height} - {gap} * {number(part.curvatures[j, c])} * {gap}"
+    if dialect.has_infinity:  # the tests below take twice as long
+        return greatest(dialect, [score, number(LOWEST_TERM)])
+    root = float(part.curvatures[j, c]) ** 0.5 or 1 / LARGEST
+    far = (f"ABS{gap} > {number((-LOWEST_TERM) ** 0.5 / root)}", number(LOWEST_TERM))
+    return case([far, (f"ABS{gap} < {number(NEGLIGIBLE / root)}", height)], score)
 
 
-def _summed(part: Sums, x: str, j: int, c: int) -> Node:
-    weight, positive, below = (own[j, c] for own in part[2:5])
-    missing = exp.Null() if part.if_missing is None else number(part.if_missing[j, c])
+def _summed(dialect: Dialect, part: Sums, x: str, j: int, c: int) -> str:
+    weight, positive, below = part.weights[j, c], part.if_positive[j, c], part.if_below_one[j, c]
+    tests = [] if part.if_missing is None else [(f"{x} IS NULL", number(part.if_missing[j, c]))]
     if part.threshold is not None:
-        above = of(exp.GT, name(x), number(part.threshold))
-        return double(
-            case([(is_null(name(x)), missing), (above, number(weight + positive))], number(below))
-        )
-    tests = [(is_null(name(x)), missing)] * (part.if_missing is not None)
-    if not c:  # the model refuses such a row
-        tests.append((of(exp.LT, name(x), number(0)), exp.Null()))
-    tests += [(of(exp.GT, name(x), number(0)), number(positive))] * bool(positive)
-    tests += [(of(exp.LT, name(x), number(1)), number(below))] * bool(below)
-    return case(tests, of(exp.Mul, name(x), number(weight)))
+        tests.append((f"{x} > {number(part.threshold)}", number(weight + positive)))
+        return dialect.double.format(case(tests, number(below)))
+    tests += [(f"{x} > 0", number(positive))] * bool(positive)
+    tests += [(f"{x} < 1", number(below))] * bool(below)
+    return case(tests, f"{x} * {number(weight if abs(weight) > NEGLIGIBLE else 0)}")

@@ -5,14 +5,19 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
 
 from fastnb import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
+
+# With `--dist loadgroup`, one of xdist's workers runs each group, and so starts each engine once.
+on_dask, on_spark = pytest.mark.xdist_group("dask"), pytest.mark.xdist_group("spark")
 
 MATRIX_MODELS = [MultinomialNB, ComplementNB, BernoulliNB, GaussianNB, CategoricalNB]
 NUMBERS = ["a", "b", "c", "d"]
 N_ROWS = 120
 FEW = (0, 0, 7, 70, N_ROWS)  # where partitions start and end
-MANY = (0, 0, 1, 9, 9, 30, 41, 44, 90, 119, N_ROWS, N_ROWS)
+HALVES = (0, 60, N_ROWS)
+MANY = (0, 0, 1, 9, 9, 30, 41, 44, 90, 119, N_ROWS, N_ROWS)  # more than one task merges
 
 
 def rows():

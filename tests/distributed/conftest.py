@@ -5,7 +5,11 @@ import shutil
 import sys
 
 import pytest
-from cluster_cases import DaskFrames, SparkFrames
+from cluster_cases import DaskFrames, SparkFrames, on_dask, on_spark
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "platform: starts Spark a second time")
 
 
 @pytest.fixture(scope="session")
@@ -44,10 +48,11 @@ def spark(java, tmp_path_factory):
 
     options = {
         "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # starts sooner
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # less work
         "spark.local.dir": str(tmp_path_factory.mktemp("spark")),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        "spark.sql.codegen.wholeStage": "false",  # compiling takes longer than these few rows
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "16",  # several batches a partition
     }
@@ -63,7 +68,7 @@ def spark(java, tmp_path_factory):
     jvm.wait(60)
 
 
-@pytest.fixture(params=["dask", "spark"])
+@pytest.fixture(params=[pytest.param("dask", marks=on_dask), pytest.param("spark", marks=on_spark)])
 def engine(request):
     if request.param == "spark":
         return SparkFrames(request.getfixturevalue("spark"))

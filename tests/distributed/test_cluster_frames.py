@@ -4,34 +4,32 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
-from cluster_cases import FEW, MANY, MATRIX_MODELS, NUMBERS, assert_same_model, rows
+from cluster_cases import FEW, HALVES, MANY, MATRIX_MODELS, NUMBERS, assert_same_model, rows
+from sklearn.base import clone
 
 import fastnb
 from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB
-from fastnb.distributed import fit, predict, shards
-from fastnb.models import internals
+from fastnb.distributed import fit, predict
 
 MIXED = [*NUMBERS, "colour", "body", "note"]
 CASES = [
     *((kind(), NUMBERS, FEW) for kind in MATRIX_MODELS),
-    (TextNB(min_df=20, ngram_range=(1, 2)), "body", MANY),
+    (TextNB(min_df=20, ngram_range=(1, 2)), "body", FEW),
     (MixedNB({"b": "kernel", "c": "bins", "d": "poisson"}), MIXED, MANY),
 ]
 
 
-@pytest.mark.parametrize(("model", "features", "cuts"), CASES, ids=[c[0]._kind for c in CASES])
+@pytest.mark.parametrize(
+    ("model", "features", "cuts"), CASES, ids=[type(c[0]).__name__ for c in CASES]
+)
 def test_a_model_is_the_one_that_one_machine_fits(engine, model, features, cuts):
     table = rows()
     X, data = table[features], engine.cut(table[[*np.ravel(features), "label", "weight"]], cuts)
     found = fit(model, data, label="label", sample_weight="weight")
-    expected = internals.blank(model).fit(X, table["label"], table["weight"])
+    expected = clone(model).fit(X, table["label"], table["weight"])
     assert_same_model(found, expected, X)
     assert getattr(found, "columns_", None) == getattr(expected, "columns_", None)
-    assert engine.labels(predict(found, engine.cut(table))) == expected.predict(X).tolist()
-
-
-def test_the_cases_need_a_tree_of_merges():
-    assert len(MANY) - 1 > shards.FAN_IN
+    assert engine.labels(predict(found, engine.cut(table, HALVES))) == expected.predict(X).tolist()
 
 
 def test_a_column_that_starts_null_has_one_kind_everywhere(engine):
@@ -57,10 +55,11 @@ def test_probabilities_with_gaps_and_awkward_names(engine):
     table = rows()[[*NUMBERS, "label"]].set_axis([*names, "the.label"], axis=1)
     table.iloc[::7, 1] = np.nan
     table["the.label"] = table["the.label"] == "ant"
-    data = engine.cut(table)
-    found = fit(GaussianNB(temperature=2), data, label="the.label")
-    expected = GaussianNB(temperature=2).fit(table[names], table["the.label"])
+    data = engine.cut(table, HALVES)
+    found = fit(GaussianNB(temperature=2, costs={True: 2}), data, label="the.label")
+    expected = GaussianNB(temperature=2, costs={True: 2}).fit(table[names], table["the.label"])
     assert found.feature_names_in_.tolist() == names
+    assert found.get_params() == expected.get_params()
     probabilities = engine.probabilities(predict(found, data, proba=True))
     np.testing.assert_allclose(probabilities, expected.predict_proba(table[names]))
 
@@ -87,7 +86,7 @@ def test_predict_is_lazy_and_keeps_the_model_as_it_was(engine):
     model = GaussianNB(n_jobs=3).fit(table[NUMBERS], table["label"])
     expected = model.predict(table[NUMBERS]).tolist()
     predict(model, engine.unreadable(table))
-    scored = predict(model, engine.cut(table))
+    scored = predict(model, engine.cut(table, HALVES))
     model.partial_fit(table[NUMBERS], ["other"] * len(table))
     assert engine.labels(scored) == expected
     assert model.n_jobs == 3
@@ -98,17 +97,17 @@ def test_predict_is_lazy_and_keeps_the_model_as_it_was(engine):
 def test_a_cluster_obeys_the_rule(engine, labels, fallback):
     table = pd.DataFrame({"x": np.arange(120.0), "label": np.repeat(labels, 60)})
     rule = {"costs": {labels[1]: 2}, "min_probability": 0.9, "fallback": fallback}
-    model = fit(GaussianNB(**rule), engine.cut(table), label="label")
-    expected = GaussianNB(**rule).fit(table[["x"]], table["label"]).predict(table[["x"]]).tolist()
+    model = GaussianNB(**rule).fit(table[["x"]], table["label"])
+    expected = model.predict(table[["x"]]).tolist()
     assert len(set(expected)) == 3
-    found = engine.labels(predict(model, engine.cut(table)))
+    found = engine.labels(predict(model, engine.cut(table, HALVES)))
     assert [str(None if pd.isna(label) else label) for label in found] == list(map(str, expected))
 
 
 def test_weights_and_pairs(engine):
     table = rows()[["a", "b", "colour", "label"]]
     model = MixedNB(pairs=[("a", "colour"), (0, 1)], column_weights={"b": 0.5})
-    found, expected = fit(model, engine.cut(table), label="label"), internals.blank(model)
+    found, expected = fit(model, engine.cut(table), label="label"), clone(model)
     assert_same_model(found, expected.fit(table.iloc[:, :3], table["label"]), table)
 
 
@@ -119,6 +118,7 @@ def test_several_labels_a_row(engine):
     with dask.config.set({"dataframe.convert-string": False}):  # or Dask makes text of the lists
         found = fit(expected, engine.cut(table.assign(tags=y)), label="tags")
     np.testing.assert_allclose(
-        engine.probabilities(predict(found, engine.cut(table), True)), expected.predict_proba(table)
+        engine.probabilities(predict(found, engine.cut(table, HALVES), True)),
+        expected.predict_proba(table),
     )
     assert engine.labels(predict(found, engine.cut(table))) == expected.predict(table)

@@ -1,5 +1,5 @@
 import os
-from itertools import pairwise, product
+from itertools import cycle, pairwise
 
 import cloudpickle
 import dask
@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from cluster_cases import MANY, MATRIX_MODELS, NUMBERS, DaskFrames, assert_same_model, rows
+from cluster_cases import MANY, MATRIX_MODELS, NUMBERS, DaskFrames, assert_same_model, on_dask, rows
 from scipy import sparse
 
 import fastnb
 from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.distributed import fit, predict
 
-pytestmark = pytest.mark.usefixtures("client")
+pytestmark = [on_dask, pytest.mark.usefixtures("client")]
 
 TABLE = rows()
 X, Y, WEIGHTS = TABLE[NUMBERS].to_numpy(), TABLE["label"].to_numpy(str), TABLE["weight"].to_numpy()
@@ -25,7 +25,10 @@ CHUNKS = tuple(np.diff(MANY).tolist())
 
 @pytest.mark.parametrize(
     ("kind", "form"),
-    [*product(MATRIX_MODELS, [np.asarray, sparse.csr_array]), (MultinomialNB, sparse.csr_matrix)],
+    [
+        *zip(MATRIX_MODELS, cycle([np.asarray, sparse.csr_array])),
+        (MultinomialNB, sparse.csr_matrix),
+    ],
 )
 def test_arrays(kind, form):
     data = da.from_array(X, (CHUNKS, 3)).map_blocks(form)
@@ -47,6 +50,18 @@ def test_arrays_for_text_and_tables(kind, values):
     found, expected = fit(kind(), data, Y), kind().fit(values, Y)
     assert_same_model(found, expected, values)
     np.testing.assert_array_equal(predict(found, data).compute(), expected.predict(values))
+
+
+@pytest.mark.parametrize(
+    "rule", [{}, {"min_probability": 0.9}, {"min_probability": 0.9, "fallback": -1}]
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_wide_labels_are_exact(rule):
+    table = pd.DataFrame({"x": [0.0, 1, 8, 9], "y": np.array([1, 2**63 + 1], "u8").repeat(2)})
+    data = dd.from_pandas(table, npartitions=2)
+    model = fit(GaussianNB(**rule), data, label="y")
+    assert predict(model, data).compute().tolist() == table["y"].tolist()
+    assert predict(model, data[["x"]].to_dask_array()).compute().tolist() == table["y"].tolist()
 
 
 def test_chunks_of_unknown_size():

@@ -1,9 +1,10 @@
+import warnings
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
-from cluster_cases import FEW, NUMBERS, SparkFrames, assert_same_model, rows
+from cluster_cases import FEW, NUMBERS, SparkFrames, assert_same_model, on_spark, rows
 from pyspark import TaskContext
 from pyspark.ml.linalg import Vectors, VectorUDT
 from pyspark.sql import functions, types
@@ -11,6 +12,8 @@ from pyspark.sql import functions, types
 from fastnb import BernoulliNB, GaussianNB, MixedNB, MultinomialNB, TextNB
 from fastnb.distributed import fit, predict
 from fastnb.distributed.spark_jobs import plain_vectors
+
+pytestmark = on_spark
 
 TABLE = rows()
 X, Y = TABLE[NUMBERS].to_numpy(), TABLE["label"].factorize()[0]
@@ -89,6 +92,22 @@ def test_sql_types(spark):
     for kind in (GaussianNB, MixedNB):
         expected = kind().fit(table, TABLE["label"])
         assert_same_model(fit(kind(), data, label="label"), expected, table)
+
+
+def test_labels_and_categories_are_compared_byte_for_byte(spark):
+    data = spark.createDataFrame([("us",), ("US",)], "c string")
+    data = data.selectExpr("c COLLATE UTF8_LCASE AS c", "c COLLATE UTF8_LCASE AS label")
+    with warnings.catch_warnings(action="ignore"):  # of labels that are nearly alike
+        model = fit(MixedNB({"c": "categorical"}), data, label="label")
+    assert [row.prediction for row in predict(model, data).collect()] == ["us", "US"]
+
+
+def test_a_label_that_spark_cannot_hold_is_refused(spark):
+    labels, data = np.array([1, 2**63 + 1], "u8"), spark.range(1)
+    with pytest.raises(ValueError, match="no integer type for the label 9223372036854775809"):
+        predict(GaussianNB().fit([[0], [9]], labels), data)
+    model = GaussianNB().fit([[9], [0]], labels - np.array([0, 2], "u8"))
+    assert predict(model, data).first().prediction == 2**63 - 1
 
 
 def test_a_shuffle_upstream_is_run_once(spark):

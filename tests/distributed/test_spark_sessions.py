@@ -7,6 +7,7 @@ import pyspark
 import pytest
 
 
+@pytest.mark.platform
 @pytest.mark.usefixtures("java")
 def test_another_kind_of_session():
     """Spark Connect, or under `make floors` PySpark 3.5, whose wheel has no server for that."""

@@ -1,4 +1,4 @@
-"""Each SQL engine, as a function from a table and a query to rows."""
+"""Each SQL engine, as a function from a table, a query and any columns' SQL types to rows."""
 
 import os
 import shutil
@@ -10,29 +10,35 @@ from pathlib import Path
 
 import pytest
 
+POSTGRES_TYPES = """
+CREATE EXTENSION citext;
+CREATE TYPE country AS ENUM ('us', 'US', 'fr', 'us ');
+CREATE DOMAIN reading AS REAL;
+"""
 
-def in_duckdb(table, query):
+
+def in_duckdb(table, query, **types):
     import duckdb
 
-    with duckdb.connect() as database:
+    with duckdb.connect(config={"threads": 1}) as database:
+        if types:
+            return fill(database, table, "?", types).execute(query).fetchall()
         return database.register("my table", table).execute(query).fetchall()
 
 
-def fill(cursor, table, mark):
-    types = {"double": "DOUBLE PRECISION", "bool": "BOOLEAN", "int32": "INT", "int64": "BIGINT"}
-    columns = (
-        '"{}" {}'.format(field.name.replace('"', '""'), types.get(str(field.type), "TEXT"))
-        for field in table.schema
-    )
+def fill(cursor, table, mark, types):
+    usual = {"double": "DOUBLE PRECISION", "bool": "BOOLEAN", "int32": "INT", "int64": "BIGINT"}
+    types = {field.name: usual.get(str(field.type), "TEXT") for field in table.schema} | types
+    columns = ('"{}" {}'.format(name.replace('"', '""'), kind) for name, kind in types.items())
     cursor.execute(f'CREATE TABLE "my table" ({", ".join(columns)})')
     rows = [tuple(row.values()) for row in table.to_pylist()]
     cursor.executemany(f'INSERT INTO "my table" VALUES ({", ".join([mark] * len(rows[0]))})', rows)
     return cursor
 
 
-def in_sqlite(table, query):
+def in_sqlite(table, query, **types):
     with closing(sqlite3.connect(":memory:")) as database:
-        return fill(database.cursor(), table, "?").execute(query).fetchall()
+        return fill(database.cursor(), table, "?", types).execute(query).fetchall()
 
 
 @pytest.fixture(scope="session")
@@ -52,15 +58,20 @@ def in_postgres():
             command = [Path(found).with_name(program), "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        def run(table, query):
-            with closing(psycopg.connect(host=folder, user="tests", dbname="postgres")) as database:
-                return fill(database.cursor(), table, "%s").execute(query).fetchall()
+        def connect():
+            return psycopg.connect(host=folder, user="tests", dbname="postgres")
+
+        def run(table, query, **types):
+            with closing(connect()) as database:  # which commits nothing
+                return fill(database.cursor(), table, "%s", types).execute(query).fetchall()
 
         if user:
             shutil.chown(folder, user)
         call("initdb", "-U", "tests", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         call("pg_ctl", "-o", f"-k {folder} -h '' -F", "-l", f"{folder}/log", "start")
         try:
+            with connect() as database:
+                database.execute(POSTGRES_TYPES)
             yield run
         finally:
             call("pg_ctl", "-m", "immediate", "stop")
