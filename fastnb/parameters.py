@@ -61,15 +61,12 @@ def items(value: Any) -> list[Any] | None:
     return list(map(plain, value))
 
 
-def _fits_a_float(value: float | Real) -> bool:
+def is_number(value: Any) -> bool:
+    """Whether it is real, and finite as a float."""
     try:
-        return math.isfinite(value)
+        return isinstance(value, (float, Real)) and math.isfinite(value)
     except OverflowError:
         return False
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, (float, Real)) and _fits_a_float(value)
 
 
 def is_integer(value: Any) -> bool:
@@ -148,11 +145,8 @@ def alpha(owner: Any, n_columns: int | None) -> Alpha:
         largest = values.max()
     if largest > 1e290:
         refuse(owner, "alpha", "at most 1e290")
-    if (
-        hasattr(owner, "force_alpha")
-        and not flag(owner, "force_alpha")
-        and np.min(values) < LEAST_ALPHA
-    ):
+    is_forced = not hasattr(owner, "force_alpha") or flag(owner, "force_alpha")
+    if not is_forced and np.min(values) < LEAST_ALPHA:
         warn(
             f"alpha too small will result in numeric errors, setting alpha = {LEAST_ALPHA:.1e}. "
             "Use `force_alpha=True` to keep alpha unchanged."

@@ -41,7 +41,7 @@ def originals() -> list:
     for _, model, rows, _, _ in cases():
         for classes in (None, ["eggs", "ham", "jam", "spam"]):
             fitted = copy.deepcopy(model).partial_fit(rows, Y, classes, WEIGHTS)
-            found.append((archive.read(io.BytesIO(saved(fitted))), rows))
+            found.append((archive.record_of(saved(fitted)), rows))
     n = np.arange(len(Y))
     table = {"x": n / 2, "c": list(Y), "day": n.astype("M8[D]")}
     texts = [f"w{at} w{at % 2} all" for at in n]
@@ -50,7 +50,7 @@ def originals() -> list:
         (fastnb.TextNB(max_terms=4, select=2, unseen="ignore").fit(texts, Y), texts),
         (fastnb.MultiLabel(fastnb.TextNB()).fit(texts, [[own] for own in Y]), texts),
     ):
-        found.append((archive.read(io.BytesIO(saved(model))), rows))
+        found.append((archive.record_of(saved(model)), rows))
     return found
 
 

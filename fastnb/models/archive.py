@@ -79,51 +79,46 @@ def write(record: Record, file: File, least_size: int = 0) -> None:
         unwritten = unwritten[file.write(unwritten) or len(unwritten) :]
 
 
-def read(file: File) -> Record:
-    return read_sized(file)[0]
-
-
-def read_sized(file: File) -> tuple[Record, int]:
+def contents_of(file: File, is_mapped: bool = False) -> Any:
+    """Its bytes, read or mapped, once their start shows that it is a model."""
     if isinstance(file, str | os.PathLike):
         with open(file, "rb") as stream:
-            return read_sized(stream)
+            if not is_mapped:
+                return contents_of(stream)
+            _start_of(stream)
+            contents = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        if not _has_its_end(contents):
+            raise _damaged(contents, "it lacks its checksum.")
+        return contents
+    if is_mapped:
+        raise TypeError(f"Only a path can be mapped, not a {type(file).__name__}.")
     _require_binary(file, "read")
-    contents = _start_of(file) + file.read()
-    record = _opened(io.BytesIO(contents), contents, zipfile.ZipFile.read)
-    check_whole(contents)  # last, so that a newer format or a false size is named as such
-    return record, len(contents)
+    return _start_of(file) + file.read()
 
 
-def read_mapped(path: File) -> tuple[Record, Any]:
-    """Its arrays are views of the file, which comes with it. Only the small ones are checked."""
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"Only a path can be mapped, not a {type(path).__name__}.")
-    with open(path, "rb") as file:
-        _start_of(file)
-        contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+def read(file: File) -> Record:  # SHIM
+    return record_of(contents_of(file))
 
-        def view(_: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
-            start = member.header_offset + LOCAL_HEADER
-            start += sum(struct.unpack_from("<HH", contents, start - 4))
-            data = memoryview(contents)[start : start + member.file_size]
-            if len(data) < SMALL_MEMBER and zlib.crc32(data) != member.CRC:
-                raise ValueError(f"{member.filename} fails its checksum.")
-            return data
 
-        if not contents[-22 - CHECKSUM_BYTES :].startswith(b"PK\x05\x06"):
-            raise ModelFileError(f"The model file is {_damage(contents)}.")
-        return _opened(file, contents, view), contents
+def record_of(contents: Any) -> Record:
+    """Its arrays are views of the contents. Only the small ones are checked: see `check_whole`."""
+    try:
+        stream = io.BytesIO(contents) if isinstance(contents, bytes) else contents
+        return _record(zipfile.ZipFile(stream).infolist(), contents)
+    except ModelFileError:
+        raise
+    except Exception as error:  # zipfile, json and numpy have many errors for bad bytes
+        raise _damaged(contents, error) from error
 
 
 def check_whole(contents: Any) -> None:
     if contents[-CHECKSUM_BYTES:] != _checksum(memoryview(contents)):
-        raise ModelFileError(f"The model file is {_damage(contents)}: it fails its checksum.")
+        raise _damaged(contents, "it fails its checksum.")
 
 
 def _start_of(file: IO[bytes]) -> bytes:
-    start = file.read(
-        LOCAL_HEADER + len(MANIFEST)
-    )  # the zip header of the first member, and its name
+    """The zip header of the first member, and its name."""
+    start = file.read(LOCAL_HEADER + len(MANIFEST))
     if not start:
         raise ModelFileError("The file is not a fastnb model: it is empty.")
     if not (b"PK\x03\x04".startswith(start[:4]) and MANIFEST.encode().startswith(start[30:])):
@@ -131,19 +126,14 @@ def _start_of(file: IO[bytes]) -> bytes:
     return start
 
 
-def _opened(file: IO[bytes], contents: Any, read: Any) -> Record:
-    try:
-        return _read_archive(zipfile.ZipFile(file), len(contents), read)
-    except ModelFileError:
-        raise
-    except Exception as error:  # zipfile, json and numpy have many errors for bad bytes
-        raise ModelFileError(f"The model file is {_damage(contents)}: {error}") from error
-
-
-def _damage(contents: Any) -> str:
+def _has_its_end(contents: Any) -> bool:
     """A whole file has the zip's 22-byte end record just before its checksum."""
-    is_whole = contents[-22 - CHECKSUM_BYTES :].startswith(b"PK\x05\x06")
-    return "altered or damaged" if is_whole else "truncated, or altered at its end"
+    return contents[-22 - CHECKSUM_BYTES :].startswith(b"PK\x05\x06")
+
+
+def _damaged(contents: Any, sign: Any) -> ModelFileError:
+    damage = "altered or damaged" if _has_its_end(contents) else "truncated, or altered at its end"
+    return ModelFileError(f"The model file is {damage}: {sign}")
 
 
 def _require_binary(file: Any, method: str) -> None:
@@ -151,27 +141,35 @@ def _require_binary(file: Any, method: str) -> None:
         raise TypeError(f"Expected a path or a binary file object, not {type(file).__name__}.")
 
 
-def _read_archive(archive: zipfile.ZipFile, file_size: int, read: Any) -> Record:
-    if MANIFEST not in archive.namelist():
-        raise ModelFileError(f"The file is not a fastnb model: it is a zip without {MANIFEST}.")
-    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+def _record(members: list[zipfile.ZipInfo], contents: Any) -> Record:
+    if any(member.compress_type != zipfile.ZIP_STORED for member in members):
         raise ModelFileError("The model file was altered: fastnb doesn't compress its members.")
-    if sum(member.file_size for member in archive.infolist()) > file_size:
+    if sum(member.file_size for member in members) > len(contents):
         raise ModelFileError("The model file is damaged: its stated sizes exceed its contents.")
-    if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
+    views = {member.filename: _view(member, contents) for member in members}
+    if (text := views.pop(MANIFEST, None)) is None:
+        raise ModelFileError(f"The file is not a fastnb model: it is a zip without {MANIFEST}.")
+    if len(text) > MOST_MANIFEST_BYTES:
         raise ModelFileError(f"{MANIFEST} is past the limit of {MOST_MANIFEST_BYTES:,} bytes.")
-    contents = json.loads(archive.read(MANIFEST))
-    if not isinstance(contents, dict) or contents.get("format") != FORMAT:
+    manifest = json.loads(bytes(text))
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise ModelFileError(f"The file is not a fastnb model: its {MANIFEST} is another's.")
-    check_version(contents.get("version"))
-    arrays = {
-        member.filename.removesuffix(".npy"): _read_array(member.filename, read(archive, member))
-        for member in archive.infolist()[1:]
-    }
-    return migrated(Record(contents["values"], arrays), contents["version"])
+    check_version(manifest.get("version"))
+    arrays = {name.removesuffix(".npy"): _read_array(name, data) for name, data in views.items()}
+    return migrated(Record(manifest["values"], arrays), manifest["version"])
 
 
-def _read_array(name: str, data: bytes) -> Array:
+def _view(member: zipfile.ZipInfo, contents: Any) -> memoryview:
+    start = member.header_offset + LOCAL_HEADER
+    start += sum(struct.unpack_from("<HH", contents, start - 4))
+    data = memoryview(contents)[start : start + member.file_size]
+    is_checked = len(data) < SMALL_MEMBER or member.filename == MANIFEST
+    if is_checked and zlib.crc32(data) != member.CRC:
+        raise ValueError(f"{member.filename} fails its checksum.")
+    return data
+
+
+def _read_array(name: str, data: memoryview) -> Array:
     header = ARRAY_HEADER.match(data)
     if header is None:
         raise ModelFileError(f"The model file was altered: {name} is no plain array.")

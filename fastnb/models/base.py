@@ -77,9 +77,13 @@ class NaiveBayes(Model):
             checks.same_width(scorer.owner, scorer.n_columns, matrix.n_columns)
         return matrix
 
-    def _read_like(self, X: Any, learnt: Statistics) -> Any:
-        """As `_read`, of rows that will be counted onto these statistics."""
-        return self._read(without_index(X, learnt.header.names))
+    def _read_to_count(self, X: Any, onto: State | None) -> tuple[Any, Header]:
+        """As `_read`, checked against the statistics that the rows will be added to."""
+        X = without_index(X, onto and onto.statistics.header.names)
+        matrix, header = as_matrix(X), Header.of(X)
+        if onto is not None:
+            checks.same_shape(type(self).__name__, onto.statistics, header, matrix.n_columns)
+        return matrix, header
 
     def _batches(self, X: Any, scorer: Scorer) -> Iterable[Any]:
         """As `_read`, in pieces of bounded size if X may be larger than memory."""
@@ -104,15 +108,15 @@ class NaiveBayes(Model):
     def _count(
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[Statistics, Settings]:
-        X = without_index(X, None if onto is None else onto.statistics.header.names)
-        matrix, header, owner = as_matrix(X), Header.of(X), type(self).__name__
-        if onto is not None:
-            checks.same_shape(owner, onto.statistics, header, matrix.n_columns)
-        settings = onto.checked(self._settings) if onto else self._settings(matrix.n_columns)
-        labels = checks.labels_of(owner, y, sample_weight, matrix.n_rows)
-        batch = Batch(matrix, labels, owner, settings.n_jobs, onto is not None, header.names)
-        likelihood = self._likelihood_type.count(batch, settings.likelihood)
+        rows, header = self._read_to_count(X, onto)
+        settings = onto.checked(self._settings) if onto else self._settings(rows.n_columns)
+        labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
+        batch = Batch(rows, labels, settings.owner, settings.n_jobs, onto is not None, header.names)
+        likelihood = self._count_batch(batch, settings.likelihood, onto)
         return Statistics(labels.classes, labels.class_weights, likelihood, header), settings
+
+    def _count_batch(self, batch: Batch[Any], settings: Any, onto: State | None) -> Any:
+        return self._likelihood_type.count(batch, settings)
 
     def drop_classes(self, labels: Any) -> Self:
         """Become the model of a fit without these classes' rows."""

@@ -12,8 +12,8 @@ from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.density import most_knots
 from fastnb.mixed.pairs.axis import Axis
 
-# For each class and cell of a grid that is saved as a list, with the arrays that weights need.
-GRID_BYTES = {"gaussian": 16, "kernel": 64, "bins": 64}
+GRID_BYTES = 64  # for each class and cell of a grid from which a density or bins are derived
+KNOT_BYTES = 40  # likewise for each knot of a density, which takes several arrays
 
 
 def least_file_size(memory: float) -> int:
@@ -55,12 +55,10 @@ def _of_block(block: Record, model: Any, n_classes: int) -> float:
 
 
 def _of_column(column: Record, kind: str, n_classes: int) -> float:
-    if kind in GRID_BYTES:
-        grid = column.section("grid")
-        n_cells = len(grid.floats("cells", None, signed=True))
-        listed = 0 if grid.has_array("counts") else GRID_BYTES[kind] * n_cells
-        estimate = 40 * most_knots(n_cells) if kind == "kernel" else 0  # several arrays
-        return n_classes * max(listed, estimate)
+    if kind in ("kernel", "bins"):
+        n_cells = len(column.floats("grid/cells", None, signed=True))
+        knots = KNOT_BYTES * most_knots(n_cells) if kind == "kernel" else 0
+        return n_classes * max(GRID_BYTES * n_cells, knots)
     if kind in ("categorical", "text"):
         return _of_table(column, n_classes, is_dense=kind == "categorical")
     return 0

@@ -70,10 +70,10 @@ def write_weights(scorer: Scorer, record: Record) -> None:
 
 
 def adopt_weights(model: Any, record: Record, contents: Any) -> None:
-    section = record.section("weights")
-    section.require(
-        section.value("byte_order", str) == sys.byteorder, "byte_order", "is another machine's"
-    )
+    if not (section := record.section("weights")).has_array("intercept"):
+        raise ValueError("The file has no weights to map. Save the model with mmap=True.")
+    byte_order = section.value("byte_order", str)
+    section.require(byte_order == sys.byteorder, "byte_order", "is another machine's")
     if section.value("checksum", str) != _checksum(record):
         raise archive.ModelFileError(
             "The model file is altered or damaged: its weights fail their checksum."

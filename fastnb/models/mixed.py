@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from fastnb import parameters
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.engine.statistics.learnt import Statistics
 from fastnb.mixed.columns.base import ColumnSettings
 from fastnb.mixed.columns.registry import all_kinds
 from fastnb.mixed.frames.column import Key, Pair
@@ -16,11 +16,9 @@ from fastnb.mixed.frames.frame import Frame, as_frame
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings, each_term
-from fastnb.models import checks
 from fastnb.models.base import T
 from fastnb.models.protocol import Counting
 from fastnb.models.rules import Prior
-from fastnb.models.settings import Settings
 from fastnb.models.state import State
 from fastnb.models.tables import Tables, make_tables
 from fastnb.models.text import TextNB, WordModel
@@ -205,29 +203,22 @@ class MixedNB(WordModel, public=True):
             return as_frame(X, self._named_kinds())
         return as_frame(X, scorer.weights.layout.kinds).in_order_of(scorer.weights.header)
 
-    def _read_like(self, X: Any, learnt: Statistics) -> Frame:
-        return as_frame(X, learnt.likelihood.layout.kinds).in_order_of(learnt.header)
+    def _read_to_count(self, X: Any, onto: State | None) -> tuple[Frame, Header]:
+        if onto is None:
+            return (table := self._read(X)), table.header
+        header, layout = onto.statistics.header, onto.statistics.likelihood.layout
+        return as_frame(X, layout.kinds).in_order_of(header), header
 
     def _each_term(self, rows: Any, scorer: Scorer, work: Callable[..., T]) -> list[T]:
         layout = scorer.weights.layout
         terms = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
         return each_term(rows, layout, scorer.n_jobs, lambda k, cells: work(terms[k], cells, [k]))
 
-    def _count(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
-    ) -> tuple[Statistics, Settings]:
-        if onto is None:
-            table = self._read(X)
-            layout, header, settings = None, table.header, self._settings(table.n_columns)
-        else:
-            table, settings = self._read_like(X, onto.statistics), onto.checked(self._settings)
-            layout, header = onto.statistics.likelihood.layout, onto.statistics.header
-        labels = checks.labels_of(settings.owner, y, sample_weight, table.n_rows)
-        layout = self._layout(table, layout)
-        if settings.likelihood.column_weights:
-            layout.factors(settings.likelihood.column_weights)
-        counted = MixedLikelihood.count(table, layout, labels, settings.likelihood)
-        return Statistics(labels.classes, labels.class_weights, counted, header), settings
+    def _count_batch(self, batch: Batch[Frame], settings: Any, onto: State | None) -> Any:
+        layout = self._layout(batch.rows, onto and onto.statistics.likelihood.layout)
+        if settings.column_weights:
+            layout.factors(settings.column_weights)  # refused before the rows are counted
+        return MixedLikelihood.count(batch.rows, layout, batch.labels, settings)
 
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""

@@ -72,29 +72,24 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
     """
     if max_memory is not None and not (isinstance(max_memory, Real) and max_memory > 0):
         raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")
-    if mmap:
-        record, contents = archive.read_mapped(path)
-        file_size = len(contents)
-    else:
-        record, file_size = archive.read_sized(path)
+    contents = archive.contents_of(path, mmap)
+    record = archive.record_of(contents)
+    if not (is_mapped := mmap and record.values.get("model") in mapping.KINDS):
+        archive.check_whole(contents)  # now, so that a newer format or a false size is named first
     model = _made(record.value("model", str), record.value("parameters", dict))
     if "reading" in record.values:
         model._reading = record.value("reading", dict)
     with _blaming_the_file(TypeError):
         memory = memory_of(record, model)
-    if least_file_size(memory) > file_size if max_memory is None else memory > max_memory:
+    if least_file_size(memory) > len(contents) if max_memory is None else memory > max_memory:
         raise archive.ModelFileError(
-            f"The model file has {file_size:,} bytes, and its tables would take "
+            f"The model file has {len(contents):,} bytes, and its tables would take "
             f"{memory / 1e9:,.2f} GB of memory, which is past the limit. If you trust it, use "
             f"fastnb.load(path, max_memory={memory:.0f}); saved again, it opens without that."
         )
-    if mmap and model._kind in mapping.KINDS:
-        if not record.has_array("weights/intercept"):
-            raise ValueError("The file has no weights to map. Save the model with mmap=True.")
+    if is_mapped:
         mapping.adopt_weights(model, record, contents)
         return model
-    if mmap:
-        archive.check_whole(contents)
     _read_state(model, record)
     state = model._fitted_state()
     with _blaming_the_file(TypeError, ValueError, OverflowError):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliSettings
 from fastnb.engine.distributions.multinomial import MultinomialSettings
+from fastnb.engine.inputs.frames import NO_HEADER, Header
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
@@ -159,10 +160,13 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     def _read(self, X: Any, scorer: Any = None) -> Corpus:
         return whole(X)
 
+    def _read_to_count(self, X: Any, onto: State | None) -> tuple[Corpus, Header]:
+        return whole(X), NO_HEADER
+
     def _batches(self, X: Any, scorer: Any) -> Iterable[Corpus]:
         return scorer.weights.terms[0].encoder.analyzer.chunks(X)
 
-    def _names(self, header: Any, n_columns: int) -> tuple[()]:
+    def _names(self, header: Header, n_columns: int) -> tuple[()]:
         return ()  # words name themselves
 
     def _count(

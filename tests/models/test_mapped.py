@@ -104,7 +104,7 @@ def test_large_weights_have_a_checksum_of_their_own(tmp_path):
 def test_forged_weights_keep_the_kernels_in_bounds(saved):
     """It has most to find under `make sanitize`."""
     _, path, X, _ = saved
-    record, random, n_refused = archive.read(path), np.random.default_rng(0), 0
+    record, random, n_refused = archive.record_of(path.read_bytes()), np.random.default_rng(0), 0
     for name in [name for name in record.arrays if name.startswith(archive.MAPPED)]:
         true = record.arrays[name]
         forgeries = [true[:-1], true[:0], true.astype(np.int8, casting="unsafe") * 0]
@@ -127,7 +127,7 @@ def test_forged_weights_keep_the_kernels_in_bounds(saved):
 def test_keys_of_another_layout_are_made_again(tmp_path):
     texts, path = ["incomprehensible cats", "twelve bytes, extraordinarily"], tmp_path / "model"
     (model := fastnb.TextNB().fit(texts, [0, 1])).save(path, mmap=True)
-    record = archive.read(path)
+    record = archive.record_of(path.read_bytes())
     record.arrays["weights/terms/keys"] = 0 * record.arrays.pop("weights/terms/keys16")
     record.values["weights/checksum"] = mapping._checksum(record)
     archive.write(record, path)

@@ -309,7 +309,7 @@ def test_an_error_names_the_path_that_was_given(contents, tmp_path):
 
 def test_no_integer_is_too_large_to_be_refused():
     model = fastnb.MixedNB(numeric="kernel").fit([[1, "a"], [2, "b"]], [0, 1])
-    record = archive.read(io.BytesIO(saved(model)))
+    record = archive.record_of(saved(model))
     integers = [name for name, value in record.values.items() if type(value) is int]
     assert any(name.endswith("exponent") for name in integers)
     for name in integers:

@@ -2,6 +2,9 @@
 
 import io
 import pickle
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -216,3 +219,81 @@ def test_a_label_that_one_row_lacks_is_no_outlier():
     X = np.random.default_rng(0).standard_normal((2000, 3))
     model = MultiLabel(fastnb.GaussianNB()).fit(X, [[]] + [["most"]] * 1999)
     assert model.predict(X[:2]) == [[], ["most"]]
+
+
+@pytest.mark.parametrize("inner", [MultinomialNB(), TextNB(), MixedNB({"note": "text"})], ids=repr)
+@pytest.mark.parametrize("way", ["partial_fit", "merge"])
+def test_threads_that_bring_the_first_batches_lose_no_row(inner, way):
+    X, Y = rows(inner)
+    y, parts = lists(Y), [np.s_[start : start + 60] for start in range(0, 240, 60)]
+    together = threading.Barrier(len(parts), timeout=60)
+
+    class Late(float):
+        """Holds each thread, in its first check of the parameters, until all have begun."""
+
+        def __float__(self):
+            if threading.get_ident() not in begun:
+                begun.add(threading.get_ident())
+                together.wait()
+            return 1.0
+
+    def bring(part):
+        if way == "merge":
+            return model.merge(MultiLabel(inner).fit(X[part], y[part]))
+        return model.partial_fit(X[part], y[part])
+
+    begun = {threading.get_ident()}
+    model = MultiLabel(clone(inner).set_params(temperature=Late(1)))
+    with ThreadPoolExecutor(len(parts)) as pool:
+        list(pool.map(bring, parts))
+    assert model.class_count_.tolist() == Y.sum(axis=0).tolist()
+    assert_allclose(model.predict_proba(X), MultiLabel(inner).fit(X, y).predict_proba(X), 1e-7)
+
+
+@pytest.mark.parametrize("inner", [MultinomialNB(), TextNB(), MixedNB({"note": "text"})], ids=repr)
+def test_a_batch_of_no_rows_declares_the_labels(inner):
+    X, Y = rows(inner)
+    y, labels = lists(Y), ["a", "b", "c", "d"]
+    awaiting = pickle.dumps(MultiLabel(inner).partial_fit(X[:0], [], classes=labels))
+    for model in (
+        pickle.loads(awaiting).partial_fit(X, y),
+        pickle.loads(awaiting).merge(MultiLabel(inner).fit(X, y)),
+        MultiLabel(inner).fit(X, y).partial_fit(X[:0], [], classes=labels),
+    ):
+        assert model.classes_.tolist() == labels
+        assert not model.predict_proba(X)[:, 3].any()
+        with pytest.raises(ValueError, match="initial classes"):
+            model.partial_fit(X[:1], [["e"]])
+    with pytest.raises(ValueError, match="initial classes"):
+        MultiLabel(inner).fit(X, y).partial_fit(X[:0], [], classes=["a"])
+
+
+@pytest.mark.parametrize("form", [lists, np.asarray, sparse.csr_array])
+def test_a_score_of_nothing_is_refused(form):
+    X, Y = rows(None)
+    model = MultiLabel(MultinomialNB()).fit(X, form(Y))
+    with pytest.raises(ValueError, match="no rows"):
+        model.score(X[:0], form(Y[:0]))
+    with pytest.raises(ValueError, match="a weight above zero"):
+        model.score(X, form(Y), np.zeros(len(Y)))
+
+
+def test_a_model_that_has_met_no_label_gives_none():
+    model = MultiLabel(MultinomialNB()).partial_fit([[1, 0], [0, 1]], [[], []])
+    assert model.predict([[1, 1]]) == [[]]
+    assert model.score([[1, 1], [1, 1]], [[], ["a"]]) == 0.5
+
+
+def test_many_labels_on_numbers_take_memory_in_step_with_the_statistics():
+    X = np.random.default_rng(0).standard_normal((2000, 4))
+    y = [[row % 1000] for row in range(len(X))]
+    tracemalloc.start()
+    try:
+        found = MultiLabel(MixedNB()).fit(X, y).predict_proba(X[:20])
+        kept, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 60e6 and kept < 10e6  # every label's rest at once would take 128 MB
+    for label in (0, 500, 999):
+        alone = MixedNB().fit(X, [label in labels for labels in y])
+        assert_allclose(found[:, label], alone.predict_proba(X[:20])[:, 1], 1e-6)

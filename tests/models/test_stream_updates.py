@@ -1,6 +1,8 @@
 """Open classes, merge, forget and decay: worked cases, refusals and what an update costs."""
 
+import copy
 import itertools
+import pickle
 import sys
 import tracemalloc
 from contextlib import contextmanager
@@ -21,6 +23,7 @@ from stream_cases import (
     saved,
 )
 
+import fastnb
 from fastnb import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
 X, Y = [[3, 0, 1], [2, 1, 0], [0, 2, 2]], [0, 0, 1]
@@ -257,3 +260,19 @@ def test_a_merged_model_brings_its_allowance_for_rounding(kind, seed):
     worn = kind().fit(**rows.arguments()).partial_fit(**heavy).forget(**heavy)
     model = kind().fit(rows.X[:1], [9]).merge(worn)
     assert model.forget(**rows.arguments()).classes_.tolist() == [9]
+
+
+@pytest.mark.parametrize("store", [pickle.dumps, copy.copy, copy.deepcopy, saved])
+@pytest.mark.parametrize("wrap", [lambda model: model, fastnb.MultiLabel])
+@pytest.mark.parametrize("form", [np.array, list])
+def test_a_large_parameter_changed_in_place_counts_at_once_and_not_when_stored(store, wrap, form):
+    alpha, X = form([1.0] * 10_001), np.eye(2, 10_001)
+    y = [["a"], ["b"]] if wrap is fastnb.MultiLabel else ["a", "b"]
+    model = wrap(fastnb.MultinomialNB(alpha=alpha)).fit(X, y)
+    before = model.predict_proba(X)
+    alpha[0] = 50.0
+    expected = wrap(fastnb.MultinomialNB(alpha=copy.copy(alpha))).fit(X, y).predict_proba(X)
+    assert not np.allclose(before, expected)
+    assert_allclose(model.predict_proba(X), expected)
+    store(model)
+    assert_allclose(model.predict_proba(X), expected)

@@ -34,10 +34,7 @@ def predicting(**changes):
 
 def streaming(model, batches):
     return lambda: [
-        clone(model)
-        .partial_fit(*batches[0])
-        .partial_fit(*batches[1])
-        .partial_fit(*batches[1])
+        clone(model).partial_fit(*batches[0]).partial_fit(*batches[1]).partial_fit(*batches[1])
     ]
 
 

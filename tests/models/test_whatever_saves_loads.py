@@ -101,7 +101,7 @@ def test_any_form_of_parameter(name, data):
 
 
 def altered(model, values=(), arrays=()):
-    record = archive.read(io.BytesIO(saved(model)))
+    record = archive.record_of(saved(model))
     record.values.update(values)
     record.arrays.update(arrays)
     archive.write(record, file := io.BytesIO())

@@ -56,7 +56,7 @@ class MultiLabel(Model, public=True):
         state, label = self._fitted_state(), parameters.plain(label)
         with state.lock:
             costs, learnt = state.checked(self._settings).rule.costs or {}, state.statistics
-            if label not in (labels := self.classes_.tolist()):
+            if label not in (labels := learnt.each.classes.tolist()):
                 raise ValueError(f"{label!r} is not among the labels {listed(self.classes_)}.")
             statistics = learnt.against_rest(np.array([labels.index(label)]))
         statistics.classes, model = np.array([False, True]), self._inner._clone()
@@ -144,10 +144,9 @@ class MultiLabel(Model, public=True):
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[LabelStatistics, Settings]:
         """The rows are counted all together, and then under each of their labels."""
-        model, learnt = self._inner, onto and onto.statistics
-        X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
-        rows = model._read(X) if learnt is None else model._read_like(X, learnt)
-        targets = Targets.of(y, learnt and learnt.form)
+        model, (X, y, sample_weight) = self._inner, labelled_in_memory(X, y, sample_weight)
+        rows, _ = model._read_to_count(X, onto)
+        targets = Targets.of(y, onto and onto.statistics.form)
         checks.same_length(rows.n_rows, targets.n_rows)
         weights = as_weights(sample_weight, rows.n_rows)
         if weights is not None and weights[weights < weights.max() / WEIGHT_SPAN].any():
