@@ -293,7 +293,8 @@ def test_many_labels_on_numbers_take_memory_in_step_with_the_statistics():
         kept, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 60e6 and kept < 10e6  # every label's rest at once would take 128 MB
+    assert peak < 60e6  # every label's rest at once would take 128 MB
+    assert kept < 10e6
     for label in (0, 500, 999):
         alone = MixedNB().fit(X, [label in labels for labels in y])
         assert_allclose(found[:, label], alone.predict_proba(X[:20])[:, 1], 1e-6)

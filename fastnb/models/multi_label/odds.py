@@ -20,6 +20,7 @@ SQUARES_SPAN = 1e12  # a difference this much smaller than its terms has four di
 # A label's rest fills nearly every cell of a table's grids, where the label fills a few. So many
 # labels times cells are worked on at once, which takes some 50 MB.
 GRID_CELLS = 1 << 19
+ALL_LABELS = 1 << 31
 
 
 class LabelOdds:
@@ -78,10 +79,13 @@ def _labels_a_pass(model: Any, statistics: Statistics) -> int:
     if any(not part._prior().is_added or getattr(part, "select", None) for part in parts):
         return 1  # a complement, or a choice of terms
     if (layout := likelihood.layout) is None:
-        return 1 << 31
+        return ALL_LABELS
     if layout.pairs or "bins" in layout.kinds.values():
         return 1
-    grids = [column.grid for column in likelihood.columns.values() if hasattr(column, "grid")]
+    columns = likelihood.columns.values()
+    if not all(getattr(column, "closes_gaps", True) for column in columns):
+        return ALL_LABELS  # a released model's densities had their knots in common
+    grids = [column.grid for column in columns if hasattr(column, "grid")]
     return 1 + GRID_CELLS // (1 + sum(len(grid.cells) for grid in grids))
 
 
