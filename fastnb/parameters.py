@@ -50,7 +50,8 @@ def plain(value: Any) -> Any:
 
 
 def given(owner: object, name: str) -> Any:
-    return plain(getattr(owner, name))
+    value = getattr(owner, name)
+    return value if type(value) in PLAIN else plain(value)
 
 
 def items(value: Any) -> list[Any] | None:
