@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 
@@ -20,13 +21,16 @@ def as_scikit_learn_has_it(ours: type[Any]) -> type[Any]:
 
 
 @functools.lru_cache
-def defaults_of(cls: Any) -> dict[str, Any]:
+def _defaults_of(cls: Any) -> dict[str, Any]:
     """The constructor's parameters, in order, with their defaults."""
     return {
         name: parameter.default
         for name, parameter in inspect.signature(cls).parameters.items()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
+
+
+defaults_of: Callable[[Any], dict[str, Any]] = _defaults_of
 
 
 class Estimator:
@@ -37,7 +41,7 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments, by name."""
-        return {name: getattr(self, name) for name in sorted(defaults_of(self.__class__))}
+        return {name: getattr(self, name) for name in sorted(defaults_of(type(self)))}
 
     def _arguments(self) -> list[Any]:
         """Quicker than `get_params`, and with those that a subclass's constructor doesn't take."""
@@ -45,7 +49,7 @@ class Estimator:
 
     def set_params(self, **params: Any) -> Self:
         """Replace constructor arguments."""
-        known = defaults_of(self.__class__)
+        known = defaults_of(type(self))
         for name in params:
             if name not in known:
                 raise ValueError(
@@ -62,7 +66,7 @@ class Estimator:
         vars(self).update(defaults_of(ours) | state)
 
     def __repr__(self) -> str:
-        defaults = defaults_of(self.__class__)
+        defaults = defaults_of(type(self))
         shown = {name: repr(value) for name, value in self.get_params(False).items()}
         changed = (f"{name}={text}" for name, text in shown.items() if text != repr(defaults[name]))
         return f"{type(self).__name__}({', '.join(changed)})"

@@ -79,7 +79,7 @@ class NaiveBayes(Model):
 
     def _read_to_count(self, X: Any, onto: State | None) -> tuple[Any, Header]:
         """As `_read`, checked against the statistics that the rows will be added to."""
-        X = without_index(X, onto and onto.statistics.header.names)
+        X = without_index(X, onto.statistics.header.names if onto else None)
         matrix, header = as_matrix(X), Header.of(X)
         if onto is not None:
             checks.same_shape(type(self).__name__, onto.statistics, header, matrix.n_columns)

@@ -215,7 +215,7 @@ class MixedNB(WordModel, public=True):
         return each_term(rows, layout, scorer.n_jobs, lambda k, cells: work(terms[k], cells, [k]))
 
     def _count_batch(self, batch: Batch[Frame], settings: Any, onto: State | None) -> Any:
-        layout = self._layout(batch.rows, onto and onto.statistics.likelihood.layout)
+        layout = self._layout(batch.rows, onto.statistics.likelihood.layout if onto else None)
         if settings.column_weights:
             layout.factors(settings.column_weights)  # refused before the rows are counted
         return MixedLikelihood.count(batch.rows, layout, batch.labels, settings)

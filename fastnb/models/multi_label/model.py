@@ -138,7 +138,7 @@ class MultiLabel(Model, public=True):
     # The stages
 
     def _read(self, X: Any, scorer: LabelOdds | None = None) -> Any:
-        return self._inner._read(X, scorer and scorer.scorers[0])
+        return self._inner._read(X, scorer.scorers[0] if scorer else None)
 
     def _count(
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
@@ -146,7 +146,7 @@ class MultiLabel(Model, public=True):
         """The rows are counted all together, and then under each of their labels."""
         model, (X, y, sample_weight) = self._inner, labelled_in_memory(X, y, sample_weight)
         rows, _ = model._read_to_count(X, onto)
-        targets = Targets.of(y, onto and onto.statistics.form)
+        targets = Targets.of(y, onto.statistics.form if onto else None)
         checks.same_length(rows.n_rows, targets.n_rows)
         weights = as_weights(sample_weight, rows.n_rows)
         if weights is not None and weights[weights < weights.max() / WEIGHT_SPAN].any():
