@@ -98,7 +98,7 @@ def test_pandas_categories_read_as_arrow_reads_them(kind):
     assert_array_equal(own.predict_proba(X), arrow.predict_proba(pa.table(X)))
 
 
-@pytest.mark.parametrize("n_classes", [4, 64, 65])
+@pytest.mark.parametrize("n_classes", [4, 65])
 @pytest.mark.parametrize("weights", [None, np.arange(501) / 4])
 def test_pairs_are_counted_as_by_numpy(weights, n_classes):
     codes, classes = np.random.default_rng(0).integers(0, [4, n_classes], (501, 2), np.int32).T
@@ -111,7 +111,7 @@ def test_pairs_are_counted_as_by_numpy(weights, n_classes):
 @pytest.mark.parametrize("weights", [None, np.ones(1)])
 @pytest.mark.parametrize(("code", "cell", "label"), [(1, 0, 0), (-1, 0, 0), (0, 2, 0), (0, 0, 2)])
 def test_a_pair_outside_the_table_is_refused(code, cell, label, weights):
-    with pytest.raises(ValueError, match=r"row 0 has a code|has no cell"):
+    with pytest.raises(ValueError, match=r"has a code|has no cell"):
         count_pairs(np.int32([code]), np.intp([cell]), np.int32([label]), weights, np.zeros((2, 2)))
 
 

@@ -1,7 +1,7 @@
 """A column of categories. The keys of its values are kept as words are."""
 
+import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.count import count_pairs
 from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.encoders import Categories
+from fastnb.mixed.columns.encoders import Categories, numbers_of
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import EMPTY, SORTS, STRINGS, Spellings, key_of_term
 from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
@@ -42,9 +42,10 @@ def smoothed(counts: MultinomialLikelihood, k: int, settings: ColumnSettings) ->
     alpha, totals = settings.alpha.total, counts.table.totals
     logs = counts.smoothed(settings, counts.n_columns + 2, False)
     intercept = -np.log(np.where(totals > 0, totals + alpha * k, (alpha or 1) * max(1, k)))
-    never = np.full(len(totals), np.log(alpha or 1))
+    never: Any = math.log(alpha or 1)
     if logs.vetoes:
-        intercept, never = np.append(intercept, -1.0 * (totals <= 0)), np.append(never, never + 1)
+        intercept = np.append(intercept, -1.0 * (totals <= 0))
+        never = np.repeat([0.0, 1.0], len(totals))
     if logs.stale_classes.any():
         table = logs.writable()[:, : logs.n_lanes]
         table[0], table[-2] = -intercept, never
@@ -135,7 +136,8 @@ class CategoryLikelihood(ColumnLikelihood):
 
     def add(self, other: Self, change: Change) -> None:
         sorts = (self.sort(), other.sort())
-        if EMPTY not in sorts and not self.spellings.takes(sorts[1], other.spellings.letters):
+        are_alike = sorts[0] == sorts[1] or other.spellings.letters <= self.spellings.letters
+        if EMPTY not in sorts and not are_alike:
             raise ValueError(f"the model reads it as {sorts[0]}, and it holds {sorts[1]}.")
         n_values = self.seen.lexicon.n_used
         self.seen.add(other.seen, change)
@@ -173,9 +175,8 @@ class CategoryLikelihood(ColumnLikelihood):
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         lexicon, counts = self.seen.lexicon, self.seen.counts
         assert isinstance(counts, MultinomialLikelihood)
-        is_used = np.append(lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0, False)
-        is_met = is_used.take(lexicon.terms.number_words(self.declared, False), mode="clip")
-        k = lexicon.n_used + int(np.count_nonzero(~is_met))
+        is_used = (lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0).tobytes()
+        k = lexicon.n_used + numbers_of(list(self.declared), lexicon.terms, is_used).count(0)
         encoder = Categories(
             lexicon.terms,
             is_used,
@@ -183,7 +184,7 @@ class CategoryLikelihood(ColumnLikelihood):
             counts.n_columns,
             settings.unseen == "error",
             self.spellings if k else None,
-            cache(lexicon.novelty),
+            lexicon.novelty,
         )
         return [smoothed(counts, k, settings)._replace(encoder=encoder)]
 

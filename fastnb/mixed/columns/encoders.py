@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.matrices import as_matrix
-from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.frames.values import EMPTY, Spellings, key_of, letters_of
+from fastnb.mixed.frames.values import Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
@@ -71,6 +72,12 @@ class Derived(ColumnEncoder):
         )
 
 
+def numbers_of(keys: list[str], terms: Vocabulary, is_used: bytes) -> list[int]:
+    """Each key's term; 0 if no row had had it when `is_used` was noted."""
+    numbers = terms.number_words(keys, False).tolist()
+    return [term if term < len(is_used) and is_used[term] else 0 for term in numbers]
+
+
 @dataclass
 class Categories(ColumnEncoder):
     """The value whose key is term t of the column has the code t - 1.
@@ -79,7 +86,7 @@ class Categories(ColumnEncoder):
     """
 
     terms: Vocabulary  # it may grow while this is in use
-    is_used: Array  # for each term that there was when the weights were made, and False for others
+    is_used: bytes  # for each term that there was when the weights were made
     declared: Collection[str]
     width: int
     refuses_unseen: bool
@@ -93,27 +100,26 @@ class Categories(ColumnEncoder):
 
     def count_unseen(self, source: Column) -> tuple[int, int]:
         n_rows = np.bincount(source.categories[0], minlength=len(source.keys))
-        n_rows *= np.array(list(map(bool, source.keys)))
-        return n_rows[self._numbers_of(source.keys) == 0].sum(), n_rows.sum()
-
-    def _numbers_of(self, keys: list[str]) -> Array:
-        """0 for a key that no training row has had."""
-        numbers = self.terms.number_words(keys, False)
-        return numbers * self.is_used.take(numbers, mode="clip")
+        codes = np.array(self.codes_of(source.keys))
+        return n_rows[codes >= self.width - 1].sum(), n_rows[~np.isnan(codes)].sum()
 
     def codes_of(self, keys: list[str]) -> list[float]:
         return [
             number - 1 if number else self.width - (key in self.declared) if key else np.nan
-            for number, key in zip(self._numbers_of(keys).tolist(), keys, strict=True)
+            for number, key in zip(numbers_of(keys, self.terms, self.is_used), keys, strict=True)
         ]
 
     def encode(self, source: Column) -> Matrix:
         codes, keys, learnt = source.categories[0], source.keys, self.spellings
-        if learnt and source.sort != EMPTY and not learnt.takes(source.sort, letters_of(keys)):
+        if learnt and source.sort != learnt.sort and not letters_of(keys) <= learnt.letters:
             source.require(learnt.sort)
         # The narrowest type that is exact: a long table's time goes to moving these codes.
-        dtype = np.result_type(np.min_scalar_type(self.width), bool if all(keys) else np.float32)
-        codes = np.array(self.codes_of(keys), dtype).take(codes)
+        dtype, code_of = np.min_scalar_type(self.width), self.codes_of(keys)
+        if code_of == list(range(len(keys))):  # as it usually is for declared values
+            codes = codes.astype(dtype)
+        else:
+            dtype = dtype if all(keys) else np.promote_types(dtype, np.float32)
+            codes = np.array(code_of, dtype).take(codes)
         if self.refuses_unseen and (is_unseen := codes == self.width).any():
             row = int(is_unseen.argmax())
             raise ValueError(
@@ -147,5 +153,5 @@ class Categories(ColumnEncoder):
             return None
         bare = " ".join(value.split())
         forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
-        is_known = self._numbers_of(list(map(key_of, forms))) > 0
-        return forms[is_known.argmax()] if is_known.any() else None
+        numbers = numbers_of(list(map(key_of, forms)), self.terms, self.is_used)
+        return next(compress(forms, numbers), None)

@@ -3,10 +3,10 @@
 from abc import abstractmethod
 from typing import Self
 
+from fastnb.engine.distributions.discrete import DiscreteLikelihood
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.batch import Batch
-from fastnb.engine.runtime.arrays import Floats, Indices
-from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.terms import Linear, Term
@@ -16,13 +16,10 @@ from fastnb.mixed.columns.encoders import ColumnEncoder, Derived
 from fastnb.mixed.frames.column import Column
 
 
-class SumsLikelihood(ColumnLikelihood):
+class SumsLikelihood(DiscreteLikelihood, ColumnLikelihood):
     """A subclass gives the three static methods. `sums` is always (n_classes, n_sums)."""
 
     n_sums = 2  # the first features, which are summed; any others are only scored
-
-    def __init__(self, table: CountTable) -> None:
-        self.table = table
 
     @staticmethod
     def features(values: Floats) -> Floats:
@@ -47,13 +44,7 @@ class SumsLikelihood(ColumnLikelihood):
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
         features = Matrix(cls.encoder().encode(batch.rows).source[:, : cls.n_sums])
-        return cls(MultinomialLikelihood.count(batch.of(features)).table)
-
-    def add(self, other: Self, change: Change) -> None:
-        self.table.add(other.table, change)
-
-    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.table.arranged(sources, factor))
+        return cls(MultinomialLikelihood.count(batch.of(features)).table, cls.n_sums)
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         weights = self.weights(self.table.dense(), settings.alpha.total)
@@ -62,9 +53,6 @@ class SumsLikelihood(ColumnLikelihood):
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self.describe(self.table.dense(), settings.alpha.total)
 
-    def write(self, record: Record) -> None:
-        self.table.write(record.section("table"))
-
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        return cls(CountTable.read(record.section("table"), n_classes, (cls.n_sums,)))
+        return cls(CountTable.read(record.section("table"), n_classes, (cls.n_sums,)), cls.n_sums)

@@ -95,10 +95,6 @@ class Spellings(NamedTuple):
             written = dict(sorted(odd, reverse=True))
         return cls(sort, letters, written)
 
-    def takes(self, sort: str, letters: frozenset[str]) -> bool:
-        """Whether these can be the same column's values."""
-        return sort == self.sort or letters <= self.letters
-
     def joined(self, other: "Spellings", journal: Journal) -> "Spellings":
         """Of two spellings the first in order is kept, so that batches don't matter."""
         for key, text in other.written.items() if self.sort == STRINGS else ():
