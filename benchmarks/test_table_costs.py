@@ -11,8 +11,8 @@ from benchmarks import checks
 from fastnb import CategoricalNB, MixedNB
 
 
-def times_as_long(own, other):
-    rounds = [[timeit.timeit(call, number=1) for call in (own, other)] for _ in range(7)]
+def times_as_long(first, second):
+    rounds = [[timeit.timeit(call, number=1) for call in (first, second)] for _ in range(7)]
     return np.divide(*np.median(rounds, axis=0))
 
 
@@ -63,4 +63,4 @@ def test_wide_table(figure, data_directory, form):
         lambda: CategoricalNB().fit(codes, y).predict(codes),
     )
     name = f"fit and predict, {len(words):,} two-valued columns, {form}, over CategoricalNB"
-    figure(name, ratio, "times", 10)
+    figure(name, ratio, "times")

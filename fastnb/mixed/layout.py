@@ -28,9 +28,6 @@ class Layout(NamedTuple):
     def used(self) -> list[Key]:
         return [key for key, kind in self.kinds.items() if kind != "ignore"]
 
-    def blocks_in(self, frame: Frame) -> Any:  # SHIM
-        return ()
-
     def terms(self) -> list[Key | Pair]:
         """What each term of the weights reads."""
         return [*self.used(), *self.pairs]

@@ -52,7 +52,7 @@ class MixedSettings(NamedTuple):
 
 
 def each_term(
-    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Any, Any], T], _: Any = None
+    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Any, Any], T]
 ) -> list[T]:
     """`work` on every column that isn't ignored, then on every pair. Threads take whole ones.
 
@@ -86,8 +86,9 @@ def _blanks(column: Column, kind: str) -> Array:
 def warn_of_blanks(table: Frame, weights: Weights) -> None:
     """Of columns that training had, and that these rows lack. They must have been encoded."""
     if table.n_rows >= unfamiliar.LEAST_ROWS:
-        kinds, terms = weights.layout.kinds, zip(weights.layout.used(), weights.terms, strict=False)
-        keys = [key for key, term in terms if term.encoder.was_full and term.factor]
+        kinds, terms = weights.layout.kinds, list[Any](weights.terms)
+        used = zip(weights.layout.used(), terms, strict=False)
+        keys = [key for key, term in used if term.encoder.was_full and term.factor]
         positions, rows = table.positions(list(kinds), keys), unfamiliar.sampled_rows(table.n_rows)
         blanks = [_blanks(table.column(positions[key]), kinds[key])[rows] for key in keys]
         unfamiliar.warn_if_blank(np.array(blanks).reshape(-1, len(rows)).T, True, keys)
@@ -95,7 +96,7 @@ def warn_of_blanks(table: Frame, weights: Weights) -> None:
 
 @dataclass(eq=False)
 class MixedLikelihood(Likelihood):
-    layout: Layout = field()  # with no default
+    layout: Layout = field()  # which has no default here
     columns: dict[Key, ColumnLikelihood]  # those that aren't ignored
     pairs: dict[Pair, PairCounts]
     filled: Floats  # (n_classes, len(columns)): the weight of the rows that aren't blank
@@ -106,7 +107,7 @@ class MixedLikelihood(Likelihood):
     @classmethod
     def count(cls, table: Frame, layout: Layout, labels: Labels, settings: MixedSettings) -> Self:
         batch = Batch(table, labels, "MixedNB", settings.column.n_jobs)
-        kinds, labels, filled = layout.kinds, batch.labels, dict[Key, Floats]()
+        kinds, filled = layout.kinds, dict[Key, Floats]()
 
         def count(key: Key | Pair, column: Any) -> Any:
             if isinstance(key, tuple):
@@ -119,7 +120,7 @@ class MixedLikelihood(Likelihood):
                 filled[key] = np.bincount(labels.codes, weights, batch.n_classes)
             return counted
 
-        counted = iter(each_term(batch.rows, layout, batch.n_jobs, count))
+        counted = iter(each_term(table, layout, batch.n_jobs, count))
         columns = {key: next(counted) for key in layout.used()}
         pairs = dict(zip(layout.pairs, counted, strict=True))
         return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T)
@@ -198,7 +199,7 @@ class MixedLikelihood(Likelihood):
         terms = self._each(settings, lambda _, column, given: column.terms(given, class_weights)[0])
         are_full = unfamiliar.is_full(self.filled.sum(axis=0), class_weights.sum())
         for term, is_full in zip(terms, are_full, strict=True):
-            term.encoder.was_full = is_full
+            term.encoder.was_full = is_full  # for `warn_of_blanks`
         terms += [counts.term() for counts in self.pairs.values()]
         if not settings.column_weights:
             return terms
@@ -246,6 +247,4 @@ class MixedLikelihood(Likelihood):
             for key, axis in zip(pair, counts.axes, strict=True):
                 fits = (axis.bits is None) == (layout.kinds[key] == "categorical")
                 record.require(fits or not len(axis.cells), "pairs", "don't fit their columns")
-        if not record.has_array("filled"):  # SHIM
-            return cls(layout, columns, pairs, np.zeros((n_classes, len(columns))))
         return cls(layout, columns, pairs, record.floats("filled", n_classes, len(columns)))

@@ -81,9 +81,8 @@ class CountsByValue:
             return []
         names = ["", *(f"{column}={value}" for value in self.values)]
         contrast = self.likelihood.word_contrast(settings, class_weights, names, len(self.values))
-        return [
-            contrast._replace(times_seen=None if self.rows is None else np.append(0, self.rows))
-        ]
+        times_seen = None if self.rows is None else np.append(0, self.rows)
+        return [contrast._replace(times_seen=times_seen)]
 
 
 class CategoryLikelihood(ColumnLikelihood):
@@ -144,17 +143,17 @@ class CategoryLikelihood(ColumnLikelihood):
         self.has_new_values = self.seen.lexicon.n_used > n_values
         if change.sign < 0 or sorts[1] == EMPTY:
             return
-        before = other.spellings.copy() if sorts[0] == EMPTY else self.spellings
-        change.journal.set(self, spellings=before.joined(other.spellings, change.journal))
+        spellings = other.spellings if sorts[0] == EMPTY else self.spellings.joined(other.spellings)
+        change.journal.set(self, spellings=spellings)
         if not other.declared.keys() <= self.declared.keys():
             change.journal.set(self, declared=self.declared | other.declared)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.seen.arranged(sources, factor), self.declared, self.spellings.copy())
+        return type(self)(self.seen.arranged(sources, factor), self.declared, self.spellings)
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
         seen = self.seen.of_classes(kept, class_weights)
-        return type(self)(seen, self.declared, self.spellings.copy())
+        return type(self)(seen, self.declared, self.spellings)
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
         """By the rule that settles a kind, on all the rows so far or on the later values."""

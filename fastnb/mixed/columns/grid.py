@@ -129,9 +129,6 @@ class Grid(Histogram[Steps]):
         fits = len(cells) <= MOST_CELLS and (np.diff(cells) > 0).all()
         record.require(fits and (abs(cells) < 4 * LARGEST).all(), "cells", "are not a grid")
         record.require((rounded_down(cells, exponent) == cells).all(), "cells", "are off the grid")
-        if record.has_array("counts"):
-            counts = record.floats("counts", n_classes, len(cells))
-            return cls.of(n_classes, [Steps(exponent, cells)], counts.nonzero(), counts[counts > 0])
         return cls.read_amounts(record, n_classes, [Steps(exponent, cells)])
 
 

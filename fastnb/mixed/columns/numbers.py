@@ -152,7 +152,7 @@ class DensityLikelihood(GridLikelihood):
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
-        closes_gaps = record.values.get(record._prefix + "closes_gaps", False)
+        closes_gaps = record.value("closes_gaps", bool)
         return cls(Grid.read(record.section("grid"), n_classes), closes_gaps)
 
 

@@ -28,7 +28,7 @@ class SumsLikelihood(DiscreteLikelihood, ColumnLikelihood):
 
     @classmethod
     def encoder(cls) -> ColumnEncoder:
-        """A column that doesn't hold numbers has its own, and needs no `features`."""
+        """A column that doesn't hold numbers overrides this, and needs no `features`."""
         return Derived(cls.features)
 
     @staticmethod

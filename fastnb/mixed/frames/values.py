@@ -12,8 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastnb.engine.statistics.journal import Journal
-
 # What a column holds. An empty column has only missing cells, and suits every kind.
 NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
 SORTS = {sort[0]: sort for sort in (NUMBERS, STRINGS, BOOLEANS, TIMES)}
@@ -95,15 +93,12 @@ class Spellings(NamedTuple):
             written = dict(sorted(odd, reverse=True))
         return cls(sort, letters, written)
 
-    def joined(self, other: "Spellings", journal: Journal) -> "Spellings":
+    def joined(self, other: "Spellings") -> "Spellings":
         """Of two spellings the first in order is kept, so that batches don't matter."""
-        for key, text in other.written.items() if self.sort == STRINGS else ():
-            if key not in self.written or text < self.written[key]:
-                journal.set_item(self.written, key, text)
-        return self._replace(letters=self.letters | other.letters)
-
-    def copy(self) -> "Spellings":
-        return Spellings(self.sort, self.letters, dict(self.written))
+        theirs = other.written.items() if self.sort == STRINGS else ()
+        new = {k: text for k, text in theirs if k not in self.written or text < self.written[k]}
+        written = self.written | new if new else self.written
+        return Spellings(self.sort, self.letters | other.letters, written)
 
     def term_of(self, key: str) -> str:
         return self.sort[0] + self.written.get(key, key[1:])
