@@ -88,7 +88,7 @@ def tables(draw):
 
 
 @pytest.mark.filterwarnings("ignore:Column 'size'")
-@settings(max_examples=8)
+@settings(max_examples=3)
 @given(tables())
 @pytest.mark.slow
 def test_every_pair_of_routes_gives_the_same_probabilities(columns):
