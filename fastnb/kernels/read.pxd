@@ -4,11 +4,20 @@ from libc.stdint cimport int32_t, uint8_t
 
 from fastnb.kernels.shared.canonical cimport Entry
 from fastnb.kernels.shared.simd cimport CACHE_LINE, prefetch_bytes
-from fastnb.kernels.shared.view cimport Column, View, column_of, expect_column
+from fastnb.kernels.shared.view cimport Column, ValueType, View, column_of, expect_column
 
 ctypedef int (*Variant)(void* job) noexcept nogil
 
 cdef int dispatch(Variant baseline, Variant avx2, Variant avx512, void* job) noexcept nogil
+
+cdef struct Conversion:
+    const char* values
+    ValueType value_type
+    Py_ssize_t step, n  # in values
+    void* out
+    ValueType out_type  # INT32 stands for category codes
+
+cdef void run_conversion(Conversion* job) noexcept nogil
 
 
 cdef class Scratch:

@@ -3,24 +3,25 @@
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
-from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.ref cimport PyObject, Py_XINCREF
 from libc.math cimport INFINITY, fabs, floor
 from libc.stdint cimport (
-    INT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t,
+    INT32_MAX, UINT64_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
+    uintptr_t,
 )
-from libc.string cimport memcmp, memcpy, memmove
+from libc.string cimport memcmp, memcpy, memmove, memset
 
 cimport numpy as cnp
 import numpy as np
 
 from fastnb.kernels.shared.canonical cimport SEEN_BYTES, Entry, may_repeat, sum_repeats
 from fastnb.kernels.shared.convert cimport (
-    BAD_CODE, Patch, cell, code_of, convert, convert_column, convert_rows,
+    BAD_CODE, LARGEST_CODE, cell, code_of, convert_column, convert_rows, convert_run,
+    value,
 )
 from fastnb.kernels.shared.signs cimport has_negative, has_sign, sum_of_lanes
 from fastnb.kernels.shared.simd cimport (
-    CACHE_LINE, Bits, add_signs, fastnb_best_level, prefetch, prefetch_bytes, vec, vec2, vec4, vec8,
+    CACHE_LINE, Bits, add_signs, fastnb_best_level, prefetch, prefetch_bytes, vec, vec2, vec4,
     vec_clear,
 )
 from fastnb.kernels.shared.view cimport (
@@ -34,8 +35,8 @@ include "read/cpu.pxi"
 include "read/pages.pxi"
 include "read/scratch.pxi"
 include "read/matrix.pxi"
+include "read/conversion.pxi"
 include "read/bounds.pxi"
-include "read/dealing.pxi"
 include "read/reader.pxi"
 include "read/extremes.pxi"
 include "read/labels.pxi"

@@ -3,7 +3,7 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from fastnb.kernels.read import Matrix, Reader, Coding, Scratch
+from fastnb.kernels.read import Coding, Matrix, Reader, Scratch
 
 class TermKernel:
     n_columns: int

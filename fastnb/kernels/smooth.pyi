@@ -4,23 +4,6 @@ from numpy.typing import NDArray
 
 from fastnb.kernels.count import ClassLists
 
-def smooth_chosen_presence(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    class_weights: NDArray[Any],
-    columns: NDArray[Any],
-    table: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
-def sum_absences(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    class_weights: NDArray[Any],
-    base: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
 def smooth_counts(
     counts: NDArray[Any],
     alpha: NDArray[Any],
@@ -56,20 +39,6 @@ def smooth_presence(
 ) -> None: ...
 def smooth_missing(
     table: NDArray[Any], n_classes: int, vetoes: bool, out: NDArray[Any]
-) -> None: ...
-def smooth_categories(
-    counts: NDArray[Any],
-    count_slots: NDArray[Any],
-    counted: NDArray[Any],
-    table_slots: NDArray[Any],
-    widths: NDArray[Any],
-    alpha: float,
-    smooth_unseen: bool,
-    classes: NDArray[Any],
-    vetoes: bool,
-    table: NDArray[Any],
-    start: int,
-    stop: int,
 ) -> None: ...
 def sum_kernels(
     centres: NDArray[Any],

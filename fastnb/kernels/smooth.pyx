@@ -6,11 +6,10 @@ from libc.string cimport memset
 
 from fastnb.kernels.count cimport ClassLists, Head
 from fastnb.kernels.read cimport dispatch
-from fastnb.kernels.shared.logs cimport Memo, Memos, Presence, absence, finite_log, presence_of
-from fastnb.kernels.shared.runs cimport Reduced, log_of_normal, log_of_reduced, reduced, total
-from fastnb.kernels.shared.simd cimport Bits, lowest_bit, prefetch, prefetch_bytes
+from fastnb.kernels.shared.logs cimport Memo, Memos, Presence, finite_log, presence_of
+from fastnb.kernels.shared.runs cimport Reduced, log_of_reduced, reduced
+from fastnb.kernels.shared.simd cimport lowest_bit, prefetch, prefetch_bytes
 
-include "smooth/chosen.pxi"
 include "smooth/counts.pxi"
 include "smooth/dense.pxi"
 include "smooth/density.pxi"

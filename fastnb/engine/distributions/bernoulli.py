@@ -3,6 +3,7 @@
 The table counts presence. Once a NaN has been met it is twice as wide, and counts those too.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import MOST_COLUMNS
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
@@ -65,18 +66,22 @@ class BernoulliLikelihood(DiscreteLikelihood):
         least = self.least_absent.copy()
         least[change.rows] -= change.amounts
         doubtful = change.rows[least[change.rows] < 0]
-        if len(doubtful):
-            cells = self.table.triplets(doubtful)
-            # A column's present and missing weights together.
-            taken = cells._replace(columns=cells.columns % self.n_columns).by_class()
-            most = taken.max(axis=1).toarray().ravel()
-            least[doubtful] = change.class_weights[doubtful] - most[doubtful]
-            for row in doubtful[least[doubtful] < -DEFICIT * change.class_peaks[doubtful]]:
+        for row, observed in zip(doubtful, self._not_absent(doubtful), strict=True):
+            least[row] = change.class_weights[row] - observed.max()
+            if least[row] < -DEFICIT * change.class_peaks[row]:
                 raise NotLearnt(
-                    f"column {taken[[row]].argmax()} would be present in more rows than "
+                    f"column {observed.argmax()} would be present in more rows than "
                     f"{change.label(row)} has"
                 )
         change.journal.set(self, least_absent=least)
+
+    def _not_absent(self, rows: Indices) -> Iterable[Any]:
+        """For each of these classes, each column's present and missing weights together."""
+        if self.table.is_dense or not len(rows):
+            return (self.table.counts[row].reshape(-1, self.n_columns).sum(axis=0) for row in rows)
+        cells = self.table.triplets(rows)
+        by_class = cells._replace(columns=cells.columns % self.n_columns).by_class()
+        return (by_class[[row]] for row in rows)
 
     def terms(self, settings: BernoulliSettings, class_weights: Floats) -> list[Term]:
         """A row of absent columns scores the intercept; a present one adds log(p / (1 - p))."""

@@ -20,11 +20,11 @@ class Cells(Encoder):
     was_full: Any  # in training: for each column, or one truth for all
 
     @cached_property
-    def usual(self) -> Bounds | None:
-        return None
+    def usual(self) -> Bounds:
+        return Bounds()
 
     def warn_if_unfamiliar(self, source: Matrix, matrix: Matrix, names: Names) -> None:
-        if matrix.whole is not None or _seems_usual(matrix, self.usual):
+        if matrix.whole is not None or self.usual.hold(matrix):
             return
         sample, columns = unfamiliar.sample_of(matrix), np.arange(matrix.n_columns)
         if matrix.is_sparse:  # a blank column is in one of the sample's first fifth
@@ -38,15 +38,6 @@ class Cells(Encoder):
 
     def warn_of_values(self, sample: Array, names: Names) -> None:
         """Of some dense rows."""
-
-
-def _seems_usual(matrix: Matrix, usual: Bounds | None) -> bool:
-    X, middle = matrix.source, matrix.n_rows // 2
-    if not matrix.is_sparse and usual is not None and not usual.hold(matrix):
-        return False
-    if matrix.is_sparse:
-        return not np.isnan(X.data[X.indptr[middle - 1] : X.indptr[middle + 1]]).any()
-    return X.dtype.kind != "f" or not np.isnan(X[middle - 1 : middle + 1]).any()
 
 
 @dataclass

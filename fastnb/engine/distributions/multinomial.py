@@ -23,8 +23,7 @@ from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable, every_cell
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.count import ClassLists
-from fastnb.kernels.read import Matrix, Meaning
-from fastnb.kernels.read import Rule as Coding
+from fastnb.kernels.read import Coding, Matrix, Meaning
 from fastnb.kernels.smooth import (
     scale_weights,
     smooth_cells,

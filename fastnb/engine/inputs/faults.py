@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.kernels.read import Matrix, Meaning
-from fastnb.kernels.read import Rule as Coding
+from fastnb.kernels.read import Coding, Matrix, Meaning
 
 CHUNK_CELLS = 1 << 18
 

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastnb.engine.inputs.streams import in_memory
-from fastnb.engine.inputs.strings import holds_strings, numbered, numbered_by_views
+from fastnb.engine.inputs.strings import holds_strings, numbered
 from fastnb.engine.runtime.arrays import Array
 from fastnb.extras import require
-from fastnb.kernels.read import is_readable
+from fastnb.kernels.read import is_readable, number_values
 
 TALL = 4096  # rows; a shorter frame is copied sooner than its columns are looked at
+LONGEST_IN_VIEW = 12  # bytes of a string that lies within Arrow's 16-byte view of it
+POLARS_TEXT = ("String", "Categorical", "Enum")
 
 
 class Header(NamedTuple):
@@ -128,20 +130,24 @@ def factorized(values: Any) -> tuple[Array, Array] | None:
     if hasattr(values, "factorize") and not isinstance(values.dtype, np.dtype):
         codes, distinct = values.factorize()
         return (codes, np.asarray(distinct)) if codes.min() >= 0 else None
-    is_polars_text = type(getattr(values, "dtype", None)).__name__ in (
-        "String",
-        "Categorical",
-        "Enum",
-    )
+    is_polars_text = type(getattr(values, "dtype", None)).__name__ in POLARS_TEXT
     if is_polars_text and hasattr(values, "__arrow_c_stream__") and find_spec("pyarrow"):
-        text, pa = values.cast(str).rechunk(), require("pyarrow", "tables", "Reading Polars labels")
-        if found := numbered_by_views(pa.chunked_array(text)):
-            codes, first_rows = found
-            return codes, np.array(text.gather(first_rows).to_list(), object)
-        values = text.to_arrow()
+        return None if values.null_count() else _polars_factorized(values.cast(str).rechunk())
     if not holds_strings(values) or values.null_count:
         return None
     codes, distinct = numbered(values)
+    return codes, np.array(distinct, object)
+
+
+def _polars_factorized(text: Any) -> tuple[Array, Array]:
+    """Short strings are numbered by their views: giving them offsets would take longer."""
+    chunk = require("pyarrow", "tables", "Reading Polars labels").chunked_array(text).chunk(0)
+    if str(chunk.type) == "string_view":
+        views = np.frombuffer(chunk.buffers()[1], "V16", len(chunk), 16 * chunk.offset)
+        if views.view(np.uint32)[::4].max() <= LONGEST_IN_VIEW:
+            first_rows = number_values(views, codes := np.empty(len(views), np.int32))
+            return codes, np.array(text.gather(first_rows).to_list(), object)
+    codes, distinct = numbered(text.to_arrow())
     return codes, np.array(distinct, object)
 
 

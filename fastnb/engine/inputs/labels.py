@@ -56,7 +56,7 @@ def encode(y: Array, weights: Floats | None = None) -> Labels:
             raise ValueError(f"Unknown label type: labels must be single values: {error}") from None
         distinct = _native_labels(y[first_rows].tolist(), first_rows)
     else:
-        first_rows = kernels.number_values(np.require(y, requirements="A"), codes)
+        first_rows = kernels.number_values(y, codes)
         distinct = y[first_rows]
     _check_values(distinct, first_rows)
     if distinct.dtype.kind == "f":  # 0.0 and -0.0 differ in their bytes

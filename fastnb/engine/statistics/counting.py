@@ -32,8 +32,7 @@ from fastnb.kernels.count import (
     TripletList,
     count_rows,
 )
-from fastnb.kernels.read import Matrix, Meaning, Reader
-from fastnb.kernels.read import Rule as Coding
+from fastnb.kernels.read import Coding, Matrix, Meaning, Reader
 
 SPARE_SHARE = 50  # the threads' copies of the statistics may take 1/50 of the input,
 SPARE_BYTES = 1 << 17  # or this much, or twice that share less what the labels' codes take
@@ -65,7 +64,7 @@ def count_table(
     batch: Batch[Matrix], coding: Coding, n_columns: int, stays_dense: bool
 ) -> CountTable | None:
     """Into a dense table."""
-    capacity = row_capacity(n_columns)
+    capacity = row_capacity(n_columns + 1)
     plan = Plan(batch, 8 * capacity)
     buffer = aligned_zeros(plan.n_targets, capacity)
     if not _run(batch, Sums(buffer, n_columns), coding, plan.shares, plan.order):
@@ -74,7 +73,9 @@ def count_table(
         for row, spare in zip(classes, spares, strict=True):
             buffer[row] += buffer[spare]
     buffer = buffer[: batch.n_classes]
-    table = CountTable(DenseCounts(buffer, n_columns), buffer.sum(axis=1), stays_dense)
+    totals = buffer[:, n_columns].copy() if batch.rows.is_sparse else buffer.sum(axis=1)
+    buffer[:, n_columns] = 0
+    table = CountTable(DenseCounts(buffer, n_columns), totals, stays_dense)
     if plan.n_targets > 2 * batch.n_classes:  # too many spares to keep alive for good
         table = table.arranged(np.arange(batch.n_classes))
     return table if table.totals.max() <= LARGEST_TOTAL else None

@@ -16,18 +16,21 @@ cdef struct SumJob:
 
 
 cdef class Sums(Accumulator):
-    """Adds weight * x into `table[class, column]`. A column past `n_columns` is a fault."""
+    """Adds weight * x into `table[class, column]`. A column past `n_columns` is a fault.
+
+    CSR rows also add their totals into the next cell, which spares a pass over a wide table.
+    """
 
     cdef double[:, ::1] table
     cdef Py_ssize_t n_columns
 
     def __cinit__(self, double[:, ::1] table not None, Py_ssize_t n_columns):
         self.table, self.takes_columns = table, True
-        self.n_columns = min(n_columns, table.shape[1])
+        self.n_columns = min(n_columns, table.shape[1] - 1)
 
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef SumJob job = SumJob(batch, &self.table[0, 0], self.n_columns, self.table.shape[1])
-        return dispatch(count_baseline, count_avx2, count_avx512, &job)
+        return dispatch(count_baseline, count_avx2, count_avx2, &job)
 
 
 cdef int count_baseline "count_tile_baseline"(void* job) noexcept nogil:
@@ -35,10 +38,6 @@ cdef int count_baseline "count_tile_baseline"(void* job) noexcept nogil:
 
 
 cdef int count_avx2 "count_tile_avx2"(void* job) noexcept nogil:
-    return count_tile(<SumJob*>job)
-
-
-cdef int count_avx512 "count_tile_avx512"(void* job) noexcept nogil:
     return count_tile(<SumJob*>job)
 
 
@@ -118,6 +117,7 @@ cdef inline bint count_csr(
         sums[a] += weight * x
         total += x
         lowest = lesser(lowest, x)
+    sums[n_columns] += weight * total
     return not tile.unchecked or (lowest >= 0 and is_plausible_total(total))
 
 

@@ -7,7 +7,7 @@ def find_extremes(Reader reader not None, double[::1] found, Py_ssize_t start, P
     cdef const Tile* tile
     cdef const uint64_t* cells  # positive numbers are in the order of their bits
     cdef uint64_t below_least = UINT64_MAX, largest = 0
-    cdef Bits own
+    cdef Bits number
     with nogil:
         while start < stop and work < WORK_PER_CALL:
             tile = reader.read(start, stop)
@@ -24,8 +24,8 @@ def find_extremes(Reader reader not None, double[::1] found, Py_ssize_t start, P
                     largest = max(largest, 2 * cells[i])
             start, work = start + tile.n_rows, work + tile.n_rows + n_cells(tile)
     if largest:
-        own.bits = (below_least + 1) // 2
-        found[0] = min(found[0], own.value)
-        own.bits = largest // 2
-        found[1] = max(found[1], own.value)
+        number.bits = (below_least + 1) // 2
+        found[0] = min(found[0], number.value)
+        number.bits = largest // 2
+        found[1] = max(found[1], number.value)
     return start

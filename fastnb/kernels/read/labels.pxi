@@ -1,98 +1,149 @@
-# Numbers a vector of labels in one pass, without sorting it.
+# Numbers a vector of labels or categories in one pass, without sorting it.
 
 cdef enum:
     FIRST_BITS = 8
+    CACHED_BITS = 14  # a larger table of slots misses the cache, and is filled further
+    KEY_BYTES = 16
     ROWS_PER_SIGNAL_CHECK = 1 << 22
 
+# Runs of bytes: all of one size, or between offsets as Arrow's strings are.
+cdef struct Labels:
+    const char* data
+    Py_ssize_t n_bytes, size
+    const char* offsets  # or NULL
+    bint are_offsets_wide
+    const uint8_t* is_null  # or NULL
+
+# A label of up to KEY_BYTES is its key. A longer one's is a hash, so its bytes are compared too.
 cdef struct Slot:
-    uint64_t key
+    uint64_t low, high
+    Py_ssize_t size  # -1 for a null
     Py_ssize_t code  # plus one: zero marks an empty slot
 
 cdef struct Table:
     Slot* slots
     int bits
-    Py_ssize_t size
+    Py_ssize_t n_codes, most_codes
     Py_ssize_t* first_rows
-    const char* labels
-    Py_ssize_t step
+
+# Ones and then zeros: a window on them keeps any number of a key's bytes.
+cdef uint8_t key_masks[2 * KEY_BYTES]
+memset(key_masks, 0xFF, KEY_BYTES)
 
 
-cdef inline uint64_t key_of(const char* label, Py_ssize_t size) noexcept nogil:
-    """The label itself if it has at most eight bytes, else a hash of it."""
-    cdef uint64_t key = 0, word = 0
-    cdef Py_ssize_t at = 0
-    if size == 1:
-        return (<const uint8_t*>label)[0]
-    if size == 4:
-        return (<const uint32_t*>label)[0]
-    if size <= 8:
-        memcpy(&key, label, size)
-        return key
-    while at < size:
-        memcpy(&word, label + min(at, size - 8), 8)
-        key = (key ^ (key >> 29) ^ word) * 0xBF58476D1CE4E5B9ULL
-        at += 8
-    return key
+cdef inline Py_ssize_t label_start(const Labels* labels, Py_ssize_t row) noexcept nogil:
+    if not labels.offsets:
+        return row * labels.size
+    if labels.are_offsets_wide:
+        return (<const int64_t*>labels.offsets)[row]
+    return (<const int32_t*>labels.offsets)[row]
 
 
-cdef inline Py_ssize_t number_rows(
-    Table* table, Py_ssize_t size, Py_ssize_t start, Py_ssize_t stop, int32_t* codes
+cdef inline Slot key_of(const char* label, Py_ssize_t size, Py_ssize_t n_readable) noexcept nogil:
+    cdef uint64_t words[2]
+    cdef uint64_t masks[2]
+    cdef Py_ssize_t at
+    words[0] = words[1] = 0
+    if size > KEY_BYTES:
+        for at in range(0, size, 8):
+            memcpy(&words[1], label + min(at, size - 8), 8)
+            words[0] = (words[0] ^ (words[0] >> 29) ^ words[1]) * 0xBF58476D1CE4E5B9ULL
+        return Slot(words[0], 0, size, 0)
+    if n_readable >= KEY_BYTES:  # a copy of a varying size would mispredict
+        memcpy(words, label, KEY_BYTES)
+    else:
+        memcpy(words, label, size)
+    memcpy(masks, key_masks + KEY_BYTES - size, KEY_BYTES)
+    return Slot(words[0] & masks[0], words[1] & masks[1], size, 0)
+
+
+cdef Py_ssize_t number_rows(
+    Labels labels, Table* table, Py_ssize_t start, Py_ssize_t stop, int32_t* codes
 ) noexcept nogil:
-    """Return `stop`, or the first row for which the table is too full."""
-    cdef Py_ssize_t row, step = table.step
+    """Return `stop`, the first row for which the table is too full, or -1 at a wrong offset."""
+    cdef Py_ssize_t row, first, end
     cdef int shift = 64 - table.bits
-    cdef uint64_t key, at, mask = (1ULL << table.bits) - 1
+    cdef uint64_t at, mask = (1ULL << table.bits) - 1
+    cdef Slot key
     cdef Slot* slots = table.slots
-    cdef const char* labels = table.labels
     for row in range(start, stop):
-        key = key_of(labels + row * step, size)
-        at = ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15ULL) >> shift
+        first, end = label_start(&labels, row), label_start(&labels, row + 1)
+        if not 0 <= first <= end <= labels.n_bytes:
+            return -1
+        key = key_of(labels.data + first, end - first, labels.n_bytes - first)
+        if labels.is_null and labels.is_null[row]:
+            key = Slot(0, 0, -1, 0)
+        at = key.low ^ (key.high * 0xBF58476D1CE4E5B9ULL)
+        at = ((at ^ (at >> 32)) * 0x9E3779B97F4A7C15ULL) >> shift
         while slots[at].code and not (
-            slots[at].key == key and (size <= 8 or memcmp(
-                labels + row * step, labels + table.first_rows[slots[at].code - 1] * step, size
-            ) == 0)
+            slots[at].low == key.low and slots[at].high == key.high and slots[at].size == key.size
+            and (key.size <= KEY_BYTES or not memcmp(
+                labels.data + first,
+                labels.data + label_start(&labels, table.first_rows[slots[at].code - 1]), key.size,
+            ))
         ):
             at = (at + 1) & mask
         if not slots[at].code:
-            if 8 * table.size > <Py_ssize_t>mask:
+            if table.n_codes == table.most_codes:
                 return row
-            table.first_rows[table.size] = row
-            table.size += 1
-            slots[at] = Slot(key, table.size)
+            table.first_rows[table.n_codes] = row
+            table.n_codes += 1
+            slots[at] = Slot(key.low, key.high, key.size, table.n_codes)
         codes[row] = <int32_t>(slots[at].code - 1)
     return stop
 
 
-def number_values(cnp.ndarray labels not None, int32_t[::1] codes not None):
-    """Give equal labels of fixed size equal codes, and return each code's first row."""
-    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(labels), n = codes.shape[0], row, stop
+cdef object number_labels(Labels labels, int32_t[::1] codes):
+    cdef Py_ssize_t i, stop, row = 0, n = codes.shape[0]
+    cdef Py_ssize_t[::1] known = np.empty(0, np.intp)
     cdef Table table
     cdef int bits = FIRST_BITS
     while True:
-        slots = np.zeros(2 << bits, np.uint64)
-        first_rows = np.empty(1 << (bits - 3), np.intp)
+        slots = np.zeros(sizeof(Slot) << bits, np.uint8)
+        first_rows = np.empty((1 << bits) // (8 if bits <= CACHED_BITS else 2), np.intp)
         table = Table(
-            <Slot*>cnp.PyArray_DATA(slots), bits, 0, <Py_ssize_t*>cnp.PyArray_DATA(first_rows),
-            cnp.PyArray_BYTES(labels), cnp.PyArray_STRIDE(labels, 0),
+            <Slot*>cnp.PyArray_DATA(slots), bits, 0, len(first_rows),
+            <Py_ssize_t*>cnp.PyArray_DATA(first_rows),
         )
-        row = stop = 0
+        for i in range(known.shape[0]):  # in their order, they get the codes that they had
+            number_rows(labels, &table, known[i], known[i] + 1, &codes[0])
+        stop = row
         while row == stop and row < n:
             stop = min(n, row + ROWS_PER_SIGNAL_CHECK)
             with nogil:
-                if size == 8:  # the usual sizes get loops of their own
-                    row = number_rows(&table, 8, row, stop, &codes[0])
-                elif size == 16:
-                    row = number_rows(&table, 16, row, stop, &codes[0])
-                else:
-                    row = number_rows(&table, size, row, stop, &codes[0])
+                row = number_rows(labels, &table, row, stop, &codes[0])
             PyErr_CheckSignals()
+        if row < 0:
+            raise ValueError("the Arrow array is malformed: its offsets don't fit its text.")
         if row == n:
-            return first_rows[:table.size]
-        bits += 3
+            return first_rows[:table.n_codes]
+        known, bits = first_rows, bits + 2
+
+
+def number_values(labels, int32_t[::1] codes not None):
+    """Give equal labels of fixed size equal codes, and return each code's first row."""
+    cdef cnp.ndarray data = np.ascontiguousarray(labels)
+    return number_labels(
+        Labels(cnp.PyArray_BYTES(data), data.nbytes, data.itemsize, NULL, False, NULL), codes
+    )
+
+
+def number_strings(
+    cnp.ndarray text not None, cnp.ndarray offsets not None, cnp.ndarray is_null,
+    int32_t[::1] codes not None,
+):
+    """As `number_values`, for the contiguous buffers of an Arrow array. All nulls are equal."""
+    cdef Labels labels = Labels(
+        cnp.PyArray_BYTES(text), text.nbytes, 0, cnp.PyArray_BYTES(offsets), offsets.itemsize == 8,
+        NULL,
+    )
+    if is_null is not None:
+        labels.is_null = <const uint8_t*>cnp.PyArray_DATA(is_null)
+    return number_labels(labels, codes)
 
 
 def tally_small(const int64_t[::1] labels, int32_t[::1] codes, int64_t[::1] sizes):
-    """Take labels from 0 to len(sizes) - 1 as their own codes, and count them; False at another."""
+    """Take labels from 0 to len(sizes) - 1 as codes, and count them; False at another."""
     cdef Py_ssize_t row = 0
     with nogil:
         while row < labels.shape[0] and <uint64_t>labels[row] < <uint64_t>sizes.shape[0]:

@@ -81,22 +81,22 @@ cdef class Matrix:
     def take(self, const Py_ssize_t[::1] rows not None):
         """A view of some rows, of which there must be one at least."""
         cdef Matrix part = Matrix(self)
-        cdef Py_ssize_t[::1] own = cnp.PyArray_EMPTY(1, <cnp.npy_intp*>rows.shape, cnp.NPY_INTP, 0)
+        cdef Py_ssize_t[::1] sources = np.empty(rows.shape[0], np.intp)
         cdef Py_ssize_t i, row
         for i in range(rows.shape[0]):
             if not 0 <= rows[i] < self.n_rows:
                 raise IndexError(f"The matrix has no row {rows[i]}.")
-            row = own[i] = source_row(&self.view, rows[i])
+            row = sources[i] = source_row(&self.view, rows[i])
             part.n_stored += (
                 row_start(&self.view, row + 1) - row_start(&self.view, row)
                 if self.is_sparse else self.n_columns
             )
-        part.source, part.whole, part.arrays = self.source, self.whole or self, (own,)
+        part.source, part.whole, part.arrays = self.source, self.whole or self, (sources,)
         part.is_sparse, part.is_row_major = self.is_sparse, self.is_row_major
         part.nbytes = part.n_stored * (self.nbytes // max(1, self.n_stored))
         part.view, part.n_columns = self.view, self.n_columns
         part.n_rows = part.view.n_rows = rows.shape[0]
-        part.view.rows = &own[0]
+        part.view.rows = &sources[0]
         return part
 
     def source_row(self, Py_ssize_t row):
@@ -112,17 +112,17 @@ cdef class Matrix:
 
     cdef void point_at_columns(self, list columns) except *:
         cdef Py_ssize_t j
-        cdef Column* own
+        cdef Column* views
         self.n_rows, self.n_columns = len(columns[0]), len(columns)
         memory = bytearray(self.n_columns * sizeof(Column))
-        own = <Column*><char*>memory
+        views = <Column*><char*>memory
         for j in range(self.n_columns):
             if not is_vector(columns[j]) or len(columns[j]) != self.n_rows:
                 raise TypeError("The kernels read contiguous columns of one length.")
             self.point_at(columns[j])
-            own[j] = Column(self.view.values, self.view.value_type, self.view.value_size)
+            views[j] = Column(self.view.values, self.view.value_type, self.view.value_size)
             self.nbytes += self.n_rows * self.view.value_size
-        self.arrays, self.view.columns = (memory, *columns), own
+        self.arrays, self.view.columns = (memory, *columns), views
         self.view.value_type = FLOAT32 if self.source.dtype == "float32" else FLOAT64
         self.view.longest_row, self.n_stored = self.n_columns, self.n_rows * self.n_columns
 

@@ -125,7 +125,7 @@ cdef class Reader(Scratch):
             tile.next_step = view.row_step * tile.next_value_size
             tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
             tile.next_rows = view.values + (start + tile.n_rows) * tile.next_step
-        if dispatch(read_baseline, read_avx2, read_avx512, &self.reading):
+        if dispatch(read_baseline, read_avx2, read_avx2, &self.reading):
             return tile
         return NULL
 
@@ -169,17 +169,10 @@ cdef int read_avx2 "read_tile_avx2"(void* reading) noexcept nogil:
     return read_tile[vec4](<Reading*>reading, NULL)
 
 
-cdef int read_avx512 "read_tile_avx512"(void* reading) noexcept nogil:
-    return read_tile[vec8](<Reading*>reading, NULL)
-
-
 cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
     cdef Meaning meaning = r.scheme.meaning
     if r.view.indptr:
-        if r.view.rows and r.tile.n_rows > 1:
-            gather_csr(r)
-        else:
-            load_csr(r)
+        load_csr(r)
         if meaning == COUNTS:
             return True
         if not make_canonical(r):
@@ -357,6 +350,9 @@ cdef inline bint column_slots(Reading* r) noexcept nogil:
 cdef inline void load_csr(Reading* r) noexcept nogil:
     cdef Tile* tile = &r.tile
     cdef Py_ssize_t start = source_row(&r.view, r.start), i, n, first = row_start(&r.view, start)
+    if r.view.rows and tile.n_rows > 1:  # rows that lie apart are read in place, one at a time
+        expect_row(&r.view, r.start + TAKEN_AHEAD)
+        tile.n_rows = 1
     for i in range(tile.n_rows):
         n = row_start(&r.view, start + i + 1) - first
         if n > r.capacity:
@@ -376,52 +372,25 @@ cdef inline void load_csr(Reading* r) noexcept nogil:
     if r.view.value_type == FLOAT64:
         tile.values = <const double*>values
     else:
-        convert(r.view.value_type, Patch(values, 1, n, n, 1, n), r.values)
+        convert_run(r.view.value_type, values, 1, n, r.values)
         tile.values = r.values
 
     if r.view.wide_indices:
-        copy_columns(&r.view, first, n, r.columns)
+        narrow_columns(<const uint64_t*>r.view.indices + first, n, r.columns)
         tile.columns, tile.n_readable = r.columns, n
     else:
         tile.columns = <const int32_t*>r.view.indices + first
         tile.n_readable = n if r.view.rows else r.view.n_entries - first
 
 
-cdef inline void copy_columns(
-    const View* view, Py_ssize_t first, Py_ssize_t n, int32_t* narrow
-) noexcept nogil:
-    cdef const uint64_t* wide = <const uint64_t*>view.indices + first
+cdef inline void narrow_columns(const uint64_t* wide, Py_ssize_t n, int32_t* out) noexcept nogil:
+    """One that doesn't fit becomes negative, and so is refused."""
     cdef Py_ssize_t i
-    if view.wide_indices:
-        for i in range(n):
-            narrow[i] = <int32_t>(wide[i] | (0x80000000U if wide[i] >> 32 else 0U))
-    else:
-        memmove(narrow, <const int32_t*>view.indices + first, n * sizeof(int32_t))
+    for i in range(n):
+        out[i] = <int32_t>(wide[i] | (0x80000000U if wide[i] >> 32 else 0U))
 
 
-cdef inline void gather_csr(Reading* r) noexcept nogil:
-    """Copy rows that lie apart in the source."""
-    cdef Tile* tile = &r.tile
-    cdef const View* view = &r.view
-    cdef Py_ssize_t i, first, n, size = 0
-    for i in range(tile.n_rows):
-        first = row_start(view, view.rows[r.start + i])
-        n = row_start(view, view.rows[r.start + i] + 1) - first
-        if size + n > r.capacity:
-            tile.n_rows = i
-            break
-        expect_row(view, r.start + i + TAKEN_AHEAD)
-        convert(
-            view.value_type, Patch(view.values + first * view.value_size, 1, n, n, 1, n),
-            r.values + size,
-        )
-        copy_columns(view, first, n, r.columns + size)
-        size += n
-        tile.starts[i + 1] = size
-    tile.values, tile.columns, tile.n_readable = r.values, r.columns, size
-
-
-cdef inline void own_entries(Reading* r) noexcept nogil:
+cdef inline void copy_entries(Reading* r) noexcept nogil:
     """Move the tile into the reader's buffers, where it may be changed."""
     cdef Py_ssize_t n = n_cells(&r.tile)
     memmove(r.values, r.tile.values, n * sizeof(double))
@@ -459,7 +428,7 @@ cdef inline bint make_canonical(Reading* r) noexcept nogil:
     if not repeats:
         return True
 
-    own_entries(r)
+    copy_entries(r)
     for row in range(tile.n_rows):
         n = tile.starts[row + 1] - start
         for i in range(n):
@@ -484,7 +453,7 @@ cdef inline bint csr_presence(Reading* r) noexcept nogil:
             out[i] = presence(source[i], is_fraction, threshold)
         r.tile.values = out
         return True
-    own_entries(r)
+    copy_entries(r)
     for i in range(n):
         x = out[i]
         if breaks_presence(x, is_fraction):
@@ -495,7 +464,7 @@ cdef inline bint csr_presence(Reading* r) noexcept nogil:
 
 
 cdef inline bint csr_slots(Reading* r) noexcept nogil:
-    """A stored cell is +1 in its own slot and -1 in its column's slot for zero.
+    """A stored cell is +1 in its code's slot and -1 in its column's slot for zero.
 
     The consumer starts from a row of zeros, so the cells that aren't stored cost nothing.
     """

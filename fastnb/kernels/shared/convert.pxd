@@ -3,10 +3,10 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from fastnb.kernels.shared.simd cimport Bits
+from fastnb.kernels.read cimport Conversion, run_conversion
 from fastnb.kernels.shared.view cimport (
-    FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT16, UINT32, UINT64, Column, ValueType, View,
-    column_of, expect_column, lies_by_columns, source_row,
+    FLOAT32, FLOAT64, INT32, Column, ValueType, View, column_of, expect_column, lies_by_columns,
+    source_row,
 )
 
 ctypedef fused value:
@@ -34,11 +34,6 @@ cdef enum:
     TURNED_COLUMNS = 4  # at once
     TURNED_ROWS = 64  # at most
 
-cdef struct Patch:
-    const char* values
-    Py_ssize_t n_rows, n_columns, row_step, column_step
-    Py_ssize_t out_step  # from one row to the next, of what is written
-
 
 cdef inline int32_t code_of(value x) noexcept nogil:
     cdef double real
@@ -60,73 +55,20 @@ cdef inline int32_t code_of(value x) noexcept nogil:
 
 
 cdef inline void convert_run(
-    const value* source, Py_ssize_t source_step, cell* out, Py_ssize_t out_step, Py_ssize_t n
+    ValueType kind, const char* values, Py_ssize_t step, Py_ssize_t n, cell* out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef uint64_t bits = 0
-    cdef Bits shifted
-    # Only AVX-512 clamps or converts vectors of int64. Usual values have a shorter way.
-    if cell is double and value is int64_t:
-        for i in range(n):
-            bits |= <uint64_t>source[i * source_step] + (1ULL << 51)
-            shifted.bits = <uint64_t>source[i * source_step] + 0x4338000000000000ULL
-            out[i * out_step] = shifted.value - 6755399441055744.0  # those bits: 1.5 * 2^52
-        if not bits >> 52:
-            return
-    if cell is int32_t and value is int64_t:
-        for i in range(n):
-            bits |= source[i * source_step]
-            out[i * out_step] = <int32_t>source[i * source_step]
-        if bits <= LARGEST_CODE:
-            return
-    for i in range(n):
-        if cell is int32_t:
-            out[i * out_step] = code_of(source[i * source_step])
-        else:
-            out[i * out_step] = <cell>source[i * source_step]
-
-
-cdef inline void convert_patch(const value* source, Patch p, cell* out) noexcept nogil:
-    cdef Py_ssize_t i
-    if p.column_step == 1 and p.row_step == p.n_columns == p.out_step:
-        convert_run(source, 1, out, 1, p.n_rows * p.n_columns)
-    else:
-        for i in range(p.n_rows):
-            convert_run(
-                source + i * p.row_step, p.column_step, out + i * p.out_step, 1, p.n_columns
-            )
-
-
-cdef inline void convert(ValueType kind, Patch p, cell* out) noexcept nogil:
-    """Write the patch to `out`, row after row."""
-    if kind == FLOAT64:
-        convert_patch(<const double*>p.values, p, out)
-    elif kind == FLOAT32:
-        convert_patch(<const float*>p.values, p, out)
-    elif kind == INT64:
-        convert_patch(<const int64_t*>p.values, p, out)
-    elif kind == INT32:
-        convert_patch(<const int32_t*>p.values, p, out)
-    elif kind == INT16:
-        convert_patch(<const int16_t*>p.values, p, out)
-    elif kind == INT8:
-        convert_patch(<const int8_t*>p.values, p, out)
-    elif kind == UINT64:
-        convert_patch(<const uint64_t*>p.values, p, out)
-    elif kind == UINT32:
-        convert_patch(<const uint32_t*>p.values, p, out)
-    elif kind == UINT16:
-        convert_patch(<const uint16_t*>p.values, p, out)
-    else:
-        convert_patch(<const uint8_t*>p.values, p, out)
+    """Write `n` values, which lie `step` values apart, to `out`."""
+    cdef Conversion job = Conversion(values, kind, step, n, out, INT32)
+    if cell is not int32_t:
+        job.out_type = FLOAT64 if cell is double else FLOAT32
+    run_conversion(&job)
 
 
 cdef inline void convert_column(
     Column column, Py_ssize_t start, Py_ssize_t n, cell* out
 ) noexcept nogil:
     """Write `n` of its rows to `out`."""
-    cdef const char* values = column.values + start * column.value_size
-    convert(column.value_type, Patch(values, 1, n, n, 1, n), out)
+    convert_run(column.value_type, column.values + start * column.value_size, 1, n, out)
 
 
 cdef inline void turn_columns(
@@ -170,23 +112,39 @@ cdef inline void convert_rows(
     const View* view, Py_ssize_t start, Py_ssize_t n_rows, cell* out
 ) noexcept nogil:
     """Write some rows of a dense view to `out`."""
-    cdef Py_ssize_t j, first, row = 0, n = view.n_columns, run = 1 if view.rows else n_rows
-    cdef Column column
-    cdef Patch patch
+    cdef Py_ssize_t j, row, source, n = view.n_columns, row_size = view.row_step * view.value_size
     if 1 < n_rows <= TURNED_ROWS and view.column_step != 1 and lies_by_columns(view):
         turn_columns(view, start, n_rows, out)
-        return
-    while row < n_rows:
-        first = source_row(view, start + row)
-        for j in range(n if view.columns else 1):
+    elif view.column_step == 1 and view.row_step == n and not view.rows:
+        convert_run(view.value_type, view.values + start * row_size, 1, n_rows * n, out)
+    else:
+        for row in range(n_rows):
+            source = source_row(view, start + row)
             if view.columns:
-                column = view.columns[j]
-                patch = Patch(column.values + first * column.value_size, run, 1, 1, 0, n)
+                for j in range(n):
+                    convert_column(view.columns[j], source, 1, out + row * n + j)
             else:
-                column.value_type = view.value_type
-                patch = Patch(
-                    view.values + first * view.row_step * view.value_size, run, n,
-                    view.row_step if run > 1 else n, view.column_step, n,
+                convert_run(
+                    view.value_type, view.values + source * row_size, view.column_step, n,
+                    out + row * n,
                 )
-            convert(column.value_type, patch, out + row * n + j)
-        row += run
+
+
+cdef struct Patch:  # SHIM
+    const char* values
+    Py_ssize_t n_rows, n_columns, row_step, column_step, out_step
+
+
+cdef inline void convert(ValueType kind, Patch p, cell* out) noexcept nogil:
+    cdef Py_ssize_t i, size = 1
+    if kind == FLOAT64 or <int>kind == 2 or <int>kind == 6:
+        size = 8
+    elif kind == FLOAT32 or <int>kind == 3 or <int>kind == 7:
+        size = 4
+    elif <int>kind == 4 or <int>kind == 8:
+        size = 2
+    if p.column_step == 1 and p.row_step == p.n_columns == p.out_step:
+        convert_run(kind, p.values, 1, p.n_rows * p.n_columns, out)
+        return
+    for i in range(p.n_rows):
+        convert_run(kind, p.values + i * p.row_step * size, p.column_step, p.n_columns, out + i * p.out_step)

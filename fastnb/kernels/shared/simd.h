@@ -39,6 +39,7 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
 #define lowest_bit __builtin_ctzll
 #define have_effect() __asm__ volatile("")
 #define FASTNB_BASELINE __attribute__((flatten))
+#define FASTNB_APART __attribute__((noinline))
 
 #else /* MSVC has no vector types: every "vector" is one number. */
 
@@ -65,6 +66,7 @@ typedef float floats4, floats8, floats16;
 #define prefetch_outer(address) ((void)0)
 #define have_effect() ((void)0)
 #define FASTNB_BASELINE
+#define FASTNB_APART
 
 #endif
 
@@ -91,10 +93,11 @@ static inline int fastnb_best_level(void) { return 0; }
 
 #endif
 
-/* Gives a kernel's three wrappers their instruction sets. Cython defines them. */
-#define FASTNB_VARIANTS(name)                          \
-    static FASTNB_BASELINE int name##_baseline(void *); \
-    static FASTNB_AVX2 int name##_avx2(void *);         \
-    static FASTNB_AVX512 int name##_avx512(void *);
+/* Gives a kernel's wrappers their instruction sets. Cython defines them, and leaves out the last
+ * where memory bounds the loop. None is inlined, or a kernel would hold all that it calls. */
+#define FASTNB_VARIANTS(name)                                        \
+    static FASTNB_APART FASTNB_BASELINE int name##_baseline(void *); \
+    static FASTNB_APART FASTNB_AVX2 int name##_avx2(void *);         \
+    static FASTNB_APART FASTNB_AVX512 int name##_avx512(void *);
 
 #endif

@@ -1,7 +1,7 @@
 # log(count + alpha), for the multinomial and complement models. The arrays are as in `dense`.
 #
-# Most cells of a wide table are empty. So a run of columns first gets the weight of no count, and the
-# filled cells wait until there are enough of them to take their logarithms as vectors.
+# Most cells of a wide table are empty. So a run of columns first gets the weight of no count, and
+# the filled cells wait until there are enough of them to take their logarithms as vectors.
 
 cdef extern from *:
     """
@@ -47,10 +47,10 @@ cdef void take_logs(double* x, Py_ssize_t n, Memo* memos) noexcept nogil:
 
 cdef int logs_baseline "take_logs_baseline"(void* numbers) noexcept nogil:
     """Two lanes took three times as long as remembered logarithms of whole counts."""
-    cdef Numbers own = (<Numbers*>numbers)[0]
+    cdef Numbers run = (<Numbers*>numbers)[0]
     cdef Py_ssize_t i
-    for i in range(own.n):
-        own.x[i] = finite_log(own.x[i], own.memos)
+    for i in range(run.n):
+        run.x[i] = finite_log(run.x[i], run.memos)
     return 0
 
 
@@ -69,13 +69,13 @@ cdef inline int logs_of(Numbers numbers) noexcept nogil:
     cdef double f[RUN]
     cdef double s[RUN]
     cdef double x
-    cdef Reduced own
+    cdef Reduced parts
     while numbers.n:
         size = min(numbers.n, <Py_ssize_t>RUN)
         for i in range(size):
             x = numbers.x[i] if numbers.x[i] > 0 else 1.0
-            own = reduced(x * 18446744073709551616.0 if x < 1e-300 else x)  # 2^64 makes it normal
-            n[i], f[i], s[i] = own.n - 64 if x < 1e-300 else own.n, own.f, own.s
+            parts = reduced(x * 18446744073709551616.0 if x < 1e-300 else x)  # 2^64: now normal
+            n[i], f[i], s[i] = parts.n - 64 if x < 1e-300 else parts.n, parts.f, parts.s
         for i in range(size):
             numbers.x[i] = log_of_reduced(Reduced(n[i], f[i], s[i]))
         numbers.x, numbers.n = numbers.x + size, numbers.n - size
@@ -109,7 +109,7 @@ def smooth_counts(
     if columns is not None:
         job.columns = &columns[0]
     with nogil:
-        dispatch(runs_baseline, runs_avx2, runs_avx512, &job)
+        dispatch(runs_baseline, runs_avx2, runs_avx2, &job)
 
 
 cdef int runs_baseline "smooth_runs_baseline"(void* job) noexcept nogil:
@@ -117,10 +117,6 @@ cdef int runs_baseline "smooth_runs_baseline"(void* job) noexcept nogil:
 
 
 cdef int runs_avx2 "smooth_runs_avx2"(void* job) noexcept nogil:
-    return smooth_runs((<LogJob*>job)[0])
-
-
-cdef int runs_avx512 "smooth_runs_avx512"(void* job) noexcept nogil:
     return smooth_runs((<LogJob*>job)[0])
 
 
