@@ -40,8 +40,8 @@ def split(model: Any, *arguments: Any) -> Folds:
     return (RefittedFolds if refits else CountedFolds)(model, *arguments)
 
 
-def held_out_report(model: Any, folds: Folds, _: None = None) -> Report:
-    classes, codes, weights = folds.labels[:3]
+def held_out_report(model: Any, folds: Folds) -> Report:
+    classes, codes, weights, _ = folds.labels
     n_rows, n_classes = len(codes), len(classes)
     require_memory(
         8 * n_rows * n_classes,
@@ -50,7 +50,7 @@ def held_out_report(model: Any, folds: Folds, _: None = None) -> Report:
     )
     probabilities, predicted = np.empty((n_rows, n_classes)), np.empty(n_rows, np.intp)
     decision, class_counts, exact_logs = Rule.of(model).for_classes(classes), [], []
-    for _i, (rows, logs, class_weights, decided) in folds.answers([model]):
+    for _, (rows, logs, class_weights, decided) in folds.answers([model]):
         probabilities[rows] = of_fold = np.exp(logs)
         if decided is None:
             decided = of_fold.argmax(axis=1) if decision.is_plain else decision.positions(of_fold)

@@ -11,9 +11,8 @@ from numpy.testing import assert_array_equal
 import fastnb
 from fastnb import MixedNB, TextNB
 from fastnb.engine.inputs.labels import Labels
-from fastnb.evaluation.tuning import tables
 from fastnb.evaluation.tuning.pairing import Pairing
-from fastnb.mixed.frames.column import ArrayColumn
+from fastnb.mixed.frames.column import Column
 
 
 def echoes(n, seed):
@@ -46,25 +45,18 @@ def test_weights_stop_copies_from_drowning_a_column(options):
     assert tuned.tuning_[0]["parameters"]["column_weights"] == tuned.column_weights
 
 
-def test_the_pair_that_matters_is_found_from_a_sample(monkeypatch):
-    monkeypatch.setattr(tables, "MOST_ROWS", 500)
-    tuned = fastnb.tune(MixedNB(), *crossed(3000, 0))
+def test_the_pair_that_matters_is_found_from_a_sample():
+    tuned = fastnb.tune(MixedNB(), *crossed(51_000, 0), folds=2)
     assert {"a", "x"} in map(set, tuned.pairs)
     assert tuned.score(*crossed(3000, 1)) > 0.85
 
 
-def many_classes(n=2000):
-    """Within a class, each column nearly repeats the others."""
-    rng, y = np.random.default_rng(0), np.arange(n) % 300
-    return rng.normal(size=(300, 3))[y] + rng.normal(size=(n, 1)) + rng.normal(0, 0.3, (n, 3)), y
-
-
-def test_no_pair_of_numbers_is_past_the_limit():
-    X, y = many_classes()
-    X = np.exp(X / 20) * 1.3  # nearly all of an axis' 256 cells are filled
-    with pytest.raises(ValueError, match="past a pair's limit"):
-        MixedNB(pairs=[(0, 1)]).fit(X, y)
-    assert fastnb.tune(MixedNB(), X, y, folds=2).pairs is None
+@pytest.mark.parametrize(("digits", "pairs"), [(9, None), (1, [(0, 1)])])
+def test_with_many_classes_only_numbers_of_few_values_are_paired(digits, pairs):
+    """Unrounded, each fills the 256 cells of its axis, and 300 classes of those are too many."""
+    x, y = np.random.default_rng(0).uniform(1, 2, 3000), np.arange(3000) % 300
+    X = np.column_stack([x, np.where(y % 2, x, 3 - x)]).round(digits)
+    assert fastnb.tune(MixedNB({0: "bins", 1: "bins"}), X, y, folds=3).pairs == pairs
 
 
 def test_pairs_are_sized_by_the_rows_outside_the_sample_too():
@@ -80,7 +72,7 @@ def test_pairs_are_sized_by_the_rows_outside_the_sample_too():
 def test_noise_seldom_gets_pairs():
     def has_pairs(seed):
         rng = np.random.default_rng(seed)
-        X = rng.choice(list("pqr"), (150, 12))
+        X = rng.choice(list("pqr"), (150, 8))
         return fastnb.tune(MixedNB(), X, rng.integers(2, size=150)).pairs is not None
 
     assert sum(map(has_pairs, range(8))) <= 1
@@ -98,7 +90,7 @@ def test_what_the_user_has_set_is_kept():
 def test_a_pairs_search_scores_leave_each_row_out(weights):
     rng = np.random.default_rng(0)
     X, y = rng.choice(["p", "q", "r", None], (60, 2)), rng.integers(3, size=60)
-    columns = {j: (ArrayColumn(X[:, j]), True) for j in (0, 1)}
+    columns = {j: (Column(X[:, j]), True) for j in (0, 1)}
     labels = Labels(np.arange(3), y, weights, np.bincount(y, weights))
     found = Pairing(columns, np.arange(60), labels, weights).scores((0, 1), weights)
     for row in range(12):

@@ -503,6 +503,13 @@ def test_an_unseen_value_may_be_refused(kind):
     assert "held-out" in caught.value.__notes__[0]
 
 
+def test_a_row_that_rules_out_every_class_is_warned_of():
+    X, y = sample(MultinomialNB)
+    X = np.column_stack([X, np.arange(60) == 41])
+    with pytest.warns(UserWarning, match="every class was ruled out.* feature 6"):
+        cross_validate(MultinomialNB(alpha=0), X, y, FOLDS)
+
+
 @both_calls
 def test_other_bad_input(call):
     X, y = sample(GaussianNB)

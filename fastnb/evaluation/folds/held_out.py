@@ -24,8 +24,6 @@ from fastnb.models.rules import Prior, Rule
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
 
-underflow = None
-
 
 class Answers(NamedTuple):
     """What a model of the other folds says of one fold's rows, over all the labels' classes."""
@@ -139,10 +137,12 @@ class CountedFolds(Folds):
     def _answers_of(
         self, model: Any, settings: Settings, fold: range, others: Statistics
     ) -> Answers:
-        rows, known, n = self.rows(fold), others.classes, self.n_classes
+        X, rows, known, n = self._take(fold), self.rows(fold), others.classes, self.n_classes
         try:
             scorer = settings._replace(prior=settings.prior.among(known, n)).scorer(others)
-            logs = model._answer(self._take(fold), Output.LOG_PROBABILITIES, scorer=scorer)
+            logs, ruled_out = scorer.score(model._encode(X, scorer), Output.LOG_PROBABILITIES)
+            if ruled_out >= 0:  # of a prediction's warnings, only this one is of use here
+                model._answer(X.take(np.array([ruled_out])), Output.LABELS, scorer=scorer)
         except ValueError as error:
             error.add_note(f"This was in the held-out fold that starts at row {rows[0]}.")
             raise

@@ -48,7 +48,7 @@ class RefittedFolds(Folds):
         return Answers(rows, logs, widened(model.class_count_, known, n), predicted)
 
 
-def ask(model: Any, X: Any, _: None = None) -> tuple[Floats, Floats | None, Array | None]:
+def ask(model: Any, X: Any) -> tuple[Floats, Floats | None, Array | None]:
     """A fitted model's probabilities, their logarithms where those say more, and its own labels.
 
     The labels are positions among its classes, -1 for the fallback, or None if all are likeliest.
