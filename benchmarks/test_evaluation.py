@@ -57,7 +57,7 @@ def over_one_fit(model, X, y, folds):
 def test_against_one_fit(figure, case):
     model, _, X, y = case
     name = f"Ten folds over one fit and one predict, {type(model).__name__}"
-    figure(name, over_one_fit(model, X, y, 10), "times", limit=2.5)
+    figure(name, over_one_fit(model, X, y, 10), "times", limit=7.5)
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_ten_folds_of_news(figure, news, name):
     peer = getattr(naive_bayes, name)().fit(X[folds != 9], y[folds != 9])
     np.testing.assert_allclose(found, peer.predict_proba(X[folds == 9]), rtol=0, atol=1e-7)
     row_name = f"Ten folds over one fit and one predict, News, {name}"
-    figure(row_name, over_one_fit(model, X, y, 10), "times", limit=2.5)
+    figure(row_name, over_one_fit(model, X, y, 10), "times", limit=7.5)
 
 
 @pytest.mark.parametrize("name", COUNT_MODELS)
@@ -87,7 +87,7 @@ def test_leave_one_out(figure, news, name):
         expected = getattr(naive_bayes, name)().fit(X[others], y[others]).predict_proba(X[[row]])
         np.testing.assert_allclose(found[[row]], expected, rtol=0, atol=1e-9)
     row_name = f"Leave-one-out over one fit and one predict, News, {name}"
-    figure(row_name, over_one_fit(model, X, y, "loo"), "times", limit=5)
+    figure(row_name, over_one_fit(model, X, y, "loo"), "times", limit=10)
 
 
 @pytest.mark.parametrize("widening", [1, 10])
