@@ -13,7 +13,8 @@ from fastnb.mixed.columns.density import most_knots
 from fastnb.mixed.pairs.axis import Axis
 
 GRID_BYTES = 64  # for each class and cell of a grid from which a density or bins are derived
-KNOT_BYTES = 40  # likewise for each knot of a density, which takes several arrays
+MOMENT_BYTES = 64  # for each class of a Gaussian column
+KNOT_BYTES = 40  # for each class and knot of a density, which takes several arrays
 
 
 def least_file_size(memory: float) -> int:
@@ -59,6 +60,8 @@ def _of_column(column: Record, kind: str, n_classes: int) -> float:
         n_cells = len(column.floats("grid/cells", None, signed=True))
         knots = KNOT_BYTES * most_knots(n_cells) if kind == "kernel" else 0
         return n_classes * max(GRID_BYTES * n_cells, knots)
+    if kind == "gaussian":  # its grid stays a list
+        return n_classes * MOMENT_BYTES
     if kind in ("categorical", "text"):
         return _of_table(column, n_classes, is_dense=kind == "categorical")
     return 0

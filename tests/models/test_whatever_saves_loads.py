@@ -124,7 +124,7 @@ def false_claims():
     yield altered(model, {table: 10**8 + 2}, {"statistics/block/widths": np.array([10**8])})
     yield altered(model, {"parameters": {"min_categories": 10**8}})
     many = {"statistics/class_weights": np.ones(20_000, np.float16)}
-    for kind in ("gaussian", "kernel", "bins"):
+    for kind in ("kernel", "bins"):
         model = MixedNB(numeric=kind).fit(np.arange(4000)[:, None] / 2, np.arange(4000) % 20)
         yield altered(model, arrays=many)
 
