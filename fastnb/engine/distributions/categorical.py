@@ -1,6 +1,5 @@
 """Columns of category codes: 0, 1, 2 and so on, or NaN for missing."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -32,7 +31,7 @@ from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.count import settle
 from fastnb.kernels.read import Matrix
 
-SAMPLE_ROWS = 1024
+SAMPLE_ROWS = 1024  # that the widths are guessed from, which spares a long batch its second pass
 
 
 class CategoricalSettings(NamedTuple):
@@ -59,7 +58,11 @@ class CategoricalLikelihood(DiscreteLikelihood):
 
     @classmethod
     def count(cls, batch: Batch[Matrix], settings: CategoricalSettings) -> Self:
-        counted, matrix = cls._count(batch), batch.rows.whole or batch.rows
+        matrix, weights = batch.rows.whole or batch.rows, batch.labels.weights
+        if weights is not None and not weights.all():  # such rows bring no category
+            _checked_widths(batch)
+            batch = _without_weightless_rows(batch)
+        counted = cls._count_in_one_pass(batch) or cls._count_in_two_passes(batch)
         if not matrix.is_sparse and matrix.source.dtype.kind == "f":
             names = batch.names or range(matrix.n_columns)
             counted._doubts = doubts_of_codes(unfamiliar.sample_of(matrix), names)
@@ -69,17 +72,8 @@ class CategoricalLikelihood(DiscreteLikelihood):
         return self._doubts
 
     @classmethod
-    def _count(cls, batch: Batch[Matrix]) -> Self:
-        if (weighty := _without_weightless_rows(batch)) is not batch:  # they bring no category
-            if count_categories(batch) is None:
-                faults.refuse(batch.rows, batch.owner, *faults.CODE_FAULTS)
-            batch = weighty
-        if (quickly := cls._count_in_one_pass(batch)) is not None:
-            return quickly
-        matrix = batch.rows
-        widths = count_categories(batch)
-        if widths is None:
-            faults.refuse(matrix, batch.owner, *faults.CODE_FAULTS)
+    def _count_in_two_passes(cls, batch: Batch[Matrix]) -> Self:
+        matrix, widths = batch.rows, _checked_widths(batch)
         if not fits(widths, batch.n_classes):
             largest = faults.Fault(
                 lambda codes, _: codes >= widths.max() - 1,
@@ -110,10 +104,6 @@ class CategoricalLikelihood(DiscreteLikelihood):
             table.counts[:, slots.of_column(column, counts.shape[1])] = counts
         table.totals = table.counts.sum(axis=1)
         return cls(table, slots, widths)
-
-    @classmethod
-    def of_one_column(cls, counts: Floats) -> Self:  # SHIM
-        return cls.of([counts])
 
     @classmethod
     def _count_in_one_pass(cls, batch: Batch[Matrix]) -> Self | None:
@@ -223,11 +213,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
             table[:, len(self.table.totals) + classes] = (shares == 0).T
 
     def contrasts(
-        self,
-        settings: CategoricalSettings,
-        class_weights: Floats,
-        names: Names,
-        value_of: Callable[[int], Any] = int,
+        self, settings: CategoricalSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
         """A feature is one value of one column."""
         columns, codes = self.codes.split(np.arange(self.codes.size))
@@ -243,7 +229,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
             return slots, log_ratio(in_class, totals[row, j], *others), in_class
 
         def name(slot: int) -> str:
-            return f"{names[columns[slot]]}={value_of(codes[slot])}"
+            return f"{names[columns[slot]]}={codes[slot]}"
 
         return [Contrast(of_class, name, times_seen(all_counts))]
 
@@ -270,6 +256,12 @@ def fits(widths: Array, n_classes: int) -> bool:
     return bool(widths.sum(dtype=np.float64) + 2 * len(widths) <= most_slots(n_classes))
 
 
+def _checked_widths(batch: Batch[Matrix]) -> Array:
+    if (widths := count_categories(batch)) is None:
+        faults.refuse(batch.rows, batch.owner, *faults.CODE_FAULTS)
+    return widths
+
+
 def _with_room(widths: Array, n_classes: int) -> Array:
     """Widths that leave room for more codes, so that a table is seldom laid out anew."""
     roomy = widths + widths // 4 + 3
@@ -279,8 +271,7 @@ def _with_room(widths: Array, n_classes: int) -> Array:
 def _without_weightless_rows(batch: Batch[Matrix]) -> Batch[Matrix]:
     """With the same classes. If no row has weight, one of zeros stands in."""
     classes, codes, weights, class_weights = batch.labels
-    if weights is None or weights.all():
-        return batch
+    assert weights is not None
     rows = np.flatnonzero(weights)
     if len(rows):
         matrix = batch.rows.take(rows)

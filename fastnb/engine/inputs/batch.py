@@ -25,7 +25,3 @@ class Batch(NamedTuple, Generic[Rows]):
     def of(self, rows: Part) -> "Batch[Part]":
         """The same labels on another form of the same rows."""
         return Batch(rows, self.labels, self.owner, self.n_jobs, self.is_increment)
-
-    @property
-    def matrix(self) -> Rows:  # SHIM
-        return self.rows

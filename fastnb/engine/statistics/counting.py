@@ -17,6 +17,7 @@ from fastnb.engine.runtime.arrays import (
     Array,
     Codes,
     Indices,
+    aligned_empty,
     aligned_zeros,
     row_capacity,
 )
@@ -66,9 +67,10 @@ def count_table(
     """Into a dense table."""
     capacity = row_capacity(n_columns + 1)
     plan = Plan(batch, 8 * capacity)
-    buffer = aligned_zeros(plan.n_targets, capacity)
-    if not _run(batch, Sums(buffer, n_columns), coding, plan.shares, plan.order):
+    buffer, is_cleared = aligned_empty(plan.n_targets, capacity), np.zeros(plan.n_targets, np.uint8)
+    if not _run(batch, Sums(buffer, is_cleared, n_columns), coding, plan.shares, plan.order):
         return None
+    buffer[is_cleared == 0] = 0
     for classes, spares in plan.spares:
         for row, spare in zip(classes, spares, strict=True):
             buffer[row] += buffer[spare]

@@ -191,7 +191,3 @@ def counts_of(entries: Entries, n_classes: int, n_columns: int) -> Counts:
     if suits_lists(n_classes, n_columns, len(entries[0])):
         return SparseCounts.of(entries, n_classes, n_columns)
     return DenseCounts.of(entries, n_classes, n_columns)
-
-
-def class_order(classes: Codes, n_classes: int) -> Codes:  # SHIM
-    return group_by_class(classes, n_classes)[0]

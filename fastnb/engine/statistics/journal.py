@@ -19,13 +19,6 @@ class Journal:
             self._undo.append(partial(setattr, owner, name, getattr(owner, name)))
             setattr(owner, name, value)
 
-    def set_item(self, mapping: dict[Any, Any], key: Any, value: Any) -> None:
-        if key in mapping:
-            self._undo.append(partial(mapping.__setitem__, key, mapping[key]))
-        else:
-            self._undo.append(partial(mapping.pop, key, None))
-        mapping[key] = value
-
     def remember(self, array: Array, index: Any, old: Array) -> None:
         """Note that `array[index]`, which is about to change, holds `old`."""
         self._undo.append(partial(array.__setitem__, index, old))

@@ -97,9 +97,3 @@ class Moments(NamedTuple):
         weight = record.floats("weight", n_rows, n_columns)
         mean = record.floats("mean", *weight.shape, signed=True)
         return cls(weight, mean, record.floats("squares", *weight.shape))
-
-
-def count_moments(batch: Any) -> Any:  # SHIM
-    from fastnb.engine.statistics import counting
-
-    return counting.count_moments(batch)

@@ -1,6 +1,6 @@
 # Turns lists of counts into the lists of logs that `score.sparse` scores with.
 #
-# Each function writes `heads`, `classes`, `values` and `shared`. Entries lie as they do in `counts`.
+# Each function writes `heads`, `classes`, `values` and `shared`. Entries lie as in `counts`.
 
 
 def smooth_listed_counts(
