@@ -1,8 +1,10 @@
 """Each class's most informative terms, by chi-squared against the other classes."""
 
+from functools import cache
+
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Codes, Floats
+from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.statistics.table import CountTable
 from fastnb.kernels.text import Vocabulary
 
@@ -22,16 +24,27 @@ def most_informative(
     """
     if len(terms) <= n:
         return terms
-    vocabulary.sort(terms := terms.copy())
     table = table.selected(terms, len(terms))
     counts, totals = table.triplets().by_class(), table.column_totals()
     totals, sizes, whole = totals / sizes.sum(), sizes / sizes.sum(), sizes.sum()
     # Of the terms that a class lacks, the commoner says more, so only those need a test.
-    commonest, chosen = np.argsort(-totals, kind="stable"), np.zeros(len(terms), bool)
+    levels, chosen = -totals.astype(np.float32), np.zeros(len(terms), bool)
+    commonest = np.argsort(levels, kind="stable")
+
+    def in_alphabet(places: Array) -> Array:
+        vocabulary.sort(ordered := terms[places])
+        return terms.searchsorted(ordered)
+
+    # Most terms may share a level, which is sorted once and not for each class.
+    at_level = cache(lambda level: in_alphabet(np.flatnonzero(levels == level)))
     for row in np.flatnonzero(sizes):
         cells = slice(counts.indptr[row], counts.indptr[row + 1])
         present = counts.indices[cells]
-        absent = np.setdiff1d(commonest[: n + len(present)], present, assume_unique=True)
+        absent = np.setdiff1d(commonest[: n + len(present)], present, assume_unique=True)[:n]
+        if len(absent):
+            last = levels[absent[-1]]
+            tied = np.setdiff1d(at_level(last)[: n + len(present)], present, assume_unique=True)
+            absent = np.append(absent[levels[absent] < last], tied)
         tested = np.append(present, absent)
         gaps = -sizes[row] * totals[tested]
         gaps[: len(present)] += counts.data[cells] / whole
@@ -40,6 +53,6 @@ def most_informative(
         squares = np.divide(gaps**2, spread, out=np.zeros(len(gaps)), where=spread > 1e-15)
         squares = np.where(abs(gaps) > 1e-15, squares, 0).astype(np.float32)
         bar = np.partition(squares, -n)[-n]
-        above, tied = tested[squares > bar], np.sort(tested[squares == bar])
+        above, tied = tested[squares > bar], in_alphabet(tested[squares == bar])
         chosen[above] = chosen[tied[: n - len(above)]] = True
-    return np.sort(terms[chosen])
+    return terms[chosen]
