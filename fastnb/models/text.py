@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliSettings
 from fastnb.engine.distributions.multinomial import MultinomialSettings
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import NO_HEADER, Header
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.journal import Journal
@@ -179,7 +180,8 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
             labels = rows.take(documents.size)
             # Only a batch that is all of an update may be a list of cells.
             is_increment = total is not None or (onto is not None and rows.is_spent())
-            learnt = TextLikelihood.count(documents, labels, settings.likelihood, is_increment)
+            batch = Batch(documents, labels, type(self).__name__, settings.n_jobs, is_increment)
+            learnt = TextLikelihood.count(batch, settings.likelihood)
             more = Statistics(labels.classes, labels.class_weights, learnt)
             if total is None:
                 total = more

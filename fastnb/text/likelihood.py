@@ -9,11 +9,7 @@ import numpy as np
 
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood, BernoulliSettings
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
-from fastnb.engine.distributions.multinomial import (
-    MultinomialLikelihood,
-    MultinomialSettings,
-)
-from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.journal import Journal
@@ -64,23 +60,16 @@ class TextLikelihood(Likelihood):
         self._scoring: MultinomialSettings | BernoulliSettings | None = None  # the last used
 
     @classmethod
-    def count(
-        cls, documents: Corpus, labels: Labels, settings: TextSettings, is_increment: bool
-    ) -> Self:
-        analysis, scoring = settings.analyzer.analyze(documents), settings.scoring
+    def count(cls, batch: Batch[Corpus], settings: TextSettings) -> Self:
+        analysis, weights = settings.analyzer.analyze(batch.rows), batch.labels.weights
         rows, frequencies = analysis.count(settings.weighting)
-        batch = Batch(rows.matrix(), labels, scoring.owner, scoring.n_jobs, is_increment)
-        counts = _wrapper(settings)(MultinomialLikelihood.count(batch).counted, rows.shape[1])
-        n_documents = documents.size
-        if labels.weights is not None and not labels.weights.all():  # such a row brings no word
-            n_documents = int(np.count_nonzero(labels.weights))
-            frequencies = analysis.frequencies_in(labels.weights > 0)
-        return cls(
-            Lexicon(analysis.terms, frequencies, n_documents),
-            counts,
-            settings.counting,
-            settings.stemmer,
-        )
+        counted = MultinomialLikelihood.count(batch.of(rows.matrix())).counted
+        counts, n_documents = _wrapper(settings)(counted, rows.shape[1]), batch.rows.size
+        if weights is not None and not weights.all():  # such a row brings no word
+            n_documents = int(np.count_nonzero(weights))
+            frequencies = analysis.frequencies_in(weights > 0)
+        lexicon = Lexicon(analysis.terms, frequencies, n_documents)
+        return cls(lexicon, counts, settings.counting, settings.stemmer)
 
     def check_whole(self, settings: TextSettings) -> None:
         self.lexicon.require_terms(settings.selection)
@@ -269,8 +258,5 @@ class TextLikelihood(Likelihood):
 
 
 def _wrapper(settings: TextSettings) -> type[MultinomialLikelihood | BernoulliLikelihood]:
-    return (
-        BernoulliLikelihood
-        if isinstance(settings.scoring, BernoulliSettings)
-        else MultinomialLikelihood
-    )
+    is_bernoulli = isinstance(settings.scoring, BernoulliSettings)
+    return BernoulliLikelihood if is_bernoulli else MultinomialLikelihood

@@ -9,8 +9,7 @@ from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
 from fastnb.text.characters import compatible_form, normal_form
-from fastnb.text.pattern import AS_SCIKIT_LEARN as AS_SCIKIT_LEARN
-from fastnb.text.pattern import compiled
+from fastnb.text.pattern import AS_SCIKIT_LEARN, compiled
 from fastnb.text.stop_words import ENGLISH
 
 ANALYZERS = ("word", "char", "char_wb")

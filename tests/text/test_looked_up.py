@@ -57,11 +57,13 @@ def test_unseen_ngrams_are_still_reported():
         model.set_params(unseen="error").predict(["a"] * 300 + ["x1"])
 
 
-def test_each_label_looks_them_up_in_its_vocabulary():
-    tags, X, probe = [["a"], ["a", "b"], []] * 10, documents(30, WORDS), documents(20, WORDS)
-    model = MultiLabel(TextNB("complement", ngram_range=(1, 2))).fit(X, tags)
-    lists = list(map(Vectorizer(ngram_range=(1, 2)).tokenize, probe))
-    assert_array_equal(model.predict_proba(probe), model.predict_proba(lists))
+def test_the_labels_of_a_multi_label_model_share_one_analysis():
+    tags, cut = [["a"], ["a", "b"], []] * 10, []
+    text = TextNB("complement", ngram_range=(1, 2), tokenizer=lambda t: cut.append(t) or t.split())
+    model = MultiLabel(text).fit(documents(30, WORDS), tags)
+    cut.clear()
+    model.predict(["the be a"] * 200)
+    assert len(cut) == 200
 
 
 def test_a_snapshot_stays_as_it_was_while_its_vocabulary_grows():

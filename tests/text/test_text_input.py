@@ -7,6 +7,7 @@ from collections import deque
 import numpy as np
 import pandas as pd
 import pytest
+from memory import peak_of
 from numpy.testing import assert_array_equal
 
 from fastnb import TextNB
@@ -153,6 +154,16 @@ def test_a_batch_of_blank_documents_is_warned_of(blank):
     with pytest.warns(UserWarning, match="nearly all documents are empty"):
         model.predict([blank] * 100 + ["cash"])
     model.predict([blank, "cash"] * 50)
+
+
+def test_many_lengths_of_ngram_make_the_chunks_shorter(monkeypatch):
+    monkeypatch.setattr(corpus, "CHUNK_CHARACTERS", 1 << 18)
+    texts = [f"{row * 7919:0200}" for row in range(1000)]
+    few, many = (
+        peak_of(TextNB(analyzer="char", ngram_range=(1, n)).fit(texts[:2], [0, 1]).predict, texts)
+        for n in (2, 32)
+    )
+    assert many < 6 * few  # of 16 times the n-grams, which are distinct where the few repeat
 
 
 def test_stop_words_that_cannot_match_are_shown_cut():

@@ -45,7 +45,10 @@ OPTIONS = st.fixed_dictionaries(
 def bags(vectorizer, matrix):
     names = vectorizer.get_feature_names_out()
     assert names.tolist() == sorted(set(names))
-    return [dict(zip(names[row.indices], row.data, strict=True)) for row in matrix]
+    rows = zip(
+        *(np.split(a, matrix.indptr[1:-1]) for a in (matrix.indices, matrix.data)), strict=True
+    )
+    return [dict(zip(names[columns], counts, strict=True)) for columns, counts in rows]
 
 
 @settings(max_examples=300)
@@ -103,7 +106,7 @@ def test_every_capital_beside_a_sigma_and_every_letter_in_parts(options):
     every = list(map(chr, range(0x80, 0xD800)))
     words = [f"{c}Σ aΣ{c} {c}\u0345 {c}" for c in every if c.lower() != c]
     parts = [unicodedata.normalize("NFD", c) for c in every]
-    words += [f"{unicodedata.normalize('NFC', own[:-1])}{own[-1]}" for own in parts if len(own) > 1]
+    words += [f"{unicodedata.normalize('NFC', nfd[:-1])}{nfd[-1]}" for nfd in parts if len(nfd) > 1]
     text = " ".join(filter(str.isprintable, words))
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 

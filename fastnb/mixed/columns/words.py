@@ -17,7 +17,7 @@ LISTED_WORDS = 20
 class WordsLikelihood(TextLikelihood, ColumnLikelihood):
     @classmethod
     def count(cls, batch: Batch[Any], settings: TextSettings) -> Self:
-        return super().count(batch.rows.corpus, batch.labels, settings, False)
+        return super().count(batch.of(batch.rows.corpus)._replace(is_increment=False), settings)
 
     def sort(self) -> str:
         return STRINGS
