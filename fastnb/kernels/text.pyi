@@ -120,10 +120,3 @@ def scan(
     start: int,
     stop: int,
 ) -> int: ...
-def number_strings(
-    vocabulary: Vocabulary,
-    text: NDArray[Any],
-    bounds: NDArray[Any],
-    is_null: NDArray[Any] | None,
-    out: NDArray[Any],
-) -> int: ...
