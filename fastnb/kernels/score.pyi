@@ -43,15 +43,6 @@ class Scoring(Scratch):
     ) -> Self: ...
     def run(self, start: int, stop: int) -> int: ...
 
-def answer_scores(answer: Answer, given: NDArray[Any], start: int, stop: int) -> None: ...
-def place_answers(
-    own: NDArray[Any],
-    rows: NDArray[Any],
-    probabilities: NDArray[Any],
-    likeliest: NDArray[Any],
-    start: int,
-    stop: int,
-) -> None: ...
 def score_left_out(
     reader: Reader,
     is_presence: bool,
@@ -70,10 +61,9 @@ class LinearKernel(TermKernel):
         cls,
         coding: Coding,
         n_columns: int,
+        n_classes: int,
         table: NDArray[Any],
-        base: NDArray[Any],
-        csr_base: NDArray[Any],
-        slope: NDArray[Any] | None,
+        vectors: NDArray[Any],
         veto: float,
     ) -> Self: ...
 
@@ -91,7 +81,7 @@ class QuadraticKernel(TermKernel):
         sums: NDArray[Any],
     ) -> Self: ...
 
-class SparseKernel(TermKernel):
+class ListsKernel(TermKernel):
     def __new__(
         cls,
         coding: Coding,
@@ -121,24 +111,21 @@ def sum_by_class(
 ) -> None: ...
 
 class Screening(Scratch):
-    def __new__(cls, *arguments: Any) -> Self: ...
+    def __new__(
+        cls,
+        exact: Scoring,
+        tables: NDArray[Any],
+        offsets: NDArray[Any],
+        unit: float,
+        errors: dict[str, float],
+        most_redone: float,
+    ) -> Self: ...
     def run(self, start: int, stop: int) -> int: ...
 
 DENSE_DEPTH: int
-GROUP: int
-
-class DenseScreening(Screening): ...
 
 def measure(
     table: NDArray[Any], slope: NDArray[Any], ranges: NDArray[Any], start: int, stop: int
-) -> None: ...
-def pack_floats(
-    table: NDArray[Any],
-    slope: NDArray[Any],
-    middles: NDArray[Any],
-    out: NDArray[Any],
-    start: int,
-    stop: int,
 ) -> None: ...
 def pack_pairs(
     table: NDArray[Any],
@@ -149,9 +136,3 @@ def pack_pairs(
     start: int,
     stop: int,
 ) -> None: ...
-
-NORMAL_DEPTH: int
-
-class NormalScreening(Screening): ...
-class SparseScreening(Screening): ...
-class TwoClassScreening(Screening): ...

@@ -234,7 +234,7 @@ def test_a_table_is_made_only_once_the_rows_pay_for_it(monkeypatch, screens):
     monkeypatch.setattr(screen, "CELLS_TO_PAY", 25)
     X, y = sample("MultinomialNB", 10, 30)
     model = MultinomialNB().fit(X, y)
-    with mock.patch.object(screen, "of_table", wraps=screen.of_table) as making:
+    with mock.patch.object(screen, "measure", wraps=screen.measure) as making:
         for _ in range(4):
             model.predict(X)
     assert [made is None for made in screens] == [True, True, False, False]

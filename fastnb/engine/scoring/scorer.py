@@ -25,14 +25,13 @@ class _Labelling:
     def __init__(self, weights: Weights, decision: Decision) -> None:
         labels = decision.labels(weights.classes)
         self._objects = labels.tolist() if labels.dtype.hasobject else None
+        leanings = decision.leanings(len(weights.classes), weights.temperature)
         self.classes = Classes(
             np.arange(len(labels), dtype=np.int32) if labels.dtype.hasobject else labels,
             weights.start,
             weights.log_prior,
             weights.temperature,
-            None
-            if decision.is_plain
-            else decision.leanings(len(weights.classes), weights.temperature),
+            leanings if leanings.any() else None,
             decision.min_probability,
         )
 
@@ -127,7 +126,7 @@ def _fill(
 ) -> bool:
     def make_step() -> pool.Step:
         exact = Scoring(kernels, matrices, answer)
-        return exact.run if screen is None else screen(exact, matrices[0]).run
+        return exact.run if screen is None else screen.before(exact).run
 
     ranges = pool.split(answer.n_rows, RANGES_PER_THREAD * n_threads if n_threads > 1 else 1)
     return pool.run([(make_step, start, stop) for start, stop in ranges], n_threads)

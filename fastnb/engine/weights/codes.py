@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Codes
-from fastnb.kernels.read import Meaning, Rule
+from fastnb.kernels.read import Coding, Meaning
 
 
 class CodeLayout:
@@ -15,8 +15,8 @@ class CodeLayout:
         self.widths: Codes = widths.astype(np.int32)
         self.zeros: Codes = (ends - widths - 1).astype(np.int32)  # each column's slot for code 0
 
-    def rule(self, refuse_unseen: bool) -> Rule:
-        return Rule(Meaning.CODES, 0.0, self.zeros, self.widths, refuse_unseen)
+    def rule(self, refuse_unseen: bool) -> Coding:
+        return Coding(Meaning.CODES, 0.0, self.zeros, self.widths, refuse_unseen)
 
     def split(self, slots: Array) -> tuple[Array, Array]:
         """Each slot's column and code, which is -1 for missing."""

@@ -7,6 +7,7 @@ cdef enum:
     MOST_BLOCK_SCORES = 1 << 20
 
 
+@cython.final
 cdef class Scoring(Scratch):
     """One thread's share of a call. `kernels[i]` reads `matrices[i]`; all have the same rows."""
 
@@ -82,13 +83,13 @@ cdef class Scoring(Scratch):
         cdef Py_ssize_t at, size = tile.n_rows * scores.step
         if factor == 1:
             return (<TermKernel>self.pairs[2 * i]).add_scores(tile, scores)
-        cdef Scores own = Scores(self.unscaled, scores.step, self.unscaled + size, scores.work)
+        cdef Scores plain = Scores(self.unscaled, scores.step, self.unscaled + size, scores.work)
         memset(self.unscaled, 0, (size + tile.n_rows) * sizeof(double))
-        if not (<TermKernel>self.pairs[2 * i]).add_scores(tile, own):
+        if not (<TermKernel>self.pairs[2 * i]).add_scores(tile, plain):
             return False
         for at in range(size):
-            x = own.values[at]
+            x = plain.values[at]
             scores.values[at] = x if fabs(x) == INFINITY else scores.values[at] + factor * x
         for at in range(tile.n_rows):
-            scores.shared[at] += factor * own.shared[at]
+            scores.shared[at] += factor * plain.shared[at]
         return True

@@ -2,23 +2,18 @@
 
 cdef extern from *:
     """
-    #include "simd.h"
-    FASTNB_VARIANTS(normal_tile)
-    FASTNB_VARIANTS(normal_columns)
+    FASTNB_VARIANTS(quadratic_tile)
     """
-
-cdef enum:
-    FEW_CLASSES = 16  # with more, they fill the lanes and repay the turning of columns into rows
-    ROW_VECTORS = COLUMN_ROWS // 8
 
 cdef double LOWEST_TERM = -1e290  # terms stay finite, and so do their sums
 
-cdef struct NormalJob:
-    const double* means
+cdef struct QuadraticJob:
+    Table table
+    const double* means  # these two are the table's
     const double* factors
     const double* heights
     const double* at_zero  # each term at x = 0
-    const double* base  # the sum of the heights
+    const double* base  # the sum of the heights, plus `absent`
     const double* absent  # 0, or -inf for a class that has no rows
     const double* zeros_high  # the score of a row of zeros, as the sum of two doubles
     const double* zeros_low
@@ -36,7 +31,7 @@ cdef class QuadraticKernel(TermKernel):
     sums : (4, lanes), zeroed
     """
 
-    cdef NormalJob job
+    cdef QuadraticJob job
     cdef tuple arrays
 
     def __cinit__(
@@ -48,7 +43,9 @@ cdef class QuadraticKernel(TermKernel):
         self.arrays = (tables, sums)
         self.coding = Coding(REALS)
         self.n_classes, self.n_columns, self.lanes = means.shape[0], means.shape[1], sums.shape[1]
-        self.takes_columns = self.n_classes <= FEW_CLASSES
+        self.job.table = Table(
+            &tables[1, 0, 0], &tables[0, 0, 0], self.n_columns, 8 * self.lanes, 8 * self.n_classes
+        )
         self.job.means, self.job.factors = &tables[0, 0, 0], &tables[1, 0, 0]
         self.job.heights, self.job.at_zero = &tables[2, 0, 0], &tables[3, 0, 0]
         self.job.base, self.job.absent = &sums[0, 0], &sums[1, 0]
@@ -57,7 +54,7 @@ cdef class QuadraticKernel(TermKernel):
         self.job.far = -1e5 - 20.0 * self.n_columns
         with nogil:
             for c in range(self.n_classes):
-                sums[1, c] = intercept[c]
+                sums[0, c] = sums[1, c] = intercept[c]
             for j in range(self.n_columns):
                 for c in range(self.n_classes):
                     tables[0, j, c], tables[1, j, c] = means[c, j], -curvatures[c, j]
@@ -67,165 +64,48 @@ cdef class QuadraticKernel(TermKernel):
                     add_exactly(&sums[2, c], &sums[3, c], tables[3, j, c])
 
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
-        cdef NormalJob job = self.job
+        cdef QuadraticJob job = self.job
         job.tile, job.scores = tile, scores
-        if tile.column_step > 1:
-            return dispatch(columns_baseline, columns_avx2, columns_avx512, &job)
-        return dispatch(
-            normal_baseline, normal_avx2, normal_avx512 if self.lanes % 8 == 0 else normal_avx2,
-            &job,
-        )
+        return dispatch_for(&job.table, quadratic_baseline, quadratic_avx2, quadratic_avx512, &job)
 
 
-cdef int normal_baseline "normal_tile_baseline"(void* job) noexcept nogil:
-    return normal_tile[vec2](<NormalJob*>job, NULL)
+cdef int quadratic_baseline "quadratic_tile_baseline"(void* job) noexcept nogil:
+    return quadratic_tile[vec2](<QuadraticJob*>job, NULL)
 
 
-cdef int normal_avx2 "normal_tile_avx2"(void* job) noexcept nogil:
-    return normal_tile[vec4](<NormalJob*>job, NULL)
+cdef int quadratic_avx2 "quadratic_tile_avx2"(void* job) noexcept nogil:
+    return quadratic_tile[vec4](<QuadraticJob*>job, NULL)
 
 
-cdef int normal_avx512 "normal_tile_avx512"(void* job) noexcept nogil:
-    return normal_tile[vec8](<NormalJob*>job, NULL)
+cdef int quadratic_avx512 "quadratic_tile_avx512"(void* job) noexcept nogil:
+    return quadratic_tile[vec8](<QuadraticJob*>job, NULL)
 
 
-cdef int columns_baseline "normal_columns_baseline"(void* job) noexcept nogil:
-    return normal_columns[vec2](<NormalJob*>job, NULL)
-
-
-cdef int columns_avx2 "normal_columns_avx2"(void* job) noexcept nogil:
-    return normal_columns[vec4](<NormalJob*>job, NULL)
-
-
-cdef int columns_avx512 "normal_columns_avx512"(void* job) noexcept nogil:
-    return normal_columns[vec8](<NormalJob*>job, NULL)
-
-
-cdef inline bint normal_tile(const NormalJob* job, vec* _width) noexcept nogil:
+cdef inline bint quadratic_tile(const QuadraticJob* job, vec* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, c
     cdef double* sums
-    if not tile.columns:
-        score_dense[vec](
-            tile, DenseFactors(job.factors, job.means, job.step, job.n_classes), SQUARE,
-            <vec*>job.scores.work,
-        )
-        if are_all_near(job):
-            add_rows[vec](job, <vec*>job.scores.work)
-            return True
+    if tile.columns:
+        for row in range(tile.n_rows):
+            if not score_carefully(job, row):
+                return False
+        return True
+    sum_dense[vec](tile, &job.table, SQUARE, <vec*>job.scores.work)
     for row in range(tile.n_rows):
         sums = job.scores.work + row * job.step
-        if not tile.columns and sums[0] != sums[0]:
+        if sums[0] != sums[0]:
             sum_observed[vec](job, row, <vec*>sums)
-        if not (score_carefully(job, row) if tile.columns else add_row(job, row, sums)):
-            return False
-    return True
-
-
-cdef inline bint are_all_near(const NormalJob* job) noexcept nogil:
-    """As `is_near` for every row, by the first class alone. A gap leaves its sum NaN."""
-    cdef Py_ssize_t row, n_far = 0
-    for row in range(job.tile.n_rows):
-        n_far += not job.scores.work[row * job.step] + job.absent[0] > job.far
-    return not n_far
-
-
-cdef inline void add_rows(const NormalJob* job, vec* sums) noexcept nogil:
-    """As `add_row` for every row. Their padding is closed up, so that one loop can add them all."""
-    cdef Py_ssize_t row, v, n = job.n_classes, width = sizeof(vec) // sizeof(double)
-    cdef Py_ssize_t step = job.step // width, n_vectors = (n + width - 1) // width
-    cdef const vec* base = <const vec*>job.base
-    cdef const vec* absent = <const vec*>job.absent
-    cdef double* closed = <double*>sums
-    cdef double* scores = job.scores.values
-    for row in range(job.tile.n_rows):
-        for v in range(n_vectors):
-            (<vec*>(closed + row * n))[v] = sums[row * step + v] + base[v] + absent[v]
-    for v in range(job.tile.n_rows * n):
-        scores[v] += closed[v]
-
-
-cdef inline bint normal_columns(const NormalJob* job, vec* _width) noexcept nogil:
-    """As `normal_tile`, with a row in each lane. A row without gaps gets the same bits."""
-    cdef Py_ssize_t row, c, n = job.n_classes, n_rows = job.tile.n_rows, n_far = 0
-    cdef double sums[FEW_CLASSES][TILE_ROWS]
-    cdef double best[TILE_ROWS]
-    cdef double score
-    cdef double* own = job.scores.work
-    cdef double* scores = job.scores.values
-    for row in range(n_rows):
-        best[row] = -INFINITY
-    for c in range(n):
-        sum_columns[vec](job, c, <vec*>sums[c])
-        for row in range(n_rows):
-            score = sums[c][row] + job.absent[c]
-            best[row] = score if score > best[row] else best[row]
-    for row in range(n_rows):
-        n_far += not best[row] > job.far
-    for row in range(n_rows if n_far else 0):
-        if best[row] > job.far:
+        if is_near(job, sums):
             continue
-        for c in range(n):  # adding these below changes nothing
-            own[c], sums[c][row] = sums[c][row], -job.base[c]
-        if own[0] != own[0] and sizeof(vec) > 4 * sizeof(double):  # the lanes are padded to four
-            sum_observed[vec4](job, row, <vec4*>own)
-        elif own[0] != own[0]:
-            sum_observed[vec](job, row, <vec*>own)
-        if not add_row(job, row, own):
+        if not score_carefully(job, row):
             return False
-    for c in range(n):
-        for row in range(n_rows):
-            sums[c][row] = sums[c][row] + job.base[c] + job.absent[c]
-    if n == 2:  # with a constant, the loop vectorises
-        add_turned(sums[0], n_rows, 2, scores)
-    elif n == 3:
-        add_turned(sums[0], n_rows, 3, scores)
-    else:
-        add_turned(sums[0], n_rows, n, scores)
+        for c in range(job.n_classes):  # so that adding the row below changes nothing
+            sums[c] = 0.0 if job.absent[c] else -job.base[c]
+    add_sums[vec](tile, &job.table, <vec*>job.scores.work, job.base, NULL, NULL, 0, job.scores)
     return True
 
 
-cdef inline void add_turned(
-    const double* sums, Py_ssize_t n_rows, Py_ssize_t n, double* scores
-) noexcept nogil:
-    cdef Py_ssize_t row, c
-    for row in range(n_rows):
-        for c in range(n):
-            scores[row * n + c] += sums[c * TILE_ROWS + row]
-
-
-cdef inline void sum_columns(const NormalJob* job, Py_ssize_t c, vec* out) noexcept nogil:
-    cdef Py_ssize_t j, v, turn, first, rows = ROW_VECTORS * sizeof(vec) // sizeof(double)
-    cdef Py_ssize_t n_turns = (job.tile.n_rows + rows - 1) // rows
-    cdef const vec* x
-    cdef vec sums[ROW_VECTORS]
-    cdef vec deviation
-    for turn in range(n_turns):
-        first = turn * ROW_VECTORS
-        expect_columns(job.tile, c * n_turns + turn, job.n_classes * n_turns)
-        for v in range(ROW_VECTORS):
-            vec_clear(&sums[v])
-        for j in range(job.tile.n_columns):
-            x = <const vec*>(job.tile.values + j * job.tile.column_step) + first
-            for v in range(ROW_VECTORS):
-                deviation = x[v] - job.means[j * job.step + c]
-                sums[v] = sums[v] + deviation * job.factors[j * job.step + c] * deviation
-        for v in range(ROW_VECTORS):
-            out[first + v] = sums[v]
-
-
-cdef inline bint add_row(const NormalJob* job, Py_ssize_t row, const double* sums) noexcept nogil:
-    """Add a dense row's scores, from its plain sums if those will do."""
-    cdef Py_ssize_t c
-    cdef double* scores = job.scores.values + row * job.n_classes
-    if not is_near(job, sums):
-        return score_carefully(job, row)
-    for c in range(job.n_classes):
-        scores[c] += sums[c] + job.base[c] + job.absent[c]
-    return True
-
-
-cdef inline bint is_near(const NormalJob* job, const double* sums) noexcept nogil:
+cdef inline bint is_near(const QuadraticJob* job, const double* sums) noexcept nogil:
     """Whether plain sums are good enough. An infinite cell never leaves them so."""
     cdef Py_ssize_t c
     for c in range(job.n_classes):
@@ -234,7 +114,7 @@ cdef inline bint is_near(const NormalJob* job, const double* sums) noexcept nogi
     return False
 
 
-cdef inline void sum_observed(const NormalJob* job, Py_ssize_t row, vec* sums) noexcept nogil:
+cdef inline void sum_observed(const QuadraticJob* job, Py_ssize_t row, vec* sums) noexcept nogil:
     """The sums of a row with missing cells, less those cells' heights, which the base holds."""
     cdef Py_ssize_t j, v, step = job.step * sizeof(double) // sizeof(vec)
     cdef const vec* means = <const vec*>job.means
@@ -245,7 +125,7 @@ cdef inline void sum_observed(const NormalJob* job, Py_ssize_t row, vec* sums) n
     for v in range(step):
         total = heights[v] * 0.0
         for j in range(job.tile.n_columns):
-            x = job.tile.values[row * job.tile.step + j * job.tile.column_step]
+            x = job.tile.values[row * job.tile.step + j]
             if x == x:
                 deviation = means[j * step + v] - x
                 total = total + deviation * factors[j * step + v] * deviation
@@ -254,7 +134,7 @@ cdef inline void sum_observed(const NormalJob* job, Py_ssize_t row, vec* sums) n
         sums[v] = total
 
 
-cdef inline double term(const NormalJob* job, Py_ssize_t cell, double x) noexcept nogil:
+cdef inline double term(const QuadraticJob* job, Py_ssize_t cell, double x) noexcept nogil:
     cdef double deviation = x - job.means[cell]
     return max(job.heights[cell] + deviation * job.factors[cell] * deviation, LOWEST_TERM)
 
@@ -266,7 +146,7 @@ cdef inline void add_exactly(double* high, double* low, double x) noexcept nogil
     high[0] = total
 
 
-cdef inline bint score_carefully(const NormalJob* job, Py_ssize_t row) noexcept nogil:
+cdef inline bint score_carefully(const QuadraticJob* job, Py_ssize_t row) noexcept nogil:
     """Score a CSR row, or a dense row far from every class, without losing small terms.
 
     What all classes share goes to `shared`. A CSR row starts as a row of zeros, and each stored
@@ -284,7 +164,7 @@ cdef inline bint score_carefully(const NormalJob* job, Py_ssize_t row) noexcept 
         high[c] = job.zeros_high[c] if tile.columns else 0.0
         low[c] = job.zeros_low[c] if tile.columns else 0.0
     for i in range(size):
-        x = tile.values[start + i * tile.column_step]
+        x = tile.values[start + i]
         cell = job.step * (tile.columns[start + i] if tile.columns else i)
         if fabs(x) == INFINITY:
             return False

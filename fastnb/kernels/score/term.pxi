@@ -22,3 +22,30 @@ cdef class TermKernel:
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         """Add the tile's log likelihoods to its scores; False if a cell is wrong."""
         return False
+
+
+cdef inline void add_sums(
+    const Tile* tile, const Table* table, vec* sums, const double* base, const double* slope,
+    const double* totals, double veto, Scores scores,
+) noexcept nogil:
+    """Add sums + slope * totals + base to the scores. `slope` may be NULL.
+
+    The rows' padding is closed up first, so that one loop can add them all.
+    """
+    cdef Py_ssize_t row, v, c, n = scores.step, step = table.row_size // sizeof(vec)
+    cdef Py_ssize_t n_vectors = (table.used_size + sizeof(vec) - 1) // sizeof(vec)
+    cdef double* closed = <double*>sums
+    cdef vec finished
+    for row in range(tile.n_rows):
+        for v in range(n_vectors):
+            finished = sums[row * step + v]
+            if slope:
+                finished = finished + (<const vec*>slope)[v] * totals[row]
+            (<vec*>row_of(closed, row, table.used_size))[v] = finished + (<const vec*>base)[v]
+    for c in range(0 if veto else tile.n_rows * n):
+        scores.values[c] += closed[c]
+    for row in range(tile.n_rows if veto else 0):
+        for c in range(row * n, row * n + n):
+            scores.values[c] = (
+                veto if closed[row * n + n + c] > 0 else scores.values[c] + closed[row * n + c]
+            )

@@ -7,7 +7,6 @@
 
 cdef extern from *:
     """
-    #include "simd.h"
     FASTNB_VARIANTS(listed_tile)
     """
 
@@ -43,7 +42,7 @@ cdef struct Sums:
     Py_ssize_t n_waiting
 
 
-cdef class SparseKernel(TermKernel):
+cdef class ListsKernel(TermKernel):
     """
     heads, shared : for each column; twice as many where lists for missing cells follow
     base : (n_classes,), or twice that with vetoes

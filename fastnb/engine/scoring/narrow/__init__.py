@@ -1,1 +1,0 @@
-"""Narrow copies of a term, each with the proof of how far its scores can be from the exact ones."""

@@ -1,0 +1,59 @@
+# Finds each row's best class, and how far behind the next one is.
+
+cdef extern from "leaders.h" nogil:
+    void leaders_of_fours(
+        const void* sums, bint is_narrow, Py_ssize_t step, Py_ssize_t n_rows, Py_ssize_t n_classes,
+        const double* offsets, double unit, int32_t* classes, double* firsts, double* seconds,
+    )
+
+# Row r's score for class c is offsets[c] + unit * sums[r * step + c].
+cdef struct Scaled:
+    const void* sums
+    bint is_narrow  # float32, not float64
+    Py_ssize_t step, n_rows, n_classes
+    const double* offsets  # NULL for zeros
+    double unit
+
+# The first of equal classes leads. A NaN never does, but it may spoil `seconds`.
+cdef struct Leaders:
+    Scaled of
+    int32_t classes[TILE_ROWS]
+    double firsts[TILE_ROWS]
+    double seconds[TILE_ROWS]
+
+
+cdef inline double score_at(const Scaled* scores, Py_ssize_t row, Py_ssize_t c) noexcept nogil:
+    cdef Py_ssize_t at = row * scores.step + c
+    return (scores.offsets[c] if scores.offsets else 0.0) + scores.unit * (
+        (<const float*>scores.sums)[at] if scores.is_narrow else (<const double*>scores.sums)[at]
+    )
+
+
+cdef void find_leaders(Scaled scores, Leaders* out) noexcept nogil:
+    out.of = scores
+    dispatch(leaders_baseline, leaders_avx2, leaders_avx2, out)
+
+
+cdef int leaders_baseline(void* job) noexcept nogil:
+    cdef Leaders* out = <Leaders*>job
+    cdef Scaled scores = out.of
+    cdef Py_ssize_t row, c, best
+    cdef double score, first, second
+    for row in range(scores.n_rows):
+        first, second, best = -INFINITY, -INFINITY, 0
+        for c in range(scores.n_classes):
+            score = score_at(&scores, row, c)
+            best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
+            second = max(second, lesser(first, score))
+            first = max(first, score)
+        out.classes[row], out.firsts[row], out.seconds[row] = <int32_t>best, first, second
+    return 0
+
+
+cdef int leaders_avx2(void* job) noexcept nogil:
+    cdef Leaders* out = <Leaders*>job
+    leaders_of_fours(
+        out.of.sums, out.of.is_narrow, out.of.step, out.of.n_rows, out.of.n_classes,
+        out.of.offsets, out.of.unit, out.classes, out.firsts, out.seconds,
+    )
+    return 0

@@ -1,0 +1,245 @@
+# The two loops that sum a tile's weights: one for dense rows and one for CSR rows.
+#
+# Classes lie in the lanes of a vector, and the sums stay in registers. The exact kernels run these
+# loops on vectors of float64, and the screen on vectors of float32.
+
+cdef extern from "simd.h" nogil:
+    # As with `vec`, the stand-in types serve only to tell these apart.
+    ctypedef int floats4
+    ctypedef long floats8
+    ctypedef long long floats16
+
+    void unpack_pairs(const void* words, void* low, void* high)
+
+ctypedef fused floats:
+    floats4
+    floats8
+    floats16
+
+ctypedef fused vector:
+    vec2
+    vec4
+    vec8
+    floats4
+    floats8
+    floats16
+
+cpdef enum:
+    DENSE_DEPTH = 128  # columns summed apart: their weights stay in L1, and their rounding small
+
+cdef enum:
+    ROWS_AT_ONCE = 4
+    DENSE_VECTORS = 3  # 12 sums leave four of AVX2's registers for operands
+    CSR_VECTORS = 6
+    TURN = 4  # entries a turn of the loop, where they have one or two vectors each
+    ENTRIES_AHEAD = 64  # with 20 classes, 16 ahead took twice as long
+    CACHED_BYTES = 1 << 19  # a smaller table is near enough without prefetching
+
+# What dense cell (r, j) adds to class c.
+cdef enum Form:
+    PRODUCT  # factors[j, c] * x[r, j]
+    SQUARE  # factors[j, c] * (x[r, j] - centres[j, c])^2
+    SCALED_SQUARE  # (factors[j, c] * x[r, j] - centres[j, c])^2: quicker, but it loses digits
+    LOOKUP  # factors[its slot, c]
+
+cdef struct Table:
+    const void* factors
+    const void* centres  # of the same shape, or NULL
+    Py_ssize_t n_rows
+    Py_ssize_t row_size, used_size  # in bytes: with the padding, and without
+
+
+cdef int dispatch_for(
+    const Table* table, Variant baseline, Variant avx2, Variant avx512, void* job
+) noexcept nogil:
+    """At the highest level whose vectors tile the table's rows."""
+    avx2 = baseline if table.row_size % 32 else avx2
+    return dispatch(baseline, avx2, avx2 if table.row_size % 64 else avx512, job)
+
+
+cdef inline void sum_dense(
+    const Tile* tile, const Table* table, Form form, vector* out
+) noexcept nogil:
+    """out[r, c] = the sum of what row r's cells add to class c.
+
+    The tile's values are of the vectors' type. `out` has rows like the table's, and room for a
+    multiple of four.
+    """
+    cdef Py_ssize_t n_vectors = (table.used_size + sizeof(vector) - 1) // sizeof(vector)
+    cdef Py_ssize_t v, left, taken, row, r, column = 0
+    while column < tile.n_columns:
+        v = 0
+        while v < n_vectors:  # outside the rows, so that these weights stay in cache for them all
+            left = n_vectors - v
+            taken, row = 1 if left == 1 else 2 if left == 2 or left == 4 else DENSE_VECTORS, 0
+            while row < tile.n_rows:
+                for r in range(ROWS_AT_ONCE if tile.view and not v and not column else 0):
+                    expect_taken(tile, row + r)
+                if taken == 1:
+                    sum_patch[vector](tile, table, form, row, column, v, 1, out)
+                elif taken == 2:
+                    sum_patch[vector](tile, table, form, row, column, v, 2, out)
+                else:
+                    sum_patch[vector](tile, table, form, row, column, v, DENSE_VECTORS, out)
+                row += ROWS_AT_ONCE
+            v += taken
+        column += DENSE_DEPTH
+
+
+cdef inline void sum_patch(
+    const Tile* tile, const Table* table, Form form, Py_ssize_t first_row, Py_ssize_t first_column,
+    Py_ssize_t first_vector, Py_ssize_t n_vectors, vector* out,
+) noexcept nogil:
+    """The callers pass constants for `form` and `n_vectors`, so the inner loops unroll."""
+    cdef Py_ssize_t j, r, v, at, row_size = table.row_size, step = row_size // sizeof(vector)
+    cdef Py_ssize_t starts[ROWS_AT_ONCE]
+    cdef vector sums[ROWS_AT_ONCE][DENSE_VECTORS]
+    cdef vector x, deviation
+    cdef const vector* factors
+    cdef const vector* centres = NULL
+    cdef const char* ahead = tile.next_rows + first_row * tile.next_step
+    for r in range(ROWS_AT_ONCE):
+        starts[r] = min(first_row + r, tile.n_rows - 1) * tile.step
+        for v in range(n_vectors):
+            vec_clear(&sums[r][v])
+    for j in range(first_column, min(first_column + DENSE_DEPTH, tile.n_columns)):
+        prefetch(ahead + j * ROWS_AT_ONCE * tile.next_value_size)  # a share of the next tile
+        if form == SQUARE or form == SCALED_SQUARE:
+            centres = <const vector*>row_of(table.centres, j, row_size) + first_vector
+        for r in range(ROWS_AT_ONCE):
+            at = starts[r] + j * tile.column_step
+            if form == LOOKUP:
+                factors = <const vector*>row_of(table.factors, tile.columns[at], row_size)
+                factors += first_vector
+                for v in range(n_vectors):
+                    sums[r][v] = sums[r][v] + factors[v]
+                continue
+            factors = <const vector*>row_of(table.factors, j, row_size) + first_vector
+            if vector in vec:
+                spread[vector](tile.values[at], &x)
+            else:
+                spread[vector]((<const float*>tile.values)[at], &x)
+            for v in range(n_vectors):
+                if form == PRODUCT:
+                    sums[r][v] = sums[r][v] + factors[v] * x
+                elif form == SQUARE:
+                    deviation = centres[v] - x
+                    sums[r][v] = sums[r][v] + deviation * factors[v] * deviation
+                else:
+                    deviation = factors[v] * x - centres[v]
+                    sums[r][v] = sums[r][v] + deviation * deviation
+    out += first_row * step + first_vector
+    for r in range(ROWS_AT_ONCE):
+        for v in range(n_vectors):
+            out[r * step + v] = out[r * step + v] + sums[r][v] if first_column else sums[r][v]
+
+
+cdef inline void spread(double x, vector* out) noexcept nogil:
+    """Put x in every lane."""
+    vec_clear(out)
+    if vector in vec:
+        out[0] = x - out[0]
+    else:
+        out[0] = <vector>(<float>x - out[0])
+
+
+cdef inline void sum_csr(
+    const Tile* tile, const Table* table, vector* out, double* totals
+) noexcept nogil:
+    """out[r] = the sum of x * factors[its column] over row r's entries, and totals[r] that of x.
+
+    A total is infinite if the row has a column out of range or a negative count.
+
+    With float64, `out` has rows like the table's. With float32 they are twice as long, and the
+    table's words are those of `pack_pairs`.
+    """
+    cdef Py_ssize_t n_vectors = (table.used_size + sizeof(vector) - 1) // sizeof(vector)
+    cdef Py_ssize_t row, v, taken, most = 4 if vector in floats else CSR_VECTORS
+    for row in range(tile.n_rows):
+        v = 0
+        while v < n_vectors:
+            taken = min(n_vectors - v, most)
+            if taken == 1:
+                totals[row] = sum_entries[vector](tile, table, row, v, 1, out)
+            elif taken == 2:
+                totals[row] = sum_entries[vector](tile, table, row, v, 2, out)
+            elif taken == 3:
+                totals[row] = sum_entries[vector](tile, table, row, v, 3, out)
+            elif taken == 4:
+                totals[row] = sum_entries[vector](tile, table, row, v, 4, out)
+            elif taken == 5:
+                totals[row] = sum_entries[vector](tile, table, row, v, 5, out)
+            else:
+                totals[row] = sum_entries[vector](tile, table, row, v, CSR_VECTORS, out)
+            v += taken
+
+
+cdef inline double sum_entries(
+    const Tile* tile, const Table* table, Py_ssize_t row, Py_ssize_t first_vector,
+    Py_ssize_t n_vectors, vector* out,
+) noexcept nogil:
+    """The callers pass a constant for `n_vectors`, so the inner loops unroll."""
+    cdef const uint32_t* columns = <const uint32_t*>tile.columns
+    cdef const double* x = tile.values
+    cdef const vector* factors = <const vector*>table.factors + first_vector
+    cdef Py_ssize_t i = tile.starts[row], stop = tile.starts[row + 1], k, v
+    cdef Py_ssize_t n_rows = table.n_rows, row_size = table.row_size
+    cdef bint is_far = n_rows * row_size > CACHED_BYTES
+    cdef Py_ssize_t fetch_stop = tile.n_readable - ENTRIES_AHEAD - TURN if is_far else 0
+    cdef Py_ssize_t fetched = sizeof(vector) * n_vectors
+    if n_vectors > 3 and row_size % CACHE_LINE and not fetched % CACHE_LINE:
+        fetched += sizeof(vector)  # every other row ends in one more line
+    # Few vectors take several sums in turn, or each addition would wait for the last.
+    cdef Py_ssize_t n_sums = max(1, (TURN // 2 if vector in floats else TURN) // n_vectors)
+    cdef vector sums[TURN][2 * CSR_VECTORS]
+    cdef double total = 0, lowest = 0
+    for k in range(n_sums):
+        for v in range(2 * n_vectors):
+            vec_clear(&sums[k][v])
+    if n_vectors > 2 and not (is_far or first_vector):  # or it crowds out the table's prefetches
+        expect_next(tile, row)
+    while n_vectors <= 2 and i + TURN <= stop:
+        prefetch(tile.next_rows + i * tile.next_value_size)
+        prefetch(tile.next_indices + i * tile.next_index_size)
+        for k in range(TURN if i < fetch_stop else 0):
+            prefetch_bytes(row_of(factors, columns[i + k + ENTRIES_AHEAD], row_size), fetched)
+        for k in range(TURN):
+            if columns[i + k] >= n_rows:
+                return INFINITY
+            add_entry[vector](
+                row_of(factors, columns[i + k], row_size), x[i + k], n_vectors, sums[k % n_sums]
+            )
+        total += (x[i] + x[i + 1]) + (x[i + 2] + x[i + 3])
+        lowest = lesser(lowest, lesser(lesser(x[i], x[i + 1]), lesser(x[i + 2], x[i + 3])))
+        i += TURN
+    for i in range(i, stop):
+        if i < fetch_stop:
+            prefetch_bytes(row_of(factors, columns[i + ENTRIES_AHEAD], row_size), fetched)
+        if columns[i] >= n_rows:
+            return INFINITY
+        add_entry[vector](row_of(factors, columns[i], row_size), x[i], n_vectors, sums[0])
+        total, lowest = total + x[i], lesser(lowest, x[i])
+    for k in range(1, n_sums):
+        for v in range(2 * n_vectors):
+            sums[0][v] = sums[0][v] + sums[k][v]
+    cdef Py_ssize_t step = row_size // sizeof(vector)
+    out += (1 if vector in vec else 2) * row * step + first_vector
+    for v in range(n_vectors):
+        out[v] = sums[0][v]
+        if vector in floats:
+            out[step + v] = sums[0][n_vectors + v]
+    return INFINITY if tile.unchecked and lowest < 0 else total
+
+
+cdef inline void add_entry(
+    const void* weights, double value, Py_ssize_t n_vectors, vector* sums
+) noexcept nogil:
+    cdef Py_ssize_t v
+    cdef vector x, low, high
+    spread[vector](value, &x)
+    for v in range(n_vectors):
+        if vector in vec:
+            sums[v] = sums[v] + (<const vector*>weights)[v] * x
+        else:
+            unpack_pairs(<const vector*>weights + v, &low, &high)
+            sums[v], sums[n_vectors + v] = sums[v] + low * x, sums[n_vectors + v] + high * x
