@@ -1,7 +1,7 @@
 # Scores rows a block at a time: the prior, each term, then the answer.
 
 cdef enum:
-    BLOCK_SCORES = 1 << 14
+    BLOCK_SCORES = 1 << 15
     # With thousands of classes, rows share the cost of fetching the weights, while memory allows.
     SHARING_ROWS = 16
     MOST_BLOCK_SCORES = 1 << 20

@@ -37,7 +37,7 @@ cdef class LinearKernel(TermKernel):
         cdef Py_ssize_t c, lanes = table.shape[1], used = n_classes * (2 if veto else 1)
         if lanes < used or lanes % 2 or (vectors.shape[0], vectors.shape[1]) != (3, lanes):
             raise ValueError("The table and the vectors must have a lane for each class and veto.")
-        self.coding, self.takes_columns = coding, coding.scheme.meaning == CODES
+        self.coding, self.takes_columns = coding, True
         self.n_columns, self.n_classes, self.lanes = n_columns, n_classes, lanes
         self.arrays = table, vectors
         self.job.table = Table(&table[0, 0], NULL, table.shape[0], 8 * lanes, 8 * used)

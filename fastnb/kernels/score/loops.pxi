@@ -66,15 +66,15 @@ cdef inline void sum_dense(
     multiple of four.
     """
     cdef Py_ssize_t n_vectors = (table.used_size + sizeof(vector) - 1) // sizeof(vector)
-    cdef Py_ssize_t v, left, taken, row, r, column = 0
+    cdef Py_ssize_t v, left, taken, row, column = 0
     while column < tile.n_columns:
         v = 0
         while v < n_vectors:  # outside the rows, so that these weights stay in cache for them all
             left = n_vectors - v
             taken, row = 1 if left == 1 else 2 if left == 2 or left == 4 else DENSE_VECTORS, 0
             while row < tile.n_rows:
-                for r in range(ROWS_AT_ONCE if tile.view and not v and not column else 0):
-                    expect_taken(tile, row + r)
+                if tile.view and not v and not column:
+                    expect_scattered(tile, row)
                 if taken == 1:
                     sum_patch[vector](tile, table, form, row, column, v, 1, out)
                 elif taken == 2:
@@ -86,39 +86,58 @@ cdef inline void sum_dense(
         column += DENSE_DEPTH
 
 
+cdef inline void expect_scattered(const Tile* tile, Py_ssize_t first_row) noexcept nogil:
+    """Prefetch four rows' share of a later tile, whose columns or rows lie apart."""
+    cdef Py_ssize_t r
+    if tile.column_step > 1:
+        expect_columns(tile, first_row // ROWS_AT_ONCE, (tile.n_rows - 1) // ROWS_AT_ONCE + 1)
+        return
+    for r in range(ROWS_AT_ONCE):
+        expect_taken(tile, first_row + r)
+
+
 cdef inline void sum_patch(
     const Tile* tile, const Table* table, Form form, Py_ssize_t first_row, Py_ssize_t first_column,
     Py_ssize_t first_vector, Py_ssize_t n_vectors, vector* out,
 ) noexcept nogil:
     """The callers pass constants for `form` and `n_vectors`, so the inner loops unroll."""
-    cdef Py_ssize_t j, r, v, at, row_size = table.row_size, step = row_size // sizeof(vector)
-    cdef Py_ssize_t starts[ROWS_AT_ONCE]
+    cdef Py_ssize_t r, v, row_size = table.row_size, step = row_size // sizeof(vector)
+    cdef Py_ssize_t at = first_column * tile.column_step  # these two step, which spares products
+    cdef Py_ssize_t offset = first_column * row_size + first_vector * sizeof(vector)
+    cdef Py_ssize_t stop = min(first_column + DENSE_DEPTH, tile.n_columns) * tile.column_step
+    cdef const void* rows[ROWS_AT_ONCE]
     cdef vector sums[ROWS_AT_ONCE][DENSE_VECTORS]
     cdef vector x, deviation
-    cdef const vector* factors
+    cdef const vector* factors = <const vector*>table.factors + first_vector
     cdef const vector* centres = NULL
-    cdef const char* ahead = tile.next_rows + first_row * tile.next_step
+    # The first vectors prefetch these cells' share of the next tile, and the others the weights.
+    cdef Py_ssize_t ahead_step = ROWS_AT_ONCE * tile.next_value_size
+    cdef const char* ahead = tile.next_rows + first_row * tile.next_step + first_column * ahead_step
+    if first_vector > 1 and form != LOOKUP:
+        ahead, ahead_step = <const char*>table.factors + offset, row_size
+        ahead += n_vectors * sizeof(vector) + first_row % 16 // 4 * sizeof(vector)
+    cdef const char* cells = <const char*>tile.columns if form == LOOKUP else <char*>tile.values
+    cdef Py_ssize_t row_bytes = tile.step * (8 if vector in vec and form != LOOKUP else 4)
     for r in range(ROWS_AT_ONCE):
-        starts[r] = min(first_row + r, tile.n_rows - 1) * tile.step
+        rows[r] = cells + min(first_row + r, tile.n_rows - 1) * row_bytes
         for v in range(n_vectors):
             vec_clear(&sums[r][v])
-    for j in range(first_column, min(first_column + DENSE_DEPTH, tile.n_columns)):
-        prefetch(ahead + j * ROWS_AT_ONCE * tile.next_value_size)  # a share of the next tile
+    while at < stop:
+        prefetch(ahead)
         if form == SQUARE or form == SCALED_SQUARE:
-            centres = <const vector*>row_of(table.centres, j, row_size) + first_vector
+            centres = <const vector*>(<const char*>table.centres + offset)
         for r in range(ROWS_AT_ONCE):
-            at = starts[r] + j * tile.column_step
             if form == LOOKUP:
-                factors = <const vector*>row_of(table.factors, tile.columns[at], row_size)
-                factors += first_vector
                 for v in range(n_vectors):
-                    sums[r][v] = sums[r][v] + factors[v]
+                    sums[r][v] = sums[r][v] + (
+                        <const vector*>row_of(factors, (<const int32_t*>rows[r])[at], row_size)
+                    )[v]
                 continue
-            factors = <const vector*>row_of(table.factors, j, row_size) + first_vector
+            factors = <const vector*>(<const char*>table.factors + offset)
             if vector in vec:
-                spread[vector](tile.values[at], &x)
+                spread[vector]((<const double*>rows[r])[at], &x)
             else:
-                spread[vector]((<const float*>tile.values)[at], &x)
+                spread[vector]((<const float*>rows[r])[at], &x)
             for v in range(n_vectors):
                 if form == PRODUCT:
                     sums[r][v] = sums[r][v] + factors[v] * x
@@ -128,6 +147,7 @@ cdef inline void sum_patch(
                 else:
                     deviation = factors[v] * x - centres[v]
                     sums[r][v] = sums[r][v] + deviation * deviation
+        at, offset, ahead = at + tile.column_step, offset + row_size, ahead + ahead_step
     out += first_row * step + first_vector
     for r in range(ROWS_AT_ONCE):
         for v in range(n_vectors):

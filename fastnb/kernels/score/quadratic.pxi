@@ -41,7 +41,7 @@ cdef class QuadraticKernel(TermKernel):
     ):
         cdef Py_ssize_t j, c
         self.arrays = (tables, sums)
-        self.coding = Coding(REALS)
+        self.coding, self.takes_columns = Coding(REALS), True
         self.n_classes, self.n_columns, self.lanes = means.shape[0], means.shape[1], sums.shape[1]
         self.job.table = Table(
             &tables[1, 0, 0], &tables[0, 0, 0], self.n_columns, 8 * self.lanes, 8 * self.n_classes
@@ -125,7 +125,7 @@ cdef inline void sum_observed(const QuadraticJob* job, Py_ssize_t row, vec* sums
     for v in range(step):
         total = heights[v] * 0.0
         for j in range(job.tile.n_columns):
-            x = job.tile.values[row * job.tile.step + j]
+            x = job.tile.values[row * job.tile.step + j * job.tile.column_step]
             if x == x:
                 deviation = means[j * step + v] - x
                 total = total + deviation * factors[j * step + v] * deviation
@@ -164,7 +164,7 @@ cdef inline bint score_carefully(const QuadraticJob* job, Py_ssize_t row) noexce
         high[c] = job.zeros_high[c] if tile.columns else 0.0
         low[c] = job.zeros_low[c] if tile.columns else 0.0
     for i in range(size):
-        x = tile.values[start + i]
+        x = tile.values[start + i * tile.column_step]
         cell = job.step * (tile.columns[start + i] if tile.columns else i)
         if fabs(x) == INFINITY:
             return False

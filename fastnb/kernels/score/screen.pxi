@@ -103,16 +103,14 @@ cdef class Screening(Scratch):
         cdef const View* view = &self.reader.reading.view
         cdef Tile* tile = &self.narrowed
         cdef float* cells = <float*>tile.values
-        cdef Column column
         cdef Py_ssize_t j
         if view.indptr:
             return self.reader.read(start, stop)
         tile.n_rows = stop - start
         if tile.column_step > 1:
+            tile.view, tile.first_row = view, start
             for j in range(view.n_columns):
-                column = column_of(view, j)
-                expect_column(column, start, tile.n_rows)
-                convert_column(column, start, tile.n_rows, cells + j * tile.column_step)
+                convert_column(column_of(view, j), start, tile.n_rows, cells + j * tile.column_step)
             return tile
         convert_rows(view, start, tile.n_rows, cells)
         if view.column_step == 1 and not view.rows:
