@@ -51,7 +51,9 @@ class LibsvmReader(Reader):
     def batches(self) -> Iterator[Any]:
         number = 1
         for block in self.source.blocks(BLOCK):
-            lines = pa.array(block.removesuffix("\n").split("\n"))
+            lines = pa.array(
+                block.encode().splitlines(), pa.string()
+            )  # bytes part only at CR and LF
             if "#" in block:
                 lines = pc.replace_substring_regex(lines, "#.*", "")
             lines = pc.ascii_trim_whitespace(lines)

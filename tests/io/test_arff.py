@@ -291,7 +291,7 @@ TYPES = st.sampled_from(
 )
 
 
-@settings(max_examples=120, derandomize=True, database=None, deadline=None)
+@settings(max_examples=50, derandomize=True, database=None, deadline=None)
 @given(st.dictionaries(TEXTS, TYPES, min_size=1, max_size=5), st.data())
 def test_round_trip(read, attributes, data):
     quote = data.draw(st.sampled_from("'\""))

@@ -1,7 +1,8 @@
 """What only the command line makes of a file."""
 
-import subprocess
+import signal
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,16 +11,22 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
 import fastnb
+from fastnb.cli import main
 
 AMOUNTS = [f"${37.5 * i:,.2f}" for i in range(300)]
 DAYS = pd.date_range("2024-01-01", periods=300).strftime("%d/%m/%Y").tolist()
 
 
 @pytest.fixture
-def train(tmp_path):
+def train(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # pytest keeps its handlers
+
     def train(flags=""):
-        command = [sys.executable, "-m", "fastnb", "train", "a", "-o", "m", *flags.split()]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+        monkeypatch.setattr(sys, "argv", ["fastnb", "train", "a", "-o", "m", *flags.split()])
+        with warnings.catch_warnings(), pytest.raises(SystemExit):
+            main()
+        return capsys.readouterr().err
 
     return train
 

@@ -130,6 +130,10 @@ def test_libsvm_is_read_as_scikit_learn_reads_it(text):
     assert [row[:2] for row in rows] == [(row.indices.tolist(), row.data.tolist()) for row in X]
 
 
+def test_libsvm_with_carriage_returns_alone():
+    assert libsvm_rows("1 1:2\r0 2:3\r") == [([1], [2], "1"), ([2], [3], "0")]
+
+
 def test_times_of_day_are_not_libsvm():
     assert libsvm_rows("at\n12:30\n13:45\n") == [("12:30",), ("13:45",)]
 

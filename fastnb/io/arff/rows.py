@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from fastnb.display import shown
-from fastnb.io.arff.cells import Row, table_of
+from fastnb.io.arff.cells import Cells
 from fastnb.io.arff.header import read_header
 from fastnb.io.arff.tokens import split
 from fastnb.io.arff.types import WEIGHT
@@ -41,18 +41,18 @@ class ArffReader(Reader):
         return {}  # its header says what each column is
 
     def batches(self) -> Iterator[Any]:
-        rows, size = list[Row](), 0
+        cells, size = Cells(), 0
         with self.source.lines() as lines:
             for number, line in islice(enumerate(lines, 1), self._data_line, None):
                 if tokens := split(line):
-                    read = self._braced if _has_brace(line) else self._row
-                    rows.append((number, *read(tokens)))
-                    size += len(line) + 10  # a row takes the memory of a few tokens
-                if size >= BLOCK or len(rows) * len(self._types) >= BATCH_CELLS:
-                    table, rows, size = table_of(rows, self._types, self.source.name), [], 0
+                    columns, tokens = (self._braced if _has_brace(line) else self._row)(tokens)
+                    cells.add_row(number, columns, tokens)
+                    size += len(line)
+                if size >= BLOCK or len(cells.lines) * len(self._types) >= BATCH_CELLS:
+                    table, cells, size = cells.table(self._types, self.source.name), Cells(), 0
                     yield table
-        if rows:
-            yield table_of(rows, self._types, self.source.name)
+        if cells.lines:
+            yield cells.table(self._types, self.source.name)
 
     def _row(self, tokens: list[str]) -> tuple["array[int]", list[str]]:
         """The columns of a dense row, and their tokens."""

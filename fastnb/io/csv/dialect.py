@@ -83,8 +83,11 @@ class Dialect(NamedTuple):
         size = 0
 
         def kept() -> Iterator[str]:
-            nonlocal size
+            nonlocal size, number
             for line in lines:
+                if line == "\n" and not taken:  # a sheet may have a million of them
+                    number += 1
+                    continue
                 size += len(line)
                 if size > LONGEST_LINE:
                     problem = f"a quote opens here, and is still open {LONGEST_LINE >> 20} MB later"
@@ -96,7 +99,8 @@ class Dialect(NamedTuple):
             text = "".join(taken)
             if self.quote and (len(taken) > 1 or text.count(self.quote) % 2):
                 self._check_quotes(file, number, taken, len(cells))
-            if cells and any(cells := [cell.strip() for cell in cells]):
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
                 yield Row(number, cells, text)
             number, size = number + len(taken), 0
             taken.clear()
