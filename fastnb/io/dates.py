@@ -70,12 +70,12 @@ def formats_of(
     days = [re.sub(PARTS, r"\g<day>", cell) for cell in probes if named or not is_numeric(cell)]
     are_versions = any(re.match(r"(\d\d\.)?\d\.", cell) for cell in cells)  # as 1.2.10 may be
     forms = [named or ISO, *(form for form in FORMATS if form != "%d.%m.%y" or not are_versions)]
-    strays = {}
+    strays: dict[str, list[str]] = {}
     for form in dict.fromkeys(forms):
         if any(_day(day, form) is not None for day in days):
             column = pa.array(cells)
             strays[form] = column.filter(_times(column, form).is_null()).to_pylist()
-    fewest = min(strays.values(), key=len, default=[])
+    fewest = min(strays.values(), key=len, default=cells)
     found = [form for form in strays if strays[form] == fewest]
     if not (is_known or are_strays(fewest, seen)):
         return []

@@ -17,7 +17,8 @@ JSON_TYPES = ("BOOLEAN", "BIGINT", "DOUBLE", '"NULL"')
 
 class JsonReader(DatabaseReader):
     def __init__(self, source: Source, is_array: bool) -> None:
-        self._is_array, self._columns, first = is_array, dict[str, str](), {}
+        self._is_array, self._columns = is_array, dict[str, str]()
+        first: dict[str, Any] = {}
         with suppress(ValueError, RecursionError):
             start = source.start(PROBED_CHARACTERS)
             first, _ = json.JSONDecoder().raw_decode(start, start.index("{"))

@@ -35,7 +35,7 @@ class LibsvmReader(Reader):
         self.source = source
 
     @cached_property
-    def label_sep(self) -> str | None:  # type: ignore[override]
+    def label_sep(self) -> str | None:
         blocks = (block for block in self.source.blocks(BLOCK) if "," in block)
         return "," if any(re.search(r"(?m)^[^#,\n]*,", block) for block in blocks) else None
 

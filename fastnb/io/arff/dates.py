@@ -83,8 +83,9 @@ def _value(field: str, text: str) -> tuple[str, int]:
 def _moment(fields: dict[str, int]) -> datetime | None:
     get, year = fields.get, fields.get("y", 1970)
     hour = get("H", get("k", get("K", get("h", 0) % 12) + 12 * (get("a") == 2)) % 24)
-    month, day = (1, 1) if "D" in fields else (get("M", 1), get("d", 1))
-    moment = datetime(year, month, day, hour, get("m", 0), get("s", 0), 1000 * get("S", 0))
-    moment += timedelta(get("D", 1) - 1)
+    clock = hour, get("m", 0), get("s", 0), 1000 * get("S", 0)
+    moment = datetime(year, get("M", 1), get("d", 1), *clock)
+    if "D" in fields:
+        moment = moment.replace(month=1, day=1) + timedelta(fields["D"] - 1)
     are_in_range = all(low <= get(letter, low) <= high for letter, (low, high) in _RANGES.items())
     return moment - timedelta(minutes=get("z", 0)) if are_in_range and moment.year == year else None
