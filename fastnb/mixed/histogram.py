@@ -6,7 +6,7 @@ With many classes nearly all cells are empty, so memory follows the rows and not
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -50,15 +50,15 @@ class Histogram(Generic[S]):
         cls, n_classes: int, axes: Sequence[S], indices: Sequence[Array], amounts: Floats
     ) -> Self:
         """From weights in any order, which may be 0 or share a cell."""
-        places, at = _distinct_places(indices, shape := _shape(n_classes, axes))
-        return cls._at(n_classes, axes, np.unravel_index(places, shape), np.bincount(at, amounts))
+        found, at = _distinct_cells(indices, _shape(n_classes, axes))
+        return cls._at(n_classes, axes, found, np.bincount(at, amounts))
 
     @classmethod
     def _at(
-        cls, n_classes: int, axes: Sequence[S], indices: Sequence[Indices], amounts: Floats
+        cls, n_classes: int, axes: Sequence[S], indices: Sequence[Indices], amounts: Array
     ) -> Self:
         """From sorted, distinct cells, less those that are empty."""
-        is_filled = amounts > 0
+        is_filled = np.s_[:] if amounts.all() else amounts > 0
         kept_axes, kept = [], [indices[0][is_filled]]
         for axis, cells in zip(axes, indices[1:], strict=True):
             occupied, renumbered = _distinct(cells[is_filled], len(axis.cells))
@@ -70,15 +70,12 @@ class Histogram(Generic[S]):
         axes, indices = [], [np.append(self.indices[0], change.rows[other.indices[0]])]
         for side, (old, new) in enumerate(zip(self.axes, other.axes, strict=True), 1):
             axes.append(axis := old.joined(new, may_coarsen=change.sign > 0))
-            cells = (
-                axis.places_of(old)[self.indices[side]],
-                axis.places_of(new)[other.indices[side]],
-            )
-            indices.append(np.concatenate(cells))
-        places, at = _distinct_places(indices, shape := _shape(self.n_classes, axes))
-        found, n = np.unravel_index(places, shape), len(self.amounts)
-        before = np.bincount(at[:n], self.amounts, len(places)).astype(np.float64)
-        after = before + change.sign * np.bincount(at[n:], other.amounts, len(places))
+            old_cells = axis.places_of(old)[self.indices[side]]
+            indices.append(np.append(old_cells, axis.places_of(new)[other.indices[side]]))
+        found, at = _distinct_cells(indices, _shape(self.n_classes, axes))
+        n_old, size = len(self.amounts), len(found[0])
+        before = np.bincount(at[:n_old], self.amounts, size)
+        after: Floats = before + float(change.sign) * np.bincount(at[n_old:], other.amounts, size)
         if change.sign < 0:
             after = settle(after, before, change.class_peaks[found[0]])
             if (after < 0).any():
@@ -129,8 +126,17 @@ def _shape(n_classes: int, axes: Sequence[Scale]) -> tuple[int, ...]:
     return max(1, n_classes), *(max(1, len(axis.cells)) for axis in axes)
 
 
-def _distinct_places(indices: Sequence[Any], shape: tuple[int, ...]) -> tuple[Indices, Indices]:
-    return _distinct(np.ravel_multi_index(indices, shape), math.prod(shape))
+def _distinct_cells(
+    indices: Sequence[Array], shape: tuple[int, ...]
+) -> tuple[list[Array], Indices]:
+    """The indices of each distinct cell, sorted, and where among those each given one is."""
+    places = indices[0].astype(np.intp)
+    for index, size in zip(indices[1:], shape[1:], strict=True):
+        places = places * size + index
+    distinct, at = _distinct(places, math.prod(shape))
+    sources = np.empty(len(distinct), np.intp)
+    sources[at] = np.arange(len(at))
+    return [index[sources] for index in indices], at
 
 
 def _distinct(numbers: Indices, stop: int) -> tuple[Indices, Indices]:

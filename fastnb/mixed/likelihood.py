@@ -8,7 +8,6 @@ import numpy as np
 
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.batch import Batch
-from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import a_few
@@ -105,9 +104,9 @@ class MixedLikelihood(Likelihood):
         self.n_columns = len(self.layout.kinds)
 
     @classmethod
-    def count(cls, table: Frame, layout: Layout, labels: Labels, settings: MixedSettings) -> Self:
-        batch = Batch(table, labels, "MixedNB", settings.column.n_jobs)
-        kinds, filled = layout.kinds, dict[Key, Floats]()
+    def count(cls, batch: Batch[Frame], settings: MixedSettings, layout: Layout) -> Self:
+        batch = batch._replace(is_increment=False)  # a column may start its model's statistics
+        kinds, labels, filled = layout.kinds, batch.labels, dict[Key, Array]()
 
         def count(key: Key | Pair, column: Any) -> Any:
             if isinstance(key, tuple):
@@ -120,7 +119,7 @@ class MixedLikelihood(Likelihood):
                 filled[key] = np.bincount(labels.codes, weights, batch.n_classes)
             return counted
 
-        counted = iter(each_term(table, layout, batch.n_jobs, count))
+        counted = iter(each_term(batch.rows, layout, batch.n_jobs, count))
         columns = {key: next(counted) for key in layout.used()}
         pairs = dict(zip(layout.pairs, counted, strict=True))
         return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T)

@@ -218,7 +218,7 @@ class MixedNB(WordModel, public=True):
         layout = self._layout(batch.rows, onto.statistics.likelihood.layout if onto else None)
         if settings.column_weights:
             layout.factors(settings.column_weights)  # refused before the rows are counted
-        return MixedLikelihood.count(batch.rows, layout, batch.labels, settings)
+        return MixedLikelihood.count(batch, settings, layout)
 
     def tables(self) -> Tables:
         """The prior, and each column's frequency table and likelihood table. It prints well."""

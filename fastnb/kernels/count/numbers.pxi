@@ -107,7 +107,8 @@ def column_moments(
 
 
 cdef inline void add_deviations(
-    const number[:] values, const int32_t[:] classes, Py_ssize_t start, Py_ssize_t stop, RunningSums* sums
+    const number[:] values, const int32_t[:] classes, Py_ssize_t start, Py_ssize_t stop,
+    RunningSums* sums,
 ) noexcept nogil:
     cdef Py_ssize_t row
     cdef double x
