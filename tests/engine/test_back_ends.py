@@ -15,7 +15,6 @@ from fastnb.engine.scoring.plain import joint_scores
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic
 from fastnb.kernels.score import Output
-from fastnb.models import internals
 
 KINDS = ["gaussian", "kernel", "bins", "poisson", "categorical", "categorical", "text"]
 
@@ -72,7 +71,7 @@ def with_factors(weights, factors):
 def test_the_kernels(name, parameters, form, use_form, cpu_level):
     use_form(form)
     model, X = case(name, **parameters)
-    weights, matrices = internals.weights_of(model), internals.encoded(model, X)
+    weights, matrices = model._scorer().weights, model._encode(X, model._scorer())
     inputs = list(map(dense, matrices))
     assert_allclose(model.predict_joint_log_proba(X), joint_scores(weights, inputs), 1e-10, 1e-12)
     for factors in ([0.5, 2, 0, 0.25, 3, 1, 0.1], [0] * 7):
@@ -85,8 +84,8 @@ def test_the_kernels(name, parameters, form, use_form, cpu_level):
 def test_the_explanations(name):
     model, X = case(name)
     weights, (matrix,) = (
-        with_factors(internals.weights_of(model), [0.5]),
-        internals.encoded(model, X),
+        with_factors(model._scorer().weights, [0.5]),
+        model._encode(X, model._scorer()),
     )
     evidence = evidence_of(weights.terms[0], matrix, range(9))
     found = [weights.start + evidence(row, np.arange(3)).scores.sum(axis=0) for row in range(70)]
@@ -94,7 +93,7 @@ def test_the_explanations(name):
 
 
 def test_a_table_has_each_form_of_term():
-    terms = internals.weights_of(case("MixedNB")[0]).terms
+    terms = case("MixedNB")[0]._scorer().weights.terms
     assert list(map(type, terms)) == [Quadratic, Piecewise, Lookup, Linear, Lookup, Lookup, Linear]
 
 
@@ -109,10 +108,10 @@ def test_stacked_columns_score_as_they_do_apart(parameters, monkeypatch):
 @pytest.mark.parametrize("model", [MixedNB({0: "categorical"}), TextNB()], ids=repr)
 def test_weights_stay_as_they_are_while_the_model_learns(model):
     X, more = np.array([["a"], ["b"]]), np.array([["c"], ["a"]])
-    weights = internals.weights_of(model.fit(X, [0, 1]))
+    weights = model.fit(X, [0, 1])._scorer().weights
     before = model.predict_proba(more)
     assert (model.partial_fit(more, [1, 1]).predict_proba(more) != before).any()
-    found = internals.answer(model, Scorer(weights, "", 1), more, Output.PROBABILITIES)
+    found = model._answer(more, Output.PROBABILITIES, scorer=Scorer(weights, "", 1))
     assert_array_equal(found, before)
 
 
