@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import duckdb
 import numpy as np
@@ -7,10 +8,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from samples import assert_close, make, sample
+from scipy import sparse
 
 import fastnb
 from fastnb.engine.inputs import streams
-from fastnb.engine.inputs.matrices import as_matrix
 
 X, Y = sample("CategoricalNB")
 NUMBERS = pd.DataFrame(X).add_prefix("x")
@@ -48,12 +49,17 @@ def test_a_stream_is_the_table_that_it_holds(name, form):
     assert model.predict(stream(table[:0])).shape == (0,)
 
 
-def test_it_is_read_a_batch_at_a_time(monkeypatch):
-    model, sizes = fastnb.GaussianNB(), []
-    count = model._count
-    monkeypatch.setattr(model, "_count", lambda X, *rest: sizes.append(len(X)) or count(X, *rest))
-    model.fit(FORMS["reader"](NUMBERS), Y)
-    assert sizes == [50, 50, 20]
+def test_it_is_read_a_batch_at_a_time():
+    table, held = pa.table(NUMBERS), []
+
+    def batches():
+        for _ in range(100):
+            held.append(pa.total_allocated_bytes())
+            yield from table.take(np.arange(120)).to_batches()
+
+    reader = pa.RecordBatchReader.from_batches(table.schema, batches())
+    assert fastnb.GaussianNB().fit(reader, np.tile(Y, 100)).class_count_.sum() == 12_000
+    assert max(held) - held[0] < 10 * table.nbytes
 
 
 @pytest.mark.parametrize(
@@ -73,11 +79,21 @@ def test_a_late_fault_changes_nothing(table, y, message):
     assert pickle.dumps(model) == before
 
 
-def test_a_sparse_frame_stays_sparse_unless_its_gaps_are_not_zeros():
+def test_a_sparse_frames_gaps_are_its_fill_value():
     zeros, ones = (NUMBERS.astype(pd.SparseDtype(float, fill)) for fill in (0, 1))
-    assert as_matrix(zeros).is_sparse
     expected = fastnb.MultinomialNB().fit(NUMBERS, Y).predict_proba(NUMBERS)
     for frame in (zeros, ones):
         model = fastnb.MultinomialNB().fit(frame, Y)
         assert model.feature_names_in_.tolist() == list(NUMBERS)
         assert_close(model.predict_proba(frame), expected)
+
+
+def test_a_sparse_frame_stays_sparse():
+    frame = pd.DataFrame.sparse.from_spmatrix(sparse.eye(200_000, 50, dtype=int, format="csc"))
+    model = fastnb.MultinomialNB().fit(frame[:4], [0, 1, 0, 1])
+    tracemalloc.start()
+    try:
+        model.predict(frame)
+        assert tracemalloc.get_traced_memory()[1] < frame.size  # an eighth of its dense form
+    finally:
+        tracemalloc.stop()

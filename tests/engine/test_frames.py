@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import every_model, make, sample
 
 import fastnb
-from fastnb.engine.inputs.frames import TALL
 
+TALL = 4096  # rows, from which a frame is read in place
 TYPES = ["f8", "f4", "i8", "u1", "?", "i2"]
 every_library = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 

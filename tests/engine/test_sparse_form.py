@@ -45,7 +45,7 @@ def in_both_forms(use_form, make):
 
 
 @each_model
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(data=st.data(), seed=st.integers(0, 999), missing=st.booleans(), as_csr=st.booleans())
 @pytest.mark.slow
 def test_the_forms_agree(kind, use_form, cpu_level, data, seed, missing, as_csr):

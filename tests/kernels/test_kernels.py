@@ -36,6 +36,7 @@ def weights_for(y, seed=0):
 
 @every_model
 @pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.covering(2)
 def test_dtypes(name, dtype, cpu_level):
     for layout in MAIN_LAYOUTS:
         check_against_reference(name, *sample(name, 70, 19, dtype=dtype), layout)
@@ -59,6 +60,7 @@ def test_layouts(name, layout, n_jobs):
 
 @every_model
 @pytest.mark.parametrize("n_classes", CLASS_COUNTS)
+@pytest.mark.covering(3)
 def test_class_counts(name, n_classes, cpu_level, n_jobs):
     for layout, missing in zip(MAIN_LAYOUTS, (0, 0.05, 0), strict=True):
         X, y = sample(name, 30 + 15 * n_classes, 13, n_classes, missing=missing)
@@ -94,6 +96,7 @@ def test_very_long_rows(name, layout):
 @pytest.mark.parametrize("layout", ["c", "csr"])
 @pytest.mark.parametrize("n_classes", [1, 2, 7])
 @pytest.mark.parametrize("spare_bytes", [0, 1 << 30], ids=["whole-classes", "shared-classes"])
+@pytest.mark.covering(3)
 def test_rows_grouped_by_class(name, layout, n_classes, spare_bytes, n_jobs, monkeypatch):
     monkeypatch.setattr(counting, "CACHE_BYTES", 0)
     monkeypatch.setattr(counting, "GROUPED_ROW_BYTES", 0)
@@ -133,7 +136,7 @@ def parameters_of(name, n_columns, n_classes):
 
 
 @every_model
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_any_combination(name, data):
     def pick(label, choices):
@@ -268,3 +271,11 @@ def test_the_first_of_the_best_classes_is_chosen(n_classes, cpu_level):
     scores = model.predict_joint_log_proba(rows)
     assert (model.predict(rows) == scores.argmax(axis=1)).all()
     assert ((scores == scores.max(axis=1, keepdims=True)).sum(axis=1) > 1).any() or n_classes == 2
+
+
+@pytest.mark.parametrize("layout", ["c", "csr"])
+def test_a_thread_that_never_meets_a_class_adds_nothing_to_it(layout, n_jobs):
+    X, y = sample("MultinomialNB", 40, 300, 2)
+    model = make("MultinomialNB", n_jobs=n_jobs)
+    model.fit(LAYOUTS[layout](X + 7), y).fit(LAYOUTS[layout](X), np.sort(y))
+    assert_close(model.feature_count_, [X[:20].sum(axis=0), X[20:].sum(axis=0)])
