@@ -79,7 +79,7 @@ class BoundedPattern:
         if kind in CHARACTERS:
             return Cost(1 + len(value) / 8 if kind == "IN" else 1, 1, SPACE in _marks(kind, value))
         if kind in REPEATS:
-            return self._repeat(*value, is_last=is_last)
+            return self._repeat(is_last, *value)
         if kind in ("BRANCH", "GROUPREF_EXISTS"):
             branches = value[1] if kind == "BRANCH" else (value[1], value[2] or ())
             steps, ways, spaces = zip(*(self._sequence(b, is_last) for b in branches), strict=True)
@@ -92,7 +92,7 @@ class BoundedPattern:
             return Cost(LENGTHS, 1.0, True)
         return Cost(1.0 if kind in ("AT", "FAILURE") else np.inf)
 
-    def _repeat(self, least: int, most: int, tree: Any, is_last: bool) -> Cost:
+    def _repeat(self, is_last: bool, least: int, most: int, tree: Any) -> Cost:
         is_character, body = _is_character(tree), list(_nodes(tree))
         is_last = is_last and (is_character or least <= 1)
         steps, ways, takes_spaces = self._sequence(tree, is_last)

@@ -6,8 +6,8 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.likelihood import NotLearnt
 from fastnb.engine.statistics.record import Record, narrowest
-from fastnb.engine.statistics.rounding import NotLearnt
 from fastnb.kernels.text import Vocabulary
 from fastnb.text.options import Selection
 

@@ -10,14 +10,14 @@ import numpy as np
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood, BernoulliSettings
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.forms import Triplets
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change, Likelihood, Pruning
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.sharing import Batch
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.statistics.triplets import Triplets
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.kernels.text import Weighting
@@ -253,8 +253,8 @@ class TextLikelihood(Likelihood):
             BernoulliLikelihood if record.value("is_bernoulli", bool) else MultinomialLikelihood
         )
         counting = record.value("counting", dict)  # empty for a column of categories
-        counts, stemmer = wrapper(table, table.n_columns), (record.strings("stemmer") or [None])[0]
-        return cls(lexicon, counts, counting, stemmer)
+        counts, stemmers = wrapper(table, table.n_columns), record.strings("stemmer")
+        return cls(lexicon, counts, counting, stemmers[0] if stemmers else None)
 
 
 def _wrapper(settings: TextSettings) -> type[MultinomialLikelihood | BernoulliLikelihood]:

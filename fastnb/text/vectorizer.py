@@ -9,6 +9,7 @@ import scipy
 from fastnb import parameters
 from fastnb.engine.inputs.matrices import NoRows, Rows
 from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.locks import new_lock
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
@@ -27,6 +28,8 @@ from fastnb.text.options import (
     warn_of_stemmers,
 )
 from fastnb.watching import Watched
+
+_lock = new_lock()  # for any vectorizer's lexicon; documents are cut outside it
 
 
 class _Features(NamedTuple):
@@ -47,7 +50,8 @@ class _Learnt:
 
     def __getstate__(self) -> dict[str, Any]:
         record = Record({}, {})
-        self.lexicon.only(self.lexicon.used()).write(record)
+        with _lock:
+            self.lexicon.only(self.lexicon.used()).write(record)
         return {"values": record.values, "arrays": record.arrays, "stemmer": self.stemmer}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -168,12 +172,12 @@ class Vectorizer(Estimator):
             lexicon = self._count(X)
         except NoRows:
             return self
-        if self._learnt is not None:
-            with Journal() as journal:
-                self._learnt.lexicon.add(lexicon, 1, journal)
-            lexicon = self._bounded(self._learnt.lexicon)
-        stemmer = self._learnt.stemmer if self._learnt else stemmer_version(check_options(self))
-        self._learnt = _Learnt(lexicon, stemmer)
+        stemmer = stemmer_version(check_options(self))
+        with _lock, Journal() as journal:
+            if (learnt := self._learnt) is not None:
+                learnt.lexicon.add(lexicon, 1, journal)
+                lexicon, stemmer = self._bounded(learnt.lexicon), learnt.stemmer
+            self._learnt = _Learnt(lexicon, stemmer)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -215,10 +219,11 @@ class Vectorizer(Estimator):
             or any(features.parameters[name] is not current[name] for name in current)
             or any(watched.has_changed() for watched in features.watched)
         ):
-            kept = learnt.lexicon.select(check_selection(self))
-            learnt.lexicon.terms.sort(kept)
-            watched, terms = Watched.among(current.values()), learnt.lexicon.only(kept).terms
-            features = _Features(current, watched, self._analyzer(), terms)
+            with _lock:
+                kept = learnt.lexicon.select(check_selection(self))
+                learnt.lexicon.terms.sort(kept)
+                terms = learnt.lexicon.only(kept).terms
+            features = _Features(current, Watched.among(current.values()), self._analyzer(), terms)
             warn_of_stemmers(learnt.stemmer, stemmer_version(features.analyzer.options))
             learnt.features = features
         return features

@@ -223,7 +223,7 @@ def test_a_callable_is_pickled_but_not_saved(tmp_path):
     ],
 )
 def test_a_file_with_wrong_words_is_refused(name, wrong):
-    record = archive.read(io.BytesIO(saved(TextNB().fit(["a é"], [0]))))
+    record = archive.record_of(saved(TextNB().fit(["a é"], [0])))
     record.arrays[f"statistics/block/{name}"] = wrong
     archive.write(record, stream := io.BytesIO())
     with pytest.raises(ValueError, match="invalid"):

@@ -86,6 +86,15 @@ def test_threads_share_the_remembered_stems(monkeypatch, remembered):
     assert found == [[i, i + 1] for i in range(199)] * 2
 
 
+def test_threads_that_feed_one_vectorizer_lose_no_document():
+    shared = " ".join(f"w{i}" for i in range(5000))
+    vectorizer = Vectorizer(min_df=64)
+    with ThreadPoolExecutor(8) as executor:
+        list(executor.map(vectorizer.partial_fit, ([f"{shared} x{i}"] for i in range(64))))
+    assert len(vectorizer.get_feature_names_out()) == 5000
+    assert len(vectorizer.set_params(min_df=1).get_feature_names_out()) == 5064
+
+
 def test_a_stemmer_that_fails_spoils_no_later_call():
     vectorizer = Vectorizer(stem={"cats": "cat", "cat": "cat", "dogs": "dog"}.get).fit(["cats"])
     with pytest.raises(TypeError, match="'mice' became None"):

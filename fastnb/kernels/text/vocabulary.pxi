@@ -370,8 +370,11 @@ cdef class Vocabulary:
 
     def number_packed(self, bytes text not None, const int64_t[::1] bounds not None, bint add):
         """The numbers of the words `text[bounds[i]:bounds[i + 1]]`."""
-        cdef Py_ssize_t n = bounds.shape[0] - 1
-        if n < 0 or bounds[0] != 0 or bounds[n] != len(text) or (np.diff(bounds) < 0).any():
+        cdef Py_ssize_t i, n = bounds.shape[0] - 1
+        cdef bint fits = n >= 0 and bounds[0] == 0 and bounds[n] == len(text)
+        for i in range(n):
+            fits &= bounds[i] <= bounds[i + 1]
+        if not fits:
             raise ValueError("The words' bounds don't fit their text.")
         text += bytes(PADDING)
         numbers = np.empty(n, np.int32)
