@@ -88,10 +88,8 @@ def _scored(
     is_presence = isinstance(smoothing, BernoulliSettings)
     coding = faults.presence_coding(smoothing.threshold) if is_presence else SUMMED
     alpha = smoothing.alpha.each(X.n_columns).copy(), smoothing.alpha.sum(X.n_columns)
-    # Rows of one weight share the score of their absent columns.
-    order = (
-        np.lexsort([weights, groups]) if is_presence and np.ptp(weights) else in_order_of(groups)
-    )
+    by_weight = is_presence and np.ptp(weights)  # rows of one weight share their absences' score
+    order = np.lexsort((weights, groups)) if by_weight else in_order_of(groups)
     X, groups, weights = X.take(order), groups[order], weights[order]
     scores = np.zeros((X.n_rows, n_lanes))
 

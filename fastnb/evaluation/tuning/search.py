@@ -45,10 +45,10 @@ class Search:
 
     def attempt(self, what: str, grid: Any) -> None:
         """Try a default grid's new combinations, but for what is `fixed` and those refused."""
-        new, tried = [], self.tried()
+        new: list[Parameters] = []
         for changes in combinations(grid):
             changes = {name: value for name, value in changes.items() if name not in self.fixed}
-            if changes not in tried + new:
+            if changes not in self.tried() + new:
                 new.append(changes)
         try:
             self.add(what, new)

@@ -22,7 +22,7 @@ Measures = dict[str, float]
 class Sample:
     """Gathers candidates' `scores`, fold by fold, for at most `most` of the rows."""
 
-    def __init__(self, shape: tuple[int, int, int], weights: Floats | None, most: int) -> None:
+    def __init__(self, shape: tuple[int, ...], weights: Floats | None, most: int) -> None:
         """`shape` is that of all the scores: (n_candidates, n_rows, n_classes)."""
         self.rows = sample_of(shape[1], weights, most)
         self.weights = np.ones(len(self.rows)) if weights is None else weights[self.rows]
