@@ -106,7 +106,7 @@ def try_weights(
     changes["column_weights"] = {k: round(factors[k] / prior, 4) for k in terms.keys + pairs}
     changes |= {"pairs": pairs} if pairs else {}
     before, gained = search.record[0], found[best]
-    measures = {name: before[name] + gained[name] - found[0][name] for name in gained}
+    measures = {name: before[name] + gained[name] - found[0][name] for name in sorted(gained)}
     search.record.insert(0, {"parameters": changes, **measures, "log_loss": gained["log_loss"]})
     return float(f"{1 / prior:.4g}"), fitted, rows
 
