@@ -12,7 +12,7 @@ cimport numpy as cnp
 from fastnb.kernels.count cimport Head, holds, place_for
 from fastnb.kernels.read cimport (
     REALS, TILE_ROWS, WORK_PER_CALL, Coding, Matrix, Reader, Scratch, Tile, Variant,
-    dispatch, expect_columns, expect_next, expect_taken, is_plausible_total, n_cells,
+    dispatch, expect_next, expect_taken, is_plausible_total, n_cells,
 )
 from fastnb.kernels.shared.convert cimport convert_column, convert_rows
 from fastnb.kernels.shared.runs cimport log_of_normal, total
@@ -21,7 +21,7 @@ from fastnb.kernels.shared.simd cimport (
     CACHE_LINE, Bits, add_signs, lesser, prefetch, prefetch_bytes, row_of, vec, vec2, vec4, vec8,
     vec_clear,
 )
-from fastnb.kernels.shared.view cimport View, column_of, lies_by_columns
+from fastnb.kernels.shared.view cimport Column, View, column_of, lies_by_columns
 
 cnp.import_array()
 

@@ -48,6 +48,10 @@ cdef struct Table:
     Py_ssize_t n_rows
     Py_ssize_t row_size, used_size  # in bytes: with the padding, and without
 
+cdef struct Stream:
+    const char* address
+    Py_ssize_t step
+
 
 cdef int dispatch_for(
     const Table* table, Variant baseline, Variant avx2, Variant avx512, void* job
@@ -73,8 +77,6 @@ cdef inline void sum_dense(
             left = n_vectors - v
             taken, row = 1 if left == 1 else 2 if left == 2 or left == 4 else DENSE_VECTORS, 0
             while row < tile.n_rows:
-                if tile.view and not v and not column:
-                    expect_scattered(tile, row)
                 if taken == 1:
                     sum_patch[vector](tile, table, form, row, column, v, 1, out)
                 elif taken == 2:
@@ -86,14 +88,26 @@ cdef inline void sum_dense(
         column += DENSE_DEPTH
 
 
-cdef inline void expect_scattered(const Tile* tile, Py_ssize_t first_row) noexcept nogil:
-    """Prefetch four rows' share of a later tile, whose columns or rows lie apart."""
-    cdef Py_ssize_t r
-    if tile.column_step > 1:
-        expect_columns(tile, first_row // ROWS_AT_ONCE, (tile.n_rows - 1) // ROWS_AT_ONCE + 1)
-        return
-    for r in range(ROWS_AT_ONCE):
-        expect_taken(tile, first_row + r)
+cdef inline Stream stream_for(
+    const Tile* tile, const Table* table, Py_ssize_t row, Py_ssize_t column, Py_ssize_t lane_bytes
+) noexcept nogil:
+    """What a patch should prefetch as it goes. Prefetches that come all at once stall."""
+    cdef Py_ssize_t r, step = ROWS_AT_ONCE * tile.next_value_size
+    cdef uint32_t depth = min(<Py_ssize_t>DENSE_DEPTH, tile.n_columns - column)
+    cdef Column source
+    if lane_bytes and tile.values:  # the weights of the next lanes, each patch a part
+        lane_bytes += column * table.row_size + (3 + row // ROWS_AT_ONCE % 4) * CACHE_LINE // 2
+        return Stream(<const char*>table.factors + lane_bytes, table.row_size)
+    if tile.view and tile.column_step > 1:  # the patches take the columns in turn
+        row += tile.first_row
+        source = column_of(tile.view, column + <uint32_t>(row // ROWS_AT_ONCE) % depth)
+        return Stream(
+            source.values + (row + 2 * TILE_ROWS) * source.value_size,
+            ROWS_AT_ONCE * source.value_size,
+        )
+    for r in range(ROWS_AT_ONCE if tile.view and not column else 0):
+        expect_taken(tile, row + r)
+    return Stream(tile.next_rows + row * tile.next_step + column * step, step)
 
 
 cdef inline void sum_patch(
@@ -110,12 +124,9 @@ cdef inline void sum_patch(
     cdef vector x, deviation
     cdef const vector* factors = <const vector*>table.factors + first_vector
     cdef const vector* centres = NULL
-    # The first vectors prefetch these cells' share of the next tile, and the others the weights.
-    cdef Py_ssize_t ahead_step = ROWS_AT_ONCE * tile.next_value_size
-    cdef const char* ahead = tile.next_rows + first_row * tile.next_step + first_column * ahead_step
-    if first_vector > 1 and form != LOOKUP:
-        ahead, ahead_step = <const char*>table.factors + offset, row_size
-        ahead += n_vectors * sizeof(vector) + first_row % 16 // 4 * sizeof(vector)
+    cdef Stream ahead = stream_for(
+        tile, table, first_row, first_column, first_vector * sizeof(vector)
+    )
     cdef const char* cells = <const char*>tile.columns if form == LOOKUP else <char*>tile.values
     cdef Py_ssize_t row_bytes = tile.step * (8 if vector in vec and form != LOOKUP else 4)
     for r in range(ROWS_AT_ONCE):
@@ -123,7 +134,8 @@ cdef inline void sum_patch(
         for v in range(n_vectors):
             vec_clear(&sums[r][v])
     while at < stop:
-        prefetch(ahead)
+        prefetch(ahead.address)
+        ahead.address += ahead.step
         if form == SQUARE or form == SCALED_SQUARE:
             centres = <const vector*>(<const char*>table.centres + offset)
         for r in range(ROWS_AT_ONCE):
@@ -147,7 +159,7 @@ cdef inline void sum_patch(
                 else:
                     deviation = factors[v] * x - centres[v]
                     sums[r][v] = sums[r][v] + deviation * deviation
-        at, offset, ahead = at + tile.column_step, offset + row_size, ahead + ahead_step
+        at, offset = at + tile.column_step, offset + row_size
     out += first_row * step + first_vector
     for r in range(ROWS_AT_ONCE):
         for v in range(n_vectors):

@@ -132,8 +132,7 @@ cdef class Screening(Scratch):
         cdef Py_ssize_t doubtful[TILE_ROWS]
         cdef Leaders leaders
         find_leaders(self.estimates, &leaders)
-        for row in range(n_rows):
-            slacks[row] = 2 * self.error_of(row, fabs(leaders.firsts[row]))
+        self.find_slacks(leaders.firsts, slacks)
         if self.exact.answer.classes.least:
             self.apply_least(&leaders, slacks)
         for row in range(n_rows):
@@ -146,15 +145,19 @@ cdef class Screening(Scratch):
         self.n_screened, self.n_redone = self.n_screened + n_rows, self.n_redone + n_doubtful
         return start + n_rows
 
-    cdef inline double error_of(self, Py_ssize_t row, double best_size) noexcept nogil:
-        """Infinite or NaN if a sum may have overflowed, or a cell be wrong or missing."""
+    cdef void find_slacks(self, const double* firsts, double* out) noexcept nogil:
+        """Twice each row's error: infinite if a sum may have overflowed, or a cell be wrong."""
         cdef const Tile* tile = self.job.tile
-        cdef double total = self.job.totals[row], each = self.errors.per_count
-        if tile.columns:
-            each += self.errors.per_entry * (tile.starts[row + 1] - tile.starts[row])
-        if not (total < LARGEST_SUM and best_size < LARGEST_SUM):
-            return INFINITY
-        return self.errors.least + self.errors.share * best_size + each * total
+        cdef Errors errors = self.errors
+        cdef Py_ssize_t row
+        cdef double total, size, slack
+        for row in range(tile.n_rows):
+            total, size = self.job.totals[row], fabs(firsts[row])
+            slack = 2 * (errors.least + errors.share * size + errors.per_count * total)
+            out[row] = slack if total + size < LARGEST_SUM else INFINITY
+        for row in range(tile.n_rows if tile.columns else 0):
+            size = tile.starts[row + 1] - tile.starts[row]
+            out[row] += 2 * errors.per_entry * size * self.job.totals[row]
 
     cdef void apply_least(self, Leaders* leaders, double* slacks) noexcept nogil:
         """Give the fallback to each row that is surely too unlikely, and doubt those that may be.
