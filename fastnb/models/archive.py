@@ -96,10 +96,6 @@ def contents_of(file: File, is_mapped: bool = False) -> Any:
     return _start_of(file) + file.read()
 
 
-def read(file: File) -> Record:  # SHIM
-    return record_of(contents_of(file))
-
-
 def record_of(contents: Any) -> Record:
     """Its arrays are views of the contents. Only the small ones are checked: see `check_whole`."""
     try:

@@ -8,13 +8,14 @@ from fastnb import parameters
 from fastnb.engine.distributions.categorical import (
     CategoricalLikelihood,
     CategoricalSettings,
+    fits,
     log_probabilities,
+    most_slots,
 )
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.unfamiliar import unseen_codes
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.engine.statistics.widths import fits, most_slots
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.tables import Tables, make_tables
 
