@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from fastnb.engine.distributions.multinomial import RULE
+from fastnb.engine.distributions.multinomial import COUNTS
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.statistics.journal import Journal
@@ -84,7 +84,7 @@ def _extremes(X: Matrix, n_jobs: int | None) -> tuple[float, float]:
     found = np.tile([np.inf, 0.0], (len(ranges), 1))
 
     def make_step(part: int) -> pool.Step:
-        return partial(find_extremes, Reader(X, RULE), found[part])
+        return partial(find_extremes, Reader(X, COUNTS), found[part])
 
     pool.run([(partial(make_step, i), *rows) for i, rows in enumerate(ranges)], n_threads)
     return float(found[:, 0].min()), float(found[:, 1].max())
