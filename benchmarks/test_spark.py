@@ -153,9 +153,9 @@ def test_columns_of_numbers(race, spark, tmp_path, ours, kind, job):
         MLLIB: lambda: theirs.fit(vectors),
     }
     if job == "predict":
-        own, other = (call() for call in calls.values())
+        fitted, other = (call() for call in calls.values())
         calls = {
-            FASTNB: lambda: confusion(distributed.predict(own, data)),
+            FASTNB: lambda: confusion(distributed.predict(fitted, data)),
             MLLIB: lambda: confusion(other.transform(vectors)),
         }
     check = same_table if job == "fit" else np.testing.assert_array_equal

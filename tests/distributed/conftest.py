@@ -8,10 +8,6 @@ import pytest
 from cluster_cases import DaskFrames, SparkFrames, on_dask, on_spark
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "platform: starts Spark a second time")
-
-
 @pytest.fixture(scope="session")
 def dask_cluster():
     from dask.distributed import Client, LocalCluster
@@ -50,6 +46,7 @@ def spark(java, tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # less work
         "spark.local.dir": str(tmp_path_factory.mktemp("spark")),
+        "spark.python.daemon.module": "warm_daemon",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.codegen.wholeStage": "false",  # compiling takes longer than these few rows
@@ -60,6 +57,7 @@ def spark(java, tmp_path_factory):
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.delenv("SPARK_LOCAL_DIRS", raising=False)
         patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("PYTHONPATH", os.path.dirname(__file__), prepend=os.pathsep)
         session = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
     jvm = session.sparkContext._gateway.proc
     yield session
