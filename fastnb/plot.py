@@ -14,7 +14,7 @@ from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
 from fastnb.evaluation.roc import precision_recall as precisions
 from fastnb.extras import require
-from fastnb.mixed.frames.column import ArrayColumn
+from fastnb.mixed.frames.column import Column
 from fastnb.models.explanation import favoured, named_terms
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ def _log_likelihoods(model: Any, column: Any, values: Floats) -> Floats:
     weights = model._scorer().weights
     term = weights.terms[weights.layout.used().index(column)]._replace(factor=1.0)
     alone = weights._replace(terms=[term], start=np.zeros(len(weights.classes)))
-    return joint_scores(alone, [term.encoder.encode(ArrayColumn(values)).source])
+    return joint_scores(alone, [term.encoder.encode(Column(values)).source])
 
 
 def _lifts(model: Any, pair: tuple[Any, ...], ax: "Axes") -> "Axes":

@@ -59,7 +59,7 @@ class Coding(NamedTuple):
 
     def as_floats(self, dtype: Any) -> dict[float, int]:
         """The code of each float that is a category: also of the float32 that prints as one."""
-        codes = {}
+        codes: dict[float, int] = {}
         for value, code in (self.values or {}).items():
             with np.errstate(over="ignore"):
                 forms = [float(dtype(value)), float(np.float32(value))]

@@ -9,8 +9,8 @@ from scipy import stats
 from sklearn import calibration, metrics
 
 import fastnb
-from fastnb import plot
-from fastnb.evaluation.evaluate import evaluate
+from fastnb import evaluate, plot
+
 
 NAMES = [r"$\nonsense{$", "_hidden", "plain"]  # the first fails to draw if read as mathtext
 Y = np.array(NAMES)[np.arange(90) % 3]
