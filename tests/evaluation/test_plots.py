@@ -11,7 +11,6 @@ from sklearn import calibration, metrics
 import fastnb
 from fastnb import evaluate, plot
 
-
 NAMES = [r"$\nonsense{$", "_hidden", "plain"]  # the first fails to draw if read as mathtext
 Y = np.array(NAMES)[np.arange(90) % 3]
 X = pd.DataFrame({"$x^$": np.random.default_rng(0).normal(np.arange(90) % 3), "same": 1.0})
