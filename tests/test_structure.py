@@ -52,8 +52,8 @@ FOLDERS = {
     },
 }
 ABOVE_MODELS = LAYERS[: LAYERS.index("models")]
-NAMED_TUPLE = {"_asdict", "_fields", "_replace"}
-PROTOCOL = {*vars(Model), *Model.__annotations__}
+STANDARD = {"_asdict", "_exit", "_fields", "_replace"}  # public, in the standard library
+PROTOCOL = {*vars(Model), *Model.__annotations__, "_encode"}
 
 
 def imported_by(source, depth=1):
@@ -94,7 +94,7 @@ def private_members_in(text):
     return (
         {name for name in found if re.fullmatch(r"_[a-z]\w*", name)}
         - defined
-        - NAMED_TUPLE
+        - STANDARD
         - PROTOCOL
     )
 
