@@ -121,7 +121,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def read(cls, record: Record) -> "Layout":
-        keys, kinds = record.items("keys"), record.strings("kinds") or []
+        keys, kinds = record.value("keys", list), record.strings("kinds") or []
         is_named = all(type(key) is str for key in keys) and len(set(keys)) == len(keys)
         is_numbered = all(type(key) is int and key == at for at, key in enumerate(keys))
         record.require(is_named or is_numbered, "keys", "are not columns")
@@ -129,7 +129,7 @@ class Layout(NamedTuple):
             len(kinds) == len(keys) and set(kinds) <= set(all_kinds()) and set(kinds) - {"ignore"}
         )
         record.require(known, "kinds", "are not those of the columns")
-        by_key, unsettled = dict(zip(keys, kinds, strict=True)), record.items("unsettled")
+        by_key, unsettled = dict(zip(keys, kinds, strict=True)), record.value("unsettled", list)
         are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled)
         record.require(are_columns, "unsettled", "are not columns")
         pairs: Any = (

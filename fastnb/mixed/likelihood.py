@@ -74,11 +74,11 @@ def each_term(
     return done + pool.apply(run, layout.pairs, n_threads) if layout.pairs else done
 
 
-def _blanks(column: Column, kind: str) -> Array:
+def _blanks(column: Column, kind: str, rows: Any = np.s_[:]) -> Array:
     """Whether each row says nothing: it is missing, or is a text without a character to read."""
     if kind != "text":
-        return column.missing()
-    texts = column.corpus.strings
+        return column.missing(rows)
+    texts = (column.corpus.strings[row] for row in np.arange(column.size)[rows].tolist())
     return np.array([not len(text) or (isinstance(text, str) and text.isspace()) for text in texts])
 
 
@@ -89,7 +89,7 @@ def warn_of_blanks(table: Frame, weights: Weights) -> None:
         used = zip(weights.layout.used(), terms, strict=False)
         keys = [key for key, term in used if term.encoder.was_full and term.factor]
         positions, rows = table.positions(list(kinds), keys), unfamiliar.sampled_rows(table.n_rows)
-        blanks = [_blanks(table.column(positions[key]), kinds[key])[rows] for key in keys]
+        blanks = [_blanks(table.column(positions[key]), kinds[key], rows) for key in keys]
         unfamiliar.warn_if_blank(np.array(blanks).reshape(-1, len(rows)).T, True, keys)
 
 

@@ -98,7 +98,7 @@ def test_pandas_categories_read_as_arrow_reads_them(kind):
     assert_array_equal(own.predict_proba(X), arrow.predict_proba(pa.table(X)))
 
 
-@pytest.mark.parametrize("n_classes", [4, 65])
+@pytest.mark.parametrize("n_classes", [4, 64, 65])
 @pytest.mark.parametrize("weights", [None, np.arange(501) / 4])
 def test_pairs_are_counted_as_by_numpy(weights, n_classes):
     codes, classes = np.random.default_rng(0).integers(0, [4, n_classes], (501, 2), np.int32).T

@@ -1,4 +1,4 @@
-# Counts one column of a table against the classes. NaN is missing, and no square overflows.
+# Counts one column of numbers against the classes. NaN is missing, and no square overflows.
 
 ctypedef fused number:
     double
@@ -13,29 +13,6 @@ cdef enum:
 # One class's, of the deviations from its centre.
 cdef struct RunningSums:
     double centre, size, deviations, squares
-
-
-def count_pairs(
-    const int32_t[:] codes not None, const Py_ssize_t[::1] cell_of not None,
-    const int32_t[:] classes not None, const double[:] weights, double[:, ::1] counts not None,
-):
-    """counts[classes[r], cell_of[codes[r]]] += weights[r], or 1 without those."""
-    cdef Py_ssize_t row, n_rows = codes.shape[0], wrong = -1
-    cdef size_t code, n_codes = cell_of.shape[0]
-    cdef bint weighted = weights is not None
-    require_labels(n_rows, classes, weights, counts.shape[0])
-    for code in range(n_codes):
-        if not 0 <= cell_of[code] < counts.shape[1]:
-            raise ValueError(f"The code {code} has no cell in the table.")
-    with nogil:
-        for row in range(n_rows):
-            code = codes[row]
-            if code >= n_codes:
-                wrong = row
-                break
-            counts[classes[row], cell_of[code]] += weights[row] if weighted else 1.0
-    if wrong >= 0:
-        raise ValueError(f"row {wrong} has a code that stands for no value.")
 
 
 def count_steps(

@@ -103,14 +103,14 @@ class Column:
         codes, values = self.categories
         return values[codes[row]]
 
-    def missing(self) -> Array:
-        """Whether each row lacks a value."""
+    def missing(self, rows: Any = np.s_[:]) -> Array:
+        """Whether each of these rows lacks a value."""
         if self.sort in (NUMBERS, BOOLEANS):
             with suppress(ValueError):  # an integer past float64 may be a category
-                return np.isnan(self._numbers)
+                return np.isnan(self._numbers[rows])
         codes, values = self.categories
         is_empty = [sort_of(value) == EMPTY for value in values]
-        return np.take(is_empty, codes) if any(is_empty) else np.zeros(self.size, bool)
+        return np.take(is_empty, codes[rows]) if any(is_empty) else np.zeros(len(codes[rows]), bool)
 
     def require(self, *sorts: str) -> None:
         if self.sort != EMPTY and self.sort not in sorts and not self.missing().all():
@@ -207,10 +207,10 @@ class ArrowColumn(Column):
             return encoded.indices.fill_null(len(values)).to_numpy(), [*values, None]
         return encoded.indices.to_numpy(), values
 
-    def missing(self) -> Array:
+    def missing(self, rows: Any = np.s_[:]) -> Array:
         if self.sort == TIMES:  # which may all differ, and are slow to list
-            return np.asarray(self.array.cast(self.type).is_null())
-        return super().missing()
+            return np.asarray(self.array.cast(self.type).is_null())[rows]
+        return super().missing(rows)
 
     @cached_property
     def _numbers(self) -> Array:
