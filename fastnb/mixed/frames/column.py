@@ -243,6 +243,3 @@ class CodedColumn(Column):
     def take(self, rows: Array) -> Column:
         codes, values = self.categories
         return CodedColumn(codes[rows], values)
-
-
-ArrayColumn = Column  # SHIM
