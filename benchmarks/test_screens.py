@@ -7,7 +7,7 @@ import pytest
 import fastnb
 from benchmarks import checks
 from benchmarks.peers import FASTNB
-from benchmarks.workloads import Dense, Images, Sparse, load
+from benchmarks.workloads import Dense, Sparse, load
 from fastnb.engine.scoring import screen
 
 EXACT = "exact path"
@@ -15,13 +15,12 @@ WORKLOADS = {
     "sparse, 2 classes": Sparse(classes=2),
     "sparse, 20 classes": Sparse(),
     "sparse, 50 classes": Sparse(80_000, classes=50),
-    "images, uint8": Images(),
+    "50 dense classes": Dense(200_000, classes=50),
     "500 dense classes": Dense(20_000, 1000, 500),
 }
 NORMAL = {
     "10 classes": Dense(),
     "50 classes": Dense(200_000, classes=50),
-    "3 classes, float32": Dense(classes=3, dtype="float32"),
     "5 classes, Fortran order": Dense(1_000_000, 24, 5, order="F"),
 }
 

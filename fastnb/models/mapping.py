@@ -143,7 +143,6 @@ def _table(record: Record, n_classes: int) -> WeightTable:
     return SparseWeights(
         *(heads, classes, values, lists.view("shared", np.float64, len(heads))),
         slope=lists.floats("slope", n_classes, signed=True),
-        arena=values,
         scale=lists.floats("scale", n_classes, signed=True) if lists.has_array("scale") else None,
         never_vetoed=lists.indices("never_vetoed", n_classes, None)
         if lists.has_array("never_vetoed")

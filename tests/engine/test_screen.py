@@ -33,12 +33,12 @@ def screens(monkeypatch):
 
 
 def assert_exact(model, X):
-    """`predict_top` is not screened with a dense table."""
+    """`predict_top` is never screened."""
     assert_array_equal(model.predict(X), model.predict_top(X, 1)[0][:, 0])
 
 
 @pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
-@pytest.mark.parametrize("n_classes", [2, 3, 8, 9, 17, 33, 70, 150])
+@pytest.mark.parametrize("n_classes", [2, 3, 8, 17, 33, 70, 127, 250])
 def test_any_number_of_classes(name, n_classes, cpu_level, screens):
     X, y = sample(name, 2 * n_classes + 101, 150, n_classes)
     model = make(name).fit(X, y)
@@ -220,6 +220,35 @@ def test_runs_of_doubtful_rows_pass_the_screen_by(layout, monkeypatch):
     X[25_000, 3] = np.inf
     with pytest.raises(ValueError, match="row 25000, column 3"):
         model.predict(LAYOUTS[layout](X))
+
+
+@pytest.mark.parametrize("n_classes", [2, 5, 30])
+@pytest.mark.parametrize("n_columns", [3, 130])
+def test_tall_columns_score_as_rows_do(n_classes, n_columns, cpu_level):
+    """They are summed where they lie, with gaps and far cells among them."""
+    X, y = sample("GaussianNB", 4101, n_columns, n_classes, missing=0.001)
+    model, X[::97, 1] = GaussianNB().fit(X, y), 1e9
+    columns = np.asfortranarray(X)
+    assert_array_equal(model.predict_joint_log_proba(columns), model.predict_joint_log_proba(X))
+    assert_exact(model, columns)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"), [("MultinomialNB", "c"), ("MultinomialNB", "csr"), ("GaussianNB", "c")]
+)
+@pytest.mark.parametrize("n_classes", [2, 20])
+@pytest.mark.parametrize("temperature", [1e-4, 1, 30])
+def test_rows_a_hair_from_the_least_probability(name, layout, n_classes, temperature, cpu_level):
+    X, y = sample(name, 200, 30, n_classes)
+    costs = np.linspace(1, 3, n_classes)
+    model = make(name, temperature=temperature, costs=dict(enumerate(costs)), fallback=-1).fit(X, y)
+    rows = LAYOUTS[layout](X)
+    probabilities, chosen = model.predict_proba(rows), model.predict(rows)
+    chances = probabilities[np.arange(200), chosen]
+    for chance in np.sort(chances)[::40]:
+        for least in (chance, np.nextafter(chance, 1)):
+            found = model.set_params(min_probability=least).predict(rows)
+            assert_array_equal(found, np.where(chances < least, -1, chosen))
 
 
 def test_gaps_and_text():

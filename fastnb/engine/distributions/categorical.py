@@ -84,9 +84,9 @@ class CategoricalLikelihood(DiscreteLikelihood):
         slots = CodeLayout(widths)
         counted: CountTable | Triplets | None
         if not matrix.is_sparse and is_small_increment(batch, slots.size):
-            counted = count_triplets(batch, slots.rule(True), slots.size)
+            counted = count_triplets(batch, slots.coding(True), slots.size)
         else:
-            counted = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
+            counted = count_table(batch, slots.coding(True), slots.size, stays_dense=True)
         if counted is None:
             faults.refuse(matrix, batch.owner, *faults.CODE_FAULTS)
         if matrix.is_sparse:
@@ -116,7 +116,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
         if guess is None or guess.sum() * batch.n_classes > matrix.n_stored // 8:
             return None
         slots = CodeLayout(_with_room(guess, batch.n_classes))
-        table = count_table(batch, slots.rule(True), slots.size, stays_dense=True)
+        table = count_table(batch, slots.coding(True), slots.size, stays_dense=True)
         if table is None:
             return None
         return cls(table, slots, _widths_met(table, slots, guess))

@@ -47,7 +47,7 @@ class Absences:
     def _rank_commonest(self, pair: Indices, length: int) -> Indices:
         """Two negative logs differ by less than the larger size, which bounds the other columns."""
         listed = [self._commonest_of(code)[:length] for code in pair.tolist()]
-        last = self._scores(np.array([own[-1] for own in listed]), pair).diagonal()
+        last = self._scores(np.array([commonest[-1] for commonest in listed]), pair).diagonal()
         columns = np.sort(np.concatenate(listed))
         columns = columns[np.diff(columns, prepend=-1) > 0]
         sizes = self._sizes(columns, pair)

@@ -58,7 +58,7 @@ def faults_of(term: Term) -> tuple[faults.Fault, ...]:
 
 def _coding(term: Linear | Lookup) -> Coding:
     if isinstance(term, Lookup):
-        return term.layout.rule(term.refuses_unseen)
+        return term.layout.coding(term.refuses_unseen)
     return faults.presence_coding(term.threshold) if term.reads == "presence" else COUNTS
 
 

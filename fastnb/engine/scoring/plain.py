@@ -13,10 +13,9 @@ def joint_scores(weights: Weights, inputs: Sequence[Floats]) -> Floats:
     scores, classes = np.tile(weights.start, (len(inputs[0]), 1)), np.arange(len(weights.classes))
     for term, x in zip(weights.terms, inputs, strict=True):
         if term.factor:
-            own = _scores(term, x[:, :, None], classes)
-            scores = np.where(
-                np.isinf(own), own, scores + term.factor * np.nan_to_num(own, posinf=0, neginf=0)
-            )
+            added = _scores(term, x[:, :, None], classes)
+            finite = np.nan_to_num(added, posinf=0, neginf=0)
+            scores = np.where(np.isinf(added), added, scores + term.factor * finite)
     return scores
 
 

@@ -54,13 +54,12 @@ class Scorer:
         self._stacking = None if is_one else Stacking(terms, len(classes))
         self._terms = self._stacking.terms if self._stacking else terms
         self._kernels = tuple(map(kernel_for, self._terms))
-        stacked = weights._replace(terms=self._terms) if self._stacking else weights
-        self._screens = Screens(stacked, n_jobs) if len(self._terms) == 1 else None
+        self._screens = Screens(weights._replace(terms=self._terms), n_jobs)
         self.n_columns = terms[0].n_columns  # of a model with one term
         self._taking_missing: dict[int, TermKernel] = {}
-        self._likeliest = self._deciding = _Labelling(weights, LIKELIEST)
-        if not weights.decision.is_plain:
-            self._deciding = _Labelling(weights, weights.decision)
+        self._deciding = _Labelling(weights, weights.decision)
+        is_plain = weights.decision.is_plain
+        self._likeliest = self._deciding if is_plain else _Labelling(weights, LIKELIEST)
         self._work_per_cell = 1 + len(classes) // 8
 
     def score(self, matrices: Sequence[Matrix], output: Output, k: int = 1) -> tuple[Any, int]:
@@ -87,20 +86,20 @@ class Scorer:
             work > pool.WORK_PER_THREAD
             or Scoring(self._kernels, inputs, answer).run(0, n_rows) < n_rows
         ):
-            n_threads = pool.count_threads(self.n_jobs, work)
-            screens = self._screens if output == Output.LABELS else None
-            screen = screens.for_labels(inputs[0]) if screens else None
-            if screen is None or not _fill(answer, self._kernels, inputs, n_threads, screen):
-                self._score_in_pool(inputs, answer, n_threads)
+            screen = self._screens.for_labels(inputs) if output == Output.LABELS else None
+            self._score_in_pool(inputs, answer, pool.count_threads(self.n_jobs, work), screen)
         return labelling.unpacked(answer), answer.ruled_out
 
     def no_answers(self, output: Output, k: int) -> Any:
         labelling = self._deciding if output == Output.LABELS else self._likeliest
         return labelling.unpacked(Answer(labelling.classes, output, 0, k))
 
-    def _score_in_pool(self, matrices: tuple[Matrix, ...], answer: Answer, n_threads: int) -> None:
+    def _score_in_pool(
+        self, matrices: tuple[Matrix, ...], answer: Answer, n_threads: int, screen: Screen | None
+    ) -> None:
         kernels = list(self._kernels)
-        while not _fill(answer, tuple(kernels), matrices, n_threads):
+        while not _fill(answer, tuple(kernels), matrices, n_threads, screen):
+            screen = None
             for i, matrix in enumerate(matrices):
                 if len(kernels) == 1 or not _fill(answer, (kernels[i],), (matrix,), n_threads):
                     kernels[i] = self._instead_of(kernels[i], i, matrix)

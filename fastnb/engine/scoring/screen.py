@@ -1,4 +1,4 @@
-"""Narrow copies of a term, each with the proof of how far its scores can be from the exact ones.
+"""Screens: narrow copies of a term, each with the proof of how far its scores can be from exact.
 
 With n products summed, float32 errs by under (n + 3) * FLOAT32 times their magnitudes, which covers
 rounding x, the weights, the products and the sums. The exact kernel, and the float64 arithmetic
@@ -58,8 +58,10 @@ class Screens:
         self._n_cells = 0
         self._made: dict[bool, Screen | None] = {}
 
-    def for_labels(self, matrix: Matrix) -> Screen | None:
-        (term,), is_sparse = self.weights.terms, matrix.is_sparse
+    def for_labels(self, matrices: tuple[Matrix, ...]) -> Screen | None:
+        if len(matrices) != 1:
+            return None
+        (term,), (matrix,), is_sparse = self.weights.terms, matrices, matrices[0].is_sparse
         self._n_cells += matrix.n_stored
         is_paid = self._n_cells >= CELLS_TO_PAY * term.n_columns
         if not (is_paid and gains(term, len(self.weights.classes), matrix)):

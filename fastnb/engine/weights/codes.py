@@ -15,7 +15,7 @@ class CodeLayout:
         self.widths: Codes = widths.astype(np.int32)
         self.zeros: Codes = (ends - widths - 1).astype(np.int32)  # each column's slot for code 0
 
-    def rule(self, refuse_unseen: bool) -> Coding:
+    def coding(self, refuse_unseen: bool) -> Coding:
         return Coding(Meaning.CODES, 0.0, self.zeros, self.widths, refuse_unseen)
 
     def split(self, slots: Array) -> tuple[Array, Array]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
 
-UNANSWERED = -1  # in place of a class's position
 NEVER = -1e300  # the leaning of a class that costs nothing to miss; infinities would cancel to NaN
 
 
@@ -30,11 +29,11 @@ class Decision(NamedTuple):
             return np.maximum(temperature * (log(self.costs) - log(self.costs).max()), NEVER)
 
     def positions(self, probabilities: Floats) -> Indices:
-        """Each row's class, or UNANSWERED. The kernels are tested against this."""
+        """Each row's class, or -1 for the fallback. The kernels are tested against this."""
         weighed = probabilities if self.costs is None else probabilities * self.costs
         chosen = weighed.argmax(axis=1)
         is_unsure = probabilities[np.arange(len(chosen)), chosen] < self.min_probability
-        return np.where(is_unsure, UNANSWERED, chosen)
+        return np.where(is_unsure, -1, chosen)
 
     def labels(self, classes: Array) -> Array:
         """Every possible answer: the classes, then any fallback, in a type that changes none."""

@@ -61,8 +61,7 @@ class SparseWeights(NamedTuple):
     """The weight of cell (j, c) is (shared[j] + slope[c] + its entry's value, if any) * scale[c].
 
     Column j's entries start at `heads[j, 0]`, and the low half of `heads[j, 1]` is their number.
-    -inf in `shared` vetoes each class without an entry, but for those `never_vetoed`. The first
-    four arrays are views of `arena`.
+    -inf in `shared` vetoes each class without an entry, but for those `never_vetoed`.
     """
 
     heads: Array
@@ -70,7 +69,6 @@ class SparseWeights(NamedTuple):
     values: Floats
     shared: Floats
     slope: Floats
-    arena: Floats
     scale: Floats | None = None
     never_vetoed: Indices | None = None
 
@@ -82,11 +80,11 @@ class SparseWeights(NamedTuple):
     def within(
         cls, arena: Floats, n_columns: int, n_entries: int, slope: Floats
     ) -> "SparseWeights":
-        """One array holds them all, so that it can be lent or copied as a dense table is."""
+        """One array holds the first four, so that it can be lent or copied as a dense table is."""
         ends = np.cumsum([2 * n_columns, n_columns, n_entries])
         heads, shared, values, rest = np.split(arena, ends)
         classes = rest.view(np.int32)[:n_entries]
-        return cls(heads.view(np.int64).reshape(-1, 2), classes, values, shared, slope, arena)
+        return cls(heads.view(np.int64).reshape(-1, 2), classes, values, shared, slope)
 
     @property
     def arrays(self) -> tuple[Array, Codes, Floats, Floats]:

@@ -117,9 +117,9 @@ cdef class Answer:
 
     cdef void find_chances(self, Scores scores, const Leaders* chosen, double* out) noexcept nogil:
         """The probability of each row's chosen class, just as PROBABILITIES would give it."""
-        cdef Py_ssize_t row, n = self.n_classes, n_rows = chosen.of.n_rows
+        cdef Py_ssize_t row, n = self.n_classes, n_rows = chosen.scores.n_rows
         cdef Leaders likeliest
-        find_leaders(Scaled(scores.values, False, n, n_rows, n, NULL, 1), &likeliest)
+        find_leaders(ScaledSums(scores.values, False, n, n_rows, n, NULL, 1), &likeliest)
         take_softmax(Softmax(
             scores.values, n_rows, n, &likeliest.firsts[0], self.classes.coldness, scores.work, out
         ))
@@ -132,13 +132,13 @@ cdef class Answer:
     ) noexcept nogil:
         """As `find_leaders`, but this makes each row's top score finite."""
         cdef Py_ssize_t row, n = self.n_classes, n_infinite = 0
-        find_leaders(Scaled(scores.values, False, n, n_rows, n, leanings, 1), out)
+        find_leaders(ScaledSums(scores.values, False, n, n_rows, n, leanings, 1), out)
         for row in range(n_rows):
             if fabs(out.firsts[row]) == INFINITY:
                 self.split_tie(scores.values + row * n, out.firsts[row], first_row + row)
                 n_infinite += 1
         if n_infinite:
-            find_leaders(out.of, out)
+            find_leaders(out.scores, out)
 
     cdef void split_tie(self, double* scores, double largest, Py_ssize_t row) noexcept nogil:
         """The prior decides among the classes whose score is the infinite `largest`."""

@@ -7,7 +7,7 @@ cdef extern from "leaders.h" nogil:
     )
 
 # Row r's score for class c is offsets[c] + unit * sums[r * step + c].
-cdef struct Scaled:
+cdef struct ScaledSums:
     const void* sums
     bint is_narrow  # float32, not float64
     Py_ssize_t step, n_rows, n_classes
@@ -16,27 +16,27 @@ cdef struct Scaled:
 
 # The first of equal classes leads. A NaN never does, but it may spoil `seconds`.
 cdef struct Leaders:
-    Scaled of
+    ScaledSums scores
     int32_t classes[TILE_ROWS]
     double firsts[TILE_ROWS]
     double seconds[TILE_ROWS]
 
 
-cdef inline double score_at(const Scaled* scores, Py_ssize_t row, Py_ssize_t c) noexcept nogil:
+cdef inline double score_at(const ScaledSums* scores, Py_ssize_t row, Py_ssize_t c) noexcept nogil:
     cdef Py_ssize_t at = row * scores.step + c
     return (scores.offsets[c] if scores.offsets else 0.0) + scores.unit * (
         (<const float*>scores.sums)[at] if scores.is_narrow else (<const double*>scores.sums)[at]
     )
 
 
-cdef void find_leaders(Scaled scores, Leaders* out) noexcept nogil:
-    out.of = scores
+cdef void find_leaders(ScaledSums scores, Leaders* out) noexcept nogil:
+    out.scores = scores
     dispatch(leaders_baseline, leaders_avx2, leaders_avx2, out)
 
 
 cdef int leaders_baseline(void* job) noexcept nogil:
     cdef Leaders* out = <Leaders*>job
-    cdef Scaled scores = out.of
+    cdef ScaledSums scores = out.scores
     cdef Py_ssize_t row, c, best
     cdef double score, first, second
     for row in range(scores.n_rows):
@@ -52,8 +52,9 @@ cdef int leaders_baseline(void* job) noexcept nogil:
 
 cdef int leaders_avx2(void* job) noexcept nogil:
     cdef Leaders* out = <Leaders*>job
+    cdef ScaledSums scores = out.scores
     leaders_of_fours(
-        out.of.sums, out.of.is_narrow, out.of.step, out.of.n_rows, out.of.n_classes,
-        out.of.offsets, out.of.unit, out.classes, out.firsts, out.seconds,
+        scores.sums, scores.is_narrow, scores.step, scores.n_rows, scores.n_classes,
+        scores.offsets, scores.unit, out.classes, out.firsts, out.seconds,
     )
     return 0

@@ -142,7 +142,9 @@ cdef inline bint gather_lists(const ListJob* job, Sums* sums, Py_ssize_t row) no
     return is_plausible_total(sums.totals[0])
 
 
-cdef inline void add_cell(const ListJob* job, Sums* sums, Py_ssize_t column, double x) noexcept nogil:
+cdef inline void add_cell(
+    const ListJob* job, Sums* sums, Py_ssize_t column, double x
+) noexcept nogil:
     if x == 0:
         return
     cdef Py_ssize_t i, n = job.heads[column].length

@@ -91,11 +91,15 @@ cdef inline void sum_dense(
 cdef inline Stream stream_for(
     const Tile* tile, const Table* table, Py_ssize_t row, Py_ssize_t column, Py_ssize_t lane_bytes
 ) noexcept nogil:
-    """What a patch should prefetch as it goes. Prefetches that come all at once stall."""
+    """What a patch should prefetch, a step for each column: prefetches that come at once stall.
+
+    The patches of the first lanes fetch later cells. Those that start `lane_bytes` into the table's
+    rows fetch the weights of the lanes that follow.
+    """
     cdef Py_ssize_t r, step = ROWS_AT_ONCE * tile.next_value_size
     cdef uint32_t depth = min(<Py_ssize_t>DENSE_DEPTH, tile.n_columns - column)
     cdef Column source
-    if lane_bytes and tile.values:  # the weights of the next lanes, each patch a part
+    if lane_bytes and tile.values:
         lane_bytes += column * table.row_size + (3 + row // ROWS_AT_ONCE % 4) * CACHE_LINE // 2
         return Stream(<const char*>table.factors + lane_bytes, table.row_size)
     if tile.view and tile.column_step > 1:  # the patches take the columns in turn

@@ -46,7 +46,7 @@ cdef class Screening(Scratch):
     cdef Errors errors
     cdef EstimateJob job
     cdef Tile narrowed  # dense rows, as float32
-    cdef Scaled estimates
+    cdef ScaledSums estimates
     cdef double most_redone
     cdef Py_ssize_t n_screened, n_redone  # since the screen was last judged
     cdef Py_ssize_t n_unscreened, pause  # rows: still to pass by, and at the next setback
@@ -71,7 +71,7 @@ cdef class Screening(Scratch):
         if is_square:
             self.job.table.centres = &tables[1, 0, 0]
         self.job.sums = <float*>self.take((exact.block_rows + 4) * step, sizeof(float), True)
-        self.estimates = Scaled(self.job.sums, True, step, 0, n, &offsets[1, 0], unit)
+        self.estimates = ScaledSums(self.job.sums, True, step, 0, n, &offsets[1, 0], unit)
         if not is_csr:
             self.narrowed.values = <double*>self.take(exact.block_rows * n_columns, sizeof(float))
             self.narrowed.n_columns = n_columns
@@ -166,16 +166,16 @@ cdef class Screening(Scratch):
         """
         cdef Py_ssize_t row, c, n = self.estimates.n_classes
         cdef double chances[TILE_ROWS]
-        cdef double p, shrink, least = self.exact.answer.classes.least
-        cdef Scaled plain = self.estimates
+        cdef double p, slack, shrink, least = self.exact.answer.classes.least
+        cdef ScaledSums plain = self.estimates
         plain.offsets = &self.offsets[0, 0]
         for row in range(plain.n_rows):
             for c in range(n):
                 self.exact.scores.values[row * n + c] = score_at(&plain, row, c)
         self.exact.answer.find_chances(self.exact.scores, leaders, chances)
         for row in range(plain.n_rows):
-            p = chances[row]
-            shrink = exp_of_negative(-slacks[row] * self.exact.answer.classes.coldness - 1e-9)
+            p, slack = chances[row], slacks[row] * self.exact.answer.classes.coldness + 1e-9
+            shrink = 1 - slack if slack < 0.01 else exp_of_negative(-slack)  # a smaller one is safe
             # The small numbers allow for the rounding of p, and for its underflow.
             if p + 1e-300 < least * (1 - 1e-9) * (p + max(0.0, 1 - p - 1e-9) * shrink):
                 leaders.classes[row] = <int32_t>n
