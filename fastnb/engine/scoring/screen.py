@@ -47,7 +47,7 @@ def gains(term: Term, n_classes: int, matrix: Matrix) -> bool:
     """Fewer classes fill few vectors as float64 too, and reading the rows then takes the time."""
     if matrix.is_sparse:
         return n_classes == 2 or n_classes > 4
-    return n_classes > (4 if isinstance(term, Quadratic) else 16)
+    return n_classes > (4 if isinstance(term, Quadratic) else 8)
 
 
 class Screens:
