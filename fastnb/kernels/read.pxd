@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t
 
 from fastnb.kernels.shared.canonical cimport Entry
 from fastnb.kernels.shared.simd cimport CACHE_LINE, prefetch_bytes
-from fastnb.kernels.shared.view cimport Column, ValueType, View, column_of, expect_column
+from fastnb.kernels.shared.view cimport ValueType, View
 
 ctypedef int (*Variant)(void* job) noexcept nogil
 
@@ -133,15 +133,6 @@ cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
     """Every line that it touches: a run that starts inside one may end in one more."""
     cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
     prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
-
-
-cdef inline void expect_columns(
-    const Tile* tile, Py_ssize_t part, Py_ssize_t n_parts
-) noexcept nogil:
-    """Prefetch one part of a later tile of columns."""
-    cdef Py_ssize_t j, n = tile.n_columns
-    for j in range(n * part // n_parts, n * (part + 1) // n_parts):
-        expect_column(column_of(tile.view, j), tile.first_row, tile.n_rows)
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

@@ -40,5 +40,3 @@ include "read/bounds.pxi"
 include "read/reader.pxi"
 include "read/extremes.pxi"
 include "read/labels.pxi"
-
-Rule = Coding

@@ -37,8 +37,19 @@ def smooth_presence(
     start: int,
     stop: int,
 ) -> None: ...
-def smooth_missing(
-    table: NDArray[Any], n_classes: int, vetoes: bool, out: NDArray[Any]
+def smooth_categories(
+    counts: NDArray[Any],
+    count_slots: NDArray[Any],
+    counted: NDArray[Any],
+    table_slots: NDArray[Any],
+    widths: NDArray[Any],
+    alpha: float,
+    smooth_unseen: bool,
+    classes: NDArray[Any],
+    vetoes: bool,
+    table: NDArray[Any],
+    start: int,
+    stop: int,
 ) -> None: ...
 def sum_kernels(
     centres: NDArray[Any],

@@ -1,6 +1,6 @@
 """Turns counts into logarithms."""
 
-from libc.math cimport INFINITY, exp, fabs, log1p
+from libc.math cimport INFINITY, exp
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 

@@ -12,7 +12,7 @@ from fastnb import MultinomialNB
 from fastnb.engine.inputs.strings import numbered
 from fastnb.kernels.read import number_values
 
-CELLS = st.none() | st.text("ab\0é", max_size=3) | st.text("ab", min_size=14, max_size=18)
+CELLS = st.none() | st.text("ab\0é", max_size=3) | st.text("ab", min_size=15, max_size=34)
 pytestmark = pytest.mark.filterwarnings("ignore:The labels")
 each_type = pytest.mark.parametrize("kind", [pa.string(), pa.large_string()], ids=str)
 
@@ -42,7 +42,7 @@ def test_the_text_under_a_null_is_no_value():
 
 @each_type
 @pytest.mark.parametrize("n_values", [3, 700])
-@pytest.mark.parametrize("longest", [8, 16, 17, 33])
+@pytest.mark.parametrize("longest", [8, 16, 17, 32, 33])
 def test_labels_that_are_nearly_alike_are_told_apart(longest, n_values, kind):
     random = np.random.default_rng(0)
     values = ["", "\0", "a" * longest, "a" * (longest - 1) + "b", "a" * (longest - 1)]
@@ -71,3 +71,9 @@ def test_values_are_numbered_in_order_of_arrival_while_the_table_grows(dtype):
     first_rows = number_values(values, codes)
     assert first_rows.tolist() == sorted(np.unique(values, return_index=True)[1])
     assert (values[first_rows][codes] == values).all()
+
+
+def test_nulls_among_known_strings_are_none():
+    is_valid = np.arange(999) % 7 > 1
+    cells = decoded(strings(is_valid, np.arange(1000), b"a" * 999))
+    assert cells == ["a" if valid else None for valid in is_valid]

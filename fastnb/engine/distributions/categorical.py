@@ -30,6 +30,7 @@ from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.count import settle
 from fastnb.kernels.read import Matrix
+from fastnb.kernels.smooth import smooth_categories
 
 SAMPLE_ROWS = 1024  # that the widths are guessed from, which spares a long batch its second pass
 
@@ -181,36 +182,19 @@ class CategoricalLikelihood(DiscreteLikelihood):
             slots.size, len(class_weights), settings.alpha.has_zero, is_looked_up=True
         )
         logs = self.log_table(settings, shape)
-        if len(stale := np.flatnonzero(logs.stale_classes)):
-            smooth = partial(self._smooth, settings, slots, logs.writable(), stale)
-            pool.for_ranges(smooth, len(stale), slots.size, settings.n_jobs)
+        if logs.stale_classes.any():
+            kernel = partial(
+                smooth_categories, self.table.buffer, self.codes.zeros,
+                self.widths.astype(np.int32), slots.zeros, slots.widths, settings.alpha.total,
+                settings.unseen == "smooth", np.flatnonzero(logs.stale_classes), logs.vetoes,
+                logs.writable(),
+            )  # fmt: skip
+            work_each = logs.n_classes * slots.size // self.n_columns
+            pool.for_ranges(kernel, self.n_columns, work_each, settings.n_jobs)
         veto, refuses = -np.inf if logs.vetoes else 0.0, settings.unseen == "error"
         total, missing = class_weights.sum(), self.table.counts[:, self.codes.zeros - 1].sum(axis=0)
         encoder = CategoryCodes(unfamiliar.is_full(total - missing, total), widths)
         return [Lookup(logs.lend(), slots, np.zeros(logs.n_lanes), veto, refuses, encoder)]
-
-    def _smooth(
-        self,
-        settings: CategoricalSettings,
-        slots: CodeLayout,
-        table: Floats,
-        classes: Indices,
-        start: int,
-        stop: int,
-    ) -> None:
-        """Write log((count + alpha) / (total + alpha * width)), for a range of these classes."""
-        classes, (columns, codes) = classes[start:stop], slots.split(np.arange(slots.size))
-        is_counted = (codes >= 0) & (codes < self.widths[columns])
-        sources = (self.codes.zeros[columns] + codes) * is_counted
-        counts = self.table.counts[classes][:, sources] * is_counted
-        totals = np.add.reduceat(counts, slots.zeros, axis=1)
-        added = np.where(totals > 0, settings.alpha.total, 1.0)  # no counts: 1 / width for each
-        shares = (counts + added[:, columns]) / (totals + added * slots.widths)[:, columns]
-        is_unseen = codes == slots.widths[columns]
-        shares[:, (codes < 0) | (is_unseen & (settings.unseen != "smooth"))] = 1  # they add nothing
-        table[:, classes] = np.log(shares + (shares == 0)).T
-        if settings.alpha.has_zero:
-            table[:, len(self.table.totals) + classes] = (shares == 0).T
 
     def contrasts(
         self, settings: CategoricalSettings, class_weights: Floats, names: Names

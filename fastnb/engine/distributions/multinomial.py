@@ -33,7 +33,6 @@ from fastnb.kernels.smooth import (
 )
 
 COUNTS = Coding(Meaning.COUNTS)
-RULE = COUNTS  # SHIM
 
 
 class MultinomialSettings(NamedTuple):

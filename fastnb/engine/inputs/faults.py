@@ -46,9 +46,6 @@ def presence_coding(threshold: float | None) -> Coding:
     return Coding(Meaning.FRACTIONS) if threshold is None else Coding(Meaning.PRESENCE, threshold)
 
 
-presence_rule = presence_coding  # SHIM
-
-
 def of_presence(threshold: float | None) -> tuple[Fault, ...]:
     return (INFINITE, NOT_A_FRACTION) if threshold is None else (INFINITE,)
 

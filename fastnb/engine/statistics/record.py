@@ -49,13 +49,9 @@ class Record:
     def strings(self, name: str) -> list[str] | None:
         if self.values.get(self._prefix + name) is None:
             return None
-        strings = self.items(name)
+        strings = self.value(name, list)
         self.require(all(type(item) is str for item in strings), name, "must hold strings")
         return strings
-
-    def items(self, name: str) -> list[Any]:
-        """A list. In a pickle of format 1 its strings may be NumPy's, or enums."""
-        return [str.__str__(v) if isinstance(v, str) else v for v in self.value(name, list)]
 
     def _shaped(self, name: str, shape: tuple[int | None, ...]) -> Array:
         self.require(self.has_array(name), name, "is missing")

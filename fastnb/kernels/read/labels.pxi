@@ -1,30 +1,31 @@
 # Numbers a vector of labels or categories in one pass, without sorting it.
 
 cdef enum:
-    FIRST_BITS = 8
-    CACHED_BITS = 14  # a larger table of slots misses the cache, and is filled further
-    KEY_BYTES = 16
+    FIRST_BITS = 11
+    SPARSE_BITS = 20  # so many slots are kept nearly empty, since a collision mispredicts
+    KEY_WORDS = 4
+    KEY_BYTES = 8 * KEY_WORDS
     ROWS_PER_SIGNAL_CHECK = 1 << 22
 
 # Runs of bytes: all of one size, or between offsets as Arrow's strings are.
 cdef struct Labels:
     const char* data
     Py_ssize_t n_bytes, size
-    const char* offsets  # or NULL
-    bint are_offsets_wide
+    const char* offsets
+    Py_ssize_t offset_size  # 4 or 8, or 0 without offsets
     const uint8_t* is_null  # or NULL
 
 # A label of up to KEY_BYTES is its key. A longer one's is a hash, so its bytes are compared too.
-cdef struct Slot:
-    uint64_t low, high
+cdef struct Key:
+    uint64_t words[KEY_WORDS]
     Py_ssize_t size  # -1 for a null
-    Py_ssize_t code  # plus one: zero marks an empty slot
 
 cdef struct Table:
-    Slot* slots
+    uint32_t* slots  # each has a code plus one, or 0
     int bits
-    Py_ssize_t n_codes, most_codes
+    Key* keys  # these two go by code
     Py_ssize_t* first_rows
+    Py_ssize_t n_codes, most_codes, longest
 
 # Ones and then zeros: a window on them keeps any number of a key's bytes.
 cdef uint8_t key_masks[2 * KEY_BYTES]
@@ -32,78 +33,137 @@ memset(key_masks, 0xFF, KEY_BYTES)
 
 
 cdef inline Py_ssize_t label_start(const Labels* labels, Py_ssize_t row) noexcept nogil:
-    if not labels.offsets:
+    if not labels.offset_size:
         return row * labels.size
-    if labels.are_offsets_wide:
+    if labels.offset_size == 8:
         return (<const int64_t*>labels.offsets)[row]
     return (<const int32_t*>labels.offsets)[row]
 
 
-cdef inline Slot key_of(const char* label, Py_ssize_t size, Py_ssize_t n_readable) noexcept nogil:
-    cdef uint64_t words[2]
-    cdef uint64_t masks[2]
-    cdef Py_ssize_t at
-    words[0] = words[1] = 0
-    if size > KEY_BYTES:
-        for at in range(0, size, 8):
-            memcpy(&words[1], label + min(at, size - 8), 8)
-            words[0] = (words[0] ^ (words[0] >> 29) ^ words[1]) * 0xBF58476D1CE4E5B9ULL
-        return Slot(words[0], 0, size, 0)
-    if n_readable >= KEY_BYTES:  # a copy of a varying size would mispredict
-        memcpy(words, label, KEY_BYTES)
-    else:
-        memcpy(words, label, size)
-    memcpy(masks, key_masks + KEY_BYTES - size, KEY_BYTES)
-    return Slot(words[0] & masks[0], words[1] & masks[1], size, 0)
+cdef inline Key key_of(const char* label, Py_ssize_t size) noexcept nogil:
+    cdef Key key
+    cdef uint64_t word
+    cdef Py_ssize_t at = 0
+    memset(&key, 0, sizeof(Key))
+    key.size = size
+    if 0 < size <= KEY_BYTES:
+        memcpy(key.words, label, size)
+    while size > KEY_BYTES and at < size:
+        memcpy(&word, label + min(at, size - 8), 8)
+        key.words[0] = (key.words[0] ^ (key.words[0] >> 29) ^ word) * 0xBF58476D1CE4E5B9ULL
+        at += 8
+    return key
+
+
+cdef inline uint64_t slot_of(const Key* key, int n_words, int bits) noexcept nogil:
+    """Words of zeros don't move it, so they may be left out."""
+    cdef uint64_t mixed = 0, factor = 0x9E3779B97F4A7C15ULL
+    cdef int i
+    for i in range(n_words):
+        mixed += key.words[i] * factor
+        factor *= 0xBF58476D1CE4E5B9ULL
+    return mixed >> (64 - bits)
+
+
+cdef inline bint is_same_key(const Key* key, const Key* other, int n_words) noexcept nogil:
+    cdef uint64_t differs = key.size ^ other.size
+    cdef int i
+    for i in range(n_words):
+        differs |= key.words[i] ^ other.words[i]
+    return not differs
+
+
+cdef inline Py_ssize_t number_short_rows(
+    Labels labels, Table table, Py_ssize_t offset_size, int n_words, Py_ssize_t row,
+    Py_ssize_t stop, int32_t* codes,
+) noexcept nogil:
+    """Go on while labels have at most `n_words`, and are in their first slot."""
+    labels.offset_size = offset_size
+    cdef Py_ssize_t end, first = label_start(&labels, row), last = labels.n_bytes - KEY_BYTES
+    cdef uint64_t word, mask, number
+    cdef Key key
+    cdef int i
+    while row < stop and first <= last:
+        end = label_start(&labels, row + 1)
+        if <size_t>end - <size_t>first > 8 * <size_t>n_words:
+            break
+        key.size = end - first
+        for i in range(n_words):  # a copy of a varying size would mispredict
+            memcpy(&word, labels.data + first + 8 * i, 8)
+            memcpy(&mask, key_masks + KEY_BYTES - key.size + 8 * i, 8)
+            key.words[i] = word & mask
+        number = table.slots[slot_of(&key, n_words, table.bits)]
+        if not (number and is_same_key(table.keys + (number - 1), &key, n_words)):
+            break
+        codes[row] = <int32_t>(number - 1)
+        row, first = row + 1, end
+    return row
+
+
+cdef inline Py_ssize_t number_known_rows(
+    Labels labels, Table table, int n_words, Py_ssize_t row, Py_ssize_t stop, int32_t* codes
+) noexcept nogil:
+    """Constants give each form of labels a loop, which then fits the registers."""
+    if labels.offset_size == 8:
+        return number_short_rows(labels, table, 8, n_words, row, stop, codes)
+    if labels.offset_size == 4:
+        return number_short_rows(labels, table, 4, n_words, row, stop, codes)
+    return number_short_rows(labels, table, 0, n_words, row, stop, codes)
 
 
 cdef Py_ssize_t number_rows(
-    Labels labels, Table* table, Py_ssize_t start, Py_ssize_t stop, int32_t* codes
+    Labels labels, Table* table, Py_ssize_t row, Py_ssize_t stop, int32_t* codes
 ) noexcept nogil:
     """Return `stop`, the first row for which the table is too full, or -1 at a wrong offset."""
-    cdef Py_ssize_t row, first, end
-    cdef int shift = 64 - table.bits
-    cdef uint64_t at, mask = (1ULL << table.bits) - 1
-    cdef Slot key
-    cdef Slot* slots = table.slots
-    for row in range(start, stop):
+    cdef Py_ssize_t first, end, code, next_null = row if labels.is_null else stop
+    cdef uint64_t at
+    cdef Key key
+    while row < stop:
         first, end = label_start(&labels, row), label_start(&labels, row + 1)
         if not 0 <= first <= end <= labels.n_bytes:
             return -1
-        key = key_of(labels.data + first, end - first, labels.n_bytes - first)
-        if labels.is_null and labels.is_null[row]:
-            key = Slot(0, 0, -1, 0)
-        at = key.low ^ (key.high * 0xBF58476D1CE4E5B9ULL)
-        at = ((at ^ (at >> 32)) * 0x9E3779B97F4A7C15ULL) >> shift
-        while slots[at].code and not (
-            slots[at].low == key.low and slots[at].high == key.high and slots[at].size == key.size
-            and (key.size <= KEY_BYTES or not memcmp(
-                labels.data + first,
-                labels.data + label_start(&labels, table.first_rows[slots[at].code - 1]), key.size,
-            ))
-        ):
-            at = (at + 1) & mask
-        if not slots[at].code:
+        key = key_of(
+            labels.data + first, -1 if labels.is_null and labels.is_null[row] else end - first
+        )
+        at = slot_of(&key, KEY_WORDS, table.bits)
+        while table.slots[at]:
+            code = table.slots[at] - 1
+            if is_same_key(table.keys + code, &key, KEY_WORDS) and (
+                key.size <= KEY_BYTES or not memcmp(
+                    labels.data + label_start(&labels, table.first_rows[code]),
+                    labels.data + first, key.size,
+                )
+            ):
+                break
+            at = (at + 1) & ((1ULL << table.bits) - 1)
+        else:
             if table.n_codes == table.most_codes:
                 return row
-            table.first_rows[table.n_codes] = row
-            table.n_codes += 1
-            slots[at] = Slot(key.low, key.high, key.size, table.n_codes)
-        codes[row] = <int32_t>(slots[at].code - 1)
+            code, table.n_codes = table.n_codes, table.n_codes + 1
+            table.slots[at], table.keys[code], table.first_rows[code] = code + 1, key, row
+            table.longest = max(table.longest, key.size)
+        codes[row] = <int32_t>code
+        while next_null < stop and (next_null <= row or not labels.is_null[next_null]):
+            next_null += 1
+        if table.longest <= KEY_BYTES // 2:
+            row = number_known_rows(labels, table[0], KEY_WORDS // 2, row + 1, next_null, codes)
+        else:
+            row = number_known_rows(labels, table[0], KEY_WORDS, row + 1, next_null, codes)
     return stop
 
 
 cdef object number_labels(Labels labels, int32_t[::1] codes):
-    cdef Py_ssize_t i, stop, row = 0, n = codes.shape[0]
+    cdef Py_ssize_t i, most, stop, row = 0, n = codes.shape[0]
     cdef Py_ssize_t[::1] known = np.empty(0, np.intp)
     cdef Table table
     cdef int bits = FIRST_BITS
     while True:
-        slots = np.zeros(sizeof(Slot) << bits, np.uint8)
-        first_rows = np.empty((1 << bits) // (8 if bits <= CACHED_BITS else 2), np.intp)
+        most = (<Py_ssize_t>1 << bits) // (64 if bits <= SPARSE_BITS else 4)
+        slots = np.zeros(<Py_ssize_t>1 << bits, np.uint32)
+        keys, first_rows = np.empty(most * sizeof(Key), np.uint8), np.empty(most, np.intp)
         table = Table(
-            <Slot*>cnp.PyArray_DATA(slots), bits, 0, len(first_rows),
-            <Py_ssize_t*>cnp.PyArray_DATA(first_rows),
+            <uint32_t*>cnp.PyArray_DATA(slots), bits, <Key*>cnp.PyArray_DATA(keys),
+            <Py_ssize_t*>cnp.PyArray_DATA(first_rows), 0, most, 0,
         )
         for i in range(known.shape[0]):  # in their order, they get the codes that they had
             number_rows(labels, &table, known[i], known[i] + 1, &codes[0])
@@ -124,7 +184,7 @@ def number_values(labels, int32_t[::1] codes not None):
     """Give equal labels of fixed size equal codes, and return each code's first row."""
     cdef cnp.ndarray data = np.ascontiguousarray(labels)
     return number_labels(
-        Labels(cnp.PyArray_BYTES(data), data.nbytes, data.itemsize, NULL, False, NULL), codes
+        Labels(cnp.PyArray_BYTES(data), data.nbytes, data.itemsize, NULL, 0, NULL), codes
     )
 
 
@@ -134,8 +194,7 @@ def number_strings(
 ):
     """As `number_values`, for the contiguous buffers of an Arrow array. All nulls are equal."""
     cdef Labels labels = Labels(
-        cnp.PyArray_BYTES(text), text.nbytes, 0, cnp.PyArray_BYTES(offsets), offsets.itemsize == 8,
-        NULL,
+        cnp.PyArray_BYTES(text), text.nbytes, 0, cnp.PyArray_BYTES(offsets), offsets.itemsize, NULL,
     )
     if is_null is not None:
         labels.is_null = <const uint8_t*>cnp.PyArray_DATA(is_null)

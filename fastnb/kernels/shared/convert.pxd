@@ -128,23 +128,3 @@ cdef inline void convert_rows(
                     view.value_type, view.values + source * row_size, view.column_step, n,
                     out + row * n,
                 )
-
-
-cdef struct Patch:  # SHIM
-    const char* values
-    Py_ssize_t n_rows, n_columns, row_step, column_step, out_step
-
-
-cdef inline void convert(ValueType kind, Patch p, cell* out) noexcept nogil:
-    cdef Py_ssize_t i, size = 1
-    if kind == FLOAT64 or <int>kind == 2 or <int>kind == 6:
-        size = 8
-    elif kind == FLOAT32 or <int>kind == 3 or <int>kind == 7:
-        size = 4
-    elif <int>kind == 4 or <int>kind == 8:
-        size = 2
-    if p.column_step == 1 and p.row_step == p.n_columns == p.out_step:
-        convert_run(kind, p.values, 1, p.n_rows * p.n_columns, out)
-        return
-    for i in range(p.n_rows):
-        convert_run(kind, p.values + i * p.row_step * size, p.column_step, p.n_columns, out + i * p.out_step)

@@ -21,12 +21,6 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
     *(high) = __builtin_convertvector(both, __typeof__(*(low)));                               \
 } while (0)
 
-/* Adds 32-bit words as integers, in vectors of floats. */
-#define add_words(sums, words) do {                                                            \
-    typedef unsigned bits __attribute__((vector_size(sizeof(*(sums))), aligned(4), may_alias)); \
-    *(bits *)(sums) += *(const bits *)(words);                                                 \
-} while (0)
-
 /* Keeps the sign of any negative lane. The other bits mean nothing. */
 #define add_signs(signs, x) do {                                                               \
     typedef long long bits __attribute__((vector_size(sizeof(*(signs)))));                     \
@@ -56,8 +50,6 @@ typedef float floats4, floats8, floats16;
 
 #define unpack_pairs(words, low, high) \
     (*(low) = (float)(int)(*(const unsigned *)(words) << 16), *(high) = (float)*(const int *)(words))
-
-#define add_words(sums, words) (*(unsigned *)(sums) += *(const unsigned *)(words))
 
 #define add_signs(signs, x) (*(signs) = *(x) < 0 ? -1 : *(signs))
 

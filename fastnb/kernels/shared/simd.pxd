@@ -1,20 +1,13 @@
 from libc.stdint cimport uint64_t
 
 cdef extern from "simd.h" nogil:
-    # Vectors of doubles and of floats. Cython takes them for numbers and writes plain arithmetic,
-    # which C applies to every lane. The stand-in types differ only so that Cython tells them apart.
+    # Vectors of doubles. Cython takes them for numbers and writes plain arithmetic, which C
+    # applies to every lane. The stand-in types differ only so that Cython tells them apart.
     ctypedef float vec2
     ctypedef double vec4
     ctypedef long double vec8
-    ctypedef float floats4
-    ctypedef double floats8
-    ctypedef long double floats16
-
-    const bint HAS_AVX2
 
     void vec_clear(void* vector)
-    void unpack_pairs(const void* words, void* low, void* high)
-    void add_words(void* sums, const void* words)
     void add_signs(void* signs, const void* x)
     void prefetch(const void* address)
     void prefetch_outer(const void* address)
@@ -26,11 +19,6 @@ ctypedef fused vec:
     vec2
     vec4
     vec8
-
-ctypedef fused floats:
-    floats4
-    floats8
-    floats16
 
 cdef enum:
     CACHE_LINE = 64

@@ -64,16 +64,33 @@ def smooth_presence(
             start += size
 
 
-def smooth_missing(
-    const double[:, ::1] table, Py_ssize_t n_classes, bint vetoes, double[:, ::1] out
+def smooth_categories(
+    const double[:, ::1] counts, const int32_t[::1] count_slots, const int32_t[::1] counted,
+    const int32_t[::1] table_slots, const int32_t[::1] widths, double alpha, bint smooth_unseen,
+    const Py_ssize_t[::1] classes, bint vetoes, double[:, ::1] table, Py_ssize_t start,
+    Py_ssize_t stop,
 ):
-    """From `smooth_presence`'s table, what takes a column out of the base: -log(1 - p)."""
-    cdef Py_ssize_t j, c
-    cdef double odds, veto
+    """log((count + alpha) / (total + alpha * width)) for some classes and a range of columns.
+
+    Column j has `counted[j]` counts from `count_slots[j]`, and gets `widths[j]` table rows from
+    `table_slots[j]`, then one for the unseen.
+    """
+    cdef Py_ssize_t i, j, c, code
+    cdef Memos memos
+    memset(memos, 0, sizeof(memos))
+    cdef const double* column
+    cdef double total, added, share
     with nogil:
-        for j in range(table.shape[0]):
-            for c in range(n_classes):
-                odds, veto = table[j, c], table[j, n_classes + c] if vetoes else 0.0
-                out[j, c] = 0.0 if veto else max(odds, 0.0) + log1p(exp(-fabs(odds)))
-                if vetoes:
-                    out[j, n_classes + c] = min(veto, 0.0)
+        for j in range(start, stop):
+            for i in range(classes.shape[0]):
+                c = classes[i]
+                column, total = &counts[c, count_slots[j]], 0
+                for code in range(counted[j]):
+                    total += column[code]
+                added = alpha if total > 0 else 1.0  # with no counts, any alpha gives 1 / width
+                total += added * widths[j]
+                for code in range(widths[j] + smooth_unseen):
+                    share = ((column[code] if code < counted[j] else 0.0) + added) / total
+                    table[table_slots[j] + code, c] = finite_log(share, memos)
+                    if vetoes:
+                        table[table_slots[j] + code, counts.shape[0] + c] = not share > 0

@@ -1,1 +1,0 @@
-from fastnb.engine.inputs.batch import Batch as Batch  # SHIM

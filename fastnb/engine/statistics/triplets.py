@@ -1,1 +1,0 @@
-from fastnb.engine.statistics.forms import Triplets as Triplets  # SHIM
