@@ -70,3 +70,11 @@ def test_new_labels_of_another_integer_type_stay_exact():
     assert model.classes_.tolist() == [0, 1, *large.tolist()]
     with pytest.raises(ValueError, match="No integer type holds both"):
         model.partial_fit([[1]], [-1])
+
+
+@pytest.mark.parametrize("form", [list, tuple, lambda y: np.array(y, object)])
+def test_wide_integers_among_other_labels_are_not_rounded(form):
+    for y in ([1, 2**63 + 1, 2**63 + 2], [-1.0, 2**53, 2**53 + 1]):
+        assert MultinomialNB().fit(np.eye(3), form(y)).predict(np.eye(3)).tolist() == y
+    with pytest.raises(ValueError, match="No integer type holds both"):
+        MultinomialNB().fit(np.eye(2), form([-1, 2**63 + 1]))

@@ -1,5 +1,6 @@
 """Turns labels into sorted classes and one code a row."""
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ def as_label_array(y: Any) -> Array:
             return objects
     if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
         return np.where(y.mask, None, array)  # type: ignore[call-overload]
-    return array
+    return _unrounded(y, array) if isinstance(y, list | tuple) else array
 
 
 def encode(y: Array, weights: Floats | None = None) -> Labels:
@@ -95,7 +96,7 @@ def _native_labels(labels: list[Any], rows: Indices) -> Array:
             )
     if isinstance(labels[0], str):
         return np.array([str.__str__(label) for label in labels], object)
-    return np.array(labels)
+    return _unrounded(labels, np.array(labels))
 
 
 def _check_values(distinct: Array, rows: Indices) -> None:
@@ -144,15 +145,25 @@ def union(classes: Array, more: Array) -> Array:
         return more
     joined = np.union1d(classes, more)
     if joined.dtype.kind == "f":  # also what NumPy makes of int64 with uint64
-        exact = sorted({*classes.tolist(), *more.tolist()})
-        if joined.tolist() != exact:
-            try:
-                return np.array(exact, np.int64 if exact[0] < 0 else np.uint64)
-            except OverflowError:
-                raise ValueError(
-                    f"No integer type holds both of the labels {exact[0]} and {exact[-1]}."
-                ) from None
+        return _unrounded(sorted({*classes.tolist(), *more.tolist()}), joined)
     return joined
+
+
+def _unrounded(labels: Sequence[Any], array: Array) -> Array:
+    """NumPy's array of these labels, unless it has rounded an integer to make them all floats."""
+    if array.dtype != np.float64 or not np.abs(array).max(initial=0) >= 2**53 or array.ndim != 1:
+        return array
+    if not (np.isfinite(array) & (array == np.floor(array))).all():  # these are refused later
+        return array
+    exact = list(map(int, labels))
+    if array.tolist() == exact:
+        return array
+    try:
+        return np.array(exact, np.int64 if min(exact) < 0 else np.uint64)
+    except OverflowError:
+        raise ValueError(
+            f"No integer type holds both of the labels {min(exact)} and {max(exact)}."
+        ) from None
 
 
 def listed(labels: Array, most: int = 10) -> str:
