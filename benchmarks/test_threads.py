@@ -1,63 +1,61 @@
-"""Two threads against one."""
+"""Many threads against one: each power of two that the machine has cores for."""
 
 from functools import partial
-from statistics import median
 
+import numpy as np
 import pytest
 
 import fastnb
-from benchmarks import timing
-from benchmarks.corpora import newsgroups
+from benchmarks import checks, timing
 from benchmarks.jobs import CORE, each
-from benchmarks.workloads import load
-from fastnb.engine.runtime import pool
+from benchmarks.test_tables import table  # noqa: F401
+from benchmarks.workloads import SCALE, load
 from fastnb.engine.runtime.machine import usable_cores
-from fastnb.text.analyzer import Analyzer
+
+THREADS = [2**power for power in range(1, usable_cores().bit_length())]
+pytestmark = pytest.mark.skipif(not THREADS, reason="needs two cores")
 
 
-@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+@pytest.fixture
+def scale(figure):
+    def run(name, call_with, check):
+        """`call_with(n_jobs=n)` gives the call to time."""
+        alone = call_with(n_jobs=1)
+        expected, seconds = alone(), timing.first_call(alone)[1]
+        figure(f"{name}: one thread", 1000 * seconds, "ms")
+        for n in THREADS:
+            check((shared := call_with(n_jobs=n))(), expected)
+            figure(f"{name}: {n} threads", timing.ratio(alone, shared), "times as fast")
+
+    return run
+
+
+def scale_model(scale, name, make, method, X, y, probe):
+    def call_with(n_jobs):
+        model = make(n_jobs=n_jobs).fit(X, y)
+        return partial(model.fit, X, y) if method == "fit" else partial(model.predict, X)
+
+    check = checks.same_scores(probe) if method == "fit" else checks.same_labels()
+    scale(f"{name} {method}", call_with, check)
+
+
 @each(CORE)
-def test_threads(race, job):
+def test_matrices(scale, job):
     X, y = load(job.workload)
-    calls = {f"n_jobs={n}": job.call(fastnb, X, y, n_jobs=n) for n in (2, 1)}
-    race(job.name, calls, check=job.check(X), subject="n_jobs=2", baseline="n_jobs=1")
+    scale(job.name, partial(job.call, fastnb, X, y), job.check(X))
 
 
-def serial_share(monkeypatch, alone, shared):
-    """The time outside the pool, over the whole job's on one thread: what no more cores can cut."""
-    in_pool, run = [], pool.run
-
-    def timed(tasks, n_threads):
-        result, seconds = timing.first_call(lambda: run(tasks, n_threads))
-        in_pool.append(seconds * (n_threads > 1))
-        return result
-
-    def serial_seconds(call):
-        in_pool.clear()
-        return timing.first_call(call)[1] - sum(in_pool)
-
-    monkeypatch.setattr(pool, "run", timed)
-    whole, serial = (median(serial_seconds(call) for _ in range(5)) for call in (alone, shared))
-    return 100 * serial / whole
+@pytest.mark.parametrize("method", ["fit", "predict"])
+def test_text(scale, method):
+    """Documents of 200 words, Zipf-distributed among 100,000."""
+    random, n_rows = np.random.default_rng(0), max(100, int(50_000 * SCALE))
+    words = np.array([f"w{number:x}" for number in random.permutation(100_000)], object)
+    ranks = np.exp(random.random((n_rows, 200)) * np.log(len(words))).astype(int) - 1
+    texts, y = list(map(" ".join, words[ranks])), np.arange(n_rows) % 20
+    scale_model(scale, "Text", fastnb.TextNB, method, texts, y, texts[:100])
 
 
-@each(CORE)
-def test_serial_share(figure, job, monkeypatch):
-    X, y = load(job.workload)
-    calls = (job.call(fastnb, X, y, n_jobs=n) for n in (1, 2))
-    figure(f"{job.name}: serial share", serial_share(monkeypatch, *calls), "%")
-
-
-@pytest.mark.parametrize("job", ["fit", "predict", "predict with merged words", "predict stems"])
-def test_serial_share_of_text(figure, data_directory, job, monkeypatch):
-    """With eight threads, since each has words of its own to merge."""
-    ((train, test),) = newsgroups(data_directory)
-    stem = "porter" if job.endswith("stems") else None
-    models = [fastnb.TextNB(stem=stem, n_jobs=n).fit(*train) for n in (1, 8)]
-    if job.endswith("merged words"):
-        monkeypatch.setattr(Analyzer, "looked_up", lambda *_: None)
-    calls = (
-        partial(model.fit, *train) if job == "fit" else partial(model.predict, test.texts)
-        for model in models
-    )
-    figure(f"Text {job}, 8 threads: serial share", serial_share(monkeypatch, *calls), "%")
+@pytest.mark.parametrize("method", ["fit", "predict"])
+def test_table(scale, table, method):  # noqa: F811
+    X, y = table
+    scale_model(scale, "Table", fastnb.MixedNB, method, X, y, X[:100])
