@@ -3,8 +3,14 @@
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
+
+import numpy as np
+
+UNCHANGING = frozenset([type(None), bool, int, float, str, tuple, frozenset])
+
+Watched = list[tuple[Any, Any]]  # parameters that can change in place, and what each held
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -21,16 +27,13 @@ def as_scikit_learn_has_it(ours: type[Any]) -> type[Any]:
 
 
 @functools.lru_cache
-def _defaults_of(cls: Any) -> dict[str, Any]:
+def defaults_of(cls: type) -> dict[str, Any]:
     """The constructor's parameters, in order, with their defaults."""
     return {
         name: parameter.default
         for name, parameter in inspect.signature(cls).parameters.items()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
-
-
-defaults_of: Callable[[Any], dict[str, Any]] = _defaults_of
 
 
 class Estimator:
@@ -76,11 +79,6 @@ class Estimator:
             f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
         )
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
-
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
-
     def get_metadata_routing(self) -> Any:
         """What this estimator asks of scikit-learn's metadata routing."""
         from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
@@ -123,13 +121,11 @@ class Classifier(Estimator):
     _poor_score: ClassVar[bool] = True  # on the real-valued blobs that scikit-learn checks with
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
-        tags = super().__sklearn_tags__()
-        tags.estimator_type, tags.target_tags.required = "classifier", True
-        tags.classifier_tags = ClassifierTags(poor_score=self._poor_score)
-        tags.input_tags = InputTags(**self._input_tags)
-        return tags
+        ours, inputs = ClassifierTags(poor_score=self._poor_score), InputTags(**self._input_tags)
+        target = TargetTags(required=True)
+        return Tags("classifier", target, classifier_tags=ours, input_tags=inputs)
 
     def _more_tags(self) -> dict[str, Any]:
         """Before version 1.6, scikit-learn reads its tags from here."""
@@ -154,3 +150,36 @@ class Classifier(Estimator):
     def set_score_request(self, **aliases: bool | str | None) -> Self:
         """Ask scikit-learn to route `sample_weight` to `score`."""
         return self._request("score", aliases)
+
+
+def detached(value: Any) -> Any:
+    """A parameter's copy, sharing nothing that can change in place. Callables stay themselves."""
+    if isinstance(value, Estimator):
+        return type(value)(**detached(value.get_params(False)))
+    if type(value) is dict:
+        return {key: detached(item) for key, item in value.items()}
+    return value.copy() if isinstance(value, list | set | np.ndarray) else value
+
+
+def watch(values: Iterable[Any]) -> Watched:
+    """Note the contents of any list, array, dict or nested model, for `has_changed`."""
+    return [(value, _contents(value)) for value in values if type(value) not in UNCHANGING]
+
+
+def has_changed(watched: Watched) -> bool:
+    return any(_contents(value) != contents for value, contents in watched)
+
+
+def _contents(value: Any) -> Any:
+    """What compares equal to an earlier one, unless the value has changed."""
+    if type(value) in UNCHANGING:
+        return value
+    if isinstance(value, list | set):
+        return value.copy()
+    if isinstance(value, np.ndarray) or hasattr(value, "iloc"):
+        return array.tolist() if (array := np.asarray(value)).dtype.hasobject else array.tobytes()
+    if isinstance(value, Mapping):
+        return {key: _contents(item) for key, item in value.items()}
+    if isinstance(value, Estimator):
+        return list(map(_contents, value._arguments()))
+    return id(value)

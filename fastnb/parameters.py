@@ -102,6 +102,11 @@ def positive_integer(owner: object, name: str) -> int:
     return int(value)
 
 
+def limit(owner: object, name: str) -> int | None:
+    """A positive integer, or None."""
+    return None if getattr(owner, name, None) is None else positive_integer(owner, name)
+
+
 def temperature(owner: Any) -> float:
     value = given(owner, "temperature")
     if not (is_number(value) and value >= 1e-300):

@@ -24,7 +24,6 @@ LAYERS = [
     "models",
     "mixed",
     "text",
-    "watching",
     "estimator",
     "parameters",
     "display",

@@ -72,7 +72,8 @@ def against_size(
     """
     sizes = np.bincount(truth, weights, logs.shape[1])
     rarity = np.log(sizes.max() / np.where(sizes > 0, sizes, sizes.max()))
-    tried = [_measured(logs + power * rarity, truth, weights, measure) for power in POWERS]
+    answers = ((logs + power * rarity).argmax(axis=1) for power in POWERS)
+    tried = [measure(margins_of(truth, given, weights, len(sizes))) for given in answers]
     best = int(np.argmax(np.round(tried, 12)))
     return POWERS[best] * rarity, tried[best]
 
@@ -97,7 +98,3 @@ def fit_costs(logs: Floats, truth: Array, weights: Floats | None, measure: Measu
         gains = (scores - scores[0]).round(12)
         leanings[code] += (0, *SHIFTS)[np.argmax(np.where((gains > 0).all(axis=1), gains[:, 2], 0))]
     return np.exp(leanings - leanings.min())
-
-
-def _measured(scores: Floats, truth: Array, weights: Floats | None, measure: Measure) -> float:
-    return measure(margins_of(truth, scores.argmax(axis=1), weights, scores.shape[1]))

@@ -13,7 +13,7 @@ from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds
 from fastnb.evaluation.multi_label import LabelFolds
 from fastnb.evaluation.report import Report, underflows, with_logs
 from fastnb.models.protocol import require_model
-from fastnb.models.rules import Rule
+from fastnb.models.settings import Rule
 
 
 def cross_validate(

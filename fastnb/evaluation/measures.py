@@ -5,12 +5,6 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array, Floats
 
 
-def confusion_of(truth: Array, predicted: Array, weights: Floats | None, n_classes: int) -> Array:
-    """True classes down, predicted ones across."""
-    cells = np.where(predicted < 0, n_classes**2, truth.astype(np.intp) * n_classes + predicted)
-    return np.bincount(cells, weights, n_classes**2 + 1)[:-1].reshape(n_classes, n_classes)
-
-
 def ratio(part: Array, whole: Array) -> Floats:
     """With 0 / 0 = 0."""
     return np.divide(part, whole, out=np.zeros(np.shape(whole)), where=whole > 0)

@@ -18,7 +18,7 @@ from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.multi_label.targets import Targets
-from fastnb.models.rules import Rule
+from fastnb.models.settings import Rule
 
 OVERALL = {
     "micro_f1": "Micro F1",
@@ -69,9 +69,8 @@ class MultiLabelReport:
 
     def _sections(self) -> list[Section]:
         overall = [[title, f"{getattr(self, name):.4f}"] for name, title in OVERALL.items()]
-        rows = [
-            ["Label", "Precision", "Recall", "F1", "Rows" if self.weights is None else "Weight"]
-        ]
+        weighed = "Rows" if self.weights is None else "Weight"
+        rows = [["Label", "Precision", "Recall", "F1", weighed]]
         rates = np.column_stack([self.precision, self.recall, self.f1])
         for label, values, size in zip(self.classes.tolist(), rates, self._sizes, strict=True):
             rows.append([abridged(label), *(f"{value:.3f}" for value in values), amount(size)])
@@ -87,16 +86,14 @@ class MultiLabelReport:
 def evaluate_labels(model: Any, X: Any, y: Any, sample_weight: Any) -> MultiLabelReport:
     scorer = model._scorer()
     odds, targets = scorer.of(X), Targets.of(y, scorer.form)
-    checks.label_vector("evaluate", np.zeros(targets.n_rows), len(odds))
+    checks.same_length(len(odds), targets.n_rows)
     unknown = targets.classes[locate(scorer.classes, targets.classes) < 0]
     if len(unknown):
         warn(f"The model never saw the labels {listed(unknown)}, so it misses them in every row.")
     classes = union(scorer.classes, unknown) if len(unknown) else scorer.classes
     known, weights = locate(classes, scorer.classes), as_weights(sample_weight, len(odds))
-    odds, bars = (
-        widened(odds, known, len(classes), -np.inf),
-        widened(scorer.bars, known, len(classes)),
-    )
+    odds = widened(odds, known, len(classes), -np.inf)
+    bars = widened(scorer.bars, known, len(classes))
     return report_of_odds(classes, targets.among(classes), odds, bars, weights)
 
 

@@ -73,7 +73,9 @@ class Report:
     @cached_property
     def confusion(self) -> Array:
         """The rows, or their weight, by true class (down) and predicted class (across)."""
-        return measures.confusion_of(self.truth, self.predicted, self.weights, len(self.classes))
+        k = len(self.classes)
+        cells = np.where(self.predicted < 0, k * k, self.truth.astype(np.intp) * k + self.predicted)
+        return np.bincount(cells, self.weights, k * k + 1)[:-1].reshape(k, k)
 
     @cached_property
     def accuracy(self) -> float:

@@ -1,13 +1,11 @@
 """From X to labels or probabilities, with a warning where those can't be trusted."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.labels import locate
-from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.unfamiliar import LEAST_ROWS
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few, warn, warning_once
@@ -76,25 +74,6 @@ def positions(model: Any, classes: Array, predicted: Array) -> Array:
     known = model.classes_
     places = dict(zip(known.tolist(), locate(classes, known).tolist(), strict=True))
     return np.array([places.get(label, -1) for label in predicted.tolist()], np.intp)
-
-
-def unseen_shares(model: Any, scorer: Scorer, X: Any) -> dict[Any, float]:
-    weights = scorer.weights
-    names = ["text"] if weights.layout is None else weights.layout.terms()
-    tallies = {
-        name: np.zeros(2)
-        for name, term in zip(names, weights.terms, strict=True)
-        if term.encoder.can_be_unseen
-    }
-    with suppress(NoRows):
-        for rows in model._batches(X, scorer):
-            found = model._each_term(
-                rows, scorer, lambda t, cells, _: t.encoder.count_unseen(cells)
-            )
-            for name, tally in zip(names, found, strict=True):
-                if name in tallies:
-                    tallies[name] += tally
-    return {name: float(unseen / max(1, total)) for name, (unseen, total) in tallies.items()}
 
 
 def _warn_ruled_out(model: Any, scorer: Scorer, row: Any) -> None:

@@ -13,17 +13,17 @@ from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
 from fastnb.engine.inputs.matrices import NoRows, as_matrix
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
+from fastnb.estimator import detached, watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks, explaining
 from fastnb.models.answering import answer, answer_stream, positions
 from fastnb.models.protocol import Counting, Model
-from fastnb.models.rules import Prior, Rule
-from fastnb.models.settings import Settings
+from fastnb.models.settings import Prior, Rule, Settings
 from fastnb.models.state import State
-from fastnb.watching import Watched, detached
 
 T = TypeVar("T")
 
@@ -38,8 +38,6 @@ class NaiveBayes(Model):
     fallback: Any
 
     _likelihood_type: ClassVar[Any]
-    _counting_parameters: ClassVar[tuple[str, ...]] = ()  # those that change the statistics
-    _subtracts_exactly: ClassVar[bool] = False
 
     # Parameters
 
@@ -53,7 +51,7 @@ class NaiveBayes(Model):
 
     def _settings(self, n_columns: int = 1) -> Settings:
         temperature, n_jobs = parameters.temperature(self), parameters.n_jobs(self)
-        watched, likelihood = Watched.among(self._arguments()), self._likelihood_settings(n_columns)
+        watched, likelihood = watch(self._arguments()), self._likelihood_settings(n_columns)
         rules = self._prior(), Rule.of(self)
         return Settings(type(self).__name__, likelihood, *rules, temperature, n_jobs, watched)
 
@@ -61,8 +59,7 @@ class NaiveBayes(Model):
         return detached(self).set_params(**changes)
 
     def _counting(self) -> Counting:
-        options = [parameters.given(self, name) for name in self._counting_parameters]
-        return Counting(options, subtracts_exactly=self._subtracts_exactly)
+        return Counting(None)
 
     # Reading and counting, which the models of text and of tables do their own way
 
@@ -108,6 +105,8 @@ class NaiveBayes(Model):
     def _count(
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[Statistics, Settings]:
+        if streams.is_stream(type(X)):  # type: ignore[arg-type]
+            return self._count_stream(X, y, sample_weight, onto)
         rows, header = self._read_to_count(X, onto)
         settings = onto.checked(self._settings) if onto else self._settings(rows.n_columns)
         labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
@@ -117,6 +116,24 @@ class NaiveBayes(Model):
 
     def _count_batch(self, batch: Batch[Any], settings: Any, onto: State | None) -> Any:
         return self._likelihood_type.count(batch, settings)
+
+    def _count_stream(
+        self, X: Any, y: Any, sample_weight: Any, onto: State | None
+    ) -> tuple[Statistics, Settings]:
+        """It is summed apart from the model, so a late fault changes nothing."""
+        total, start = None, 0
+        for table, labels, weights in streams.labelled_tables(X, y, sample_weight):
+            with streams.from_row(start):
+                more, settings = self._count(table, labels, weights, total or onto)
+            if total is None:
+                total = State(more.copy(), settings)
+            else:
+                total.statistics.add(more, 1, Journal())
+            if onto is None:
+                total.statistics.likelihood.bound(settings.likelihood, Journal())
+            start += len(table)
+        assert total is not None
+        return total.statistics, settings
 
     def drop_classes(self, labels: Any) -> Self:
         """Become the model of a fit without these classes' rows."""

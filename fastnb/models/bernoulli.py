@@ -4,12 +4,10 @@ from typing import Any, ClassVar
 
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood, BernoulliSettings
-from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.weights.terms import weights_by_class
-from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.multinomial import CountModel
 
 
-class BernoulliNB(DiscreteNaiveBayes, public=True):
+class BernoulliNB(CountModel, public=True):
     """Naive Bayes for features that are present or absent. NaN is missing, and is skipped.
 
     Parameters
@@ -23,8 +21,6 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
     """
 
     _likelihood_type = BernoulliLikelihood
-    _subtracts_exactly = True
-    _counting_parameters = ("binarize",)
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
 
     def __init__(
@@ -52,15 +48,3 @@ class BernoulliNB(DiscreteNaiveBayes, public=True):
             threshold = parameters.not_negative(self, "binarize")
         alpha = parameters.alpha(self, n_columns)
         return BernoulliSettings(type(self).__name__, parameters.n_jobs(self), alpha, threshold)
-
-    @property
-    def feature_count_(self) -> Floats:
-        """The weight of the rows in which a feature is present, classes by features."""
-        return self._attribute("feature_count", lambda learnt: learnt.table.dense(learnt.n_columns))
-
-    @property
-    def feature_log_prob_(self) -> Floats:
-        """log P(present | class), classes by features."""
-        return self._attribute(
-            "feature_log_prob", lambda _: weights_by_class(self._scorer().weights)
-        )

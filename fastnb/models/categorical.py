@@ -111,7 +111,7 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
                 name: (dict(enumerate(counts.T)), dict(enumerate(np.exp(logs.T))))
                 for name, counts, logs in columns
             }
-            return make_tables(self.classes_, self.class_count_, self._class_prior(), lines)
+            return make_tables(self, lines, {})
 
     @property
     def n_categories_(self) -> Array:

@@ -1,6 +1,5 @@
 """Checks that X, y and the weights fit each other and the model."""
 
-from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,10 @@ from fastnb.engine.inputs.frames import Header, factorized
 from fastnb.engine.inputs.labels import Labels, as_label_array, encode, encode_factorized
 from fastnb.engine.inputs.matrices import as_weights
 from fastnb.engine.runtime.arrays import Array
-from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import a_few, type_name, warn
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.estimator import DataConversionWarning, as_scikit_learn_has_it
-from fastnb.parameters import given, is_integer, is_number
+from fastnb.parameters import given, is_integer
 
 
 def label_vector(owner: str, y: Any, n_rows: int) -> Array:
@@ -39,13 +37,6 @@ def same_length(n_rows: Any, n_values: int, name: str = "labels") -> None:
         )
 
 
-def no_labels(y: Any, sample_weight: Any) -> None:
-    """Of a batch without rows."""
-    for name, values in (("labels", y), ("weights", sample_weight)):
-        if isinstance(values, Iterable) and (size := len(list(values))):
-            same_length("no", size, name)
-
-
 def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
     found = None if type(y) is np.ndarray else factorized(y)
     if found and len(found[0]) == n_rows and all(isinstance(value, str) for value in found[1]):
@@ -55,38 +46,6 @@ def labels_of(owner: str, y: Any, sample_weight: Any, n_rows: int) -> Labels:
     if sample_weight is not None and not labels.class_weights.max() <= 1e290:
         raise ValueError("The sum of sample_weight is too large for float64.")
     return labels
-
-
-class LabelStream:
-    """The labels and weights of rows whose number is known only once they have all been read."""
-
-    def __init__(self, owner: str, y: Any, sample_weight: Any) -> None:
-        y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
-        self._size = len(y) if isinstance(y, Sized) else 0
-        self._arguments, self._taken = (owner, y, sample_weight, self._size), 0
-
-    @cached_property
-    def _labels(self) -> Labels:
-        return labels_of(*self._arguments)
-
-    def take(self, n_rows: int) -> Labels:
-        """Those of the next rows."""
-        start, self._taken = self._taken, self._taken + n_rows
-        if self._taken > self._size:
-            label_vector(*self._arguments[:2], self._size)
-            same_length(f"at least {self._taken}", self._size)
-        if n_rows == self._size:
-            return self._labels
-        classes, codes, weights, _ = self._labels
-        rows = slice(start, self._taken)
-        labels = encode(codes[rows], None if weights is None else weights[rows])
-        return labels._replace(classes=classes[labels.classes])
-
-    def is_spent(self) -> bool:
-        return self._taken == self._size
-
-    def require_spent(self) -> None:
-        same_length(self._taken, self._size)
 
 
 def declared_classes(classes: Any, name: str = "classes") -> Array:
@@ -101,12 +60,6 @@ def count(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be an integer, 0 or more, not {value!r}.")
 
 
-def decay_factor(factor: Any) -> float:
-    if not (is_number(factor) and 0 < factor <= 1):
-        raise ValueError(f"The decay factor must be above 0 and at most 1, not {factor!r}.")
-    return float(factor)
-
-
 def mergeable(model: Any, other: Any) -> None:
     if getattr(other, "_kind", None) != model._kind:
         raise ValueError(
@@ -115,12 +68,11 @@ def mergeable(model: Any, other: Any) -> None:
         )
     if model._is_multi_label:
         return mergeable(model._inner, other._inner)
-    for name in model._counting_parameters:
-        if given(model, name) != given(other, name):
-            raise ValueError(
-                f"Models that count differently can't be merged: {name} is "
-                f"{getattr(model, name)!r} here and {getattr(other, name)!r} there."
-            )
+    if model._kind == "BernoulliNB" and given(model, "binarize") != given(other, "binarize"):
+        raise ValueError(
+            "Models that count differently can't be merged: binarize is "
+            f"{model.binarize!r} here and {other.binarize!r} there."
+        )
 
 
 def same_shape(owner: str, learnt: Statistics, header: Header, n_columns: int) -> None:

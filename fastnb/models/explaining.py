@@ -13,7 +13,6 @@ from fastnb.engine.weights.encoder import Names
 from fastnb.kernels.score import Output
 from fastnb.models.answering import answer
 from fastnb.models.explanation import Explanation as Explanation  # released pickles name it here
-from fastnb.models.explanation import with_passages
 from fastnb.models.settings import Settings
 
 # A top feature must have been seen once more for each so many rows, up to a limit.
@@ -56,8 +55,9 @@ def explain(model: Any, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
             declined=chosen if is_declined else None,
         )
         each = zip(evidence, values, strict=True)
-        passages = [(term.passage, value) for term, value in each if term.passage and len(value)]
-        explanations.append(with_passages(explanation, passages))
+        if passages := [(term.passage, part) for term, part in each if term.passage and len(part)]:
+            vars(explanation)["_passages"] = passages
+        explanations.append(explanation)
     return explanations
 
 
@@ -65,10 +65,8 @@ def top_features(
     statistics: Statistics, settings: Settings, names: Names, n: int
 ) -> dict[Any, list[tuple[Any, float]]]:
     """From the statistics, since "all other classes" is a sum of counts that no weights hold."""
-    contrasts = statistics.likelihood.contrasts(
-        settings.likelihood, statistics.class_weights, names
-    )
     tops, sizes = {}, statistics.class_weights
+    contrasts = statistics.likelihood.contrasts(settings.likelihood, sizes, names)
     enough = min(1 + sizes.sum() // ROWS_A_SIGHTING, ENOUGH_SIGHTINGS)
     for row, label in enumerate(statistics.classes.tolist()):
         found = []

@@ -31,6 +31,7 @@ class Explanation:
     declined: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
+        """`explain` adds `_passages`, each a `Passage` and its evidence. They are left behind."""
         return {name: value for name, value in vars(self).items() if name != "_passages"}
 
     __setstate__ = restore_fields
@@ -44,13 +45,6 @@ class Explanation:
             key = _mark(f"for {shown(favoured(self))}", 1), _mark(f"for {shown(self.rival)}", -1)
             passages.append(paragraph(" ".join(key)))
         return as_html([_heading(self), Grid(_rows(self), False)], "".join(passages))
-
-
-def with_passages(explanation: Explanation, passages: list[Any]) -> Explanation:
-    """Each is a `Passage` and its terms' evidence. A copy or a pickle leaves them behind."""
-    if passages:
-        vars(explanation)["_passages"] = passages
-    return explanation
 
 
 def favoured(explanation: Explanation) -> Any:

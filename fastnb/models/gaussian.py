@@ -6,7 +6,7 @@ from fastnb import parameters
 from fastnb.engine.distributions.gaussian import GaussianLikelihood, GaussianSettings
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.models.base import NaiveBayes
-from fastnb.models.rules import Prior
+from fastnb.models.settings import Prior
 
 
 class GaussianNB(NaiveBayes, public=True):

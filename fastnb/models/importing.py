@@ -15,13 +15,13 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Likelihood
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.table import CountTable
+from fastnb.estimator import detached
 from fastnb.kernels.text import Vocabulary
 from fastnb.models import saving
 from fastnb.models.text import TextNB
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
 from fastnb.text.pattern import AS_SCIKIT_LEARN
-from fastnb.watching import detached
 
 KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "GaussianNB", "CategoricalNB")
 PLAIN_OPTIONS = {"input": "content", "analyzer": "word"}
@@ -33,17 +33,14 @@ def from_sklearn(estimator: Any) -> Any:
 
     A pipeline of a CountVectorizer and one of them becomes a TextNB with the same tokens.
     """
-    *before, last = (
-        [step for _, step in estimator.steps] if _is(estimator, "Pipeline") else [estimator]
-    )
+    is_pipeline = _is(estimator, "Pipeline")
+    *before, last = [step for _, step in estimator.steps] if is_pipeline else [estimator]
     if not _is(last, *KINDS):
         raise TypeError(f"from_sklearn takes one of {', '.join(KINDS)}, not a {type_name(last)}.")
     if not hasattr(last, "class_count_"):
         _refuse("it is not fitted.")
     kind = type(last).__name__
-    model = saving.KINDS[kind](
-        **{name: detached(value) for name, value in last.get_params().items()}
-    )
+    model = saving.KINDS[kind](**detached(last.get_params()))
     names = getattr(last, "feature_names_in_", None)
     header = NO_HEADER if names is None else Header.of_keys(names)
     sizes = np.array(last.class_count_, np.float64)
@@ -69,9 +66,8 @@ def _likelihood(theirs: Any, kind: str, sizes: Floats) -> Likelihood:
     if kind == "GaussianNB":
         weight = np.tile(sizes[:, None], theirs.theta_.shape[1])
         variance = (np.asarray(theirs.var_, np.float64) - theirs.epsilon_).clip(0)
-        moments = Moments(
-            weight, np.asarray(theirs.theta_, np.float64) * (weight > 0), weight * variance
-        )
+        means = np.asarray(theirs.theta_, np.float64) * (weight > 0)
+        moments = Moments(weight, means, weight * variance)
         overall = moments.pooled()
         # With weights or batches, their epsilon is from another variance than that of all the rows.
         if epsilon := theirs.var_smoothing * overall.variance().max():
@@ -93,18 +89,12 @@ def _require_alike(model: Any, theirs: Any) -> None:
 
 def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
     for name, plain in PLAIN_OPTIONS.items():
-        if getattr(vectorizer, name) != plain:
-            _refuse(
-                f"TextNB can't match the CountVectorizer's {name}={getattr(vectorizer, name)!r}."
-            )
+        if (value := getattr(vectorizer, name)) != plain:
+            _refuse(f"TextNB can't match the CountVectorizer's {name}={value!r}.")
     threshold = getattr(counted, "binarize", 0)
     is_presence = vectorizer.binary if threshold is None else threshold < 1
-    if (
-        kind not in KINDS[:3]
-        or getattr(counted, "norm", False)
-        or np.ndim(counted.alpha)
-        or not is_presence
-    ):
+    is_plain = kind in KINDS[:3] and not (getattr(counted, "norm", False) or np.ndim(counted.alpha))
+    if not (is_plain and is_presence):
         _refuse(f"TextNB has nothing like {counted!r}.")
     stop_words = sorted(vectorizer.get_stop_words() or ())
     is_given = kind != "ComplementNB" and not (counted.class_prior is None and counted.fit_prior)
@@ -126,16 +116,12 @@ def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
     if not np.array_equal(numbers, np.arange(1, counts.shape[1])):
         _refuse("the vectorizer's terms are not the model's columns.")
     # A term's documents weren't kept, and can't be more than its occurrences.
-    n_documents, occurrences = (
-        int(np.ceil(counted.class_count_.sum())),
-        np.ceil(counts.sum(axis=0)).clip(1, 2**62),
-    )
+    n_documents = int(np.ceil(counted.class_count_.sum()))
+    occurrences = np.ceil(counts.sum(axis=0)).clip(1, 2**62)
     frequencies = np.column_stack([occurrences.clip(max=n_documents), occurrences]).astype(np.int64)
     frequencies[0] = 0
     lexicon = Lexicon(terms, frequencies, n_documents).pruned(numbers)  # it may have left terms out
     counting = model._settings().likelihood.counting
     table = MultinomialLikelihood(CountTable.of(counts), counts.shape[1])
-    likelihood = TextLikelihood(lexicon, table, counting)
-    return model._adopt(
-        Statistics(counted.classes_.copy(), counted.class_count_.copy(), likelihood)
-    )
+    classes, sizes = counted.classes_.copy(), counted.class_count_.copy()
+    return model._adopt(Statistics(classes, sizes, TextLikelihood(lexicon, table, counting)))

@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.distributions.encoders import Cells
-from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
@@ -55,9 +53,7 @@ def write_weights(scorer: Scorer, record: Record) -> None:
     if isinstance(table := term.table, DenseWeights):
         arrays["dense"] = table.table
     else:
-        arrays |= {
-            f"lists/{name}": part for name, part in table._asdict().items() if name != "arena"
-        }
+        arrays |= {f"lists/{name}": part for name, part in table._asdict().items()}
     if isinstance(encoder := term.encoder, TextEncoder):
         arrays |= {f"terms/{name}": part for name, part in encoder.terms.arrays().items()}
         arrays |= {"columns_of": encoder.columns_of, "frequencies": encoder.frequencies}
@@ -85,9 +81,8 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
 
     n_classes = len(record.floats("statistics/class_weights", None))
     table, veto = _table(section, n_classes), section.value("veto", int)
-    statistics = UnreadStatistics(
-        record.section("statistics"), 1 if model._kind == "TextNB" else table.n_columns, read
-    )
+    n_columns = 1 if model._kind == "TextNB" else table.n_columns
+    statistics = UnreadStatistics(record.section("statistics"), n_columns, read)
     settings: Settings = model._settings(statistics.n_columns)
     intercept = section.array("intercept", "f", n_classes * (2 if veto else 1)).astype(np.float64)
     # A class without rows starts with -inf vetoes, so that it never has any.
@@ -103,13 +98,10 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         term = term._replace(reads="presence", threshold=threshold, encoder=Cells(was_full))
     elif model._kind == "TextNB":
         encoder = _encoder(section, settings.likelihood, table.n_columns)
-        term = term._replace(
-            encoder=encoder, reads="words" if model.kind == "bernoulli" else "counts"
-        )
-        warn_of_stemmers(
-            next(iter(record.strings("statistics/block/stemmer") or ()), None),
-            settings.likelihood.stemmer,
-        )
+        reads = "words" if model.kind == "bernoulli" else "counts"
+        term = term._replace(encoder=encoder, reads=reads)
+        stemmers = record.strings("statistics/block/stemmer")
+        warn_of_stemmers(stemmers[0] if stemmers else None, settings.likelihood.stemmer)
     model._state = state = State(statistics, settings)
     state.excused.update(settings.named_labels())
     state.check_classes(settings)
@@ -121,33 +113,24 @@ def _table(record: Record, n_classes: int) -> WeightTable:
     if record.has_array("dense"):
         dense = record.view("dense", np.float64, None, None)
         n_columns, lanes = dense.shape
-        fits = (
-            n_columns
-            and lanes >= max(1, n_classes * (1 + has_vetoes))
-            and (lanes == 2 or lanes % 4 == 0)
-        )
-        record.require(fits, "dense", "doesn't fit the classes")
+        has_room = n_columns and lanes >= max(1, n_classes * (1 + has_vetoes))
+        record.require(has_room and (lanes == 2 or lanes % 4 == 0), "dense", "doesn't fit")
         return DenseWeights(dense, n_classes, has_vetoes)
     lists = record.section("lists")
     heads, values = lists.view("heads", np.int64, None, 2), lists.view("values", np.float64, None)
-    classes, starts, sizes = (
-        lists.view("classes", np.int32, len(values)),
-        heads[:, 0],
-        heads.view(np.uint32)[:, 2],
-    )
-    fits = (
-        len(heads) and starts.min() >= 0 and (starts <= len(values) - sizes.astype(np.int64)).all()
-    )
+    classes = lists.view("classes", np.int32, len(values))
+    starts, sizes = heads[:, 0], heads.view(np.uint32)[:, 2].astype(np.int64)
+    fits = len(heads) and starts.min() >= 0 and (starts <= len(values) - sizes).all()
     lists.require(fits and sizes.max() <= n_classes, "heads", "are out of range")
     lists.require(classes.view(np.uint32).max(initial=0) < n_classes, "classes", "are out of range")
-    return SparseWeights(
-        *(heads, classes, values, lists.view("shared", np.float64, len(heads))),
-        slope=lists.floats("slope", n_classes, signed=True),
-        scale=lists.floats("scale", n_classes, signed=True) if lists.has_array("scale") else None,
-        never_vetoed=lists.indices("never_vetoed", n_classes, None)
-        if lists.has_array("never_vetoed")
-        else None,
-    )
+    shared = lists.view("shared", np.float64, len(heads))
+    slope = lists.floats("slope", n_classes, signed=True)
+    table = SparseWeights(heads, classes, values, shared, slope)
+    if lists.has_array("scale"):
+        table = table._replace(scale=lists.floats("scale", n_classes, signed=True))
+    if lists.has_array("never_vetoed"):
+        table = table._replace(never_vetoed=lists.indices("never_vetoed", n_classes, None))
+    return table
 
 
 def _vocabulary(record: Record) -> Vocabulary:
@@ -166,9 +149,8 @@ def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
     record.require(len(frequencies), "frequencies", "are missing")
     if record.has_array("columns_of"):
         columns_of = record.view("columns_of", np.int32, len(terms))
-        record.require(
-            columns_of.min() >= -1 and columns_of.max() < n_columns, "columns_of", "is out of range"
-        )
+        fits = columns_of.min() >= -1 and columns_of.max() < n_columns
+        record.require(fits, "columns_of", "is out of range")
     reading = settings.analyzer, settings.weighting, settings.unseen
     return TextEncoder(*reading, Lexicon(terms, frequencies, 0), columns_of, n_columns)
 
@@ -180,12 +162,6 @@ def _checksum(record: Record) -> str:
         if name.startswith(archive.MAPPED):
             data = array.reshape(-1).view(np.uint8)
             words = data[: len(data) // BLOCK * BLOCK].view(np.uint64).reshape(-1, BLOCK // 8)
-            sums: Array = np.empty(len(words), np.uint64)
-
-            def add(start: int, stop: int, words: Array = words, sums: Array = sums) -> None:
-                words[start:stop].sum(axis=1, out=sums[start:stop])
-
-            pool.for_ranges(add, len(words), BLOCK // 8, None)
             digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
-            digest.update(sums.tobytes() + data[words.nbytes :].tobytes())
+            digest.update(words.sum(axis=1).tobytes() + data[words.nbytes :].tobytes())
     return digest.hexdigest()

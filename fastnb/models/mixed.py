@@ -1,7 +1,6 @@
 """The model of tables that mix numbers, categories, text and gaps."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from fastnb import parameters
@@ -18,7 +17,7 @@ from fastnb.mixed.layout import Layout
 from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings, each_term
 from fastnb.models.base import T
 from fastnb.models.protocol import Counting
-from fastnb.models.rules import Prior
+from fastnb.models.settings import Prior
 from fastnb.models.state import State
 from fastnb.models.tables import Tables, make_tables
 from fastnb.models.text import TextNB, WordModel
@@ -224,13 +223,11 @@ class MixedNB(WordModel, public=True):
         """The prior, and each column's frequency table and likelihood table. It prints well."""
         state = self._fitted_state()
         with state.lock:
-            weights = state.statistics.class_weights
             likelihood: Any = state.statistics.likelihood
             settings = state.checked(self._settings).likelihood
-            lines = likelihood.lines(settings, weights)
-            tables = make_tables(self.classes_, weights, self._class_prior(), lines)
+            lines = likelihood.lines(settings, state.statistics.class_weights)
             factors = likelihood.layout.factors(settings.column_weights)
-            return replace(tables, weight=dict(zip(lines, factors, strict=True)))
+            return make_tables(self, lines, dict(zip(lines, factors, strict=True)))
 
     @property
     def columns_(self) -> dict[Key, str]:

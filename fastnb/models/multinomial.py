@@ -7,32 +7,35 @@ from fastnb.engine.distributions.multinomial import MultinomialLikelihood, Multi
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.weights.terms import weights_by_class
 from fastnb.models.base import DiscreteNaiveBayes
-from fastnb.models.rules import Prior
+from fastnb.models.protocol import Counting
+from fastnb.models.settings import Prior
 
 
-class _CountModel(DiscreteNaiveBayes):
-    _likelihood_type = MultinomialLikelihood
-    _subtracts_exactly = True
+class CountModel(DiscreteNaiveBayes):
+    """Its statistics are a table of classes by features, multinomial unless overridden."""
+
+    _likelihood_type: ClassVar[Any] = MultinomialLikelihood
     _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
 
-    def _likelihood_settings(self, n_columns: int) -> MultinomialSettings:
+    def _likelihood_settings(self, n_columns: int) -> Any:
         alpha = parameters.alpha(self, n_columns)
         return MultinomialSettings(type(self).__name__, parameters.n_jobs(self), alpha)
 
+    def _counting(self) -> Counting:
+        return Counting(parameters.plain(getattr(self, "binarize", None)), subtracts_exactly=True)
+
     @property
     def feature_count_(self) -> Floats:
-        """The weighted sum of each feature in each class, classes by features."""
-        return self._attribute("feature_count", lambda learnt: learnt.table.dense())
+        """The weighted sum of each feature, or of its presence, classes by features."""
+        return self._attribute("feature_count", lambda learnt: learnt.table.dense(learnt.n_columns))
 
     @property
     def feature_log_prob_(self) -> Floats:
-        """What one count of a feature adds to a class's score, classes by features."""
-        return self._attribute(
-            "feature_log_prob", lambda _: weights_by_class(self._scorer().weights)
-        )
+        """log P(feature | class), or the complement model's weights, classes by features."""
+        return self._attribute("log_prob", lambda _: weights_by_class(self._scorer().weights))
 
 
-class MultinomialNB(_CountModel, public=True):
+class MultinomialNB(CountModel, public=True):
     """Naive Bayes for counts, such as the words of a document.
 
     Parameters
@@ -81,7 +84,7 @@ class MultinomialNB(_CountModel, public=True):
         self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
 
-class ComplementNB(_CountModel, public=True):
+class ComplementNB(CountModel, public=True):
     """Naive Bayes for counts that scores a class by how unlike the other classes a row is.
 
     It suits classes of very different sizes (Rennie, Shih, Teevan and Karger, 2003). The prior
@@ -116,7 +119,7 @@ class ComplementNB(_CountModel, public=True):
         self.n_jobs, self.temperature = n_jobs, temperature
         self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
-    def _likelihood_settings(self, n_columns: int) -> MultinomialSettings:
+    def _likelihood_settings(self, n_columns: int) -> Any:
         settings = super()._likelihood_settings(n_columns)
         return settings._replace(complement=True, norm=parameters.flag(self, "norm"))
 

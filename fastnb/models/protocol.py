@@ -7,6 +7,7 @@ never ask for a model's class. The underscores only keep those out of the public
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from fastnb.kernels.score import Output
 from fastnb.models import archive, checks, saving, tables
 from fastnb.models.settings import Settings, by_label
 from fastnb.models.state import State
+from fastnb.parameters import is_number
 
 
 class Counting(NamedTuple):
@@ -133,7 +135,7 @@ class Model(Classifier, ABC):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone."""
-        statistics, settings = self._count_all(X, y, sample_weight, None)
+        statistics, settings = self._count(X, y, sample_weight, None)
         statistics.likelihood.bound(settings.likelihood, Journal())
         settings.check_whole(statistics)
         state = State(statistics, settings)
@@ -152,7 +154,7 @@ class Model(Classifier, ABC):
         declared = self._awaited_classes if classes is None else checks.declared_classes(classes)
         state = self._state
         try:
-            more, settings = self._count_all(X, y, sample_weight, state)
+            more, settings = self._count(X, y, sample_weight, state)
         except NoRows as empty:
             self._accept(empty, y, sample_weight)
             if declared is not None and state is not None:
@@ -184,7 +186,7 @@ class Model(Classifier, ABC):
         """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes."""
         state = self._fitted_state()
         try:
-            less, _ = self._count_all(X, y, sample_weight, state)
+            less, _ = self._count(X, y, sample_weight, state)
         except NoRows as empty:
             self._accept(empty, y, sample_weight)
             return self
@@ -193,29 +195,11 @@ class Model(Classifier, ABC):
 
     def decay(self, factor: float) -> Self:
         """Multiply the weight of every row learnt so far by `factor`, which is in (0, 1]."""
-        factor, state = checks.decay_factor(factor), self._fitted_state()
-        state.update(lambda old, journal: journal.set(state, statistics=old.copy(factor)))
+        if not (is_number(factor) and 0 < factor <= 1):
+            raise ValueError(f"The decay factor must be above 0 and at most 1, not {factor!r}.")
+        state = self._fitted_state()
+        state.update(lambda old, journal: journal.set(state, statistics=old.copy(float(factor))))
         return self
-
-    def _count_all(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None
-    ) -> tuple[Statistics, Settings]:
-        """As `_count`. A stream is summed apart from the model, so a late fault changes nothing."""
-        if not streams.is_stream(type(X)):  # type: ignore[arg-type]
-            return self._count(X, y, sample_weight, onto)
-        total, start = None, 0
-        for table, labels, weights in streams.labelled_tables(X, y, sample_weight):
-            with streams.from_row(start):
-                more, settings = self._count(table, labels, weights, total or onto)
-            if total is None:
-                total = State(more.copy(), settings)
-            else:
-                total.statistics.add(more, 1, Journal())
-            if onto is None:
-                total.statistics.likelihood.bound(settings.likelihood, Journal())
-            start += len(table)
-        assert total is not None
-        return total.statistics, settings
 
     def _start(self, more: Statistics, settings: Settings, declared: Array | None) -> None:
         """Adopt these statistics, or add them if the model has some, as from another thread."""
@@ -232,7 +216,10 @@ class Model(Classifier, ABC):
         state.learn(more, settings, declared)
 
     def _accept(self, empty: NoRows, y: Any = (), sample_weight: Any = None) -> None:
-        checks.no_labels(y, sample_weight)
+        """Check the rest of a batch without rows."""
+        for name, values in (("labels", y), ("weights", sample_weight)):
+            if isinstance(values, Iterable) and (size := len(list(values))):
+                checks.same_length("no", size, name)
         if empty.n_columns and (state := self._state):
             checks.same_shape(type(self).__name__, state.statistics, NO_HEADER, empty.n_columns)
 
@@ -280,11 +267,9 @@ class Model(Classifier, ABC):
             settings.check_classes(self.classes_, excused=state.excused)
         saving.save(self, path, mmap)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return saving.pickled(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        saving.unpickle(self, state)
+    __getstate__ = saving.pickled
+    __setstate__ = saving.unpickle
+    _repr_html_ = tables.of_model
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -293,9 +278,6 @@ class Model(Classifier, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None and len(self._state.statistics.classes) > 0
-
-    def _repr_html_(self) -> str:
-        return tables.of_model(self)
 
 
 def require_model(model: Any) -> Model:

@@ -17,13 +17,7 @@ from fastnb.models.migrations import migrated
 from fastnb.models.state import State
 from fastnb.parameters import plain
 
-MAKERS: dict[str, Any] = {
-    "tuple": tuple,
-    "set": set,
-    "frozenset": frozenset,
-    "dict": dict,
-    "array": np.array,
-}
+MAKERS: Any = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict, "array": np.array}
 KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can name
 
 

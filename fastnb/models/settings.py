@@ -1,17 +1,149 @@
 """A model's parameters, checked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastnb import parameters
 from fastnb.engine.inputs.labels import listed
-from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.arrays import Array, Floats, log
+from fastnb.engine.runtime.warn import a_few
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Term, Weights
-from fastnb.models.rules import Prior, Rule
-from fastnb.watching import Watched
+from fastnb.estimator import Watched
+
+ByLabel = dict[Any, float]
+
+
+class Prior(NamedTuple):
+    """Where the class probabilities come from."""
+
+    given: Floats | None = None
+    is_learnt: bool = True  # else uniform
+    alpha: float = 0.0
+    is_added: bool = True  # to the scores; the complement model has it only break ties
+    named: ByLabel | None = None  # `for_classes` makes it `given`
+    labels: list[Any] | None = None  # a pandas Series's, which order `given` if they are classes
+
+    @classmethod
+    def of(cls, model: Any, name: str, is_learnt: bool = True, sums_to_1: bool = True) -> "Prior":
+        """`sums_to_1` is demanded of an array, which scikit-learn lets some models off."""
+        value, given, named = parameters.given(model, name), None, None
+        wanted = "None, 'uniform', {label: probability}, or a probability for each class"
+        if value is None or (isinstance(value, str) and value == "uniform"):
+            return cls(None, is_learnt and value is None)
+        if isinstance(value, Mapping):
+            named = _numbers_by_label(model, name, wanted)
+            total = sum(named.values())
+        else:
+            given = parameters.vector(model, name, wanted)
+            if given.min() < 0 or given.max() == 0:
+                raise ValueError(
+                    f"Priors must be non-negative and not all zero: {name} is {given}."
+                )
+            total = given.sum() if sums_to_1 else 1
+        if not np.isclose(total, 1.0):
+            raise ValueError(f"The sum of the priors should be 1, and is {total:g}.")
+        labels = value.index.tolist() if hasattr(value, "iloc") else None
+        return cls(given, named=named, labels=labels)
+
+    def for_classes(self, classes: Array) -> "Prior":
+        """By position. The share of a class that has yet to come goes to the others."""
+        if self.labels and self.given is not None and set(self.labels) == set(classes.tolist()):
+            order = list(map(self.labels.index, classes.tolist()))
+            return self._replace(given=self.given[order], labels=None)
+        if self.named is None:
+            return self
+        labels = classes.tolist()
+        if unnamed := [label for label in labels if label not in self.named]:
+            raise ValueError(
+                f"The prior gives no probability to the class {a_few(unnamed)}. It must name every "
+                f"class, and names {a_few(list(self.named))}. Or use 'uniform'."
+            )
+        given = np.array([self.named[label] for label in labels])
+        if len(given) < len(self.named):
+            given = given / given.sum() if given.any() else np.ones(len(given)) / max(1, len(given))
+        return self._replace(given=given, named=None)
+
+    def check(self, n_classes: int, more_may_come: bool = False) -> None:
+        n_priors = n_classes if self.given is None else len(self.given)
+        if n_priors < n_classes or (n_priors > n_classes and not more_may_come):
+            raise ValueError(
+                "Number of priors must match number of classes: "
+                f"there are {n_priors} priors and {n_classes} classes."
+            )
+
+    def among(self, known: Array, n_classes: int) -> "Prior":
+        """For a model that has met only these of the classes."""
+        self.check(n_classes)
+        if self.given is None or len(known) == n_classes:
+            return self
+        given = self.given[known] if self.given[known].any() else np.ones(len(known))
+        return self._replace(given=given / given.sum())
+
+    def probabilities(self, class_weights: Floats) -> Floats:
+        self.check(len(class_weights))
+        if self.given is not None:
+            return self.given.copy()
+        weights = class_weights + self.alpha
+        weights = weights if self.is_learnt and weights.any() else np.ones(len(weights))
+        return weights / weights.sum()
+
+    def logs(self, class_weights: Floats) -> tuple[Floats, Floats]:
+        """The scores before any column, and the log prior."""
+        log_prior = log(self.probabilities(class_weights))
+        if self.is_added or len(class_weights) == 1:
+            return log_prior, log_prior
+        # Nothing else would rule out a class without rows.
+        start = np.where((class_weights > 0) | ~class_weights.any(), 0.0, -np.inf)
+        return start, log_prior + start if (log_prior + start).max() > -np.inf else start
+
+
+class Rule(NamedTuple):
+    """A `Decision` by label, for whatever classes there come to be."""
+
+    costs: ByLabel | None = None
+    min_probability: float = 0.0
+    fallback: Any = None
+
+    @classmethod
+    def of(cls, model: Any) -> "Rule":
+        least = parameters.given(model, "min_probability")
+        fallback = parameters.given(model, "fallback")
+        if not (parameters.is_number(least) and 0 <= least <= 1):
+            parameters.refuse(model, "min_probability", "a number from 0 to 1")
+        if not (fallback is None or isinstance(fallback, str | bytes | int | float)):
+            parameters.refuse(model, "fallback", "None, a string or a number")
+        wanted = "None or {label: cost of missing that class}"
+        costs = None if model.costs is None else _numbers_by_label(model, "costs", wanted)
+        return cls(costs or None, float(least), fallback)
+
+    def for_classes(self, classes: Array) -> Decision:
+        labels = classes.tolist() if self.costs or self.fallback is not None else []
+        if self.fallback in labels:
+            raise ValueError(
+                f"fallback={self.fallback!r} is also a class, so an unsure answer would look like "
+                "a sure one. Choose a value that is no label."
+            )
+        costs = np.array([self.costs.get(label, 1.0) for label in labels]) if self.costs else None
+        return Decision(costs, self.min_probability, self.fallback)
+
+
+def _numbers_by_label(model: Any, name: str, wanted: str) -> ByLabel:
+    given = getattr(model, name)
+    if not isinstance(given, Mapping):
+        parameters.refuse(model, name, wanted)
+    values = {parameters.plain(label): parameters.plain(value) for label, value in given.items()}
+    for label, value in values.items():
+        if not (parameters.is_number(value) and value >= 0):
+            raise parameters.InvalidParameterError(
+                f"{name} has {value!r} for the label {label!r}. It must be a finite number that is "
+                "not negative."
+            )
+    return {label: float(value) for label, value in values.items()}
 
 
 def by_label(statistics: Statistics) -> Statistics:
@@ -26,7 +158,7 @@ class Settings(NamedTuple):
     rule: Rule
     temperature: float
     n_jobs: int | None
-    watched: tuple[Watched, ...]
+    watched: Watched
 
     def scorer(self, statistics: Statistics, terms: list[Term] | None = None) -> Scorer:
         """Derive the weights, unless their terms are given, and ready the kernels for them."""
@@ -35,16 +167,9 @@ class Settings(NamedTuple):
         if terms is None:
             likelihood = statistics.likelihood
             terms, layout = likelihood.terms(self.likelihood, class_weights), likelihood.layout
-        weights = Weights(
-            statistics.classes,
-            terms,
-            start,
-            log_prior,
-            self.temperature,
-            statistics.header,
-            layout,
-            self.rule.for_classes(statistics.classes),
-        )
+        classes, header = statistics.classes, statistics.header
+        rule = self.rule.for_classes(classes)
+        weights = Weights(classes, terms, start, log_prior, self.temperature, header, layout, rule)
         return Scorer(weights, self.owner, self.n_jobs)
 
     def named_labels(self) -> dict[Any, str]:

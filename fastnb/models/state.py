@@ -11,9 +11,8 @@ from fastnb.engine.runtime.locks import new_lock
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.engine.statistics.likelihood import Pruning
+from fastnb.estimator import has_changed
 from fastnb.models.settings import Settings, by_label
-from fastnb.parameters import is_integer, is_number, plain
 
 T = TypeVar("T")
 
@@ -87,20 +86,6 @@ class State:
         self.excused.update(settings.named_labels())
         self._told.update(("absent", label) for label in labels.tolist())
 
-    def prune(self, settings: Settings, min_weight: Any, max_terms: Any) -> None:
-        min_weight, max_terms = plain(min_weight), plain(max_terms)
-        if min_weight is not None and not (is_number(min_weight) and 0 <= min_weight < 1e38):
-            raise ValueError(f"min_weight must be None or a number, 0 or more, not {min_weight!r}.")
-        if max_terms is not None and not (is_integer(max_terms) and max_terms > 0):
-            raise ValueError(f"max_terms must be None or an integer, 1 or more, not {max_terms!r}.")
-
-        def prune(statistics: Statistics, journal: Journal) -> None:
-            pruning = Pruning(min_weight, max_terms, statistics.class_weights)
-            statistics.likelihood.prune(settings.likelihood, pruning, journal)
-            self.warn_of_doubts(settings, has_new_labels=False)
-
-        self.update(prune)
-
     def warn_of_doubts(self, settings: Settings, has_new_labels: bool = True) -> None:
         """Of each topic once, however many batches show it."""
         doubts = self.statistics.likelihood.doubts(settings.likelihood)
@@ -140,10 +125,8 @@ class State:
 
     def notice_changes(self) -> None:
         """Drop the settings if a parameter has changed in place."""
-        settings = self.settings
-        for watched in settings.watched if settings else ():
-            if watched.has_changed():
-                self.drop_settings()
+        if (settings := self.settings) and settings.watched and has_changed(settings.watched):
+            self.drop_settings()
 
     def drop_settings(self) -> None:
         with self.lock:

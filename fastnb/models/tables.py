@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastnb.display import Grid, Section, amount, as_html, as_text, joined, shown
-from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.models.migrations import restore_fields
 
 PRINTED_LINES = 50
@@ -40,9 +40,8 @@ class Tables:
         sections = _grid(["Prior", *labels], {"rows": self.class_count, "P(class)": self.prior})
         for column, frequency in self.frequency.items():
             title = "lift" if isinstance(column, tuple) else "likelihood"
-            title += (
-                f" (weight {weight:.4g})" if (weight := self.weight.get(column, 1)) != 1 else ""
-            )
+            if (weight := self.weight.get(column, 1)) != 1:
+                title += f" (weight {weight:.4g})"
             sections += _grid([f"{joined(column)}: frequency", *labels], frequency)
             sections += _grid([f"{joined(column)}: {title}", *labels], self.likelihood[column])
         return sections
@@ -71,20 +70,15 @@ def of_model(model: Any) -> str:
     return as_html(sections)
 
 
-def make_tables(
-    classes: Array,
-    class_weights: Floats,
-    prior: Floats,
-    columns: dict[Any, tuple[dict[Any, Floats], dict[Any, Floats]]],
-) -> Tables:
-    def by_label(values: Floats) -> ByLabel:
-        return dict(zip(classes.tolist(), values.tolist(), strict=True))
+def make_tables(model: Any, columns: dict[Any, Any], weight: dict[Any, float]) -> Tables:
+    """Each column has {value: its weight in each class} and {value: its likelihood in each}."""
 
-    frequency, likelihood = (
-        {
-            column: {name: by_label(values) for name, values in lines[side].items()}
-            for column, lines in columns.items()
-        }
-        for side in (0, 1)
-    )
-    return Tables(by_label(class_weights), by_label(prior), frequency, likelihood)
+    def by_label(values: Floats) -> ByLabel:
+        return dict(zip(model.classes_.tolist(), values.tolist(), strict=True))
+
+    frequency, likelihood = {}, {}
+    for column, (counts, probabilities) in columns.items():
+        frequency[column] = {name: by_label(values) for name, values in counts.items()}
+        likelihood[column] = {name: by_label(values) for name, values in probabilities.items()}
+    sizes, prior = by_label(model.class_count_), by_label(model._class_prior())
+    return Tables(sizes, prior, frequency, likelihood, weight)

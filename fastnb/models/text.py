@@ -1,35 +1,34 @@
 """The model of raw strings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import suppress
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliSettings
 from fastnb.engine.distributions.multinomial import MultinomialSettings
+from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import NO_HEADER, Header
+from fastnb.engine.inputs.labels import Labels
+from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
+from fastnb.engine.statistics.likelihood import Pruning
 from fastnb.kernels.text import Weighting
 from fastnb.models import checks
-from fastnb.models.answering import unseen_shares
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.protocol import Counting
-from fastnb.models.rules import Prior
-from fastnb.models.settings import Settings
+from fastnb.models.settings import Prior, Settings
 from fastnb.models.state import State
+from fastnb.parameters import is_integer, is_number
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, whole
 from fastnb.text.likelihood import TextLikelihood, TextSettings
-from fastnb.text.options import (
-    Reducer,
-    Tokenizer,
-    check_max_terms,
-    check_options,
-    check_selection,
-    stemmer_version,
-)
+from fastnb.text.options import Reducer, Tokenizer, check_options, check_selection, stemmer_version
 
 KINDS = ("multinomial", "complement", "bernoulli")
 WEIGHTINGS = {"count": Weighting.COUNT, "binary": Weighting.BINARY, "log-l2": Weighting.LOG_L2}
@@ -44,7 +43,19 @@ class WordModel(DiscreteNaiveBayes):
         With no argument, those that `min_df`, `max_features` and `select` leave out.
         """
         state = self._fitted_state()
-        state.prune(state.checked(self._settings), min_weight, max_terms)
+        settings = state.checked(self._settings)
+        min_weight, max_terms = parameters.plain(min_weight), parameters.plain(max_terms)
+        if not (min_weight is None or (is_number(min_weight) and 0 <= min_weight < 1e38)):
+            raise ValueError(f"min_weight must be None or a number, 0 or more, not {min_weight!r}.")
+        if not (max_terms is None or (is_integer(max_terms) and max_terms > 0)):
+            raise ValueError(f"max_terms must be None or an integer, 1 or more, not {max_terms!r}.")
+
+        def prune(statistics: Statistics, journal: Journal) -> None:
+            pruning = Pruning(min_weight, max_terms, statistics.class_weights)
+            statistics.likelihood.prune(settings.likelihood, pruning, journal)
+            state.warn_of_doubts(settings, has_new_labels=False)
+
+        state.update(prune)
         return self
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
@@ -52,7 +63,15 @@ class WordModel(DiscreteNaiveBayes):
 
         A TextNB's one column is called "text".
         """
-        return unseen_shares(self, self._scorer(), X)
+        weights = (scorer := self._scorer()).weights
+        names = ["text"] if weights.layout is None else weights.layout.terms()
+        tallies = np.zeros((len(names), 2))
+        with suppress(NoRows):
+            for rows in self._batches(X, scorer):
+                tallies += self._each_term(rows, scorer, lambda t, x, _: t.encoder.count_unseen(x))
+        shares = (tallies[:, 0] / tallies[:, 1].clip(1)).tolist()
+        each = zip(names, weights.terms, shares, strict=True)
+        return {name: share for name, term, share in each if term.encoder.can_be_unseen}
 
 
 class TextNB(WordModel, public=True):
@@ -146,7 +165,7 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
             check_selection(self),
             parameters.choice(self, "unseen", parameters.UNSEEN),
             scoring,
-            check_max_terms(self),
+            parameters.limit(self, "max_terms"),
             stemmer_version(options),
         )
 
@@ -173,14 +192,12 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     def _count(
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[Statistics, Settings]:
-        settings = onto.checked(self._settings) if onto else self._settings()
-        rows = checks.LabelStream(type(self).__name__, y, sample_weight)
-        total = None
-        for documents in settings.likelihood.analyzer.chunks(X, self.max_terms is not None):
-            labels = rows.take(documents.size)
-            # Only a batch that is all of an update may be a list of cells.
-            is_increment = total is not None or (onto is not None and rows.is_spent())
-            batch = Batch(documents, labels, type(self).__name__, settings.n_jobs, is_increment)
+        if streams.is_stream(type(X)):  # type: ignore[arg-type]
+            return self._count_stream(X, y, sample_weight, onto)
+        settings, total = onto.checked(self._settings) if onto else self._settings(), None
+        chunks = settings.likelihood.analyzer.chunks(X, self.max_terms is not None)
+        for documents, labels in _labelled(settings.owner, chunks, y, sample_weight):
+            batch = Batch(documents, labels, settings.owner, settings.n_jobs)
             learnt = TextLikelihood.count(batch, settings.likelihood)
             more = Statistics(labels.classes, labels.class_weights, learnt)
             if total is None:
@@ -189,7 +206,6 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
                 total.add(more, 1, Journal())
             if onto is None:
                 total.likelihood.bound(settings.likelihood, Journal())
-        rows.require_spent()
         assert total is not None
         return total, settings
 
@@ -222,3 +238,21 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
             return learnt.counts.table.selected(features, len(features)).dense()
 
         return self._attribute("feature_count", make)
+
+
+def _labelled(
+    owner: str, chunks: Iterable[Corpus], y: Any, sample_weight: Any
+) -> Iterator[tuple[Corpus, Labels]]:
+    """Each chunk with its labels. How many documents there are is known only at the end."""
+    y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
+    n_labels, start = len(y) if isinstance(y, Sized) else 0, 0
+    for documents in chunks:
+        if (stop := start + documents.size) > n_labels:
+            checks.label_vector(owner, y, n_labels)
+            checks.same_length(f"at least {stop}", n_labels)
+        if not start:
+            classes, codes, weights, _ = checks.labels_of(owner, y, sample_weight, n_labels)
+        part = codes[start:stop], None if weights is None else weights[start:stop]
+        yield documents, Labels(classes, *part, np.bincount(*part, len(classes)).astype(float))
+        start = stop
+    checks.same_length(start, n_labels)

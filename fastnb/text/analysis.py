@@ -1,7 +1,6 @@
 """A chunk of documents as numbered tokens, which can be counted in any way."""
 
 import operator
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 
@@ -12,7 +11,7 @@ from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.kernels.text import Tokens, Vocabulary, Weighting, count_terms
 
-KEPT_MATRICES = 2  # with the unseen words, and without
+SAMPLED_TOKENS = 1024
 
 
 class Analysis:
@@ -26,16 +25,15 @@ class Analysis:
         self.terms = pieces[0].vocabulary
         self.terms_of = [np.arange(len(self.terms), dtype=np.int32)]
         self.terms_of += [self.terms.number_from(p.vocabulary, None, True) for p in pieces[1:]]
-        # Tuning scores the same documents with many models that share a vocabulary.
-        self._numbered: tuple[Vocabulary, int, Codes] | None = None
-        self._counted: deque[tuple[Weighting, Codes, Rows]] = deque(maxlen=KEPT_MATRICES)
 
     def numbers_in(self, vocabulary: Vocabulary) -> Codes:
-        """Each term's number there, or 0. The caller must not change the array."""
-        size = len(vocabulary)  # it only ever grows
-        if not (self._numbered and self._numbered[0] is vocabulary and self._numbered[1] == size):
-            self._numbered = vocabulary, size, vocabulary.number_from(self.terms, None, False)
-        return self._numbered[2]
+        """Each term's number there, or 0."""
+        return vocabulary.number_from(self.terms, None, False)
+
+    def sample_in(self, vocabulary: Vocabulary) -> Codes:
+        """Likewise, of evenly spaced tokens."""
+        terms = self.terms_of[0][_sample_of(self.pieces[0])]
+        return vocabulary.number_from(self.terms, terms[terms > 0], False)
 
     def tokens(self) -> Iterator[list[str]]:
         """Each document's terms, in order."""
@@ -43,21 +41,11 @@ class Analysis:
             for numbers in np.split(terms_of[piece.all_numbers()], piece.all_ends()[:-1]):
                 yield self.terms.words(numbers[numbers > 0])
 
-    def sampled_terms(self, most: int) -> Codes:
-        """The terms of evenly spaced tokens of the first piece."""
-        terms = self.terms_of[0][self.pieces[0].sampled_numbers(most)]
-        return terms[terms > 0]
-
     def count(self, weighting: Weighting) -> tuple[Rows, Array]:
         """A column for each term, and each term's numbers of documents and occurrences."""
         tallies = [np.zeros((len(self.terms), 2), np.int64) for _ in self.pieces]
-        rows = _counted(self, weighting, None, len(self.terms), tallies)
-
-        def add_up(start: int, stop: int) -> None:
-            reduce(operator.iadd, (tally[start:stop] for tally in tallies))
-
-        pool.for_ranges(add_up, len(self.terms), 2 * len(tallies), len(tallies))
-        return rows, tallies[0]
+        rows = count_into(self, weighting, None, len(self.terms), tallies)
+        return rows, reduce(operator.iadd, tallies)
 
     def frequencies_in(self, is_counted: Array) -> Array:
         """As `count` gives them, in some of the documents."""
@@ -67,15 +55,6 @@ class Analysis:
             np.bincount(rows.indices, each, len(self.terms)) for each in (kept, kept * rows.data)
         ]
         return np.column_stack(sums).astype(np.int64)
-
-    def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
-        """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
-        for way, columns, rows in self._counted:
-            if (way, rows.shape[1]) == (weighting, n_columns) and (columns == columns_of).all():
-                return rows
-        rows = _counted(self, weighting, columns_of, n_columns)
-        self._counted.append((weighting, columns_of, rows))
-        return rows
 
 
 class LookedUp:
@@ -95,20 +74,22 @@ class LookedUp:
         """It must be the model's."""
         return self._numbers
 
-    def sampled_terms(self, most: int) -> Codes:
-        return self.pieces[0].sampled_numbers(most)
-
-    def count_into(self, weighting: Weighting, columns_of: Codes, n_columns: int) -> Rows:
-        return _counted(self, weighting, columns_of, n_columns)
+    def sample_in(self, vocabulary: Vocabulary) -> Codes:
+        return self._numbers[_sample_of(self.pieces[0])]
 
 
-def _counted(
+def _sample_of(piece: Tokens) -> Codes:
+    return piece.all_numbers()[:: 1 + piece.size // SAMPLED_TOKENS]
+
+
+def count_into(
     cut: Analysis | LookedUp,
     weighting: Weighting,
     columns_of: Codes | None,
     n_columns: int,
     tallies: Sequence[Array] = (),
 ) -> Rows:
+    """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
     size = sum(piece.size + 1 for piece in cut.pieces)
     columns, values = np.empty(size, np.int32), np.empty(size)
     steps, indptrs, start = [], [], 0

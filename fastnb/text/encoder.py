@@ -1,25 +1,27 @@
 """Turns documents into counts of the terms that a model scores with."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache, partial
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.engine.inputs import unfamiliar
-from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.text import Vocabulary, Weighting
-from fastnb.text.analysis import Analysis, LookedUp
+from fastnb.text.analysis import Analysis, LookedUp, count_into
 from fastnb.text.analyzer import Analyzer
-from fastnb.text.corpus import Corpus
+from fastnb.text.corpus import Corpus, whole
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
-from fastnb.text.passage import Passage
 
 UNSEEN, DROPPED = 0, -1  # in place of a term's column
-SAMPLED_TOKENS = 1024
+SHOWN_CHARACTERS = 5000  # of a passage
+PIECES = re.compile(r"\S+|\s+")
 BLANK = (
     "All or nearly all documents are empty or missing, so the answers say nothing of them. Check "
     "how the data was made."
@@ -68,7 +70,7 @@ class TextEncoder(Encoder):
         columns = self._columns(cut.numbers_in(self.terms))
         if self.unseen == "ignore":
             columns[columns == UNSEEN] = DROPPED
-        return cut.count_into(self.weighting, columns, self.n_columns).matrix()
+        return count_into(cut, self.weighting, columns, self.n_columns).matrix()
 
     def _all_seen(self, source: Any) -> Analysis:
         analysis, columns = self._analyzed(source)
@@ -87,9 +89,8 @@ class TextEncoder(Encoder):
         def of_row(row: int) -> Features:
             terms, values = stored_cells(matrix, row)
             terms, values = terms[is_scored[terms]], values[is_scored[terms]]
-            name = partial(_name_among, analysis.terms, terms, names)
             passage = Passage(documents[row], names, self.analyzer, analysis.terms, terms)
-            return Features(columns[terms], values, name, None, passage=passage)
+            return Features(columns[terms], values, passage.name, None, passage=passage)
 
         return of_row
 
@@ -106,8 +107,7 @@ class TextEncoder(Encoder):
         if matrix.n_rows < unfamiliar.LEAST_ROWS:
             return
         if self.unseen != "error":
-            cut = self._looked_up(source)
-            numbers = cut.numbers_in(self.terms)[cut.sampled_terms(SAMPLED_TOKENS)]
+            numbers = self._looked_up(source).sample_in(self.terms)
             is_unseen = self._columns(numbers) == UNSEEN
             if len(numbers) and unfamiliar.is_mostly_unseen(is_unseen.mean(), self._novelty):
                 unfamiliar.warn_of_unseen(names or ["text"], "words")
@@ -115,6 +115,39 @@ class TextEncoder(Encoder):
             rows = unfamiliar.sampled_rows(matrix.n_rows).tolist()
             if sum(_is_blank(source.strings[row]) for row in rows) >= unfamiliar.BLANK * len(rows):
                 warn(BLANK, (unfamiliar.UNFAMILIAR, "text"))
+
+
+class Passage(NamedTuple):
+    """One document, in an explanation."""
+
+    text: Any  # a string, or tokens
+    column: Names  # its name, if the text is a table's
+    analyzer: Analyzer
+    vocabulary: Vocabulary
+    terms: Array  # those of the text that were scored
+
+    def name(self, i: int) -> str:
+        return name_of(self.vocabulary, self.terms[i], self.column)
+
+    def shaded(self, evidence: Floats) -> list[tuple[str, float]]:
+        """The start of the text in pieces, each with its share of `evidence`, which is by term."""
+        options, by_term = self.analyzer.options, defaultdict[str, float](float)
+        by_words = options.analyzer == "word" and isinstance(self.text, str)
+        words = self.vocabulary.words(self.terms.astype(np.int32))
+        for term, value in zip(words, np.nan_to_num(evidence, posinf=1e9).tolist(), strict=True):
+            parts = term.split(" ") if by_words else [term]  # an n-gram's words share alike
+            for part in parts:
+                by_term[part] += value / len(parts)
+        if not isinstance(self.text, str):
+            times, shown = Counter(list(self.text)), list(self.text)[: SHOWN_CHARACTERS // 5]
+            return [piece for t in shown for piece in ((t, by_term[t] / times[t]), (" ", 0.0))]
+        analyzer = Analyzer(options._replace(ngram_range=(1, 1)), 1) if by_words else self.analyzer
+        pieces = PIECES.findall(self.text[:SHOWN_CHARACTERS])
+        all_terms, *each_piece = analyzer.analyze(whole([self.text, *pieces])).tokens()
+        times = Counter(all_terms)
+        shares = [sum(by_term[t] / max(1, times[t]) for t in terms) for terms in each_piece]
+        cut = [(" ...", 0.0)] * (len(self.text) > SHOWN_CHARACTERS)
+        return [*zip(pieces, shares, strict=True), *cut]
 
 
 def _is_blank(document: Any) -> bool:
@@ -125,10 +158,6 @@ def name_of(terms: Vocabulary, term: Any, column: Names) -> str:
     """The word, after its column's name if it is one of a table's."""
     (word,) = terms.words(np.array([term], np.int32))
     return f"{column[0]}: {word}" if column else word
-
-
-def _name_among(vocabulary: Vocabulary, terms: Array, column: Names, i: int) -> str:
-    return name_of(vocabulary, terms[i], column)
 
 
 def _corpus(source: Any) -> Corpus:

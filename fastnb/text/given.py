@@ -1,7 +1,7 @@
 """Tokens that the caller makes: with a tokenizer, or beforehand."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, count
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -15,6 +15,7 @@ from fastnb.text.corpus import Corpus, NotTextError
 from fastnb.text.options import Options
 
 LARGEST_COUNT = 2.0**32
+NUMBERS: Any = (int, float, np.bool_, Real)  # the last is slow to test
 
 
 def cut_by(options: Options, documents: Corpus) -> Tokens:
@@ -35,10 +36,7 @@ def analysis_of(documents: list[Any], first_row: int) -> Analysis:
         )
     if not any(isinstance(document, Mapping) for document in documents):
         return Analysis([tokens])
-    counts = list(chain.from_iterable(map(_counts_in, documents)))
-    are_numbers = all(issubclass(kind, Real | np.bool_) for kind in set(map(type, counts)))
-    if not (are_numbers and all(0 <= count <= LARGEST_COUNT for count in set(counts))):
-        _refuse_counts(documents, first_row)
+    counts = list(chain.from_iterable(map(_counts_in, documents, count(first_row))))
     return Analysis([tokens], np.array(counts, np.float64))
 
 
@@ -62,15 +60,13 @@ def _numbered(documents: Iterable[Any], first_row: int) -> Tokens:
     return tokens
 
 
-def _counts_in(document: Any) -> Iterable[Any]:
-    return document.values() if isinstance(document, Mapping) else [1] * len(document)
-
-
-def _refuse_counts(documents: list[Any], first_row: int) -> None:
-    for row, document in enumerate(documents, first_row):
-        for token, count in zip(document, _counts_in(document), strict=True):
-            if not (isinstance(count, Real | np.bool_) and 0 <= count <= LARGEST_COUNT):  # type: ignore[operator]
-                raise ValueError(
-                    f"A token's count must be a number from 0 to 2^32, and row {row} has "
-                    f"{count!r:.60} for {token!r:.60}. For named values, use MixedNB."
-                )
+def _counts_in(document: Any, row: int) -> Iterable[Any]:
+    if not isinstance(document, Mapping):
+        return [1] * len(document)
+    for token, amount in document.items():
+        if not (isinstance(amount, NUMBERS) and 0 <= amount <= LARGEST_COUNT):
+            raise ValueError(
+                f"A token's count must be a number from 0 to 2^32, and row {row} has "
+                f"{amount!r:.60} for {token!r:.60}. For named values, use MixedNB."
+            )
+    return document.values()

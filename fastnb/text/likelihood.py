@@ -24,10 +24,10 @@ from fastnb.kernels.text import Weighting
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, name_of
-from fastnb.text.informative import most_informative
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
 from fastnb.text.options import Selection, warn_of_stemmers
 
+WRAPPERS = {False: MultinomialLikelihood, True: BernoulliLikelihood}  # by `is_bernoulli`
 PRUNED = (
     "Terms have been pruned, and under unseen='smooth' each of them now counts for the class with "
     "the least text, which can cost much accuracy. Set unseen='ignore' (--unseen ignore)."
@@ -44,6 +44,10 @@ class TextSettings(NamedTuple):
     max_terms: int | None
     stemmer: str | None  # its version
 
+    @property
+    def is_bernoulli(self) -> bool:
+        return isinstance(self.scoring, BernoulliSettings)
+
 
 class TextLikelihood(Likelihood):
     n_columns = 1
@@ -55,16 +59,15 @@ class TextLikelihood(Likelihood):
         counting: dict[str, str],
         stemmer: str | None = None,
     ) -> None:
-        self.stemmer = stemmer
-        self.lexicon, self.counts, self.counting = lexicon, counts, counting
-        self._scoring: MultinomialSettings | BernoulliSettings | None = None  # the last used
+        self.lexicon, self.counts, self.counting, self.stemmer = lexicon, counts, counting, stemmer
 
     @classmethod
     def count(cls, batch: Batch[Corpus], settings: TextSettings) -> Self:
         analysis, weights = settings.analyzer.analyze(batch.rows), batch.labels.weights
         rows, frequencies = analysis.count(settings.weighting)
         counted = MultinomialLikelihood.count(batch.of(rows.matrix())).counted
-        counts, n_documents = _wrapper(settings)(counted, rows.shape[1]), batch.rows.size
+        counts = WRAPPERS[settings.is_bernoulli](counted, rows.shape[1])
+        n_documents = batch.rows.size
         if weights is not None and not weights.all():  # such a row brings no word
             n_documents = int(np.count_nonzero(weights))
             frequencies = analysis.frequencies_in(weights > 0)
@@ -142,16 +145,18 @@ class TextLikelihood(Likelihood):
         return self.counts.table.column_totals().clip(max=1e38).astype(np.float32)
 
     def _keep(self, terms: Codes, bar: float, journal: Journal) -> None:
-        counts = self._counts_of(np.append(UNSEEN, terms), len(terms) + 1)
-        journal.set(self, lexicon=self.lexicon.pruned(terms, bar), counts=counts)
+        journal.set(self, lexicon=self.lexicon.pruned(terms, bar), counts=self._only(terms))
+
+    def _only(self, terms: Codes) -> DiscreteLikelihood:
+        """The counts of these terms, numbered from 1."""
+        return self._counts_of(np.append(UNSEEN, terms), len(terms) + 1)
 
     def _counts_of(self, terms: Indices | Codes, n_columns: int) -> DiscreteLikelihood:
         return type(self.counts)(self.counts.table.selected(terms, n_columns), n_columns)
 
     def compact(self) -> Self:
         used = self.lexicon.used()
-        counts = self._counts_of(np.append(UNSEEN, used), len(used) + 1)
-        return type(self)(self.lexicon.only(used), counts, self.counting, self.stemmer)
+        return type(self)(self.lexicon.only(used), self._only(used), self.counting, self.stemmer)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         counts = self.counts.arranged(sources, factor)
@@ -182,17 +187,16 @@ class TextLikelihood(Likelihood):
         """The terms that the model scores with."""
         by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
         terms, n = self.lexicon.select(settings.selection, by), settings.selection.select
-        if n is None or not self.counts.table.totals.any():
+        if n is None or len(terms) <= n or not self.counts.table.totals.any():
             return terms
-        is_presence, lexicon = isinstance(settings.scoring, BernoulliSettings), self.lexicon
-        return most_informative(
-            self.counts.table, lexicon.terms, terms, class_weights, n, is_presence
-        )
+        self.lexicon.terms.sort(terms)  # so that ties go to the first in the alphabet
+        table = self.counts.table.selected(terms, len(terms))
+        return np.sort(terms[_are_most_informative(table, class_weights, n, settings.is_bernoulli)])
 
     def _counts_for(self, settings: TextSettings) -> DiscreteLikelihood:
         self.require_counted_by(settings)
-        if type(self.counts) is not _wrapper(settings):
-            self.counts = _wrapper(settings)(self.counts.table, self.counts.n_columns)
+        if type(self.counts) is not (wrapper := WRAPPERS[settings.is_bernoulli]):
+            self.counts = wrapper(self.counts.table, self.counts.n_columns)
         return self.counts
 
     def contrasts(
@@ -209,36 +213,24 @@ class TextLikelihood(Likelihood):
     def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
         counts = self._counts_for(settings)
         lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
-        # Finding the unused terms costs a pass, and an empty column may already score as unseen.
-        is_empty_unseen = (
-            settings.unseen == "smooth"
-            and isinstance(counts, MultinomialLikelihood)
-            and len(lexicon.terms) <= counts.n_columns
-        )
-        hides_unused = n_features + 1 < len(lexicon.terms) and not is_empty_unseen
-        if hides_unused or not settings.selection.keeps_all:
-            used = lexicon.used()
-            columns_of = np.full(len(lexicon.terms), UNSEEN, np.int32)
-            columns_of[used] = used if settings.selection.keeps_all else DROPPED
-        if columns_of is not None and not settings.selection.keeps_all:
-            features = self.features(settings, class_weights)
-            n_features = len(features)
-            columns_of[features] = np.arange(1, n_features + 1)
-            counts = self._counts_of(np.append(UNSEEN, features), n_features + 1)
-        if self._scoring is None or self._scoring != settings.scoring:
-            self._scoring = settings.scoring  # an equal one keeps the log table
-        term = counts.word_term(self._scoring, class_weights, n_features)
+        if n_features + 1 < len(lexicon.terms) or not settings.selection.keeps_all:
+            columns_of, used = np.full(len(lexicon.terms), UNSEEN, np.int32), lexicon.used()
+            columns_of[used] = used
+            if not settings.selection.keeps_all:
+                n_features = len(features := self.features(settings, class_weights))
+                columns_of[used], columns_of[features] = DROPPED, np.arange(1, n_features + 1)
+                counts = self._only(features)
+        term = counts.word_term(settings.scoring, class_weights, n_features)
         reading = (settings.analyzer, settings.weighting, settings.unseen)
         return [term._replace(encoder=TextEncoder(*reading, lexicon, columns_of, term.n_columns))]
 
     def write(self, record: Record) -> None:
         compact = self.compact()
+        compact.counts.table.totals = self.counts.table.totals  # a new sum may round otherwise
         compact.lexicon.write(record.section("lexicon"))
         compact.counts.table.write(record.section("table"), is_packed=self.lexicon.bar is not None)
-        record.put(
-            counting=dict(self.counting),
-            is_bernoulli=isinstance(self.counts, BernoulliLikelihood),
-        )
+        is_bernoulli = isinstance(self.counts, BernoulliLikelihood)
+        record.put(counting=dict(self.counting), is_bernoulli=is_bernoulli)
         if self.stemmer is not None:
             record.put(stemmer=[self.stemmer])
 
@@ -249,14 +241,34 @@ class TextLikelihood(Likelihood):
             record.section("table"), n_classes, (len(lexicon.terms),), stays_dense
         )
         record.require(not table.dense(UNSEEN + 1).any(), "table", "counts the empty word")
-        wrapper = (
-            BernoulliLikelihood if record.value("is_bernoulli", bool) else MultinomialLikelihood
-        )
         counting = record.value("counting", dict)  # empty for a column of categories
-        counts, stemmers = wrapper(table, table.n_columns), record.strings("stemmer")
+        counts = WRAPPERS[record.value("is_bernoulli", bool)](table, table.n_columns)
+        stemmers = record.strings("stemmer")
         return cls(lexicon, counts, counting, stemmers[0] if stemmers else None)
 
 
-def _wrapper(settings: TextSettings) -> type[MultinomialLikelihood | BernoulliLikelihood]:
-    is_bernoulli = isinstance(settings.scoring, BernoulliSettings)
-    return BernoulliLikelihood if is_bernoulli else MultinomialLikelihood
+def _are_most_informative(table: CountTable, sizes: Floats, n: int, is_presence: bool) -> Array:
+    """Whether each column is among the first `n` of some class, by chi-squared against the others.
+
+    A term's count in a class is tested against the class's share of the rows, which weigh `sizes`,
+    and so is its absence if the counts are of presence. No test depends on the other terms.
+    """
+    counts, totals = table.triplets().by_class(), table.column_totals()
+    totals, sizes, whole = totals / sizes.sum(), sizes / sizes.sum(), sizes.sum()
+    # Of the terms that a class lacks, the commoner says more, so only those need a test.
+    commonest = np.argsort(-totals.astype(np.float32), kind="stable")
+    chosen = np.zeros(len(totals), bool)
+    for row in np.flatnonzero(sizes):
+        cells = slice(counts.indptr[row], counts.indptr[row + 1])
+        present = counts.indices[cells]
+        absent = np.setdiff1d(commonest[: n + len(present)], present, assume_unique=True)[:n]
+        tested = np.append(present, absent)
+        gaps = -sizes[row] * totals[tested]
+        gaps[: len(present)] += counts.data[cells] / whole
+        spread = totals[tested] * (1 - is_presence * totals[tested])
+        # Up to a factor of the class's. As float32, rounding in the counts breaks no tie.
+        squares = np.divide(gaps**2, spread, out=np.zeros(len(gaps)), where=spread > 1e-15)
+        squares = np.where(abs(gaps) > 1e-15, squares, 0).astype(np.float32)
+        is_near = squares >= np.partition(squares, -n)[-n]
+        chosen[tested[is_near][np.lexsort((tested[is_near], -squares[is_near]))[:n]]] = True
+    return chosen

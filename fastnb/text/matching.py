@@ -26,17 +26,14 @@ def tokens_of(
 ) -> Iterator[list[str]]:
     """Each text's matches, or their groups. It stops short once it has fallen too far behind."""
     pace = SECONDS_A_CHARACTER + SECONDS_FOR_PATTERN * len(pattern.pattern)
-    spare, used, by_group = SPARE_SECONDS, time.thread_time(), by_group and pattern.groups > 0
+    spare, by_group = SPARE_SECONDS, by_group and pattern.groups > 0
     for text in texts:
-        allowed, start = pace * (len(text) + DOCUMENT_COST), time.perf_counter()
+        allowed, start = pace * (len(text) + DOCUMENT_COST), time.thread_time()
         if by_group or not pattern.groups:
             tokens = pattern.findall(text) if text else []
         else:
             tokens = [match[0] for match in pattern.finditer(text)]
-        if (seconds := time.perf_counter() - start) > allowed:
-            before, used = used, time.thread_time()  # slower to read, but blind to a busy machine
-            seconds = min(seconds, used - before)
-        spare = min(spare + allowed - seconds, SPARE_SECONDS)
+        spare = min(spare + allowed - (time.thread_time() - start), SPARE_SECONDS)
         if spare < 0 or (by_group and sum(map(len, tokens)) > MOST_OVERLAP * len(text)):
             return
         yield tokens

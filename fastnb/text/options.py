@@ -77,7 +77,7 @@ def warn_of_stemmers(learnt_with: str | None, installed: str | None) -> None:
 def _describe(value: Any) -> str:
     if callable(value):
         return f"the callable {getattr(value, '__qualname__', type(value).__qualname__)}"
-    return "" if isinstance(value, frozenset) else repr(value)
+    return repr(value)
 
 
 def check_options(owner: Any) -> Options:
@@ -91,8 +91,8 @@ def check_options(owner: Any) -> Options:
         lowercase,
         strip_accents,
         frozenset(normal_form(word, lowercase, strip_accents) for word in stop_words),
-        _reducer(owner, "stem", lambda: _stemmers(owner.stem)),
-        _reducer(owner, "lemmatize", _parts_of_speech),
+        _stem(owner),
+        _lemmatize(owner),
         parameters.choice(owner, "analyzer", ANALYZERS),
         _ngram_range(owner),
         parameters.positive_integer(owner, "min_length"),
@@ -106,10 +106,6 @@ def check_options(owner: Any) -> Options:
             "decides of symbols itself."
         )
     return options
-
-
-def check_max_terms(owner: Any) -> int | None:
-    return None if owner.max_terms is None else parameters.positive_integer(owner, "max_terms")
 
 
 def _tokenizer(owner: Any) -> Tokenizer:
@@ -134,10 +130,7 @@ def check_selection(owner: Any) -> Selection:
     is_share = parameters.is_number(least) and 0 < least < 1
     if not is_share and not (parameters.is_integer(least) and 1 <= least < 1 << 63):
         parameters.refuse(owner, "min_df", "a number of documents, or a share between 0 and 1")
-    most, select = (
-        None if getattr(owner, name, None) is None else parameters.positive_integer(owner, name)
-        for name in Selection._fields[1:]
-    )
+    most, select = parameters.limit(owner, "max_features"), parameters.limit(owner, "select")
     return Selection(float(least), most, select)
 
 
@@ -153,20 +146,18 @@ def _stop_words(owner: Any) -> Collection[str]:
     return words
 
 
-def _stemmers(given: Any) -> Collection[str]:
-    if isinstance(given, str) and given == PORTER:
-        return [PORTER]
-    return require("Stemmer", "text", "Stemming").algorithms()
+def _stem(owner: Any) -> Reducer:
+    value = parameters.given(owner, "stem")
+    if value is None or callable(value) or (isinstance(value, str) and value == PORTER):
+        return value
+    return parameters.choice(owner, "stem", require("Stemmer", "text", "Stemming").algorithms())
 
 
-def _parts_of_speech() -> Collection[str]:
+def _lemmatize(owner: Any) -> Reducer:
+    if owner.lemmatize is None or callable(owner.lemmatize):
+        return owner.lemmatize
     require("lemminflect", "text", "Looking up lemmas")
-    return PARTS_OF_SPEECH
-
-
-def _reducer(owner: Any, name: str, names: Callable[[], Collection[str]]) -> Reducer:
-    value = parameters.given(owner, name)
-    return value if value is None or callable(value) else parameters.choice(owner, name, names())
+    return parameters.choice(owner, "lemmatize", PARTS_OF_SPEECH)
 
 
 def _ngram_range(owner: Any) -> tuple[int, int]:

@@ -1,45 +1,30 @@
 """English function words, as the tokenizer cuts them: "isn't" is "isn" and "t"."""
 
-_ARTICLES_AND_QUANTIFIERS = """
+# Articles and quantifiers, pronouns, auxiliaries, pieces of contractions, prepositions,
+# conjunctions and adverbs.
+_WORDS = """
     a an the this that these those all any both each either every few less many more most much
     neither no none other others another own same several some such
-"""
-_PRONOUNS = """
+
     i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
     himself she her hers herself it its itself they them their theirs themselves who whom whose
     which what whatever whichever whoever anybody anyone anything everybody everyone everything
     nobody nothing somebody someone something
-"""
-_AUXILIARIES = """
+
     am is are was were be been being have has had having do does did doing can cannot could may
     might must ought shall should will would
-"""
-_PIECES_OF_CONTRACTIONS = """
+
     d ll m re s t ve aren couldn didn doesn don hadn hasn haven isn mustn shouldn wasn weren wouldn
-"""
-_PREPOSITIONS = """
+
     about above across after against along among around as at before behind below beneath beside
     between beyond by despite down during except for from in inside into of off on onto out outside
     over per since through throughout till to toward towards under until up upon via with within
     without
-"""
-_CONJUNCTIONS = """
+
     and or but nor so yet although because if than though unless whereas whether while
-"""
-_ADVERBS = """
+
     again almost already also always else even ever hence here how however just not now often once
     only perhaps quite rather still then there therefore thus too very when whenever where wherever
     why
 """
-
-ENGLISH = frozenset(
-    (
-        _ARTICLES_AND_QUANTIFIERS
-        + _PRONOUNS
-        + _AUXILIARIES
-        + _PIECES_OF_CONTRACTIONS
-        + _PREPOSITIONS
-        + _CONJUNCTIONS
-        + _ADVERBS
-    ).split()
-)
+ENGLISH = frozenset(_WORDS.split())

@@ -19,33 +19,12 @@ LONGEST_STEMMED = 1 << 10  # some Snowball stemmers take time quadratic in a wor
 WORK_PER_STEM = 64
 
 
-class _Memo:
-    """The stems or lemmas met so far, kept without a Python object for each: twice as quick."""
-
-    def __init__(self) -> None:
-        self.words, self._terms = Vocabulary(), Vocabulary()
-        self._terms_of = np.zeros(1, np.int32)
-
-    def reduced(
-        self, words: Vocabulary, numbers: Codes, reduce: Callable[[list[str]], list[str]]
-    ) -> tuple[Vocabulary, Codes]:
-        """What these words become: a vocabulary of that alone, and each one's number in it."""
-        places = self.words.number_from(words, numbers, True)
-        new = np.arange(len(self._terms_of), len(self.words), dtype=np.int32)
-        if len(new):
-            more = self._terms.number_words(reduce(self.words.words(new)), True)
-            self._terms_of = np.concatenate([self._terms_of, more])
-        terms = Vocabulary()
-        return terms, terms.number_from(self._terms, self._terms_of[places], True)
-
-
 class Terms:
     def __init__(self, options: Options, n_jobs: int | None) -> None:
         self.options, self.n_jobs = options, n_jobs
         self._stop_words = Vocabulary()
         self._stop_words.number_words(self._normal_forms(options.stop_words), True)
-        # A call takes one for itself, so threads need no lock, and a failed call's is dropped.
-        self._idle_memos: list[_Memo] = []
+        self._remembered = {"": ""}  # the stems or lemmas met so far
 
     def of(self, words: Vocabulary, widest: int) -> tuple[Vocabulary, Codes]:
         """The terms, and each word's number among them, which is 0 for a word that is left out.
@@ -82,14 +61,13 @@ class Terms:
         return stems, np.concatenate([stems.number_packed(*part, True) for part in packed])
 
     def _reduced(self, words: Vocabulary, numbers: Codes) -> tuple[Vocabulary, Codes]:
-        try:
-            memo = self._idle_memos.pop()
-        except IndexError:
-            memo = _Memo()
-        reduced = memo.reduced(words, numbers, self._reduce)
-        if len(memo.words) <= REMEMBERED_WORDS:
-            self._idle_memos.append(memo)
-        return reduced
+        written, known = words.words(numbers), self._remembered
+        new = [word for word in dict.fromkeys(written) if word not in known]
+        known.update(zip(new, self._reduce(new), strict=True))
+        if len(known) > REMEMBERED_WORDS:  # not cleared, since other threads may be reading it
+            self._remembered = {"": ""}
+        terms = Vocabulary()
+        return terms, terms.number_words(map(known.__getitem__, written), True)
 
     def _normal_forms(self, words: Collection[str]) -> list[str]:
         options = self.options

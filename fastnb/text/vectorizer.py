@@ -7,27 +7,26 @@ import numpy as np
 import scipy
 
 from fastnb import parameters
-from fastnb.engine.inputs.matrices import NoRows, Rows
-from fastnb.engine.runtime.arrays import Array, Codes
+from fastnb.engine.inputs.matrices import NoRows
+from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import new_lock
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
-from fastnb.estimator import Estimator
+from fastnb.estimator import Estimator, Watched, has_changed, watch
 from fastnb.kernels.text import Vocabulary, Weighting
+from fastnb.text.analysis import count_into
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, whole
 from fastnb.text.lexicon import OCCURRENCES, Lexicon
 from fastnb.text.options import (
     Reducer,
     Tokenizer,
-    check_max_terms,
     check_options,
     check_selection,
     stemmer_version,
     warn_of_stemmers,
 )
-from fastnb.watching import Watched
 
 _lock = new_lock()  # for any vectorizer's lexicon; documents are cut outside it
 
@@ -36,7 +35,7 @@ class _Features(NamedTuple):
     """The terms chosen by some parameters."""
 
     parameters: dict[str, Any]
-    watched: tuple[Watched, ...]
+    watched: Watched
     analyzer: Analyzer
     terms: Vocabulary  # term t is column t - 1
 
@@ -130,79 +129,64 @@ class Vectorizer(Estimator):
             raise NotTextError(f"tokenize takes one string, not a {type(text).__name__}.")
         return next(self._analyzer().analyze(whole([text])).tokens())
 
-    def _count(self, X: Any, kept_rows: list[Rows] | None = None) -> Lexicon:
-        """The lexicon of X. `kept_rows` gets its chunks, with a column for each term."""
+    def _count(self, X: Any) -> _Learnt:
         check_selection(self)
         analyzer, lexicon = self._analyzer(), None
         for documents in analyzer.chunks(X, self.max_terms is not None):
             analysis = analyzer.analyze(documents)
-            rows, frequencies = analysis.count(Weighting.COUNT)
-            more = Lexicon(analysis.terms, frequencies, documents.size)
-            if lexicon is None:
-                lexicon = more
-            else:
-                rows.indices[:] = lexicon.add(more, 1, Journal())[rows.indices]
-            if kept_rows is not None:
-                kept_rows.append(rows)
-            lexicon = self._bounded(lexicon)
+            more = Lexicon(analysis.terms, analysis.count(Weighting.COUNT)[1], documents.size)
+            if lexicon is not None:
+                lexicon.add(more, 1, Journal())
+            lexicon = self._bounded(lexicon or more)
         assert lexicon is not None
         for topic, message in analyzer.doubts.items():
             warn(message, topic)
-        return lexicon
+        return _Learnt(lexicon, stemmer_version(analyzer.options))
 
     def _bounded(self, lexicon: Lexicon) -> Lexicon:
-        most = check_max_terms(self)
+        most = parameters.limit(self, "max_terms")
         if most is None or lexicon.n_used <= most:
             return lexicon
         return lexicon.pruned(*lexicon.within(most, lexicon.frequencies[:, OCCURRENCES]))
 
-    def _adopt(self, lexicon: Lexicon) -> Lexicon:
-        lexicon.require_terms(check_selection(self))
-        self._learnt = _Learnt(lexicon, stemmer_version(check_options(self)))
-        return lexicon
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the terms of these documents alone."""
-        self._adopt(self._count(X))
+        learnt = self._count(X)
+        learnt.lexicon.require_terms(check_selection(self))
+        self._learnt = learnt
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn the terms of these documents too. A new term moves the columns after it."""
         try:
-            lexicon = self._count(X)
+            more = self._count(X)
         except NoRows:
             return self
-        stemmer = stemmer_version(check_options(self))
         with _lock, Journal() as journal:
             if (learnt := self._learnt) is not None:
-                learnt.lexicon.add(lexicon, 1, journal)
-                lexicon, stemmer = self._bounded(learnt.lexicon), learnt.stemmer
-            self._learnt = _Learnt(lexicon, stemmer)
+                learnt.lexicon.add(more.lexicon, 1, journal)
+                more = _Learnt(self._bounded(learnt.lexicon), learnt.stemmer)
+            self._learnt = more
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """As `fit` and then `transform`, reading the documents once."""
-        if self.max_terms is not None:  # a term may go, and come again
-            X = list(X) if isinstance(X, Iterator) else X
-            return self.fit(X).transform(X)
-        chunks: list[Rows] = []
-        lexicon = self._adopt(self._count(X, chunks))
-        terms = self._features().terms
-        columns_of = terms.number_from(lexicon.terms, None, False) - 1
-        return _stack([_renumbered(rows, columns_of, len(terms) - 1) for rows in chunks])
+        """As `fit` and then `transform`."""
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X).transform(X)
 
     def transform(self, X: Any) -> Any:
         """Each document's counts of the learnt terms: CSR, float64, documents by terms."""
         _, _, analyzer, terms = self._features()
-        counted = []
+        parts, n_columns = [], len(terms) - 1
         try:
-            for documents in analyzer.chunks(X):
-                analysis = analyzer.analyze(documents)
-                columns_of = terms.number_from(analysis.terms, None, False) - 1
-                counted.append(analysis.count_into(Weighting.COUNT, columns_of, len(terms) - 1))
+            for analysis in map(analyzer.analyze, analyzer.chunks(X)):
+                columns_of = analysis.numbers_in(terms) - 1
+                rows = count_into(analysis, Weighting.COUNT, columns_of, n_columns)
+                # The copy frees the room that was left for every token.
+                parts.append(scipy.sparse.csr_matrix(rows[:3], shape=rows.shape, copy=True))
         except NoRows:
-            return scipy.sparse.csr_matrix((0, len(terms) - 1))
-        return _stack(counted)
+            return scipy.sparse.csr_matrix((0, n_columns))
+        return parts[0] if len(parts) == 1 else scipy.sparse.vstack(parts, format="csr")
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The term of each column."""
@@ -217,13 +201,13 @@ class Vectorizer(Estimator):
         if (
             features is None
             or any(features.parameters[name] is not current[name] for name in current)
-            or any(watched.has_changed() for watched in features.watched)
+            or has_changed(features.watched)
         ):
             with _lock:
                 kept = learnt.lexicon.select(check_selection(self))
                 learnt.lexicon.terms.sort(kept)
                 terms = learnt.lexicon.only(kept).terms
-            features = _Features(current, Watched.among(current.values()), self._analyzer(), terms)
+            features = _Features(current, watch(current.values()), self._analyzer(), terms)
             warn_of_stemmers(learnt.stemmer, stemmer_version(features.analyzer.options))
             learnt.features = features
         return features
@@ -232,24 +216,8 @@ class Vectorizer(Estimator):
         return self._learnt is not None
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, TransformerTags
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
 
-        tags = super().__sklearn_tags__()
-        tags.input_tags = InputTags(two_d_array=False, string=True)
-        tags.transformer_tags = TransformerTags(preserves_dtype=[])
-        return tags
-
-
-def _renumbered(rows: Rows, columns_of: Codes, n_columns: int) -> Rows:
-    columns, data, indptr = columns_of[rows.indices], rows.data, rows.indptr
-    dropped = np.flatnonzero(columns < 0)
-    if len(dropped):
-        kept = columns >= 0
-        columns, data, indptr = columns[kept], data[kept], indptr - dropped.searchsorted(indptr)
-    return Rows(data, columns, indptr, (rows.shape[0], n_columns))
-
-
-def _stack(chunks: list[Rows]) -> Any:
-    # The copy frees the room that was left for every token.
-    parts = [scipy.sparse.csr_matrix(rows[:3], shape=rows.shape, copy=True) for rows in chunks]
-    return parts[0] if len(parts) == 1 else scipy.sparse.vstack(parts, format="csr")
+        inputs = InputTags(two_d_array=False, string=True)
+        outputs = TransformerTags(preserves_dtype=[])
+        return Tags(None, TargetTags(required=False), outputs, input_tags=inputs)

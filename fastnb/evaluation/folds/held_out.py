@@ -1,28 +1,36 @@
 """The fold loop: scores each fold's rows with a model of the other rows' statistics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
-from fastnb.engine.distributions.multinomial import MultinomialSettings
+from fastnb.engine.distributions.multinomial import COUNTS, MultinomialSettings
 from fastnb.engine.inputs.spelling import doubts_of_labels
+from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.evaluation.folds import training
 from fastnb.evaluation.folds.dealing import in_order_of, numbers_of
 from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_scores
-from fastnb.kernels.read import Matrix
+from fastnb.kernels.read import Reader, find_extremes
 from fastnb.kernels.score import Output
 from fastnb.models import checks
-from fastnb.models.rules import Prior, Rule
-from fastnb.models.settings import Settings
+from fastnb.models.settings import Prior, Rule, Settings
 from fastnb.models.state import State
+
+FEW_FOLDS = 16  # up to this many keep their rows, since documents remember how they were cut
+# Of float64's 16 digits, a subtraction across such a span leaves the smaller part 10, or 7.
+WEIGHT_SPAN = 1e6  # of the rows' weights
+AMOUNT_SPAN = 1e9  # of the cells times those weights
+
+Count = Callable[[range], Statistics]  # of the rows of some folds
+Trainings = Iterator[tuple[range, Statistics]]  # each is valid until the next is asked for
 
 
 class Answers(NamedTuple):
@@ -88,7 +96,7 @@ class CountedFolds(Folds):
     def __init__(self, model: Any, X: Any, *others: Any) -> None:
         self.X = model._read(X)
         super().__init__(model, self.X.n_rows, *others)
-        self._taken: dict[range, Any] = {}  # documents remember how they were cut
+        self._taken: dict[range, Any] = {}
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         models = [model._settled(self.X) for model in models]
@@ -119,8 +127,20 @@ class CountedFolds(Folds):
         return settings._replace(prior=settings.prior.for_classes(classes), rule=Rule())
 
     def _subtraction_scale(self, settings: Settings) -> float:
-        counted = self.X if isinstance(settings.likelihood, MultinomialSettings) else None
-        return training.subtraction_scale(self.labels, counted, settings.n_jobs)
+        """The size below which taking rows away may spoil a count: 0 unless some dwarf others.
+
+        A class whose rows weigh nothing is kept by a fit and dropped by a subtraction, so a weight
+        of zero spoils everything.
+        """
+        weights = np.ones(1) if self.labels.weights is None else self.labels.weights
+        light, heavy, least, largest = float(weights.min()), float(weights.max()), 1.0, 1.0
+        if isinstance(settings.likelihood, MultinomialSettings):  # cells count as they are
+            found = np.array([np.inf, 0.0])  # the least above 0, and the largest
+            step = partial(find_extremes, Reader(self.X, COUNTS), found)
+            pool.run([(lambda: step, 0, self.X.n_rows)], 1)  # counting will name a bad cell
+            least, largest = found.tolist()
+        spans = (light, heavy / WEIGHT_SPAN), (light * least, heavy * largest / AMOUNT_SPAN)
+        return max(scale * (scale > smallest) for smallest, scale in spans) if light else np.inf
 
     def _in_closed_form(self, whole: Statistics, settings: Settings) -> Answers:
         _, codes, weights, class_weights = self.labels
@@ -149,16 +169,14 @@ class CountedFolds(Folds):
         class_weights = widened(others.class_weights, known, n)
         return Answers(rows, widened(logs, known, n, -np.inf), class_weights)
 
-    def _trainings(self, model: Any, subtraction_scale: float) -> training.Trainings:
+    def _trainings(self, model: Any, subtraction_scale: float) -> Trainings:
         """`model` is settled, and says how to count."""
-        X, count = self.X, partial(self._count, model)
+        folds = range(self.n_folds)
         if model._counting().subtracts_exactly and not subtraction_scale:
             whole = self._count_all(model)
-            found = training.by_subtracting(whole.statistics, partial(count, whole), self.n_folds)
+            found = _by_subtracting(partial(self._count, model, whole), folds, whole.statistics)
         else:
-            is_sparse = isinstance(X, Matrix) and X.is_sparse
-            is_wide = is_sparse and self.n_classes * X.n_columns > X.n_stored
-            found = training.by_adding(partial(count, None), self.n_folds, is_wide)
+            found = _by_adding(partial(self._count, model, None), folds)
         for fold, others in found:
             if not others.class_weights.any():
                 raise ValueError("All the rows outside one fold have a sample_weight of zero.")
@@ -177,8 +195,30 @@ class CountedFolds(Folds):
             raise
 
     def _take(self, folds: range) -> Any:
+        if len(folds) > 1 or self.n_folds > FEW_FOLDS:
+            return self.X.take(self.rows(folds))
         if folds not in self._taken:
-            if self.n_folds > training.FEW_FOLDS:
-                self._taken.clear()
             self._taken[folds] = self.X.take(self.rows(folds))
         return self._taken[folds]
+
+
+def _by_subtracting(count: Count, folds: range, whole: Statistics) -> Trainings:
+    """Each fold is taken away in place and put back, which costs only what its rows do."""
+    for number in folds:
+        fold, journal = range(number, number + 1), Journal()
+        whole.add(count(fold), -1, journal)
+        yield fold, whole
+        journal.roll_back()
+
+
+def _by_adding(count: Count, folds: range, outside: Statistics | None = None) -> Trainings:
+    """Where subtracting would leave a fold's trace: its categories, grid or outliers' digits.
+
+    Each half of the folds is handed the statistics of the other half and of all that lie `outside`.
+    """
+    left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+    for half, other in ((left, right), (right, left)):
+        training = count(other) if outside is None else outside.copy()
+        if outside is not None:
+            training.add(count(other), 1, Journal())
+        yield from [(half, training)] if len(half) == 1 else _by_adding(count, half, training)

@@ -13,7 +13,7 @@ from fastnb.evaluation.folds.held_out import Answers, Folds, widened
 from fastnb.evaluation.report import underflows
 from fastnb.models.answering import positions
 from fastnb.models.protocol import Model
-from fastnb.models.rules import Prior
+from fastnb.models.settings import Prior
 
 OVERRIDABLE = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba")
 
@@ -56,16 +56,11 @@ def ask(model: Any, X: Any) -> tuple[Floats, Floats | None, Array | None]:
     overridden, decides = ["predict_proba"], hasattr(model, "predict")
     if isinstance(model, Model):
         overridden = model._overridden(*OVERRIDABLE)
-        decides = "predict" in overridden or bool(
-            model._inner.costs or model._inner.min_probability
-        )
+        inner = model._inner
+        decides = "predict" in overridden or bool(inner.costs or inner.min_probability)
     # A subclass's `fit` and `predict_proba` may change X in a way that no other method knows of.
     has_logs = "predict_log_proba" in overridden or overridden in ([], ["fit"], ["predict"])
-    if isinstance(X, Iterator):
-        if not (overridden or decides):  # it can be read only once
-            logs = model.predict_log_proba(X)
-            return np.exp(logs), logs, None
-        X = list(X)
+    X = list(X) if isinstance(X, Iterator) else X
     probabilities, logs = np.asarray(model.predict_proba(X)), None
     if underflows(probabilities):
         logs = model.predict_log_proba(X) if has_logs else log(probabilities)

@@ -107,14 +107,6 @@ cdef class Tokens:
         if self.out_of_memory:
             raise MemoryError("Memory ran out while the documents were cut into tokens.")
 
-    def sampled_numbers(self, Py_ssize_t most):
-        """The numbers of up to `most` evenly spaced tokens."""
-        cdef Py_ssize_t i, n = min(most, self.size)
-        cdef int32_t[::1] sample = np.empty(n, np.int32)
-        for i in range(n):
-            sample[i] = numbers_of(self)[i * self.size // n]
-        return np.asarray(sample)
-
     def all_numbers(self):
         """Every token's number."""
         return np.frombuffer(self.numbers.data[:4 * self.size] if self.size else b"", np.int32)

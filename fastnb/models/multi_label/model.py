@@ -11,6 +11,7 @@ from fastnb.engine.inputs.matrices import NoRows, as_weights
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
+from fastnb.estimator import watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
@@ -21,7 +22,6 @@ from fastnb.models.multi_label.targets import LISTS, Targets, in_form
 from fastnb.models.protocol import Counting, Model
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
-from fastnb.watching import Watched
 
 WEIGHT_SPAN = 1e9  # of the rows' weights; a hundred times more, and a light row passes for rounding
 
@@ -133,7 +133,7 @@ class MultiLabel(Model, public=True):
             )
         if self._counting().is_bounded:
             raise ValueError("A MultiLabel subtracts counts, so it can have no max_terms.")
-        return settings._replace(watched=Watched.among([self.model]))
+        return settings._replace(watched=watch([self.model]))
 
     # The stages
 
@@ -144,6 +144,7 @@ class MultiLabel(Model, public=True):
         self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
     ) -> tuple[LabelStatistics, Settings]:
         """The rows are counted all together, and then under each of their labels."""
+        # A stream is read whole, since y may be a sparse matrix.
         model, (X, y, sample_weight) = self._inner, labelled_in_memory(X, y, sample_weight)
         rows, _ = model._read_to_count(X, onto)
         targets = Targets.of(y, onto.statistics.form if onto else None)
@@ -163,8 +164,6 @@ class MultiLabel(Model, public=True):
             weights = None if weights is None else weights[targets.rows]
             each, _ = model._count(*labelled, weights, State(whole, settings))
         return LabelStatistics.of(whole, each, targets, is_increment=onto is not None), settings
-
-    _count_all = _count  # a stream is read whole, since y may be a sparse matrix
 
     def _accept(self, empty: NoRows, y: Any = (), sample_weight: Any = None) -> None:
         super()._accept(empty, range(Targets.of(y).n_rows), sample_weight)

@@ -13,8 +13,7 @@ from fastnb.engine.weights.terms import Quadratic
 from fastnb.kernels.score import Output
 from fastnb.models.answering import answer
 from fastnb.models.multi_label.statistics import LabelStatistics
-from fastnb.models.rules import Prior, Rule
-from fastnb.models.settings import Settings
+from fastnb.models.settings import Prior, Rule, Settings
 
 SQUARES_SPAN = 1e12  # a difference this much smaller than its terms has four digits left
 # A label's rest fills nearly every cell of a table's grids, where the label fills a few. So many
@@ -43,10 +42,8 @@ class LabelOdds:
         logs = log(sizes + prior.alpha) if prior.is_learnt and prior.is_added else 0 * sizes
         with np.errstate(invalid="ignore"):
             learnt = np.where(rests > 0, logs[1] - logs[0], np.inf)
-        self._prior, self._temperature = (
-            np.where(labelled > 0, learnt, -np.inf),
-            settings.temperature,
-        )
+        self._prior = np.where(labelled > 0, learnt, -np.inf)
+        self._temperature = settings.temperature
         costs = settings.rule.for_classes(self.classes).costs
         self.bars = np.zeros(len(labels)) if costs is None else -log(costs)
 

@@ -43,18 +43,11 @@ class Targets(NamedTuple):
                     f"y must have a list of labels for each row, and row {row} has {cell!r:.60}."
                 )
         flat, sizes = list(chain.from_iterable(lists)), list(map(len, lists))
-        labels = encode(as_label_array(flat)) if flat else None
+        classes, codes = encode(as_label_array(flat))[:2] if flat else np.zeros((2, 0), int)
         # As labels, such rows would all have the same two, or repeat one.
-        if (
-            form != LISTS
-            and labels
-            and min(sizes) == max(sizes) > (form is None)
-            and {*labels.classes.tolist()} <= {0, 1}
-        ):
+        may_be_matrix = form != LISTS and flat and min(sizes) == max(sizes) > (form is None)
+        if may_be_matrix and {*classes.tolist()} <= {0, 1}:
             return _of_matrix(np.array(flat).reshape(len(lists), -1), DENSE)
-        classes, codes = (
-            (labels.classes, labels.codes) if labels else (np.zeros(0, int), np.zeros(0, int))
-        )
         cells = np.unique(np.repeat(np.arange(len(lists)), sizes) * len(classes) + codes)
         return cls(LISTS, len(lists), classes, *np.divmod(cells, max(1, len(classes))))
 
