@@ -20,7 +20,7 @@ def main() -> None:
         if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, stop)
     try:
-        from fastnb.cli.running import run
+        from fastnb.cli.messages import run
 
         run(lambda: bool(status))
     finally:

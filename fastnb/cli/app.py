@@ -1,24 +1,20 @@
 """The commands and their help. Each imports its work when it runs, so that help is quick."""
 
+from collections.abc import Callable, Iterator
+from copy import copy
 from enum import StrEnum
-from types import ModuleType
-from typing import Annotated
+from inspect import Parameter, Signature
+from typing import Any, TypeVar
 
 from typer import Argument, Exit, Option, Typer
+from typer.core import TyperCommand
 
 from fastnb import __version__
-from fastnb.cli.flags import (
-    Command,
-    Decisions,
-    Goals,
-    Kinds,
-    Parameters,
-    Reading,
-    TextOptions,
-    Unseen,
-    with_groups,
-)
+from fastnb.cli import flags
+from fastnb.cli.flags import Flags, Repeated, flag, switch
 from fastnb.extras import require
+
+Group = TypeVar("Group", bound=type[Flags])
 
 app = Typer(
     add_completion=False,
@@ -28,36 +24,49 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-DATA_HELP = (
-    "Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText or LIBSVM, "
-    "compressed or not, or a folder of documents or of Parquet parts."
-)
-Data = Annotated[list[str], Argument(metavar="DATA", help=DATA_HELP)]
-Raw = Annotated[bool, Option("--raw", help="Put no ' before a cell such as +ve or =1.")]
-Model = Annotated[str, Argument(metavar="MODEL", help="A model file.")]
-NewModel = Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")]
-Ids = Annotated[
-    list[str] | None, Option("--id", metavar="COL", help="A column to pass through. Repeatable.")
-]
-NewClasses = Annotated[
-    bool, Option("--new-classes", help="Take a file that shares no class with the model.")
-]
+
+class Command(TyperCommand):
+    """Plain help with a section for each group. Typer's boxed help takes twice as long to start."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            title = getattr(parameter, "rich_help_panel", None)
+            if record := parameter.get_help_record(ctx):
+                title = title or f"{parameter.param_type_name.title()}s"
+                name = record[0].partition(" <")[0]  # without the Python type
+                sections.setdefault(title, []).append((name, record[1]))
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
-class Format(StrEnum):
-    text, csv, json = "text", "csv", "json"
+def command(module: str, example: str) -> Callable[[Group], Group]:
+    """Make a command of a group, which goes to the module's function of the same name."""
+
+    def register(group: Group) -> Group:
+        name = group.__name__.lower()
+
+        def run(**values: Any) -> None:
+            work = require(f"fastnb.cli.{module}", "cli", "The command line")
+            getattr(work, name)(group(values))
+
+        vars(run)["__signature__"] = Signature(list(_parameters(group)))
+        epilog = f"Example: fastnb {name} {example}"
+        app.command(name, cls=Command, help=group.__doc__, epilog=epilog)(run)
+        return group
+
+    return register
 
 
-class Target(StrEnum):
-    sql, onnx = "sql", "onnx"
-
-
-Form = Annotated[Format, Option("--format", help="What to write.")]
-AsJson = Annotated[bool, Option("--json", help="Short for --format json.")]
-
-
-def _work(module: str) -> ModuleType:
-    return require(f"fastnb.cli.{module}", "cli", "The command line")
+def _parameters(group: type[Flags]) -> Iterator[Parameter]:
+    """Its flags, as typer expects those of a function."""
+    for name, kind in group.members().items():
+        if option := copy(getattr(group, name, None)):
+            option.rich_help_panel = group.title
+            yield Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=kind)
+        else:
+            yield from _parameters(kind)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -68,176 +77,127 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback(epilog="Example: fastnb train loans.csv -o loans.fastnb")
 def fastnb(
-    version: Annotated[
-        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
+    version: bool = Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
     """Naive Bayes from a data file to an explained model."""
 
 
-@app.command(
-    cls=Command, epilog="Example: fastnb train loans.csv -o loans.fastnb --label repaid --ignore id"
+DATA = Argument(
+    metavar="DATA",
+    help="Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText or LIBSVM, "
+    "compressed or not, or a folder of documents or of Parquet parts.",
 )
-@with_groups
-def train(
-    data: Data,
-    output: NewModel,
-    reading: Reading,
-    kinds: Kinds,
-    parameters: Parameters,
-    text_options: TextOptions,
-    decisions: Decisions,
-    goals: Goals,
-    resume: Annotated[
-        str | None, Option(metavar="MODEL", help="Go on from a model, with its columns.")
-    ] = None,
-    decay: Annotated[
-        float | None, Option(metavar="F", help="First scale the resumed model's rows by this.")
-    ] = None,
-    new_classes: NewClasses = False,
-) -> None:
+MODEL = Argument(metavar="MODEL", help="A model file.")
+NEW_MODEL = flag("MODEL", "The file to write.", "--output", "-o", default=...)
+NEW_CLASSES = switch("--new-classes", "Take a file that shares no class with the model.")
+PROBA = switch("--proba", "Add each class's probability.")
+RAW = switch("--raw", "Put no ' before a cell such as +ve or =1.")
+Format = StrEnum("Format", "text csv json")
+Target = StrEnum("Target", "sql onnx")
+
+
+class Learning(Flags):
+    data: list[str] = DATA
+    reading: flags.Reading
+    kinds: flags.Kinds
+    parameters: flags.Parameters
+    text_options: flags.TextOptions
+    decisions: flags.Decisions
+    goals: flags.Goals
+
+
+class Answering(Flags):
+    model: str = MODEL
+    data: list[str] = DATA
+    reading: flags.Reading
+    decisions: flags.Decisions
+    ids: Repeated = flag("COL", "A column to pass through. Repeatable.", "--id")
+
+
+class Formatted(Flags):
+    format: Format = Option(Format.text, help="What to write: text, csv or json.")
+    json: bool = switch("--json", "Short for --format json.")
+    raw: bool = RAW
+
+
+@command("training", "loans.csv -o loans.fastnb --label repaid --ignore id")
+class Train(Learning):
     """Learn a model from labelled rows, a batch at a time."""
-    recipe = _work("recipe").Recipe(kinds, parameters, text_options, decisions)
-    _work("training").train(data, output, reading, recipe, resume, decay, new_classes, goals)
+
+    output: str = NEW_MODEL
+    resume: str | None = flag("MODEL", "Go on from a model, with its columns.")
+    decay: float | None = flag("F", "First scale the resumed model's rows by this.")
+    new_classes: bool = NEW_CLASSES
 
 
-@app.command(
-    cls=Command,
-    epilog="Example: fastnb predict loans.fastnb new.csv --id customer --proba -o out.csv",
-)
-@with_groups
-def predict(
-    model: Model,
-    data: Data,
-    reading: Reading,
-    decisions: Decisions,
-    output: Annotated[
-        str | None, Option("--output", "-o", metavar="OUT", help="Default: standard output.")
-    ] = None,
-    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
-    top: Annotated[
-        int | None, Option(metavar="K", min=1, help="The K best labels, with probabilities.")
-    ] = None,
-    ids: Ids = None,
-    raw: Raw = False,
-) -> None:
+@command("predicting", "loans.fastnb new.csv --id customer --proba -o out.csv")
+class Predict(Answering):
     """Write each row's label as CSV, a batch at a time."""
-    _work("predicting").predict(model, data, reading, decisions, output, proba, top, ids or [], raw)
+
+    output: str | None = flag("OUT", "Default: standard output.", "--output", "-o")
+    proba: bool = PROBA
+    top: int | None = flag("K", "The K best labels, with probabilities.", min=1)
+    raw: bool = RAW
 
 
-@app.command(cls=Command, epilog="Example: fastnb evaluate loans.csv --folds 5")
-@with_groups
-def evaluate(
-    data: Data,
-    reading: Reading,
-    kinds: Kinds,
-    parameters: Parameters,
-    text_options: TextOptions,
-    decisions: Decisions,
-    goals: Goals,
-    model: Annotated[
-        str | None, Option("--model", metavar="MODEL", help="Test this model on DATA.")
-    ] = None,
-    test: Annotated[
-        list[str] | None, Option(metavar="DATA", help="Train, then test on this. Repeatable.")
-    ] = None,
-    folds: Annotated[
-        str | None, Option(metavar="N", help="Cross-validate: a number, or loo. Default: 10.")
-    ] = None,
-    fold: Annotated[
-        int | None, Option(metavar="F", min=1, help="Hold out only this fold, from 1.")
-    ] = None,
-    shuffle: Annotated[bool, Option(help="Shuffle the rows before dealing the folds.")] = True,
-    seed: Annotated[int, Option(metavar="N", min=0, help="Seeds the shuffle.")] = 0,
-    json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
-    plot: Annotated[
-        str | None, Option(metavar="FILE", help="Draw the confusion matrix: .png, .svg, .pdf.")
-    ] = None,
-) -> None:
+@command("evaluating", "loans.csv --folds 5")
+class Evaluate(Learning):
     """Score on held-out rows, and print the report."""
-    work, recipe = (
-        _work("evaluating"),
-        _work("recipe").Recipe(kinds, parameters, text_options, decisions),
-    )
-    method = work.Method(model, test or None, folds, fold, seed if shuffle else None)
-    work.evaluate(data, reading, recipe, goals, method, json, plot)
+
+    model: str | None = flag("MODEL", "Test this model on DATA.", "--model")
+    test: Repeated = flag("DATA", "Train, then test on this. Repeatable.")
+    folds: str | None = flag("N", "Cross-validate: a number, or loo. Default: 10.")
+    fold: int | None = flag("F", "Hold out only this fold, from 1.", min=1)
+    shuffle: bool = Option(True, help="Shuffle the rows before dealing the folds.")
+    seed: int = flag("N", "Seeds the shuffle.", default=0, min=0)
+    json: bool = switch("--json", "Print the report as JSON.")
+    plot: str | None = flag("FILE", "Draw the confusion matrix: .png, .svg, .pdf.")
 
 
-@app.command(cls=Command, epilog="Example: fastnb explain loans.fastnb new.csv --top 5")
-@with_groups
-def explain(
-    model: Model,
-    data: Data,
-    reading: Reading,
-    decisions: Decisions,
-    top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a row.")] = 10,
-    ids: Ids = None,
-    form: Form = Format.text,
-    json: AsJson = False,
-    raw: Raw = False,
-) -> None:
+@command("predicting", "loans.fastnb new.csv --top 5")
+class Explain(Formatted, Answering):
     """Say why each row gets its label."""
-    way = "json" if json else form.value
-    _work("predicting").explain(model, data, reading, decisions, top, ids or [], way, raw)
+
+    top: int = flag("N", "The features listed for a row.", default=10, min=0)
 
 
-@app.command(cls=Command, epilog="Example: fastnb show loans.fastnb")
-def show(
-    model: Model,
-    top: Annotated[int, Option(metavar="N", min=0, help="The features listed for a class.")] = 10,
-    form: Form = Format.text,
-    json: AsJson = False,
-    raw: Raw = False,
-) -> None:
+@command("model_files", "loans.fastnb")
+class Show(Formatted):
     """Print a model's tables and what sets each class apart."""
-    _work("model_files").show(model, top, "json" if json else form.value, raw)
+
+    model: str = MODEL
+    top: int = flag("N", "The features listed for a class.", default=10, min=0)
 
 
-@app.command(
-    cls=Command, epilog="Example: fastnb merge january.fastnb february.fastnb -o both.fastnb"
-)
-def merge(
-    models: Annotated[list[str], Argument(metavar="MODEL", help="Model files.")],
-    output: NewModel,
-    new_classes: NewClasses = False,
-) -> None:
+@command("model_files", "january.fastnb february.fastnb -o both.fastnb")
+class Merge(Flags):
     """Join models into the one that all their rows give. It has the first one's parameters."""
-    _work("model_files").merge(models, output, new_classes)
+
+    models: list[str] = Argument(metavar="MODEL", help="Model files.")
+    output: str = NEW_MODEL
+    new_classes: bool = NEW_CLASSES
 
 
-@app.command(
-    cls=Command, epilog="Example: fastnb prune spam.fastnb --max-terms 50000 -o small.fastnb"
-)
-def prune(
-    model: Model,
-    output: NewModel,
-    min_weight: Annotated[float | None, Option(metavar="X", help="Remove lighter terms.")] = None,
-    max_terms: Annotated[int | None, Option(metavar="N", help="Keep the heaviest terms.")] = None,
-    unseen: Unseen = None,
-) -> None:
+@command("model_files", "spam.fastnb --max-terms 50000 -o small.fastnb")
+class Prune(Flags):
     """Remove terms for good: by default, those that the model doesn't score with."""
-    _work("model_files").prune(model, output, min_weight, max_terms, unseen)
+
+    model: str = MODEL
+    output: str = NEW_MODEL
+    min_weight: float | None = flag("X", "Remove lighter terms.")
+    max_terms: int | None = flag("N", "Keep the heaviest terms.")
+    unseen: str | None = flags.UNSEEN
 
 
-@app.command(cls=Command, epilog="Example: fastnb export loans.fastnb --to sql --table loans")
-def export(
-    model: Model,
-    to: Annotated[Target, Option(help="The form to write.")],
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="OUT", help="Default for SQL: standard output."),
-    ] = None,
-    table: Annotated[str, Option(metavar="NAME", help="The table that the query reads.")] = "data",
-    dialect: Annotated[
-        str, Option(metavar="NAME", help="duckdb, postgres, sqlite or spark.")
-    ] = "duckdb",
-    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
-    keep: Annotated[
-        list[str] | None,
-        Option("--keep", "--id", metavar="COL", help="A column to select too. Repeatable."),
-    ] = None,
-    unseen: Unseen = None,
-) -> None:
+@command("model_files", "loans.fastnb --to sql --table loans")
+class Export(Flags):
     """Write a model as one SQL query, or as an ONNX graph."""
-    query = (table, dialect, proba, keep or []) if to == Target.sql else None
-    _work("model_files").export(model, output, query, unseen)
+
+    model: str = MODEL
+    to: Target = Option(help="The form to write: sql or onnx.")
+    output: str | None = flag("OUT", "Default for SQL: standard output.", "--output", "-o")
+    table: str = flag("NAME", "The table that the query reads.", default="data")
+    dialect: str = flag("NAME", "duckdb, postgres, sqlite or spark.", default="duckdb")
+    proba: bool = PROBA
+    keep: Repeated = flag("COL", "A column to select too. Repeatable.", "--keep", "--id")
+    unseen: str | None = flags.UNSEEN

@@ -1,20 +1,18 @@
 """Data files as batches of rows."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from fastnb.cli.columns import Features, Sorts, named
 from fastnb.cli.flags import Reading
-from fastnb.cli.habits import DATES, Habits
+from fastnb.cli.habits import Habits
 from fastnb.display import shown
-from fastnb.io.reader import FileError, Reader, ReadOptions
+from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
 from fastnb.io.table import open_table
-from fastnb.mixed.frames.values import EMPTY, NUMBERS
 
 WEIGHT = "sample_weight"
 
@@ -51,32 +49,18 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range,
         raise FileError(reader.source.name, None, "it has no rows.")
 
 
+def named(reader: Reader, flag: str) -> str:
+    """The column that a flag names, or numbers from 1."""
+    names = reader.names
+    if flag in reader.all_names or not flag.isdecimal():
+        return find_column(reader.all_names, flag, reader.source.name)
+    if not 1 <= int(flag) <= len(names):
+        problem = f"there is no column {flag}: its columns are numbered from 1 to {len(names)}."
+        raise FileError(reader.source.name, None, problem)
+    return names[int(flag) - 1]
+
+
 def weight_column(reader: Reader, reading: Reading) -> str | None:
     if reading.weight is not None:
         return named(reader, reading.weight)
     return WEIGHT if WEIGHT in reader.names else None
-
-
-def features_of(
-    reader: Reader,
-    reading: Reading,
-    habits: Habits,
-    sorts: Sorts,
-    label: str | None,
-    ids: Collection[str] = (),
-) -> Features:
-    """Also tells the reader how to read each column: as text, unless it must be numbers."""
-    weight = weight_column(reader, reading)
-    others = {weight}
-    # Columns without names are counted off, and an id is one of them only if it must be.
-    spare = len(set(reader.names) - {weight, label}) - len(sorts)
-    others.update([name for name in ids if name not in (weight, label)][: max(0, spare)])
-    features = Features(reader, sorts, label, others, reading.header is not False)
-    numbers = features.holding(NUMBERS) | ({weight} if weight else set())
-    numbers -= set(ids)  # a float would lose the digits of a long one
-    numbers -= {name for key, name in features.sources.items() if key in habits.amounts}
-    reader.retype(set(reader.names) - numbers - features.holding(EMPTY) | set(ids), numbers, ids)
-    features.gaps_in = dict.fromkeys(ids, reader.with_gaps)
-    dated = [key for key in sorts if sorts[key] == DATES]
-    features.converters = habits.converters(reader, reading, features.sources, dated)
-    return features

@@ -1,6 +1,7 @@
 """Data files as batches of labelled rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,24 +9,26 @@ import pyarrow as pa
 import scipy
 
 from fastnb.cli import messages
-from fastnb.cli.columns import Features, named, sorts_of
-from fastnb.cli.data import batches, features_of, open_data, weight_column
-from fastnb.cli.flags import Reading
+from fastnb.cli.data import batches, named, open_data, weight_column
+from fastnb.cli.features import Features, SparseFeatures, sorts_of
 from fastnb.cli.habits import DATES, Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
+from fastnb.cli.model_files import column_lines
 from fastnb.cli.recipe import Recipe
-from fastnb.cli.sparse import SparseFeatures
 from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.warn import warn
 from fastnb.io.libsvm import LibsvmReader
 from fastnb.io.reader import FileError, Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
-from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, sort_of
+from fastnb.mixed.frames.values import EMPTY, NUMBERS, STRINGS, sort_of
 from fastnb.mixed.kinds import is_id
 from fastnb.models.multi_label.targets import LISTS, Targets
+
+MANY_CLASSES = 20
 
 
 class Examples(NamedTuple):
@@ -39,34 +42,34 @@ class Examples(NamedTuple):
 class LabelledFiles:
     """Reads every file as the first was read, or as a fitted model's rows were."""
 
-    def __init__(self, reading: Reading, recipe: Recipe, model: Any = None) -> None:
-        self.reading, self.recipe, self.model = reading, recipe, model
+    def __init__(self, recipe: Recipe, model: Any = None) -> None:
+        self.reading, self.recipe, self.model = recipe.reading, recipe, model
         self.label: str | None = None
         self.label_is_a_guess = False  # neither a flag nor the format has named it
-        self._sparse: SparseFeatures | None = None
+        self._sparse_width = 0  # set by the first file, if that is LIBSVM
         self.habits, self.ids = Habits.of(model), list[str]()
-        self._sorts = None if model is None else sorts_of(model)
+        self._sorts = {} if model is None else sorts_of(model)
         self._label_type = LabelType(None if model is None else model.classes_, False)
-        self.separator = reading.label_sep
+        self.separator = self.reading.label_sep
         if model is not None and model._is_multi_label:
             self.separator = self.separator or LABEL_SEPARATOR
         elif self.separator is not None and (model is not None or not self.separator):
             raise ValueError("--label-sep takes a character, and a model of several labels a row.")
 
-    def examples(self, path: str, learns: bool = True) -> Iterator[Examples]:
+    def examples(self, paths: list[str], learns: bool = True) -> Iterator[Examples]:
+        return chain.from_iterable(self._examples(path, learns) for path in paths)
+
+    def _examples(self, path: str, learns: bool) -> Iterator[Examples]:
         with open_data(path, self.reading, self.habits) as reader:
             file, weight = reader.source.name, weight_column(reader, self.reading)
             label = self._find_label(reader, weight)
-            is_first = self._sorts is None
+            is_first = self.model is None
             if reader.label_sep and not (is_first or self.separator):
                 raise FileError(file, None, "a line has several labels, and the model gives one.")
             self.separator = reader.label_sep or self.separator
             if is_first:
                 self._settle(reader, label, weight)
             features = self._features(reader, label, learns)
-            if label in features.holding(NUMBERS, STRINGS, BOOLEANS):
-                problem = f"the model reads '{shown(label)}' as a feature. Is it the --label?"
-                raise FileError(file, None, problem)
             n_labelled = 0
             for rows, batch in batches(reader):
                 with messages.about(file, rows):
@@ -82,6 +85,8 @@ class LabelledFiles:
                     batch, numbers = batch.filter(kept), rows.start + np.flatnonzero(kept)
                 with messages.about(file, numbers):
                     X, weights = features.of(batch, self.model), _weights(batch, weight)
+                    if is_first:
+                        self._refuse_unique_labels(y)
                     if is_first and isinstance(X, pa.Table):
                         self._leave_out_ids(X)
                 is_first = False
@@ -91,22 +96,52 @@ class LabelledFiles:
             if not n_labelled:
                 raise FileError(file, None, f"the label column '{shown(label)}' is empty.")
             if n_labelled < rows.stop:
-                messages.note(
-                    f"Warning: {file}: rows without a label are left out: "
-                    f"{rows.stop - n_labelled:,} of {rows.stop:,}."
-                )
+                n_left_out = f"{rows.stop - n_labelled:,} of {rows.stop:,}"
+                warn(f"{file}: rows without a label are left out: {n_left_out}.")
 
-    def _features(self, reader: Reader, label: str | None, learns: bool) -> Features:
-        assert self._sorts is not None
+    def _features(self, reader: Reader, label: str | None, learns: bool) -> Any:
         if isinstance(reader, LibsvmReader):
-            self._sparse = SparseFeatures(reader, self.habits, self.model, learns, self._sparse)
-            return self._sparse
-        if self._sparse is not None:
+            sparse = SparseFeatures(reader, self.habits, self.model, learns, self._sparse_width)
+            self._sparse_width = sparse.width
+            return sparse
+        if self._sparse_width:
             raise FileError(reader.source.name, None, "it is not LIBSVM, as the first file is.")
-        return features_of(reader, self.reading, self.habits, self._sorts, label)
+        features = Features(reader, self.reading, self.habits, self._sorts, label)
+        if label in features.sources.values():
+            problem = f"the model reads '{shown(label)}' as a feature. Is it the --label?"
+            raise FileError(reader.source.name, None, problem)
+        return features
+
+    def _refuse_unique_labels(self, y: Array) -> None:
+        """An id, a text or a measurement in the last column would make a class of every row."""
+        first = [] if self.separator else y[:100_000].tolist()
+        if self.reading.label is None and len(set(first)) > max(MANY_CLASSES, 0.8 * len(first)):
+            raise ValueError(
+                f"nearly every row has its own value in the last column, '{shown(self.label)}', "
+                "which looks like an id, a text or a measurement. Name the label's column with "
+                "--label."
+            )
+
+    def refuse_one_class(self, classes: Array, file: str) -> None:
+        """A constant in the last column, such as a source or a year, is no label."""
+        if self.label_is_a_guess and len(classes) == 1 and not self.separator:
+            raise ValueError(
+                f"{file}: every row has '{shown(classes[0])}' in the last column, "
+                f"'{shown(self.label)}', so there is nothing to tell apart. Name the label's "
+                "column with --label."
+            )
+
+    def describe(self, model: Any) -> None:
+        heading = ["Columns:", f"  {'label:':13}{shown(self.label)}"]
+        for line in [*heading, *column_lines(model), *self.habits.lines()]:
+            messages.note(line)
+        for name in self.ids:
+            messages.note(
+                f"'{shown(name)}' is left out as a row id, since no value repeats. To keep it, "
+                "name its kind, as with --gaussian or --categorical."
+            )
 
     def _leave_out_ids(self, X: Any) -> None:
-        assert self._sorts is not None
         kinds = self.model._named_kinds()
         used = [name for name in X.column_names if kinds.get(name) != "ignore"]
         ids = [name for name in used if name not in kinds and is_id(name, ArrowColumn(X[name]))]
@@ -115,20 +150,16 @@ class LabelledFiles:
             self.model = self.model._clone(columns=kinds | dict.fromkeys(ids, "ignore"))
 
     def whole(self, paths: list[str], learns: bool = True) -> Examples:
-        parts = [examples for path in paths for examples in self.examples(path, learns)]
-        Xs, y = [part.X for part in parts], np.concatenate([part.y for part in parts])
-        X, weights = _joined(Xs), None
-        if any(part.weights is not None for part in parts):
-            each = (np.ones(len(p.y)) if p.weights is None else p.weights for p in parts)
-            weights = np.concatenate(list(each))
-        if len(paths) > 1:
-            return Examples(X, y, weights, "the data", range(len(y)))
-        return Examples(X, y, weights, parts[0].file, np.concatenate([p.rows for p in parts]))
+        Xs, labels, weights, files, rows = zip(*self.examples(paths, learns), strict=True)
+        y = joined(labels)
+        place = (files[0], joined(rows)) if len(paths) == 1 else ("the data", range(len(y)))
+        return Examples(joined(Xs), y, joined_weights(weights, labels), *place)
 
     def unlabelled(self, path: str) -> Any:
         """All of a file's rows, read as those so far were. A label is left unread."""
-        assert self._sorts is not None
-        with open_data(path, self.reading, self.habits, self._only_text()) as reader:
+        used = [(key, sort) for key, sort in self._sorts.items() if sort]
+        only_text = str(used[0][0]) if [sort for _, sort in used] == [STRINGS] else None
+        with open_data(path, self.reading, self.habits, only_text) as reader:
             label = self.label if self.label in reader.names else None
             if self.reading.header is False and len(reader.names) <= len(self._sorts):
                 label = None
@@ -136,11 +167,7 @@ class LabelledFiles:
             for rows, batch in batches(reader):
                 with messages.about(reader.source.name, rows):
                     parts.append(features.of(batch, self.model))
-        return _joined(parts)
-
-    def _only_text(self) -> str | None:
-        used = [(key, sort) for key, sort in (self._sorts or {}).items() if sort]
-        return str(used[0][0]) if [sort for _, sort in used] == [STRINGS] else None
+        return joined(parts)
 
     def classes_in(self, y: Array) -> Array:
         return Targets.of(y, LISTS).classes if self.separator else encode(y).classes
@@ -153,12 +180,12 @@ class LabelledFiles:
         names = [name for name in reader.names if name != weight] or reader.names
         late, last = reader.late, names[-1]
         names = [name for name in names if name not in late] or names
-        if self._sorts is None and names[-1] != last:
-            messages.note(
-                f"Warning: {reader.source.name}: the first row or most rows lack the last field, "
-                f"'{shown(last)}', so it is not taken for the label. If it is, pass --label."
-            )
-        if self._sorts is None:
+        if self.model is None:
+            if names[-1] != last:
+                warn(
+                    f"{reader.source.name}: the first row or most rows lack the last field, "
+                    f"'{shown(last)}', so it is not taken for the label. If it is, pass --label."
+                )
             return names[-1]
         used = {str(key).casefold() for key in self._sorts}
         unused = [name for name in names if name.casefold() not in used]
@@ -177,31 +204,25 @@ class LabelledFiles:
             raise FileError(reader.source.name, None, problem)
         if kinds.get(label, "categorical") != "categorical" or weight in (label, *kinds):
             raise ValueError("A column can be only one of the label, the weight and a feature.")
-        self.label = label
-        self.label_is_a_guess = self.reading.label is None and not (
-            reader.texts or isinstance(reader, LibsvmReader)
-        )
+        self.label, is_libsvm = label, isinstance(reader, LibsvmReader)
+        self.label_is_a_guess = self.reading.label is None and not (reader.texts or is_libsvm)
         self._label_type = LabelType(None, bool(kinds.pop(label, None) or self.separator))
-        if isinstance(reader, LibsvmReader):
-            self._sorts, model = {}, self.recipe.sparse_model(kinds)
-            self.model = MultiLabel(model) if self.separator else model
-            return
-        chosen = self.habits.choose(reader, self.reading, names, kinds)
-        text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
-        numbers = set(kinds) - text - set(chosen)
-        reader.retype({*text, *chosen, label}, numbers | ({weight} if weight else set()))
-        kinds |= {name: "date" for name in chosen if chosen[name] == DATES}
-
-        self._sorts, empty = {}, reader.schema.empty_table()
-        for name in names:
-            with messages.about(reader.source.name), naming(name):
-                wanted = (
-                    STRINGS if name in text else NUMBERS if name in numbers else chosen.get(name)
-                )
-                is_ignored = kinds.get(name) == "ignore"
-                self._sorts[name] = None if is_ignored else wanted or ArrowColumn(empty[name]).sort
-        self.model = self.recipe.model(kinds)
-        self.model = MultiLabel(self.model) if self.separator else self.model
+        if is_libsvm:
+            model = self.recipe.sparse_model(kinds)
+        else:
+            chosen = self.habits.choose(reader, self.reading, names, kinds)
+            text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
+            numbers = set(kinds) - text - set(chosen)
+            reader.retype({*text, *chosen, label}, {*numbers, *filter(None, [weight])})
+            kinds |= {name: "date" for name in chosen if chosen[name] == DATES}
+            wanted = chosen | dict.fromkeys(numbers, NUMBERS) | dict.fromkeys(text, STRINGS)
+            model, empty = self.recipe.model(kinds), reader.schema.empty_table()
+            for name in names:
+                self._sorts[name] = None
+                if kinds.get(name) != "ignore":
+                    with messages.about(reader.source.name), naming(name):
+                        self._sorts[name] = wanted.get(name) or ArrowColumn(empty[name]).sort
+        self.model = MultiLabel(model) if self.separator else model
 
     def _labels(self, label: str, batch: Any) -> tuple[Array, Array]:
         """Which rows have a label, and theirs."""
@@ -216,15 +237,23 @@ class LabelledFiles:
         if not is_label.any():
             return kept, np.empty(0)
         labels = self._label_type.labels(label, [values[i] for i in np.flatnonzero(is_label)])
-        if is_label.all():
-            return kept, labels.take(codes)
         return kept, labels.take((is_label.cumsum() - 1).take(codes[kept]))
 
 
-def _joined(parts: list[Any]) -> Any:
+def joined(parts: Sequence[Any]) -> Any:
+    if parts[0] is None:
+        return None
     if isinstance(parts[0], pa.Table):
         return pa.concat_tables(parts, promote_options="permissive")
     return scipy.sparse.vstack(parts, "csr") if is_sparse(parts[0]) else np.concatenate(parts)
+
+
+def joined_weights(weights: Sequence[Any], labels: Sequence[Array]) -> Array | None:
+    """Among weighted files, the rows of another weigh 1."""
+    if all(part is None for part in weights):
+        return None
+    each = zip(weights, labels, strict=True)
+    return np.concatenate([np.ones(len(y)) if part is None else part for part, y in each])
 
 
 def _weights(batch: Any, name: str | None) -> Array | None:

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
 from fastnb.cli.flags import Reading
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
@@ -32,22 +30,14 @@ class Habits:
         saved = getattr(model, "_reading", None) or {}
         habits = cls(**{name: saved[name] for name in saved.keys() & vars(cls()).keys()})
         marks = [habits.decimal, *dict(habits.points).values()]
-        words = [
-            *dict(habits.dates).values(),
-            *dict(habits.amounts).values(),
-            *(habits.missing or ()),
-        ]
-        if not (
-            all(mark in (None, ".", ",") for mark in marks) and all(type(w) is str for w in words)
-        ):
+        words = [*dict(habits.dates).values(), *dict(habits.amounts).values()]
+        are_words = all(type(word) is str for word in [*words, *(habits.missing or ())])
+        if not (are_words and all(mark in (None, ".", ",") for mark in marks)):
             raise ValueError("The saved model is invalid: its way of reading files makes no sense.")
         return habits
 
-    def save_with(self, model: Any) -> Any:
-        model._reading = {
-            name: habit for name, habit in asdict(self).items() if habit not in (None, {})
-        }
-        return model
+    def saved(self) -> dict[str, Any]:
+        return {name: habit for name, habit in asdict(self).items() if habit not in (None, {})}
 
     def lines(self) -> list[str]:
         notes = {"amounts:": list(map(shown, self.amounts))}
@@ -77,10 +67,10 @@ class Habits:
         return sorts
 
     def converters(
-        self, reader: Reader, reading: Reading, sources: dict[Any, str], dated: Collection[Any]
+        self, reader: Reader, reading: Reading, sources: dict[Any, str], sorts: dict[Any, Any]
     ) -> dict[Any, Callable[[Any], Any]]:
         """From text to numbers or times, for each of a model's columns that may need one."""
-        keys = [key for key in sources if key in self.amounts or key in dated]
+        keys = [key for key in sources if key in self.amounts or sorts[key] == DATES]
         texts, found = reader.first_texts() if keys else {}, dict[Any, Callable[[Any], Any]]()
         for key in keys:
             name, values = sources[key], texts.get(sources[key], ())
@@ -94,11 +84,7 @@ class Habits:
                 raise FileError(reader.source.name, None, _two_readings(name, forms))
             form = forms[0] if len(forms) == 1 else reading.date_format or self.dates.get(key)
             found[key] = partial(dates.read_dates, name=name, form=form or dates.ISO)
-        return {key: partial(_if_text, convert) for key, convert in found.items()}
-
-
-def _if_text(convert: Callable[[Any], Any], column: Any) -> Any:
-    return convert(column.combine_chunks()) if column.type == pa.string() else column
+        return found
 
 
 def _two_readings(name: str, forms: list[str]) -> str:

@@ -1,16 +1,22 @@
 """A file's label column as classes: integers where they are written so, else as written."""
 
+import difflib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from fastnb.cli import messages
 from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.warn import a_few
 from fastnb.io import numerals
 from fastnb.mixed.frames.values import EMPTY, key_of, sort_of
 
 MOST_FRACTIONAL_CLASSES = 10
 LABEL_SEPARATOR = ";"  # for a model of several labels a row, unless a flag gives another
+MOST_NAMED = 100  # each is compared with every known class
+LIKENESS = 0.8  # one slip in a word of five letters
 
 
 class LabelType:
@@ -80,3 +86,25 @@ def label_lists(cells: list[Any], separator: str, label_type: LabelType, name: s
         parts = list(filter(None, map(str.strip, text.split(separator))))
         lists[at] = label_type.labels(name, parts).tolist() if parts else []
     return lists
+
+
+def require_a_known_class(file: str, labels: Collection[Any], known: Collection[Any]) -> None:
+    """Catch labels that were recoded since the model was trained."""
+    if labels and known and set(labels).isdisjoint(known):
+        raise ValueError(
+            f"{file}: none of its labels, {a_few(sorted(labels))}, is among the model's classes, "
+            f"{a_few(sorted(known))}. Write them alike or, if they are new, pass --new-classes."
+        )
+
+
+def name_new_classes(classes: list[Any], known: Collection[Any]) -> None:
+    folded = {str(label).casefold(): label for label in known}
+    new = sorted(set(classes).difference(known))
+    for label in new[:MOST_NAMED]:
+        near = difflib.get_close_matches(str(label).casefold(), folded, 1, LIKENESS)
+        if near and isinstance(label, str):
+            messages.note(f"Warning: the new class {label!r} is nearly {folded[near[0]]!r}.")
+        else:
+            messages.note(f"New class: {label!r}.")
+    if len(new) > MOST_NAMED:
+        messages.note(f"And {len(new) - MOST_NAMED:,} more new classes.")

@@ -1,12 +1,17 @@
 """Standard error: notes, warnings and errors, in the command line's terms."""
 
+import io
+import os
 import re
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from fastnb.display import shown
+from fastnb.engine.runtime.warn import warning_once
+from fastnb.extras import require
 
 LONGEST = 2000
 QUOTED = r"""(?<!\w)(['"]).*?\1(?!\w)"""  # the user's own words, which stay as they are
@@ -20,6 +25,29 @@ ADVICE = {
     r"Use to_onnx\b": "Use --to onnx",
     r"Call top_features or explain\b": "Run fastnb explain",
 }
+
+
+def run(was_stopped: Callable[[], bool]) -> None:
+    """Run the command, and turn what goes wrong into one line and an exit status."""
+    warnings.showwarning = show_warning
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            with warning_once():
+                require("fastnb.cli.app", "cli", "The command line").app(prog_name="fastnb")
+        except SystemExit as ending:
+            if not isinstance(ending.__context__, BrokenPipeError):  # typer calls that a failure
+                raise
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+    except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+        if not was_stopped():
+            show_error(error)
+        sys.exit(1)
 
 
 def note(text: str) -> None:

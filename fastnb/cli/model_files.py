@@ -1,19 +1,17 @@
-"""Opening, showing and merging saved models."""
+"""Saved models: opening them, and the commands that read nothing else."""
 
 import sys
 from collections import Counter
 from collections.abc import Collection
-from contextlib import nullcontext
 from typing import Any
 
 import fastnb
 from fastnb.cli import messages, records
+from fastnb.cli.app import Export, Merge, Prune, Show
 from fastnb.cli.flags import flag_of, for_text
-from fastnb.cli.new_classes import name_new_classes, require_a_known_class
-from fastnb.cli.outputs import ModelOutput, model_output, require_writable
+from fastnb.cli.labels import name_new_classes, require_a_known_class
+from fastnb.cli.outputs import model_output, output_stream
 from fastnb.display import aligned, shown
-from fastnb.engine.inputs.labels import listed
-from fastnb.files import replacing
 
 LISTED_COLUMNS = 12
 
@@ -60,21 +58,13 @@ def column_lines(model: Any) -> list[str]:
     return lines
 
 
-def save(model: Any, output: ModelOutput) -> None:
-    output.save(model)
-    weight, classes = model._fitted_state().statistics.class_weights.sum(), model.classes_
-    messages.note(
-        f"Saved {output.path}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
-    )
-
-
-def show(path: str, top: int, form: str, raw: bool) -> None:
-    model = load(path)
-    if form == "json":
+def show(flags: Show) -> None:
+    model, top = load(flags.model), flags.top
+    if flags.json or flags.format == "json":
         return records.print_json(records.model_record(model, top))
-    if form == "csv":
+    if flags.format == "csv":
         rows = records.model_rows(records.model_record(model, top))
-        return records.CsvRows(records.SHOWN, raw).write(rows)
+        return records.CsvWriter(sys.stdout.buffer, flags.raw).write_rows(records.SHOWN, rows)
     print(shown(repr(model), 1000), *column_lines(model), "", sep="\n")
     if hasattr(model, "tables"):
         print(model.tables())
@@ -86,51 +76,42 @@ def show(path: str, top: int, form: str, raw: bool) -> None:
         print("\n" + aligned([[f"What marks {shown(label)}", "log ratio"], *lines]))
 
 
-def merge(paths: list[str], path: str, allows_new_classes: bool) -> None:
-    with model_output(path, models=paths) as output:
-        model = load(paths[0])
+def merge(flags: Merge) -> None:
+    with model_output(flags.output, models=flags.models) as save:
+        model = load(flags.models[0])
         classes = [model.classes_.tolist()]
-        for other_path in paths[1:]:
-            other = load(other_path)
-            with messages.about(other_path):
+        for path in flags.models[1:]:
+            other = load(path)
+            with messages.about(path):
                 model.merge(other)
             classes.append(other.classes_.tolist())
-        if not allows_new_classes:
+        if not flags.new_classes:
             n_models = Counter(label for labels in classes for label in labels)
-            for file, labels in reversed(list(zip(paths, classes, strict=True))):
-                require_a_known_class(file, labels, n_models - Counter(labels))
+            for path, labels in reversed(list(zip(flags.models, classes, strict=True))):
+                require_a_known_class(path, labels, n_models - Counter(labels))
         name_new_classes(model.classes_.tolist(), classes[0])
-        save(model, output)
+        save(model)
 
 
-def prune(
-    source: str, path: str, min_weight: float | None, max_terms: int | None, unseen: str | None
-) -> None:
-    with model_output(path, models=[source]) as output:
-        model = with_parameters(load(source), unseen=unseen)
-        with messages.about(source):
+def prune(flags: Prune) -> None:
+    with model_output(flags.output, models=[flags.model]) as save:
+        model = with_parameters(load(flags.model), unseen=flags.unseen)
+        with messages.about(flags.model):
             if not hasattr(model, "prune"):
                 raise ValueError(f"a {type(model).__name__} has no terms that can be pruned.")
-            model.prune(min_weight, max_terms)
-        save(model, output)
+            model.prune(flags.min_weight, flags.max_terms)
+        save(model)
 
 
-def export(
-    path: str, output: str | None, query: tuple[Any, ...] | None, unseen: str | None
-) -> None:
-    """`query` has the other arguments of `to_sql`. Without it, the export is ONNX."""
-    if query is None and output is None:
+def export(flags: Export) -> None:
+    if flags.to == "onnx" and flags.output in (None, "-"):
         raise ValueError("An ONNX graph is not text. Name its file with --output.")
-    if output is not None:
-        require_writable(output, [path])
-    model = with_parameters(load(path), unseen=unseen)
-    with messages.about(path):
-        if query is None:
-            contents = fastnb.export.to_onnx(model).SerializeToString()
+    model = with_parameters(load(flags.model), unseen=flags.unseen)
+    with output_stream(flags.output, [flags.model]) as stream, messages.about(flags.model):
+        if flags.to == "onnx":
+            stream.write(fastnb.export.to_onnx(model).SerializeToString())
         else:
-            text = fastnb.export.to_sql(model, *query)
-            if output is None and sys.stdout.isatty():
-                text = shown(text, sys.maxsize)
-            contents = f"{text}\n".encode()
-    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
-        stream.write(contents)
+            text = fastnb.export.to_sql(
+                model, flags.table, flags.dialect, flags.proba, flags.keep or []
+            )
+            stream.write(f"{shown(text, sys.maxsize) if stream.isatty() else text}\n".encode())

@@ -4,12 +4,15 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from fastnb.cli import messages
+from fastnb.engine.inputs.labels import listed
+from fastnb.files import replacing
+from fastnb.io.folders import files_in
 
 if sys.platform != "win32":
     import fcntl
@@ -35,11 +38,7 @@ def _is_among(output: str, inputs: Iterable[str | None]) -> bool:
 
 
 def _files_of(path: str) -> list[Any]:
-    if os.path.isdir(path):
-        from fastnb.io.folders import files_in  # `show` and `merge` load no reader
-
-        return files_in(Path(path))
-    return [0 if path == "-" else path]
+    return files_in(Path(path)) if os.path.isdir(path) else [0 if path == "-" else path]
 
 
 def _regular_file(file: Any) -> os.stat_result | None:
@@ -54,32 +53,40 @@ def _version(path: str) -> tuple[int, int, int] | None:
     return status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
-class ModelOutput:
-    """The file that a command writes a model to. It may be one of the `models` that it reads."""
-
-    def __init__(self, path: str, models: Iterable[str | None]) -> None:
-        self.path = path
-        self._read = _version(path) if _is_among(path, models) else None
-
-    def save(self, model: Any) -> None:
-        if self._read and self._read != _version(self.path):  # by a program that takes no turn
-            raise ValueError(
-                f"{self.path} was changed while this command ran, and saving would undo that. "
-                "Run the command again."
-            )
-        model.save(self.path)
+def output_stream(path: str | None, inputs: Iterable[str]) -> AbstractContextManager[IO[bytes]]:
+    if path is None or path == "-":
+        return nullcontext(sys.stdout.buffer)
+    require_writable(path, inputs)
+    return replacing(path)
 
 
 @contextmanager
 def model_output(
     path: str, inputs: Iterable[str | None] = (), models: Iterable[str | None] = ()
-) -> Iterator[ModelOutput]:
-    """Commands that write one file take turns, so that each reads what the last one saved."""
+) -> Iterator[Callable[[Any], None]]:
+    """A function that saves a model to the file, which may be one of the `models` that are read.
+
+    Commands that write one file take turns, so that each reads what the last one saved.
+    """
+
+    def save(model: Any) -> None:
+        if read and read != _version(path):  # by a program that takes no turn
+            raise ValueError(
+                f"{path} was changed while this command ran, and saving would undo that. "
+                "Run the command again."
+            )
+        model.save(path)
+        weight, classes = model._fitted_state().statistics.class_weights.sum(), model.classes_
+        messages.note(
+            f"Saved {path}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
+        )
+
     require_writable(path, inputs)
     with ExitStack() as held:
         while sys.platform != "win32" and _regular_file(path) and not _took_turn(path, held):
             held.close()
-        yield ModelOutput(path, models)
+        read = _version(path) if _is_among(path, models) else None
+        yield save
 
 
 def _took_turn(path: str, held: ExitStack) -> bool:

@@ -1,29 +1,32 @@
-"""From flags to a model."""
+"""From flags to a model's columns, parameters and rule."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fastnb import core
 from fastnb.cli import messages
-from fastnb.cli.columns import named
-from fastnb.cli.deciding import Deciding
-from fastnb.cli.flags import Decisions, Kinds, Parameters, TextOptions, flag_of, for_text, given
+from fastnb.cli.app import Learning
+from fastnb.cli.data import named
+from fastnb.cli.flags import Decisions, flag_of, for_text, given
 from fastnb.cli.model_files import refuse_changes, with_parameters
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
+from fastnb.engine.inputs.labels import listed
+from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import Reader
+from fastnb.mixed.frames.values import key_of
 
 
 class Recipe:
-    def __init__(
-        self, kinds: Kinds, parameters: Parameters, text_options: TextOptions, decisions: Decisions
-    ) -> None:
-        self.deciding = Deciding(decisions)
-        self.kinds, self.parameters, self.text = map(given, (kinds, parameters, text_options))
+    def __init__(self, flags: Learning) -> None:
+        self.reading, self.deciding = flags.reading, Deciding(flags.decisions)
+        self.kinds, self.parameters = given(flags.kinds), given(flags.parameters)
+        self.text, self.inputs = given(flags.text_options), [*flags.data, flags.goals.unlabelled]
         if self.text.get("min_df", 0.5).is_integer():
             self.text["min_df"] = int(self.text["min_df"])
-        self.file = None if text_options.stop_words == "english" else text_options.stop_words
-        if (path := self.file) is not None:
+        if (path := self.text.get("stop_words", "english")) != "english":
+            self.inputs.append(path)
             with messages.about(path):
                 self.text["stop_words"] = Path(path).read_text("utf-8-sig").split()
         # A wrong value is refused before any file is read.
@@ -49,9 +52,9 @@ class Recipe:
         is_gaussian = parameters.get("numeric") == "gaussian" and parameters.pop("numeric")
         kind = "gaussian" if is_gaussian else text.pop("kind", "multinomial")
         model = getattr(core, f"{kind.title()}NB")()
-        others = {**self.kinds} if kinds else {}
-        if others := others | text | {k: v for k, v in parameters.items() if not hasattr(model, k)}:
-            raise ValueError(f"{flag_of(next(iter(others)))} doesn't apply to a LIBSVM file.")
+        unknown = [name for name in parameters if not hasattr(model, name)]
+        if others := [*kinds.values(), *text, *unknown]:
+            raise ValueError(f"{flag_of(others[0])} doesn't apply to a LIBSVM file.")
         return model.set_params(**parameters)
 
     def settled(self, model: Any, X: Any) -> Any:
@@ -71,3 +74,64 @@ class Recipe:
         """A saved model takes new parameters, but keeps its columns as they were counted."""
         refuse_changes(self.kinds | self.text)
         return with_parameters(model, **self.parameters)
+
+
+class Deciding:
+    """The flags' form is checked at once, and their labels when the classes are known."""
+
+    def __init__(self, flags: Decisions) -> None:
+        self.flags, self.is_uniform = flags, flags.prior == ["uniform"]
+        self.pairs = {
+            flag: [pair_of(flag, text) for text in texts]
+            for flag, texts in given(flags).items()
+            if flag == "cost" or (flag == "prior" and not self.is_uniform)
+        }
+        if not 0 <= (flags.min_probability or 0) <= 1:
+            raise ValueError(f"--min-probability is from 0 to 1, not {flags.min_probability:g}.")
+
+    def apply_to(self, model: Any, classes: Any = None) -> Any:
+        """An unfitted model needs the classes that it will have."""
+        classes = model.classes_ if classes is None else classes
+        flags, prior = self.flags, prior_name(model)
+        changes: dict[str, Any] = {prior: "uniform"} if self.is_uniform else {}
+        for flag, pairs in self.pairs.items():
+            by_label = {label_of(flag, text, classes): value for text, value in pairs}
+            if len(by_label) < len(pairs):
+                raise ValueError(f"--{flag} names a class twice.")
+            changes["costs" if flag == "cost" else prior] = by_label
+        if flags.min_probability is not None:
+            changes["min_probability"] = flags.min_probability
+        if flags.fallback is not None:
+            if not changes.get("min_probability", model._inner.min_probability):
+                raise ValueError("--fallback does nothing without --min-probability.")
+            if flags.fallback in map(str, classes.tolist()):
+                raise ValueError(f"--fallback '{shown(flags.fallback)}' is also a class.")
+            is_whole = classes.dtype.kind == "i" and flags.fallback.removeprefix("-").isdecimal()
+            changes["fallback"] = int(flags.fallback) if is_whole else flags.fallback
+        model._inner.set_params(**changes)
+        return model
+
+
+def pair_of(flag: str, text: str) -> tuple[str, float]:
+    """LABEL=N, where the label may have an = of its own and N may be a percentage."""
+    label, is_pair, number = text.rpartition("=")
+    with suppress(ValueError):
+        if is_pair:
+            return label, float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+    raise ValueError(f"{flag_of(flag)} takes a label, = and a number, not '{shown(text)}'.")
+
+
+def label_of(flag: str, text: str, classes: Array) -> Any:
+    """The class that is written so, or in another spelling of that number or truth value."""
+    labels = classes.tolist()
+    for spelling in (str, lambda label: key_of(str(label))):
+        for label in labels:
+            if spelling(label) == spelling(text):
+                return label
+    raise ValueError(
+        f"{flag_of(flag)} names '{shown(text)}', which is not among {listed(classes)}."
+    )
+
+
+def prior_name(model: Any) -> str:
+    return "priors" if hasattr(model._inner, "priors") else "class_prior"

@@ -1,130 +1,152 @@
-"""The train command."""
+"""The train command, and training for a goal."""
 
-from itertools import chain
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+import fastnb
 from fastnb.cli import messages, model_files
-from fastnb.cli.deciding import prior_name
-from fastnb.cli.examples import LabelledFiles
-from fastnb.cli.flags import Goals, Reading
-from fastnb.cli.goals import Trainer
-from fastnb.cli.new_classes import name_new_classes, require_a_known_class
+from fastnb.cli.app import Train
+from fastnb.cli.examples import Examples, LabelledFiles
+from fastnb.cli.flags import Goals, flag_of, given
+from fastnb.cli.labels import name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output
-from fastnb.cli.recipe import Recipe
+from fastnb.cli.recipe import Recipe, label_of, pair_of, prior_name
 from fastnb.display import shown
-from fastnb.engine.runtime.arrays import Array
+from fastnb.evaluation.tuning.trials import SCORINGS, WITH_COSTS
+from fastnb.evaluation.tuning.tune import tune_but
 
-MANY_CLASSES = 20
+DEMANDS = ("precision", "recall", "false_positive_rate")
+FOLDS = 10
 
 
-def train(
-    paths: list[str],
-    path: str,
-    reading: Reading,
-    recipe: Recipe,
-    resume: str | None,
-    decay: float | None,
-    allows_new_classes: bool,
-    goals: Goals,
-) -> None:
-    trainer = Trainer(goals, recipe)
-    if resume is not None and trainer.flag:
-        raise ValueError(f"{trainer.flag} starts afresh, so --resume can't go with it.")
-    if resume is None and (decay is not None or allows_new_classes):
-        flag = "--new-classes" if decay is None else "--decay"
-        raise ValueError(f"{flag} is about a model's earlier rows, so it needs --resume.")
-    with model_output(path, [*paths, goals.unlabelled, recipe.file], [resume]) as output:
-        if resume is None:
-            files = LabelledFiles(reading, recipe)
-            model = trained(files, paths, trainer)
+class Trainer:
+    """Training for goals, on held-out folds. `notes` say what the last one chose and reached."""
+
+    def __init__(self, goals: Goals, recipe: Recipe) -> None:
+        self.recipe, self.scoring = recipe, goals.scoring or "accuracy"
+        self.tunes = goals.tune or goals.scoring is not None
+        self.notes: list[str] = []
+        if self.scoring not in SCORINGS:
+            raise ValueError(f"--scoring is one of {', '.join(SCORINGS)}, not '{self.scoring}'.")
+        if self.tunes and "temperature" in recipe.parameters:
+            raise ValueError("--tune fits the temperature, so --temperature can't go with it.")
+        self.demands = {
+            name: pair_of(name, text) for name, text in given(goals).items() if name in DEMANDS
+        }
+        setters = [*map(flag_of, self.demands), *["--scoring"] * (self.scoring in WITH_COSTS)]
+        self._unlabelled_path, self._unlabelled = goals.unlabelled, None
+        if setters and goals.unlabelled is not None:
+            raise ValueError(f"--unlabelled changes the odds that {setters[0]} is set by.")
+        if len(setters := setters + ["--cost"] * ("cost" in recipe.deciding.pairs)) > 1:
+            raise ValueError(f"{setters[0]} and {setters[1]} both set the costs. Pass one.")
+        if self.demands and recipe.deciding.flags.min_probability:
+            raise ValueError(f"--min-probability would hold back rows that {setters[0]} counts on.")
+        self.flag = "--tune" if self.tunes else setters[0] if self.demands else None
+        self.flag = self.flag or (goals.unlabelled and "--unlabelled")
+
+    def read(self, files: LabelledFiles, paths: list[str]) -> tuple[Any, Examples]:
+        """An unfitted model with the flags' prior and rule, and all the rows."""
+        examples = files.whole(paths)
+        if files.separator and (self.demands or self._unlabelled_path):
+            raise ValueError("With several labels a row, the only goals are --tune and --scoring.")
+        if self._unlabelled_path is not None:
+            self._unlabelled = files.unlabelled(self._unlabelled_path)
+        files.refuse_one_class(classes := files.classes_in(examples.y), examples.file)
+        return self.recipe.deciding.apply_to(files.model, classes), examples
+
+    def fitted(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """`model` is the one that `read` gave."""
+        self.notes, settled = [], self.recipe.settled(model, X)
+        if self.tunes:
+            fixed = {*self.recipe.parameters, *self.recipe.text}
+            model = tune_but(
+                fixed, settled, X, y, sample_weight=sample_weight, scoring=self.scoring
+            )
+            tried = model.tuning_
+            name = self.scoring if self.scoring in tried[0] else "micro_f1"
+            best = f"{tried[0][name]:{'.4f' if self.scoring == 'log_loss' else '.2%'}}"
+            score = f"Its held-out {name.replace('_', ' ')}, {best}, was the best of {len(tried)}."
+            self.notes += [f"Chose {model!r}", score]
         else:
-            files = LabelledFiles(reading, recipe, recipe.apply_to(model_files.load(resume)))
-            model = _resumed(files, paths, decay, allows_new_classes)
-        model_files.save(files.habits.save_with(model), output)
+            model = settled.fit(X, y, sample_weight)
+        if self._unlabelled is not None:
+            if sample_weight is not None:
+                raise ValueError(
+                    "--unlabelled weighs the rows itself, so they can have no weights."
+                )
+            model = fastnb.self_train(model, X, y, self._unlabelled)
+        for name, (text, wanted) in self.demands.items():
+            label = label_of(name, text, model.classes_)
+            held_out = partial(fastnb.cross_validate, model, X, y, min(FOLDS, len(y)))
+            model.costs = held_out(sample_weight=sample_weight).costs_for(label, **{name: wanted})
+            self._note_cost(label, model.costs[label], held_out(sample_weight=sample_weight))
+        return model
+
+    def _note_cost(self, label: Any, cost: float, report: Any) -> None:
+        code, confusion = report.classes.tolist().index(label), report.confusion
+        others = np.delete(confusion, code, axis=0)
+        self.notes.append(
+            f"Set --cost {shown(label)}={cost:.4g}. On the held-out folds that chose "
+            f"it: precision {report.precision[code]:.2%}, recall {report.recall[code]:.2%}, "
+            f"false-positive rate {others[:, code].sum() / (others.sum() or 1):.2%}."
+        )
 
 
-def _resumed(
-    files: LabelledFiles, paths: list[str], decay: float | None, allows_new_classes: bool
-) -> Any:
-    model, deciding, known = files.model, files.recipe.deciding, files.model.classes_.tolist()
-    if decay is not None:
-        model.decay(decay)
-    if deciding.flags.prior:
+def train(flags: Train) -> None:
+    trainer = Trainer(flags.goals, recipe := Recipe(flags))
+    if flags.resume is not None and trainer.flag:
+        raise ValueError(f"{trainer.flag} starts afresh, so --resume can't go with it.")
+    if flags.resume is None and (flags.decay is not None or flags.new_classes):
+        flag = "--new-classes" if flags.decay is None else "--decay"
+        raise ValueError(f"{flag} is about a model's earlier rows, so it needs --resume.")
+    with model_output(flags.output, recipe.inputs, [flags.resume]) as save:
+        if flags.resume is None:
+            model = trained(files := LabelledFiles(recipe), flags.data, trainer)
+        else:
+            files = LabelledFiles(recipe, recipe.apply_to(model_files.load(flags.resume)))
+            model = _resumed(files, flags)
+        model._reading = files.habits.saved()
+        save(model)
+
+
+def _resumed(files: LabelledFiles, flags: Train) -> Any:
+    model, known = files.model, files.model.classes_.tolist()
+    if flags.decay is not None:
+        model.decay(flags.decay)
+    if flags.decisions.prior:
         model._inner.set_params(**{prior_name(model): None})  # the old one might refuse a new class
-    for path in paths:
+    for path in flags.data:
         labels = set()
-        for X, y, weights, file, rows in files.examples(path):
+        for X, y, weights, file, rows in files.examples([path]):
             with messages.about(file, rows):
                 model.partial_fit(X, y, sample_weight=weights)
             labels.update(files.classes_in(y).tolist())
-        if not allows_new_classes:
+        if not flags.new_classes:
             require_a_known_class(file, labels, known)
     name_new_classes(model.classes_.tolist(), known)
-    return deciding.apply_to(model, model.classes_)
+    return files.recipe.deciding.apply_to(model)
 
 
 def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
-    deciding = files.recipe.deciding
     if not trainer.flag:
-        model = _streamed(files, paths)
-        return deciding.apply_to(model, model.classes_)
-    X, y, weights, file, rows = files.whole(paths)
-    trainer.read_unlabelled(files)
+        return _streamed(files, paths)
+    start, (X, y, weights, file, rows) = trainer.read(files, paths)
     with messages.about(file, rows):
-        refuse_unique_labels(files, y)
-        refuse_one_class(files, classes := files.classes_in(y))
-        model = trainer.fitted(deciding.apply_to(files.model, classes), X, y, weights)
-    describe(files, model)
+        files.describe(model := trainer.fitted(start, X, y, weights))
     for note in trainer.notes:
         messages.note(note)
     return model
 
 
 def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
-    model = None
-    for X, y, weights, file, rows in chain.from_iterable(map(files.examples, paths)):
+    model: Any = None
+    for X, y, weights, file, rows in files.examples(paths):
         with messages.about(file, rows):
             if model is None:
-                refuse_unique_labels(files, y)
-                model = files.recipe.settled(files.model, X).fit(X, y, weights)
-                describe(files, model)
+                files.describe(model := files.recipe.settled(files.model, X).fit(X, y, weights))
             else:
                 model.partial_fit(X, y, sample_weight=weights)
-    assert model is not None  # a file without rows is refused
-    with messages.about(file):
-        refuse_one_class(files, model.classes_)
-    return model
-
-
-def refuse_unique_labels(files: LabelledFiles, y: Any) -> None:
-    """An id, a text or a measurement in the last column would make a class of every row."""
-    first = [] if files.separator else y[:100_000].tolist()
-    if files.reading.label is None and len(set(first)) > max(MANY_CLASSES, 0.8 * len(first)):
-        raise ValueError(
-            f"nearly every row has its own value in the last column, '{shown(files.label)}', which "
-            "looks like an id, a text or a measurement. Name the label's column with --label."
-        )
-
-
-def refuse_one_class(files: LabelledFiles, classes: Array) -> None:
-    """A constant in the last column, such as a source or a year, is no label."""
-    if files.label_is_a_guess and len(classes) == 1 and not files.separator:
-        raise ValueError(
-            f"every row has '{shown(classes[0])}' in the last column, '{shown(files.label)}', so "
-            "there is nothing to tell apart. Name the label's column with --label."
-        )
-
-
-def describe(files: LabelledFiles, model: Any) -> None:
-    for line in [
-        "Columns:",
-        f"  {'label:':13}{shown(files.label)}",
-        *model_files.column_lines(model),
-        *files.habits.lines(),
-    ]:
-        messages.note(line)
-    for name in files.ids:
-        messages.note(
-            f"'{shown(name)}' is left out as a row id, since no value repeats. To keep it, name "
-            "its kind, as with --gaussian or --categorical."
-        )
+    files.refuse_one_class(model.classes_, file)
+    return files.recipe.deciding.apply_to(model)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fastnb.display import shown
 from fastnb.io.numerals import are_strays, is_numeric
-from fastnb.io.reader import CellError, each_distinct, first_lost
+from fastnb.io.reader import CellError
 
 ISO = "%Y-%m-%d"
 FORMATS = [
@@ -48,11 +48,16 @@ def _clock(text: str) -> int | None:
     return None
 
 
+def _each_distinct(column: Any, read: Callable[[str], int | None]) -> Any:
+    coded = column.dictionary_encode()
+    return pa.array(map(read, coded.dictionary.to_pylist()), pa.int64()).take(coded.indices)
+
+
 def _times(column: Any, form: str) -> Any:
     """To the minute; null where a cell can't be read."""
     day, *clock = pc.extract_regex(column, PARTS).flatten()
-    days = each_distinct(day, lambda text: _day(text, form), pa.int64())
-    seconds = each_distinct(pc.binary_join_element_wise(*clock, ""), _clock, pa.int64())
+    days = _each_distinct(day, lambda text: _day(text, form))
+    seconds = _each_distinct(pc.binary_join_element_wise(*clock, ""), _clock)
     return pc.add(days, seconds).cast(pa.timestamp("s"))
 
 
@@ -84,8 +89,8 @@ def formats_of(
 
 def read_dates(column: Any, name: str, form: str) -> Any:
     times = _times(column, form)
-    if (at := first_lost(column, times)) is not None:
-        cell = column[at].as_py()
+    if times.null_count > column.null_count:
+        cell = column.filter(times.is_null()).drop_null()[0].as_py()
         raise CellError(
             cell,
             f"column '{shown(name)}' holds dates written as {form}, and this row has "

@@ -1,18 +1,26 @@
 """JSON Lines, or one JSON array of objects."""
 
 import json
+import math
 from contextlib import suppress
 from typing import Any
 
 from fastnb.display import shown
 from fastnb.io.database import DatabaseReader, literal
-from fastnb.io.json_faults import check_lines
-from fastnb.io.reader import LONGEST_LINE, FileError, require_narrow
+from fastnb.io.reader import (
+    LONGEST_LINE,
+    MOST_COLUMNS,
+    FileError,
+    LineError,
+    repeated,
+    require_narrow,
+)
 from fastnb.io.source import Source
 
 PROBED_CHARACTERS = 1 << 20
 # All else is read as text: dates and ids as they are written, lists and objects as JSON.
 JSON_TYPES = ("BOOLEAN", "BIGINT", "DOUBLE", '"NULL"')
+SORTS = {str: "strings", bool: "booleans", list: "lists", tuple: "objects"}
 
 
 class JsonReader(DatabaseReader):
@@ -23,7 +31,7 @@ class JsonReader(DatabaseReader):
             start = source.start(PROBED_CHARACTERS)
             first, _ = json.JSONDecoder().raw_decode(start, start.index("{"))
         if not is_array:
-            check_lines(source, PROBED_CHARACTERS)
+            _check_lines(source, PROBED_CHARACTERS)
         require_narrow(len(first), source.name)  # DuckDB is slow on too many fields
         if is_array and source.end() != "]":  # DuckDB takes one that is cut after an object
             raise FileError(source.name, None, "it is not a JSON array of objects: it has no end.")
@@ -55,7 +63,7 @@ class JsonReader(DatabaseReader):
             if self._is_array:
                 self._refuse_mixed(found)
             elif "JSON" in types.values():
-                check_lines(self.source)
+                _check_lines(self.source)
             for name, kind in types.items():
                 self._columns[name] = kind if kind in JSON_TYPES else "VARCHAR"
         return connection.read_json(self._path, columns=self._columns, **self._options)
@@ -71,5 +79,50 @@ class JsonReader(DatabaseReader):
     def _problem(self, error: Exception) -> str:
         if self._is_array:
             return f"it is not a JSON array of objects: {shown(error, 300)}"
-        check_lines(self.source)
+        _check_lines(self.source)
         return f"it is not JSON Lines: {shown(error, 200)}"
+
+
+def _check_lines(source: Source, n_characters: float = math.inf) -> None:
+    """Find the line of a fault, which DuckDB names wrongly or not at all."""
+    spellings: dict[str, str] = {}
+    sorts: dict[str, tuple[str, int]] = {}  # with the line that first showed it
+    with source.lines() as lines:
+        for number, line in enumerate(lines, 1):
+            for name, value in _fields(line):
+                _check_name(name, spellings)
+                if value is not None:
+                    sort = SORTS.get(type(value), "numbers")
+                    if (first := sorts.setdefault(name, (sort, number)))[0] != sort:
+                        earlier = f"{first[0]} on line {first[1]}"
+                        raise LineError(f"field '{shown(name)}' holds {sort} here, and {earlier}.")
+            if (n_characters := n_characters - len(line)) < 0:
+                return
+
+
+def _fields(line: str) -> tuple[tuple[str, Any], ...]:
+    if line.endswith("\r"):
+        raise LineError("it ends in a carriage return alone, and JSON Lines needs a line feed.")
+    try:
+        fields = json.loads(line, object_pairs_hook=tuple) if line.strip() else ()
+        if "\\ud" in line or "\\uD" in line:
+            json.dumps(fields, ensure_ascii=False).encode()
+    except UnicodeError:
+        raise LineError("a \\u escape is half of a character, as in text cut short.") from None
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, tuple):
+        raise LineError("it is not one whole JSON object, as each line of JSON Lines must be.")
+    if (name := repeated([name for name, _ in fields])) is not None:
+        raise LineError(f"it has the field '{shown(name)}' twice.")
+    return fields
+
+
+def _check_name(name: str, spellings: dict[str, str]) -> None:
+    if not name:
+        raise LineError("a field has no name.")
+    earlier = spellings.setdefault(name.lower(), name)
+    if earlier != name:
+        raise LineError(f"the fields '{shown(earlier)}' and '{shown(name)}' differ only in case.")
+    if len(spellings) > MOST_COLUMNS:
+        raise LineError(f"it brings the columns to more than the limit of {MOST_COLUMNS:,}.")

@@ -51,11 +51,8 @@ class LibsvmReader(Reader):
     def batches(self) -> Iterator[Any]:
         number = 1
         for block in self.source.blocks(BLOCK):
-            lines = pa.array(
-                block.encode().splitlines(), pa.string()
-            )  # bytes part only at CR and LF
-            if "#" in block:
-                lines = pc.replace_substring_regex(lines, "#.*", "")
+            lines = pa.array(block.encode().splitlines(), "string")  # bytes part only at CR and LF
+            lines = pc.replace_substring_regex(lines, "#.*", "")
             lines = pc.ascii_trim_whitespace(lines)
             if (at := pc.match_substring_regex(lines, LINE).index(False).as_py()) >= 0:
                 problem = "it is not labels and then pairs of index:value, as LIBSVM's lines are."
@@ -63,8 +60,7 @@ class LibsvmReader(Reader):
             number += len(lines)
             lines = lines.filter(pc.not_equal(lines, ""))
             lines = pc.replace_substring_regex(lines, r"^\w+:", rf"{NO_LABEL} \0")
-            if "qid:" in block:
-                lines = pc.replace_substring_regex(lines, rf"\s+{QUERY}", "")
+            lines = pc.replace_substring_regex(lines, rf"\s+{QUERY}", "")
             yield self._table(pc.ascii_split_whitespace(lines))
 
     def _table(self, words: Any) -> Any:

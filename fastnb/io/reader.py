@@ -3,12 +3,11 @@
 import difflib
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastnb.display import shown
 
@@ -63,6 +62,8 @@ class Reader(ABC):
     late: Sequence[str] = ()  # the columns that the first row lacks, or most rows do
     texts: Sequence[str] = ()  # the columns that the format says are free text
     label_sep: str | None = None  # if the format gives a row several labels
+    integers: Sequence[str] = ()  # the float64 columns whose first rows are written as integers
+    decimal: str | None = None  # once all is read: the mark of numbers in text, if they agree
 
     @property
     def names(self) -> list[str]:
@@ -73,20 +74,10 @@ class Reader(ABC):
         return [*self.index, *self.names]
 
     @property
-    def integers(self) -> list[str]:
-        """The float64 columns whose first rows are written as integers."""
-        return []
-
-    @property
     def times(self) -> list[str]:
         """The columns whose type is that of a date."""
         kinds = ("timestamp", "date")
         return [field.name for field in self.schema if str(field.type).startswith(kinds)]
-
-    @property
-    def decimal(self) -> str | None:
-        """The mark of the numbers that were written as text, if they agree."""
-        return None
 
     def first_texts(self) -> dict[str, Counter[str]]:
         """The first values of each column that is written as text."""
@@ -99,17 +90,12 @@ class Reader(ABC):
     def batches(self) -> Iterator[Any]:
         """The rows as pyarrow tables of bounded size."""
 
-    def retype(  # noqa: B027
-        self, text: Collection[str], numbers: Collection[str], verbatim: Collection[str] = ()
-    ) -> None:
-        """Before any batch: read these columns so, unless the file states its own types.
+    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:  # noqa: B027
+        """Before any batch: read these columns so, unless the file states its own types."""
 
-        In the `verbatim` ones, which are among `text`, a word such as NA is not taken for missing.
-        """
-
-    def with_gaps(self, column: Any) -> Any:
-        """A verbatim column as it would otherwise be read."""
-        return column
+    def as_written(self, name: str) -> str:
+        """Before any batch: the name of a column that has this one's very cells, NA included."""
+        return name
 
     def line_of(self, name: str, cell: str) -> int | None:
         """Where a column first has this cell, if the format has lines."""
@@ -124,19 +110,6 @@ def require_narrow(n_columns: int, file: str, line: int | None = None) -> None:
 
 def repeated(names: Sequence[str]) -> str | None:
     return Counter(names).most_common(1)[0][0] if len(set(names)) < len(names) else None
-
-
-def each_distinct(column: Any, read: Callable[[str], Any], kind: Any) -> Any:
-    """Python reads each distinct cell once."""
-    coded = column.dictionary_encode()
-    return pa.array(map(read, coded.dictionary.to_pylist()), kind).take(coded.indices)
-
-
-def first_lost(texts: Any, values: Any) -> int | None:
-    """Where a text has given no value."""
-    if values.null_count == texts.null_count:
-        return None
-    return pc.and_(texts.is_valid(), values.is_null()).index(True).as_py()
 
 
 def text_of(column: Any) -> bytes:

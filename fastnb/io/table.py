@@ -1,6 +1,8 @@
 """Opens any data file."""
 
 import re
+import subprocess
+import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -10,8 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
-from fastnb.io import arrow, documents, folders, libsvm, sheets, signatures
+from fastnb.extras import require
+from fastnb.io import arrow, documents, folders, libsvm, signatures
 from fastnb.io.arff.rows import ArffReader
 from fastnb.io.csv.delimited import DelimitedReader
 from fastnb.io.csv.dialect import Dialect, find_dialect, sample
@@ -96,7 +100,7 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
         return _of_folder(source, text_column)
     form = signatures.format_of(source.bytes())
     if form in ("zip", "xls"):  # any other zip is unpacked by now
-        return DelimitedReader(sheets.as_csv(source, options.sheet), options, Dialect(",", '"'))
+        return DelimitedReader(_sheet_as_csv(source, options.sheet), options, Dialect(",", '"'))
     if form in signatures.ARCHIVES | signatures.COMPRESSIONS:
         what = form if form in signatures.ARCHIVES else "compressed twice"
         raise FileError(source.name, None, f"it is {what}. Unpack it, and name what it holds.")
@@ -113,6 +117,24 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
             raise ValueError("--lines is for scoring with a model that reads one column of text.")
         return documents.LinesReader(source, text_column or "text")
     return _of_text(source, options, text_column)
+
+
+def _sheet_as_csv(source: Source, sheet: str | None) -> Source:
+    """In a process of its own, since scattered cells can make calamine abort for want of memory."""
+    require("python_calamine", "cli", "Reading a workbook")
+    path, output = source.unpacked(), source.folder / "sheet"
+    script = Path(__file__).with_name("sheet_to_csv.py")
+    command = [sys.executable, "-P", str(script), str(path), str(output), *filter(None, [sheet])]
+    done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    said = shown(done.stdout.decode(), 500)
+    if done.returncode:
+        problem = said or "its cells span more than fits in the limit of memory. Save it as CSV."
+        raise FileError(source.name, None, problem)
+    if said:
+        warn(f"{source.name}: {said}")
+    converted = Source(output, UTF_8, source.folder)
+    converted.name = source.name
+    return converted
 
 
 def _of_folder(source: Source, text_column: str | None) -> Reader:

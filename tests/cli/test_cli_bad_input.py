@@ -66,7 +66,7 @@ LINES = {
     "train loans.csv -o out --resume m --label home": "reads 'home' as a feature",
     "train loans.csv -o out --tune --temperature 2": "--temperature can't go with it",
     "train loans.csv absent.csv -o out": "absent.csv: No such file",
-    "train . -o out": "a folder must hold",
+    "train . -o new": "a folder must hold",
     "train m -o out": "m: it is a model, not data",
     "train loans.csv -o absent/m": "absent/m: No such file",
     "train loans.csv -o loans.csv": "won't be written over",

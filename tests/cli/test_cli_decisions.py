@@ -7,7 +7,7 @@ import pytest
 
 import fastnb
 from fastnb import MixedNB
-from fastnb.cli import goals
+from fastnb.cli import training
 
 RULE = "--prior no=0.25 --prior yes=75% --cost no=3 --min-probability 0.6 --fallback ask"
 AS_PARAMETERS = {
@@ -91,13 +91,13 @@ def test_a_demand_at_training(run, loans, demand, wanted):
 
 
 def test_tuning_is_evaluated_on_rows_that_it_never_saw(run, loans, monkeypatch):
-    sizes, tune = [], goals.tune_but
+    sizes, tune = [], training.tune_but
 
     def watched(fixed, model, X, *others, **more):
         sizes.append(len(X))
         return tune(fixed, model, X, *others, **more)
 
-    monkeypatch.setattr(goals, "tune_but", watched)
+    monkeypatch.setattr(training, "tune_but", watched)
     flags = "--folds 3 --ignore note --scoring balanced_accuracy --json"
     whole = json.loads(run(f"evaluate loans.csv {flags}").out)["confusion"]
     assert sizes == [80, 80, 80]
@@ -110,12 +110,12 @@ def test_explanations_and_models_for_other_programs(run, trained):
     why = model.explain(trained.drop(columns="repaid"), 3)[0]
     table = run("explain m loans.csv --format csv --top 3 --id debts")
     assert table.rows[0][:3] == ["row", "debts", "label"]
-    own = [
+    evidence = [
         float(n)
         for row, n in zip(table.column("row"), table.column("evidence"), strict=True)
         if row == "1"
     ]
-    assert sum(own) == pytest.approx(why.log_odds)
+    assert sum(evidence) == pytest.approx(why.log_odds)
     first = json.loads(run("explain m loans.csv --format json --top 3").out.splitlines()[0])
     assert [
         (term["feature"], term["evidence"]) for term in first["contributions"]

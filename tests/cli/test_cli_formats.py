@@ -64,8 +64,8 @@ def test_dates_are_read_as_the_model_learnt_them(run, form):
     run("train a.csv -o m")
     new = pd.DataFrame({"day": pd.to_datetime(["2024-03-02 10:00"])})  # 02/03 or 03/02
     expected = fastnb.MixedNB({"day": "date"}).fit({"day": DAYS}, y).predict_proba(new)
-    for own in (form, "%F %T"):
-        new.to_csv("new.csv", index=False, date_format=own)
+    for written in (form, "%F %T"):
+        new.to_csv("new.csv", index=False, date_format=written)
         assert_allclose(probabilities(run, "m new.csv"), expected)
     Path("new.csv").write_text(f'day\n"{DAYS[9].strftime(form)}"\n2024-02-30\n')
     assert "row 2: column 'day' holds dates" in run("predict m new.csv", code=1).err

@@ -24,14 +24,14 @@ def test_unlabelled_rows(run, loans, has_label):
 def test_several_labels_a_row(run, loans, small_batches):
     X = loans.drop(columns="repaid")
     y = [
-        ["paid"] * (own == "yes") + ["7"] * (n > 2)
-        for own, n in zip(loans["repaid"], X["debts"], strict=True)
+        ["paid"] * (repaid == "yes") + ["7"] * (n > 2)
+        for repaid, n in zip(loans["repaid"], X["debts"], strict=True)
     ]
-    X.assign(tags=[" | ".join(own) for own in y]).to_csv("a.csv", index=False)
+    X.assign(tags=[" | ".join(tags) for tags in y]).to_csv("a.csv", index=False)
     run("train a.csv -o m --label-sep | --cost 7=2")
     model = MultiLabel(MixedNB(costs={"7": 2})).fit(X, y)
     result = run("predict m a.csv --proba")
-    assert result.column("prediction") == [";".join(own) for own in model.predict(X)]
+    assert result.column("prediction") == [";".join(tags) for tags in model.predict(X)]
     np.testing.assert_allclose(
         np.array(result.column("p(paid)"), float), model.predict_proba(X)[:, 1]
     )
@@ -39,7 +39,7 @@ def test_several_labels_a_row(run, loans, small_batches):
         report = json.loads(run(f"evaluate a.csv --label-sep | --json {flags}").out)
         assert report["micro_f1"] == pytest.approx(expected(model, X, y).micro_f1)
     labels = [json.loads(line)["label"] for line in run("explain m a.csv --json").out.splitlines()]
-    assert labels == [label for own in model.predict(X) for label in own]
+    assert labels == [label for tags in model.predict(X) for label in tags]
     assert "What marks paid" in run("show m").out
     run("train a.csv -o twice --label-sep | --resume m")
     run("merge m m -o merged")

@@ -164,10 +164,10 @@ def test_a_frames_own_csv_gives_its_probabilities(run):
     days = pd.to_datetime(["2020-01-01", "2020-01-02", None, "2020-01-02"] * 3)
     X = pd.DataFrame({"day": days, "wait": days - days[0], "flag": [True, False, False] * 4})
     X["zoned"] = (days + pd.Timedelta("90min")).tz_localize("Asia/Tokyo")
-    for model, own in [(fastnb.MixedNB(unseen="error"), X), (fastnb.BernoulliNB(), X[["flag"]])]:
-        model.fit(own, [0, 1, 1, 1] * 3).save("m")
-        own.to_csv("new.csv", index=False)
-        assert_answers(run("predict m new.csv --proba"), model, own)
+    for model, frame in [(fastnb.MixedNB(unseen="error"), X), (fastnb.BernoulliNB(), X[["flag"]])]:
+        model.fit(frame, [0, 1, 1, 1] * 3).save("m")
+        frame.to_csv("new.csv", index=False)
+        assert_answers(run("predict m new.csv --proba"), model, frame)
 
 
 def test_a_name_that_says_another_format_is_told(run, trained):

@@ -111,7 +111,7 @@ def test_a_full_disk_is_named(trained, line):
     Path("out").write_text("old")
     trained.to_parquet("loans")
     done = subprocess.run(
-        [*FASTNB, *line.split()],
+        [sys.executable, "-B", "-m", "fastnb", *line.split()],  # the limit would cut bytecode short
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )

@@ -249,7 +249,7 @@ def test_rows_past_the_first_batch(read):
         read(text + "{0 ten}\n{}")
 
 
-def test_omitted_cells_are_not_python_objects(save):
+def test_omitted_cells_share_one_python_object(save):
     header = "".join(f"@attribute a{i} real\n" for i in range(1000))
     path = save(header + "@data\n" + "{7 1}\n" * 1000)
     tracemalloc.start()
@@ -258,7 +258,7 @@ def test_omitted_cells_are_not_python_objects(save):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 8 * table.num_rows * table.num_columns  # the size of a pointer to each
+    assert peak < 10 * table.num_rows * table.num_columns  # a pointer has 8 bytes, a float 24
 
 
 def written(value, quote):

@@ -1,7 +1,6 @@
 """Dates written to a pattern of Java's SimpleDateFormat, with English names."""
 
 import re
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from fastnb.display import shown
@@ -36,12 +35,11 @@ class DatePattern:
         ]
         self._fields, self._form = list(filter(None, fields)), re.compile("".join(forms), re.ASCII)
 
-    def parsed(self, text: str) -> datetime | None:
-        """In UTC if the text has a zone. None if it is no such date."""
-        if match := self._form.fullmatch(text):
-            with suppress(ValueError, OverflowError):
-                return _moment(dict(map(_value, self._fields, match.groups())))
-        return None
+    def parsed(self, text: str) -> datetime:
+        """In UTC if the text has a zone."""
+        if not (match := self._form.fullmatch(text)):
+            raise ValueError
+        return _moment(dict(map(_value, self._fields, match.groups())))
 
 
 def _literal(piece: str) -> str:
@@ -80,7 +78,7 @@ def _value(field: str, text: str) -> tuple[str, int]:
     return "z", (60 * hours + minutes) * (-1 if "-" in text else 1)
 
 
-def _moment(fields: dict[str, int]) -> datetime | None:
+def _moment(fields: dict[str, int]) -> datetime:
     get, year = fields.get, fields.get("y", 1970)
     hour = get("H", get("k", get("K", get("h", 0) % 12) + 12 * (get("a") == 2)) % 24)
     clock = hour, get("m", 0), get("s", 0), 1000 * get("S", 0)
@@ -88,4 +86,6 @@ def _moment(fields: dict[str, int]) -> datetime | None:
     if "D" in fields:
         moment = moment.replace(month=1, day=1) + timedelta(fields["D"] - 1)
     are_in_range = all(low <= get(letter, low) <= high for letter, (low, high) in _RANGES.items())
-    return moment - timedelta(minutes=get("z", 0)) if are_in_range and moment.year == year else None
+    if not are_in_range or moment.year != year:
+        raise ValueError
+    return moment - timedelta(minutes=get("z", 0))

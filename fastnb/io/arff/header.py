@@ -1,22 +1,49 @@
 """The declarations of an ARFF file, up to its @data line."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
+from math import inf
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from fastnb.display import shown
-from fastnb.io.arff.dates import ISO_8601
+from fastnb.io.arff.dates import ISO_8601, DatePattern
 from fastnb.io.arff.tokens import BRACES, split, unquoted
-from fastnb.io.arff.types import NUMERIC, STRING, AttributeType, date, nominal
-from fastnb.io.reader import MOST_COLUMNS, LineError, repeated
+from fastnb.io.reader import MOST_COLUMNS, LineError, repeated, suggestion
+
+
+class AttributeType(NamedTuple):
+    omitted: Any  # the value that a sparse row leaves out
+    value_of: Callable[[str], Any]  # raises an error for a text that is no value
+    array: Callable[[Any], Any]  # Arrow's, of such values
+    expected: Callable[[str], str]  # what such a text is not
+
+
+def _number(text: str) -> float:
+    if "_" in text or not text.isascii():  # which only Python takes for digits
+        raise ValueError
+    return float(text)
+
+
+def _weight(text: str) -> float:
+    if not 0 <= (weight := _number(text)) < inf:
+        raise ValueError
+    return weight
+
+
+FLOATS = partial(pa.array, type=pa.float64())
+NUMERIC = AttributeType(0.0, _number, FLOATS, lambda _: "a number.")
+STRING = AttributeType("", str, partial(pa.array, type=pa.string()), lambda _: "a string.")
+WEIGHT = AttributeType(
+    1.0, _weight, FLOATS, lambda _: "a number, or not a finite weight of 0 or more."
+)
 
 
 def read_header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, AttributeType], int]:
-    """The attributes by name, and the number of the @data line, after which `lines` is left.
-
-    Attributes that are declared alike share one object, so that they are converted together.
-    """
+    """The attributes by name, and the number of the @data line, after which `lines` is left."""
     attributes: dict[str, AttributeType] = {}
-    type_of = cache(_type)
+    type_of = cache(_type)  # thousands of attributes may be declared alike
     for number, line in lines:
         # The relation's name is not used, so its quotes need not pair up.
         if line.lstrip()[:9].lower() == "@relation" or not (tokens := split(line)):
@@ -47,10 +74,8 @@ def _type(word: str, *rest: str) -> AttributeType:
             return NUMERIC  # Older files add a range, such as [0, 10], which binds nothing.
         case "string", ():
             return STRING
-        case "date", ():
-            return date(ISO_8601)
-        case "date", (pattern,):
-            return date(unquoted(pattern))
+        case "date", () | (_,):
+            return _date(unquoted(rest[0]) if rest else ISO_8601)
         case "relational", _:
             raise LineError(
                 "relational attributes are not supported. Flatten them first, as "
@@ -69,4 +94,16 @@ def _nominal(tokens: tuple[str, ...]) -> AttributeType:
     if (value := repeated(values)) is not None:
         problem = f"the nominal value '{shown(value)}' is declared twice."
         raise LineError(f"{problem} Quote a value that has spaces.")
-    return nominal(values)
+    declared, listing = pa.array(values, pa.string()), "The header declares {{{}}}."
+    return AttributeType(
+        0 if values else None,
+        {value: code for code, value in enumerate(values)}.__getitem__,
+        lambda codes: pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32()), declared),
+        lambda text: f"a declared value. {suggestion(text, values, listing)}",
+    )
+
+
+def _date(pattern: str) -> AttributeType:
+    parsed, times = lru_cache(1 << 12)(DatePattern(pattern).parsed), pa.timestamp("ms")
+    expected = f"a date of the pattern {shown(pattern)}."
+    return AttributeType(0, parsed, partial(pa.array, type=times), lambda _: expected)

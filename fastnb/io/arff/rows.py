@@ -1,18 +1,15 @@
 """The rows of a file in Weka's Attribute-Relation File Format, dense or sparse."""
 
-from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from fastnb.display import shown
-from fastnb.io.arff.cells import Cells
-from fastnb.io.arff.header import read_header
-from fastnb.io.arff.tokens import split
-from fastnb.io.arff.types import WEIGHT
+from fastnb.io.arff.header import WEIGHT, read_header
+from fastnb.io.arff.tokens import QUOTES, split, unquoted
 from fastnb.io.reader import BATCH_CELLS, BLOCK, LineError, Reader, repeated
 from fastnb.io.source import Source
 
@@ -32,69 +29,74 @@ class ArffReader(Reader):
                     is_weighted = True
                     if WEIGHT_COLUMN in declared:
                         raise LineError(f"row weights need the name {WEIGHT_COLUMN}: it is taken.")
-        self._types = {WEIGHT_COLUMN: WEIGHT, **declared} if is_weighted else declared
-        self.schema = pa.schema({name: kind.omitted.type for name, kind in self._types.items()})
-        self._dense = array("i", range(is_weighted, len(self._types)))
-        self._column_at = {str(index): column for index, column in enumerate(self._dense)}
+        types = {WEIGHT_COLUMN: WEIGHT, **declared} if is_weighted else declared
+        self.schema = pa.schema({name: kind.array([]).type for name, kind in types.items()})
+        self._types, self._omitted = list(types.values()), [kind.omitted for kind in types.values()]
+        self._column_at = {str(at): at + is_weighted for at in range(len(declared))}
 
     def first_texts(self) -> dict[str, Counter[str]]:
         return {}  # its header says what each column is
 
     def batches(self) -> Iterator[Any]:
-        cells, size = Cells(), 0
+        rows, size = [], 0
         with self.source.lines() as lines:
-            for number, line in islice(enumerate(lines, 1), self._data_line, None):
+            for line in islice(lines, self._data_line, None):
                 if tokens := split(line):
-                    columns, tokens = (self._braced if _has_brace(line) else self._row)(tokens)
-                    cells.add_row(number, columns, tokens)
+                    rows.append(self._row(tokens))
                     size += len(line)
-                if size >= BLOCK or len(cells.lines) * len(self._types) >= BATCH_CELLS:
-                    table, cells, size = cells.table(self._types, self.source.name), Cells(), 0
+                if size >= BLOCK or len(rows) * len(self._types) >= BATCH_CELLS:
+                    table, rows, size = self._table(rows), [], 0
                     yield table
-        if cells.lines:
-            yield cells.table(self._types, self.source.name)
+        if rows:
+            yield self._table(rows)
 
-    def _row(self, tokens: list[str]) -> tuple["array[int]", list[str]]:
-        """The columns of a dense row, and their tokens."""
-        if len(tokens) != len(self._dense):
-            hint = "Write ? for a missing value."
-            if len(tokens) > len(self._dense):
-                hint = "Quote a value that has spaces or commas."
-            raise LineError(
-                f"expected one value for each attribute ({len(self._dense):,}), but found "
-                f"{len(tokens):,}. {hint}"
-            )
-        return self._dense, tokens
+    def _table(self, rows: list[list[Any]]) -> Any:
+        columns = zip(self._types, zip(*rows, strict=True), strict=True)
+        return pa.table([kind.array(values) for kind, values in columns], schema=self.schema)
 
-    def _braced(self, tokens: list[str]) -> tuple["array[int]", list[str]]:
-        """The same for a row that may be sparse or have a weight."""
-        tokens, weight = (tokens[:-3], tokens[-2:-1]) if _has_weight(tokens) else (tokens, [])
+    def _row(self, tokens: list[str]) -> list[Any]:
+        tokens, weight = (tokens[:-3], tokens[-2]) if _has_weight(tokens) else (tokens, "")
         is_sparse = tokens[0] == "{" and tokens[-1] == "}"
         tokens = tokens[1:-1] if is_sparse else tokens
-        if _has_brace(tokens) or _has_brace(weight):
+        if "{" in tokens or "}" in tokens or weight in ("{", "}"):
             raise LineError(
                 "a brace is unpaired or out of place. Braces go around a sparse row or a last "
                 "weight. Quote a value that has one."
             )
-        if weight == ["?"]:
-            raise LineError("? is not a finite weight of 0 or more.")
-        columns, tokens = self._sparse(tokens) if is_sparse else self._row(tokens)
-        return (array("i", [0]) + columns, weight + tokens) if weight else (columns, tokens)
+        row, cells = (
+            self._omitted.copy(),
+            self._sparse(tokens) if is_sparse else self._dense(tokens),
+        )
+        for column, token in [(0, weight), *cells] if weight else cells:
+            kind, text = self._types[column], unquoted(token) if token[0] in QUOTES else token
+            try:
+                row[column] = None if token == "?" and kind is not WEIGHT else kind.value_of(text)
+            except (KeyError, OverflowError, ValueError):
+                cell = f"'{shown(text)}' in the column '{shown(self.schema.names[column])}'"
+                raise LineError(f"{cell} is not {kind.expected(text)}") from None
+        return row
 
-    def _sparse(self, tokens: list[str]) -> tuple["array[int]", list[str]]:
+    def _dense(self, tokens: list[str]) -> Iterable[tuple[int, str]]:
+        if len(tokens) != (n_declared := len(self._column_at)):
+            hint = "Write ? for a missing value."
+            if len(tokens) > n_declared:
+                hint = "Quote a value that has spaces or commas."
+            raise LineError(
+                f"expected one value for each attribute ({n_declared:,}), but found "
+                f"{len(tokens):,}. {hint}"
+            )
+        return zip(self._column_at.values(), tokens, strict=True)
+
+    def _sparse(self, tokens: list[str]) -> Iterable[tuple[int, str]]:
         if len(tokens) % 2:
             raise LineError("a sparse row holds pairs of an index and a value, as in {0 a, 3 b}.")
         if (index := repeated(tokens[::2])) is not None:
             raise LineError(f"the sparse index {shown(index)} is repeated.")
         try:
-            return array("i", [self._column_at[index] for index in tokens[::2]]), tokens[1::2]
+            return zip([self._column_at[index] for index in tokens[::2]], tokens[1::2], strict=True)
         except KeyError as error:
             problem = f"'{shown(error.args[0])}' is not a sparse index."
-            raise LineError(f"{problem} They run from 0 to {len(self._dense) - 1}.") from None
-
-
-def _has_brace(items: str | list[str]) -> bool:
-    return "{" in items or "}" in items
+            raise LineError(f"{problem} They run from 0 to {len(self._column_at) - 1}.") from None
 
 
 def _has_weight(tokens: list[str]) -> bool:

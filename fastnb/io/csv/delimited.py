@@ -3,9 +3,10 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from fastnb.display import shown
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
 from fastnb.io import numerals
-from fastnb.io.csv.blocks import Block, Parser
+from fastnb.io.csv.blocks import Block, blocks
 from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
 from fastnb.io.reader import (
@@ -45,8 +46,8 @@ class DelimitedReader(Reader):
         self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
         self._text: Collection[str] = ()
         self._numbers: Collection[str] = ()
-        self._verbatim: Collection[str] = ()
-        self._skipped: dict[str, list[int]] = {}  # how many, and the first line, for each cause
+        self._verbatim: dict[str, int] = {}  # the position of each column that `as_written` adds
+        self._n_skipped = self._first_skipped = 0
         self._body = self.head[self.layout.n_leading :]
         row_bytes = sum(len(row.text) for row in self._body) / len(self._body)
         self._n_rows = max(1, min(BATCH_CELLS // self.layout.width, int(BATCH_BYTES / row_bytes)))
@@ -57,13 +58,13 @@ class DelimitedReader(Reader):
     def names(self) -> list[str]:
         return list(self.layout.positions)
 
-    def retype(
-        self, text: Collection[str], numbers: Collection[str], verbatim: Collection[str] = ()
-    ) -> None:
-        self._text, self._numbers, self._verbatim = text, numbers, verbatim
+    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:
+        self._text, self._numbers = text, numbers
 
-    def with_gaps(self, column: Any) -> Any:
-        return pc.if_else(pc.is_in(column, pa.array(self.missing)), None, column)
+    def as_written(self, name: str) -> str:
+        alias = f" {name}"  # a real name is trimmed
+        self._verbatim[alias] = self.layout.positions[name]
+        return alias
 
     def line_of(self, name: str, cell: str) -> int | None:
         body = itertools.islice(self.dialect.rows(self.source), self.layout.n_leading, None)
@@ -112,12 +113,12 @@ class DelimitedReader(Reader):
     def times(self) -> list[str]:
         return []
 
-    @property
+    @cached_property
     def decimal(self) -> str | None:
         points = {numbers.point for numbers in self._numeric.values()} - {None}
         return points.pop() if len(points) == 1 else None
 
-    @property
+    @cached_property
     def integers(self) -> list[str]:
         return [
             name
@@ -127,27 +128,24 @@ class DelimitedReader(Reader):
 
     @cached_property
     def schema(self) -> Any:
-        types = (pa.float64() if name in self._numeric else pa.string() for name in self.names)
-        return pa.schema(zip(self.names, types, strict=True))
+        names = [*self.names, *self._verbatim]
+        return pa.schema({name: "float64" if name in self._numeric else "string" for name in names})
 
     # Rows
 
     def batches(self) -> Iterator[Any]:
         # Every row may end in a separator that the header lacks.
         widths = Counter(len(row.cells) for row in self._body if self._fits(row.cells))
-        self._width = max(widths, key=widths.__getitem__, default=self.layout.width)
-        # These are missing as soon as they are parsed. An empty cell must first show a blank row.
-        self._words = set() if self._verbatim else self.missing - {""}
+        width = max(widths, key=widths.__getitem__, default=self.layout.width)
         schema = self.schema  # settled here, before another thread asks
-        parser = Parser(self.source, self.dialect, self._width, self._words, self._fitted)
-        blocks = read_ahead(parser.blocks(self._body[0].line), 2)
-        typed = (pa.table(self._typed(block), schema=schema) for block in blocks if block.table)
+        parsed = read_ahead(blocks(self.source, self.dialect, width, self._body[0].line), 2)
+        mended = (block for block in map(self._with_odd_rows, parsed) if block.table)
+        typed = (pa.table(self._typed(block), schema=schema) for block in mended)
         yield from read_ahead(gathered(typed, self._n_rows), 1)
-        if self._skipped:
-            counts, lines = zip(*self._skipped.values(), strict=True)
+        if self._n_skipped:
             warn(
                 f"{self.source.name}: rows with too few or too many cells are left out: "
-                f"{sum(counts):,}, the first on line {min(lines)}."
+                f"{self._n_skipped:,}, the first on line {self._first_skipped}."
             )
 
     def _fits(self, cells: list[str]) -> bool:
@@ -169,60 +167,58 @@ class DelimitedReader(Reader):
                 "--sep names another." + (f" {NO_QUOTE}" if quote and quote in row.text else ""),
             )
 
-    def _fitted(self, cells: list[str], rows: Callable[[], Iterator[Row]]) -> list[str] | None:
-        if any(cells) and self._fits(cells):
-            return (cells + [""] * self._width)[: self._width]
-        if any(cells):
-            self._leave_out("width", 1, rows)
-        return None
-
-    def _leave_out(self, cause: str, n_rows: int, rows: Callable[[], Iterator[Row]]) -> None:
-        if cause not in self._skipped:
-            row = next((row for row in rows() if not self._fits(row.cells)), None)
+    def _leave_out(self, n_rows: int, block: Block) -> None:
+        if not self._n_skipped:
+            row = next((row for row in block.rows() if not self._fits(row.cells)), None)
             if row is None:
                 problem = "a quoted cell of several lines follows a space. Remove that space."
                 raise FileError(self.source.name, None, problem)
             if not self.options.skip_bad_rows:
                 self._require_fit(row)
-            self._skipped[cause] = [0, row.line]
-        self._skipped[cause][0] += n_rows
+            self._first_skipped = row.line
+        self._n_skipped += n_rows
 
     def _typed(self, block: Block) -> list[Any]:
         columns = [self._trimmed(column.chunk(0)) for column in block.table.columns]
         columns, typed = self._without_other_rows(columns, block), []
+        missing = pa.array(self.missing)
         for name, j in self.layout.positions.items():
-            column = columns[j]
-            if self._verbatim and name not in self._verbatim:
-                column = self.with_gaps(column)
-            elif pc.min(pc.binary_length(column)).as_py() == 0:
-                column = pc.if_else(pc.equal(column, ""), None, column)
+            column = _with_gaps(columns[j], missing)
             try:
                 typed.append(self._numeric[name].of(column) if name in self._numeric else column)
             except CellError as error:
                 line = _line_of(block.rows(), j, error.cell)
                 raise FileError(self.source.name, line, str(error)) from None
-        return typed
+        return typed + [_with_gaps(columns[j], pa.array([""])) for j in self._verbatim.values()]
+
+    def _with_odd_rows(self, block: Block) -> Block:
+        """Those of another width are cut or padded, if no value is lost."""
+        table, places, mended = block.table, [], []
+        for n_before, row in enumerate(block.odd):
+            if any(cells := self.dialect.cells(row.text)) and self._fits(cells):
+                places.append(row.number - 1 - n_before)
+                mended.append((cells + [""] * table.num_columns)[: table.num_columns])
+            elif any(cells):
+                self._leave_out(1, block)
+        if not mended:
+            return block
+        more = pa.table(list(zip(*mended, strict=True)), schema=table.schema)
+        order = np.insert(np.arange(len(table)), places, len(table) + np.arange(len(more)))
+        return block._replace(table=pa.concat_tables([table, more]).take(order).combine_chunks())
 
     def _trimmed(self, column: Any) -> Any:
         text, quote = text_of(column), self.dialect.quote
         if text.isascii() and not any(space in text for space in SPACES):
             return column
-        if text.isascii():
-            trimmed = pc.ascii_trim(column, SPACES.decode())
-        else:
-            trimmed = pc.utf8_trim_whitespace(column)
-        is_changed = pc.not_equal(pc.binary_length(trimmed), pc.binary_length(column))
-        if not is_changed.true_count:
-            return column
+        trimmed = pc.utf8_trim_whitespace(column)
         if quote and f" {quote}".encode() in text:  # Arrow sees no quote after a space
             mark = re.escape(quote)
-            is_quoted = pc.match_substring_regex(
-                column, f"^ +{mark}([^{mark}]|{mark}{mark})*{mark} *$"
-            )
-            inside = pc.replace_substring(pc.utf8_slice_codeunits(trimmed, 1, -1), 2 * quote, quote)
-            trimmed = pc.if_else(is_quoted, pc.utf8_trim_whitespace(inside), trimmed)
-        if self._words and pc.is_in(trimmed.filter(is_changed), pa.array(self._words)).true_count:
-            return pc.if_else(pc.is_in(trimmed, pa.array(self._words)), None, trimmed)
+            quoted = f"^ +{mark}([^{mark}]|{mark}{mark})*{mark} *$"
+            if (is_quoted := pc.match_substring_regex(column, quoted)).true_count:
+                inside = pc.replace_substring(
+                    pc.utf8_slice_codeunits(trimmed, 1, -1), 2 * quote, quote
+                )
+                return pc.if_else(is_quoted, pc.utf8_trim_whitespace(inside), trimmed)
         return trimmed
 
     def _without_other_rows(self, columns: list[Any], block: Block) -> list[Any]:
@@ -233,11 +229,16 @@ class DelimitedReader(Reader):
         if (is_blank := _rows_equal_to(columns, [""] * len(columns))) is not None:
             columns = [column.filter(pc.invert(is_blank)) for column in columns]
         for j in set(range(len(columns))) - set(self.layout.positions.values()):
-            is_empty = pc.equal(columns[j], "").fill_null(False)
+            is_empty = pc.equal(columns[j], "")
             if is_empty.false_count:
-                self._leave_out("spill", is_empty.false_count, block.rows)
+                self._leave_out(is_empty.false_count, block)
                 columns = [column.filter(is_empty) for column in columns]
         return columns
+
+
+def _with_gaps(column: Any, missing: Any) -> Any:
+    is_missing = pc.is_in(column, missing)
+    return pc.if_else(is_missing, None, column) if is_missing.true_count else column
 
 
 def _line_of(rows: Iterator[Row], j: int, cell: str) -> int | None:
@@ -248,7 +249,7 @@ def _rows_equal_to(columns: list[Any], cells: list[str]) -> Any:
     """None if there are none."""
     found: Any = True
     for column, cell in zip(columns, cells, strict=False):
-        found = pc.and_(pc.equal(column, cell).fill_null(False), found)
+        found = pc.and_(pc.equal(column, cell), found)
         if not found.true_count:
             return None
     return found

@@ -149,6 +149,8 @@ def find_dialect(source: Source, sep: str | None, quote: str | None) -> Dialect:
 
 
 def _sniff(source: Source, text: str) -> Dialect | None:
+    if "'" not in text and "\\" not in text:  # its choice would be a candidate already
+        return None
     path = source.folder / "head"
     with naming_file(path):
         path.write_text(text + "\n", "utf-8", newline="")
