@@ -3,7 +3,7 @@
 import functools
 import inspect
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,13 +27,16 @@ def as_scikit_learn_has_it(ours: type[Any]) -> type[Any]:
 
 
 @functools.lru_cache
-def defaults_of(cls: type) -> dict[str, Any]:
+def _defaults_of(cls: Any) -> dict[str, Any]:
     """The constructor's parameters, in order, with their defaults."""
     return {
         name: parameter.default
         for name, parameter in inspect.signature(cls).parameters.items()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
+
+
+defaults_of: Callable[[Any], dict[str, Any]] = _defaults_of
 
 
 class Estimator:

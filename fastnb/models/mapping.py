@@ -98,7 +98,7 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         term = term._replace(reads="presence", threshold=threshold, encoder=Cells(was_full))
     elif model._kind == "TextNB":
         encoder = _encoder(section, settings.likelihood, table.n_columns)
-        reads = "words" if model.kind == "bernoulli" else "counts"
+        reads: Any = "words" if model.kind == "bernoulli" else "counts"
         term = term._replace(encoder=encoder, reads=reads)
         stemmers = record.strings("statistics/block/stemmer")
         warn_of_stemmers(stemmers[0] if stemmers else None, settings.likelihood.stemmer)

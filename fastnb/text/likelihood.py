@@ -213,7 +213,13 @@ class TextLikelihood(Likelihood):
     def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
         counts = self._counts_for(settings)
         lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
-        if n_features + 1 < len(lexicon.terms) or not settings.selection.keeps_all:
+        # Hiding the unused terms costs a pass, and an empty column may already score as unseen.
+        is_empty_unseen = settings.unseen == "smooth" and not settings.is_bernoulli
+        has_unused = n_features + 1 < len(lexicon.terms)
+        has_columns = len(lexicon.terms) <= counts.n_columns
+        if (
+            has_unused and not (is_empty_unseen and has_columns)
+        ) or not settings.selection.keeps_all:
             columns_of, used = np.full(len(lexicon.terms), UNSEEN, np.int32), lexicon.used()
             columns_of[used] = used
             if not settings.selection.keeps_all:

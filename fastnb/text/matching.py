@@ -41,12 +41,8 @@ def tokens_of(
 
 def _watched(texts: Iterable[str]) -> Iterator[str]:
     """Has this process ended if one text takes too long, even if its parent is gone."""
-    deadline = 0.0
     for text in texts:
-        seconds = SPARE_SECONDS + SECONDS_A_CHARACTER * len(text)
-        if abs(time.monotonic() + seconds - deadline) > 0.1:  # not a system call for each text
-            deadline = time.monotonic() + seconds
-            _end_after(seconds)
+        _end_after(SPARE_SECONDS + SECONDS_A_CHARACTER * len(text))
         yield text
 
 

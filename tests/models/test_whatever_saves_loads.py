@@ -100,6 +100,12 @@ def test_any_form_of_parameter(name, data):
     assert loaded.merge(dressed).merge(plain).class_count_.tolist() == [6, 6]
 
 
+def test_words_that_are_left_out_change_no_digit_of_a_saved_model():
+    model = TextNB(weighting="log-l2", min_length=2).fit(TEXTS, Y)
+    loaded = fastnb.load(io.BytesIO(saved(model)))
+    assert_array_equal(loaded.predict_proba(TEXTS), model.predict_proba(TEXTS))
+
+
 def altered(model, values=(), arrays=()):
     record = archive.record_of(saved(model))
     record.values.update(values)
