@@ -1,17 +1,18 @@
 """What Spark's workers run."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import scipy
 from pyspark import TaskContext, cloudpickle  # it also carries a subclass defined in a notebook
 
 from fastnb.distributed import shards
-from fastnb.distributed.vectors import as_rows
 from fastnb.kernels.score import Output
 
-LEARNT_BYTES = 1 << 24  # Spark's batches are gathered up to this, since a call has a fixed cost
+DENSE = 1  # MLlib's code for a dense vector; a sparse one's is 0
 
 
 def as_labels(model: Any, labels: Any) -> Any:
@@ -35,36 +36,45 @@ def _task() -> Any:
     return TaskContext.get()
 
 
-def _as_input(model: Any, table: Any) -> Any:
+def _as_input(model: Any, columns: Sequence[Any], features: list[str]) -> Any:
     if model._reads == "text":
-        return table.column(0)
-    if pa.types.is_struct(table.schema.types[0]) and model._reads == "matrix":
-        column = table.column(0)
-        return as_rows(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
-    return table
+        return columns[0]
+    if model._reads == "matrix" and pa.types.is_struct(columns[0].type):
+        return _as_rows(columns[0])
+    return pa.table(list(columns), features)
 
 
-def _gathered(batches: Iterator[Any], most_bytes: int) -> Iterator[Any]:
-    waiting, n_bytes = [], 0
-    for batch in filter(len, batches):
-        waiting.append(batch)
-        n_bytes += batch.get_total_buffer_size()
-        if n_bytes >= most_bytes:
-            yield pa.Table.from_batches(waiting)
-            waiting, n_bytes = [], 0
-    if waiting:
-        yield pa.Table.from_batches(waiting)
+def _as_rows(vectors: Any) -> Any:
+    """From MLlib's structs of type, size, indices and values. Dense rows are viewed in place."""
+    if vectors.null_count:
+        row = vectors.is_null().index(True).as_py()
+        raise ValueError(f"The vector at row {row} is null.")
+    kinds, sizes, indices, values = vectors.flatten()
+    is_dense = kinds.to_numpy() == DENSE
+    lengths = values.value_lengths().to_numpy()
+    widths = np.where(is_dense, lengths, sizes.fill_null(0).to_numpy())
+    if (widths != widths[0]).any():
+        row = (widths != widths[0]).argmax()
+        raise ValueError(f"The vector at row {row} has {widths[row]} values, not {widths[0]}.")
+    data, shape = values.flatten().to_numpy(), (len(vectors), int(widths[0]))
+    if is_dense.all():
+        return data.reshape(shape)
+    indptr, columns = np.append(0, lengths.cumsum()), indices.flatten().to_numpy()
+    if is_dense.any():
+        stored, columns = columns, np.arange(len(data)) - indptr[:-1].repeat(lengths)
+        columns[~is_dense.repeat(lengths)] = stored
+    return scipy.sparse.csr_array((data, columns, indptr.astype(columns.dtype)), shape)
 
 
 def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     """One row: the partition's number and its model, which is unfitted if there are no rows."""
     model, number, first_row = blank._clone(n_jobs=_task().cpus()), _task().partitionId(), 0
-    for table in _gathered(batches, 0 if model._reads == "matrix" else LEARNT_BYTES):
+    for batch in filter(len, batches):
         with shards.in_partition(number, first_row):
-            X = _as_input(model, pa.table(table.columns[: len(features)], features))
-            y, *weights = table.columns[len(features) :]
+            X = _as_input(model, batch.columns[: len(features)], features)
+            y, *weights = batch.columns[len(features) :]
             model.partial_fit(X, y, sample_weight=next(iter(weights), None))
-        first_row += len(table)
+        first_row += len(batch)
     yield _as_row(number, model)
 
 
@@ -112,25 +122,21 @@ def to_pandas(answers: Any) -> Any:
 def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) -> Iterator[Any]:
     shards.on_cores(model, _task().cpus())
     first_row = 0
-    for columns in batches:
-        table = pa.table(list(columns) if isinstance(columns, tuple) else [columns], features)
+    for batch in batches:
+        columns = batch if isinstance(batch, tuple) else [batch]
         with shards.in_partition(_task().partitionId(), first_row):
-            answers = _answers(model, _as_input(model, table), proba)
+            answers = _answers(model, _as_input(model, columns, features), proba)
         yield answers
-        first_row += len(table)
+        first_row += len(columns[0])
 
 
 def _answers(model: Any, X: Any, proba: bool) -> Any:
-    probabilities = model.predict_proba(X) if proba else None
     if model._is_multi_label:
-        labels = pa.array(model._answer(X, Output.LABELS), label_type(model))
-    elif probabilities is None:
-        labels = as_labels(model, model.predict(X))
+        answers = {"prediction": pa.array(model._answer(X, Output.LABELS), label_type(model))}
     else:
-        chosen = model._scorer().weights.decision.positions(probabilities)
-        labels = as_labels(model, shards.possible_answers(model)[chosen])
-    if probabilities is None:
-        return pa.StructArray.from_arrays([labels], ["prediction"])
-    rows = pa.FixedSizeListArray.from_arrays(probabilities.ravel(), len(model.classes_))
-    columns = [labels, rows.cast(pa.list_(pa.float64()))]
-    return pa.StructArray.from_arrays(columns, ["prediction", "probability"])
+        answers = {"prediction": as_labels(model, model.predict(X))}
+    if proba:
+        shares = model.predict_proba(X)
+        rows = pa.FixedSizeListArray.from_arrays(shares.ravel(), len(model.classes_))
+        answers["probability"] = rows.cast(pa.list_(pa.float64()))
+    return pa.StructArray.from_arrays(list(answers.values()), list(answers))

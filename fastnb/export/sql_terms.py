@@ -170,11 +170,8 @@ class Scores:
         self.terms.append(lambda c: double(f"{table}.w{c}"))
 
     def _add_curve(self, part: Curve) -> None:
-        knots, cell, step = (
-            part.knots,
-            self._number(part.columns[0]),
-            -(-len(part.knots) // BUCKETS),
-        )
+        knots, cell = part.knots, self._number(part.columns[0])
+        step = -(-len(knots) // BUCKETS)
         first, last = number(knots[0]), number(knots[-1])
         x = self._input(case([(f"{cell} < {first}", first), (f"{cell} > {last}", last)], cell))
         buckets = [(f"{cell} < {number(knot)}", at) for at, knot in enumerate(knots[step::step])]

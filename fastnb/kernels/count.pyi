@@ -52,15 +52,6 @@ class RunningMoments(Accumulator):
     ) -> Self: ...
     def finish(self, is_sparse: bool) -> None: ...
 
-def count_steps(
-    values: NDArray[Any],
-    scale: float,
-    lowest: int,
-    classes: NDArray[Any],
-    weights: NDArray[Any] | None,
-    counts: NDArray[Any],
-) -> None: ...
-def column_moments(values: NDArray[Any], classes: NDArray[Any], n_classes: int) -> NDArray[Any]: ...
 def count_pairs(
     codes: NDArray[Any],
     cell_of: NDArray[Any],
@@ -68,6 +59,14 @@ def count_pairs(
     weights: NDArray[Any] | None,
     counts: NDArray[Any],
 ) -> None: ...
+def sum_by_step(
+    values: NDArray[Any],
+    scale: float,
+    lowest: int,
+    n_steps: int,
+    classes: NDArray[Any],
+    n_classes: int,
+) -> NDArray[Any]: ...
 
 DEFICIT: float
 settle: Any  # a ufunc of (after, before, peak)

@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, NAN, fabs, floor
+from libc.math cimport INFINITY, fabs, floor
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memmove, memset
 

@@ -58,7 +58,7 @@ class Histogram(Generic[S]):
         cls, n_classes: int, axes: Sequence[S], indices: Sequence[Indices], amounts: Array
     ) -> Self:
         """From sorted, distinct cells, less those that are empty."""
-        is_filled = np.s_[:] if amounts.all() else amounts > 0
+        is_filled = amounts > 0
         kept_axes, kept = [], [indices[0][is_filled]]
         for axis, cells in zip(axes, indices[1:], strict=True):
             occupied, renumbered = _distinct(cells[is_filled], len(axis.cells))
@@ -128,15 +128,10 @@ def _shape(n_classes: int, axes: Sequence[Scale]) -> tuple[int, ...]:
 
 def _distinct_cells(
     indices: Sequence[Array], shape: tuple[int, ...]
-) -> tuple[list[Array], Indices]:
+) -> tuple[Sequence[Array], Indices]:
     """The indices of each distinct cell, sorted, and where among those each given one is."""
-    places = indices[0].astype(np.intp)
-    for index, size in zip(indices[1:], shape[1:], strict=True):
-        places = places * size + index
-    distinct, at = _distinct(places, math.prod(shape))
-    sources = np.empty(len(distinct), np.intp)
-    sources[at] = np.arange(len(at))
-    return [index[sources] for index in indices], at
+    distinct, at = _distinct(np.ravel_multi_index(indices, shape), math.prod(shape))
+    return np.unravel_index(distinct, shape), at
 
 
 def _distinct(numbers: Indices, stop: int) -> tuple[Indices, Indices]:

@@ -8,7 +8,7 @@ import numpy as np
 from fastnb.engine.inputs.spelling import twins
 from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.mixed.frames.column import Column, Key
-from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
+from fastnb.mixed.frames.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
 
 NUMERIC_KINDS = ("gaussian", "kernel", "bins")
 
@@ -29,9 +29,7 @@ def settle_kind(key: Key, column: Column, numeric: str) -> str | None:
     """None if the column has no value to judge by."""
     if column.is_declared:
         return "categorical"
-    if (sort := column.sort) == BOOLEANS:  # two values raise no doubt
-        return None if column.missing().all() else "categorical"
-    first_rows = np.arange(min(column.size, GLANCED_ROWS))
+    sort, first_rows = column.sort, np.arange(min(column.size, GLANCED_ROWS))
     if sort == NUMBERS and (column.take(first_rows).numbers() % 1 > 0).any():  # so it is no row id
         return numeric
     values, n_rows = _sample(column)

@@ -66,9 +66,8 @@ class Layout(NamedTuple):
         """Each term's."""
         by_term: dict[Key | Pair, float] = {}
         for name, factor in given.items():
-            term = (self.pair_of if isinstance(name, tuple) else self.key_of)(
-                name, "column_weights"
-            )
+            term_of = self.pair_of if isinstance(name, tuple) else self.key_of
+            term = term_of(name, "column_weights")
             if isinstance(term, tuple) and term not in self.pairs:
                 raise ValueError(f"column_weights names {name!r}, which is not in pairs.")
             if term in by_term:
@@ -125,10 +124,10 @@ class Layout(NamedTuple):
         is_named = all(type(key) is str for key in keys) and len(set(keys)) == len(keys)
         is_numbered = all(type(key) is int and key == at for at, key in enumerate(keys))
         record.require(is_named or is_numbered, "keys", "are not columns")
-        known = (
-            len(kinds) == len(keys) and set(kinds) <= set(all_kinds()) and set(kinds) - {"ignore"}
+        is_known = len(kinds) == len(keys) and set(kinds) <= set(all_kinds())
+        record.require(
+            is_known and set(kinds) - {"ignore"}, "kinds", "are not those of the columns"
         )
-        record.require(known, "kinds", "are not those of the columns")
         by_key, unsettled = dict(zip(keys, kinds, strict=True)), record.value("unsettled", list)
         are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled)
         record.require(are_columns, "unsettled", "are not columns")

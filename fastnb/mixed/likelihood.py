@@ -44,8 +44,6 @@ class MixedSettings(NamedTuple):
         """Those that one column reads."""
         if kinds[key] != "text":
             return self.column
-        if not self.named_texts:
-            return self.text
         by_position = self.named_texts.get(list(kinds).index(key), self.text)
         return self.named_texts.get(key, by_position)
 
@@ -167,10 +165,8 @@ class MixedLikelihood(Likelihood):
         self._each(settings, lambda _, column, given: column.prune(given, pruning, journal))
 
     def require_counted_by(self, settings: MixedSettings) -> None:
-        if settings.pairs or self.pairs:
-            self.layout.require_pairs(self.layout.with_pairs(settings.pairs).pairs)
-        if settings.column_weights:
-            self.layout.factors(settings.column_weights)
+        self.layout.require_pairs(self.layout.with_pairs(settings.pairs).pairs)
+        self.layout.factors(settings.column_weights)
 
     def doubts_after_dropping(self, settings: MixedSettings) -> list[str]:
         each = self._each(settings, lambda _, column, given: column.doubts_after_dropping(given))
@@ -200,8 +196,6 @@ class MixedLikelihood(Likelihood):
         for term, is_full in zip(terms, are_full, strict=True):
             term.encoder.was_full = is_full  # for `warn_of_blanks`
         terms += [counts.term() for counts in self.pairs.values()]
-        if not settings.column_weights:
-            return terms
         factors = self.layout.factors(settings.column_weights)
         return [term._replace(factor=factor) for term, factor in zip(terms, factors, strict=True)]
 

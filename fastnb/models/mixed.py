@@ -215,8 +215,7 @@ class MixedNB(WordModel, public=True):
 
     def _count_batch(self, batch: Batch[Frame], settings: Any, onto: State | None) -> Any:
         layout = self._layout(batch.rows, onto.statistics.likelihood.layout if onto else None)
-        if settings.column_weights:
-            layout.factors(settings.column_weights)  # refused before the rows are counted
+        layout.factors(settings.column_weights)  # refused before the rows are counted
         return MixedLikelihood.count(batch, settings, layout)
 
     def tables(self) -> Tables:

@@ -23,7 +23,7 @@ def test_each_sum_keeps_its_digits_also_in_the_tails(n_centres, bandwidth, offse
     weights = 10 ** random.uniform(-12, 12, n_centres)
     at_reach = np.add.outer(centres, [-8 * bandwidth, 0, 8 * bandwidth])
     knots = np.unique(np.append(np.linspace(-30, 30, 4000) + offset, at_reach))
-    sum_kernels(centres, weights, bandwidth, knots, found := np.full(len(knots), np.nan))
+    sum_kernels(centres, weights, bandwidth, knots, found := np.zeros(len(knots)))
     assert_allclose(found, plain_sums(centres, weights, bandwidth, knots), 1e-11)
 
 

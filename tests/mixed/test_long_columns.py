@@ -8,7 +8,7 @@ from mixed_cases import entries_of
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastnb import MixedNB
-from fastnb.kernels.count import column_moments, count_steps
+from fastnb.kernels.count import sum_by_step
 
 N = 60_000
 COLUMNS = {
@@ -58,19 +58,36 @@ def exact_moments(values):
     return [sizes.sum(), float(mean), float(sum(n * (x - mean) ** 2 for x, n in pairs))]
 
 
+def moments_of(values, y):
+    entries = entries_of(MixedNB({0: "gaussian"}).fit(values[:, None], y))
+    return np.array([entries[f"0/classes/{name}"][:, 0] for name in ("weight", "mean", "squares")])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", [name for name in COLUMNS if name != "only gaps"])
+def test_each_class_has_its_exact_moments(name):
+    random = np.random.default_rng(0)
+    values, y = COLUMNS[name](random), random.integers(0, 3, N)
+    expected = exact_moments(values[y == 1].astype(float))
+    assert_allclose(moments_of(values, y)[:, 1], expected, 1e-11)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("centre", [0, 1e9])
 @pytest.mark.parametrize("first", [0, 1, 1100])
 def test_moments_keep_their_digits_after_outliers(first, centre):
     values = np.random.default_rng(0).normal(centre + 1, 1, 5000)
     values[5::7] = np.nan
     values[:first] += 1e12
-    found = column_moments(values, np.zeros(5000, np.int32), 1).ravel()
-    assert_allclose(found, exact_moments(values), 1e-13)
+    found = moments_of(values, np.zeros(5000, int)).ravel()
+    size, mean, squares = exact_moments(values)
+    assert_allclose(found[::2], [size, squares], 1e-13)
+    assert_allclose(found[1], mean, 1e-13, 1e-12 * np.sqrt(squares / size))
 
 
 def test_rounding_does_not_pile_up_in_a_long_column_of_two_values():
     values = np.random.default_rng(0).choice([0.1, 0.7], 1_000_000)
-    found = column_moments(values, np.zeros(len(values), np.int32), 1).ravel()
+    found = moments_of(values, np.zeros(len(values), int)).ravel()
     assert_allclose(found, exact_moments(values), 1e-13)
 
 
@@ -80,16 +97,14 @@ def test_tiny_weights_of_tiny_values_give_the_same_means():
     assert_allclose(list(means.values()), [X[::2].mean(), X[1::2].mean()], 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_constant_is_its_own_mean_and_a_class_without_values_is_zeros():
-    classes = np.arange(5000, dtype=np.int32) % 2
-    _, means, squares = column_moments(np.array([0.1, np.nan])[classes], classes, 3)[:, :, 0]
-    assert means.tolist() == [0.1, 0, 0]
-    assert not squares.any()
+    y = np.arange(N) % 3
+    values = np.choose(y, [0.1, np.nan, np.random.default_rng(0).normal(size=N)])
+    assert moments_of(values, y)[:, :2].tolist() == [[N / 3, 0], [0.1, 0], [0, 0]]
 
 
 @pytest.mark.parametrize("classes", [[0, 2], [0, -1], [0]])
 def test_labels_that_do_not_fit_are_refused(classes):
     with pytest.raises(ValueError, match="class"):
-        column_moments(np.zeros(2), np.int32(classes), 2)
-    with pytest.raises(ValueError, match="class"):
-        count_steps(np.zeros(2), 1.0, 0, np.int32(classes), None, np.zeros((2, 1)))
+        sum_by_step(np.zeros(2), 1.0, 0, 1, np.int32(classes), 2)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Floats, log
 from fastnb.kernels.smooth import sum_kernels
 from fastnb.mixed.columns.grid import Grid
 
@@ -42,24 +42,13 @@ def estimate_density(
     spread = variances + overall
     knots = _knots(centres, bandwidths.min(), 20 * np.sqrt(spread.max()) + 8 * bandwidths.max())
 
-    logs, sums = np.empty((n_classes, len(knots))), np.empty(len(knots))
-    for c, (row, bandwidth) in enumerate(zip(counts, bandwidths, strict=True)):
-        sum_kernels(centres[row > 0], row[row > 0], bandwidth, knots, sums)
-        _log_with_wide_row(sums, bandwidth, knots - means[c], spread[c, 0], logs[c])
-    logs -= np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None]
-    return Density(knots, logs, bandwidths)
-
-
-@np.errstate(over="ignore", under="ignore")
-def _log_with_wide_row(
-    sums: Floats, bandwidth: float, gaps: Floats, spread: float, out: Floats
-) -> None:
-    """log(sums / bandwidth + the wide row's kernel), several times as quickly as by logaddexp."""
-    np.maximum(gaps * gaps / (-2 * spread), -1e290, out=out)
-    out += np.log(bandwidth) - np.log(spread) / 2
-    # Where no kernel reaches, the wide one may be too small for anything but its logarithm.
-    np.log(sums + np.exp(out), out=out, where=sums > 0)
-    out -= np.log(bandwidth)
+    sums = np.zeros((n_classes, len(knots)))
+    for row, bandwidth, of_class in zip(counts, bandwidths, sums, strict=True):
+        sum_kernels(centres[row > 0], row[row > 0], bandwidth, knots, of_class)
+    with np.errstate(over="ignore", under="ignore"):
+        wide = np.maximum((knots - means) ** 2 / (-2 * spread), -1e290) - np.log(spread) / 2
+        logs = np.logaddexp(log(sums) - np.log(bandwidths)[:, None], wide)
+    return Density(knots, logs - np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None], bandwidths)
 
 
 def most_knots(n_cells: int) -> int:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -20,8 +19,6 @@ from fastnb.mixed.frames.values import Spellings, key_of, letters_of
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
-
-_sampled_rows = lru_cache(4)(unfamiliar.sampled_rows)  # every column of a table asks for the same
 
 
 class ColumnEncoder(Encoder):
@@ -41,7 +38,7 @@ class ColumnEncoder(Encoder):
 class Numbers(ColumnEncoder):
     """The numbers as they are or, given `cuts`, their bins. A cut falls to its left."""
 
-    spread: unfamiliar.Spread
+    spread: tuple[Floats, Floats]  # the training values' mean and standard deviation
     cuts: Floats | None = None
 
     def encode(self, source: Column) -> Matrix:
@@ -54,8 +51,8 @@ class Numbers(ColumnEncoder):
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         if source.size >= unfamiliar.LEAST_ROWS:
-            sample = source.numbers()[_sampled_rows(source.size), None]
-            unfamiliar.warn_if_far(sample, *self.spread(), names)
+            sample = source.numbers()[unfamiliar.sampled_rows(source.size), None]
+            unfamiliar.warn_if_far(sample, *self.spread, names)
 
 
 @dataclass
@@ -128,16 +125,15 @@ class Categories(ColumnEncoder):
         return Matrix(codes[:, None])
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
-        rows = _sampled_rows(source.size)
+        rows = unfamiliar.sampled_rows(source.size)
         sample = matrix.source.take(rows)
         if self.spellings is None or not np.count_nonzero(is_unseen := sample == self.width):
             return
         (codes, values), n_present = source.categories, np.count_nonzero(sample == sample)
+        commonest = Counter(codes[rows[is_unseen]].tolist()).most_common(COMPARED_VALUES)
         respelt = [
             (values[code], learnt, n_rows)
-            for code, n_rows in Counter(codes[rows[is_unseen]].tolist()).most_common(
-                COMPARED_VALUES
-            )
+            for code, n_rows in commonest
             if (learnt := self._learnt_spelling(values[code])) is not None
         ]
         if sum(n_rows for *_, n_rows in respelt) > RESPELT_SHARE * n_present:

@@ -5,16 +5,16 @@ coarsens nothing. Such grids nest, so the order of batches and merges doesn't ma
 """
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
-from fastnb.kernels.count import count_pairs, count_steps
+from fastnb.kernels.count import count_pairs, sum_by_step
 from fastnb.kernels.read import number_values
 from fastnb.mixed.histogram import Histogram
 
@@ -28,17 +28,9 @@ def rounded_down(values: Array, exponent: int) -> Array:
         return values
     with np.errstate(over="ignore"):
         step = np.ldexp(1.0, exponent)
-        cells = np.divide(values, step, dtype=np.float64)
-        np.floor(cells, out=cells)
-        cells *= step
+        cells = np.floor(np.divide(values, step, dtype=np.float64)) * step
     # Only a tiny step can overflow the quotient, and then the value is a multiple of it already.
     return np.where(np.isinf(cells), values, cells) if exponent < -500 else cells
-
-
-def countable(values: Array) -> Array:
-    """In a type that the kernels take."""
-    is_taken = values.dtype in (np.float64, np.float32, np.int64)
-    return values if is_taken else values.astype(np.float64)
 
 
 class Steps(NamedTuple):
@@ -51,15 +43,13 @@ class Steps(NamedTuple):
         cells = np.unique(rounded_down(values[~np.isnan(values)].astype(np.float64), exponent))
         if len(cells) <= MOST_CELLS or not may_coarsen:
             return cls(exponent, cells + 0.0)  # no negative zero
+
+        def are_few(exponent: int) -> bool:
+            return int(np.count_nonzero(np.diff(rounded_down(cells, exponent)))) < MOST_CELLS
+
         too_fine = max(exponent, int(np.frexp(np.diff(cells).min())[1]) - 1)
-        coarse = int(np.frexp(cells[-1] - cells[0])[1])
-        while coarse - too_fine > 1:
-            middle = (too_fine + coarse) // 2
-            if np.count_nonzero(np.diff(rounded_down(cells, middle))) < MOST_CELLS:
-                coarse = middle
-            else:
-                too_fine = middle
-        return cls.of(cells, coarse)
+        tried = range(too_fine + 1, int(np.frexp(cells[-1] - cells[0])[1]))
+        return cls.of(cells, tried.start + bisect_left(tried, True, key=are_few))
 
     def joined(self, other: "Steps", may_coarsen: bool) -> "Steps":
         exponent = max(self.exponent, other.exponent)
@@ -71,7 +61,8 @@ class Steps(NamedTuple):
 
 class Grid(Histogram[Steps]):
     @classmethod
-    def count(cls, values: Array, labels: Labels) -> Self:
+    def count(cls, values: Array, labels: Labels) -> tuple[Self, Moments | None]:
+        """With it come the values' exact moments, if the same pass could give them."""
         low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
         if max(high, -low) > LARGEST:
             row = np.nanargmax(abs(values))
@@ -80,14 +71,13 @@ class Grid(Histogram[Steps]):
             values = np.where(labels.weights > 0, values, np.nan)
         # A sample needs no coarser a step than the whole, and leaves few cells to sort.
         exponent = Steps.of(values[:: max(1, len(values) // (4 * MOST_CELLS))], EXACT).exponent
-        found, classes, codes, amounts = _by_steps(values, low, high, exponent, labels) or _by_hash(
-            rounded_down(values, exponent), labels
-        )
+        by_step = _by_steps(values, low, high, exponent, labels)
+        counted, moments = by_step or (_by_hash(rounded_down(values, exponent), labels), None)
+        found, classes, codes, amounts = counted
         steps, is_present = Steps.of(found, exponent), ~np.isnan(found)[codes]
         cells = steps.places_of(Steps(exponent, found))[codes[is_present]]
-        return cls.of(
-            len(labels.classes), [steps], (classes[is_present], cells), amounts[is_present]
-        )
+        indices = classes[is_present], cells
+        return cls.of(len(labels.classes), [steps], indices, amounts[is_present]), moments
 
     @property
     def cells(self) -> Floats:
@@ -104,19 +94,16 @@ class Grid(Histogram[Steps]):
 
     def least_variance(self) -> float:
         """What rounding to the median gap would add: a class can't be known more sharply."""
-        gaps = np.sort(np.diff(self.cells))  # several times as quick as np.median
-        spacing = float(gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2 if len(gaps) else 0.0
+        spacing = float(np.median(np.diff(self.cells))) if len(self.cells) > 1 else 0.0
         return max(spacing**2 / 12, 1e-300)
 
-    @cached_property
     def moments(self) -> Moments:
         """(n_classes, 1)."""
         if not len(self.cells):
             return Moments(*np.zeros((3, self.n_classes, 1)))
         counts = self.dense().T
         centres = np.broadcast_to(self.centres[:, None], counts.shape)
-        pooled = Moments(counts, centres, np.zeros(counts.shape)).pooled()
-        return Moments(*(plane.T for plane in pooled))
+        return _by_class(Moments(counts, centres, np.zeros(counts.shape)))
 
     def write(self, record: Record) -> None:
         record.put(exponent=self.axes[0].exponent, cells=self.cells.copy())
@@ -138,9 +125,9 @@ Counted = tuple[Floats, Array, Array, Floats]
 
 def _by_steps(
     values: Array, low: float, high: float, exponent: int, labels: Labels
-) -> Counted | None:
-    """With a counter for every step from `low` to `high`; None if those outnumber the rows."""
-    if exponent <= -500 and values.dtype.kind not in "biu":
+) -> tuple[Counted, Moments] | None:
+    """With sums for every step from `low` to `high`; None if those outnumber the rows."""
+    if labels.weights is not None or (exponent <= -500 and values.dtype.kind not in "biu"):
         return None
     scale = 1.0 if exponent == EXACT else 2.0**-exponent
     if not max(high, -low) * scale < 2.0**52:
@@ -149,10 +136,15 @@ def _by_steps(
     n_steps = math.floor(high * scale) - first + 1
     if n_steps * n_classes > len(values):
         return None
-    counts = np.zeros((n_classes, n_steps))
-    count_steps(countable(values), scale, first, labels.codes, labels.weights, counts)
-    steps = np.flatnonzero(counts.any(axis=0))
-    return _listed((first + steps) / scale, counts[:, steps])
+    values = values if values.dtype == np.int64 else values.astype(np.float64, copy=False)
+    sums = sum_by_step(values, scale, first, n_steps, labels.codes, n_classes)
+    steps = np.flatnonzero(sums[0].any(axis=1))
+    counts, firsts, deviations, squares = sums[:, steps]
+    gaps = deviations / np.maximum(counts, 1)
+    origins = firsts[counts.argmax(axis=0), np.arange(n_classes)]  # or far means would be rounded
+    pooled = _by_class(Moments(counts, firsts - origins + gaps, squares - gaps * deviations))
+    moments = Moments(pooled.weight, pooled.mean + origins[:, None], pooled.squares.clip(0))
+    return _listed((first + steps) / scale, counts.T), moments
 
 
 def _by_hash(values: Array, labels: Labels) -> Counted:
@@ -164,6 +156,11 @@ def _by_hash(values: Array, labels: Labels) -> Counted:
     counts = np.zeros((len(labels.classes), len(found)))
     count_pairs(codes, np.arange(len(found)), labels.codes, labels.weights, counts)
     return _listed(found, counts)
+
+
+def _by_class(of_cells: Moments) -> Moments:
+    """(n_classes, 1), from cells by classes."""
+    return Moments(*(plane.T for plane in of_cells.pooled()))
 
 
 def _listed(found: Floats, counts: Floats) -> Counted:

@@ -1,10 +1,10 @@
 """Numeric columns that keep a grid: Gaussian, kernel density and bins."""
 
-from functools import cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import scipy
 
 from fastnb.engine.distributions.gaussian import GaussianLikelihood, filled_in, normal_term
 from fastnb.engine.inputs import faults
@@ -18,15 +18,19 @@ from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
-from fastnb.kernels.count import column_moments
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import CountsByValue
-from fastnb.mixed.columns.cuts import find_cuts
 from fastnb.mixed.columns.density import Density, estimate_density
-from fastnb.mixed.columns.doubts import constant_class, far_values
 from fastnb.mixed.columns.encoders import Numbers
-from fastnb.mixed.columns.grid import Grid, countable
+from fastnb.mixed.columns.grid import Grid
 from fastnb.mixed.frames.column import Column, Key
+
+CORE = (0.05, 0.95)  # the quantiles between which a column's usual values lie
+LEAST_VALUES = 10
+FAR_SPANS = 5  # a far value lies this many of the core's widths outside it
+MOST_INFLATION = 5  # of the standard deviation, by far values
+SHARPEST = 30  # a constant class whose floor is this much narrower than the column vetoes
+FLEXIBLE = "make the column 'kernel' or 'bins'"
 
 
 class GridLikelihood(ColumnLikelihood):
@@ -35,7 +39,7 @@ class GridLikelihood(ColumnLikelihood):
 
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
-        return cls(Grid.count(batch.rows.numbers(), batch.labels))
+        return cls(Grid.count(batch.rows.numbers(), batch.labels)[0])
 
     def add(self, other: Self, change: Change) -> None:
         change.journal.set(self, grid=self.grid.added(other.grid, change))
@@ -44,16 +48,12 @@ class GridLikelihood(ColumnLikelihood):
         return type(self)(self.grid.arranged(sources, factor))
 
     def moments(self) -> Moments:
-        return self.grid.moments
+        return self.grid.moments()
 
     def normal(self) -> tuple[Floats, Floats]:
         """Each class's mean and floored variance, which is 0 if the column never varies."""
         means, variances = filled_in(self.moments())
         return means, np.maximum(variances, self.grid.least_variance()) * (len(self.grid.cells) > 1)
-
-    def encoder(self, cuts: Floats | None = None) -> Numbers:
-        moments = Moments(*(plane.copy() for plane in self.moments()))
-        return Numbers(cache(moments.spread), cuts)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         means, variances = self.normal()
@@ -82,11 +82,8 @@ class NormalLikelihood(GridLikelihood):
 
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
-        values, labels = countable(batch.rows.numbers()), batch.labels
-        grid = Grid.count(values, labels)
-        if labels.weights is None:  # three times as quick as the kernel for many columns
-            moments = Moments(*column_moments(values, labels.codes, batch.n_classes))
-        else:  # plain sums of weighted values could underflow
+        grid, moments = Grid.count(values := batch.rows.numbers(), batch.labels)
+        if moments is None:
             matrix = as_matrix(values[:, None])
             moments = count_moments(batch.of(matrix)) or faults.refuse(matrix, batch.owner)
         return cls(grid, GaussianLikelihood(moments, moments.pooled()))
@@ -103,10 +100,10 @@ class NormalLikelihood(GridLikelihood):
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
         weights, _, squares = self.exact.moments
-        return far_values(self.grid) or constant_class(self.grid, weights, squares)
+        return _far_values(self.grid) or _constant_class(self.grid, weights, squares)
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
-        return [normal_term(*self.normal(), class_weights, self.encoder())]
+        return [normal_term(*self.normal(), class_weights, Numbers(self.moments().spread()))]
 
     def write(self, record: Record) -> None:
         super().write(record)
@@ -119,10 +116,48 @@ class NormalLikelihood(GridLikelihood):
         return cls(Grid.read(record.section("grid"), n_classes), exact)
 
 
+def _far_values(grid: Grid) -> str | None:
+    cells, weights = grid.cells, grid.totals(1)
+    if len(cells) < 3:
+        return None
+    passed = weights.cumsum()
+    first, last = passed.searchsorted(np.multiply(CORE, passed[-1]))
+    if len(cells) >= LEAST_VALUES:  # a placeholder is one value, however common, short of half
+        is_minor = 2 * weights < passed[-1]
+        first, last = max(first, int(is_minor[0])), min(last, len(cells) - 1 - int(is_minor[-1]))
+    low, high = cells[first], cells[last]
+    reach = FAR_SPANS * (high - low)
+    if reach <= 0 or (cells[0] >= low - reach and cells[-1] <= high + reach):
+        return None
+    is_near = (cells >= low - reach) & (cells <= high + reach)
+    if _spread(cells, weights) < MOST_INFLATION * _spread(cells, weights * is_near):
+        return None
+    farthest = cells[0] if low - cells[0] > cells[-1] - high else cells[-1]
+    return (
+        f"a few far values, such as {farthest:g}, set its spread, which blurs the classes. If they "
+        f"stand for missing values, leave those cells empty. Otherwise {FLEXIBLE}."
+    )
+
+
+def _constant_class(grid: Grid, weights: Floats, variances: Floats) -> str | None:
+    """`weights` and `variances` are each class's. One row is no sign that a class never varies."""
+    if len(grid.cells) < 3 or not ((variances == 0) & (weights >= 3)).any():
+        return None
+    if _spread(grid.cells, grid.totals(1)) < SHARPEST * np.sqrt(grid.least_variance()):
+        return None
+    return (
+        "it never varies within one class, so as a Gaussian column it all but rules that class "
+        f"out for any other value. If that is too strong, {FLEXIBLE}."
+    )
+
+
+def _spread(cells: Floats, weights: Floats) -> float:
+    shares = weights / weights.sum()
+    return float(np.sqrt(shares @ (cells - shares @ cells) ** 2))
+
+
 class DensityLikelihood(GridLikelihood):
     """`closes_gaps` is False only in a stored model whose bandwidths took in far values."""
-
-    _estimated: tuple[Grid, Density] | None = None
 
     def __init__(self, grid: Grid, closes_gaps: bool = True) -> None:
         self.grid, self.closes_gaps = grid, closes_gaps
@@ -131,16 +166,12 @@ class DensityLikelihood(GridLikelihood):
         return type(self)(self.grid.arranged(sources, factor), self.closes_gaps)
 
     def _density(self) -> Density:
-        """No parameter changes it, so it outlives the settings."""
-        if self._estimated is None or self._estimated[0] is not self.grid:
-            overall = self.moments().pooled().variance()
-            density = estimate_density(self.grid, *self.normal(), overall, self.closes_gaps)
-            self._estimated = self.grid, density
-        return self._estimated[1]
+        overall = self.moments().pooled().variance()
+        return estimate_density(self.grid, *self.normal(), overall, self.closes_gaps)
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         knots, logs, _ = self._density()
-        return [Piecewise(knots, np.ascontiguousarray(logs.T), self.encoder())]
+        return [Piecewise(knots, np.ascontiguousarray(logs.T), Numbers(self.moments().spread()))]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         frequency, likelihood = super().lines(settings, class_weights)
@@ -157,14 +188,12 @@ class DensityLikelihood(GridLikelihood):
 
 
 class BinsLikelihood(GridLikelihood):
-    _found: tuple[Grid, Indices] | None = None  # no parameter changes the cuts
+    """Supervised bins: Fayyad and Irani's cuts, by minimum description length (1993)."""
 
     def _bins(self) -> tuple[Floats, CountsByValue]:
         """The cut points, to whose left a value equal to one falls, and the bins' counts."""
         grid, cells, counts = self.grid, self.grid.cells, self.grid.dense()
-        if self._found is None or self._found[0] is not grid:
-            self._found = grid, find_cuts(counts)
-        starts = self._found[1]
+        starts = _find_cuts(counts)
         cuts = (cells[starts - 1] + grid.step + cells[starts]) / 2
         names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
         if len(set(names)) < len(names):
@@ -176,7 +205,7 @@ class BinsLikelihood(GridLikelihood):
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         cuts, bins = self._bins()
-        return [bins.term(settings)._replace(encoder=self.encoder(cuts))]
+        return [bins.term(settings)._replace(encoder=Numbers(self.moments().spread(), cuts))]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self._bins()[1].lines(settings)
@@ -185,3 +214,40 @@ class BinsLikelihood(GridLikelihood):
         self, settings: ColumnSettings, class_weights: Floats, names: Names
     ) -> list[Contrast]:
         return self._bins()[1].contrasts(settings, class_weights, names[0])
+
+
+def _information(counts: Floats) -> Floats:
+    """The weight times the entropy of the classes, which are the first axis, in nats."""
+    total, xlogy = counts.sum(axis=0), scipy.special.xlogy
+    return xlogy(total, total) - xlogy(counts, counts).sum(axis=0)
+
+
+def _best_cut(counts: Floats) -> int:
+    """The first cell to the right of the cut; 0 if no cut pays for its description."""
+    if counts.shape[1] < 2:
+        return 0
+    left = counts.cumsum(axis=1)[:, :-1]
+    right = counts[:, ::-1].cumsum(axis=1)[:, -2::-1]
+    remaining = _information(left) + _information(right)
+    whole = counts.sum(axis=1)
+    # The first of equal cuts, so that rounding in the sums doesn't choose.
+    best = int((remaining <= remaining.min() + 1e-10 * whole.sum()).argmax())
+    sides = np.column_stack([whole, left[:, best], right[:, best]])
+    information, n_classes = _information(sides), np.count_nonzero(sides, axis=0)
+    spent = n_classes * information / sides.sum(axis=0)
+    # As in Weka, naming the cut costs the log of the candidates, not of the rows.
+    cost = np.log(len(remaining)) + n_classes[0] * np.log(3) + np.log1p(-2 * 3.0 ** -n_classes[0])
+    gain = information[0] - remaining[best]
+    return best + 1 if gain > max(cost - spent @ [1, -1, -1], 1e-10 * whole.sum()) else 0
+
+
+def _find_cuts(counts: Floats) -> Indices:
+    """The first cell of every bin but the first, for `counts[class, cell]` in the values' order."""
+    cuts, ranges = [], [(0, counts.shape[1])]
+    while ranges:
+        start, stop = ranges.pop()
+        cut = start + _best_cut(counts[:, start:stop])
+        if cut > start:
+            cuts.append(cut)
+            ranges += [(start, cut), (cut, stop)]
+    return np.array(sorted(cuts), np.intp)

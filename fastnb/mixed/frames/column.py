@@ -1,6 +1,7 @@
 """One column of the caller's table, read as numbers, categories or documents."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -18,21 +19,16 @@ Key = str | int  # a column's name, or its position if the table has no names
 Pair = tuple[Key, Key]
 
 
-class naming:  # as a generator it took four times as long, for every column of every call
-    """A context that puts the column's name in any error."""
-
-    def __init__(self, key: Key | Pair) -> None:
-        self.key = key
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, ValueError):
-            name = repr(shown(self.key, 80) if isinstance(self.key, str) else self.key)
-            if isinstance(error, NotLearnt):
-                raise NotLearnt(f"in column {name}, {error.evidence}") from None
-            raise ValueError(f"Column {name}: {error}") from None
+@contextmanager
+def naming(key: Key | Pair) -> Iterator[None]:
+    """Puts the column's name in any error."""
+    try:
+        yield
+    except ValueError as error:
+        name = repr(shown(key, 80) if isinstance(key, str) else key)
+        if isinstance(error, NotLearnt):
+            raise NotLearnt(f"in column {name}, {error.evidence}") from None
+        raise ValueError(f"Column {name}: {error}") from None
 
 
 class Column:
@@ -107,7 +103,7 @@ class Column:
         """Whether each of these rows lacks a value."""
         if self.sort in (NUMBERS, BOOLEANS):
             with suppress(ValueError):  # an integer past float64 may be a category
-                return np.isnan(self._numbers[rows])
+                return (numbers := self._numbers[rows]) != numbers  # isnan would convert integers
         codes, values = self.categories
         is_empty = [sort_of(value) == EMPTY for value in values]
         return np.take(is_empty, codes[rows]) if any(is_empty) else np.zeros(len(codes[rows]), bool)
@@ -225,21 +221,3 @@ class ArrowColumn(Column):
 
     def _has_tokens(self) -> bool:
         return "list<" in str(self.type)
-
-
-class CodedColumn(Column):
-    """A pandas category of strings, which takes several times as long by way of Arrow."""
-
-    is_declared, sort = True, STRINGS
-
-    def __init__(self, codes: Codes, values: list[str | None]) -> None:
-        self.categories, self.size = (codes, values), len(codes)
-
-    @cached_property
-    def array(self) -> Array:
-        codes, values = self.categories
-        return np.array(values, object)[codes]
-
-    def take(self, rows: Array) -> Column:
-        codes, values = self.categories
-        return CodedColumn(codes[rows], values)

@@ -14,7 +14,7 @@ from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
-from fastnb.mixed.frames.column import ArrowColumn, CodedColumn, Column, Key, naming
+from fastnb.mixed.frames.column import ArrowColumn, Column, Key, naming
 
 
 class Frame:
@@ -75,10 +75,7 @@ def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
     if is_sparse(X := in_memory(X)):
         raise TypeError("MixedNB takes dense tables, not sparse matrices. Pass X.toarray().")
     if hasattr(X, "iloc"):
-        if (header := Header.of(X)).names is None:
-            return Frame(X.shape, header, lambda j: _from_pandas(X.iloc[:, j]))
-        names = X.columns.tolist()  # unique, as Frame checks, and a third quicker than positions
-        return Frame(X.shape, header, lambda j: _from_pandas(X[names[j]]))
+        return Frame(X.shape, Header.of(X), lambda j: _from_pandas(X.iloc[:, j]))
     if hasattr(X, "get_columns"):
         return Frame(X.shape, Header.of(X), lambda j: _from_polars(X.to_series(j)))
     if hasattr(X, "num_rows") and hasattr(X, "schema"):
@@ -158,12 +155,6 @@ def _from_pandas(series: Any) -> Column:
     if isinstance(dtype, np.dtype) or hasattr(dtype, "fill_value"):  # or sparse
         return Column(np.asarray(series))
     categories = getattr(dtype, "categories", None)
-    if categories is not None and categories.inferred_type == "string":
-        codes = getattr(series, "array", series).codes.astype(np.int32)
-        values = np.asarray(categories).tolist()
-        if np.count_nonzero(is_missing := codes < 0):
-            codes[is_missing], values = len(values), [*values, None]
-        return CodedColumn(codes, values)
     pyarrow = require("pyarrow", "tables", "Reading a pandas table")
     if categories is not None and categories.inferred_type in ("interval", "period"):
         series = getattr(series, "cat", series).rename_categories(str)  # as from pandas.cut
