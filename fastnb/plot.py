@@ -9,11 +9,12 @@ import numpy as np
 from fastnb import parameters
 from fastnb.display import abridged, amount, joined
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.engine.scoring.plain import joint_scores
+from fastnb.engine.scoring.scorer import Scorer
 from fastnb.evaluation.report import Report, log_probabilities
 from fastnb.evaluation.roc import curve, log_odds
 from fastnb.evaluation.roc import precision_recall as precisions
 from fastnb.extras import require
+from fastnb.kernels.score import Output
 from fastnb.mixed.frames.column import Column
 from fastnb.models.explanation import favoured, named_terms
 
@@ -196,7 +197,8 @@ def _log_likelihoods(model: Any, column: Any, values: Floats) -> Floats:
     weights = model._scorer().weights
     term = weights.terms[weights.layout.used().index(column)]._replace(factor=1.0)
     alone = weights._replace(terms=[term], start=np.zeros(len(weights.classes)))
-    return joint_scores(alone, [term.encoder.encode(Column(values)).source])
+    matrix = term.encoder.encode(Column(values))
+    return Scorer(alone, model._kind, 1).score([matrix], Output.JOINT)[0]
 
 
 def _lifts(model: Any, pair: tuple[Any, ...], ax: "Axes") -> "Axes":

@@ -2,28 +2,13 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from fastnb.kernels.read cimport TILE_ROWS, Tile
-
-# A tile with, for each of its rows, the row of the statistics that it goes to and its weight.
-cdef struct LabelledTile:
-    const Tile* tile
-    int32_t targets[TILE_ROWS]
-    double weights[TILE_ROWS]
-
-
-cdef class Accumulator:
-    cdef readonly bint takes_columns  # as `Reader` has it
-
-    cdef bint add(self, const LabelledTile* batch) noexcept nogil
-
-
 # A column's list is entries `start` to `start + length`, in the order of their classes.
 cdef struct Head:
     int64_t start
     int32_t length, capacity
 
 
-cdef class ClassLists(Accumulator):
+cdef class ClassLists:
     cdef readonly object heads, classes, amounts
     cdef readonly Py_ssize_t n_classes, n_columns, n_stored
     cdef Py_ssize_t end  # of the entries in use, or left behind by a list that moved

@@ -18,7 +18,7 @@ def count_rows(
     stop: int,
 ) -> int: ...
 
-class ClassLists(Accumulator):
+class ClassLists:
     heads: NDArray[Any]
     classes: NDArray[Any]
     amounts: NDArray[Any]
@@ -38,18 +38,9 @@ class ClassLists(Accumulator):
     def cells(
         self, columns: NDArray[Any], is_wanted: NDArray[Any]
     ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]: ...
-    def class_totals(self) -> NDArray[Any]: ...
 
 class RunningMoments(Accumulator):
-    def __new__(
-        cls,
-        shift: NDArray[Any],
-        weight: NDArray[Any],
-        mean: NDArray[Any],
-        squares: NDArray[Any],
-        missing: NDArray[Any],
-        n_columns: int,
-    ) -> Self: ...
+    def __new__(cls, planes: NDArray[Any], n_columns: int) -> Self: ...
     def finish(self, is_sparse: bool) -> None: ...
 
 def count_pairs(
@@ -70,10 +61,6 @@ def sum_by_step(
 
 DEFICIT: float
 settle: Any  # a ufunc of (after, before, peak)
-
-def subtract(
-    counts: NDArray[Any], amounts: NDArray[Any], before: NDArray[Any], peak: float
-) -> bool: ...
 
 class Sums(Accumulator):
     def __new__(cls, table: NDArray[Any], is_cleared: NDArray[Any], n_columns: int) -> Self: ...

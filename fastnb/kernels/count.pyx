@@ -10,11 +10,10 @@ from libc.string cimport memmove, memset
 import numpy as np
 
 from fastnb.kernels.read cimport (
-    WORK_PER_CALL, Reader, Tile, dispatch, expect_next, is_plausible_total, n_cells,
+    TILE_ROWS, WORK_PER_CALL, Reader, Tile, dispatch, expect_next, is_plausible_total, n_cells,
 )
 from fastnb.kernels.shared.convert cimport BAD_CODE, code_of
-from fastnb.kernels.shared.signs cimport sum_of_lanes
-from fastnb.kernels.shared.simd cimport lesser, prefetch, vec, vec2, vec4, vec8, vec_clear
+from fastnb.kernels.shared.simd cimport lesser, prefetch, vec, vec2, vec4, vec8
 
 cnp.import_array()
 

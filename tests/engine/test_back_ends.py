@@ -5,13 +5,13 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from plain_scores import joint_scores
 from samples import MODELS, make, sample
 from scipy import sparse
 
 from fastnb import MixedNB, TextNB
 from fastnb.engine.scoring import stacking
 from fastnb.engine.scoring.evidence import evidence_of
-from fastnb.engine.scoring.plain import joint_scores
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic
 from fastnb.kernels.score import Output

@@ -146,7 +146,7 @@ def test_a_row_of_presence_is_explained_from_few_columns(monkeypatch):
     model, seen, cell_scores = BernoulliNB().fit(X, y), [], Linear.cell_scores
     monkeypatch.setattr(Linear, "cell_scores", lambda *a: seen.append(len(a[1])) or cell_scores(*a))
     model.explain(sparse.csr_array(X[10:50]))
-    assert 0 < max(seen) < 2000
+    assert sum(n >= 2000 for n in seen) <= 6 < len(seen) - 30  # a ranking for each pair of classes
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 7, 16, 37])

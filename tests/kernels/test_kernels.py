@@ -21,7 +21,7 @@ from scipy import sparse
 from fastnb import reference
 from fastnb.engine.runtime import pool
 from fastnb.engine.statistics import counting
-from fastnb.kernels.count import subtract
+from fastnb.kernels.count import settle
 from fastnb.kernels.read import cpu_level as level_in_use
 from fastnb.kernels.read import cpu_levels, set_cpu_level
 
@@ -229,16 +229,12 @@ def test_the_reference_reads_sparse_as_it_reads_dense(name, layout, alpha):
     assert_close(model.fit(LAYOUTS[layout](X), y).predict_proba(LAYOUTS[layout](X)), expected)
 
 
-@pytest.mark.parametrize("at", [0, 5, 10])
 @pytest.mark.parametrize(
     ("before", "amount", "left"),
     [(0.1 + 0.2, 0.3, 0), (0.3, 0.1 + 0.2, 0), (2, 2, 0), (3, 2, 1), (2, 3, -1), (0.5, 1, -0.5)],
 )
-def test_subtracting_clears_a_residue_and_reports_a_deficit(at, before, amount, left):
-    old, amounts, counts = np.full(11, 4.0), np.ones(11), np.empty(11)
-    old[at], amounts[at] = before, amount
-    assert subtract(counts, amounts, old, 4.0) == (left >= 0)
-    assert counts.tolist() == [left if j == at else 3 for j in range(11)]
+def test_subtracting_clears_a_residue_and_keeps_a_deficit(before, amount, left):
+    assert settle(np.float64(before - amount), np.float64(before), 4.0) == left
 
 
 @pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB"])

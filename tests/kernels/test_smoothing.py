@@ -5,16 +5,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_max_ulp
 
 from fastnb import ComplementNB, MultinomialNB
-from fastnb.kernels.smooth import smooth_cells, smooth_counts
+from fastnb.kernels.smooth import smooth_counts
 
 N_CLASSES, N_COLUMNS = 7, 333
 
 
-def smoothed(counts, alpha, complement=False, columns=None):
+def smoothed(counts, alpha, complement=False, is_by_cell=False):
     table = np.full((N_COLUMNS, 8), np.nan)
-    alpha = np.broadcast_to(alpha, N_COLUMNS)
-    size = N_COLUMNS if columns is None else len(columns)
-    smooth_counts(counts, alpha, complement, False, table, columns, 0, size)
+    arguments = (counts, np.broadcast_to(alpha, N_COLUMNS), complement, False, table)
+    if is_by_cell:
+        smooth_counts(*arguments, np.random.default_rng(0).permutation(counts.size), 0, counts.size)
+    else:
+        smooth_counts(*arguments, None, 0, N_COLUMNS)
     return table[:, :N_CLASSES].T
 
 
@@ -32,16 +34,14 @@ def test_numbers_of_any_size(exponents, cpu_level):
 @pytest.mark.parametrize("share_filled", [0, 0.05, 0.6, 1])
 @pytest.mark.parametrize("alpha", [0.3, np.linspace(0.1, 2, N_COLUMNS)], ids=["one", "each"])
 def test_a_weight_has_the_same_bits_however_it_is_reached(share_filled, alpha, cpu_level):
-    counts, columns = counts_of(share_filled), np.random.default_rng(0).permutation(N_COLUMNS)
-    whole, by_cell = smoothed(counts, alpha), np.zeros((N_COLUMNS, 8))
+    counts = counts_of(share_filled)
+    whole = smoothed(counts, alpha)
     assert_array_max_ulp(whole, np.log(counts + alpha), 2)
-    assert_array_equal(smoothed(counts, alpha, columns=columns), whole)
-    smooth_cells(counts, np.broadcast_to(alpha, N_COLUMNS), False, by_cell, np.arange(counts.size))
-    assert_array_equal(by_cell[:, :N_CLASSES].T, whole)
+    assert_array_equal(smoothed(counts, alpha, is_by_cell=True), whole)
 
     whole = smoothed(counts, alpha, complement=True)
     assert_allclose(whole, -np.log(counts.sum(axis=0) - counts + alpha), 1e-13, 1e-13)
-    assert_array_equal(smoothed(counts, alpha, True, columns), whole)
+    assert_array_equal(smoothed(counts, alpha, True, is_by_cell=True), whole)
 
 
 @pytest.mark.parametrize("kind", [MultinomialNB, ComplementNB])

@@ -9,7 +9,6 @@ from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
 from fastnb.engine.distributions.encoders import CategoryCodes, doubts_of_codes
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.inputs.batch import Batch
-from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.machine import usable_memory
@@ -19,6 +18,7 @@ from fastnb.engine.statistics.counting import (
     count_table,
     count_triplets,
     is_small_increment,
+    rows_of,
 )
 from fastnb.engine.statistics.forms import Triplets
 from fastnb.engine.statistics.likelihood import Change
@@ -254,15 +254,11 @@ def _with_room(widths: Array, n_classes: int) -> Array:
 
 def _without_weightless_rows(batch: Batch[Matrix]) -> Batch[Matrix]:
     """With the same classes. If no row has weight, one of zeros stands in."""
-    classes, codes, weights, class_weights = batch.labels
-    assert weights is not None
-    rows = np.flatnonzero(weights)
-    if len(rows):
-        matrix = batch.rows.take(rows)
-    else:
-        rows, matrix = np.zeros(1, np.intp), Matrix(np.zeros((1, batch.rows.n_columns)))
-    labels = Labels(classes, codes[rows], weights[rows], class_weights)
-    return batch._replace(rows=matrix, labels=labels)
+    assert batch.labels.weights is not None
+    if len(rows := np.flatnonzero(batch.labels.weights)):
+        return rows_of(batch, rows)
+    zeros = Matrix(np.zeros((1, batch.rows.n_columns)))
+    return rows_of(batch, np.arange(1))._replace(rows=zeros)
 
 
 def _widths_met(table: CountTable, slots: CodeLayout, least: Array) -> Array:

@@ -106,18 +106,11 @@ class DiscreteLikelihood(Likelihood):
         self.add_counts(other.counted, change)
 
     def add_counts(self, counted: CountTable | Triplets, change: Change) -> None:
-        form = self.table.form
         places = self.table.add(counted, change)
-        if self.table.form is not form:
-            self._drop_logs()
-            change.journal.on_undo(self._drop_logs)
         emptied = change.sign < 0 and not change.class_weights[change.rows].all()
         note = partial(self._note, change.rows, None if emptied else places)
         note()
         change.journal.on_undo(note)  # cross-validation scores before it undoes
-
-    def _drop_logs(self) -> None:
-        self.logs = None
 
     def _note(self, rows: Indices, places: Marks | None) -> None:
         if self.logs is not None:

@@ -20,17 +20,11 @@ from fastnb.engine.statistics.forms import SparseCounts
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.encoder import Names
-from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable, every_cell
+from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.count import ClassLists
 from fastnb.kernels.read import Coding, Matrix, Meaning
-from fastnb.kernels.smooth import (
-    scale_weights,
-    smooth_cells,
-    smooth_counts,
-    smooth_listed_counts,
-    sum_weights,
-)
+from fastnb.kernels.smooth import scale_weights, smooth_counts, smooth_listed_counts, sum_weights
 
 COUNTS = Coding(Meaning.COUNTS)
 
@@ -96,15 +90,11 @@ class MultinomialLikelihood(DiscreteLikelihood):
         if not logs.stale_classes.any():
             return logs
         counts, alpha = self.table.buffer, settings.alpha.each(self.n_columns)
-        table = logs.writable()
-        smooth = partial(smooth_counts, counts, alpha, complement, logs.vetoes, table)
+        smooth = partial(smooth_counts, counts, alpha, complement, logs.vetoes, logs.writable())
         if logs.stale_places is None:
             pool.for_ranges(partial(smooth, None), self.n_columns, logs.n_classes, settings.n_jobs)
         for places in logs.stale_places or ():
-            if complement:
-                smooth(places % counts.shape[1], 0, len(places))
-            else:
-                smooth_cells(counts, alpha, logs.vetoes, table, places)
+            smooth(places, 0, len(places))
         return logs
 
     def _listed_logs(self, counts: ClassLists, settings: MultinomialSettings) -> SparseWeights:
@@ -135,7 +125,7 @@ def _normalised(term: Linear, n_jobs: int | None) -> Linear:
         return Linear.of(np.ones((n_classes, 1)))
     if term.slope is not None and not term.veto:
         return Linear(_over_sums(term.table, term.slope, n_jobs), np.zeros(n_classes))
-    weights = every_cell(term.table, term.at)
+    weights = term.by_class()
     infinite = np.isinf(weights)
     np.copyto(weights, infinite, where=infinite.any(axis=1, keepdims=True))
     weights *= _inverse(weights.sum(axis=1, keepdims=True))

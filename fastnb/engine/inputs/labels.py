@@ -60,11 +60,7 @@ def encode(y: Array, weights: Floats | None = None) -> Labels:
         first_rows = kernels.number_values(y, codes)
         distinct = y[first_rows]
     _check_values(distinct, first_rows)
-    if distinct.dtype.kind == "f":  # 0.0 and -0.0 differ in their bytes
-        classes, new_codes = np.unique(distinct, return_inverse=True)
-    else:
-        classes = np.sort(distinct)
-        new_codes = classes.searchsorted(distinct)
+    classes, new_codes = np.unique(distinct, return_inverse=True)  # 0.0 and -0.0 become one
     return _renumbered(classes, codes, new_codes, weights)
 
 

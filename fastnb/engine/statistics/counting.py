@@ -16,6 +16,7 @@ from fastnb.engine.runtime.arrays import (
     LINE,
     Array,
     Codes,
+    Floats,
     Indices,
     aligned_empty,
     aligned_zeros,
@@ -40,6 +41,7 @@ SPARE_BYTES = 1 << 17  # or this much, or twice that share less what the labels'
 APART_BYTES = 1 << 14  # between threads' statistics, or each core prefetches the other's lines
 ROW_WORK = 8  # in dense cells, of finding a row and its class
 GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
+PART_CELLS = 1 << 18
 REALS = Coding(Meaning.REALS)
 
 # A range of rows, after the row of the statistics that each class goes to: its target.
@@ -83,23 +85,31 @@ def count_table(
     return table if table.totals.max() <= LARGEST_TOTAL else None
 
 
+@np.errstate(over="ignore")
 def count_lists(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTable | None:
     """A CSR batch, into lists unless they turn out too full."""
     n_classes, matrix = batch.n_classes, batch.rows
-    lists, targets = forms.new_lists(n_classes, n_columns), np.arange(n_classes, dtype=np.int32)
+    lists = forms.new_lists(n_classes, n_columns)
     order, _ = forms.group_by_class(batch.labels.codes, n_classes)
-    # Nearly every cell misses the cache, so Ctrl-C needs shorter steps than it does in a table.
-    ranges = pool.split(matrix.n_rows, matrix.n_stored // pool.WORK_PER_THREAD)
-    shares = [(targets, start, stop) for start, stop in ranges]
-    if not all(_run(batch, lists, coding, [share], order) for share in shares):
+    # Triplets take more memory than the rows do, so only one part has them at a time.
+    parts = np.array_split(order, min(matrix.n_rows, 1 + matrix.n_stored // PART_CELLS))
+
+    def count_parts() -> Floats:
+        """Each class's total, which is infinite if a cell is wrong."""
+        totals = np.zeros(n_classes)
+        for rows in parts:
+            if (cells := count_triplets(rows_of(batch, rows), coding, n_columns)) is None:
+                return totals + np.inf
+            lists.count_cells(*cells[:3], None)
+            totals += cells.totals
+        return totals
+
+    if not count_parts().max() <= LARGEST_TOTAL:
         return None
     if not forms.suits_lists(n_classes, n_columns, lists.n_stored):
         return count_table(batch, coding, n_columns, stays_dense=False)
     lists.allot()
-    if not all(_run(batch, lists, coding, [share], order) for share in shares):
-        return None
-    table = CountTable(SparseCounts(lists), lists.class_totals())
-    return table if table.totals.max() <= LARGEST_TOTAL else None
+    return CountTable(SparseCounts(lists), count_parts())
 
 
 def count_triplets(batch: Batch[Matrix], coding: Coding, n_columns: int) -> Triplets | None:
@@ -120,14 +130,12 @@ def count_moments(batch: Batch[Matrix]) -> Moments | None:
     n_columns = batch.rows.n_columns
     capacity = row_capacity(n_columns + 2)
     plan = Plan(batch, 4 * 8 * capacity)
-    shift, weight, mean, squares, missing = (
-        aligned_zeros(plan.n_targets, capacity) for _ in range(5)
-    )
-    accumulator = RunningMoments(shift, weight, mean, squares, missing, n_columns)
+    planes = aligned_zeros(5, plan.n_targets, capacity)
+    accumulator = RunningMoments(planes, n_columns)
     if not _run(batch, accumulator, REALS, plan.shares, plan.order):
         return None
     accumulator.finish(batch.rows.is_sparse)
-    moments = Moments(weight, mean, squares).rows(np.s_[:, :n_columns])
+    moments = Moments(*planes[1:4, :, :n_columns])
     for classes, spares in plan.spares:
         moments.set_rows(classes, moments.rows(classes).plus(moments.rows(spares)))
     moments = moments.rows(np.s_[: batch.n_classes])
@@ -142,6 +150,15 @@ def count_categories(batch: Batch[Matrix]) -> Array | None:
     if not _run(batch, LargestCodes(largest), REALS, plan.shares, plan.order):
         return None
     return largest[:, :n_columns].max(axis=0).astype(np.int64) + 1
+
+
+def rows_of(batch: Batch[Matrix], rows: Array) -> Batch[Matrix]:
+    """Some of the rows. The classes and their weights stay the whole batch's."""
+    labels, weights = batch.labels, batch.labels.weights
+    labels = labels._replace(
+        codes=labels.codes[rows], weights=None if weights is None else weights[rows]
+    )
+    return batch._replace(rows=batch.rows.take(rows.astype(np.intp)), labels=labels)
 
 
 def as_one_class(batch: Batch[Matrix]) -> Batch[Matrix]:

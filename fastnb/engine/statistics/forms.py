@@ -140,19 +140,6 @@ class SparseCounts:
         _, columns, amounts = self.entries()
         return np.bincount(columns, amounts, self.n_columns).astype(np.float64, copy=False)
 
-    def is_outnumbered(self, cells: Triplets) -> bool:
-        """Whether inserting these one by one would take longer than making new lists."""
-        return 4 * len(cells.amounts) > self.lists.n_stored + self.n_columns
-
-    def joined(self, rows: Indices, cells: Triplets) -> Self:
-        classes, columns, amounts = self.entries()
-        entries = (
-            np.append(classes, rows.astype(np.int32).take(cells.classes)),
-            np.append(columns, cells.columns),
-            np.append(amounts, cells.amounts),
-        )
-        return self.of(entries, self.n_classes, self.n_columns)
-
     def open(
         self, rows: Indices, classes: Codes, columns: Codes, journal: Journal
     ) -> tuple[Floats, Indices, Floats, Indices | Codes]:

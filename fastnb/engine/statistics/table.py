@@ -11,7 +11,7 @@ from fastnb.engine.statistics.forms import Counts, DenseCounts, SparseCounts, Tr
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change, NotLearnt
 from fastnb.engine.statistics.record import Record, narrowest
-from fastnb.kernels.count import DEFICIT, add_cells, settle, subtract
+from fastnb.kernels.count import DEFICIT, add_cells, settle
 
 LARGEST_TOTAL = 1e300
 CELLS_SHARE = 8  # a listed cell costs about as much as this many cells of a whole table
@@ -155,12 +155,8 @@ class CountTable:
         ):
             journal.set(self, form=counts_of(form.entries(), *shape))
 
-    def _add_cells(self, cells: Triplets, change: Change) -> Marks | None:
-        form = self.form
-        if isinstance(form, SparseCounts) and change.sign > 0 and form.is_outnumbered(cells):
-            change.journal.set(self, form=form.joined(change.rows, cells))
-            return None
-        flat, places, before, marks = form.open(change.rows, *cells[:2], change.journal)
+    def _add_cells(self, cells: Triplets, change: Change) -> Marks:
+        flat, places, before, marks = self.form.open(change.rows, *cells[:2], change.journal)
         add_cells(flat, places, cells.amounts, change.sign)
         if change.sign < 0:
             rows, peaks = change.rows.take(cells.classes), self.peaks.copy()
@@ -180,7 +176,7 @@ class CountTable:
                 counts += amounts
                 continue
             peaks[row] = max(peaks[row], before.max())
-            if not subtract(counts, amounts, before, peaks[row]):
+            if settle(before - amounts, before, peaks[row], out=counts).min() < 0:
                 raise _negative(change, row)
         change.journal.set(self, peaks=peaks)
 

@@ -1,6 +1,6 @@
 """The table of a linear term: dense, or a list of classes for each column."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from fastnb.engine.runtime.arrays import (
     huge_page_zeros,
     padded_lanes,
 )
-from fastnb.engine.runtime.machine import require_dense
 from fastnb.kernels.score import look_up, sum_by_class
 
 
@@ -122,14 +121,3 @@ class SparseWeights(NamedTuple):
 
 
 WeightTable = DenseWeights | SparseWeights
-
-
-def every_cell(logs: WeightTable, values_at: Any) -> Floats:
-    """(n_classes, n_columns) of `values_at(columns, classes)`, with no other array as large."""
-    require_dense(logs.n_classes, logs.n_columns)
-    result, classes = np.empty((logs.n_columns, logs.n_classes)), np.arange(logs.n_classes)
-    step = 1 + (1 << 17) // logs.n_classes
-    for start in range(0, logs.n_columns, step):
-        columns = np.arange(start, min(start + step, logs.n_columns))
-        result[start : start + step] = values_at(columns, classes)
-    return result.T

@@ -15,10 +15,11 @@ import numpy as np
 
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.machine import require_dense
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.decision import LIKELIEST, Decision
 from fastnb.engine.weights.encoder import AS_GIVEN, Encoder
-from fastnb.engine.weights.tables import DenseWeights, WeightTable, every_cell
+from fastnb.engine.weights.tables import DenseWeights, WeightTable
 
 
 class Linear(NamedTuple):
@@ -61,13 +62,24 @@ class Linear(NamedTuple):
         is_unseen = (columns == 0)[:, None] & (self.reads == "words")
         return np.where(is_unseen, weights, -np.logaddexp(0, -weights))
 
+    def by_class(self) -> Floats:
+        """(n_classes, n_columns) of `at`, with no other array as large."""
+        classes, n_columns = np.arange(self.table.n_classes), self.n_columns
+        require_dense(len(classes), n_columns)
+        result, step = np.empty((n_columns, len(classes))), 1 + (1 << 17) // len(classes)
+        for start in range(0, n_columns, step):
+            columns = np.arange(start, min(start + step, n_columns))
+            result[start : start + step] = self.at(columns, classes)
+        return result.T
+
     def cell_scores(self, columns: Array, x: Array, classes: Indices) -> Floats:
         if self.reads != "presence":
             return self.at(columns, classes) * x[:, None]
         odds = self.table.at(columns, classes)
         x = (x if self.threshold is None else x > self.threshold).astype(np.float64)[:, None]
-        present = np.where(x > 0, np.logaddexp(0, -odds), 0.0)
-        return -(x * present + (1 - x) * np.where(x < 1, np.logaddexp(0, odds), 0.0))
+        present = np.logaddexp(0, -odds, out=np.zeros(odds.shape), where=x > 0)
+        absent = np.logaddexp(0, odds, out=np.zeros(odds.shape), where=x < 1)
+        return -(x * present + (1 - x) * absent)
 
 
 class Quadratic(NamedTuple):
@@ -165,4 +177,4 @@ def weights_by_class(weights: Weights) -> Floats:
     """(n_classes, n_columns), of a model with one linear term."""
     (term,) = weights.terms
     assert isinstance(term, Linear)
-    return every_cell(term.table, term.at)
+    return term.by_class()

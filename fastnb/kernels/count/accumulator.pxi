@@ -3,9 +3,17 @@
 cdef enum:
     ROWS_AHEAD = 8
 
+# A tile with, for each of its rows, the row of the statistics that it goes to and its weight.
+cdef struct LabelledTile:
+    const Tile* tile
+    int32_t targets[TILE_ROWS]
+    double weights[TILE_ROWS]
+
 
 cdef class Accumulator:
     """Statistics being counted. Threads may share one if they write to different rows."""
+
+    cdef readonly bint takes_columns  # as `Reader` has it
 
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         """Count the batch; False if a cell is wrong."""

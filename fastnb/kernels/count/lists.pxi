@@ -8,7 +8,7 @@ cdef enum:
     CELLS_BETWEEN_SIGNALS = 1 << 20
 
 
-cdef class ClassLists(Accumulator):
+cdef class ClassLists:
     """It is counted twice, each column's classes in order: to size the lists, and to fill them.
 
     `allot` comes between the two. After that, `locate` makes room for any cell.
@@ -52,28 +52,6 @@ cdef class ClassLists(Accumulator):
             self.class_at[at], self.amount_at[at] = c, amount
             head.length += 1
 
-    cdef bint add(self, const LabelledTile* batch) noexcept nogil:
-        cdef const Tile* tile = batch.tile
-        cdef Py_ssize_t row, i
-        cdef double x, total
-        if not tile.columns or not tile.values:
-            return False
-        for row in range(tile.n_rows):
-            expect_next(tile, row)
-            total = 0
-            for i in range(tile.starts[row], tile.starts[row + 1]):
-                prefetch(self.head + tile.columns[i])
-            for i in range(tile.starts[row], tile.starts[row + 1]):
-                x = tile.values[i]
-                if <uint32_t>tile.columns[i] >= self.n_columns or x < 0:
-                    return False
-                total += x
-                if x * batch.weights[row] > 0:
-                    self.count(batch.targets[row], tile.columns[i], x * batch.weights[row])
-            if not is_plausible_total(total):
-                return False
-        return True
-
     def count_cells(
         self, const int32_t[::1] classes, const int32_t[::1] columns, const double[::1] amounts,
         const int32_t[::1] order,
@@ -87,7 +65,9 @@ cdef class ClassLists(Accumulator):
                     with gil:
                         PyErr_CheckSignals()
                 at = order[i] if ordered else i
-                self.count(classes[at], columns[at], amounts[at])
+                prefetch(self.head + columns[min(at + HEADS_AHEAD, columns.shape[0] - 1)])
+                if amounts[at] > 0:
+                    self.count(classes[at], columns[at], amounts[at])
 
     def allot(self):
         cdef Py_ssize_t j, size = 0
@@ -180,13 +160,3 @@ cdef class ClassLists(Accumulator):
                                 amounts[size] = self.amount_at[at]
                             size += 1
         return found
-
-    def class_totals(self):
-        totals = np.zeros(self.n_classes)
-        cdef double[::1] out = totals
-        cdef Py_ssize_t j, at
-        with nogil:
-            for j in range(self.n_columns):
-                for at in range(self.head[j].start, self.head[j].start + self.head[j].length):
-                    out[self.class_at[at]] += self.amount_at[at]
-        return totals

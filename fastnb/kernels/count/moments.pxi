@@ -9,9 +9,6 @@ cdef extern from *:
     FASTNB_VARIANTS(moments_tile)
     """
 
-cdef enum:
-    CHAINS = 4
-
 cdef struct Planes:
     double* shift
     double* weight
@@ -26,24 +23,21 @@ cdef struct Header:
 
 cdef struct MomentJob:
     const LabelledTile* batch
-    Planes planes
-    Py_ssize_t n_columns, step
+    double* cells
+    Py_ssize_t n_columns, step, plane_size
 
 
 cdef class RunningMoments(Accumulator):
-    """Counts into five zeroed arrays of one shape: (n_targets, at least n_columns + 2)."""
+    """Counts into zeros of shape (5, n_targets, at least n_columns + 2), ordered as `Planes` is."""
 
-    cdef double[:, ::1] shift, weight, mean, squares, missing
+    cdef double[:, :, ::1] planes
     cdef MomentJob job
 
-    def __cinit__(self, shift, weight, mean, squares, missing, Py_ssize_t n_columns):
-        self.shift, self.weight, self.mean, self.squares = shift, weight, mean, squares
-        self.missing = missing
-        self.job.planes = Planes(
-            &self.shift[0, 0], &self.weight[0, 0], &self.mean[0, 0], &self.squares[0, 0],
-            &self.missing[0, 0],
+    def __cinit__(self, double[:, :, ::1] planes not None, Py_ssize_t n_columns):
+        self.planes = planes
+        self.job = MomentJob(
+            NULL, &planes[0, 0, 0], n_columns, planes.shape[2], planes.shape[1] * planes.shape[2]
         )
-        self.job.n_columns, self.job.step = n_columns, self.shift.shape[1]
 
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef MomentJob job = self.job
@@ -56,7 +50,7 @@ cdef class RunningMoments(Accumulator):
         cdef Planes p
         cdef Header* header
         with nogil:
-            for target in range(self.shift.shape[0]):
+            for target in range(self.planes.shape[1]):
                 p = planes_of(&self.job, target)
                 header = <Header*>(p.shift + n)
                 for j in range(n):
@@ -74,9 +68,9 @@ cdef inline double unstored(double total, double stored, double missing) noexcep
 
 
 cdef inline Planes planes_of(const MomentJob* job, Py_ssize_t target) noexcept nogil:
-    cdef Py_ssize_t at = target * job.step
-    cdef Planes p = job.planes
-    return Planes(p.shift + at, p.weight + at, p.mean + at, p.squares + at, p.missing + at)
+    cdef double* shift = job.cells + target * job.step
+    cdef Py_ssize_t size = job.plane_size
+    return Planes(shift, shift + size, shift + 2 * size, shift + 3 * size, shift + 4 * size)
 
 
 cdef int moments_baseline "moments_tile_baseline"(void* job) noexcept nogil:
@@ -99,7 +93,7 @@ cdef inline bint moments_tile(MomentJob job, vec* _width) noexcept nogil:
     cdef const double* x
     cdef double weight
     cdef bint is_complete = (
-        not tile.columns and tile.step == n and are_finite[vec](tile.values, tile.n_rows * n, NULL)
+        not tile.columns and tile.step == n and are_finite(tile.values, tile.n_rows * n)
     )
     for row in range(tile.n_rows):
         expect_next(tile, row)
@@ -108,7 +102,7 @@ cdef inline bint moments_tile(MomentJob job, vec* _width) noexcept nogil:
         if tile.columns:
             if not csr_moments(p, tile, row, weight):
                 return False
-        elif not header.has_gaps and (is_complete or are_finite[vec](x, n, NULL)):
+        elif not header.has_gaps and (is_complete or are_finite(x, n)):
             if weight > 0:
                 add_complete_row[vec](p, x, n, header.weight, weight, NULL)
         elif not add_row_with_gaps(p, header, x, n, weight):
@@ -117,19 +111,13 @@ cdef inline bint moments_tile(MomentJob job, vec* _width) noexcept nogil:
     return True
 
 
-cdef inline bint are_finite(const double* x, Py_ssize_t n, vec* _width) noexcept nogil:
-    """Zero times any other cell is NaN."""
-    cdef Py_ssize_t j, k, run = CHAINS * sizeof(vec) // sizeof(double)
-    cdef vec zeros[CHAINS]
-    for k in range(CHAINS):
-        vec_clear(&zeros[k])
-    for j in range(n // run):
-        for k in range(CHAINS):
-            zeros[k] = zeros[k] + (<const vec*>x)[j * CHAINS + k] * 0.0
-    cdef double zero = sum_of_lanes[vec]((zeros[0] + zeros[1]) + (zeros[2] + zeros[3]))
-    for j in range(n // run * run, n):
-        zero += x[j] * 0.0
-    return zero == 0
+cdef inline bint are_finite(const double* x, Py_ssize_t n) noexcept nogil:
+    """Only an exponent of all ones carries into the sign."""
+    cdef Py_ssize_t j
+    cdef int64_t signs = 0
+    for j in range(n):
+        signs |= ((<const int64_t*>x)[j] & 0x7FF0000000000000LL) + 0x0010000000000000LL
+    return signs >= 0
 
 
 cdef inline bint add_row_with_gaps(
@@ -152,34 +140,23 @@ cdef inline void add_complete_row(
 ) noexcept nogil:
     """As `add_value` for each column, with one division for the row."""
     cdef Py_ssize_t j = 0, lanes = sizeof(vec) // sizeof(double)
-    cdef double deviation, share = weight / (before + weight), spread = before * share
+    cdef double gap, share = weight / (before + weight), spread = before * share
+    cdef vec gaps
     if before == 0:
         for j in range(n):
             p.shift[j] = x[j]
         return
-    while j + 2 * lanes <= n:
-        update[vec](p, x, j, share, spread, NULL)
-        update[vec](p, x, j + lanes, share, spread, NULL)
-        j += 2 * lanes
-    if j + lanes <= n:
-        update[vec](p, x, j, share, spread, NULL)
+    while j + lanes <= n:
+        gaps = ((<const vec*>(x + j))[0] - (<vec*>(p.shift + j))[0]) - (<vec*>(p.mean + j))[0]
+        (<vec*>(p.mean + j))[0] += gaps * share
+        (<vec*>(p.squares + j))[0] += gaps * spread * gaps
         j += lanes
     for _ in range(lanes - 1):  # a constant, so that this is not made a vector loop again
         if j < n:
-            deviation = (x[j] - p.shift[j]) - p.mean[j]
-            p.mean[j] += share * deviation
-            p.squares[j] += spread * deviation * deviation
+            gap = (x[j] - p.shift[j]) - p.mean[j]
+            p.mean[j] += share * gap
+            p.squares[j] += spread * gap * gap
             j += 1
-
-
-cdef inline void update(
-    Planes p, const double* x, Py_ssize_t j, double share, double spread, vec* _width
-) noexcept nogil:
-    cdef vec* mean = <vec*>(p.mean + j)
-    cdef vec* squares = <vec*>(p.squares + j)
-    cdef vec deviation = ((<const vec*>(x + j))[0] - (<vec*>(p.shift + j))[0]) - mean[0]
-    mean[0] = mean[0] + deviation * share
-    squares[0] = squares[0] + deviation * spread * deviation
 
 
 cdef inline void add_value(Planes p, Py_ssize_t j, double x, double weight) noexcept nogil:

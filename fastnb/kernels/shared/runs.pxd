@@ -5,10 +5,6 @@ from fastnb.kernels.shared.simd cimport Bits
 cdef enum:
     PARTIAL_SUMS = 8
 
-# The number 2^n (1 + f), where 1 + f is within a factor of sqrt(2) of 1, and s = f / (2 + f).
-cdef struct Reduced:
-    double n, f, s
-
 
 cdef inline double total(const double* x, Py_ssize_t n) noexcept nogil:
     cdef double sums[PARTIAL_SUMS]
@@ -27,29 +23,22 @@ cdef inline double total(const double* x, Py_ssize_t n) noexcept nogil:
 
 
 cdef inline double log_of_normal(double x) noexcept nogil:
-    """log(x) for a positive normal number, to about a unit in the last place."""
-    return log_of_reduced(reduced(x))
+    """log(x) for a positive normal number, to about a unit in the last place.
 
-
-cdef inline Reduced reduced(double x) noexcept nogil:
-    cdef Bits m, n
-    m.value = x
-    n.bits = (m.bits + (0x3FF0000000000000ULL - 0x3FE6A09E667F3BCDULL)) >> 52  # n + 1023
-    m.bits -= (n.bits - 1023) << 52
-    n.bits |= 0x4330000000000000ULL  # 2^52 + n + 1023: only AVX-512 converts 64-bit integers
-    return Reduced(
-        n.value - (4503599627370496.0 + 1023), m.value - 1, (m.value - 1) / (m.value + 1)
-    )
-
-
-cdef inline double log_of_reduced(Reduced x) noexcept nogil:
-    """log(1 + f) = 2 atanh(s), and as s^2 < 0.03, ten terms of that series leave 3e-17.
-
-    Its first term is written as f - s f, so that the rounding of s reaches only the small part.
+    x is 2^n (1 + f), with 1 + f within a factor of sqrt(2) of 1. For s = f / (2 + f), log(1 + f) is
+    2 atanh(s), and as s^2 < 0.03, ten terms of that series leave 3e-17. Its first term is written
+    as f - s f, so that the rounding of s reaches only the small part.
     """
-    cdef double z = x.s * x.s, z2 = z * z, z4 = z2 * z2
+    cdef Bits m, exponent
+    m.value = x
+    exponent.bits = (m.bits + (0x3FF0000000000000ULL - 0x3FE6A09E667F3BCDULL)) >> 52  # n + 1023
+    m.bits -= (exponent.bits - 1023) << 52
+    exponent.bits |= 0x4330000000000000ULL  # 2^52 + n + 1023: only AVX-512 converts 64-bit integers
+    cdef double n = exponent.value - (4503599627370496.0 + 1023)
+    cdef double f = m.value - 1, s = f / (m.value + 1)
+    cdef double z = s * s, z2 = z * z, z4 = z2 * z2
     cdef double low = (2.0 / 9 * z + 2.0 / 7) * z2 + (2.0 / 5 * z + 2.0 / 3)
     cdef double high = (2.0 / 17 * z + 2.0 / 15) * z2 + (2.0 / 13 * z + 2.0 / 11)
     cdef double series = (2.0 / 19 * z4 + high) * z4 + low
-    cdef double small = x.s * (x.f - series * z) - x.n * 1.9082149292705877e-10
-    return x.n * 0.6931471803691238 + (x.f - small)
+    cdef double small = s * (f - series * z) - n * 1.9082149292705877e-10
+    return n * 0.6931471803691238 + (f - small)

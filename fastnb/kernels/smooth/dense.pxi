@@ -7,7 +7,41 @@
 # table : (n_columns, lanes), written; with `vetoes`, lane n_classes + c counts class c's log(0)
 
 cdef enum:
-    DENSE_RUN = 128  # columns, whose rows of the table stay in L1
+    RUN = 128  # columns, whose rows of the table stay in L1
+    MEMO_BITS = 10
+
+cdef struct Presence:
+    double log_odds, log_absent
+    int veto  # 1 if the column can't be present, -1 if it can't be absent
+
+# Most counts are small whole numbers, so a few logarithms serve nearly every cell.
+cdef struct Memo:
+    double present, absent, log_odds, log_absent
+
+ctypedef Memo Memos[1 << MEMO_BITS]  # it starts as zeros
+
+
+cdef inline double finite_log(double x) noexcept nogil:
+    return log(x) if x > 0 else 0.0
+
+
+cdef inline Presence presence_of(
+    double count, double missing, double class_weight, double alpha, Memo* memos
+) noexcept nogil:
+    cdef double rest = (class_weight - missing) - count
+    # Sums of fractional weights leave a residue where nothing is absent.
+    cdef double absent = (rest if rest > 1e-13 * class_weight else 0.0) + alpha
+    cdef double present = count + alpha, key = absent + present * 0.37
+    cdef uint64_t bits
+    if not (present > 0 and absent > 0):
+        return Presence(
+            0.0, 0.0 if present + absent > 0 else log(0.5), <int>(present == 0) - <int>(absent == 0)
+        )
+    memcpy(&bits, &key, 8)
+    cdef Memo* memo = memos + (((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - MEMO_BITS))
+    if memo.present != present or memo.absent != absent:
+        memo[0] = Memo(present, absent, log(present / absent), log(absent / (present + absent)))
+    return Presence(memo.log_odds, memo.log_absent, 0)
 
 
 cdef inline Py_ssize_t find_filled(
@@ -15,7 +49,7 @@ cdef inline Py_ssize_t find_filled(
 ) noexcept nogil:
     """List the cells of a run that have a count, with no branch to mispredict."""
     cdef Py_ssize_t j, n = 0
-    prefetch_bytes(row + DENSE_RUN, DENSE_RUN * sizeof(double))
+    prefetch_bytes(row + RUN, RUN * sizeof(double))
     for j in range(size):
         filled[n] = j
         n += takes_all | ((<const int64_t*>row)[j] != 0)
@@ -32,7 +66,7 @@ def smooth_presence(
     Column j's missing weight is `counts[:, missing_offset + j]`, unless that offset is 0.
     """
     cdef Py_ssize_t i, j, k, c, size, n_filled, n = counts.shape[0], lanes = table.shape[1]
-    cdef Py_ssize_t filled[DENSE_RUN]
+    cdef Py_ssize_t filled[RUN]
     cdef Presence cell
     cdef double log_absent
     cdef double* out
@@ -41,7 +75,7 @@ def smooth_presence(
     memset(memos, 0, sizeof(memos))
     with nogil:
         while start < stop:
-            size = min(stop - start, <Py_ssize_t>DENSE_RUN)
+            size = min(stop - start, <Py_ssize_t>RUN)
             for i in range(classes.shape[0]):  # the odds of no count, and then the filled cells'
                 c = classes[i]
                 n_filled = find_filled(&counts[c, start], size, empty_cells_differ, filled)
@@ -76,8 +110,6 @@ def smooth_categories(
     `table_slots[j]`, then one for the unseen.
     """
     cdef Py_ssize_t i, j, c, code
-    cdef Memos memos
-    memset(memos, 0, sizeof(memos))
     cdef const double* column
     cdef double total, added, share
     with nogil:
@@ -91,6 +123,6 @@ def smooth_categories(
                 total += added * widths[j]
                 for code in range(widths[j] + smooth_unseen):
                     share = ((column[code] if code < counted[j] else 0.0) + added) / total
-                    table[table_slots[j] + code, c] = finite_log(share, memos)
+                    table[table_slots[j] + code, c] = finite_log(share)
                     if vetoes:
                         table[table_slots[j] + code, counts.shape[0] + c] = not share > 0

@@ -1,4 +1,4 @@
-# Turns lists of counts into the lists of logs that `score.sparse` scores with.
+# Turns lists of counts into the lists of logs that `score/lists.pxi` scores with.
 #
 # Each function writes `heads`, `classes`, `values` and `shared`. Entries lie as in `counts`.
 
@@ -13,8 +13,6 @@ def smooth_listed_counts(
     cdef Head head
     cdef double x, total, common, sign = -1 if complement else 1
     cdef bint chosen = columns is not None
-    cdef Memos memos
-    memset(memos, 0, sizeof(memos))
     with nogil:
         for i in range(start, stop):
             j = columns[i] if chosen else i
@@ -22,12 +20,12 @@ def smooth_listed_counts(
             (<Head*>&heads[j, 0])[0] = head
             for at in range(head.start, head.start + (head.length if complement else 0)):
                 total += counts.amount_at[at]
-            common = sign * finite_log(total + alpha[j], memos)
+            common = sign * finite_log(total + alpha[j])
             shared[j] = common if total + alpha[j] > 0 else -INFINITY
             for at in range(head.start, head.start + head.length):
                 x = (total + sign * counts.amount_at[at]) + alpha[j]
                 classes[at] = counts.class_at[at]
-                values[at] = sign * finite_log(x, memos) - common if x > 0 else -INFINITY
+                values[at] = sign * finite_log(x) - common if x > 0 else -INFINITY
 
 
 def smooth_listed_presence(
