@@ -83,8 +83,10 @@ def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
         logs = log(probabilities) if logs is None else logs
         parts.append((probabilities, logs, predicted, y, weights))
     *answers, labels, given = zip(*parts, strict=True)
+    probabilities, logs, predicted = map(joined, answers)
+    y, weights = joined(labels), joined_weights(given, labels)
     with messages.about(file):
-        return report_of(model, *map(joined, (*answers, labels)), joined_weights(given, labels))
+        return report_of(model, probabilities, logs, predicted, y, weights)
 
 
 def _cross_validated(files: LabelledFiles, flags: Evaluate, trainer: Trainer) -> Report:

@@ -117,7 +117,7 @@ class LabelledFiles:
         first = [] if self.separator else y[:100_000].tolist()
         if self.reading.label is None and len(set(first)) > max(MANY_CLASSES, 0.8 * len(first)):
             raise ValueError(
-                f"nearly every row has its own value in the last column, '{shown(self.label)}', "
+                f"nearly every row has a new value in the last column, '{shown(self.label)}', "
                 "which looks like an id, a text or a measurement. Name the label's column with "
                 "--label."
             )

@@ -128,5 +128,5 @@ def flag_of(parameter: str) -> str:
 
 
 def for_text(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Those that a text column's own model takes too."""
+    """Those that the model of a text column takes too."""
     return {name: parameters[name] for name in ("alpha", "unseen", "n_jobs") if name in parameters}

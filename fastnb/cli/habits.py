@@ -61,7 +61,7 @@ class Habits:
                 if len(found) > 1 and kind is None:
                     problem = f"{_two_readings(name, found)} Until then it is read as categories."
                     warn(f"{reader.source.name}: {problem}", (KIND, name))
-                elif found or kind or name in reader.times:
+                elif found or kind or (name not in texts and _holds_times(reader, name)):
                     sorts[name] = DATES
                     self.dates |= {name: found[0]} if len(found) == 1 else {}
         return sorts
@@ -85,6 +85,10 @@ class Habits:
             form = forms[0] if len(forms) == 1 else reading.date_format or self.dates.get(key)
             found[key] = partial(dates.read_dates, name=name, form=form or dates.ISO)
         return found
+
+
+def _holds_times(reader: Reader, name: str) -> bool:
+    return str(reader.schema.field(name).type).startswith(("timestamp", "date"))
 
 
 def _two_readings(name: str, forms: list[str]) -> str:

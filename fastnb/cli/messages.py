@@ -29,7 +29,7 @@ ADVICE = {
 
 def run(was_stopped: Callable[[], bool]) -> None:
     """Run the command, and turn what goes wrong into one line and an exit status."""
-    warnings.showwarning = show_warning
+    warnings.showwarning = lambda message, *_, **__: note(f"Warning: {with_flags(str(message))}")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -46,7 +46,10 @@ def run(was_stopped: Callable[[], bool]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
     except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
         if not was_stopped():
-            show_error(error)
+            problem = with_flags(str(error)) or "Memory ran out."
+            if isinstance(error, OSError) and error.strerror:
+                problem = f"{f'{error.filename}: ' if error.filename else ''}{error.strerror}."
+            note(f"Error: {problem}")
         sys.exit(1)
 
 
@@ -58,17 +61,6 @@ def with_flags(message: str) -> str:
     for advice, flags in ADVICE.items():
         message = re.sub(advice, flags, message)
     return message
-
-
-def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    note(f"Warning: {with_flags(str(message))}")
-
-
-def show_error(error: Exception) -> None:
-    if isinstance(error, OSError) and error.strerror:
-        note(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror}.")
-    else:
-        note(f"Error: {with_flags(str(error)) or 'Memory ran out.'}")
 
 
 @contextmanager

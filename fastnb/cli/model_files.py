@@ -22,7 +22,7 @@ def load(path: str) -> Any:
 
 
 def with_parameters(model: Any, **flags: Any) -> Any:
-    """A trained model with those that are given, on its text columns' own models too."""
+    """A trained model with those that are given, on the models of its text columns too."""
     changes = {name: value for name, value in flags.items() if value is not None}
     refuse_changes(
         {name for name in changes if name == "numeric" or not hasattr(model._inner, name)}

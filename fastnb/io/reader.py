@@ -73,12 +73,6 @@ class Reader(ABC):
     def all_names(self) -> list[str]:
         return [*self.index, *self.names]
 
-    @property
-    def times(self) -> list[str]:
-        """The columns whose type is that of a date."""
-        kinds = ("timestamp", "date")
-        return [field.name for field in self.schema if str(field.type).startswith(kinds)]
-
     def first_texts(self) -> dict[str, Counter[str]]:
         """The first values of each column that is written as text."""
         names = [field.name for field in self.schema if field.type == pa.string()]

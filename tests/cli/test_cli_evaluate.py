@@ -139,3 +139,11 @@ def test_a_plot_has_the_format_that_its_name_says(run, loans, name, start):
     result = run("evaluate loans.csv --folds 2 --plot", name)
     assert Path(name).read_bytes().startswith(start)
     assert ("is written as PNG" in result.err) == (name == "c.x")
+
+
+def test_the_rows_of_a_file_without_weights_weigh_1(run, trained):
+    trained[:50].assign(sample_weight=3).to_csv("a.csv", index=False)
+    trained[50:].to_csv("b.csv", index=False)
+    X, y = trained.drop(columns="repaid"), trained["repaid"]
+    expected = fastnb.evaluate(fastnb.load("m"), X, y, np.repeat([3, 1], [50, 70]))
+    assert_report(run("evaluate a.csv b.csv --model m --json"), expected)

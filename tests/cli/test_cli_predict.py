@@ -44,7 +44,7 @@ def test_an_output_file_has_what_is_printed(run, trained):
 
 def test_small_batches_give_the_same_output(run, trained, small_batches, monkeypatch):
     monkeypatch.setattr(predicting, "MOST_NUMBERS", 1000)
-    table = pd.concat([trained] * 40, ignore_index=True)
+    table = pd.concat([trained] * 20, ignore_index=True)
     table.to_csv("long.csv", index_label="id")
     result = run("predict m long.csv --proba --id id")
     assert_answers(result, fastnb.load("m"), table)

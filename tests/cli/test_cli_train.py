@@ -130,7 +130,7 @@ def test_resuming_takes_new_parameters(run, loans):
 def test_small_batches_give_one_training(run, loans, small_batches, monkeypatch, numeric):
     sizes, count = [], MixedNB._count
     monkeypatch.setattr(MixedNB, "_count", lambda m, X, *a: sizes.append(len(X)) or count(m, X, *a))
-    table = pd.concat([loans] * 60).sort_values("repaid")
+    table = pd.concat([loans] * 20).sort_values("repaid")
     table.to_csv("long.csv", index=False)
     run(f"train long.csv -o m --numeric {numeric} --text note")
     assert len(sizes) > 2

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -109,17 +109,13 @@ class DelimitedReader(Reader):
                 warn(f"{self.source.name}: {problem}", ("kind", name))
         return numeric
 
-    @property
-    def times(self) -> list[str]:
-        return []
-
     @cached_property
     def decimal(self) -> str | None:
         points = {numbers.point for numbers in self._numeric.values()} - {None}
         return points.pop() if len(points) == 1 else None
 
     @cached_property
-    def integers(self) -> list[str]:
+    def integers(self) -> Sequence[str]:
         return [
             name
             for name in self._numeric

@@ -129,12 +129,7 @@ def sample(rows: Iterator[Row]) -> Iterator[Row]:
 
 def find_dialect(source: Source, sep: str | None, quote: str | None) -> Dialect:
     """DuckDB's choice, unless another cuts more rows alike: a title or a bad row misleads it."""
-    head = ""
-    with source.lines() as lines:
-        for line in lines:
-            head += line
-            if len(head) > SNIFFED_CHARACTERS:
-                break
+    head = next(source.blocks(SNIFFED_CHARACTERS), "")
     separators = [sep] if sep else [one for one in SEPARATORS if one in head] or [","]
     quotes = ['"', ""] if quote is None else [quote]
     candidates = [Dialect(one, mark) for one in separators for mark in quotes]
