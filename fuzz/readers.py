@@ -34,7 +34,8 @@ def read(data: bytes, options: ReadOptions) -> None:
             for values in reader.first_texts().values():
                 numerals.unit_of(values), dates.formats_of(values)
             if options.quote:
-                reader.retype(reader.names, (), reader.names)
+                reader.retype(reader.names, ())
+                verbatim = list(map(reader.as_written, reader.names))
             table = pa.concat_tables([reader.schema.empty_table(), *reader.batches()])
             table.validate(full=True)
             if (
@@ -46,7 +47,8 @@ def read(data: bytes, options: ReadOptions) -> None:
                 expected = [
                     [row.cells[j] or None for j in reader.layout.positions.values()] for row in rows
                 ]
-                assert [list(row.values()) for row in table.to_pylist()] == expected
+                found = [list(row.values()) for row in table.select(verbatim).to_pylist()]
+                assert found == expected
     except FileError as error:
         message = str(error)
     else:
