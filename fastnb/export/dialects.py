@@ -29,7 +29,6 @@ class Dialect(NamedTuple):
     as_padded_text: str = ""  # where `as_text` drops the spaces that pad a CHAR(n)
     bytewise: str = "{0}"  # text that equals only itself, whatever its collation
     as_uint64: str = "{0}"  # empty if its integers end at 2^63
-    has_infinity: bool = False  # whether a product out of range gives that or 0, and no error
     greatest: str = "GREATEST"
     fence: str = ""  # ends a subquery, or the engine would work a score out wherever it is used
     folded: Callable[[str], Any] = str.lower  # equal for names that it takes for the same
@@ -80,7 +79,6 @@ TESTED = {
         is_float32="TYPEOF({0}) = 'FLOAT'",
         bytewise="ENCODE({0})",
         as_uint64="CAST({0} AS UBIGINT)",  # its HUGEINT would reach pandas as a float
-        has_infinity=True,
         folded=_ascii_lower,
     ),
     "postgres": Dialect(
@@ -102,7 +100,6 @@ TESTED = {
         "ELSE CAST({0} AS REAL) END",
         bytewise="{0} COLLATE BINARY",
         as_uint64="",
-        has_infinity=True,
         greatest="MAX",
         fence=" LIMIT -1 OFFSET 0",
         folded=_ascii_lower,
@@ -115,6 +112,5 @@ TESTED = {
         is_float32="TYPEOF({0}) = 'float'",
         as_text="CAST({0} AS STRING)",
         bytewise="CAST({0} AS BINARY)",
-        has_infinity=True,
     ),
 }

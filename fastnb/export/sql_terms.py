@@ -122,7 +122,7 @@ class Scores:
             self.terms.append(partial(_summed, dialect, part, self._input(x), j))
 
     def _add_normal(self, part: Normals, j: int) -> None:
-        cell, normal = self._number(part.columns[j]), partial(_normal, self.dialect, part, j)
+        cell, normal = self._number(part.columns[j]), partial(_normal, part, j)
         x, largest = self._input(cell), f"_m{len(self.largest)}"
         self.largest[largest] = partial(normal, cell)
         self.terms.append(lambda c: f"COALESCE({normal(x, c)} - {largest}, 0e0)")
@@ -189,11 +189,9 @@ class Scores:
         self.terms.append(lambda c: f"COALESCE({field(f'w{c}')} + {field(f's{c}')} * {gap}, 0e0)")
 
 
-def _normal(dialect: Dialect, part: Normals, j: int, x: str, c: int) -> str:
+def _normal(part: Normals, j: int, x: str, c: int) -> str:
     gap, height = f"({x} - {number(part.centres[j, c])})", number(part.heights[j, c])
     score = f"{height} - {gap} * {number(part.curvatures[j, c])} * {gap}"
-    if dialect.has_infinity:  # the tests below take twice as long
-        return greatest(dialect, [score, number(LOWEST_TERM)])
     root = float(part.curvatures[j, c]) ** 0.5 or 1 / LARGEST
     far = (f"ABS{gap} > {number((-LOWEST_TERM) ** 0.5 / root)}", number(LOWEST_TERM))
     return case([far, (f"ABS{gap} < {number(NEGLIGIBLE / root)}", height)], score)

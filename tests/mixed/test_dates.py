@@ -12,11 +12,11 @@ from fastnb import MixedNB
 TIMES = pd.Series(pd.date_range("1969-06-01", periods=400, freq="31h")).mask(np.arange(400) == 5)
 Y = (TIMES.dt.day_of_week > 3) ^ (np.arange(400) % 9 == 0)
 FORMS = {
-    "pandas": lambda own: own.to_frame("t"),
-    "zoned": lambda own: own.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo").to_frame("t"),
-    "arrow": lambda own: pa.table({"t": own}),
-    "polars": lambda own: pl.DataFrame({"t": own}),
-    "strings": lambda own: (own + pd.Timedelta("2h")).dt.strftime("%FT%T+02:00").to_frame("t"),
+    "pandas": lambda times: times.to_frame("t"),
+    "zoned": lambda times: times.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo").to_frame("t"),
+    "arrow": lambda times: pa.table({"t": times}),
+    "polars": lambda times: pl.DataFrame({"t": times}),
+    "strings": lambda times: (times + pd.Timedelta("2h")).dt.strftime("%FT%T+02:00").to_frame("t"),
 }
 
 

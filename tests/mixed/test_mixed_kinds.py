@@ -56,11 +56,11 @@ def test_kernel_density_is_the_sum_of_kernels(column, n_rows):
         x = x.clip(max=12)
     found = np.exp(log_likelihoods(fitted("kernel", x, y), probe[:, None]))
     for c in range(3):
-        own, least = x[y == c], least_variance(x)
-        bandwidth = max(span(own, x) / np.sqrt(len(own)), np.sqrt(least))
-        kernels = stats.norm.pdf(probe[:, None], own, bandwidth).sum(axis=1)
-        wide = stats.norm.pdf(probe, own.mean(), np.sqrt(max(own.var(), least) + x.var()))
-        expected = (kernels + wide) / (len(own) + 1)
+        values, least = x[y == c], least_variance(x)
+        bandwidth = max(span(values, x) / np.sqrt(len(values)), np.sqrt(least))
+        kernels = stats.norm.pdf(probe[:, None], values, bandwidth).sum(axis=1)
+        wide = stats.norm.pdf(probe, values.mean(), np.sqrt(max(values.var(), least) + x.var()))
+        expected = (kernels + wide) / (len(values) + 1)
         assert_allclose(found[:, c], expected, 0.03, 1e-3 * expected.max())
 
 

@@ -39,7 +39,7 @@ def assert_same(found, expected):
 def test_a_pairs_term_by_hand():
     X, y = [["p", "r"]] * 30 + [["q", "s"]] * 10 + [["p", "s"]], [0] * 40 + [1]
     rows = [["p", "r"], ["q", "s"], ["p", "s"], ["p", None], ["new", "r"]]
-    paired, plain = (MixedNB(pairs=own).fit(X, y) for own in ([(0, 1)], None))
+    paired, plain = (MixedNB(pairs=pairs).fit(X, y) for pairs in ([(0, 1)], None))
     added = paired.predict_joint_log_proba(rows) - plain.predict_joint_log_proba(rows)
     # (joint + 10 P(a) P(b)) / 50, over P(a) P(b)
     assert_allclose(np.exp(added[:, 0]), [(30 / 0.75**2 + 10) / 50, (160 + 10) / 50, 0.2, 1, 1])

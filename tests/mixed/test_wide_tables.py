@@ -79,7 +79,7 @@ def test_a_wide_table_is_categorical_nb_on_its_codes(form):
     random = np.random.default_rng(0)
     codes, y = random.integers(0, 2, (90, 150)), random.integers(0, 4, 90)
     X = pd.DataFrame(
-        {f"c{j}": pd.Categorical.from_codes(own, ["0", "1"]) for j, own in enumerate(codes.T)}
+        {f"c{j}": pd.Categorical.from_codes(row, ["0", "1"]) for j, row in enumerate(codes.T)}
     )
     if form == "arrow":
         X = pa.concat_tables([pa.table(X[:50]), pa.table(X[50:])])
@@ -93,9 +93,9 @@ def test_pandas_categories_read_as_arrow_reads_them(kind):
     X = pd.DataFrame(
         {"c": pd.Categorical(["to be", None, "or not", "to be"], ["x", "to be", "or not"])}
     )
-    own, arrow = (MixedNB({"c": kind}).fit(form, [0, 0, 1, 1]) for form in (X, pa.table(X)))
-    assert repr(own.tables()) == repr(arrow.tables())
-    assert_array_equal(own.predict_proba(X), arrow.predict_proba(pa.table(X)))
+    pandas, arrow = (MixedNB({"c": kind}).fit(form, [0, 0, 1, 1]) for form in (X, pa.table(X)))
+    assert repr(pandas.tables()) == repr(arrow.tables())
+    assert_array_equal(pandas.predict_proba(X), arrow.predict_proba(pa.table(X)))
 
 
 @pytest.mark.parametrize("n_classes", [4, 64, 65])

@@ -43,9 +43,10 @@ def sum_kernels(
                         series[n] += term
                         term *= u
                     i += step
-                s, term = (knots[k] - middle) * scale, 0
-                for n in range(TERMS, 0, -1):
-                    term = series[n - 1] + term * (s * (1.0 / n))
-                sums[k] += term * exp(-0.5 * s * s)
+                if series[0]:  # a centre is within reach
+                    s, term = (knots[k] - middle) * scale, 0
+                    for n in range(TERMS, 0, -1):
+                        term = series[n - 1] + term * (s * (1.0 / n))
+                    sums[k] += term * exp(-0.5 * s * s)
                 k += step
         start = stop

@@ -15,6 +15,7 @@ import numpy as np
 # What a column holds. An empty column has only missing cells, and suits every kind.
 NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
 SORTS = {sort[0]: sort for sort in (NUMBERS, STRINGS, BOOLEANS, TIMES)}
+OTHER_TIMES = datetime.timedelta, np.datetime64, np.timedelta64  # which have no `isoformat`
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:\.\d+)?"
 # Codes such as 007 and versions such as 1.10 stay as they are written.
@@ -39,14 +40,10 @@ def sort_of(value: Any) -> str:
         return BOOLEANS
     if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
         return EMPTY
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return TIMES
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if hasattr(value, "isoformat") or isinstance(value, OTHER_TIMES):
         return TIMES
     if isinstance(value, Number) and not isinstance(value, complex):
         return NUMBERS
-    if hasattr(value, "isoformat"):
-        return TIMES
     raise ValueError(f"it holds a {type(value).__name__}, which is no number, string or date.")
 
 
@@ -67,10 +64,8 @@ def key_of(value: Any) -> str:
 
 def key_of_term(term: str) -> str:
     """Of a value in a model file; empty if it is none."""
-    if term[0] == "s":
-        return key_of(term[1:])
     key = key_of(term[1:])
-    return key if key[0] == term[0] else term * (term[0] == "t")
+    return key if term[0] in ("s", key[0]) else term * (term[0] == "t")
 
 
 def letters_of(keys: Iterable[str]) -> frozenset[str]:
