@@ -10,12 +10,20 @@ from libc.string cimport memmove, memset
 import numpy as np
 
 from fastnb.kernels.read cimport (
-    TILE_ROWS, WORK_PER_CALL, Reader, Tile, dispatch, expect_next, is_plausible_total, n_cells,
+    TILE_ROWS, WORK_PER_CALL, Reader, Tile, expect_next, is_plausible_total, level_in_use, n_cells,
 )
 from fastnb.kernels.shared.convert cimport BAD_CODE, code_of
-from fastnb.kernels.shared.simd cimport lesser, prefetch, vec, vec2, vec4, vec8
+from fastnb.kernels.shared.simd cimport AVX2, BASELINE, lesser, prefetch, vec, vec2, vec4, vec8
 
 cnp.import_array()
+
+cdef extern from "simd.h" nogil:
+    """
+    FASTNB_LOOP(count_tile, AVX2)
+    FASTNB_LOOP(moments_tile, AVX512)
+    """
+    int count_tile_at(int level, void* job)
+    int moments_tile_at(int level, void* job)
 
 include "count/accumulator.pxi"
 include "count/lists.pxi"

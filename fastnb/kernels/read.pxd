@@ -3,12 +3,11 @@
 from libc.stdint cimport int32_t, uint8_t
 
 from fastnb.kernels.shared.canonical cimport Entry
-from fastnb.kernels.shared.simd cimport CACHE_LINE, prefetch_bytes
+from fastnb.kernels.shared.simd cimport prefetch_bytes
 from fastnb.kernels.shared.view cimport ValueType, View
 
-ctypedef int (*Variant)(void* job) noexcept nogil
 
-cdef int dispatch(Variant baseline, Variant avx2, Variant avx512, void* job) noexcept nogil
+cdef int level_in_use() noexcept nogil
 
 cdef struct Conversion:
     const char* values
@@ -45,7 +44,6 @@ cdef enum:
     COLUMN_ROWS = 32  # a tile of columns has room for a multiple of this many
     # A kernel returns to Python, where Ctrl-C is noticed, after this many cell operations.
     WORK_PER_CALL = 1 << 24
-    EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
 cpdef enum Meaning:
     COUNTS  # finite and not negative
@@ -69,7 +67,7 @@ cdef struct Tile:
     Py_ssize_t next_step, next_row_size, next_value_size  # in bytes; 0 if there is none to fetch
     const char* next_indices
     Py_ssize_t next_index_step, next_index_size
-    const View* view  # these two are of a tile of columns, or of dense rows that lay apart
+    const View* view  # these two are of a tile of columns
     Py_ssize_t first_row
     bint from_csr
     bint unchecked  # the consumer's loop must check the columns' range and the values' signs
@@ -106,7 +104,6 @@ cdef class Reader(Scratch):
     cdef Coding coding
     cdef Py_ssize_t tile_rows
 
-    cdef void lay_out_slots(self, bint by_columns) except *
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void expect(self, Py_ssize_t row, Py_ssize_t later) noexcept nogil
 
@@ -119,20 +116,6 @@ cdef inline void expect_next(const Tile* tile, Py_ssize_t row) noexcept nogil:
     """Prefetch this row's share of the next tile."""
     prefetch_bytes(tile.next_rows + row * tile.next_step, tile.next_row_size)
     prefetch_bytes(tile.next_indices + row * tile.next_index_step, tile.next_index_step)
-
-
-cdef inline void expect_taken(const Tile* tile, Py_ssize_t row) noexcept nogil:
-    """As `expect_next`, where the rows lie apart."""
-    cdef const View* view = tile.view
-    cdef Py_ssize_t size = view.value_size
-    row = view.rows[min(tile.first_row + tile.n_rows + row, view.n_rows - 1)]
-    expect_run(view.values + row * view.row_step * size, view.n_columns * size)
-
-
-cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
-    """Every line that it touches: a run that starts inside one may end in one more."""
-    cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
-    prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
 
 
 cdef inline bint is_plausible_total(double total) noexcept nogil:

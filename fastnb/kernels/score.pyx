@@ -11,19 +11,37 @@ cimport numpy as cnp
 
 from fastnb.kernels.count cimport Head, holds, place_for
 from fastnb.kernels.read cimport (
-    REALS, TILE_ROWS, WORK_PER_CALL, Coding, Matrix, Reader, Scratch, Tile, Variant,
-    dispatch, expect_next, expect_taken, is_plausible_total, n_cells,
+    REALS, TILE_ROWS, WORK_PER_CALL, Coding, Matrix, Reader, Scratch, Tile, expect_next,
+    is_plausible_total, level_in_use, n_cells,
 )
 from fastnb.kernels.shared.convert cimport convert_column, convert_rows
 from fastnb.kernels.shared.runs cimport log_of_normal, total
 from fastnb.kernels.shared.signs cimport has_negative, has_sign, sum_of_lanes
 from fastnb.kernels.shared.simd cimport (
-    CACHE_LINE, Bits, add_signs, lesser, prefetch, prefetch_bytes, row_of, vec, vec2, vec4, vec8,
-    vec_clear,
+    AVX2, AVX512, BASELINE, CACHE_LINE, Bits, add_signs, lesser, prefetch, prefetch_bytes, row_of,
+    set_where_above, vec, vec2, vec4, vec8, vec_clear,
 )
 from fastnb.kernels.shared.view cimport Column, View, column_of, lies_by_columns
 
 cnp.import_array()
+
+cdef extern from "simd.h" nogil:
+    """
+    FASTNB_LOOP(linear_tile, AVX512)
+    FASTNB_LOOP(listed_tile, AVX512)
+    FASTNB_LOOP(quadratic_tile, AVX512)
+    FASTNB_LOOP(lead, AVX2)
+    FASTNB_LOOP(softmax, AVX512)
+    FASTNB_LOOP(estimate, AVX512)
+    FASTNB_LOOP(leave_rows_out, AVX512)
+    """
+    int linear_tile_at(int level, void* job)
+    int listed_tile_at(int level, void* job)
+    int quadratic_tile_at(int level, void* job)
+    int lead_at(int level, void* job)
+    int softmax_at(int level, void* job)
+    int estimate_at(int level, void* job)
+    int leave_rows_out_at(int level, void* job)
 
 include "score/loops.pxi"
 include "score/term.pxi"

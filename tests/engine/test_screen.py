@@ -211,7 +211,7 @@ def test_an_infinite_number_is_still_refused(layout, cpu_level):
 
 
 @pytest.mark.parametrize("layout", ["c", "fortran"])
-def test_runs_of_doubtful_rows_pass_the_screen_by(layout, monkeypatch):
+def test_many_doubtful_rows_end_the_screen(layout, monkeypatch):
     monkeypatch.setattr(screen, "MOST_REDONE", 1 / 16)
     X, y = sample("GaussianNB", 30_000, 4, 5)
     X[1000:9000, 1] = X[20_000:, 2] = np.nan

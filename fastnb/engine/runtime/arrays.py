@@ -1,6 +1,7 @@
 """Array types, and tables laid out for the kernels."""
 
 import contextlib
+import ctypes
 import math
 import mmap
 import sys
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastnb.engine.runtime.machine import require_memory
-from fastnb.kernels.read import cpu_level, track_pages, untrack_pages
+from fastnb.kernels.read import cpu_level
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -25,6 +26,7 @@ LINE = 8  # doubles in a cache line
 CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's own cache
 NEAREST_CACHE_BYTES = 1 << 15
 MANY_LANES = 64
+TRACE_DOMAIN = 0x666E62  # "fnb", to tracemalloc
 
 
 def _aligned(make: Callable[[int], Floats], *shape: int) -> Floats:
@@ -53,8 +55,9 @@ def huge_page_zeros(*shape: int) -> Floats:
         memory.madvise(mmap.MADV_HUGEPAGE)
     whole = np.frombuffer(memory)
     address = whole.ctypes.data
-    track_pages(address, 8 * size)
-    weakref.finalize(whole, untrack_pages, address)
+    block = TRACE_DOMAIN, ctypes.c_size_t(address)  # so that profilers see it
+    ctypes.pythonapi.PyTraceMalloc_Track(*block, ctypes.c_size_t(8 * size))
+    weakref.finalize(whole, ctypes.pythonapi.PyTraceMalloc_Untrack, *block)
     return whole[-address % HUGE_PAGE // 8 :][:size].reshape(shape)
 
 

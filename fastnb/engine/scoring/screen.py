@@ -59,7 +59,7 @@ class Screens:
         self._made: dict[bool, Screen | None] = {}
 
     def for_labels(self, matrices: tuple[Matrix, ...]) -> Screen | None:
-        if len(matrices) != 1:
+        if len(matrices) != 1 or self.weights.decision.min_probability:
             return None
         (term,), (matrix,), is_sparse = self.weights.terms, matrices, matrices[0].is_sparse
         self._n_cells += matrix.n_stored
@@ -144,7 +144,7 @@ def _screen(
     leanings = weights.decision.leanings(len(offsets), weights.temperature)
     least += UNDERFLOW - 1e-14 * leanings.min()  # adding the leanings rounds too
     errors = {"least": least, "share": 0.0, "per_count": 0.0, "per_entry": 0.0} | errors
-    return Screen(tables, np.array([offsets, offsets + leanings]), unit, errors)
+    return Screen(tables, offsets + leanings, unit, errors)
 
 
 def _n_sums(n_columns: int) -> int:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from fastnb.engine.distributions.multinomial import COUNTS, MultinomialSettings
+from fastnb.engine.distributions.multinomial import MultinomialSettings
+from fastnb.engine.inputs.faults import CHUNK_CELLS
 from fastnb.engine.inputs.spelling import doubts_of_labels
-from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
@@ -18,7 +18,7 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds.dealing import in_order_of, numbers_of
 from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_scores
-from fastnb.kernels.read import Reader, find_extremes
+from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.settings import Prior, Rule, Settings
@@ -135,10 +135,7 @@ class CountedFolds(Folds):
         weights = np.ones(1) if self.labels.weights is None else self.labels.weights
         light, heavy, least, largest = float(weights.min()), float(weights.max()), 1.0, 1.0
         if isinstance(settings.likelihood, MultinomialSettings):  # cells count as they are
-            found = np.array([np.inf, 0.0])  # the least above 0, and the largest
-            step = partial(find_extremes, Reader(self.X, COUNTS), found)
-            pool.run([(lambda: step, 0, self.X.n_rows)], 1)  # counting will name a bad cell
-            least, largest = found.tolist()
+            least, largest = _extremes(self.X)
         spans = (light, heavy / WEIGHT_SPAN), (light * least, heavy * largest / AMOUNT_SPAN)
         return max(scale * (scale > smallest) for smallest, scale in spans) if light else np.inf
 
@@ -222,3 +219,15 @@ def _by_adding(count: Count, folds: range, outside: Statistics | None = None) ->
         if outside is not None:
             training.add(count(other), 1, Journal())
         yield from [(half, training)] if len(half) == 1 else _by_adding(count, half, training)
+
+
+def _extremes(X: Matrix) -> tuple[float, float]:
+    """The least cell above 0, and the largest. A bad cell is left for counting to name."""
+    cells = X.source.data if X.is_sparse else X.source
+    step, least, largest = 1 + CHUNK_CELLS // (1 if X.is_sparse else X.n_columns), np.inf, 0.0
+    for start in range(0, cells.shape[0], step):
+        chunk = cells[start : start + step]
+        if (top := chunk.max()) > 0:
+            least = min(least, float(np.where(chunk > 0, chunk, top).min()))
+            largest = max(largest, float(top))
+    return least, largest

@@ -3,12 +3,6 @@
 # Each cell's first value becomes its shift, and Welford's update runs on x - shift. So a column far
 # from zero keeps its digits, and a constant column has exactly its value as the mean.
 
-cdef extern from *:
-    """
-    #include "simd.h"
-    FASTNB_VARIANTS(moments_tile)
-    """
-
 cdef struct Planes:
     double* shift
     double* weight
@@ -42,7 +36,7 @@ cdef class RunningMoments(Accumulator):
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef MomentJob job = self.job
         job.batch = batch
-        return dispatch(moments_baseline, moments_avx2, moments_avx512, &job)
+        return moments_tile_at(level_in_use(), &job)
 
     def finish(self, bint is_sparse):
         """Leave plain weights, means and squares, with the zeros that CSR doesn't store."""
@@ -73,19 +67,15 @@ cdef inline Planes planes_of(const MomentJob* job, Py_ssize_t target) noexcept n
     return Planes(shift, shift + size, shift + 2 * size, shift + 3 * size, shift + 4 * size)
 
 
-cdef int moments_baseline "moments_tile_baseline"(void* job) noexcept nogil:
-    return moments_tile[vec2]((<MomentJob*>job)[0], NULL)
+cdef int moments_tile "moments_tile"(void* given, int level) noexcept nogil:
+    if level == BASELINE:
+        return add_moments[vec2]((<MomentJob*>given)[0], NULL)
+    if level == AVX2:
+        return add_moments[vec4]((<MomentJob*>given)[0], NULL)
+    return add_moments[vec8]((<MomentJob*>given)[0], NULL)
 
 
-cdef int moments_avx2 "moments_tile_avx2"(void* job) noexcept nogil:
-    return moments_tile[vec4]((<MomentJob*>job)[0], NULL)
-
-
-cdef int moments_avx512 "moments_tile_avx512"(void* job) noexcept nogil:
-    return moments_tile[vec8]((<MomentJob*>job)[0], NULL)
-
-
-cdef inline bint moments_tile(MomentJob job, vec* _width) noexcept nogil:
+cdef inline int add_moments(MomentJob job, vec* _width) noexcept nogil:
     cdef const Tile* tile = job.batch.tile
     cdef Py_ssize_t row, n = job.n_columns
     cdef Planes p

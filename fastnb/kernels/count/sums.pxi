@@ -1,11 +1,5 @@
 # Weighted sums for each class and column: the statistics of every discrete model.
 
-cdef extern from *:
-    """
-    #include "simd.h"
-    FASTNB_VARIANTS(count_tile)
-    """
-
 cdef enum:
     CELLS_AHEAD = 32
 
@@ -39,18 +33,11 @@ cdef class Sums(Accumulator):
         cdef SumJob job = SumJob(
             batch, &self.table[0, 0], &self.is_cleared[0], self.n_columns, self.table.shape[1]
         )
-        return dispatch(count_baseline, count_avx2, count_avx2, &job)
+        return count_tile_at(level_in_use(), &job)
 
 
-cdef int count_baseline "count_tile_baseline"(void* job) noexcept nogil:
-    return count_tile(<SumJob*>job)
-
-
-cdef int count_avx2 "count_tile_avx2"(void* job) noexcept nogil:
-    return count_tile(<SumJob*>job)
-
-
-cdef inline bint count_tile(const SumJob* job) noexcept nogil:
+cdef int count_tile "count_tile"(void* given, int level) noexcept nogil:
+    cdef const SumJob* job = <SumJob*>given
     cdef const Tile* tile = job.batch.tile
     cdef Py_ssize_t row
     cdef double* sums

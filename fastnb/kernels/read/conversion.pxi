@@ -1,12 +1,6 @@
 # The loops from each type of value to each type of cell. They are many, so they are compiled here
 # alone, and not into each of their callers.
 
-cdef extern from *:
-    """
-    #include "simd.h"
-    FASTNB_VARIANTS(conversion)
-    """
-
 
 cdef inline void write_cell(value x, cell* out) noexcept nogil:
     if cell is int32_t:
@@ -64,7 +58,8 @@ cdef inline void convert_to(const Conversion* job, cell* out) noexcept nogil:
         convert_values(<const uint8_t*>job.values, job, out)
 
 
-cdef inline int convert_to_any(const Conversion* job) noexcept nogil:
+cdef int convert "convert"(void* given, int level) noexcept nogil:
+    cdef const Conversion* job = <Conversion*>given
     if job.out_type == FLOAT64:
         convert_to(job, <double*>job.out)
     elif job.out_type == FLOAT32:
@@ -75,12 +70,4 @@ cdef inline int convert_to_any(const Conversion* job) noexcept nogil:
 
 
 cdef void run_conversion(Conversion* job) noexcept nogil:
-    dispatch(conversion_baseline, conversion_avx2, conversion_avx2, job)
-
-
-cdef int conversion_baseline "conversion_baseline"(void* job) noexcept nogil:
-    return convert_to_any(<Conversion*>job)
-
-
-cdef int conversion_avx2 "conversion_avx2"(void* job) noexcept nogil:
-    return convert_to_any(<Conversion*>job)
+    convert_at(level_in_use(), job)

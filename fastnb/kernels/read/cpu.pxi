@@ -22,7 +22,5 @@ def set_cpu_level(str name):
     current_level = usable_levels.index(name)
 
 
-cdef int dispatch(Variant baseline, Variant avx2, Variant avx512, void* job) noexcept nogil:
-    if current_level == 2:
-        return avx512(job)
-    return avx2(job) if current_level == 1 else baseline(job)
+cdef int level_in_use() noexcept nogil:
+    return current_level

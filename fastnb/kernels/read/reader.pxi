@@ -3,22 +3,15 @@
 # A tile points into the caller's arrays where they are float64 and int32 already. Otherwise its few
 # kilobytes are converted, so memory is still read once.
 
-cdef extern from *:
-    """
-    #include "simd.h"
-    FASTNB_VARIANTS(read_tile)
-    """
-
 cdef enum:
     TILE_CELLS = 2048  # 16 KB of float64, which leaves most of L1 to the tables
     WIDE_TILE_ROWS = 8
     TURNING_BYTES = 1 << 19  # columns are best turned into rows a cache line of each at a time
     CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
     TALL = 128 * COLUMN_ROWS  # rows, beside which a tile of columns takes little memory
-    CODE_LANES = 16
     CHAINS = 4
-    NARROW = 128  # columns
     TAKEN_AHEAD = 8  # rows
+    EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
 
 cdef class Coding:
@@ -51,7 +44,7 @@ cdef class Reader(Scratch):
     ):
         cdef Reading* r = &self.reading
         cdef Meaning meaning = coding.scheme.meaning
-        cdef Py_ssize_t room, longest = max(1, matrix.view.longest_row)
+        cdef Py_ssize_t row, room, longest = max(1, matrix.view.longest_row)
         self.matrix, self.coding = matrix, coding
         r.view, r.scheme = matrix.view, coding.scheme
         if meaning == CODES and coding.widths.shape[0] != matrix.n_columns:
@@ -94,23 +87,11 @@ cdef class Reader(Scratch):
         if matrix.is_sparse or meaning == CODES:
             r.columns = <int32_t*>self.take(size, sizeof(int32_t))
         if meaning == CODES and not matrix.is_sparse:
-            self.lay_out_slots(takes_columns and lies_by_columns(&r.view) and self.tile_rows > 1)
-
-    cdef void lay_out_slots(self, bint by_columns) except *:
-        cdef Reading* r = &self.reading
-        cdef Py_ssize_t i, n = r.view.n_columns, run = n * rows_in_run(&r.view)
-        cdef int32_t* repeated
-        r.tile.columns, r.tile.n_columns, r.tile.step = r.columns, n, 1 if by_columns else n
-        for i in range(self.tile_rows):
-            r.tile.starts[i + 1] = (i + 1) * n
-        if by_columns:
-            r.tile.column_step = self.tile_rows
-        elif run > n:
-            repeated = <int32_t*>self.take(2 * run, sizeof(int32_t))
-            for i in range(run):
-                repeated[i] = r.scheme.zero_slots[i % n]
-                repeated[run + i] = r.scheme.widths[i % n]
-            r.scheme.zero_slots, r.scheme.widths = repeated, repeated + run
+            r.tile.columns, r.tile.n_columns, r.tile.step = r.columns, longest, longest
+            for row in range(self.tile_rows):
+                r.tile.starts[row + 1] = (row + 1) * longest
+            if takes_columns and lies_by_columns(&r.view) and self.tile_rows > 1:
+                r.tile.step, r.tile.column_step = 1, self.tile_rows
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """The next tile, of one row at least, or NULL if a cell breaks the coding."""
@@ -125,9 +106,7 @@ cdef class Reader(Scratch):
             tile.next_step = view.row_step * tile.next_value_size
             tile.next_row_size = min(view.n_columns, TILE_CELLS) * tile.next_value_size
             tile.next_rows = view.values + (start + tile.n_rows) * tile.next_step
-        if dispatch(read_baseline, read_avx2, read_avx2, &self.reading):
-            return tile
-        return NULL
+        return tile if read_tile_at(level_in_use(), &self.reading) else NULL
 
     cdef void expect(self, Py_ssize_t row, Py_ssize_t later) noexcept nogil:
         """Of rows read one at a time, out of order: have this tile's consumer prefetch `row`."""
@@ -161,15 +140,14 @@ cdef inline void expect_row(const View* view, Py_ssize_t row) noexcept nogil:
     expect_run(view.values + first * view.value_size, n * view.value_size)
 
 
-cdef int read_baseline "read_tile_baseline"(void* reading) noexcept nogil:
-    return read_tile[vec2](<Reading*>reading, NULL)
+cdef inline void expect_run(const char* start, Py_ssize_t size) noexcept nogil:
+    """Every line that it touches: a run that starts inside one may end in one more."""
+    cdef Py_ssize_t offset = <size_t>start % CACHE_LINE
+    prefetch_bytes(start - offset, offset + min(size, EXPECTED_BYTES))
 
 
-cdef int read_avx2 "read_tile_avx2"(void* reading) noexcept nogil:
-    return read_tile[vec4](<Reading*>reading, NULL)
-
-
-cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
+cdef int read_tile "read_tile"(void* given, int level) noexcept nogil:
+    cdef Reading* r = <Reading*>given
     cdef Meaning meaning = r.scheme.meaning
     if r.view.indptr:
         load_csr(r)
@@ -186,21 +164,14 @@ cdef inline bint read_tile(Reading* r, vec* _width) noexcept nogil:
         load_columns(r)
         return True
     load_dense(r)
+    if meaning == COUNTS and level == BASELINE:
+        return sum_counts[vec2](&r.tile, NULL)
     if meaning == COUNTS:
-        return sum_counts[vec](&r.tile, NULL)
+        return sum_counts[vec4](&r.tile, NULL)
     return meaning == REALS or dense_presence(r)
 
 
 # Dense rows
-
-cdef inline void convert_dense(const Reading* r, cell* out) noexcept nogil:
-    cdef Py_ssize_t row = 0, run = 1 if r.view.rows else r.tile.n_rows
-    while row < r.tile.n_rows:
-        if r.view.rows and r.view.column_step == 1:
-            expect_row(&r.view, r.start + row + TAKEN_AHEAD)
-        convert_rows(&r.view, r.start + row, run, out + row * r.view.n_columns)
-        row += run
-
 
 cdef inline void load_dense(Reading* r) noexcept nogil:
     cdef const View* view = &r.view
@@ -209,10 +180,8 @@ cdef inline void load_dense(Reading* r) noexcept nogil:
         r.tile.values = <const double*>view.values + r.start * view.row_step
         r.tile.step = view.row_step
     else:
-        convert_dense(r, r.values)
+        convert_rows(view, r.start, r.tile.n_rows, r.values)
         r.tile.values, r.tile.step = r.values, view.n_columns
-        if view.rows and view.column_step == 1:
-            r.tile.view, r.tile.first_row = view, r.start
 
 
 cdef inline void load_columns(Reading* r) noexcept nogil:
@@ -306,26 +275,18 @@ cdef inline bint dense_presence(Reading* r) noexcept nogil:
     return True
 
 
-cdef inline Py_ssize_t rows_in_run(const View* view) noexcept nogil:
-    """Narrow rows of codes are checked several at a time, which fills whole vectors."""
-    cdef bint is_narrow = view.n_columns < NARROW
-    return CODE_LANES if is_narrow and view.n_rows >= 8 * TILE_ROWS and not view.indptr else 1
-
-
 cdef inline bint dense_slots(Reading* r) noexcept nogil:
-    cdef Py_ssize_t j, n = r.view.n_columns, run = n * rows_in_run(&r.view)
-    cdef Py_ssize_t start = 0, size = n * r.tile.n_rows
+    cdef Py_ssize_t row, j, n = r.view.n_columns
     cdef const int32_t* zero_slots = r.scheme.zero_slots
     cdef const int32_t* widths = r.scheme.widths
     cdef int32_t* codes
     cdef int32_t lowest = 0, gaps = -1  # negative while each code is below its width
-    convert_dense(r, r.columns)
-    while start < size:
-        codes = r.columns + start
-        for j in range(min(run, size - start)):
+    convert_rows(&r.view, r.start, r.tile.n_rows, r.columns)
+    for row in range(r.tile.n_rows):
+        codes = r.columns + row * n
+        for j in range(n):
             lowest, gaps = min(lowest, codes[j]), gaps & (codes[j] - widths[j])
             codes[j] = zero_slots[j] + min(codes[j], widths[j])
-        start += run
     return lowest != BAD_CODE and (gaps < 0 or not r.scheme.refuse_unseen)
 
 

@@ -81,7 +81,6 @@ cdef class Answer:
         cdef Py_ssize_t row, c, n = self.n_classes
         cdef double totals[TILE_ROWS]
         cdef double value
-        cdef Leaders leaders
         if self.output == LABELS:
             self.decide(scores, first_row, n_rows)
             return
@@ -90,11 +89,7 @@ cdef class Answer:
         )
         cdef double* probabilities = out if self.output == PROBABILITIES else scores.work
         if self.output != JOINT:
-            self.find_best(scores, first_row, n_rows, NULL, &leaders)
-            take_softmax(Softmax(
-                scores.values, n_rows, n, &leaders.firsts[0], self.classes.coldness,
-                probabilities, &totals[0],
-            ))
+            self.take_softmax(scores, first_row, n_rows, probabilities, totals)
         for row in range(0 if self.output == PROBABILITIES else n_rows):
             if self.output == TOP:
                 self.write_top(first_row + row, scores.values + row * n, probabilities + row * n)
@@ -105,26 +100,26 @@ cdef class Answer:
 
     cdef void decide(self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows) noexcept nogil:
         cdef Py_ssize_t row
-        cdef double chances[TILE_ROWS]
+        cdef double totals[TILE_ROWS]
         cdef Leaders chosen
         self.find_best(scores, first_row, n_rows, self.classes.leanings, &chosen)
         if self.classes.least:
-            self.find_chances(scores, &chosen, chances)
+            self.take_softmax(scores, first_row, n_rows, scores.work, totals)
             for row in range(n_rows):
-                if chances[row] < self.classes.least:
+                if scores.work[row * self.n_classes + chosen.classes[row]] < self.classes.least:
                     chosen.classes[row] = <int32_t>self.n_classes
         self.write_labels(first_row, chosen.classes, n_rows)
 
-    cdef void find_chances(self, Scores scores, const Leaders* chosen, double* out) noexcept nogil:
-        """The probability of each row's chosen class, just as PROBABILITIES would give it."""
-        cdef Py_ssize_t row, n = self.n_classes, n_rows = chosen.scores.n_rows
+    cdef void take_softmax(
+        self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows, double* out, double* totals
+    ) noexcept nogil:
         cdef Leaders likeliest
-        find_leaders(ScaledSums(scores.values, False, n, n_rows, n, NULL, 1), &likeliest)
-        take_softmax(Softmax(
-            scores.values, n_rows, n, &likeliest.firsts[0], self.classes.coldness, scores.work, out
-        ))
-        for row in range(n_rows):
-            out[row] = scores.work[row * n + chosen.classes[row]]
+        self.find_best(scores, first_row, n_rows, NULL, &likeliest)
+        cdef Softmax job = Softmax(
+            scores.values, n_rows, self.n_classes, &likeliest.firsts[0], self.classes.coldness,
+            out, totals,
+        )
+        softmax_at(level_in_use(), &job)
 
     cdef void find_best(
         self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows, const double* leanings,

@@ -1,19 +1,6 @@
 # Estimates the scores of CSR rows in two classes, from the gap between each column's two weights.
 # Two classes can't fill a vector, so here the lanes hold a row's entries.
 
-cdef extern from *:
-    """
-    FASTNB_VARIANTS(sum_gaps)
-    """
-
-
-cdef int gaps_baseline "sum_gaps_baseline"(void* job) noexcept nogil:
-    return sum_gaps[vec2](<EstimateJob*>job, NULL)
-
-
-cdef int gaps_avx2 "sum_gaps_avx2"(void* job) noexcept nogil:
-    return sum_gaps[vec4](<EstimateJob*>job, NULL)
-
 
 cdef inline int sum_gaps(EstimateJob* job, vec* _width) noexcept nogil:
     """The gap's sum is the second class's, and the first's stays 0. Totals are as `sum_csr`'s."""

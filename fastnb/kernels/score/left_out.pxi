@@ -1,11 +1,5 @@
 # Scores each row with counts that it is part of, once its share has been taken out of them.
 
-cdef extern from *:
-    """
-    #include "simd.h"
-    FASTNB_VARIANTS(left_out_tile)
-    """
-
 cdef struct LeftOutJob:
     bint is_presence
     Py_ssize_t n_columns, n_lanes
@@ -49,7 +43,7 @@ def score_left_out(
     with nogil:
         while 0 <= start < stop and job.work < WORK_PER_CALL:
             job.tile, job.first_row = reader.read(start, stop), start
-            if job.tile and dispatch(left_out_baseline, left_out_avx2, left_out_avx512, &job):
+            if job.tile and leave_rows_out_at(level_in_use(), &job):
                 job.work += (job.tile.n_rows + n_cells(job.tile)) * n_lanes
                 start += job.tile.n_rows
             else:
@@ -57,20 +51,9 @@ def score_left_out(
     return start
 
 
-cdef int left_out_baseline "left_out_tile_baseline"(void* job) noexcept nogil:
-    return leave_rows_out(<LeftOutJob*>job)
-
-
-cdef int left_out_avx2 "left_out_tile_avx2"(void* job) noexcept nogil:
-    return leave_rows_out(<LeftOutJob*>job)
-
-
-cdef int left_out_avx512 "left_out_tile_avx512"(void* job) noexcept nogil:
-    return leave_rows_out(<LeftOutJob*>job)
-
-
-cdef inline bint leave_rows_out(LeftOutJob* job) noexcept nogil:
+cdef int leave_rows_out "leave_rows_out"(void* given, int level) noexcept nogil:
     """For counts, the sum of x * log((count + alpha) / (total + the sum of alpha))."""
+    cdef LeftOutJob* job = <LeftOutJob*>given
     cdef const Tile* tile = job.tile
     cdef Py_ssize_t row, first, n, i, j, n_lanes = job.n_lanes
     cdef double x, weight, length

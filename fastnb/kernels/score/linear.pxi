@@ -5,11 +5,6 @@
 # Without smoothing some logarithms are infinite, and 0 * inf is NaN. Such a table holds only finite
 # numbers, and a second lane for each class counts the infinite ones that a row meets: its vetoes.
 
-cdef extern from *:
-    """
-    FASTNB_VARIANTS(linear_tile)
-    """
-
 cdef struct LinearJob:
     Table table
     const double* base
@@ -49,22 +44,18 @@ cdef class LinearKernel(TermKernel):
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         cdef LinearJob job = self.job
         job.tile, job.scores = tile, scores
-        return dispatch_for(&job.table, linear_baseline, linear_avx2, linear_avx512, &job)
+        return linear_tile_at(level_for(&job.table), &job)
 
 
-cdef int linear_baseline "linear_tile_baseline"(void* job) noexcept nogil:
-    return linear_tile[vec2](<LinearJob*>job, NULL)
+cdef int linear_tile "linear_tile"(void* given, int level) noexcept nogil:
+    if level == BASELINE:
+        return add_products[vec2](<LinearJob*>given, NULL)
+    if level == AVX2:
+        return add_products[vec4](<LinearJob*>given, NULL)
+    return add_products[vec8](<LinearJob*>given, NULL)
 
 
-cdef int linear_avx2 "linear_tile_avx2"(void* job) noexcept nogil:
-    return linear_tile[vec4](<LinearJob*>job, NULL)
-
-
-cdef int linear_avx512 "linear_tile_avx512"(void* job) noexcept nogil:
-    return linear_tile[vec8](<LinearJob*>job, NULL)
-
-
-cdef inline bint linear_tile(const LinearJob* job, vec* _width) noexcept nogil:
+cdef inline int add_products(const LinearJob* job, vec* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
     cdef Py_ssize_t row
     cdef double totals[TILE_ROWS]

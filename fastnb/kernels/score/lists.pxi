@@ -5,19 +5,6 @@
 # Without smoothing, -inf in `shared` vetoes every class that has no entry, and -inf in an entry
 # vetoes its class. An entry of +inf takes back one of the vetoes that its class starts with.
 
-cdef extern from *:
-    """
-    FASTNB_VARIANTS(listed_tile)
-    """
-
-cdef enum:
-    # A common column's list has every class. Such lists wait, and are added to several rows for a
-    # run of classes at a time, so that each is fetched from beyond the core's cache once for all.
-    MOST_WAITING = 48
-    ROWS = 16
-    RUN = 512
-    FUSED = 4  # lists summed in one sweep
-
 cdef struct ListJob:
     const Head* heads
     const int32_t* classes
@@ -37,9 +24,6 @@ cdef struct Sums:
     double* vetoes
     double shared, shared_vetoes
     double totals[2]
-    const double* waiting[MOST_WAITING + FUSED]
-    double factors[MOST_WAITING + FUSED]
-    Py_ssize_t n_waiting
 
 
 cdef class ListsKernel(TermKernel):
@@ -75,47 +59,28 @@ cdef class ListsKernel(TermKernel):
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         cdef ListJob job = self.job
         job.tile, job.scores = tile, scores
-        return dispatch(listed_baseline, listed_avx2, listed_avx512, &job)
+        return listed_tile_at(level_in_use(), &job)
 
 
-cdef int listed_baseline "listed_tile_baseline"(void* job) noexcept nogil:
-    return listed_tile(<ListJob*>job)
-
-
-cdef int listed_avx2 "listed_tile_avx2"(void* job) noexcept nogil:
-    return listed_tile(<ListJob*>job)
-
-
-cdef int listed_avx512 "listed_tile_avx512"(void* job) noexcept nogil:
-    return listed_tile(<ListJob*>job)
-
-
-cdef inline bint listed_tile(const ListJob* job) noexcept nogil:
-    cdef Py_ssize_t i, start, n_rows, first = 0
-    cdef Sums sums[ROWS]
+cdef int listed_tile "listed_tile"(void* given, int level) noexcept nogil:
+    cdef const ListJob* job = <ListJob*>given
+    cdef Py_ssize_t row
+    cdef Sums sums
     if not job.tile.columns and job.tile.n_columns > job.n_lists:
         return False
-    while first < job.tile.n_rows:
-        n_rows, start = min(<Py_ssize_t>ROWS, job.tile.n_rows - first), 0
-        for i in range(n_rows):
-            if not gather_lists(job, sums + i, first + i):
-                return False
-        while start < job.n_classes:
-            for i in range(n_rows):
-                add_waiting(sums + i, start, min(start + RUN, job.n_classes))
-            start += RUN
-        for i in range(n_rows):
-            finish(job, sums + i, first + i)
-        first += n_rows
+    for row in range(job.tile.n_rows):
+        if not add_lists(job, &sums, row):
+            return False
+        finish(job, &sums, row)
     return True
 
 
-cdef inline bint gather_lists(const ListJob* job, Sums* sums, Py_ssize_t row) noexcept nogil:
-    """Add the row's short lists, and make the others wait. False at a wrong cell."""
+cdef inline bint add_lists(const ListJob* job, Sums* sums, Py_ssize_t row) noexcept nogil:
+    """False at a wrong cell."""
     cdef const Tile* tile = job.tile
     cdef Py_ssize_t i, start, stop, n = job.n_classes
     expect_next(tile, row)
-    sums.shared = sums.shared_vetoes = sums.totals[0] = sums.totals[1] = sums.n_waiting = 0
+    sums.shared = sums.shared_vetoes = sums.totals[0] = sums.totals[1] = 0
     sums.vetoes = job.scores.work + row * n  # a term with a scale has no vetoes
     sums.by_class = sums.vetoes if job.scale else job.scores.values + row * n
     if job.scale or job.veto:
@@ -135,10 +100,10 @@ cdef inline bint gather_lists(const ListJob* job, Sums* sums, Py_ssize_t row) no
     else:
         for i in range(tile.n_columns):
             add_cell(job, sums, i, tile.values[row * tile.step + i])
-    wait(sums, job.slopes, sums.totals[0])
-    wait(sums, job.base, 1)
+    add_to_all(sums.by_class, job.slopes, sums.totals[0], n)
+    add_to_all(sums.by_class, job.base, 1, n)
     if sums.totals[1]:
-        wait(sums, job.slopes + n, sums.totals[1])
+        add_to_all(sums.by_class, job.slopes + n, sums.totals[1], n)
     return is_plausible_total(sums.totals[0])
 
 
@@ -165,33 +130,15 @@ cdef inline void add_cell(
         for i in range(n):
             by_class[classes[i]] += x * values[i]
     else:
-        wait(sums, values, x)
-        if sums.n_waiting == MOST_WAITING:
-            add_waiting(sums, 0, n)
-            sums.n_waiting = 0
+        add_to_all(by_class, values, x, n)
 
 
-cdef inline void wait(Sums* sums, const double* values, double factor) noexcept nogil:
-    sums.waiting[sums.n_waiting], sums.factors[sums.n_waiting] = values, factor
-    sums.n_waiting += 1
-
-
-cdef inline void add_waiting(const Sums* sums, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    cdef Py_ssize_t i, c, first = 0
-    cdef const double* lists[FUSED]
-    cdef double factors[FUSED]
-    cdef double* by_class = sums.by_class
-    cdef double total
-    while first < sums.n_waiting:
-        for i in range(FUSED):
-            lists[i] = sums.waiting[min(first + i, sums.n_waiting - 1)]
-            factors[i] = sums.factors[first + i] if first + i < sums.n_waiting else 0.0
-        for c in range(start, stop):
-            total = by_class[c]
-            for i in range(FUSED):
-                total += factors[i] * lists[i][c]
-            by_class[c] = total
-        first += FUSED
+cdef inline void add_to_all(
+    double* by_class, const double* values, double factor, Py_ssize_t n_classes
+) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(n_classes):
+        by_class[c] += factor * values[c]
 
 
 cdef inline void finish(const ListJob* job, const Sums* sums, Py_ssize_t row) noexcept nogil:

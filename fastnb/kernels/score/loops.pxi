@@ -53,12 +53,10 @@ cdef struct Stream:
     Py_ssize_t step
 
 
-cdef int dispatch_for(
-    const Table* table, Variant baseline, Variant avx2, Variant avx512, void* job
-) noexcept nogil:
-    """At the highest level whose vectors tile the table's rows."""
-    avx2 = baseline if table.row_size % 32 else avx2
-    return dispatch(baseline, avx2, avx2 if table.row_size % 64 else avx512, job)
+cdef int level_for(const Table* table) noexcept nogil:
+    """The highest level whose vectors tile the table's rows."""
+    cdef int highest = BASELINE if table.row_size % 32 else AVX2 if table.row_size % 64 else AVX512
+    return min(level_in_use(), highest)
 
 
 cdef inline void sum_dense(
@@ -96,21 +94,19 @@ cdef inline Stream stream_for(
     The patches of the first lanes fetch later cells. Those that start `lane_bytes` into the table's
     rows fetch the weights of the lanes that follow.
     """
-    cdef Py_ssize_t r, step = ROWS_AT_ONCE * tile.next_value_size
+    cdef Py_ssize_t step = ROWS_AT_ONCE * tile.next_value_size
     cdef uint32_t depth = min(<Py_ssize_t>DENSE_DEPTH, tile.n_columns - column)
     cdef Column source
     if lane_bytes and tile.values:
         lane_bytes += column * table.row_size + (3 + row // ROWS_AT_ONCE % 4) * CACHE_LINE // 2
         return Stream(<const char*>table.factors + lane_bytes, table.row_size)
-    if tile.view and tile.column_step > 1:  # the patches take the columns in turn
+    if tile.view:  # the patches take the columns in turn
         row += tile.first_row
         source = column_of(tile.view, column + <uint32_t>(row // ROWS_AT_ONCE) % depth)
         return Stream(
             source.values + (row + 2 * TILE_ROWS) * source.value_size,
             ROWS_AT_ONCE * source.value_size,
         )
-    for r in range(ROWS_AT_ONCE if tile.view and not column else 0):
-        expect_taken(tile, row + r)
     return Stream(tile.next_rows + row * tile.next_step + column * step, step)
 
 

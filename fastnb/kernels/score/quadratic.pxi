@@ -1,10 +1,5 @@
 # Quadratic scores: the sum over j of height[j, c] + factor[j, c] * (x[j] - mean[j, c])^2.
 
-cdef extern from *:
-    """
-    FASTNB_VARIANTS(quadratic_tile)
-    """
-
 cdef double LOWEST_TERM = -1e290  # terms stay finite, and so do their sums
 
 cdef struct QuadraticJob:
@@ -66,22 +61,18 @@ cdef class QuadraticKernel(TermKernel):
     cdef bint add_scores(self, const Tile* tile, Scores scores) noexcept nogil:
         cdef QuadraticJob job = self.job
         job.tile, job.scores = tile, scores
-        return dispatch_for(&job.table, quadratic_baseline, quadratic_avx2, quadratic_avx512, &job)
+        return quadratic_tile_at(level_for(&job.table), &job)
 
 
-cdef int quadratic_baseline "quadratic_tile_baseline"(void* job) noexcept nogil:
-    return quadratic_tile[vec2](<QuadraticJob*>job, NULL)
+cdef int quadratic_tile "quadratic_tile"(void* given, int level) noexcept nogil:
+    if level == BASELINE:
+        return add_squares[vec2](<QuadraticJob*>given, NULL)
+    if level == AVX2:
+        return add_squares[vec4](<QuadraticJob*>given, NULL)
+    return add_squares[vec8](<QuadraticJob*>given, NULL)
 
 
-cdef int quadratic_avx2 "quadratic_tile_avx2"(void* job) noexcept nogil:
-    return quadratic_tile[vec4](<QuadraticJob*>job, NULL)
-
-
-cdef int quadratic_avx512 "quadratic_tile_avx512"(void* job) noexcept nogil:
-    return quadratic_tile[vec8](<QuadraticJob*>job, NULL)
-
-
-cdef inline bint quadratic_tile(const QuadraticJob* job, vec* _width) noexcept nogil:
+cdef inline int add_squares(const QuadraticJob* job, vec* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
     cdef Py_ssize_t row, c
     cdef double* sums

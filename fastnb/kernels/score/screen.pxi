@@ -4,14 +4,8 @@
 # includes. A row is settled only by a lead of over twice that. So its label is the exact one, and
 # a tie is never settled.
 
-cdef extern from *:
-    """
-    FASTNB_VARIANTS(estimate)
-    """
-
 cdef enum:
-    JUDGED_ROWS = 32  # enough to tell whether the screen pays
-    LONGEST_PAUSE = 128 * TILE_ROWS
+    JUDGED_ROWS = 1024  # enough to tell whether the screen pays
 
 cdef double LARGEST_SUM = 1e25  # of a row's total or best score: past it, float32 may overflow
 
@@ -35,25 +29,24 @@ cdef class Screening(Scratch):
 
     tables : (1 or 2, n_columns, lanes): the factors, and for squares the centres. For a product of
         dense rows, the lane after the classes' has what one count adds to the row's total.
-    offsets : (2, n_classes): without the leanings, and with them
-    most_redone : the share of the rows past which the next rows go straight to `exact`
+    offsets : (n_classes,), with the leanings
+    most_redone : the share of the rows past which the rest go straight to `exact`
     """
 
     cdef Scoring exact
     cdef Reader reader
     cdef const float[:, :, ::1] tables
-    cdef const double[:, ::1] offsets
+    cdef const double[::1] offsets
     cdef Errors errors
     cdef EstimateJob job
     cdef Tile narrowed  # dense rows, as float32
     cdef ScaledSums estimates
     cdef double most_redone
-    cdef Py_ssize_t n_screened, n_redone  # since the screen was last judged
-    cdef Py_ssize_t n_unscreened, pause  # rows: still to pass by, and at the next setback
+    cdef Py_ssize_t n_screened, n_redone
 
     def __cinit__(
         self, Scoring exact not None, const float[:, :, ::1] tables not None,
-        const double[:, ::1] offsets not None, double unit, Errors errors, double most_redone,
+        const double[::1] offsets not None, double unit, Errors errors, double most_redone,
     ):
         self.exact, self.tables, self.offsets = exact, tables, offsets
         self.errors, self.most_redone = errors, most_redone
@@ -63,7 +56,7 @@ cdef class Screening(Scratch):
         cdef Py_ssize_t lanes = tables.shape[2], step = 2 * lanes if is_csr else lanes
         cdef Py_ssize_t used = lanes if is_csr else n if is_square else n + 1
         if (
-            exact.answer.output != LABELS or (offsets.shape[0], offsets.shape[1]) != (2, n)
+            exact.answer.output != LABELS or exact.answer.classes.least or offsets.shape[0] != n
             or tables.shape[1] != n_columns or step < max(n, used) or (lanes % 8 and step != 2)
         ):
             raise ValueError("The tables don't fit the matrix and the classes.")
@@ -71,7 +64,7 @@ cdef class Screening(Scratch):
         if is_square:
             self.job.table.centres = &tables[1, 0, 0]
         self.job.sums = <float*>self.take((exact.block_rows + 4) * step, sizeof(float), True)
-        self.estimates = ScaledSums(self.job.sums, True, step, 0, n, &offsets[1, 0], unit)
+        self.estimates = ScaledSums(self.job.sums, True, step, 0, n, &offsets[0], unit)
         if not is_csr:
             self.narrowed.values = <double*>self.take(exact.block_rows * n_columns, sizeof(float))
             self.narrowed.n_columns = n_columns
@@ -83,21 +76,23 @@ cdef class Screening(Scratch):
     def run(self, Py_ssize_t start, Py_ssize_t stop):
         """As `Scoring.run`."""
         cdef Py_ssize_t work = 0
+        cdef bint is_pair = self.estimates.step == 2
+        if not self.pays():
+            return self.exact.run(start, stop)
         with nogil:
-            if self.n_unscreened:
-                stop, self.n_unscreened = min(stop, start + self.n_unscreened), 0
-                start = stop = self.exact.score_rows(start, stop)
-            while 0 <= start < stop and work < WORK_PER_CALL and not self.n_unscreened:
+            while 0 <= start < stop and work < WORK_PER_CALL and self.pays():
                 self.job.tile = self.read(start, min(stop, start + self.exact.block_rows))
                 if not self.job.tile:
                     start = -1
                     break
                 self.estimates.n_rows = self.job.tile.n_rows
                 work += (n_cells(self.job.tile) + TILE_ROWS) * (1 + self.estimates.step // 16)
-                self.estimate()
+                estimate_at(level_in_use() if is_pair else level_for(&self.job.table), &self.job)
                 start = self.settle(start)
-                self.judge()
         return start
+
+    cdef bint pays(self) noexcept nogil:
+        return self.n_redone <= self.most_redone * (self.n_screened + JUDGED_ROWS)
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         cdef const View* view = &self.reader.reading.view
@@ -118,13 +113,6 @@ cdef class Screening(Scratch):
             tile.next_rows = view.values + stop * tile.next_step
         return tile
 
-    cdef void estimate(self) noexcept nogil:
-        cdef EstimateJob* job = &self.job
-        if self.estimates.step == 2:
-            dispatch(gaps_baseline, gaps_avx2, gaps_avx2, job)
-        else:
-            dispatch_for(&job.table, estimate_baseline, estimate_avx2, estimate_avx512, job)
-
     cdef Py_ssize_t settle(self, Py_ssize_t start) noexcept nogil:
         """Answer the estimated rows; return the next row, or -1 at a bad cell."""
         cdef Py_ssize_t row, n_rows = self.estimates.n_rows, n_doubtful = 0
@@ -133,8 +121,6 @@ cdef class Screening(Scratch):
         cdef Leaders leaders
         find_leaders(self.estimates, &leaders)
         self.find_slacks(leaders.firsts, slacks)
-        if self.exact.answer.classes.least:
-            self.apply_least(&leaders, slacks)
         for row in range(n_rows):
             doubtful[n_doubtful] = start + row
             n_doubtful += not leaders.firsts[row] - leaders.seconds[row] > slacks[row]
@@ -159,54 +145,17 @@ cdef class Screening(Scratch):
             size = tile.starts[row + 1] - tile.starts[row]
             out[row] += 2 * errors.per_entry * size * self.job.totals[row]
 
-    cdef void apply_least(self, Leaders* leaders, double* slacks) noexcept nogil:
-        """Give the fallback to each row that is surely too unlikely, and doubt those that may be.
 
-        A slack of s can scale the odds against a row's class by exp(s * coldness) either way.
-        """
-        cdef Py_ssize_t row, c, n = self.estimates.n_classes
-        cdef double chances[TILE_ROWS]
-        cdef double p, slack, shrink, least = self.exact.answer.classes.least
-        cdef ScaledSums plain = self.estimates
-        plain.offsets = &self.offsets[0, 0]
-        for row in range(plain.n_rows):
-            for c in range(n):
-                self.exact.scores.values[row * n + c] = score_at(&plain, row, c)
-        self.exact.answer.find_chances(self.exact.scores, leaders, chances)
-        for row in range(plain.n_rows):
-            p, slack = chances[row], slacks[row] * self.exact.answer.classes.coldness + 1e-9
-            shrink = 1 - slack if slack < 0.01 else exp_of_negative(-slack)  # a smaller one is safe
-            # The small numbers allow for the rounding of p, and for its underflow.
-            if p + 1e-300 < least * (1 - 1e-9) * (p + max(0.0, 1 - p - 1e-9) * shrink):
-                leaders.classes[row] = <int32_t>n
-            elif not p * shrink > least * (1 + 1e-9) * (p * shrink + (1 - p + 1e-9)):
-                slacks[row] = INFINITY
-
-    cdef void judge(self) noexcept nogil:
-        """While many rows are being redone, ever longer runs pass the screen by."""
-        if self.n_screened < JUDGED_ROWS:
-            return
-        if self.n_redone > self.most_redone * self.n_screened:
-            self.n_unscreened = self.pause
-            self.pause = min(4 * self.pause + TILE_ROWS, <Py_ssize_t>LONGEST_PAUSE)
-        else:
-            self.pause //= 2
-        self.n_screened = self.n_redone = 0
+cdef int estimate "estimate"(void* given, int level) noexcept nogil:
+    cdef EstimateJob* job = <EstimateJob*>given
+    if job.table.row_size == sizeof(float):
+        return sum_gaps[vec2](job, NULL) if level == BASELINE else sum_gaps[vec4](job, NULL)
+    if level == BASELINE:
+        return sum_floats[floats4](job, NULL)
+    return sum_floats[floats8](job, NULL) if level == AVX2 else sum_floats[floats16](job, NULL)
 
 
-cdef int estimate_baseline "estimate_baseline"(void* job) noexcept nogil:
-    return estimate[floats4](<EstimateJob*>job, NULL)
-
-
-cdef int estimate_avx2 "estimate_avx2"(void* job) noexcept nogil:
-    return estimate[floats8](<EstimateJob*>job, NULL)
-
-
-cdef int estimate_avx512 "estimate_avx512"(void* job) noexcept nogil:
-    return estimate[floats16](<EstimateJob*>job, NULL)
-
-
-cdef inline int estimate(EstimateJob* job, floats* _width) noexcept nogil:
+cdef inline int sum_floats(EstimateJob* job, floats* _width) noexcept nogil:
     cdef const Tile* tile = job.tile
     cdef Py_ssize_t row, j, step = job.table.row_size // 4, last = job.table.used_size // 4 - 1
     cdef int32_t signs

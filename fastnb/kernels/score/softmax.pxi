@@ -1,10 +1,5 @@
 # Turns a block of scores into probabilities.
 
-cdef extern from *:
-    """
-    FASTNB_VARIANTS(softmax)
-    """
-
 cdef enum:
     MANY_CLASSES = 32  # from here on, a row is summed in independent lanes
 
@@ -17,23 +12,8 @@ cdef struct Softmax:
     double* totals  # of each row's exponentials
 
 
-cdef void take_softmax(Softmax job) noexcept nogil:
-    dispatch(softmax_baseline, softmax_avx2, softmax_avx512, &job)
-
-
-cdef int softmax_baseline "softmax_baseline"(void* job) noexcept nogil:
-    return softmax((<Softmax*>job)[0])
-
-
-cdef int softmax_avx2 "softmax_avx2"(void* job) noexcept nogil:
-    return softmax((<Softmax*>job)[0])
-
-
-cdef int softmax_avx512 "softmax_avx512"(void* job) noexcept nogil:
-    return softmax((<Softmax*>job)[0])
-
-
-cdef inline int softmax(Softmax job) noexcept nogil:
+cdef int softmax "softmax"(void* given, int level) noexcept nogil:
+    cdef Softmax job = (<Softmax*>given)[0]
     cdef Py_ssize_t row, c, n = job.n_classes
     cdef double value
     for row in range(job.n_rows):
@@ -66,19 +46,10 @@ cdef inline double exp_of_negative(double x) noexcept nogil:
     n.value = x * 1.4426950408889634 + rounder
     cdef double whole = n.value - rounder
     cdef double r = (x - whole * 0.6931471803691238) - whole * 1.9082149292705877e-10
-    cdef double series = 1.0 / 6227020800.0
-    series = series * r + 1.0 / 479001600
-    series = series * r + 1.0 / 39916800
-    series = series * r + 1.0 / 3628800
-    series = series * r + 1.0 / 362880
-    series = series * r + 1.0 / 40320
-    series = series * r + 1.0 / 5040
-    series = series * r + 1.0 / 720
-    series = series * r + 1.0 / 120
-    series = series * r + 1.0 / 24
-    series = series * r + 1.0 / 6
-    series = series * r + 0.5
-    series = series * r + 1.0
-    series = series * r + 1.0
+    cdef double factorial = 6227020800.0, series = 1 / factorial
+    cdef int k
+    for k in range(13, 0, -1):
+        factorial /= k
+        series = series * r + 1 / factorial
     scale.bits = (n.bits + (1023 + 64)) << 52  # 2^(n + 64) is normal even where 2^n is not
     return 0.0 if vanishes else series * scale.value * 5.421010862427522e-20

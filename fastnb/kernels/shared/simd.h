@@ -27,6 +27,13 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
     *(signs) = (__typeof__(*(signs)))((bits)*(signs) | (bits)*(x));                            \
 } while (0)
 
+/* In each lane where x > bar, `out` becomes `value`. */
+#define set_where_above(out, x, bar, value) do {                                               \
+    typedef long long bits __attribute__((vector_size(sizeof(*(out)))));                       \
+    bits above = (bits)(*(x) > *(bar));                                                        \
+    *(out) = (__typeof__(*(out)))((above & (bits)*(value)) | (~above & (bits)*(out)));         \
+} while (0)
+
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_outer(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
@@ -52,6 +59,7 @@ typedef float floats4, floats8, floats16;
     (*(low) = (float)(int)(*(const unsigned *)(words) << 16), *(high) = (float)*(const int *)(words))
 
 #define add_signs(signs, x) (*(signs) = *(x) < 0 ? -1 : *(signs))
+#define set_where_above(out, x, bar, value) (*(out) = *(x) > *(bar) ? *(value) : *(out))
 
 #define vec_clear(v) (*(v) = 0)
 #define prefetch(address) ((void)0)
@@ -64,7 +72,6 @@ typedef float floats4, floats8, floats16;
 
 #if defined(__GNUC__) && defined(__x86_64__)
 
-#define HAS_AVX2 1 /* whether this compiler can make such code */
 #define FASTNB_AVX2 __attribute__((flatten, target("avx2,fma")))
 #define FASTNB_AVX512 __attribute__((flatten, target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")))
 
@@ -78,18 +85,24 @@ static inline int fastnb_best_level(void) {
 
 #else
 
-#define HAS_AVX2 0
 #define FASTNB_AVX2
 #define FASTNB_AVX512
 static inline int fastnb_best_level(void) { return 0; }
 
 #endif
 
-/* Gives a kernel's wrappers their instruction sets. Cython defines them, and leaves out the last
- * where memory bounds the loop. None is inlined, or a kernel would hold all that it calls. */
-#define FASTNB_VARIANTS(name)                                        \
-    static FASTNB_APART FASTNB_BASELINE int name##_baseline(void *); \
-    static FASTNB_APART FASTNB_AVX2 int name##_avx2(void *);         \
-    static FASTNB_APART FASTNB_AVX512 int name##_avx512(void *);
+enum { BASELINE, AVX2, AVX512 };
+
+/* Compiles `cdef int NAME "NAME"(void* given, int level)` for each level up to `highest`, and
+ * defines `NAME_at(level, job)` to run it. None is inlined, or a loop would hold all it calls. */
+#define FASTNB_LOOP(name, highest)                                                                \
+    static int name(void *, int);                                                                 \
+    static FASTNB_APART FASTNB_BASELINE int name##_0(void *job) { return name(job, BASELINE); }   \
+    static FASTNB_APART FASTNB_AVX2 int name##_1(void *job) { return name(job, AVX2); }           \
+    static FASTNB_APART FASTNB_AVX512 int name##_2(void *job) { return name(job, AVX512); }       \
+    static int name##_at(int level, void *job) {                                                  \
+        if (highest == AVX512 && level == AVX512) return name##_2(job);                           \
+        return level == BASELINE ? name##_0(job) : name##_1(job);                                 \
+    }
 
 #endif

@@ -9,11 +9,15 @@ cdef extern from "simd.h" nogil:
 
     void vec_clear(void* vector)
     void add_signs(void* signs, const void* x)
+    void set_where_above(void* out, const void* x, const void* bar, const void* value)
     void prefetch(const void* address)
     void prefetch_outer(const void* address)
     void have_effect()
     int lowest_bit(uint64_t bits)
     int fastnb_best_level()
+
+    enum:
+        BASELINE, AVX2, AVX512
 
 ctypedef fused vec:
     vec2

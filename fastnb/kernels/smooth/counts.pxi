@@ -3,12 +3,6 @@
 # Most cells of a wide table are empty. So a run of columns first gets the weight of no count, and
 # the filled cells wait until there are enough of them to take their logarithms as vectors.
 
-cdef extern from *:
-    """
-    #include "simd.h"
-    FASTNB_VARIANTS(smooth_job)
-    """
-
 cdef enum:
     MASK = 64  # columns: one bit each, and their rows of the table stay in the nearest cache
     WAITING = 256
@@ -73,22 +67,11 @@ def smooth_counts(
     if places is not None:
         job.places = &places[0]
     with nogil:
-        dispatch(smooth_baseline, smooth_avx2, smooth_avx512, &job)
+        smooth_job_at(level_in_use(), &job)
 
 
-cdef int smooth_baseline "smooth_job_baseline"(void* job) noexcept nogil:
-    return smooth_job((<LogJob*>job)[0])
-
-
-cdef int smooth_avx2 "smooth_job_avx2"(void* job) noexcept nogil:
-    return smooth_job((<LogJob*>job)[0])
-
-
-cdef int smooth_avx512 "smooth_job_avx512"(void* job) noexcept nogil:
-    return smooth_job((<LogJob*>job)[0])
-
-
-cdef inline int smooth_job(LogJob job) noexcept nogil:
+cdef int smooth_job "smooth_job"(void* given, int level) noexcept nogil:
+    cdef LogJob job = (<LogJob*>given)[0]
     cdef Py_ssize_t at = job.start
     cdef Waiting waiting
     waiting.n, waiting.sign = 0, -1 if job.complement else 1

@@ -6,7 +6,6 @@ cdef struct Document:
     int kind  # bytes a character, or 0 for ASCII
 
 cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object string)
     int PyUnicode_READY(object string) except -1
 
 cdef enum:

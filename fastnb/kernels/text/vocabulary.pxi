@@ -41,10 +41,6 @@ cdef enum:
     LONGEST_RUN = 256  # of full slots: at that load, one so long has a chance of 1e-40
     SHORT = 15  # a word of up to this many bytes is its own key
 
-cdef struct Ranked:
-    Span word
-    int32_t number
-
 # By a word's size: which bytes of a key are the word's, and the key's last byte. They are filled
 # bytewise, and so suit either byte order. The last entry makes a key that no word has.
 cdef Key word_bytes[SHORT + 2]
@@ -103,12 +99,6 @@ cdef inline bint keys_differ(const Key* a, const Key* b) noexcept nogil:
 
 cdef inline bint are_equal(Span a, Span b) noexcept nogil:
     return a.size == b.size and memcmp(a.start, b.start, a.size) == 0
-
-
-cdef int alphabetically(const void* left, const void* right) noexcept nogil:
-    cdef Span a = (<const Ranked*>left).word, b = (<const Ranked*>right).word
-    cdef int order = memcmp(a.start, b.start, min(a.size, b.size))
-    return order if order else (a.size > b.size) - (a.size < b.size)
 
 
 @cython.no_gc_clear  # a snapshot needs its lender to the end
@@ -408,17 +398,10 @@ cdef class Vocabulary:
             words.append(PyUnicode_DecodeUTF8(word.start, word.size, "surrogatepass"))
         return words
 
-    def sort(self, int32_t[::1] numbers not None):
+    def sort(self, numbers):
         """Put these numbers in the order of their words' code points."""
-        cdef Py_ssize_t i, n = numbers.shape[0]
-        cdef uint8_t[::1] memory = np.empty((n + 1) * sizeof(Ranked), np.uint8)
-        cdef Ranked* ranked = <Ranked*>&memory[0]
-        require_words(self, numbers)
-        for i in range(n):
-            ranked[i] = Ranked(word_at(self, numbers[i]), numbers[i])
-        qsort(ranked, n, sizeof(Ranked), alphabetically)
-        for i in range(n):
-            numbers[i] = ranked[i].number
+        words = self.words(numbers)
+        numbers[:] = numbers[sorted(range(len(words)), key=words.__getitem__)]
 
 
 cdef char* copy_of(Buffer buffer) noexcept:
@@ -427,7 +410,7 @@ cdef char* copy_of(Buffer buffer) noexcept:
 
 
 cdef bytes utf8(text):
-    return text.encode("utf-8", "surrogatepass")
+    return PyUnicode_AsEncodedString(text, "utf-8", "surrogatepass")
 
 
 cdef void require_words(Vocabulary vocabulary, const int32_t[::1] numbers) except *:
