@@ -18,6 +18,8 @@ BUILT := .venv/.built
 DEV := .venv/.with-dev
 
 export MLFLOW_DISABLE_TELEMETRY := true
+# Modules are compiled when first imported. If that were not kept, each subprocess would do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
