@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 from fastnb import parameters
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.weights.terms import weights_by_class
 from fastnb.models.base import DiscreteNaiveBayes
 from fastnb.models.protocol import Counting
 from fastnb.models.settings import Prior
@@ -32,7 +31,7 @@ class CountModel(DiscreteNaiveBayes):
     @property
     def feature_log_prob_(self) -> Floats:
         """log P(feature | class), or the complement model's weights, classes by features."""
-        return self._attribute("log_prob", lambda _: weights_by_class(self._scorer().weights))
+        return self._attribute("log_prob", lambda _: self._scorer().weights.terms[0].by_class())
 
 
 class MultinomialNB(CountModel, public=True):

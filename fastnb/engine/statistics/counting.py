@@ -100,7 +100,8 @@ def count_lists(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTa
         for rows in parts:
             if (cells := count_triplets(rows_of(batch, rows), coding, n_columns)) is None:
                 return totals + np.inf
-            lists.count_cells(*cells[:3], None)
+            kept = cells.amounts > 0
+            lists.count_cells(cells.classes[kept], cells.columns[kept], cells.amounts[kept], None)
             totals += cells.totals
         return totals
 

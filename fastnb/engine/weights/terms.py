@@ -171,10 +171,3 @@ class Weights(NamedTuple):
     header: Header  # what the training table called its columns
     layout: Any = None  # of a mixed table: each column's kind
     decision: Decision = LIKELIEST
-
-
-def weights_by_class(weights: Weights) -> Floats:
-    """(n_classes, n_columns), of a model with one linear term."""
-    (term,) = weights.terms
-    assert isinstance(term, Linear)
-    return term.by_class()

@@ -66,8 +66,7 @@ cdef class ClassLists:
                         PyErr_CheckSignals()
                 at = order[i] if ordered else i
                 prefetch(self.head + columns[min(at + HEADS_AHEAD, columns.shape[0] - 1)])
-                if amounts[at] > 0:
-                    self.count(classes[at], columns[at], amounts[at])
+                self.count(classes[at], columns[at], amounts[at])
 
     def allot(self):
         cdef Py_ssize_t j, size = 0
