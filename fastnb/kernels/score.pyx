@@ -19,7 +19,7 @@ from fastnb.kernels.shared.runs cimport log_of_normal, total
 from fastnb.kernels.shared.signs cimport has_negative, has_sign, sum_of_lanes
 from fastnb.kernels.shared.simd cimport (
     AVX2, AVX512, BASELINE, CACHE_LINE, Bits, add_signs, lesser, prefetch, prefetch_bytes, row_of,
-    set_where_above, vec, vec2, vec4, vec8, vec_clear,
+    vec, vec2, vec4, vec8, vec_clear,
 )
 from fastnb.kernels.shared.view cimport Column, View, column_of, lies_by_columns
 

@@ -17,7 +17,7 @@ import numpy as np
 import os
 
 from fastnb.kernels.read cimport level_in_use
-from fastnb.kernels.shared.simd cimport lowest_bit, prefetch, prefetch_bytes
+from fastnb.kernels.shared.simd cimport BASELINE, lowest_bit, prefetch, prefetch_bytes
 
 cdef extern from "simd.h" nogil:
     """

@@ -9,7 +9,9 @@ cdef enum:
     TURNING_BYTES = 1 << 19  # columns are best turned into rows a cache line of each at a time
     CACHED_WEIGHTS = 1 << 16  # a larger table is read once for as many rows as may be
     TALL = 128 * COLUMN_ROWS  # rows, beside which a tile of columns takes little memory
+    CODE_LANES = 16
     CHAINS = 4
+    NARROW = 128  # columns
     TAKEN_AHEAD = 8  # rows
     EXPECTED_BYTES = 1024  # of a long row, the hardware prefetches the rest
 
@@ -92,6 +94,8 @@ cdef class Reader(Scratch):
                 r.tile.starts[row + 1] = (row + 1) * longest
             if takes_columns and lies_by_columns(&r.view) and self.tile_rows > 1:
                 r.tile.step, r.tile.column_step = 1, self.tile_rows
+            elif rows_in_run(&r.view) > 1:
+                repeat_slots(r, <int32_t*>self.take(2 * CODE_LANES * longest, sizeof(int32_t)))
 
     cdef const Tile* read(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """The next tile, of one row at least, or NULL if a cell breaks the coding."""
@@ -275,18 +279,32 @@ cdef inline bint dense_presence(Reading* r) noexcept nogil:
     return True
 
 
+cdef inline Py_ssize_t rows_in_run(const View* view) noexcept nogil:
+    """Narrow rows of codes are checked several at a time, which fills whole vectors."""
+    return CODE_LANES if view.n_columns < NARROW and view.n_rows >= 8 * TILE_ROWS else 1
+
+
+cdef void repeat_slots(Reading* r, int32_t* room) noexcept:
+    cdef Py_ssize_t i, n = r.view.n_columns, run = CODE_LANES * n
+    for i in range(run):
+        room[i], room[run + i] = r.scheme.zero_slots[i % n], r.scheme.widths[i % n]
+    r.scheme.zero_slots, r.scheme.widths = room, room + run
+
+
 cdef inline bint dense_slots(Reading* r) noexcept nogil:
-    cdef Py_ssize_t row, j, n = r.view.n_columns
+    cdef Py_ssize_t j, n = r.view.n_columns, run = n * rows_in_run(&r.view)
+    cdef Py_ssize_t start = 0, size = n * r.tile.n_rows
     cdef const int32_t* zero_slots = r.scheme.zero_slots
     cdef const int32_t* widths = r.scheme.widths
     cdef int32_t* codes
     cdef int32_t lowest = 0, gaps = -1  # negative while each code is below its width
     convert_rows(&r.view, r.start, r.tile.n_rows, r.columns)
-    for row in range(r.tile.n_rows):
-        codes = r.columns + row * n
-        for j in range(n):
+    while start < size:
+        codes = r.columns + start
+        for j in range(min(run, size - start)):
             lowest, gaps = min(lowest, codes[j]), gaps & (codes[j] - widths[j])
             codes[j] = zero_slots[j] + min(codes[j], widths[j])
+        start += run
     return lowest != BAD_CODE and (gaps < 0 or not r.scheme.refuse_unseen)
 
 

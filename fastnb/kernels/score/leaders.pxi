@@ -1,5 +1,11 @@
 # Finds each row's best class, and how far behind the next one is.
 
+cdef extern from "leaders.h" nogil:
+    void leaders_of_fours(
+        const void* sums, bint is_narrow, Py_ssize_t step, Py_ssize_t n_rows, Py_ssize_t n_classes,
+        const double* offsets, double unit, int32_t* classes, double* firsts, double* seconds,
+    )
+
 # Row r's score for class c is offsets[c] + unit * sums[r * step + c].
 cdef struct ScaledSums:
     const void* sums
@@ -8,7 +14,7 @@ cdef struct ScaledSums:
     const double* offsets  # NULL for zeros
     double unit
 
-# The first of equal classes leads. A NaN is passed over.
+# The first of equal classes leads. A NaN never does, but it may spoil `seconds`.
 cdef struct Leaders:
     ScaledSums scores
     int32_t classes[TILE_ROWS]
@@ -22,38 +28,26 @@ cdef void find_leaders(ScaledSums scores, Leaders* out) noexcept nogil:
 
 
 cdef int lead "lead"(void* given, int level) noexcept nogil:
-    if level == BASELINE:
-        return lead_rows[vec2](<Leaders*>given, NULL)
-    return lead_rows[vec4](<Leaders*>given, NULL)
-
-
-cdef inline int lead_rows(Leaders* out, vec* _width) noexcept nogil:
-    """A row in each lane, since a branch on a row's scores would mispredict."""
+    cdef Leaders* out = <Leaders*>given
     cdef ScaledSums scores = out.scores
-    cdef Py_ssize_t r, c, at, row = 0, width = sizeof(vec) // sizeof(double)
-    cdef vec sums, score, loser, first, second, best, place
-    while row < scores.n_rows:
-        vec_clear(&best)
-        place = best
-        first = best - <double>INFINITY
-        second = first
+    cdef Py_ssize_t row, c, at, best
+    cdef double score, first, second
+    if level != BASELINE:
+        leaders_of_fours(
+            scores.sums, scores.is_narrow, scores.step, scores.n_rows, scores.n_classes,
+            scores.offsets, scores.unit, out.classes, out.firsts, out.seconds,
+        )
+        return 0
+    for row in range(scores.n_rows):
+        first, second, best = -INFINITY, -INFINITY, 0
         for c in range(scores.n_classes):
-            vec_clear(&sums)  # or filling its lanes would wait for the last class
-            for r in range(width):
-                at = min(row + r, scores.n_rows - 1) * scores.step + c
-                (<double*>&sums)[r] = (
-                    (<const float*>scores.sums)[at] if scores.is_narrow
-                    else (<const double*>scores.sums)[at]
-                )
-            score = sums * scores.unit + (scores.offsets[c] if scores.offsets else 0.0)
-            loser = score
-            set_where_above(&loser, &score, &first, &first)
-            set_where_above(&second, &loser, &second, &loser)
-            set_where_above(&best, &score, &first, &place)
-            set_where_above(&first, &score, &first, &score)
-            place = place + 1.0
-        for r in range(width):
-            out.classes[row + r] = <int32_t>(<double*>&best)[r]
-        (<vec*>&out.firsts[row])[0], (<vec*>&out.seconds[row])[0] = first, second
-        row += width
+            at = row * scores.step + c
+            score = (scores.offsets[c] if scores.offsets else 0.0) + scores.unit * (
+                (<const float*>scores.sums)[at] if scores.is_narrow
+                else (<const double*>scores.sums)[at]
+            )
+            best += (c - best) & -<Py_ssize_t>(score > first)  # a branch would mispredict
+            second = max(second, lesser(first, score))
+            first = max(first, score)
+        out.classes[row], out.firsts[row], out.seconds[row] = <int32_t>best, first, second
     return 0

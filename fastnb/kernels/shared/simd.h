@@ -27,13 +27,6 @@ typedef float floats16 __attribute__((vector_size(64), aligned(4), may_alias));
     *(signs) = (__typeof__(*(signs)))((bits)*(signs) | (bits)*(x));                            \
 } while (0)
 
-/* In each lane where x > bar, `out` becomes `value`. */
-#define set_where_above(out, x, bar, value) do {                                               \
-    typedef long long bits __attribute__((vector_size(sizeof(*(out)))));                       \
-    bits above = (bits)(*(x) > *(bar));                                                        \
-    *(out) = (__typeof__(*(out)))((above & (bits)*(value)) | (~above & (bits)*(out)));         \
-} while (0)
-
 #define vec_clear(v) (*(v) = (__typeof__(*(v))){0})
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_outer(address) __builtin_prefetch(address, 0, 2) /* not into L1 */
@@ -59,7 +52,6 @@ typedef float floats4, floats8, floats16;
     (*(low) = (float)(int)(*(const unsigned *)(words) << 16), *(high) = (float)*(const int *)(words))
 
 #define add_signs(signs, x) (*(signs) = *(x) < 0 ? -1 : *(signs))
-#define set_where_above(out, x, bar, value) (*(out) = *(x) > *(bar) ? *(value) : *(out))
 
 #define vec_clear(v) (*(v) = 0)
 #define prefetch(address) ((void)0)

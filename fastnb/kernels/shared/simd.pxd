@@ -9,7 +9,6 @@ cdef extern from "simd.h" nogil:
 
     void vec_clear(void* vector)
     void add_signs(void* signs, const void* x)
-    void set_where_above(void* out, const void* x, const void* bar, const void* value)
     void prefetch(const void* address)
     void prefetch_outer(const void* address)
     void have_effect()

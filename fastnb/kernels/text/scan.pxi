@@ -3,6 +3,10 @@
 # A window of a document is first written as UTF-8 with zeros between its words. The words' edges
 # are then read from masks of the bytes that are not zero.
 
+cdef extern from "masks.h" nogil:
+    uint32_t nonzero_bytes(const uint8_t* bytes)
+    uint32_t nonzero_bytes_avx2(const uint8_t* bytes)
+
 cpdef enum Role:
     SEPARATOR = 0
     LETTER = 1
@@ -21,7 +25,7 @@ cpdef enum Symbols:
 
 cdef enum:
     WINDOW = 4096
-    BLOCK = 8  # bytes in a mask
+    BLOCK = 32  # bytes in a mask
     RUN = 16  # characters that are folded together if all are ASCII
     BYTES_AHEAD = 1024  # of the next document, which lies anywhere in memory
     CHARACTERS_PER_CALL = 1 << 22
@@ -150,32 +154,27 @@ cdef int cut_window "cut_window"(void* given, int level) noexcept nogil:
     else:
         size = encode(<const uint32_t*>window.text.characters, window)
     memset(window.out + size, 0, BLOCK)
-    return find_edges(window.out, size + 1, window.edges)
+    return find_edges(window.out, size + 1, window.edges, level != BASELINE)
 
 
-cdef inline int find_edges(const uint8_t* text, Py_ssize_t size, uint32_t* edges) noexcept nogil:
+cdef inline int find_edges(
+    const uint8_t* text, Py_ssize_t size, uint32_t* edges, bint has_avx2
+) noexcept nogil:
     """Where words start and end, in turn. Without a branch: one would mispredict on every word."""
     cdef uint32_t places[8]
-    cdef uint8_t inside, changes, was_inside = 0
-    cdef Py_ssize_t i, at = 0, found = 0
+    cdef uint32_t inside, changes, was_inside = 0
+    cdef Py_ssize_t part, i, at = 0, found = 0
+    cdef uint8_t eight
     while at < size:
-        inside = nonzero_bytes(text + at)
-        changes, was_inside = inside ^ (inside << 1 | was_inside), inside >> 7
-        for i in range(8):
-            places[i] = bit_places[changes][i] + <uint32_t>at
-        memcpy(edges + found, places, sizeof(places))
-        found, at = found + bit_counts[changes], at + 8
+        inside = nonzero_bytes_avx2(text + at) if has_avx2 else nonzero_bytes(text + at)
+        changes, was_inside = inside ^ (inside << 1 | was_inside), inside >> (BLOCK - 1)
+        for part in range(BLOCK // 8):
+            eight = <uint8_t>(changes >> (8 * part))
+            for i in range(8):
+                places[i] = bit_places[eight][i] + <uint32_t>at
+            memcpy(edges + found, places, sizeof(places))
+            found, at = found + bit_counts[eight], at + 8
     return <int>found
-
-
-cdef inline uint8_t nonzero_bytes(const uint8_t* text) noexcept nogil:
-    """Which of eight bytes are not zero, as a mask whose lowest bit is the first byte's."""
-    cdef uint64_t eight = 0, low = 0x7F7F7F7F7F7F7F7FULL
-    cdef int i
-    for i in range(8):  # one load, and the same value in either byte order
-        eight |= <uint64_t>text[i] << (8 * i)
-    cdef uint64_t tops = (((eight & low) + low) | eight) & ~low
-    return <uint8_t>(tops * 0x0002040810204081ULL >> 56)  # it moves bit 8i + 7 to bit 56 + i
 
 
 cdef inline uint8_t fold(uint8_t point, Folding folding) noexcept nogil:
@@ -189,9 +188,18 @@ cdef inline uint8_t fold(uint8_t point, Folding folding) noexcept nogil:
 cdef inline void fold_all(
     const uint8_t* text, Py_ssize_t n, Folding folding, uint8_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        out[i] = fold(text[i], folding)
+    cdef uint8_t block[BLOCK]
+    cdef Py_ssize_t i, start, at = 0
+    if n < BLOCK:
+        for i in range(n):
+            out[i] = fold(text[i], folding)
+        return
+    while at < n:
+        start = min(at, n - BLOCK)  # the last block overlaps, so that no scalar loop follows
+        for i in range(BLOCK):
+            block[i] = fold(text[start + i], folding)
+        memcpy(out + start, block, BLOCK)
+        at += BLOCK
 
 
 cdef inline Py_ssize_t encode(const character* text, const Window* window) noexcept nogil:
