@@ -17,12 +17,12 @@ from fastnb.io.table import open_table
 WEIGHT = "sample_weight"
 
 
-def open_data(
-    path: str, reading: Reading, habits: Habits, text_column: str | None = None
-) -> AbstractContextManager[Reader]:
+def open_data(path: str, habits: Habits, text: str | None = None) -> AbstractContextManager[Reader]:
+    """`text` is the one column that the caller wants, if that is text."""
+    reading = habits.reading
     flags = {name: flag for name, flag in vars(reading).items() if name in ReadOptions._fields}
     flags |= {"missing": reading.missing or habits.missing, "usual_decimal": habits.decimal}
-    return open_table(path, reading.encoding, ReadOptions(**flags), text_column)
+    return open_table(path, reading.encoding, ReadOptions(**flags), text)
 
 
 def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:
@@ -46,17 +46,17 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range,
             n_rows += batch.num_rows
             progress.update(task, completed=n_rows)
     if not n_rows:
-        raise FileError(reader.source.name, None, "it has no rows.")
+        raise FileError("it has no rows.")
 
 
 def named(reader: Reader, flag: str) -> str:
     """The column that a flag names, or numbers from 1."""
     names = reader.names
-    if flag in reader.all_names or not flag.isdecimal():
-        return find_column(reader.all_names, flag, reader.source.name)
+    if flag in (known := [*reader.index, *names]) or not flag.isdecimal():
+        return find_column(known, flag)
     if not 1 <= int(flag) <= len(names):
         problem = f"there is no column {flag}: its columns are numbered from 1 to {len(names)}."
-        raise FileError(reader.source.name, None, problem)
+        raise FileError(problem)
     return names[int(flag) - 1]
 
 

@@ -10,6 +10,7 @@ import fastnb
 from fastnb.cli import messages, model_files
 from fastnb.cli.app import Evaluate
 from fastnb.cli.examples import LabelledFiles, joined, joined_weights
+from fastnb.cli.labels import require_a_known_class
 from fastnb.cli.outputs import require_writable
 from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import Trainer, trained
@@ -22,6 +23,7 @@ from fastnb.evaluation.folds.refitting import RefittedFolds, ask, take
 from fastnb.evaluation.report import Report
 from fastnb.extras import require
 from fastnb.files import replacing
+from fastnb.io.source import name_of
 
 NO_MATRIX = "With several labels a row, there is no confusion matrix to plot."
 
@@ -44,7 +46,7 @@ def evaluate(flags: Evaluate) -> None:
     if sum(map(bool, (flags.model, flags.test, flags.folds or flags.fold))) > 1:
         raise ValueError("Pass only one of --model, --test and --folds.")
     if plot is not None:
-        require_writable(plot, [*recipe.inputs, flags.model, *(flags.test or ())])
+        require_writable(plot, [*recipe.inputs, flags.model], [*flags.data, *(flags.test or ())])
         if flags.reading.label_sep:
             raise ValueError(NO_MATRIX)
         figure = require("matplotlib.figure", "plot", "--plot").Figure(layout="constrained")
@@ -72,8 +74,10 @@ def evaluate(flags: Evaluate) -> None:
 
 
 def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
+    known = model.classes_.tolist()
     if files.separator:
         X, y, weights, file, rows = files.whole(paths, learns=False)
+        require_a_known_class(file, files.classes_in(y).tolist(), known)
         with messages.about(file, rows):
             return fastnb.evaluate(model, X, y, weights)
     parts = []
@@ -85,6 +89,7 @@ def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     *answers, labels, given = zip(*parts, strict=True)
     probabilities, logs, predicted = map(joined, answers)
     y, weights = joined(labels), joined_weights(given, labels)
+    require_a_known_class(", ".join(map(name_of, paths)), files.classes_in(y).tolist(), known)
     with messages.about(file):
         return report_of(model, probabilities, logs, predicted, y, weights)
 

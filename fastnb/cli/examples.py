@@ -1,7 +1,6 @@
 """Data files as batches of labelled rows."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,8 +45,7 @@ class LabelledFiles:
         self.reading, self.recipe, self.model = recipe.reading, recipe, model
         self.label: str | None = None
         self.label_is_a_guess = False  # neither a flag nor the format has named it
-        self._sparse_width = 0  # set by the first file, if that is LIBSVM
-        self.habits, self.ids = Habits.of(model), list[str]()
+        self.habits, self.ids = Habits.of(model, self.reading), list[str]()
         self._sorts = {} if model is None else sorts_of(model)
         self._label_type = LabelType(None if model is None else model.classes_, False)
         self.separator = self.reading.label_sep
@@ -57,59 +55,57 @@ class LabelledFiles:
             raise ValueError("--label-sep takes a character, and a model of several labels a row.")
 
     def examples(self, paths: list[str], learns: bool = True) -> Iterator[Examples]:
-        return chain.from_iterable(self._examples(path, learns) for path in paths)
+        for path in paths:
+            with open_data(path, self.habits) as reader:
+                yield from self._examples(reader, learns)
 
-    def _examples(self, path: str, learns: bool) -> Iterator[Examples]:
-        with open_data(path, self.reading, self.habits) as reader:
-            file, weight = reader.source.name, weight_column(reader, self.reading)
-            label = self._find_label(reader, weight)
-            is_first = self.model is None
-            if reader.label_sep and not (is_first or self.separator):
-                raise FileError(file, None, "a line has several labels, and the model gives one.")
-            self.separator = reader.label_sep or self.separator
-            if is_first:
-                self._settle(reader, label, weight)
-            features = self._features(reader, label, learns)
-            n_labelled = 0
-            for rows, batch in batches(reader):
-                with messages.about(file, rows):
-                    kept, y = self._labels(label, batch)
-                if not rows.start and self.reading.label is None and 2 * len(y) < len(rows):
-                    problem = f"most rows have no value in the column '{shown(label)}'."
-                    raise FileError(file, None, f"{problem} Name the label's column with --label.")
-                if not len(y):
-                    continue
-                n_labelled += len(y)
-                numbers: Array | range = rows
-                if len(y) < len(rows):
-                    batch, numbers = batch.filter(kept), rows.start + np.flatnonzero(kept)
-                with messages.about(file, numbers):
-                    X, weights = features.of(batch, self.model), _weights(batch, weight)
-                    if is_first:
-                        self._refuse_unique_labels(y)
-                    if is_first and isinstance(X, pa.Table):
-                        self._leave_out_ids(X)
-                is_first = False
-                yield Examples(X, y, weights, file, numbers)
-            if learns and (self.reading.decimal or reader.decimal == ","):
-                self.habits.decimal = self.reading.decimal or ","
-            if not n_labelled:
-                raise FileError(file, None, f"the label column '{shown(label)}' is empty.")
-            if n_labelled < rows.stop:
-                n_left_out = f"{rows.stop - n_labelled:,} of {rows.stop:,}"
-                warn(f"{file}: rows without a label are left out: {n_left_out}.")
+    def _examples(self, reader: Reader, learns: bool) -> Iterator[Examples]:
+        file, weight = reader.source.name, weight_column(reader, self.reading)
+        label = self._find_label(reader, weight)
+        is_first = self.model is None
+        if reader.label_sep and not (is_first or self.separator):
+            raise FileError("a line has several labels, and the model gives one.")
+        self.separator = reader.label_sep or self.separator
+        if is_first:
+            self._settle(reader, label, weight)
+        features = self._features(reader, label, learns)
+        n_labelled = 0
+        for rows, batch in batches(reader):
+            with messages.about(file, rows):
+                kept, y = self._labels(label, batch)
+            if not rows.start and self.reading.label is None and 2 * len(y) < len(rows):
+                problem = f"most rows have no value in the column '{shown(label)}'."
+                raise FileError(f"{problem} Name the label's column with --label.")
+            if not len(y):
+                continue
+            n_labelled += len(y)
+            numbers: Array | range = rows
+            if len(y) < len(rows):
+                batch, numbers = batch.filter(kept), rows.start + np.flatnonzero(kept)
+            with messages.about(file, numbers):
+                X, weights = features.of(batch, self.model), _weights(batch, weight)
+                if is_first:
+                    self._refuse_unique_labels(y)
+                if is_first and isinstance(X, pa.Table):
+                    self._leave_out_ids(X)
+            is_first = False
+            yield Examples(X, y, weights, file, numbers)
+        if learns and (self.reading.decimal or reader.decimal == ","):
+            self.habits.decimal = self.reading.decimal or ","
+        if not n_labelled:
+            raise FileError(f"the label column '{shown(label)}' is empty.")
+        if n_labelled < rows.stop:
+            n_left_out = f"{rows.stop - n_labelled:,} of {rows.stop:,}"
+            warn(f"{file}: rows without a label are left out: {n_left_out}.")
 
     def _features(self, reader: Reader, label: str | None, learns: bool) -> Any:
         if isinstance(reader, LibsvmReader):
-            sparse = SparseFeatures(reader, self.habits, self.model, learns, self._sparse_width)
-            self._sparse_width = sparse.width
-            return sparse
-        if self._sparse_width:
-            raise FileError(reader.source.name, None, "it is not LIBSVM, as the first file is.")
-        features = Features(reader, self.reading, self.habits, self._sorts, label)
+            return SparseFeatures(reader, self.habits, self.model, learns)
+        if self.habits.width:
+            raise FileError("it is not LIBSVM, as the first file is.")
+        features = Features(reader, self.habits, self._sorts, label, ())
         if label in features.sources.values():
-            problem = f"the model reads '{shown(label)}' as a feature. Is it the --label?"
-            raise FileError(reader.source.name, None, problem)
+            raise FileError(f"the model reads '{shown(label)}' as a feature. Is it the --label?")
         return features
 
     def _refuse_unique_labels(self, y: Array) -> None:
@@ -159,7 +155,7 @@ class LabelledFiles:
         """All of a file's rows, read as those so far were. A label is left unread."""
         used = [(key, sort) for key, sort in self._sorts.items() if sort]
         only_text = str(used[0][0]) if [sort for _, sort in used] == [STRINGS] else None
-        with open_data(path, self.reading, self.habits, only_text) as reader:
+        with open_data(path, self.habits, only_text) as reader:
             label = self.label if self.label in reader.names else None
             if self.reading.header is False and len(reader.names) <= len(self._sorts):
                 label = None
@@ -190,8 +186,7 @@ class LabelledFiles:
         used = {str(key).casefold() for key in self._sorts}
         unused = [name for name in names if name.casefold() not in used]
         if not unused:
-            problem = "it has no label: the model knows each of its columns as a feature."
-            raise FileError(reader.source.name, None, problem)
+            raise FileError("it has no label: the model knows each of its columns as a feature.")
         return unused[-1]
 
     def _settle(self, reader: Reader, label: str, weight: str | None) -> None:
@@ -201,7 +196,7 @@ class LabelledFiles:
         names = [name for name in [*asked, *reader.names] if name not in (label, weight)]
         if not names:
             problem = "it has no column but the label. If its separator is unusual, pass --sep."
-            raise FileError(reader.source.name, None, problem)
+            raise FileError(problem)
         if kinds.get(label, "categorical") != "categorical" or weight in (label, *kinds):
             raise ValueError("A column can be only one of the label, the weight and a feature.")
         self.label, is_libsvm = label, isinstance(reader, LibsvmReader)
@@ -210,7 +205,7 @@ class LabelledFiles:
         if is_libsvm:
             model = self.recipe.sparse_model(kinds)
         else:
-            chosen = self.habits.choose(reader, self.reading, names, kinds)
+            chosen = self.habits.choose(reader, names, kinds)
             text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
             numbers = set(kinds) - text - set(chosen)
             reader.retype({*text, *chosen, label}, {*numbers, *filter(None, [weight])})

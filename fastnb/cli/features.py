@@ -1,7 +1,8 @@
 """Finds a model's columns in a file, and hands them over in the form that the model reads."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ import pyarrow as pa
 import scipy
 
 from fastnb.cli.data import weight_column
-from fastnb.cli.flags import Reading
 from fastnb.cli.habits import DATES, Habits
 from fastnb.cli.model_files import kinds_of
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.libsvm import LibsvmReader
-from fastnb.io.reader import CellError, FileError, Reader, find_column
+from fastnb.io.reader import FileError, Reader, find_column
 from fastnb.mixed.frames.column import ArrowColumn, Key
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
 
@@ -50,34 +50,28 @@ class Features:
     """`sources[key]` is the file's name for a column of the model."""
 
     def __init__(
-        self,
-        reader: Reader,
-        reading: Reading,
-        habits: Habits,
-        sorts: Sorts,
-        label: str | None,
-        ids: Collection[str] = (),
+        self, reader: Reader, habits: Habits, sorts: Sorts, label: str | None, ids: Sequence[str]
     ) -> None:
         """Also tells the reader how to read each column: as text, unless it must be numbers."""
-        self.reader, self.sorts, weight = reader, sorts, weight_column(reader, reading)
+        self.reader, self.sorts, weight = reader, sorts, weight_column(reader, habits.reading)
         names = [name for name in reader.names if name not in (label, weight)]
         # Columns without names are counted off, and an id is one of them only if it must be.
         spare = [name for name in ids if name in names][: max(0, len(names) - len(sorts))]
         names = [name for name in names if name not in spare]
-        has_header = reading.header is not False
+        has_header = habits.reading.header is not False
         self.sources = self._by_name(names, has_header) or self._by_position(names, label)
-        read_as = {
-            name: sorts[key] for key, name in self.sources.items() if key not in habits.amounts
-        }
+        read_as = {self.sources[key]: sorts[key] for key in self.sources.keys() - habits.amounts}
         numbers = {name for name in reader.names if read_as.get(name) == NUMBERS or name == weight}
-        reader.retype(
-            {name for name in reader.names if read_as.get(name) != EMPTY} - numbers, numbers
-        )
-        self.converters = habits.converters(reader, reading, self.sources, sorts)
+        text = {name for name in reader.names if read_as.get(name) != EMPTY} - numbers
+        reader.retype(text, numbers)
+        self.converters, first_texts = {}, cache(reader.first_texts)
+        for key, name in self.sources.items():
+            if key in habits.amounts or sorts[key] == DATES:
+                self.converters[key] = habits.converter(key, name, first_texts().get(name, ()))
 
     def _by_name(self, names: list[str], has_header: bool) -> dict[Key, str]:
         reader, needed = self.reader, [key for key in self.sorts if self.sorts[key] is not None]
-        known = set(reader.all_names)
+        known = {*reader.index, *reader.names}
         # A model of a file without a header has the names that another such file gets.
         are_alike = len(names) != len(self.sorts) and known.issuperset(needed)
         if not (isinstance(needed[0], str) and (has_header or reader.texts or are_alike)):
@@ -85,26 +79,19 @@ class Features:
         # Values that spilled past the header's end made columns which few files will have.
         spills = {key for key in map(str, needed) if UNNAMED.fullmatch(key)}
         absent = spills - known if has_header and len(spills) < len(needed) else set()
-        return {
-            key: key if key in known else find_column(reader.names, key, reader.source.name)
-            for key in map(str, needed)
-            if key not in absent
-        }
+        keys = [key for key in map(str, needed) if key not in absent]
+        return {key: key if key in known else find_column(reader.names, key) for key in keys}
 
     def _by_position(self, names: list[str], label: str | None) -> dict[Key, str]:
-        file, names, n_read = (
-            self.reader.source.name,
-            list(self.reader.texts) or names,
-            len(self.sorts),
-        )
+        names, n_read = list(self.reader.texts) or names, len(self.sorts)
         if len(names) == n_read + 1 and label is None:
             warn(
-                f"{file}: the model reads columns by position, so the last, "
+                f"{self.reader.source.name}: the model reads columns by position, so the last, "
                 f"'{shown(names.pop())}', is taken for the label. --label names another."
             )
         if len(names) != n_read:
             problem = f"it has {len(names)} columns, and the model reads {n_read} by position."
-            raise FileError(file, None, problem)
+            raise FileError(problem)
         return dict(zip(self.sorts, names, strict=True))
 
     def of(self, batch: Any, model: Any) -> Any:
@@ -123,7 +110,7 @@ class Features:
         if key in self.converters and column.type == pa.string():
             try:
                 column = self.converters[key](column.combine_chunks())
-            except CellError as error:
+            except FileError as error:
                 line, row = self.reader.line_of(name, error.cell), f"row {column.index(error.cell)}"
                 place = f"line {line}, {row}" if line else row
                 raise ValueError(f"{place}: {error}") from None
@@ -140,26 +127,25 @@ class Features:
 class SparseFeatures:
     """A LIBSVM file's rows as a CSR matrix. The first file sets a new model's width."""
 
-    def __init__(
-        self, reader: LibsvmReader, habits: Habits, model: Any, learns: bool, width: int = 0
-    ) -> None:
+    def __init__(self, reader: LibsvmReader, habits: Habits, model: Any, learns: bool) -> None:
         file = reader.source.name
         if model._reads != "matrix":
-            raise FileError(file, None, "it is LIBSVM, and the model reads a table or text.")
+            raise FileError("it is LIBSVM, and the model reads a table or text.")
         first, last = reader.span
-        self.width: int = getattr(model, "n_features_in_", width or last + 1 - first)
+        habits.width = getattr(model, "n_features_in_", habits.width or last + 1 - first)
+        self.width = habits.width
         if habits.first_index is None:
             habits.first_index = first
             if first and last < self.width:
                 warn(f"{file}: its indices are taken to start at 1, as LIBSVM's do.")
         self.first = habits.first_index
         if first < self.first:
-            raise FileError(file, None, "it has the index 0, and the model's start at 1.")
+            raise FileError("it has the index 0, and the model's start at 1.")
         if last - self.first >= self.width:
             end = self.width - 1 + self.first
             problem = f"it has the index {last:,}, and the model's end at {end:,}."
             if learns:
-                raise FileError(file, None, f"{problem} Train on the widest file first.")
+                raise FileError(f"{problem} Train on the widest file first.")
             warn(f"{file}: {problem} Those past it are left out.")
         self.whole_width = max(self.width, last + 1 - self.first)
 

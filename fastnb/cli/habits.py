@@ -1,7 +1,7 @@
-"""How a model's files write their amounts and dates: chosen in training, and saved with it."""
+"""How a model's files are written: as the flags say, or as training found and saved."""
 
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,21 +14,24 @@ from fastnb.mixed.frames.values import NUMBERS
 from fastnb.mixed.kinds import KIND
 
 DATES = "dates"  # a sort of column, beside the library's
+SAVED = ("amounts", "points", "dates", "decimal", "missing", "first_index")
 
 
 @dataclass
 class Habits:
+    reading: Reading  # the flags, which outrank the rest and are not saved
     amounts: dict[str, str] = field(default_factory=dict)  # each one's unit
     points: dict[str, str | None] = field(default_factory=dict)  # and its decimal mark
     dates: dict[str, str] = field(default_factory=dict)  # each one's format
     decimal: str | None = None
     missing: list[str] | None = None
     first_index: int | None = None  # of a LIBSVM file
+    width: int = 0  # of the LIBSVM files that have been read
 
     @classmethod
-    def of(cls, model: Any) -> "Habits":
+    def of(cls, model: Any, reading: Reading) -> "Habits":
         saved = getattr(model, "_reading", None) or {}
-        habits = cls(**{name: saved[name] for name in saved.keys() & vars(cls()).keys()})
+        habits = cls(reading, **{name: saved[name] for name in SAVED if name in saved})
         marks = [habits.decimal, *dict(habits.points).values()]
         words = [*dict(habits.dates).values(), *dict(habits.amounts).values()]
         are_words = all(type(word) is str for word in [*words, *(habits.missing or ())])
@@ -37,18 +40,17 @@ class Habits:
         return habits
 
     def saved(self) -> dict[str, Any]:
-        return {name: habit for name, habit in asdict(self).items() if habit not in (None, {})}
+        return {name: habit for name in SAVED if (habit := getattr(self, name)) not in (None, {})}
 
     def lines(self) -> list[str]:
         notes = {"amounts:": list(map(shown, self.amounts))}
         notes["written as:"] = [f"{shown(name)} {shown(form)}" for name, form in self.dates.items()]
         return [f"  {title:13}{', '.join(items)}" for title, items in notes.items() if items]
 
-    def choose(
-        self, reader: Reader, reading: Reading, names: Collection[str], kinds: dict[str, str]
-    ) -> dict[str, str]:
+    def choose(self, reader: Reader, names: list[str], kinds: dict[str, str]) -> dict[str, str]:
         """The sort of each of these columns that holds amounts or dates."""
-        self.missing, texts, sorts = reading.missing or None, reader.first_texts(), {}
+        reading, texts, sorts = self.reading, reader.first_texts(), {}
+        self.missing = reading.missing or None
         for name in names:
             kind, values = kinds.get(name), texts.get(name, ())
             if kind in ("categorical", "text", "ignore"):
@@ -66,25 +68,20 @@ class Habits:
                     self.dates |= {name: found[0]} if len(found) == 1 else {}
         return sorts
 
-    def converters(
-        self, reader: Reader, reading: Reading, sources: dict[Any, str], sorts: dict[Any, Any]
-    ) -> dict[Any, Callable[[Any], Any]]:
-        """From text to numbers or times, for each of a model's columns that may need one."""
-        keys = [key for key in sources if key in self.amounts or sorts[key] == DATES]
-        texts, found = reader.first_texts() if keys else {}, dict[Any, Callable[[Any], Any]]()
-        for key in keys:
-            name, values = sources[key], texts.get(sources[key], ())
-            if key in self.amounts:
-                point = reading.decimal or numerals.point_of_amounts(values, None)
-                point = point or self.points.get(key)
-                found[key] = numerals.Numbers(name, point, unit=self.amounts[key]).of
-                continue
-            forms = dates.formats_of(values, reading.date_format, is_known=True)
-            if len(forms) > 1 and self.dates.get(key) not in forms:
-                raise FileError(reader.source.name, None, _two_readings(name, forms))
-            form = forms[0] if len(forms) == 1 else reading.date_format or self.dates.get(key)
-            found[key] = partial(dates.read_dates, name=name, form=form or dates.ISO)
-        return found
+    def converter(self, key: Any, name: str, values: Collection[str]) -> Callable[[Any], Any]:
+        """From text to numbers or times, for a model's column of amounts or dates.
+
+        The file calls that column `name`, and it starts with these values.
+        """
+        if key in self.amounts:
+            point = self.reading.decimal or numerals.point_of_amounts(values, None)
+            return numerals.Numbers(name, point or self.points.get(key), unit=self.amounts[key]).of
+        named, learnt = self.reading.date_format, self.dates.get(key)
+        forms = dates.formats_of(values, named, is_known=True)
+        if len(forms) > 1 and learnt not in forms:
+            raise FileError(_two_readings(name, forms))
+        form = forms[0] if len(forms) == 1 else named or learnt or dates.ISO
+        return partial(dates.read_dates, name=name, form=form)
 
 
 def _holds_times(reader: Reader, name: str) -> bool:
@@ -92,7 +89,5 @@ def _holds_times(reader: Reader, name: str) -> bool:
 
 
 def _two_readings(name: str, forms: list[str]) -> str:
-    return (
-        f"the dates in column '{shown(name)}' can be read in two ways. Pass --date-format "
-        f"'{forms[0]}' or --date-format '{forms[1]}'."
-    )
+    advice = f"Pass --date-format '{forms[0]}' or --date-format '{forms[1]}'."
+    return f"the dates in column '{shown(name)}' can be read in two ways. {advice}"

@@ -17,6 +17,9 @@ MOST_FRACTIONAL_CLASSES = 10
 LABEL_SEPARATOR = ";"  # for a model of several labels a row, unless a flag gives another
 MOST_NAMED = 100  # each is compared with every known class
 LIKENESS = 0.8  # one slip in a word of five letters
+IF_NEW = " or, if they are new, pass --new-classes"
+
+Labels = Collection[Any]
 
 
 class LabelType:
@@ -88,16 +91,16 @@ def label_lists(cells: list[Any], separator: str, label_type: LabelType, name: s
     return lists
 
 
-def require_a_known_class(file: str, labels: Collection[Any], known: Collection[Any]) -> None:
+def require_a_known_class(file: str, labels: Labels, known: Labels, advice: str = "") -> None:
     """Catch labels that were recoded since the model was trained."""
     if labels and known and set(labels).isdisjoint(known):
         raise ValueError(
             f"{file}: none of its labels, {a_few(sorted(labels))}, is among the model's classes, "
-            f"{a_few(sorted(known))}. Write them alike or, if they are new, pass --new-classes."
+            f"{a_few(sorted(known))}. Write them alike{advice}."
         )
 
 
-def name_new_classes(classes: list[Any], known: Collection[Any]) -> None:
+def name_new_classes(classes: list[Any], known: Labels) -> None:
     folded = {str(label).casefold(): label for label in known}
     new = sorted(set(classes).difference(known))
     for label in new[:MOST_NAMED]:

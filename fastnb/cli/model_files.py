@@ -9,7 +9,7 @@ import fastnb
 from fastnb.cli import messages, records
 from fastnb.cli.app import Export, Merge, Prune, Show
 from fastnb.cli.flags import flag_of, for_text
-from fastnb.cli.labels import name_new_classes, require_a_known_class
+from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
 from fastnb.display import aligned, shown
 
@@ -24,13 +24,12 @@ def load(path: str) -> Any:
 def with_parameters(model: Any, **flags: Any) -> Any:
     """A trained model with those that are given, on the models of its text columns too."""
     changes = {name: value for name, value in flags.items() if value is not None}
-    refuse_changes(
-        {name for name in changes if name == "numeric" or not hasattr(model._inner, name)}
-    )
+    inner = model._inner
+    refuse_changes([name for name in changes if name == "numeric" or not hasattr(inner, name)])
     for column in model._named_kinds().values():
         if not isinstance(column, str):
             column.set_params(**for_text(changes))
-    model._inner.set_params(**changes)
+    inner.set_params(**changes)
     return model
 
 
@@ -88,7 +87,7 @@ def merge(flags: Merge) -> None:
         if not flags.new_classes:
             n_models = Counter(label for labels in classes for label in labels)
             for path, labels in reversed(list(zip(flags.models, classes, strict=True))):
-                require_a_known_class(path, labels, n_models - Counter(labels))
+                require_a_known_class(path, labels, n_models - Counter(labels), IF_NEW)
         name_new_classes(model.classes_.tolist(), classes[0])
         save(model)
 
@@ -111,7 +110,6 @@ def export(flags: Export) -> None:
         if flags.to == "onnx":
             stream.write(fastnb.export.to_onnx(model).SerializeToString())
         else:
-            text = fastnb.export.to_sql(
-                model, flags.table, flags.dialect, flags.proba, flags.keep or []
-            )
+            keep = flags.keep or []
+            text = fastnb.export.to_sql(model, flags.table, flags.dialect, flags.proba, keep)
             stream.write(f"{shown(text, sys.maxsize) if stream.isatty() else text}\n".encode())

@@ -6,19 +6,23 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import IO, Any
 
 from fastnb.cli import messages
 from fastnb.engine.inputs.labels import listed
 from fastnb.files import replacing
-from fastnb.io.folders import files_in
+from fastnb.io.folders import files_in, parquet_parts
+from fastnb.io.signatures import is_model
 
 if sys.platform != "win32":
     import fcntl
 
+Paths = Iterable[str | None]
 
-def require_writable(output: str, inputs: Iterable[str | None]) -> None:
+
+def require_writable(output: str, inputs: Paths, labelled: Paths = ()) -> None:
     """Refuse before the work what would fail after it, or would destroy what it reads."""
     if output == "-":
         raise ValueError("A model or a plot can't go to standard output. Name a file.")
@@ -26,19 +30,25 @@ def require_writable(output: str, inputs: Iterable[str | None]) -> None:
     if path.is_dir() or not path.absolute().parent.is_dir():
         code = errno.EISDIR if path.is_dir() else errno.ENOENT
         raise OSError(code, os.strerror(code), output)
-    if _is_among(output, inputs):
+    if _is_among(output, chain(_files_of(inputs), _files_of(labelled, needs_labels=True))):
         raise ValueError(f"{output} is one of the inputs, and won't be written over.")
 
 
-def _is_among(output: str, inputs: Iterable[str | None]) -> bool:
+def _is_among(output: str, files: Iterable[Any]) -> bool:
     """By identity, since links and redirection give a file many names."""
-    written = _regular_file(output)
-    read = (_regular_file(file) for path in filter(None, inputs) for file in _files_of(path))
+    written, read = _regular_file(output), map(_regular_file, files)
     return written is not None and any(one and os.path.samestat(one, written) for one in read)
 
 
-def _files_of(path: str) -> list[Any]:
-    return files_in(Path(path)) if os.path.isdir(path) else [0 if path == "-" else path]
+def _files_of(paths: Paths, needs_labels: bool = False) -> Iterator[Any]:
+    """Of a folder, only those that are used: no model, nor a document that lacks a needed label."""
+    for path in filter(None, paths):
+        if os.path.isdir(path):
+            files = files_in(top := Path(path))
+            documents = (file for file in files if not (needs_labels and file.parent == top))
+            yield from parquet_parts(files, top) or filterfalse(is_model, documents)
+        else:
+            yield 0 if path == "-" else path
 
 
 def _regular_file(file: Any) -> os.stat_result | None:
@@ -62,7 +72,7 @@ def output_stream(path: str | None, inputs: Iterable[str]) -> AbstractContextMan
 
 @contextmanager
 def model_output(
-    path: str, inputs: Iterable[str | None] = (), models: Iterable[str | None] = ()
+    path: str, inputs: Paths = (), models: Paths = (), labelled: Paths = ()
 ) -> Iterator[Callable[[Any], None]]:
     """A function that saves a model to the file, which may be one of the `models` that are read.
 
@@ -81,11 +91,11 @@ def model_output(
             f"Saved {path}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."
         )
 
-    require_writable(path, inputs)
+    require_writable(path, inputs, labelled)
     with ExitStack() as held:
         while sys.platform != "win32" and _regular_file(path) and not _took_turn(path, held):
             held.close()
-        read = _version(path) if _is_among(path, models) else None
+        read = _version(path) if _is_among(path, _files_of(models)) else None
         yield save
 
 

@@ -32,17 +32,16 @@ def _slices(
     model: Any, flags: Answering, n_rows: int, to_screen: bool
 ) -> Iterator[tuple[Any, dict[str, Any], str, range]]:
     """X, the columns to pass through, the file and the rows' numbers."""
-    reading = flags.reading
     for path in flags.data:
-        with open_data(path, reading, habits := Habits.of(model), text_column_of(model)) as reader:
+        habits = Habits.of(model, flags.reading)
+        with open_data(path, habits, text_column_of(model)) as reader:
             file, ids = reader.source.name, [named(reader, flag) for flag in flags.ids or ()]
             passed = {name: reader.as_written(name) for name in ids}
-            label = None if reading.label is None else named(reader, reading.label)
-            features = (
-                SparseFeatures(reader, habits, model, learns=False)
-                if isinstance(reader, LibsvmReader)
-                else Features(reader, reading, habits, sorts_of(model), label, ids)
-            )
+            label = None if flags.reading.label is None else named(reader, flags.reading.label)
+            if isinstance(reader, LibsvmReader):
+                features: Any = SparseFeatures(reader, habits, model, learns=False)
+            else:
+                features = Features(reader, habits, sorts_of(model), label, ids)
             for name in ids:
                 with messages.about(file), naming(name):
                     _ = ArrowColumn(reader.schema.empty_table()[name]).sort  # refuses lists, bytes
@@ -73,10 +72,8 @@ def _answers(model: Any, X: Any, top: int, flags: Predict) -> dict[str, Any]:
     if model._is_multi_label:
         if top:
             raise ValueError("With several labels a row, use --proba instead of --top.")
-        lists, separator = (
-            model._answer(X, Output.LABELS),
-            flags.reading.label_sep or LABEL_SEPARATOR,
-        )
+        separator = flags.reading.label_sep or LABEL_SEPARATOR
+        lists = model._answer(X, Output.LABELS)
         columns["prediction"] = pa.array([separator.join(map(str, labels)) for labels in lists])
     elif has_rule or not top:
         columns["prediction"] = _label_column(model, model.predict(X))

@@ -22,7 +22,7 @@ class Recipe:
     def __init__(self, flags: Learning) -> None:
         self.reading, self.deciding = flags.reading, Deciding(flags.decisions)
         self.kinds, self.parameters = given(flags.kinds), given(flags.parameters)
-        self.text, self.inputs = given(flags.text_options), [*flags.data, flags.goals.unlabelled]
+        self.text, self.inputs = given(flags.text_options), [flags.goals.unlabelled]
         if self.text.get("min_df", 0.5).is_integer():
             self.text["min_df"] = int(self.text["min_df"])
         if (path := self.text.get("stop_words", "english")) != "english":
@@ -38,9 +38,8 @@ class Recipe:
         for kind, flags in self.kinds.items():
             for name in (named(reader, flag) for flag in flags):
                 if kinds.setdefault(name, kind) != kind:
-                    raise ValueError(
-                        f"Column '{shown(name)}' is both --{kinds[name]} and --{kind}."
-                    )
+                    both = f"both --{kinds[name]} and --{kind}"
+                    raise ValueError(f"Column '{shown(name)}' is {both}.")
         return kinds
 
     def model(self, kinds: dict[str, str]) -> MixedNB:

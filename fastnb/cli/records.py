@@ -53,9 +53,8 @@ class CsvWriter:
         if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
             return text
         if self.stream.isatty():
-            text = pa.array(
-                [cell and shown(cell, LONGEST_LINE) for cell in text.to_pylist()], pa.string()
-            )
+            cells = [cell and shown(cell, LONGEST_LINE) for cell in text.to_pylist()]
+            text = pa.array(cells, pa.string())
         if not self.raw:
             tests = (pc.match_substring_regex(text, form) for form in (FORMULA, NUMBER))
             text = pc.if_else(pc.and_not(*tests), pc.binary_join_element_wise("'", text, ""), text)

@@ -10,7 +10,7 @@ from fastnb.cli import messages, model_files
 from fastnb.cli.app import Train
 from fastnb.cli.examples import Examples, LabelledFiles
 from fastnb.cli.flags import Goals, flag_of, given
-from fastnb.cli.labels import name_new_classes, require_a_known_class
+from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output
 from fastnb.cli.recipe import Recipe, label_of, pair_of, prior_name
 from fastnb.display import shown
@@ -52,6 +52,9 @@ class Trainer:
         if files.separator and (self.demands or self._unlabelled_path):
             raise ValueError("With several labels a row, the only goals are --tune and --scoring.")
         if self._unlabelled_path is not None:
+            if examples.weights is not None:
+                problem = "--unlabelled weighs the rows itself, so they can have no weights."
+                raise ValueError(f"{examples.file}: {problem}")
             self._unlabelled = files.unlabelled(self._unlabelled_path)
         files.refuse_one_class(classes := files.classes_in(examples.y), examples.file)
         return self.recipe.deciding.apply_to(files.model, classes), examples
@@ -61,9 +64,8 @@ class Trainer:
         self.notes, settled = [], self.recipe.settled(model, X)
         if self.tunes:
             fixed = {*self.recipe.parameters, *self.recipe.text}
-            model = tune_but(
-                fixed, settled, X, y, sample_weight=sample_weight, scoring=self.scoring
-            )
+            goal = {"sample_weight": sample_weight, "scoring": self.scoring}
+            model = tune_but(fixed, settled, X, y, **goal)
             tried = model.tuning_
             name = self.scoring if self.scoring in tried[0] else "micro_f1"
             best = f"{tried[0][name]:{'.4f' if self.scoring == 'log_loss' else '.2%'}}"
@@ -72,10 +74,6 @@ class Trainer:
         else:
             model = settled.fit(X, y, sample_weight)
         if self._unlabelled is not None:
-            if sample_weight is not None:
-                raise ValueError(
-                    "--unlabelled weighs the rows itself, so they can have no weights."
-                )
             model = fastnb.self_train(model, X, y, self._unlabelled)
         for name, (text, wanted) in self.demands.items():
             label = label_of(name, text, model.classes_)
@@ -101,7 +99,7 @@ def train(flags: Train) -> None:
     if flags.resume is None and (flags.decay is not None or flags.new_classes):
         flag = "--new-classes" if flags.decay is None else "--decay"
         raise ValueError(f"{flag} is about a model's earlier rows, so it needs --resume.")
-    with model_output(flags.output, recipe.inputs, [flags.resume]) as save:
+    with model_output(flags.output, recipe.inputs, [flags.resume], flags.data) as save:
         if flags.resume is None:
             model = trained(files := LabelledFiles(recipe), flags.data, trainer)
         else:
@@ -124,7 +122,7 @@ def _resumed(files: LabelledFiles, flags: Train) -> Any:
                 model.partial_fit(X, y, sample_weight=weights)
             labels.update(files.classes_in(y).tolist())
         if not flags.new_classes:
-            require_a_known_class(file, labels, known)
+            require_a_known_class(file, labels, known, IF_NEW)
     name_new_classes(model.classes_.tolist(), known)
     return files.recipe.deciding.apply_to(model)
 

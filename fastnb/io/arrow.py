@@ -9,7 +9,7 @@ from pyarrow import feather
 
 from fastnb.display import shown
 from fastnb.engine.inputs.frames import index_columns
-from fastnb.io.reader import BATCH_CELLS, FileError, Reader, gathered, repeated, require_narrow
+from fastnb.io.reader import FileError, Reader, gathered, repeated, require_narrow
 from fastnb.io.source import Source
 
 OPENERS = {
@@ -26,9 +26,9 @@ class ArrowReader(Reader):
         self.source, self._form, self._path = source, form, str(source.unpacked())
         with self._reading() as file:
             written = file.schema
-        require_narrow(len(written), source.name)
+        require_narrow(len(written))
         if (name := repeated(written.names)) is not None:
-            raise FileError(source.name, None, f"two columns have the same name, '{shown(name)}'.")
+            raise FileError(f"two columns have the same name, '{shown(name)}'.")
         self.index = index_columns(written)
         self._coded = plain(written, keeps_codes=True)
         self.schema = plain(written) if self.index else plain(written).remove_metadata()
@@ -40,18 +40,16 @@ class ArrowReader(Reader):
                 yield OPENERS[self._form](file)
         except (OSError, pa.ArrowException) as error:
             problem = f"it is damaged, or this Arrow can't read it: {shown(error, 300)}"
-            raise FileError(self.source.name, None, f"as {self._form}, {problem}") from None
+            raise FileError(f"as {self._form}, {problem}") from None
 
     def batches(self) -> Iterator[Any]:
-        n_rows = max(1, BATCH_CELLS // max(1, len(self.schema)))
-        return gathered(self._pieces(n_rows), n_rows)
+        return gathered(self._pieces(self.batch_rows()), self.batch_rows())
 
     def _pieces(self, n_rows: int) -> Iterator[Any]:
         with self._reading() as file:
-            is_indexed = self._form == "Feather"
-            for batch in (
-                map(file.get_batch, range(file.num_record_batches)) if is_indexed else file
-            ):
+            if self._form == "Feather":  # which is read by index, not as a stream
+                file = map(file.get_batch, range(file.num_record_batches))
+            for batch in file:
                 batch.validate(full=True)
                 for start in range(0, len(batch), n_rows):
                     # In two steps, since Arrow can't look up codes among Polars' string views.

@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from fastnb.engine.runtime.machine import usable_cores
-from fastnb.io.reader import BATCH_BYTES, BATCH_CELLS, FileError, Reader, gathered, require_narrow
+from fastnb.io.reader import FileError, Reader, gathered, require_narrow
 from fastnb.io.source import Source
 
 PROBED_ROWS = 256
@@ -41,7 +41,7 @@ class DatabaseReader(Reader):
     def __init__(self, source: Source) -> None:
         self.source = source
         with self._reading() as rows:
-            require_narrow(len(rows.columns), source.name)
+            require_narrow(len(rows.columns))
             self._probe = rows.limit(PROBED_ROWS).to_arrow_table()
         self.schema = self._probe.schema
 
@@ -57,11 +57,10 @@ class DatabaseReader(Reader):
             with connection() as database:
                 yield self._open(database)
         except (duckdb.Error, OSError, pa.ArrowException) as error:
-            raise FileError(self.source.name, None, self._problem(error)) from None
+            raise FileError(self._problem(error)) from None
 
     def batches(self) -> Iterator[Any]:
-        row_bytes = 1 + self._probe.nbytes // max(1, self._probe.num_rows)
-        n_rows = max(1, min(BATCH_CELLS // len(self.schema), BATCH_BYTES // row_bytes))
+        n_rows = self.batch_rows(1 + self._probe.nbytes // max(1, len(self._probe)))
         with self._reading() as rows:
             read = getattr(type(rows), "to_arrow_reader", None) or type(rows).fetch_arrow_reader
             yield from gathered(map(pa.table, read(rows, n_rows)), n_rows)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fastnb.display import shown
 from fastnb.io.numerals import are_strays, is_numeric
-from fastnb.io.reader import CellError
+from fastnb.io.reader import FileError
 
 ISO = "%Y-%m-%d"
 FORMATS = [
@@ -91,9 +91,7 @@ def read_dates(column: Any, name: str, form: str) -> Any:
     times = _times(column, form)
     if times.null_count > column.null_count:
         cell = column.filter(times.is_null()).drop_null()[0].as_py()
-        raise CellError(
-            cell,
-            f"column '{shown(name)}' holds dates written as {form}, and this row has "
-            f"'{shown(cell)}'. See --date-format, --missing and --categorical.",
-        )
+        problem = f"column '{shown(name)}' holds dates written as {form}, and this row has"
+        advice = "See --date-format, --missing and --categorical."
+        raise FileError(f"{problem} '{shown(cell)}'. {advice}", cell=cell)
     return times

@@ -5,6 +5,7 @@ import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from fastnb.display import shown
 from fastnb.io.reader import BATCH_BYTES, LONGEST_LINE, FileError, Reader
+from fastnb.io.signatures import MODEL, is_model
 from fastnb.io.source import Source, encoding_of, not_text
 
 LABEL = re.compile(r"(?<!\S)__label__(\S*)")
@@ -20,9 +22,9 @@ LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 class DocumentReader(Reader):
     others: tuple[str, ...] = ()  # the columns after that of the text
 
-    def __init__(self, source: Source, column: str) -> None:
-        self.source, self.texts = source, [column]
-        self.schema = pa.schema([(name, pa.string()) for name in (column, *self.others)])
+    def __init__(self, source: Source, column: str | None) -> None:
+        self.source, self.texts = source, [column or "text"]
+        self.schema = pa.schema(dict.fromkeys([*self.texts, *self.others], pa.string()))
 
     def first_texts(self) -> dict[str, Counter[str]]:
         return {}
@@ -53,7 +55,7 @@ class LinesReader(DocumentReader):
 class FastTextReader(DocumentReader):
     others = ("label",)
 
-    def __init__(self, source: Source, column: str) -> None:
+    def __init__(self, source: Source, column: str | None) -> None:
         super().__init__(source, column)
         with source.lines() as lines:
             many = (line for line in lines if line.count("__label__") > 1)
@@ -70,20 +72,27 @@ class FolderReader(DocumentReader):
 
     others, index = ("label", "file"), ("file",)
 
-    def __init__(self, source: Source, files: list[Path], column: str) -> None:
+    def __init__(self, source: Source, files: list[Path], column: str | None) -> None:
         super().__init__(source, column)
-        self.files, self.expected_rows = files, len(files)
+        self.files, self.expected_rows, self.needs_labels = files, len(files), column is None
 
     def _rows(self) -> Iterator[tuple[str, str | None, str]]:
         for file in self.files:
             below = Path(os.fsencode(file.relative_to(self.source.path)).decode(errors="replace"))
-            name = f"{self.source.name.rstrip('/')}/{shown(below.as_posix(), 200)}"
-            if file.stat().st_size > LONGEST_LINE:
-                problem = f"it is larger than the limit of {LONGEST_LINE >> 20} MB a document."
-                raise FileError(name, None, problem)
-            encoding = encoding_of(contents := file.read_bytes(), self.source.named_encoding)
+            label = below.parts[0] if below.parts[1:] else None
             try:
-                text = contents.decode(encoding)
-            except UnicodeError:
-                raise FileError(name, None, not_text(encoding)) from None
-            yield text, below.parts[0] if below.parts[1:] else None, below.as_posix()
+                yield self._text(file), label, below.as_posix()
+            except FileError as error:
+                # A model or a plot may be kept beside the documents that it was made from.
+                if not is_model(file) and (label or not self.needs_labels):
+                    error.file = f"{self.source.name.rstrip('/')}/{shown(below.as_posix(), 200)}"
+                    raise
+
+    def _text(self, file: Path) -> str:
+        if file.stat().st_size > LONGEST_LINE:
+            raise FileError(f"it is larger than the limit of {LONGEST_LINE >> 20} MB a document.")
+        encoding = encoding_of(contents := file.read_bytes(), self.source.named_encoding)
+        with suppress(UnicodeError):
+            if not MODEL.match(contents):
+                return contents.decode(encoding)
+        raise FileError(not_text(encoding))

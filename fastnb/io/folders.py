@@ -4,6 +4,7 @@ import heapq
 import os
 import re
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.reader import FileError
+from fastnb.io.signatures import format_of, is_model
 
 HIDDEN = (".", "Thumbs.db", "desktop.ini")  # how their names start
 # Such a table keeps the parts of its earlier versions, and only its log says which are current.
@@ -57,14 +59,23 @@ def parts_among(files: list[Path], top: Path) -> list[Path]:
     return sorted(places, key=places.__getitem__)
 
 
-def require_no_log(parts: list[Path], top: Path, name: str) -> None:
+def parquet_parts(files: list[Path], top: Path) -> list[Path]:
+    """There are none if the folder is no table. A model that is kept beside them is no part."""
+    parts = parts_among(files, top)
+    first = next(filterfalse(is_model, parts), None)
+    is_parquet = first and format_of(first.open("rb")) == "Parquet"
+    is_table = is_parquet or any(part.suffix == ".parquet" for part in parts)
+    return list(filterfalse(is_model, parts)) if is_table else []
+
+
+def require_no_log(parts: list[Path], top: Path) -> None:
     while "=" in top.name:  # one partition of a table
         top = top.parent
     folders = {folder for part in parts for folder in part.parents if folder.is_relative_to(top)}
     for log, table in LOGS.items():
         if any(any(folder.glob(log)) for folder in folders):
             problem = f"it is {table} table, whose parts may hold rows that were since deleted."
-            raise FileError(name, None, f"{problem} Export it as plain Parquet.")
+            raise FileError(f"{problem} Export it as plain Parquet.")
 
 
 def partition_keys(parts: list[Path], top: Path) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class LibsvmReader(Reader):
             lines = pc.ascii_trim_whitespace(lines)
             if (at := pc.match_substring_regex(lines, LINE).index(False).as_py()) >= 0:
                 problem = "it is not labels and then pairs of index:value, as LIBSVM's lines are."
-                raise FileError(self.source.name, number + at, problem)
+                raise FileError(problem, number + at)
             number += len(lines)
             lines = lines.filter(pc.not_equal(lines, ""))
             lines = pc.replace_substring_regex(lines, r"^\w+:", rf"{NO_LABEL} \0")

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastnb.display import shown
-from fastnb.io.reader import CellError, text_of
+from fastnb.io.reader import FileError, text_of
 
 GROUPERS = " \u00a0\u202f'\u2019"
 MINUS = "\u2212"
@@ -39,6 +39,12 @@ AMOUNT = re.compile(
     rf"(?P<digits>[.,]?\d[\d.,{GROUPERS}]{{0,40}}?)\s?(?P<after>[$€£¥₹%]?)(?(open)\)|(?P<minus>-?))"
 )
 TRUTHS = {"true": 1.0, "false": 0.0}
+WHICH_POINT = "Pass --decimal . or --decimal , to say which is the decimal mark."
+OTHER_POINT = "Its decimal mark is not the column's; --decimal names that."
+NO_NUMBER = (
+    "If that stands for a missing value, name it with --missing. If the column holds "
+    "categories, name it with --categorical."
+)
 
 
 def is_number(text: str, point: str) -> bool:
@@ -152,27 +158,17 @@ class Numbers:
     def _number(self, cell: str, bare: str) -> float:
         point = self.point
         if not point and is_ambiguous(bare, self.sep) and not (point := self.usual_point):
-            raise CellError(
-                cell,
-                f"'{shown(cell)}' in column '{shown(self.name)}' may have a decimal mark or a "
-                "thousands separator. Pass --decimal . or --decimal , to say which is the decimal "
-                "mark.",
-            )
-        if (
-            found := number(bare + "e-2" * ("%" in cell and bare != cell), point or ".")
-        ) is not None:
+            problem = "may have a decimal mark or a thousands separator."
+            place = f"'{shown(cell)}' in column '{shown(self.name)}'"
+            raise FileError(f"{place} {problem} {WHICH_POINT}", cell=cell)
+        exponent = "e-2" if "%" in cell and bare != cell else ""
+        if (found := number(bare + exponent, point or ".")) is not None:
             return found
         if self.takes_truths and cell.lower() in TRUTHS:
             return TRUTHS[cell.lower()]
         problem = f"column '{shown(self.name)}' holds numbers, and this row has '{shown(cell)}'."
-        if is_numeric(bare):
-            advice = "Its decimal mark is not the column's; --decimal names that."
-        else:
-            advice = (
-                "If that stands for a missing value, name it with --missing. If the column holds "
-                "categories, name it with --categorical."
-            )
-        raise CellError(cell, f"{problem} {advice}")
+        advice = OTHER_POINT if is_numeric(bare) else NO_NUMBER
+        raise FileError(f"{problem} {advice}", cell=cell)
 
 
 def _cast(column: Any, has_commas: bool) -> Any:

@@ -24,71 +24,65 @@ OPENERS: dict[str, Any] = {
     "bz2": bz2.open,
     "xz": lzma.open,
     "zstd": lambda path: pa.input_stream(path, "zstd"),
+    "zip": lambda path: (archive := zipfile.ZipFile(path)).open(_members(archive)[0]),
 }
 WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 
 @contextmanager
-def unpacking(packing: str, name: str) -> Iterator[None]:
+def unpacking(packing: str) -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as e:
-        raise FileError(name, None, f"its {packing} data is damaged: {e}.") from None
+        raise FileError(f"its {packing} data is damaged: {e}.") from None
 
 
-def packing_of(path: Path, name: str) -> str | None:
+def packing_of(path: Path) -> str | None:
     if (packing := format_of(path.open("rb"))) != "zip":
         return packing if packing in OPENERS else None
-    with unpacking(packing, name), zipfile.ZipFile(path) as archive:
+    with unpacking(packing), zipfile.ZipFile(path) as archive:
         names = [member.filename for member in _members(archive)]
         size = sum(member.file_size for member in archive.infolist())
     if WORKBOOK_MEMBERS & set(names):
         if size > MOST_WORKBOOK_BYTES:
             problem = f"it unpacks to over the limit of {MOST_WORKBOOK_BYTES >> 30} GB."
-            raise FileError(name, None, f"{problem} Save it as CSV.")
+            raise FileError(f"{problem} Save it as CSV.")
         return None
     if names[:1] == ["model.json"] and len(names) > 1:
-        raise FileError(name, None, "it is a model, not data.")
+        raise FileError("it is a model, not data.")
     if len(names) != 1:
         listed = f": {a_few(names)}. Unpack it, and name a file or the folder" * bool(names)
-        raise FileError(name, None, f"it is a zip archive of {len(names):,} files{listed}.")
-    _require_modest(size, path.stat().st_size, name)
+        raise FileError(f"it is a zip archive of {len(names):,} files{listed}.")
+    _require_modest(size, path.stat().st_size)
     return packing
 
 
 def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    return [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
-    ]
+    files = (member for member in archive.infolist() if not member.is_dir())
+    return [file for file in files if not PurePosixPath(file.filename).name.startswith(".")]
 
 
-def _require_modest(size: int, packed_size: int, name: str) -> None:
+def _require_modest(size: int, packed_size: int) -> None:
     if size > max(FREE_BYTES, MOST_RATIO * packed_size):
         problem = f"it unpacks to over {FREE_BYTES >> 20} MB and {MOST_RATIO:,} times its size"
-        raise FileError(name, None, f"{problem}, which is past the limit. Unpack it yourself.")
+        raise FileError(f"{problem}, which is past the limit. Unpack it yourself.")
 
 
 class Unpacked(io.RawIOBase):
-    def __init__(self, path: Path, packing: str, name: str) -> None:
-        self.packing, self.name, self.size, self.packed_size = packing, name, 0, path.stat().st_size
+    def __init__(self, path: Path, packing: str) -> None:
+        self.packing, self.size, self.packed_size = packing, 0, path.stat().st_size
         self.stream: Any = io.BytesIO()
-        with unpacking(packing, name):
-            if packing == "zip":
-                with zipfile.ZipFile(path) as archive:
-                    self.stream = archive.open(_members(archive)[0])
-            else:
-                self.stream = OPENERS[packing](path)
+        with unpacking(packing):
+            self.stream = OPENERS[packing](path)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with unpacking(self.packing, self.name):
+        with unpacking(self.packing):
             n_bytes = self.stream.readinto(buffer)
         self.size += n_bytes
-        _require_modest(self.size, self.packed_size, self.name)
+        _require_modest(self.size, self.packed_size)
         return n_bytes
 
     def close(self) -> None:

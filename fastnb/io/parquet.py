@@ -26,10 +26,10 @@ class ParquetReader(database.DatabaseReader):
         try:
             written = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
-            raise FileError(source.name, None, f"its columns clash: {shown(error, 300)}") from None
+            raise FileError(f"its columns clash: {shown(error, 300)}") from None
         super().__init__(source)
         if len(written) != len(self.schema):
-            raise FileError(source.name, None, "its parts spell a column in different letter case.")
+            raise FileError("its parts spell a column in different letter case.")
         keys = folders.partition_keys(parts, source.path) if source.path.is_dir() else {}
         self._keys = {name: values for name, values in keys.items() if name not in written.names}
         # DuckDB drops what Arrow and pandas noted, and renames columns that differ only in case.
@@ -47,8 +47,7 @@ class ParquetReader(database.DatabaseReader):
                 return plain(file.schema_arrow), file.metadata.num_rows
         except (OSError, UnicodeError, pa.ArrowException) as error:
             which = f"its part {shown(part.name, 200)}" if self.source.path.is_dir() else "it"
-            problem = f"{which} is damaged Parquet, or none: {shown(error, 200)}"
-            raise FileError(self.source.name, None, problem) from None
+            raise FileError(f"{which} is damaged Parquet, or none: {shown(error, 200)}") from None
 
     def batches(self) -> Iterator[Any]:
         start = 0

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -31,27 +32,18 @@ class ReadOptions(NamedTuple):
     usual_decimal: str | None = None  # for a number that the file leaves in doubt
 
 
-class CellError(ValueError):
-    """Of a value. The caller finds its row."""
-
-    def __init__(self, cell: str, problem: str) -> None:
-        super().__init__(problem)
-        self.cell = cell
-
-
-class LineError(Exception):
-    """Of the line that `Source.lines` gave last, which adds its number."""
-
-
+@dataclass(eq=False)
 class FileError(ValueError):
-    """A data file can't be read as it is."""
+    """A data file can't be read as it is. Those who know the place add it on the way up."""
 
-    def __init__(self, name: str, line: int | None, problem: str) -> None:
-        super().__init__(name, line, problem)
+    problem: str
+    line: int | None = None
+    cell: str = ""  # the value at fault, by which a caller can find the line
+    file: str = ""
 
     def __str__(self) -> str:
-        name, line, problem = self.args
-        return f"{name}{'' if line is None else f', line {line}'}: {problem}"
+        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        return f"{place}: {self.problem}" if place else self.problem
 
 
 class Reader(ABC):
@@ -69,10 +61,6 @@ class Reader(ABC):
     def names(self) -> list[str]:
         return [name for name in self.schema.names if name not in self.index]
 
-    @property
-    def all_names(self) -> list[str]:
-        return [*self.index, *self.names]
-
     def first_texts(self) -> dict[str, Counter[str]]:
         """The first values of each column that is written as text."""
         names = [field.name for field in self.schema if field.type == pa.string()]
@@ -83,6 +71,10 @@ class Reader(ABC):
     @abstractmethod
     def batches(self) -> Iterator[Any]:
         """The rows as pyarrow tables of bounded size."""
+
+    def batch_rows(self, row_bytes: float = 1) -> int:
+        """How many rows of about this size make a batch."""
+        return max(1, min(BATCH_CELLS // max(1, len(self.schema)), int(BATCH_BYTES / row_bytes)))
 
     def retype(self, text: Collection[str], numbers: Collection[str]) -> None:  # noqa: B027
         """Before any batch: read these columns so, unless the file states its own types."""
@@ -96,10 +88,9 @@ class Reader(ABC):
         return None
 
 
-def require_narrow(n_columns: int, file: str, line: int | None = None) -> None:
+def require_narrow(n_columns: int, line: int | None = None) -> None:
     if n_columns > MOST_COLUMNS:
-        problem = f"it has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}."
-        raise FileError(file, line, problem)
+        raise FileError(f"it has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}.", line)
 
 
 def repeated(names: Sequence[str]) -> str | None:
@@ -138,7 +129,7 @@ def gathered(pieces: Iterator[Any], n_rows: int) -> Iterator[Any]:
         yield pa.concat_tables(held).combine_chunks()
 
 
-def find_column(names: list[str], wanted: str, file: str) -> str:
+def find_column(names: list[str], wanted: str) -> str:
     """The column of that name, in any letter case."""
     if wanted in names:
         return wanted
@@ -146,7 +137,7 @@ def find_column(names: list[str], wanted: str, file: str) -> str:
     if len(folded) == 1:
         return folded[0]
     hint = suggestion(wanted, names, "Its columns are: {}.")
-    raise FileError(file, None, f"there is no column '{shown(wanted)}'. {hint}")
+    raise FileError(f"there is no column '{shown(wanted)}'. {hint}")
 
 
 def suggestion(wanted: str, known: list[str], listing: str) -> str:

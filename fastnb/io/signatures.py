@@ -1,9 +1,11 @@
 """Binary formats, by their first bytes."""
 
 import re
+from pathlib import Path
 from typing import IO
 
 BINARY = rb".*[\0-\x08\x0e-\x1f]"  # since a CSV may start with a column named PAR1 or FEA1
+MODEL = re.compile(rb"(?s)PK\x03\x04.{26}model\.json")
 COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh\d1AY&SY",
@@ -49,3 +51,8 @@ def format_of(file: IO[bytes]) -> str | None:
         start = file.read(512)
     known = COMPRESSIONS | READ | ARCHIVES | OTHERS
     return next((name for name in known if re.match(known[name], start, re.DOTALL)), None)
+
+
+def is_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(MODEL.match(file.read(64)))

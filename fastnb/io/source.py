@@ -19,7 +19,7 @@ from fastnb.display import shown
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.files import naming_file
 from fastnb.io import packing
-from fastnb.io.reader import LONGEST_LINE, FileError, LineError
+from fastnb.io.reader import LONGEST_LINE, FileError
 
 TIMEOUT = 30  # seconds of silence
 UTF_8 = "utf-8"
@@ -34,13 +34,13 @@ class Source:
         except LookupError:
             raise ValueError(f"There is no text encoding named {encoding!r}.") from None
         self.named_encoding, self.folder = encoding, folder
-        self.name, self.path = _local(given, folder / "input")
-        self.packing = None if self.path.is_dir() else packing.packing_of(self.path, self.name)
+        self.name, self.path = name_of(given), _local(given, folder / "input")
+        self.packing = None if self.path.is_dir() else packing.packing_of(self.path)
 
     def bytes(self) -> IO[bytes]:
         if self.packing is None:
             return self.path.open("rb")
-        return io.BufferedReader(packing.Unpacked(self.path, self.packing, self.name), 1 << 16)
+        return io.BufferedReader(packing.Unpacked(self.path, self.packing), 1 << 16)
 
     @cached_property
     def encoding(self) -> str:
@@ -62,7 +62,7 @@ class Source:
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[str]]:
-        """Each with its ending. A `LineError` raised meanwhile gets the last one's number."""
+        """Each with its ending. An error that has no line yet gets the last one's number."""
         number = 0
 
         def checked(text: IO[str]) -> Iterator[str]:
@@ -70,7 +70,7 @@ class Source:
             while line := text.readline(LONGEST_LINE + 1):
                 number += 1
                 if (len(line) if line.isascii() else len(line.encode())) > LONGEST_LINE:
-                    raise LineError(f"it is longer than the limit of {LONGEST_LINE >> 20} MB.")
+                    raise FileError(f"it is longer than the limit of {LONGEST_LINE >> 20} MB.")
                 if "\0" in line and number == 1:
                     raise UnicodeError
                 yield line
@@ -79,9 +79,11 @@ class Source:
             # Bytes that don't decode become surrogates, so that the error can name their line.
             with io.TextIOWrapper(self.bytes(), self.encoding, "surrogateescape", "") as text:
                 yield checked(text)
-        except (LineError, UnicodeError) as error:
-            problem = str(error) if isinstance(error, LineError) else not_text(self.encoding)
-            raise FileError(self.name, max(1, number), problem) from None
+        except UnicodeError:
+            raise FileError(not_text(self.encoding), max(1, number)) from None
+        except FileError as error:
+            error.line = error.line or max(1, number)
+            raise
 
     def blocks(self, size: int, n_skipped: int = 0) -> Iterator[str]:
         """Whole lines, after some, in pieces of about so many characters."""
@@ -135,23 +137,24 @@ def not_text(encoding: str) -> str:
     )
 
 
-def _local(given: Any, spool: Path) -> tuple[str, Path]:
+def name_of(given: Any) -> str:
+    name = getattr(given, "name", "the stream") if hasattr(given, "read") else os.fsdecode(given)
+    return "standard input" if name == "-" else shown(name, 200)
+
+
+def _local(given: Any, spool: Path) -> Path:
+    if isinstance(given, io.TextIOBase):
+        raise TypeError("A file object must be opened in binary mode, 'rb'.")
     if hasattr(given, "read"):
-        if isinstance(given, io.TextIOBase):
-            raise TypeError("A file object must be opened in binary mode, 'rb'.")
-        return shown(getattr(given, "name", "the stream"), 200), _spooled(given, spool)
-    given = os.fsdecode(given)
-    if given == "-":
-        return "standard input", _spooled(sys.stdin.buffer, spool)
-    name = shown(given, 200)
+        return _spooled(given, spool)
+    if (given := os.fsdecode(given)) == "-":
+        return _spooled(sys.stdin.buffer, spool)
     if given.lower().startswith(("http://", "https://")):
-        _download(given, name, spool)
-        return name, spool
-    path = Path(given).absolute()
-    if path.is_file() or path.is_dir():
-        return name, path
+        return _downloaded(given, spool)
+    if (path := Path(given).absolute()).is_file() or path.is_dir():
+        return path
     with open(given, "rb") as pipe:
-        return name, _spooled(pipe, spool)
+        return _spooled(pipe, spool)
 
 
 def _spooled(stream: Any, path: Path) -> Path:
@@ -160,7 +163,7 @@ def _spooled(stream: Any, path: Path) -> Path:
     return path
 
 
-def _download(url: str, name: str, path: Path) -> None:
+def _downloaded(url: str, path: Path) -> Path:
     try:
         address = urllib.parse.quote(url, safe="%/:=&?~#+!$,;'@()*[]")
         with urllib.request.urlopen(address, timeout=TIMEOUT) as response:
@@ -168,4 +171,5 @@ def _download(url: str, name: str, path: Path) -> None:
             if getattr(response, "length", None):
                 raise OSError(f"the connection closed {response.length:,} bytes before the end")
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise FileError(name, None, f"the download failed: {shown(error, 200)}.") from None
+        raise FileError(f"the download failed: {shown(error, 200)}.") from None
+    return path

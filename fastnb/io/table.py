@@ -22,7 +22,7 @@ from fastnb.io.csv.dialect import Dialect, find_dialect, sample
 from fastnb.io.json_rows import JsonReader
 from fastnb.io.parquet import ParquetReader
 from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
-from fastnb.io.source import UTF_8, Source
+from fastnb.io.source import UTF_8, Source, name_of
 
 COMMENT_MARKS = ("%", "#", "//", "```")
 LEAST_TABLE_ROWS = 5  # fewer lines may have the same number of commas by chance
@@ -69,10 +69,7 @@ def read_table(
     tab = None if sheet is None else str(sheet)
     options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab)
     with open_table(source, encoding, options) as reader:
-        text = [
-            find_column(reader.names, name, reader.source.name) for name in _listed(categorical)
-        ]
-        reader.retype(text, ())
+        reader.retype([find_column(reader.names, name) for name in _listed(categorical)], ())
         table = pa.concat_tables(list(reader.batches()) or [reader.schema.empty_table()])
         columns = dict(zip(table.column_names, table.columns, strict=True))
         for name in reader.integers:
@@ -91,7 +88,11 @@ def open_table(
     """`text_column` is all that the caller wants, if so: plain lines will then do. It may be ""."""
     options = _checked(options)
     with tempfile.TemporaryDirectory(prefix="fastnb-", ignore_cleanup_errors=True) as folder:
-        yield _reader(Source(given, encoding, Path(folder)), options, text_column)
+        try:
+            yield _reader(Source(given, encoding, Path(folder)), options, text_column)
+        except FileError as error:  # the caller's too
+            error.file = error.file or name_of(given)
+            raise
 
 
 def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
@@ -103,11 +104,11 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
         return DelimitedReader(_sheet_as_csv(source, options.sheet), options, Dialect(",", '"'))
     if form in signatures.ARCHIVES | signatures.COMPRESSIONS:
         what = form if form in signatures.ARCHIVES else "compressed twice"
-        raise FileError(source.name, None, f"it is {what}. Unpack it, and name what it holds.")
+        raise FileError(f"it is {what}. Unpack it, and name what it holds.")
     if form in signatures.OTHERS:
-        raise FileError(source.name, None, f"it is {form}. Save the table as CSV or Parquet.")
+        raise FileError(f"it is {form}. Save the table as CSV or Parquet.")
     if options.sheet is not None:
-        raise FileError(source.name, None, "it is no workbook, so --sheet doesn't apply.")
+        raise FileError("it is no workbook, so --sheet doesn't apply.")
     if form == "Parquet":
         return ParquetReader(source, [source.unpacked()])
     if form is not None:
@@ -115,7 +116,7 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
     if options.lines:
         if text_column is None:
             raise ValueError("--lines is for scoring with a model that reads one column of text.")
-        return documents.LinesReader(source, text_column or "text")
+        return documents.LinesReader(source, text_column)
     return _of_text(source, options, text_column)
 
 
@@ -129,7 +130,7 @@ def _sheet_as_csv(source: Source, sheet: str | None) -> Source:
     said = shown(done.stdout.decode(), 500)
     if done.returncode:
         problem = said or "its cells span more than fits in the limit of memory. Save it as CSV."
-        raise FileError(source.name, None, problem)
+        raise FileError(problem)
     if said:
         warn(f"{source.name}: {said}")
     converted = Source(output, UTF_8, source.folder)
@@ -138,18 +139,17 @@ def _sheet_as_csv(source: Source, sheet: str | None) -> Source:
 
 
 def _of_folder(source: Source, text_column: str | None) -> Reader:
-    top = source.path
-    parts = folders.parts_among(files := folders.files_in(top), top)
-    is_parquet = parts and signatures.format_of(parts[0].open("rb")) == "Parquet"
-    if is_parquet or any(part.suffix == ".parquet" for part in parts):
-        folders.require_no_log(parts, top, source.name)
+    files = folders.files_in(top := source.path)
+    if parts := folders.parquet_parts(files, top):
+        folders.require_no_log(parts, top)
         return ParquetReader(source, parts)
+    parts = folders.parts_among(files, top) if any("=" in str(file) for file in files) else []
     is_table = parts and all(re.search(TEXT_PART, part.as_posix()) for part in parts)
     is_unlabelled = all(file.parent == top for file in files)
     if not files or is_table or (text_column is None and is_unlabelled):
         problem = "a folder must hold Parquet parts, or a subfolder of documents for each class."
-        raise FileError(source.name, None, problem)
-    return documents.FolderReader(source, files, text_column or "text")
+        raise FileError(problem)
+    return documents.FolderReader(source, files, text_column)
 
 
 def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
@@ -163,15 +163,15 @@ def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> R
     if re.match(r'\[\s*(\{\s*("|$)|$)', first):
         return JsonReader(source, is_array=True)
     if re.match(r"(?i)<(!doctype |html|\?xml )", first):
-        raise FileError(source.name, None, "it is a web page or XML, not a table.")
+        raise FileError("it is a web page or XML, not a table.")
     if is_open and any(map(documents.LABEL.match, lines)):
-        return documents.FastTextReader(source, text_column or "text")
+        return documents.FastTextReader(source, text_column)
     if is_open and libsvm.is_libsvm(lines):
         return libsvm.LibsvmReader(source)
     dialect = find_dialect(source, options.sep, options.quote)
     if text_column is not None and _are_lines(source, options, dialect, text_column):
         warn(f"{source.name}: each line is read as a document. If it is a table, pass --header.")
-        return documents.LinesReader(source, text_column or "text")
+        return documents.LinesReader(source, text_column)
     return DelimitedReader(source, options, dialect)
 
 

@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 
 from fastnb.cli import main
-from fastnb.io.csv import blocks, delimited
+from fastnb.io import reader
+from fastnb.io.csv import blocks
 
 
 class Result(NamedTuple):
@@ -91,7 +92,7 @@ def trained(run, loans):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(delimited, "BATCH_CELLS", 100)
+    monkeypatch.setattr(reader, "BATCH_CELLS", 100)
     monkeypatch.setattr(blocks, "BLOCK", 300)
 
 

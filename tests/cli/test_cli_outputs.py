@@ -95,3 +95,26 @@ def test_a_model_that_a_program_has_saved_meanwhile_stays(trained):
         assert command.wait() == 1
         assert "m was changed while this command ran" in command.stderr.read()
     assert fastnb.load("m").class_count_.sum() == len(trained) / 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train docs -o docs/model.fastnb",
+        "train docs --encoding latin-1 -o docs/a/model",
+        "train parts -o parts/model.fastnb",
+        "evaluate docs --test docs --plot docs/matrix.png",
+    ],
+)
+def test_a_command_can_be_run_again_on_the_folder_that_it_wrote_into(run, inputs, line):
+    assert run(line) == run(line)
+
+
+def test_a_file_in_the_folder_is_replaced_only_if_it_is_no_data(run, inputs, monkeypatch):
+    monkeypatch.chdir("docs")
+    Path("out").write_text("words without a label")
+    assert "is one of the inputs" in run("predict ../text . -o out", code=1).err
+    assert "is one of the inputs" in run("train . --unlabelled . -o out", code=1).err
+    for _ in range(2):
+        assert "2 rows" in run("train . -o out").err
+    assert run("predict out .").column("prediction") == ["a", "b"]

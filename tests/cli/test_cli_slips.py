@@ -99,3 +99,14 @@ def test_labels_past_int64_are_written_whole(run):
     Path("d.csv").write_text("a,b\n0,5\n5,0\n")
     for flags in ("", "--top 2", "--min-probability 0.6"):
         assert run(f"predict m d.csv {flags}").column("prediction") == [str(2**63 + 1), "1"]
+
+
+@pytest.mark.parametrize("flags", ["", "--label-sep ;"])
+def test_a_test_file_that_shares_no_class_with_the_model_is_refused(run, flags):
+    write("old.csv", ["Yes", "No"])
+    write("new.csv", ["1", "0"])
+    run(f"train old.csv -o m {flags}")
+    for line in ("evaluate new.csv --model m", "evaluate old.csv --test new.csv"):
+        error = run(f"{line} {flags}", code=1).err
+        assert "new.csv: none of its labels, '0' and '1', is among the model's classes" in error
+    run(f"evaluate old.csv new.csv --model m {flags}")

@@ -235,7 +235,7 @@ def test_long_bad_lines_are_refused_briefly(read, piece):
     """Quadratic work on these would take hours."""
     with pytest.raises(ValueError, match="line 6") as error:
         read(f"{HEADER}1,{piece * 300_000},x")
-    assert len(error.value.args[2]) < 200
+    assert len(error.value.problem) < 200
 
 
 def test_rows_past_the_first_batch(read):

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 
 from fastnb import read_table
-from fastnb.io.csv import blocks, delimited, dialect
+from fastnb.io import reader
+from fastnb.io.csv import blocks, dialect
 
 N_ROWS, DEEP = 120, 100
 NOTES = ["call me, maybe", 'he said "no"', "it's fine", "Zürich; Oslo"]
@@ -24,7 +25,7 @@ def small_sample_and_batches(monkeypatch):
     """Row DEEP comes after the sample and several batches."""
     monkeypatch.setattr(dialect, "SAMPLE_ROWS", 30)
     monkeypatch.setattr(dialect, "SNIFFED_CHARACTERS", 600)
-    monkeypatch.setattr(delimited, "BATCH_CELLS", 128)
+    monkeypatch.setattr(reader, "BATCH_CELLS", 128)
     monkeypatch.setattr(blocks, "BLOCK", 700)
 
 
@@ -289,7 +290,7 @@ def test_a_line_longer_than_a_block_is_read():
 
 
 def test_batches_are_full_and_contiguous(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BATCH_CELLS", 2 * 50_000)
+    monkeypatch.setattr(reader, "BATCH_CELLS", 2 * 50_000)
     (tmp_path / "a.csv").write_text("x,y\n" + "1.5,a\n" * 120_000 + ",\n2.5,b\n")
     batches = read_table(tmp_path / "a.csv").to_batches()
     assert sum(batch.num_rows for batch in batches) == 120_001

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 
 from fastnb.display import shown
-from fastnb.io.reader import LineError
+from fastnb.io.reader import FileError
 
 ISO_8601 = "yyyy-MM-dd'T'HH:mm:ss"
 LONGEST_PATTERN = 200
@@ -24,10 +24,10 @@ _ZONE = r"(?:GMT|UTC)?[+-](?:2[0-3]|[01]?\d)(?::?[0-5]\d)?|" + "|".join(_ZONE_HO
 class DatePattern:
     def __init__(self, pattern: str) -> None:
         if not 0 < len(pattern) <= LONGEST_PATTERN:
-            raise LineError(f"a date pattern must have 1 to {LONGEST_PATTERN} characters.")
+            raise FileError(f"a date pattern must have 1 to {LONGEST_PATTERN} characters.")
         pieces = list(_PIECE.finditer(pattern))
         if sum(len(piece[0]) for piece in pieces) != len(pattern):
-            raise LineError(f"a quote is not closed in the date pattern {shown(pattern)}.")
+            raise FileError(f"a quote is not closed in the date pattern {shown(pattern)}.")
         fields = [(piece["field"] or "").replace("L", "M") for piece in pieces]
         forms = [
             f"((?>{_form(field, following)}))" if field else _literal(piece[0])
@@ -59,7 +59,7 @@ def _form(field: str, following: str) -> str:
     if field[0] in _ZONES:
         return _ZONE
     known = " ".join(f"{_NUMBERS}Ea{_ZONES}")
-    raise LineError(f"the letter {field[0]} of a date pattern is not supported; {known} are.")
+    raise FileError(f"the letter {field[0]} of a date pattern is not supported; {known} are.")
 
 
 def _value(field: str, text: str) -> tuple[str, int]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastnb.display import shown
 from fastnb.io.arff.dates import ISO_8601, DatePattern
 from fastnb.io.arff.tokens import BRACES, split, unquoted
-from fastnb.io.reader import MOST_COLUMNS, LineError, repeated, suggestion
+from fastnb.io.reader import MOST_COLUMNS, FileError, repeated, suggestion
 
 
 class AttributeType(NamedTuple):
@@ -50,20 +50,20 @@ def read_header(lines: Iterator[tuple[int, str]]) -> tuple[dict[str, AttributeTy
             continue
         if tokens[0].lower() == "@data":
             if not attributes:
-                raise LineError("there are no @attribute lines before @data.")
+                raise FileError("there are no @attribute lines before @data.")
             if len(tokens) > 1:
-                raise LineError("@data must be on a line of its own.")
+                raise FileError("@data must be on a line of its own.")
             return attributes, number
         if tokens[0].lower() != "@attribute":
-            raise LineError(f"expected @attribute or @data, but found '{shown(tokens[0])}'.")
+            raise FileError(f"expected @attribute or @data, but found '{shown(tokens[0])}'.")
         if len(tokens) < 3 or tokens[1] in BRACES:
-            raise LineError("@attribute needs a name and then a type.")
+            raise FileError("@attribute needs a name and then a type.")
         if (name := unquoted(tokens[1])) in attributes:
-            raise LineError(f"the attribute '{shown(name)}' is declared twice.")
+            raise FileError(f"the attribute '{shown(name)}' is declared twice.")
         if len(attributes) == MOST_COLUMNS:
-            raise LineError(f"there are more attributes than the limit of {MOST_COLUMNS:,}.")
+            raise FileError(f"there are more attributes than the limit of {MOST_COLUMNS:,}.")
         attributes[name] = type_of(*tokens[2:])
-    raise LineError(f"the file ends with no {'@data line' if attributes else '@attribute lines'}.")
+    raise FileError(f"the file ends with no {'@data line' if attributes else '@attribute lines'}.")
 
 
 def _type(word: str, *rest: str) -> AttributeType:
@@ -77,11 +77,11 @@ def _type(word: str, *rest: str) -> AttributeType:
         case "date", () | (_,):
             return _date(unquoted(rest[0]) if rest else ISO_8601)
         case "relational", _:
-            raise LineError(
+            raise FileError(
                 "relational attributes are not supported. Flatten them first, as "
                 "Weka's MultiInstanceToPropositional filter does."
             )
-    raise LineError(
+    raise FileError(
         f"'{shown(' '.join([word, *rest]))}' is not a type. Use numeric, string, date or a list "
         "such as {a, b}, and quote a name or a date pattern that has spaces."
     )
@@ -89,11 +89,11 @@ def _type(word: str, *rest: str) -> AttributeType:
 
 def _nominal(tokens: tuple[str, ...]) -> AttributeType:
     if tokens[-1:] != ("}",) or any(token in BRACES for token in tokens[:-1]):
-        raise LineError("nominal values must be in one pair of braces that ends the line.")
+        raise FileError("nominal values must be in one pair of braces that ends the line.")
     values = [unquoted(token) for token in tokens[:-1]]
     if (value := repeated(values)) is not None:
         problem = f"the nominal value '{shown(value)}' is declared twice."
-        raise LineError(f"{problem} Quote a value that has spaces.")
+        raise FileError(f"{problem} Quote a value that has spaces.")
     declared, listing = pa.array(values, pa.string()), "The header declares {{{}}}."
     return AttributeType(
         0 if values else None,

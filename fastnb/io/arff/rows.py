@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastnb.display import shown
 from fastnb.io.arff.header import WEIGHT, read_header
 from fastnb.io.arff.tokens import QUOTES, split, unquoted
-from fastnb.io.reader import BATCH_CELLS, BLOCK, LineError, Reader, repeated
+from fastnb.io.reader import BATCH_CELLS, BLOCK, FileError, Reader, repeated
 from fastnb.io.source import Source
 
 WEIGHT_COLUMN = "sample_weight"
@@ -28,7 +28,7 @@ class ArffReader(Reader):
                 if not is_weighted and "{" in line.lstrip()[1:] and _has_weight(split(line)):
                     is_weighted = True
                     if WEIGHT_COLUMN in declared:
-                        raise LineError(f"row weights need the name {WEIGHT_COLUMN}: it is taken.")
+                        raise FileError(f"row weights need the name {WEIGHT_COLUMN}: it is taken.")
         types = {WEIGHT_COLUMN: WEIGHT, **declared} if is_weighted else declared
         self.schema = pa.schema({name: kind.array([]).type for name, kind in types.items()})
         self._types, self._omitted = list(types.values()), [kind.omitted for kind in types.values()]
@@ -59,21 +59,19 @@ class ArffReader(Reader):
         is_sparse = tokens[0] == "{" and tokens[-1] == "}"
         tokens = tokens[1:-1] if is_sparse else tokens
         if "{" in tokens or "}" in tokens or weight in ("{", "}"):
-            raise LineError(
+            raise FileError(
                 "a brace is unpaired or out of place. Braces go around a sparse row or a last "
                 "weight. Quote a value that has one."
             )
-        row, cells = (
-            self._omitted.copy(),
-            self._sparse(tokens) if is_sparse else self._dense(tokens),
-        )
+        cells = self._sparse(tokens) if is_sparse else self._dense(tokens)
+        row = self._omitted.copy()
         for column, token in [(0, weight), *cells] if weight else cells:
             kind, text = self._types[column], unquoted(token) if token[0] in QUOTES else token
             try:
                 row[column] = None if token == "?" and kind is not WEIGHT else kind.value_of(text)
             except (KeyError, OverflowError, ValueError):
                 cell = f"'{shown(text)}' in the column '{shown(self.schema.names[column])}'"
-                raise LineError(f"{cell} is not {kind.expected(text)}") from None
+                raise FileError(f"{cell} is not {kind.expected(text)}") from None
         return row
 
     def _dense(self, tokens: list[str]) -> Iterable[tuple[int, str]]:
@@ -81,22 +79,20 @@ class ArffReader(Reader):
             hint = "Write ? for a missing value."
             if len(tokens) > n_declared:
                 hint = "Quote a value that has spaces or commas."
-            raise LineError(
-                f"expected one value for each attribute ({n_declared:,}), but found "
-                f"{len(tokens):,}. {hint}"
-            )
+            problem = f"expected one value for each attribute ({n_declared:,}), but found"
+            raise FileError(f"{problem} {len(tokens):,}. {hint}")
         return zip(self._column_at.values(), tokens, strict=True)
 
     def _sparse(self, tokens: list[str]) -> Iterable[tuple[int, str]]:
         if len(tokens) % 2:
-            raise LineError("a sparse row holds pairs of an index and a value, as in {0 a, 3 b}.")
+            raise FileError("a sparse row holds pairs of an index and a value, as in {0 a, 3 b}.")
         if (index := repeated(tokens[::2])) is not None:
-            raise LineError(f"the sparse index {shown(index)} is repeated.")
+            raise FileError(f"the sparse index {shown(index)} is repeated.")
         try:
             return zip([self._column_at[index] for index in tokens[::2]], tokens[1::2], strict=True)
         except KeyError as error:
             problem = f"'{shown(error.args[0])}' is not a sparse index."
-            raise LineError(f"{problem} They run from 0 to {len(self._column_at) - 1}.") from None
+            raise FileError(f"{problem} They run from 0 to {len(self._column_at) - 1}.") from None
 
 
 def _has_weight(tokens: list[str]) -> bool:

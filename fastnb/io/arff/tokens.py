@@ -2,7 +2,7 @@
 
 import re
 
-from fastnb.io.reader import LineError
+from fastnb.io.reader import FileError
 
 BRACES = ("{", "}")
 QUOTES = ("'", '"')
@@ -26,7 +26,7 @@ def split(line: str) -> list[str]:
     tokens = _TOKEN.findall(line + "\n")
     # Only a comment or an unclosed quote reaches the added line break.
     if tokens and tokens[-1].endswith("\n") and not tokens.pop().startswith("%"):
-        raise LineError(r"a quote is not closed. Inside quotes, write a line break as \n.")
+        raise FileError(r"a quote is not closed. Inside quotes, write a line break as \n.")
     return tokens
 
 

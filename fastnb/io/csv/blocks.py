@@ -25,7 +25,7 @@ def blocks(source: Source, dialect: Dialect, width: int, line: int) -> Iterator[
     """From this line on."""
 
     def rows_in(text: str, line: int) -> Iterator[Row]:
-        return dialect.rows_in(io.StringIO(text, newline=""), line, source.name)
+        return dialect.rows_in(io.StringIO(text, newline=""), line)
 
     rest = ""
     for more in source.blocks(BLOCK, line - 1):

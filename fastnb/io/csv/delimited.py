@@ -17,17 +17,7 @@ from fastnb.io import numerals
 from fastnb.io.csv.blocks import Block, blocks
 from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
-from fastnb.io.reader import (
-    BATCH_BYTES,
-    BATCH_CELLS,
-    CellError,
-    FileError,
-    Reader,
-    ReadOptions,
-    gathered,
-    read_ahead,
-    text_of,
-)
+from fastnb.io.reader import FileError, Reader, ReadOptions, gathered, read_ahead, text_of
 from fastnb.io.source import Source
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
@@ -49,10 +39,9 @@ class DelimitedReader(Reader):
         self._verbatim: dict[str, int] = {}  # the position of each column that `as_written` adds
         self._n_skipped = self._first_skipped = 0
         self._body = self.head[self.layout.n_leading :]
-        row_bytes = sum(len(row.text) for row in self._body) / len(self._body)
-        self._n_rows = max(1, min(BATCH_CELLS // self.layout.width, int(BATCH_BYTES / row_bytes)))
+        self._row_bytes = sum(len(row.text) for row in self._body) / len(self._body)
         if not source.packing:
-            self.expected_rows = int(source.path.stat().st_size / row_bytes)
+            self.expected_rows = int(source.path.stat().st_size / self._row_bytes)
 
     @property
     def names(self) -> list[str]:
@@ -137,7 +126,7 @@ class DelimitedReader(Reader):
         parsed = read_ahead(blocks(self.source, self.dialect, width, self._body[0].line), 2)
         mended = (block for block in map(self._with_odd_rows, parsed) if block.table)
         typed = (pa.table(self._typed(block), schema=schema) for block in mended)
-        yield from read_ahead(gathered(typed, self._n_rows), 1)
+        yield from read_ahead(gathered(typed, self.batch_rows(self._row_bytes)), 1)
         if self._n_skipped:
             warn(
                 f"{self.source.name}: rows with too few or too many cells are left out: "
@@ -155,20 +144,19 @@ class DelimitedReader(Reader):
     def _require_fit(self, row: Row) -> None:
         if not self._fits(row.cells):
             quote, n_columns = self.dialect.quote, len(self.layout.positions)
-            raise FileError(
-                self.source.name,
-                row.line,
+            problem = (
                 f"expected one cell for each column ({n_columns}), but found {len(row.cells)}. "
                 f"--skip-bad-rows leaves such rows out. The separator is {self.dialect.sep!r}; "
-                "--sep names another." + (f" {NO_QUOTE}" if quote and quote in row.text else ""),
+                "--sep names another."
             )
+            raise FileError(problem + f" {NO_QUOTE}" * bool(quote and quote in row.text), row.line)
 
     def _leave_out(self, n_rows: int, block: Block) -> None:
         if not self._n_skipped:
             row = next((row for row in block.rows() if not self._fits(row.cells)), None)
             if row is None:
                 problem = "a quoted cell of several lines follows a space. Remove that space."
-                raise FileError(self.source.name, None, problem)
+                raise FileError(problem)
             if not self.options.skip_bad_rows:
                 self._require_fit(row)
             self._first_skipped = row.line
@@ -182,9 +170,9 @@ class DelimitedReader(Reader):
             column = _with_gaps(columns[j], missing)
             try:
                 typed.append(self._numeric[name].of(column) if name in self._numeric else column)
-            except CellError as error:
-                line = _line_of(block.rows(), j, error.cell)
-                raise FileError(self.source.name, line, str(error)) from None
+            except FileError as error:
+                error.line = _line_of(block.rows(), j, error.cell)
+                raise
         return typed + [_with_gaps(columns[j], pa.array([""])) for j in self._verbatim.values()]
 
     def _with_odd_rows(self, block: Block) -> Block:
@@ -211,9 +199,8 @@ class DelimitedReader(Reader):
             mark = re.escape(quote)
             quoted = f"^ +{mark}([^{mark}]|{mark}{mark})*{mark} *$"
             if (is_quoted := pc.match_substring_regex(column, quoted)).true_count:
-                inside = pc.replace_substring(
-                    pc.utf8_slice_codeunits(trimmed, 1, -1), 2 * quote, quote
-                )
+                inside = pc.utf8_slice_codeunits(trimmed, 1, -1)
+                inside = pc.replace_substring(inside, 2 * quote, quote)
                 return pc.if_else(is_quoted, pc.utf8_trim_whitespace(inside), trimmed)
         return trimmed
 
@@ -221,7 +208,7 @@ class DelimitedReader(Reader):
         """Those of bare separators, and those with a value under no column."""
         if self._header and _rows_equal_to(columns, self._header) is not None:
             for row in (row for row in block.rows() if row.cells == self._header):
-                raise FileError(self.source.name, row.line, REPEATED_HEADER)
+                raise FileError(REPEATED_HEADER, row.line)
         if (is_blank := _rows_equal_to(columns, [""] * len(columns))) is not None:
             columns = [column.filter(pc.invert(is_blank)) for column in columns]
         for j in set(range(len(columns))) - set(self.layout.positions.values()):

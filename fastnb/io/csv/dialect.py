@@ -75,9 +75,9 @@ class Dialect(NamedTuple):
 
     def rows(self, source: Source) -> Iterator[Row]:
         with source.lines() as lines:
-            yield from self.rows_in(lines, 1, source.name)
+            yield from self.rows_in(lines, 1)
 
-    def rows_in(self, lines: Iterator[str], number: int, file: str) -> Iterator[Row]:
+    def rows_in(self, lines: Iterator[str], number: int) -> Iterator[Row]:
         """Those that aren't empty, with their cells trimmed."""
         taken: list[str] = []
         size = 0
@@ -91,31 +91,28 @@ class Dialect(NamedTuple):
                 size += len(line)
                 if size > LONGEST_LINE:
                     problem = f"a quote opens here, and is still open {LONGEST_LINE >> 20} MB later"
-                    raise FileError(file, number, f"{problem}. {NO_QUOTE}")
+                    raise FileError(f"{problem}. {NO_QUOTE}", number)
                 taken.append(line)
                 yield line
 
         for cells in self._reader(kept(), strict=False):
             text = "".join(taken)
             if self.quote and (len(taken) > 1 or text.count(self.quote) % 2):
-                self._check_quotes(file, number, taken, len(cells))
+                self._check_quotes(number, taken, len(cells))
             cells = [cell.strip() for cell in cells]
             if any(cells):
                 yield Row(number, cells, text)
             number, size = number + len(taken), 0
             taken.clear()
 
-    def _check_quotes(self, file: str, number: int, lines: list[str], width: int) -> None:
+    def _check_quotes(self, number: int, lines: list[str], width: int) -> None:
         if not self.is_well_quoted("".join(lines)):
             problem = "a quote opens here, and doesn't close at the end of a cell."
-            raise FileError(file, number, f"{problem} {NO_QUOTE}")
+            raise FileError(f"{problem} {NO_QUOTE}", number)
         are_rows = all(line.count(self.sep) == width - 1 > 0 for line in lines)
         if len(lines) > 1 and are_rows and self.doubts_joins:
-            problem = (
-                f"a quote joins {len(lines)} lines that each look like a row. {NO_QUOTE} "
-                f"If they are one row, pass --quote '{self.quote}'."
-            )
-            raise FileError(file, number, problem)
+            problem = f"a quote joins {len(lines)} lines that each look like a row. {NO_QUOTE}"
+            raise FileError(f"{problem} If they are one row, pass --quote '{self.quote}'.", number)
 
 
 def sample(rows: Iterator[Row]) -> Iterator[Row]:

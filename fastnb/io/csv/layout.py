@@ -25,9 +25,9 @@ class Layout(NamedTuple):
 def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], file: str) -> Layout:
     """From the first rows. Where `has_header` is None, a header is expected and checked."""
     if not rows:
-        raise FileError(file, None, "it is empty.")
+        raise FileError("it is empty.")
     for row in rows:
-        require_narrow(len(row.cells), file, row.line)
+        require_narrow(len(row.cells), row.line)
     n_titles = _count_titles(rows, has_header is not False, missing)
     for title in rows[:n_titles]:
         text = shown(title.text.strip())
@@ -35,9 +35,9 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
     n_leading = n_titles + (has_header is not False)
     header, body = rows[n_titles], rows[n_leading:]
     if not body:
-        raise FileError(file, None, "it has a header and no rows.")
+        raise FileError("it has a header and no rows.")
     if has_header is None:
-        _require_header(header, body, missing, file)
+        _require_header(header, body, missing)
 
     names = header.cells if has_header is not False else [""] * _usual_width(body)
     fitting = [row for row in body if not any(row.cells[len(names) :])] or body
@@ -48,7 +48,7 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
         is_kept = name or j in used or (has_header is False and j < max(used))
         if is_kept and positions.setdefault(name or f"column{j + 1}", j) != j:
             problem = f"two columns are named '{shown(name)}'. If this is data, pass --no-header."
-            raise FileError(file, header.line, problem)
+            raise FileError(problem, header.line)
     return Layout(n_leading, len(names), positions)
 
 
@@ -94,7 +94,7 @@ def _heads_numbers(row: Row, body: list[Row], missing: set[str]) -> bool:
     )
 
 
-def _require_header(header: Row, body: list[Row], missing: set[str], file: str) -> None:
+def _require_header(header: Row, body: list[Row], missing: set[str]) -> None:
     numbers, recurring, n_columns = [], 0, 0
     repeats = [row for row in body if row.cells == header.cells]
     body = [row for row in body if row.cells != header.cells]
@@ -112,9 +112,9 @@ def _require_header(header: Row, body: list[Row], missing: set[str], file: str) 
         is_data = recurring and 2 * recurring >= n_columns
     if is_data:
         problem = "it looks like data, not column names. Pass --no-header if so, or else --header."
-        raise FileError(file, header.line, problem)
+        raise FileError(problem, header.line)
     if repeats:
-        raise FileError(file, repeats[0].line, REPEATED_HEADER)
+        raise FileError(REPEATED_HEADER, repeats[0].line)
 
 
 def _are_in_step(names: list[str]) -> bool:
