@@ -4,6 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING, make_dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -37,6 +38,20 @@ def _defaults_of(cls: Any) -> dict[str, Any]:
 
 
 defaults_of: Callable[[Any], dict[str, Any]] = _defaults_of
+
+
+def constructor_of(cls: type, kw_only: bool) -> Any:
+    """An `__init__` that keeps the class's annotated public attributes, inherited ones last.
+
+    The class is not made a dataclass, since Dask would hash and rebuild it by its parameters alone.
+    """
+    fields: dict[str, Any] = {}
+    for base in cls.__mro__:
+        for name, hint in inspect.get_annotations(base).items():
+            if name == "_" or not name.startswith("_"):  # the first is for KW_ONLY
+                fields.setdefault(name, (name, hint, getattr(cls, name, MISSING)))
+    made = make_dataclass(cls.__name__, fields.values(), eq=False, repr=False, kw_only=kw_only)
+    return vars(made)["__init__"]
 
 
 class Estimator:
@@ -120,25 +135,24 @@ class Classifier(Estimator):
         "score": ("sample_weight",),
     }
     _estimator_type = "classifier"  # what scikit-learn looks for before version 1.6
-    _input_tags: ClassVar[dict[str, bool]] = {}
+    _input_tags: ClassVar[tuple[str, ...]] = ("two_d_array",)
     _poor_score: ClassVar[bool] = True  # on the real-valued blobs that scikit-learn checks with
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
-        ours, inputs = ClassifierTags(poor_score=self._poor_score), InputTags(**self._input_tags)
-        target = TargetTags(required=True)
+        inputs = InputTags(**{"two_d_array": False} | dict.fromkeys(self._input_tags, True))
+        ours, target = ClassifierTags(poor_score=self._poor_score), TargetTags(required=True)
         return Tags("classifier", target, classifier_tags=ours, input_tags=inputs)
 
     def _more_tags(self) -> dict[str, Any]:
         """Before version 1.6, scikit-learn reads its tags from here."""
-        tags = self._input_tags
-        types = ["2darray"] * tags.get("two_d_array", True)
+        types = {"two_d_array": "2darray", "string": "string", "categorical": "categorical"}
         return {
-            "X_types": types + [name for name in ("string", "categorical") if tags.get(name)],
-            "allow_nan": tags.get("allow_nan", False),
+            "X_types": [kind for tag, kind in types.items() if tag in self._input_tags],
+            "allow_nan": "allow_nan" in self._input_tags,
             "poor_score": self._poor_score,
-            "requires_positive_X": tags.get("positive_only", False),
+            "requires_positive_X": "positive_only" in self._input_tags,
             "requires_y": True,
         }
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sized
+from collections.abc import Collection, Iterable, Mapping, Sized
 from decimal import Decimal
 from enum import Enum
 from numbers import Integral, Real
@@ -88,11 +88,15 @@ def choice(owner: object, name: str, choices: Collection[str]) -> str:
     return value
 
 
-def not_negative(owner: object, name: str) -> float:
+def number(owner: object, name: str, least: float, most: float, wanted: str) -> float:
     value = given(owner, name)
-    if not (is_number(value) and value >= 0):
-        refuse(owner, name, "a finite number, 0 or more")
+    if not (is_number(value) and least <= value <= most):
+        refuse(owner, name, wanted)
     return float(value)
+
+
+def not_negative(owner: object, name: str) -> float:
+    return number(owner, name, 0, math.inf, "a finite number, 0 or more")
 
 
 def positive_integer(owner: object, name: str) -> int:
@@ -105,13 +109,6 @@ def positive_integer(owner: object, name: str) -> int:
 def limit(owner: object, name: str) -> int | None:
     """A positive integer, or None."""
     return None if getattr(owner, name, None) is None else positive_integer(owner, name)
-
-
-def temperature(owner: Any) -> float:
-    value = given(owner, "temperature")
-    if not (is_number(value) and value >= 1e-300):
-        refuse(owner, "temperature", "a finite number above 0")
-    return float(value)
 
 
 def n_jobs(owner: Any) -> int | None:
@@ -129,6 +126,14 @@ def vector(owner: object, name: str, wanted: str) -> Floats:
     if values.ndim != 1 or not values.size or not np.isfinite(values).all():
         refuse(owner, name, wanted)
     return values
+
+
+def entries(owner: object, name: str, wanted: str) -> dict[Any, Any]:
+    """A mapping's keys and values, each plain. None has none."""
+    value = getattr(owner, name)
+    if not (value is None or isinstance(value, Mapping)):
+        refuse(owner, name, wanted)
+    return {plain(key): plain(item) for key, item in value.items()} if value else {}
 
 
 def alpha(owner: Any, n_columns: int | None) -> Alpha:

@@ -35,8 +35,8 @@ def fit(
         total = model._clone().merge(engine.fit(model._clone(), data, y, label, sample_weight))
         if not hasattr(total, "classes_"):
             raise ValueError("The data has no rows.")
-        statistics = total._fitted_state().statistics
-        total._settings(statistics.likelihood.n_columns).check_whole(statistics)  # as `fit` does
+        state = total._fitted_state()
+        state.end_fit(state.checked(total._settings))
     return total
 
 

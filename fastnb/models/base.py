@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sized
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -17,25 +17,37 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
-from fastnb.estimator import detached, watch
+from fastnb.estimator import watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks, explaining
 from fastnb.models.answering import answer, answer_stream, positions
-from fastnb.models.protocol import Counting, Model
+from fastnb.models.protocol import Model
 from fastnb.models.settings import Prior, Rule, Settings
 from fastnb.models.state import State
 
 T = TypeVar("T")
 
+ABOVE_ZERO = "a finite number above 0"
+
+
+def fitted(make: Callable[[Any, Any], T]) -> T:
+    """A property that is `make(model, likelihood)`, kept until the model changes."""
+
+    def get(model: Model) -> T:
+        state = model._fitted_state()
+        return state.attribute(make.__name__, lambda statistics: make(model, statistics.likelihood))
+
+    return cast(T, property(get, doc=make.__doc__))
+
 
 class NaiveBayes(Model):
     """A model names its likelihood, and checks its own parameters."""
 
-    n_jobs: int | None
-    temperature: float
-    costs: Any
-    min_probability: float
-    fallback: Any
+    n_jobs: int | None = None
+    temperature: float = 1.0
+    costs: Any = None
+    min_probability: float = 0.0
+    fallback: Any = None
 
     _likelihood_type: ClassVar[Any]
 
@@ -50,16 +62,11 @@ class NaiveBayes(Model):
         """The checked parameters of the class probabilities."""
 
     def _settings(self, n_columns: int = 1) -> Settings:
-        temperature, n_jobs = parameters.temperature(self), parameters.n_jobs(self)
-        watched, likelihood = watch(self._arguments()), self._likelihood_settings(n_columns)
+        temperature = parameters.number(self, "temperature", 1e-300, np.inf, ABOVE_ZERO)
+        n_jobs, watched = parameters.n_jobs(self), watch(self._arguments())
+        likelihood = self._likelihood_settings(n_columns)
         rules = self._prior(), Rule.of(self)
         return Settings(type(self).__name__, likelihood, *rules, temperature, n_jobs, watched)
-
-    def _clone(self, **changes: Any) -> Self:
-        return detached(self).set_params(**changes)
-
-    def _counting(self) -> Counting:
-        return Counting(None)
 
     # Reading and counting, which the models of text and of tables do their own way
 
@@ -210,10 +217,6 @@ class NaiveBayes(Model):
 
     # Fitted attributes
 
-    def _attribute(self, name: str, make: Callable[[Any], T]) -> T:
-        """`make(likelihood)`, kept until the model changes."""
-        return self._fitted_state().attribute(name, lambda statistics: make(statistics.likelihood))
-
     def _class_prior(self) -> Floats:
         prior = self._fitted_state().checked(self._settings).prior
         return prior.for_classes(self.classes_).probabilities(self.class_count_)
@@ -248,12 +251,12 @@ class NaiveBayes(Model):
 class DiscreteNaiveBayes(NaiveBayes):
     """The models with `class_log_prior_`. Unless overridden, the prior is scikit-learn's."""
 
-    class_prior: Any
+    class_prior: Any = None
 
     def _prior(self) -> Prior:
         return Prior.of(self, "class_prior", parameters.flag(self, "fit_prior"), sums_to_1=False)
 
-    @property
-    def class_log_prior_(self) -> Floats:
+    @fitted
+    def class_log_prior_(self, _: Any) -> Floats:
         """log P(class)."""
-        return self._attribute("class_log_prior", lambda _: log(self._class_prior()))
+        return log(self._class_prior())

@@ -1,7 +1,5 @@
 """The model of presence and absence."""
 
-from typing import Any, ClassVar
-
 from fastnb import parameters
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood, BernoulliSettings
 from fastnb.models.multinomial import CountModel
@@ -20,27 +18,10 @@ class BernoulliNB(CountModel, public=True):
         A value above this is present. With None, X must lie between 0 and 1.
     """
 
-    _likelihood_type = BernoulliLikelihood
-    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
+    binarize: float | None = 0.0
 
-    def __init__(
-        self,
-        *,
-        alpha: Any = 1.0,
-        force_alpha: bool = True,
-        binarize: float | None = 0.0,
-        fit_prior: bool = True,
-        class_prior: Any = None,
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.alpha, self.force_alpha, self.binarize = alpha, force_alpha, binarize
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
+    _likelihood_type = BernoulliLikelihood
+    _input_tags = ("two_d_array", "sparse", "allow_nan")
 
     def _likelihood_settings(self, n_columns: int) -> BernoulliSettings:
         threshold = parameters.given(self, "binarize")

@@ -1,6 +1,6 @@
 """The model of category codes."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.unfamiliar import unseen_codes
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.base import DiscreteNaiveBayes, fitted
 from fastnb.models.tables import Tables, make_tables
 
 
@@ -37,34 +37,14 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         A code past `n_categories_` is scored as a count of zero, skipped or refused.
     """
 
-    _likelihood_type = CategoricalLikelihood
-    _input_tags: ClassVar[dict[str, bool]] = {
-        "sparse": True,
-        "allow_nan": True,
-        "categorical": True,
-        "positive_only": True,
-    }
+    alpha: float = 1.0
+    force_alpha: bool = True
+    fit_prior: bool = True
+    min_categories: Any = None
+    unseen: str = "smooth"
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        force_alpha: bool = True,
-        fit_prior: bool = True,
-        class_prior: Any = None,
-        min_categories: Any = None,
-        unseen: str = "smooth",
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.alpha, self.force_alpha = alpha, force_alpha
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.min_categories, self.unseen = min_categories, unseen
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
+    _likelihood_type = CategoricalLikelihood
+    _input_tags = ("two_d_array", "sparse", "allow_nan", "categorical", "positive_only")
 
     def _likelihood_settings(self, n_columns: int) -> CategoricalSettings:
         return CategoricalSettings(
@@ -113,22 +93,17 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
             }
             return make_tables(self, lines, {})
 
-    @property
-    def n_categories_(self) -> Array:
+    @fitted
+    def n_categories_(self, learnt: CategoricalLikelihood) -> Array:
         """The number of categories of each feature."""
-        return self._attribute(
-            "n_categories",
-            lambda learnt: np.maximum(learnt.widths, self._least_widths(learnt.n_columns)),
-        )
+        return np.maximum(learnt.widths, self._least_widths(learnt.n_columns))
 
-    @property
-    def category_count_(self) -> list[Floats]:
+    @fitted
+    def category_count_(self, learnt: CategoricalLikelihood) -> list[Floats]:
         """For each feature, the weight of each category, classes by categories."""
-        return self._attribute("counts", lambda learnt: learnt.category_counts(self.n_categories_))
+        return learnt.category_counts(self.n_categories_)
 
-    @property
-    def feature_log_prob_(self) -> list[Floats]:
+    @fitted
+    def feature_log_prob_(self, _: CategoricalLikelihood) -> list[Floats]:
         """For each feature, log P(category | class), classes by categories."""
-        return self._attribute(
-            "feature_log_prob", lambda _: log_probabilities(self._scorer().weights.terms[0])
-        )
+        return log_probabilities(self._scorer().weights.terms[0])

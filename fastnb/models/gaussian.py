@@ -1,11 +1,11 @@
 """The model of real numbers."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from fastnb import parameters
 from fastnb.engine.distributions.gaussian import GaussianLikelihood, GaussianSettings
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.models.base import NaiveBayes
+from fastnb.models.base import NaiveBayes, fitted
 from fastnb.models.settings import Prior
 
 
@@ -22,24 +22,12 @@ class GaussianNB(NaiveBayes, public=True):
         As in `MultinomialNB`.
     """
 
-    _likelihood_type = GaussianLikelihood
-    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "allow_nan": True}
-    _poor_score = False
+    priors: Any = None
+    var_smoothing: float = 1e-9
 
-    def __init__(
-        self,
-        *,
-        priors: Any = None,
-        var_smoothing: float = 1e-9,
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.priors, self.var_smoothing = priors, var_smoothing
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
+    _likelihood_type = GaussianLikelihood
+    _input_tags = ("two_d_array", "sparse", "allow_nan")
+    _poor_score = False
 
     def _likelihood_settings(self, n_columns: int) -> GaussianSettings:
         return GaussianSettings(parameters.not_negative(self, "var_smoothing"))
@@ -47,23 +35,22 @@ class GaussianNB(NaiveBayes, public=True):
     def _prior(self) -> Prior:
         return Prior.of(self, "priors")
 
-    @property
-    def class_prior_(self) -> Floats:
+    @fitted
+    def class_prior_(self, _: GaussianLikelihood) -> Floats:
         """P(class)."""
-        return self._attribute("class_prior", lambda _: self._class_prior())
+        return self._class_prior()
 
-    @property
-    def epsilon_(self) -> float:
+    @fitted
+    def epsilon_(self, learnt: GaussianLikelihood) -> float:
         """What `var_smoothing` adds to every variance."""
-        share = parameters.not_negative(self, "var_smoothing")
-        return self._attribute("epsilon", lambda learnt: share * learnt.largest_variance())
+        return parameters.not_negative(self, "var_smoothing") * learnt.largest_variance()
 
-    @property
-    def theta_(self) -> Floats:
+    @fitted
+    def theta_(self, learnt: GaussianLikelihood) -> Floats:
         """The means, classes by features."""
-        return self._attribute("theta", lambda learnt: learnt.moments.mean.copy())
+        return learnt.moments.mean.copy()
 
-    @property
-    def var_(self) -> Floats:
+    @fitted
+    def var_(self, learnt: GaussianLikelihood) -> Floats:
         """The variances plus `epsilon_`, classes by features."""
-        return self._attribute("var", lambda learnt: learnt.moments.variance() + self.epsilon_)
+        return learnt.moments.variance() + self.epsilon_

@@ -24,8 +24,8 @@ from fastnb.text.likelihood import TextLikelihood
 from fastnb.text.pattern import AS_SCIKIT_LEARN
 
 KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "GaussianNB", "CategoricalNB")
-PLAIN_OPTIONS = {"input": "content", "analyzer": "word"}
-PLAIN_OPTIONS |= dict.fromkeys(["preprocessor", "tokenizer", "strip_accents"])  # type: ignore[arg-type]
+PLAIN_OPTIONS: dict[str, Any] = {"input": "content", "analyzer": "word"}
+PLAIN_OPTIONS |= dict.fromkeys(["preprocessor", "tokenizer", "strip_accents"])
 
 
 def from_sklearn(estimator: Any) -> Any:

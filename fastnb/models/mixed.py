@@ -1,7 +1,8 @@
 """The model of tables that mix numbers, categories, text and gaps."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY
+from typing import Any, Self
 
 from fastnb import parameters
 from fastnb.engine.inputs.batch import Batch
@@ -25,7 +26,7 @@ from fastnb.models.text import TextNB, WordModel
 MOST_FACTOR = 1e9  # so that no score overflows
 
 
-class MixedNB(WordModel, public=True):
+class MixedNB(WordModel, public=True, kw_only=False):
     """Naive Bayes on a pandas, Polars or Arrow table, an array or a list of rows, as it is.
 
     Each column has a distribution of its own. Columns are matched by name, and missing cells are
@@ -61,48 +62,32 @@ class MixedNB(WordModel, public=True):
     array([[0.5542, 0.4458]])
     """
 
+    columns: Mapping[Any, Any] | None = None
+    numeric: str = "gaussian"
+    alpha: float = 1.0
+    class_alpha: float = 0.0
+    unseen: str = "smooth"
+    _: KW_ONLY
+    column_weights: Mapping[Any, float] | None = None
+    pairs: Any = None
+
     _likelihood_type = MixedLikelihood
     _reads = "table"
-    _input_tags: ClassVar[dict[str, bool]] = {"allow_nan": True, "string": True}
+    _input_tags = ("two_d_array", "allow_nan", "string")
     _poor_score = False
-
-    def __init__(
-        self,
-        columns: Mapping[Any, Any] | None = None,
-        numeric: str = "gaussian",
-        alpha: float = 1.0,
-        class_alpha: float = 0.0,
-        unseen: str = "smooth",
-        *,
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        column_weights: Mapping[Any, float] | None = None,
-        pairs: Any = None,
-        class_prior: Any = None,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.columns, self.numeric, self.unseen = columns, numeric, unseen
-        self.alpha, self.class_alpha = alpha, class_alpha
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.column_weights, self.pairs, self.class_prior = column_weights, pairs, class_prior
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
 
     def _named_kinds(self, labels: list[Any] | None = None) -> dict[Any, Any]:
         if labels is not None:
             table = Frame((1, len(labels)), Header.of_keys(labels), labels.__getitem__)
             return self._named_by_key(table)
-        named, kinds = {} if self.columns is None else self.columns, all_kinds()
-        if isinstance(named, Mapping):
-            named = {parameters.plain(key): parameters.plain(kind) for key, kind in named.items()}
-        if not isinstance(named, Mapping) or not all(
-            _is_key(key) and (isinstance(kind, TextNB) or (isinstance(kind, str) and kind in kinds))
-            for key, kind in named.items()
-        ):
-            wanted = f"a dict from names or positions to a TextNB or one of {kinds}"
-            parameters.refuse(self, "columns", wanted)
-        return dict(named)
+        kinds = all_kinds()
+        wanted = f"a dict from names or positions to a TextNB or one of {kinds}"
+        named = parameters.entries(self, "columns", wanted)
+        for key, kind in named.items():
+            is_kind = kind in kinds if isinstance(kind, str) else isinstance(kind, TextNB)
+            if not (_is_key(key) and is_kind):
+                parameters.refuse(self, "columns", wanted)
+        return named
 
     def _likelihood_settings(self, n_columns: int) -> MixedSettings:
         parameters.choice(self, "numeric", NUMERIC_KINDS)
@@ -112,19 +97,14 @@ class MixedNB(WordModel, public=True):
             parameters.choice(self, "unseen", parameters.UNSEEN),
         )
         text = TextNB(alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs)
-        named = {
-            key if isinstance(key, str) else key % n_columns: kind
-            for key, kind in self._named_kinds().items()
-        }
-        named_text = {
-            key: kind._likelihood_settings(1)
-            for key, kind in named.items()
-            if isinstance(kind, TextNB)
-        }
+        named, texts = set(), {}
+        for key, kind in self._named_kinds().items():
+            key = key if isinstance(key, str) else key % n_columns
+            named.add(key)
+            if isinstance(kind, TextNB):
+                texts[key] = kind._likelihood_settings(1)
         terms = self._pairs(), self._column_weights()
-        return MixedSettings(
-            column, text._likelihood_settings(1), named_text, frozenset(named), *terms
-        )
+        return MixedSettings(column, text._likelihood_settings(1), texts, frozenset(named), *terms)
 
     def _counting(self) -> Counting:
         named = self._named_kinds()
@@ -146,19 +126,13 @@ class MixedNB(WordModel, public=True):
         return tuple(filter(None, pairs))
 
     def _column_weights(self) -> dict[Any, float]:
-        given = {} if self.column_weights is None else self.column_weights
-        weights = {
-            _as_pair(key) or parameters.plain(key): parameters.plain(factor)
-            for key, factor in (given.items() if isinstance(given, Mapping) else [(None, None)])
-        }
+        wanted = f"None or a dict from columns or pairs to numbers from 0 to {MOST_FACTOR:g}"
+        weights = parameters.entries(self, "column_weights", wanted)
         for key, factor in weights.items():
             is_term = _is_key(key) or _as_pair(key)
             if not (is_term and parameters.is_number(factor) and 0 <= factor <= MOST_FACTOR):
-                wanted = (
-                    f"None or a dict from columns or pairs to numbers from 0 to {MOST_FACTOR:g}"
-                )
                 parameters.refuse(self, "column_weights", wanted)
-        return {key: float(factor) for key, factor in weights.items()}
+        return {_as_pair(key) or key: float(factor) for key, factor in weights.items()}
 
     def _prior(self) -> Prior:
         alpha = parameters.not_negative(self, "class_alpha")
@@ -192,9 +166,8 @@ class MixedNB(WordModel, public=True):
     def _layout(self, table: Frame, before: Layout | None) -> Layout:
         if before is None:
             named = self._named_by_key(table).items()
-            before = Layout.of(
-                table.keys(), {k: "text" if isinstance(v, TextNB) else v for k, v in named}
-            ).with_pairs(self._pairs())
+            kinds = {key: "text" if isinstance(kind, TextNB) else kind for key, kind in named}
+            before = Layout.of(table.keys(), kinds).with_pairs(self._pairs())
         return before.settled_by(table, parameters.choice(self, "numeric", NUMERIC_KINDS))
 
     def _read(self, X: Any, scorer: Scorer | None = None) -> Frame:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from fastnb import parameters
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.base import DiscreteNaiveBayes, fitted
 from fastnb.models.protocol import Counting
 from fastnb.models.settings import Prior
 
@@ -13,8 +13,12 @@ from fastnb.models.settings import Prior
 class CountModel(DiscreteNaiveBayes):
     """Its statistics are a table of classes by features, multinomial unless overridden."""
 
+    alpha: Any = 1.0
+    force_alpha: bool = True
+    fit_prior: bool = True
+
     _likelihood_type: ClassVar[Any] = MultinomialLikelihood
-    _input_tags: ClassVar[dict[str, bool]] = {"sparse": True, "positive_only": True}
+    _input_tags = ("two_d_array", "sparse", "positive_only")
 
     def _likelihood_settings(self, n_columns: int) -> Any:
         alpha = parameters.alpha(self, n_columns)
@@ -23,15 +27,15 @@ class CountModel(DiscreteNaiveBayes):
     def _counting(self) -> Counting:
         return Counting(parameters.plain(getattr(self, "binarize", None)), subtracts_exactly=True)
 
-    @property
-    def feature_count_(self) -> Floats:
+    @fitted
+    def feature_count_(self, learnt: Any) -> Floats:
         """The weighted sum of each feature, or of its presence, classes by features."""
-        return self._attribute("feature_count", lambda learnt: learnt.table.dense(learnt.n_columns))
+        return learnt.table.dense(learnt.n_columns)
 
-    @property
-    def feature_log_prob_(self) -> Floats:
+    @fitted
+    def feature_log_prob_(self, _: Any) -> Floats:
         """log P(feature | class), or the complement model's weights, classes by features."""
-        return self._attribute("log_prob", lambda _: self._scorer().weights.terms[0].by_class())
+        return self._scorer().weights.terms[0].by_class()
 
 
 class MultinomialNB(CountModel, public=True):
@@ -64,24 +68,6 @@ class MultinomialNB(CountModel, public=True):
     array([[0.8, 0.2]])
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: Any = 1.0,
-        force_alpha: bool = True,
-        fit_prior: bool = True,
-        class_prior: Any = None,
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.alpha, self.force_alpha = alpha, force_alpha
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
-
 
 class ComplementNB(CountModel, public=True):
     """Naive Bayes for counts that scores a class by how unlike the other classes a row is.
@@ -99,24 +85,7 @@ class ComplementNB(CountModel, public=True):
         Scale each class's weights to sum to 1.
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: Any = 1.0,
-        force_alpha: bool = True,
-        fit_prior: bool = True,
-        class_prior: Any = None,
-        norm: bool = False,
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.alpha, self.force_alpha, self.norm = alpha, force_alpha, norm
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
+    norm: bool = False
 
     def _likelihood_settings(self, n_columns: int) -> Any:
         settings = super()._likelihood_settings(n_columns)
@@ -125,7 +94,7 @@ class ComplementNB(CountModel, public=True):
     def _prior(self) -> Prior:
         return super()._prior()._replace(is_added=False)
 
-    @property
-    def feature_all_(self) -> Floats:
+    @fitted
+    def feature_all_(self, learnt: Any) -> Floats:
         """The weighted sum of each feature over all classes."""
-        return self._attribute("feature_all", lambda learnt: learnt.table.column_totals())
+        return learnt.table.column_totals()

@@ -8,7 +8,7 @@ never ask for a model's class. The underscores only keep those out of the public
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.estimator import Classifier
+from fastnb.estimator import Classifier, constructor_of, detached
 from fastnb.kernels.score import Output
 from fastnb.models import archive, checks, saving, tables
 from fastnb.models.settings import Settings, by_label
@@ -35,14 +35,18 @@ class Counting(NamedTuple):
     subtracts_exactly: bool = False  # forgetting rows leaves no trace of them
 
 
+@dataclass_transform(eq_default=False, kw_only_default=True)
 class Model(Classifier, ABC):
+    """A public model's parameters are its annotated attributes, and those of its bases."""
+
     _statistics_type: ClassVar[type[Statistics]] = Statistics
     _state: State | None = None
     _awaited_classes: Any = None  # declared with a first batch that had no rows
 
-    def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
+    def __init_subclass__(cls, public: bool = False, kw_only: bool = True, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if public:
+            cls.__init__ = constructor_of(cls, kw_only)  # type: ignore[method-assign]
             cls._kind = cls.__name__
             saving.KINDS[cls._kind] = cls
 
@@ -63,9 +67,9 @@ class Model(Classifier, ABC):
         public = saving.KINDS[self._kind]
         return [name for name in names if getattr(type(self), name) is not getattr(public, name)]
 
-    @abstractmethod
     def _clone(self, **changes: Any) -> Self:
         """An unfitted model with the same parameters, but for these changes to `_inner`'s."""
+        return detached(self).set_params(**changes)
 
     def _settled(self, X: Any) -> Self:
         """A clone whose counts of any subsets of these rows can be merged."""
@@ -79,8 +83,8 @@ class Model(Classifier, ABC):
     def _settings(self, n_columns: int = 1) -> Settings:
         """The parameters, checked for so many columns."""
 
-    @abstractmethod
-    def _counting(self) -> Counting: ...
+    def _counting(self) -> Counting:
+        return Counting(None)
 
     # The protocol: stages
 
@@ -136,11 +140,8 @@ class Model(Classifier, ABC):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone."""
         statistics, settings = self._count(X, y, sample_weight, None)
-        statistics.likelihood.bound(settings.likelihood, Journal())
-        settings.check_whole(statistics)
         state = State(statistics, settings)
-        state.check_classes(settings)
-        state.warn_of_doubts(settings)
+        state.end_fit(settings)
         self._state = state
         for name in ("tuning_", "_awaited_classes", "_reading"):
             vars(self).pop(name, None)
@@ -207,9 +208,8 @@ class Model(Classifier, ABC):
         if state is None:
             if declared is not None:
                 by_label(more).declare(declared, Journal())
-            more.likelihood.bound(settings.likelihood, Journal())
-            (first := State(more, settings)).check_stream(settings)
-            first.warn_of_doubts(settings)
+            first = State(more, settings)
+            first.end_batch(settings, Journal(), has_new_labels=True)
             if (state := vars(self).setdefault("_state", first)) is first:
                 return
         checks.same_shape(settings.owner, state.statistics, more.header, more.n_columns)

@@ -111,15 +111,13 @@ class Rule(NamedTuple):
 
     @classmethod
     def of(cls, model: Any) -> "Rule":
-        least = parameters.given(model, "min_probability")
+        least = parameters.number(model, "min_probability", 0, 1, "a number from 0 to 1")
         fallback = parameters.given(model, "fallback")
-        if not (parameters.is_number(least) and 0 <= least <= 1):
-            parameters.refuse(model, "min_probability", "a number from 0 to 1")
         if not (fallback is None or isinstance(fallback, str | bytes | int | float)):
             parameters.refuse(model, "fallback", "None, a string or a number")
         wanted = "None or {label: cost of missing that class}"
         costs = None if model.costs is None else _numbers_by_label(model, "costs", wanted)
-        return cls(costs or None, float(least), fallback)
+        return cls(costs or None, least, fallback)
 
     def for_classes(self, classes: Array) -> Decision:
         labels = classes.tolist() if self.costs or self.fallback is not None else []
@@ -133,10 +131,7 @@ class Rule(NamedTuple):
 
 
 def _numbers_by_label(model: Any, name: str, wanted: str) -> ByLabel:
-    given = getattr(model, name)
-    if not isinstance(given, Mapping):
-        parameters.refuse(model, name, wanted)
-    values = {parameters.plain(label): parameters.plain(value) for label, value in given.items()}
+    values = parameters.entries(model, name, wanted)
     for label, value in values.items():
         if not (parameters.is_number(value) and value >= 0):
             raise parameters.InvalidParameterError(
@@ -184,8 +179,8 @@ class Settings(NamedTuple):
         prior, rule = self.prior, self.rule
         if prior.given is None and not (prior.named or rule.costs) and rule.fallback is None:
             return
-        self.prior.for_classes(classes).check(len(classes), more_may_come)
-        costs, named = self.rule.for_classes(classes).costs, self.named_labels()
+        prior.for_classes(classes).check(len(classes), more_may_come)
+        costs, named = rule.for_classes(classes).costs, self.named_labels()
         if more_may_come or not named:
             return
         known = {*classes.tolist(), *excused}
@@ -196,12 +191,3 @@ class Settings(NamedTuple):
             )
         if costs is not None and not costs.any() and len(costs) > 1:
             raise ValueError("costs gives every class a cost of 0, so none would be chosen.")
-
-    def check_whole(self, statistics: Statistics) -> None:
-        """Refuse what may pass in one batch of many, but not in all the training data."""
-        if not np.count_nonzero(statistics.class_weights):
-            raise ValueError("sample_weight must have at least one non-zero weight.")
-        if not len(labels := by_label(statistics).classes):
-            raise ValueError("y has no label in any row.")
-        self.check_classes(labels)
-        statistics.likelihood.check_whole(self.likelihood)

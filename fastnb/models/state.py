@@ -49,17 +49,29 @@ class State:
             if declared is not None:
                 by_label(statistics).declare(declared, journal)
             statistics.add(more, 1, journal)
-            statistics.likelihood.bound(settings.likelihood, journal)
-            self.check_stream(settings)
-            self.warn_of_doubts(settings, has_new_labels=len(statistics.classes) > n_classes)
+            self.end_batch(settings, journal, len(statistics.classes) > n_classes)
 
         self.update(add)
 
-    def check_stream(self, settings: Settings) -> None:
-        """After a batch, which others may follow."""
-        statistics = by_label(self.statistics)
-        settings.check_classes(statistics.classes, more_may_come=not statistics.declared)
+    def end_batch(self, settings: Settings, journal: Journal, has_new_labels: bool) -> None:
+        """Bound and check what has been learnt, which more batches may follow."""
+        self.statistics.likelihood.bound(settings.likelihood, journal)
+        labels = by_label(self.statistics)
+        settings.check_classes(labels.classes, more_may_come=not labels.declared)
         self.excused.update(settings.named_labels())
+        self.warn_of_doubts(settings, has_new_labels)
+
+    def end_fit(self, settings: Settings) -> None:
+        """Likewise for all the training data, which must pass more checks than a batch of it."""
+        self.statistics.likelihood.bound(settings.likelihood, Journal())
+        if not np.count_nonzero(self.statistics.class_weights):
+            raise ValueError("sample_weight must have at least one non-zero weight.")
+        if not len(by_label(self.statistics).classes):
+            raise ValueError("y has no label in any row.")
+        self.excused.clear()  # no class has yet to come
+        self.check_classes(settings)
+        self.statistics.likelihood.check_whole(settings.likelihood)
+        self.warn_of_doubts(settings)
 
     def check_classes(self, settings: Settings) -> None:
         """Before an answer."""

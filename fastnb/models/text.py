@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Pruning
 from fastnb.kernels.text import Weighting
 from fastnb.models import checks
-from fastnb.models.base import DiscreteNaiveBayes
+from fastnb.models.base import DiscreteNaiveBayes, fitted
 from fastnb.models.protocol import Counting
 from fastnb.models.settings import Prior, Settings
 from fastnb.models.state import State
@@ -74,7 +75,7 @@ class WordModel(DiscreteNaiveBayes):
         return {name: share for name, term, share in each if term.encoder.can_be_unseen}
 
 
-class TextNB(WordModel, public=True):
+class TextNB(WordModel, public=True, kw_only=False):
     """Naive Bayes on strings: it tokenizes, counts and classifies. Null is an empty document.
 
     A document may also be a list of tokens or {token: count}, which is taken as it is.
@@ -104,49 +105,30 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     ['spam']
     """
 
+    kind: str = "multinomial"
+    alpha: float = 1.0
+    weighting: str = "count"
+    unseen: str = "smooth"
+    _: KW_ONLY
+    lowercase: bool = True
+    strip_accents: bool = False
+    stop_words: Any = None
+    stem: Reducer = None
+    lemmatize: Reducer = None
+    analyzer: str = "word"
+    ngram_range: tuple[int, int] = (1, 1)
+    min_length: int = 1
+    min_df: float = 1
+    max_features: int | None = None
+    tokenizer: Tokenizer = None
+    symbols: bool = False
+    normalize: str = "nfc"
+    max_terms: int | None = None
+    select: int | None = None
+
     _likelihood_type = TextLikelihood
     _reads = "text"
-    _input_tags: ClassVar[dict[str, bool]] = {"two_d_array": False, "string": True}
-
-    def __init__(
-        self,
-        kind: str = "multinomial",
-        alpha: float = 1.0,
-        weighting: str = "count",
-        unseen: str = "smooth",
-        *,
-        lowercase: bool = True,
-        strip_accents: bool = False,
-        stop_words: Any = None,
-        stem: Reducer = None,
-        lemmatize: Reducer = None,
-        analyzer: str = "word",
-        ngram_range: tuple[int, int] = (1, 1),
-        min_length: int = 1,
-        min_df: float = 1,
-        max_features: int | None = None,
-        n_jobs: int | None = None,
-        temperature: float = 1.0,
-        tokenizer: Tokenizer = None,
-        symbols: bool = False,
-        normalize: str = "nfc",
-        max_terms: int | None = None,
-        select: int | None = None,
-        class_prior: Any = None,
-        costs: Any = None,
-        min_probability: float = 0.0,
-        fallback: Any = None,
-    ) -> None:
-        self.kind, self.alpha, self.weighting, self.unseen = kind, alpha, weighting, unseen
-        self.lowercase, self.strip_accents, self.stop_words = lowercase, strip_accents, stop_words
-        self.stem, self.lemmatize, self.analyzer = stem, lemmatize, analyzer
-        self.ngram_range, self.min_length = ngram_range, min_length
-        self.min_df, self.max_features = min_df, max_features
-        self.n_jobs, self.temperature = n_jobs, temperature
-        self.tokenizer, self.symbols, self.normalize = tokenizer, symbols, normalize
-        self.max_terms = max_terms
-        self.select, self.class_prior = select, class_prior
-        self.costs, self.min_probability, self.fallback = costs, min_probability, fallback
+    _input_tags = ("string",)
 
     def _likelihood_settings(self, n_columns: int) -> TextSettings:
         kind = parameters.choice(self, "kind", KINDS)
@@ -219,25 +201,17 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     def n_features_in_(self) -> int:
         raise AttributeError("A TextNB reads documents, not columns. See vocabulary_.")
 
-    @property
-    def vocabulary_(self) -> dict[str, int]:
+    @fitted
+    def vocabulary_(self, learnt: TextLikelihood) -> dict[str, int]:
         """The terms that the model scores with, and their columns in `feature_count_`."""
+        words = learnt.lexicon.terms.words(self._features(learnt))
+        return {word: column for column, word in enumerate(words)}
 
-        def make(learnt: TextLikelihood) -> dict[str, int]:
-            words = learnt.lexicon.terms.words(self._features(learnt))
-            return {word: column for column, word in enumerate(words)}
-
-        return self._attribute("vocabulary", make)
-
-    @property
-    def feature_count_(self) -> Floats:
+    @fitted
+    def feature_count_(self, learnt: TextLikelihood) -> Floats:
         """The weighted sum of each term in each class, classes by terms, in sorted order."""
-
-        def make(learnt: TextLikelihood) -> Floats:
-            features = self._features(learnt)
-            return learnt.counts.table.selected(features, len(features)).dense()
-
-        return self._attribute("feature_count", make)
+        features = self._features(learnt)
+        return learnt.counts.table.selected(features, len(features)).dense()
 
 
 def _labelled(

@@ -26,7 +26,7 @@ from fastnb.models.state import State
 WEIGHT_SPAN = 1e9  # of the rows' weights; a hundred times more, and a light row passes for rounding
 
 
-class MultiLabel(Model, public=True):
+class MultiLabel(Model, public=True, kw_only=False):
     """Any number of labels a row. Each label gets the answer of `model` for it against the rest.
 
     `y` is a list of label lists or a 0/1 matrix, dense or sparse, and `predict` answers in the same
@@ -40,11 +40,10 @@ class MultiLabel(Model, public=True):
     [['sport', 'wet'], []]
     """
 
+    model: Any
+
     _is_multi_label = True
     _statistics_type = LabelStatistics
-
-    def __init__(self, model: Any) -> None:
-        self.model = model
 
     def predict(self, X: Any) -> Any:
         """Each row's labels: those whose odds, times their cost, are above 1."""
