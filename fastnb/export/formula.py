@@ -16,7 +16,7 @@ from fastnb.mixed.columns.dates import Dates
 from fastnb.mixed.columns.encoders import Categories, Derived, Numbers
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, TIMES, key_of
-from fastnb.mixed.pairs.counts import Cells
+from fastnb.mixed.pairs import Cells
 from fastnb.models.protocol import require_model
 from fastnb.text.encoder import TextEncoder
 

@@ -6,7 +6,7 @@ With many classes nearly all cells are empty, so memory follows the rows and not
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,45 +18,29 @@ from fastnb.kernels.count import settle
 
 MARKED_SHARE = 16  # marking numbers in a table beats sorting them, if it is at most so much longer
 
-
-class Scale(Protocol):
-    """The cells into which one column's values fall."""
-
-    @property
-    def cells(self) -> Array: ...
-
-    def _replace(self, *, cells: Array) -> Self: ...
-
-    def joined(self, other: Self, may_coarsen: bool) -> Self: ...
-
-    def places_of(self, other: Self) -> Indices:
-        """Where each cell of a scale falls, on one that it has joined."""
-
-
-S = TypeVar("S", bound=Scale)
+Axes = Sequence[Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Histogram(Generic[S]):
-    """Every cell of an axis has some weight."""
+class Histogram:
+    """An axis is a named tuple of the `cells` into which a column's values fall, none empty.
+
+    `a.joined(b, may_coarsen)` is an axis for both, and its `places_of(b)` where b's cells fall.
+    """
 
     n_classes: int
-    axes: tuple[S, ...]
+    axes: Axes
     indices: tuple[Indices, ...]  # sorted: the classes, and then the cells on each axis
     amounts: Floats
 
     @classmethod
-    def of(
-        cls, n_classes: int, axes: Sequence[S], indices: Sequence[Array], amounts: Floats
-    ) -> Self:
+    def of(cls, n_classes: int, axes: Axes, indices: Sequence[Array], amounts: Floats) -> Self:
         """From weights in any order, which may be 0 or share a cell."""
         found, at = _distinct_cells(indices, _shape(n_classes, axes))
         return cls._at(n_classes, axes, found, np.bincount(at, amounts))
 
     @classmethod
-    def _at(
-        cls, n_classes: int, axes: Sequence[S], indices: Sequence[Indices], amounts: Array
-    ) -> Self:
+    def _at(cls, n_classes: int, axes: Axes, indices: Sequence[Indices], amounts: Array) -> Self:
         """From sorted, distinct cells, less those that are empty."""
         is_filled = amounts > 0
         kept_axes, kept = [], [indices[0][is_filled]]
@@ -64,7 +48,7 @@ class Histogram(Generic[S]):
             occupied, renumbered = _distinct(cells[is_filled], len(axis.cells))
             kept_axes.append(axis._replace(cells=axis.cells[occupied]))
             kept.append(renumbered)
-        return cls(n_classes, tuple(kept_axes), tuple(kept), amounts[is_filled].astype(np.float64))
+        return cls(n_classes, kept_axes, tuple(kept), amounts[is_filled].astype(np.float64))
 
     def added(self, other: Self, change: Change) -> Self:
         axes, indices = [], [np.append(self.indices[0], change.rows[other.indices[0]])]
@@ -111,7 +95,7 @@ class Histogram(Generic[S]):
         record.put(places=places.astype(np.int64), amounts=self.amounts.copy())
 
     @classmethod
-    def read_amounts(cls, record: Record, n_classes: int, axes: Sequence[S]) -> Self:
+    def read_amounts(cls, record: Record, n_classes: int, axes: Axes) -> Self:
         amounts, shape = record.floats("amounts", None), _shape(n_classes, axes)
         size = n_classes * math.prod(len(axis.cells) for axis in axes)
         places = record.indices("places", size, len(amounts))
@@ -121,14 +105,12 @@ class Histogram(Generic[S]):
         return read
 
 
-def _shape(n_classes: int, axes: Sequence[Scale]) -> tuple[int, ...]:
+def _shape(n_classes: int, axes: Axes) -> tuple[int, ...]:
     """NumPy numbers no places in a shape with a 0."""
     return max(1, n_classes), *(max(1, len(axis.cells)) for axis in axes)
 
 
-def _distinct_cells(
-    indices: Sequence[Array], shape: tuple[int, ...]
-) -> tuple[Sequence[Array], Indices]:
+def _distinct_cells(indices: Sequence[Array], shape: Sequence[int]) -> tuple[Any, Indices]:
     """The indices of each distinct cell, sorted, and where among those each given one is."""
     distinct, at = _distinct(np.ravel_multi_index(indices, shape), math.prod(shape))
     return np.unravel_index(distinct, shape), at

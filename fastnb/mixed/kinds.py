@@ -66,14 +66,12 @@ def _doubt(key: Key, column: Column, values: list[Any], n_rows: int) -> str | No
             f"Column {key!r} looks like a row id: no value repeats. It can't help to predict new "
             f"rows, and may mislead. Leave it out with columns={{{key!r}: 'ignore'}}."
         )
-    if column.sort == STRINGS and len(values) <= MOST_COMPARED:
-        found = twins({key_of(value): value for value in values}.values())
-        if found:
-            return (
-                f"Column {key!r} has {a_few(found)}, which look like one value spelt differently. "
-                "Spell them alike or, if they differ, say so with "
-                f"columns={{{key!r}: 'categorical'}}."
-            )
+    are_few = column.sort == STRINGS and len(values) <= MOST_COMPARED
+    if are_few and (found := twins({key_of(value): value for value in values}.values())):
+        return (
+            f"Column {key!r} has {a_few(found)}, which look like one value spelt differently. "
+            f"Spell them alike or, if they differ, say so with columns={{{key!r}: 'categorical'}}."
+        )
     return None
 
 

@@ -56,10 +56,8 @@ class Layout(NamedTuple):
             if pairs.count(pair) > 1:
                 raise ValueError(f"pairs has {pair!r} twice.")
             for key in (key for key in pair if self.kinds[key] in UNPAIRED):
-                kind = UNPAIRED[self.kinds[key]]
-                raise ValueError(
-                    f"pairs names {key!r}, which is {kind}. Pair numbers or categories."
-                )
+                what = f"{key!r}, which is {UNPAIRED[self.kinds[key]]}"
+                raise ValueError(f"pairs names {what}. Pair numbers or categories.")
         return self._replace(pairs=pairs)
 
     def factors(self, given: Mapping[Any, float]) -> list[float]:
@@ -125,13 +123,10 @@ class Layout(NamedTuple):
         is_numbered = all(type(key) is int and key == at for at, key in enumerate(keys))
         record.require(is_named or is_numbered, "keys", "are not columns")
         is_known = len(kinds) == len(keys) and set(kinds) <= set(all_kinds())
-        record.require(
-            is_known and set(kinds) - {"ignore"}, "kinds", "are not those of the columns"
-        )
+        has_used = set(kinds) - {"ignore"}
+        record.require(is_known and has_used, "kinds", "are not those of the columns")
         by_key, unsettled = dict(zip(keys, kinds, strict=True)), record.value("unsettled", list)
         are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled)
         record.require(are_columns, "unsettled", "are not columns")
-        pairs: Any = (
-            record.indices("pairs", len(keys), None, 2) if record.has_array("pairs") else []
-        )
+        pairs = record.indices("pairs", len(keys), None, 2) if record.has_array("pairs") else ()
         return cls(by_key, frozenset(unsettled)).with_pairs([(a, b) for a, b in pairs])

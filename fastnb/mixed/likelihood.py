@@ -11,7 +11,7 @@ from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import a_few
-from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.contrast import Contrasts
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change, Likelihood, NotLearnt, Pruning
 from fastnb.engine.statistics.record import Record
@@ -23,8 +23,8 @@ from fastnb.mixed.frames.column import Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
-from fastnb.mixed.pairs.counts import PairCounts
-from fastnb.text.likelihood import TextSettings
+from fastnb.mixed.pairs import PairCounts
+from fastnb.text.encoder import TextSettings
 
 T = TypeVar("T")
 
@@ -76,8 +76,7 @@ def _blanks(column: Column, kind: str, rows: Any = np.s_[:]) -> Array:
     """Whether each row says nothing: it is missing, or is a text without a character to read."""
     if kind != "text":
         return column.missing(rows)
-    texts = (column.corpus.strings[row] for row in np.arange(column.size)[rows].tolist())
-    return np.array([not len(text) or (isinstance(text, str) and text.isspace()) for text in texts])
+    return np.array(column.corpus.blanks(np.arange(column.size)[rows]))
 
 
 def warn_of_blanks(table: Frame, weights: Weights) -> None:
@@ -206,9 +205,7 @@ class MixedLikelihood(Likelihood):
             each.append(counts.lines([self.columns[key].value_of for key in pair]))
         return dict(zip(self.layout.terms(), each, strict=True))
 
-    def contrasts(
-        self, settings: MixedSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
+    def contrasts(self, settings: MixedSettings, class_weights: Floats, names: Names) -> Contrasts:
         each = self._each(
             settings, lambda key, column, given: column.contrasts(given, class_weights, [key])
         )

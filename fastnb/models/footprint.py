@@ -10,7 +10,7 @@ import numpy as np
 from fastnb.engine.statistics.forms import FILE_RATIO, FREE_BYTES, memory_when_loaded
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.density import most_knots
-from fastnb.mixed.pairs.axis import Axis
+from fastnb.mixed.pairs import Axis
 
 GRID_BYTES = 64  # for each class and cell of a grid from which a density or bins are derived
 MOMENT_BYTES = 64  # for each class of a Gaussian column

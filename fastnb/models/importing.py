@@ -21,7 +21,7 @@ from fastnb.models import saving
 from fastnb.models.text import TextNB
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.likelihood import TextLikelihood
-from fastnb.text.pattern import AS_SCIKIT_LEARN
+from fastnb.text.options import AS_SCIKIT_LEARN
 
 KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "GaussianNB", "CategoricalNB")
 PLAIN_OPTIONS: dict[str, Any] = {"input": "content", "analyzer": "word"}

@@ -151,8 +151,7 @@ def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
         columns_of = record.view("columns_of", np.int32, len(terms))
         fits = columns_of.min() >= -1 and columns_of.max() < n_columns
         record.require(fits, "columns_of", "is out of range")
-    reading = settings.analyzer, settings.weighting, settings.unseen
-    return TextEncoder(*reading, Lexicon(terms, frequencies, 0), columns_of, n_columns)
+    return TextEncoder(settings, Lexicon(terms, frequencies, 0), columns_of, n_columns)
 
 
 def _checksum(record: Record) -> str:

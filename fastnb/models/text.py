@@ -28,7 +28,8 @@ from fastnb.models.state import State
 from fastnb.parameters import is_integer, is_number
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, whole
-from fastnb.text.likelihood import TextLikelihood, TextSettings
+from fastnb.text.encoder import TextSettings
+from fastnb.text.likelihood import TextLikelihood
 from fastnb.text.options import Reducer, Tokenizer, check_options, check_selection, stemmer_version
 
 KINDS = ("multinomial", "complement", "bernoulli")

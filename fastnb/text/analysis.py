@@ -1,8 +1,9 @@
 """A chunk of documents as numbered tokens, which can be counted in any way."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Analysis:
     def __init__(self, pieces: Sequence[Tokens], amounts: Floats | None = None) -> None:
         self.pieces, self.amounts = pieces, amounts
         self.terms = pieces[0].vocabulary
-        self.terms_of = [np.arange(len(self.terms), dtype=np.int32)]
+        self.terms_of: list[Any] = [np.arange(len(self.terms), dtype=np.int32)]
         self.terms_of += [self.terms.number_from(p.vocabulary, None, True) for p in pieces[1:]]
 
     def numbers_in(self, vocabulary: Vocabulary) -> Codes:
@@ -41,32 +42,54 @@ class Analysis:
             for numbers in np.split(terms_of[piece.all_numbers()], piece.all_ends()[:-1]):
                 yield self.terms.words(numbers[numbers > 0])
 
+    def count_into(
+        self, weighting: Weighting, columns_of: Codes | None, n_columns: int, tallies: Any = None
+    ) -> Rows:
+        """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
+        size = sum(piece.size + 1 for piece in self.pieces)
+        columns, values = np.empty(size, np.int32), np.empty(size)
+        steps, indptrs, start = [], [], 0
+        for p, piece in enumerate(self.pieces):
+            indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
+            counts = np.empty(n_columns if columns_of is None else len(columns_of), np.int32)
+            given = (piece, self.amounts, self.terms_of[p], columns_of, weighting)
+            written = (counts, None if tallies is None else tallies[p], columns, values, indptrs[p])
+            steps.append(partial(count_terms, *given, *written))
+            start += piece.size + 1
+        run_pieces(steps, [(0, piece.n_documents) for piece in self.pieces])
+
+        end = indptrs[0][-1]
+        for indptr in indptrs[1:]:  # close the gap that each piece left behind it
+            start, size = indptr[0], indptr[-1] - indptr[0]
+            columns[end : end + size] = columns[start : start + size]
+            values[end : end + size] = values[start : start + size]
+            indptr += end - start
+            end += size
+        indptr = np.concatenate([indptrs[0], *(indptr[1:] for indptr in indptrs[1:])])
+        return Rows(values[:end], columns[:end], indptr, (len(indptr) - 1, n_columns))
+
     def count(self, weighting: Weighting) -> tuple[Rows, Array]:
         """A column for each term, and each term's numbers of documents and occurrences."""
         tallies = [np.zeros((len(self.terms), 2), np.int64) for _ in self.pieces]
-        rows = count_into(self, weighting, None, len(self.terms), tallies)
+        rows = self.count_into(weighting, None, len(self.terms), tallies)
         return rows, reduce(operator.iadd, tallies)
 
     def frequencies_in(self, is_counted: Array) -> Array:
         """As `count` gives them, in some of the documents."""
         rows, _ = self.count(Weighting.COUNT)
-        kept = is_counted.repeat(np.diff(rows.indptr))
-        sums = [
-            np.bincount(rows.indices, each, len(self.terms)) for each in (kept, kept * rows.data)
-        ]
+        kept, n_terms = is_counted.repeat(np.diff(rows.indptr)), len(self.terms)
+        sums = [np.bincount(rows.indices, each, n_terms) for each in (kept, kept * rows.data)]
         return np.column_stack(sums).astype(np.int64)
 
 
-class LookedUp:
+class LookedUp(Analysis):
     """N-grams that were looked up in a model's vocabulary as they were made, on every thread.
 
-    That is all that scoring needs, and takes two thirds of the time of an `Analysis`.
+    They have no `terms`, which scoring doesn't need, and so take two thirds of the time.
     """
 
-    amounts = None
-
     def __init__(self, pieces: Sequence[Tokens], n_known: int) -> None:
-        self.pieces, self.terms_of = pieces, [None] * len(pieces)
+        self.pieces, self.amounts, self.terms_of = pieces, None, [None] * len(pieces)
         self._numbers = np.arange(n_known + max(len(p.vocabulary) for p in pieces), dtype=np.int32)
         self._numbers[n_known:] = 0
 
@@ -79,42 +102,9 @@ class LookedUp:
 
 
 def _sample_of(piece: Tokens) -> Codes:
-    return piece.all_numbers()[:: 1 + piece.size // SAMPLED_TOKENS]
+    return piece.all_numbers(1 + piece.size // SAMPLED_TOKENS)
 
 
-def count_into(
-    cut: Analysis | LookedUp,
-    weighting: Weighting,
-    columns_of: Codes | None,
-    n_columns: int,
-    tallies: Sequence[Array] = (),
-) -> Rows:
-    """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
-    size = sum(piece.size + 1 for piece in cut.pieces)
-    columns, values = np.empty(size, np.int32), np.empty(size)
-    steps, indptrs, start = [], [], 0
-    for p, piece in enumerate(cut.pieces):
-        indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
-        counts = np.empty(n_columns if columns_of is None else len(columns_of), np.int32)
-        given = (piece, cut.amounts, cut.terms_of[p], columns_of, weighting)
-        written = (counts, tallies[p] if tallies else None, columns, values, indptrs[p])
-        steps.append(partial(count_terms, *given, *written))
-        start += piece.size + 1
-    run_pieces(steps, [(0, piece.n_documents) for piece in cut.pieces])
-
-    end = indptrs[0][-1]
-    for indptr in indptrs[1:]:  # close the gap that each piece left behind it
-        start, size = indptr[0], indptr[-1] - indptr[0]
-        columns[end : end + size] = columns[start : start + size]
-        values[end : end + size] = values[start : start + size]
-        indptr += end - start
-        end += size
-    indptr = np.concatenate([indptrs[0], *(indptr[1:] for indptr in indptrs[1:])])
-    return Rows(values[:end], columns[:end], indptr, (len(indptr) - 1, n_columns))
-
-
-def run_pieces(
-    steps: Sequence[Callable[[int, int], int]], ranges: Sequence[tuple[int, int]]
-) -> None:
+def run_pieces(steps: Sequence[pool.Step], ranges: Sequence[tuple[int, int]]) -> None:
     tasks = [(partial(partial, step), *bounds) for step, bounds in zip(steps, ranges, strict=True)]
     pool.run(tasks, len(tasks))

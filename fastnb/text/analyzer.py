@@ -26,6 +26,8 @@ LOOKUP_COST = 0.25  # in characters, for each of the model's terms: looking up m
 class Analyzer:
     def __init__(self, options: Options, n_jobs: int | None) -> None:
         self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options, n_jobs)
+        self._key = tuple(id(option) if callable(option) else option for option in options)
+        self._are_words = options.analyzer == "word" and options.ngram_range == (1, 1)
 
     @cached_property
     def doubts(self) -> dict[Any, str]:
@@ -38,9 +40,8 @@ class Analyzer:
         if options.analyzer == "word":  # what is left of a word that matches is nothing
             plain = Analyzer(Options(*options[:3], symbols=options.symbols), 1)
             lists = list(plain.analyze(whole(odd)).tokens())
-        cut = {
-            word: left for word, left in zip(odd, lists, strict=True) if left not in ([], [word])
-        }
+        each = zip(odd, lists, strict=True)
+        cut = {word: left for word, left in each if left not in ([], [word])}
         message = (
             f"The stop words {a_few(list(cut))} never match, since each is not one token. List "
             f"their tokens instead: {a_few([token for left in cut.values() for token in left])}."
@@ -53,29 +54,21 @@ class Analyzer:
         return chunks(X, are_small, 1 + (most - least) // NGRAM_LENGTHS)
 
     def analyze(self, documents: Corpus) -> Analysis:
-        if (key := self._key()) not in documents.analyses:
+        if self._key not in documents.analyses:
             analyze = self._of_tokens if documents.has_tokens else self._of_text
-            documents.analyses = {key: analyze(documents)}
-        return documents.analyses[key]
+            documents.analyses = {self._key: analyze(documents)}
+        return documents.analyses[self._key]
 
-    def looked_up(
-        self, documents: Corpus, known: Vocabulary, tells_apart: bool
-    ) -> Analysis | LookedUp:
+    def looked_up(self, documents: Corpus, known: Vocabulary, tells_apart: bool) -> Analysis:
         """For scoring: n-grams go straight to `known`, where the chunk is large enough to gain."""
         is_large = documents.is_passing and documents.n_characters >= LOOKUP_COST * len(known)
-        if not is_large or documents.has_tokens or self._are_words():
+        if not is_large or documents.has_tokens or self._are_words:
             return self.analyze(documents)
-        if (key := (self._key(), known, tells_apart)) not in documents.analyses:
+        if (key := (self._key, known, tells_apart)) not in documents.analyses:
             known = known.snapshot()
             pieces = self._ngrams(self._words(documents), partial(Tokens, known, tells_apart))
             documents.analyses = {key: LookedUp(pieces, len(known))}
         return documents.analyses[key]
-
-    def _key(self) -> tuple[Any, ...]:
-        return tuple(id(option) if callable(option) else option for option in self.options)
-
-    def _are_words(self) -> bool:
-        return self.options.analyzer == "word" and self.options.ngram_range == (1, 1)
 
     def _of_tokens(self, documents: Corpus) -> Analysis:
         """They are taken as they are, and any strings among them are cut first."""
@@ -88,13 +81,12 @@ class Analyzer:
 
     def _of_text(self, documents: Corpus) -> Analysis:
         words = self._words(documents)
-        return words if self._are_words() else Analysis(self._ngrams(words, Tokens))
+        return words if self._are_words else Analysis(self._ngrams(words, Tokens))
 
     def _words(self, documents: Corpus) -> Analysis:
         options, is_scanned = self.options, self.options.tokenizer is None
-        words = Analysis(
-            self._scanned(documents) if is_scanned else [given.cut_by(options, documents)]
-        )
+        pieces = self._scanned(documents) if is_scanned else [given.cut_by(options, documents)]
+        words = Analysis(pieces)
         pays = is_scanned and documents.n_characters >= CHARACTERS_FOR_TRAITS
         words.terms, terms_of = self._terms.of(words.terms, min(documents.widest, 2) * pays)
         words.terms_of = [terms_of[numbers] for numbers in words.terms_of]

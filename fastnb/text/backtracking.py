@@ -7,11 +7,13 @@ worked out once, for a grid of both.
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
 import numpy as np
 
+LONGEST_PATTERN = 100_000  # it takes about a second to parse and compile
 LENGTHS = 2.0 ** np.arange(31)[:, None].clip(7)  # for each bit length of a document's length
 WORDS = np.floor(2 ** np.arange(0, 30.5, 0.5))
 # A step took up to 3 ns, so this is under two seconds, and one more for a million characters.
@@ -38,10 +40,13 @@ class Cost(NamedTuple):
     takes_spaces: bool = False
 
 
+@lru_cache(32)
 class BoundedPattern:
     """A compiled pattern, which knows the documents that it is sure to get through quickly."""
 
     def __init__(self, pattern: str) -> None:
+        if (size := len(pattern)) > LONGEST_PATTERN:
+            raise re.error(f"it has {size:,} characters, and the limit is {LONGEST_PATTERN:,}")
         tree, self._n_listed = _parser.parse(pattern), 0
         with np.errstate(all="ignore"):
             # After an empty match `re` looks for another, so only a longer one ends the search.
@@ -105,11 +110,7 @@ class BoundedPattern:
         if is_character:
             rounds = np.minimum(most, reach)
             return Cost((rounds + 1) * steps, np.maximum(rounds - least, 0) + 1, takes_spaces)
-        if (
-            most > 1
-            and len(body) == 2
-            and (_stops_at(body[0], body[1]) or _stops_at(body[1], body[0]))
-        ):
+        if most > 1 and len(body) == 2 and (_stops_at(*body) or _stops_at(body[1], body[0])):
             # As in (-\w+)*, the marks part the rounds, so each end is reached in one way.
             return Cost((reach + 1) * np.min(steps), reach + 1, takes_spaces)
         rounds = np.minimum(most, least + reach + 1)  # past the least, an empty round is the last

@@ -16,7 +16,7 @@ LONGEST_DOCUMENT = 1 << 28
 CHUNK_CHARACTERS = 1 << 25  # of a collection, which is in memory already
 STREAM_CHARACTERS = 1 << 22
 SLICE_ROWS = 1 << 12
-NO_ROWS = "X has no rows: there must be at least one document."
+TOKENS = (list, tuple, set, frozenset, Mapping)  # what may hold a document's tokens
 
 
 class NotTextError(TypeError, ValueError):
@@ -34,6 +34,16 @@ class Corpus(Documents):
     def n_rows(self) -> int:
         return self.size
 
+    @property
+    def corpus(self) -> "Corpus":
+        """As a table's column gives its documents."""
+        return self
+
+    def blanks(self, rows: Indices) -> list[bool]:
+        """Whether each of these documents has no character or token to read."""
+        texts = map(self.strings.__getitem__, rows.tolist())
+        return [not len(text) or (isinstance(text, str) and text.isspace()) for text in texts]
+
     def take(self, rows: Indices) -> "Corpus":
         strings = self.strings
         return whole([strings[row] for row in rows.tolist()])
@@ -41,26 +51,25 @@ class Corpus(Documents):
 
 def whole(X: Any) -> Corpus:
     """All the documents as one chunk."""
-    if isinstance(X, Corpus):
-        return X
-    corpus = Corpus(_items(X), 0, sys.maxsize, LONGEST_DOCUMENT, _as_text)
-    if not corpus.size:
-        raise NoRows(NO_ROWS)
-    return corpus
+    return next(_chunks(X, sys.maxsize))
 
 
 def chunks(X: Any, are_small: bool = False, divisor: int = 1) -> Iterator[Corpus]:
+    size = CHUNK_CHARACTERS if isinstance(X, Sized) and not are_small else STREAM_CHARACTERS
+    return _chunks(X, size // divisor)
+
+
+def _chunks(X: Any, size: int) -> Iterator[Corpus]:
     if isinstance(X, Corpus):
         yield X
         return
     items, row = _items(X), 0
-    size = CHUNK_CHARACTERS if isinstance(X, Sized) and not are_small else STREAM_CHARACTERS
-    while (documents := Corpus(items, row, size // divisor, LONGEST_DOCUMENT, _as_text)).size:
-        documents.first_row, documents.is_passing = row, True
+    while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
+        documents.first_row, documents.is_passing = row, size < sys.maxsize
         yield documents
         row += documents.size
     if not row:
-        raise NoRows(NO_ROWS)
+        raise NoRows("X has no rows: there must be at least one document.")
 
 
 def _items(X: Any) -> Iterator[Any]:
@@ -93,9 +102,7 @@ def _only_column(X: Any) -> Any:
 
 
 def is_tokens(item: Any) -> bool:
-    return isinstance(item, list | tuple | set | frozenset | Mapping) or (
-        isinstance(item, np.ndarray) and item.ndim == 1
-    )
+    return item.ndim == 1 if isinstance(item, np.ndarray) else isinstance(item, TOKENS)
 
 
 def _as_text(item: Any, row: int) -> Any:
@@ -106,11 +113,8 @@ def _as_text(item: Any, row: int) -> Any:
             f"The document at row {row} has {len(item):,} characters; "
             f"the limit is {LONGEST_DOCUMENT:,}."
         )
-    if (
-        item is None
-        or type(item).__name__ == "NAType"
-        or (isinstance(item, float | np.floating) and item != item)
-    ):
+    is_nan = isinstance(item, float | np.floating) and item != item
+    if item is None or is_nan or type(item).__name__ == "NAType":
         return ""
     advice = " Decode it first." if isinstance(item, bytes | bytearray) else ""
     raise NotTextError(

@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastnb.engine.distributions.bernoulli import BernoulliSettings
+from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.text import Vocabulary, Weighting
-from fastnb.text.analysis import Analysis, LookedUp, count_into
+from fastnb.text.analysis import Analysis
 from fastnb.text.analyzer import Analyzer
-from fastnb.text.corpus import Corpus, whole
+from fastnb.text.corpus import whole
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
+from fastnb.text.options import Selection
 
 UNSEEN, DROPPED = 0, -1  # in place of a term's column
 SHOWN_CHARACTERS = 5000  # of a passage
@@ -28,35 +31,45 @@ BLANK = (
 )
 
 
+class TextSettings(NamedTuple):
+    analyzer: Analyzer
+    weighting: Weighting
+    counting: dict[str, str]  # every option that the counts depend on
+    selection: Selection
+    unseen: str
+    scoring: MultinomialSettings | BernoulliSettings
+    max_terms: int | None
+    stemmer: str | None  # its version
+
+    @property
+    def is_bernoulli(self) -> bool:
+        return isinstance(self.scoring, BernoulliSettings)
+
+
 class TextEncoder(Encoder):
     """`columns_of[term]` is its column, UNSEEN or DROPPED; None if it is the term's number."""
 
     can_be_unseen = True
 
     def __init__(
-        self,
-        analyzer: Analyzer,
-        weighting: Weighting,
-        unseen: str,
-        lexicon: Lexicon,
-        columns_of: Codes | None,
-        n_columns: int,
+        self, settings: TextSettings, lexicon: Lexicon, columns_of: Codes | None, n_columns: int
     ) -> None:
-        self.analyzer, self.weighting, self.unseen = analyzer, weighting, unseen
-        self.terms, self.columns_of, self.n_columns = lexicon.terms, columns_of, n_columns
+        self.analyzer, self.settings = settings.analyzer, settings
+        self.terms, self.frequencies = lexicon.terms, lexicon.frequencies
+        self.columns_of, self.n_columns = columns_of, n_columns
         self.n_terms = len(self.terms)  # the vocabulary may grow while this is in use
         self._novelty = cache(lexicon.novelty)
-        self.frequencies = lexicon.frequencies
 
     def _analyzed(self, source: Any) -> tuple[Analysis, Codes]:
         """With the column of each of the batch's terms."""
-        analysis = self.analyzer.analyze(_corpus(source))
+        analysis = self.analyzer.analyze(source.corpus)
         return analysis, self._columns(analysis.numbers_in(self.terms))
 
-    def _looked_up(self, source: Any) -> Analysis | LookedUp:
+    def _looked_up(self, source: Any) -> Analysis:
         """Its terms may have no names."""
-        tells_apart = self.unseen != "ignore" or self.weighting == Weighting.LOG_L2
-        return self.analyzer.looked_up(_corpus(source), self.terms, tells_apart)
+        is_scaled = self.settings.weighting == Weighting.LOG_L2
+        tells_apart = is_scaled or self.settings.unseen != "ignore"
+        return self.analyzer.looked_up(source.corpus, self.terms, tells_apart)
 
     def columns_for(self, words: list[str]) -> Codes:
         return self._columns(self.terms.number_words(words, False))
@@ -66,30 +79,30 @@ class TextEncoder(Encoder):
         return columns if self.columns_of is None else self.columns_of.take(columns)
 
     def encode(self, source: Any) -> Matrix:
-        cut = self._all_seen(source) if self.unseen == "error" else self._looked_up(source)
+        cut = self._all_seen(source) if self.settings.unseen == "error" else self._looked_up(source)
         columns = self._columns(cut.numbers_in(self.terms))
-        if self.unseen == "ignore":
+        if self.settings.unseen == "ignore":
             columns[columns == UNSEEN] = DROPPED
-        return count_into(cut, self.weighting, columns, self.n_columns).matrix()
+        return cut.count_into(self.settings.weighting, columns, self.n_columns).matrix()
 
     def _all_seen(self, source: Any) -> Analysis:
         analysis, columns = self._analyzed(source)
-        rows, _ = analysis.count(self.weighting)
+        rows, _ = analysis.count(self.settings.weighting)
         for at in np.flatnonzero(columns[rows.indices] == UNSEEN)[:1]:
             (word,) = analysis.terms.words(rows.indices[[at]])
-            row = _corpus(source).first_row + rows.indptr.searchsorted(at, side="right") - 1
+            row = source.corpus.first_row + rows.indptr.searchsorted(at, side="right") - 1
             raise ValueError(f"Row {row} has the unseen word {word[:80]!r}, and unseen='error'.")
         return analysis
 
     def features(self, source: Any, names: Names, with_zeros: bool) -> Callable[[int], Features]:
         analysis, columns = self._analyzed(source)
-        is_scored = columns > (UNSEEN if self.unseen == "ignore" else DROPPED)
-        matrix, documents = analysis.count(self.weighting)[0].matrix(), _corpus(source).strings
+        is_scored = columns > (UNSEEN if self.settings.unseen == "ignore" else DROPPED)
+        matrix, texts = analysis.count(self.settings.weighting)[0].matrix(), source.corpus.strings
 
         def of_row(row: int) -> Features:
             terms, values = stored_cells(matrix, row)
             terms, values = terms[is_scored[terms]], values[is_scored[terms]]
-            passage = Passage(documents[row], names, self.analyzer, analysis.terms, terms)
+            passage = Passage(texts[row], names, self.analyzer, analysis.terms, terms)
             return Features(columns[terms], values, passage.name, None, passage=passage)
 
         return of_row
@@ -98,22 +111,20 @@ class TextEncoder(Encoder):
         analysis, columns = self._analyzed(source)
         occurrences = analysis.count(Weighting.COUNT)[1][:, OCCURRENCES]
         numbers = analysis.numbers_in(self.terms)
-        is_unseen = (columns == UNSEEN) | (
-            self.frequencies.take(numbers, 0, mode="clip")[:, DOCUMENTS] == 0
-        )
-        return occurrences[is_unseen].sum(), occurrences.sum()
+        is_unused = self.frequencies.take(numbers, 0, mode="clip")[:, DOCUMENTS] == 0
+        return occurrences[(columns == UNSEEN) | is_unused].sum(), occurrences.sum()
 
     def warn_if_unfamiliar(self, source: Any, matrix: Matrix, names: Names) -> None:
         if matrix.n_rows < unfamiliar.LEAST_ROWS:
             return
-        if self.unseen != "error":
+        if self.settings.unseen != "error":
             numbers = self._looked_up(source).sample_in(self.terms)
             is_unseen = self._columns(numbers) == UNSEEN
             if len(numbers) and unfamiliar.is_mostly_unseen(is_unseen.mean(), self._novelty):
                 unfamiliar.warn_of_unseen(names or ["text"], "words")
         if not names:  # a table's column knows how often it was blank in training
-            rows = unfamiliar.sampled_rows(matrix.n_rows).tolist()
-            if sum(_is_blank(source.strings[row]) for row in rows) >= unfamiliar.BLANK * len(rows):
+            are_blank = source.blanks(unfamiliar.sampled_rows(matrix.n_rows))
+            if sum(are_blank) >= unfamiliar.BLANK * len(are_blank):
                 warn(BLANK, (unfamiliar.UNFAMILIAR, "text"))
 
 
@@ -150,16 +161,7 @@ class Passage(NamedTuple):
         return [*zip(pieces, shares, strict=True), *cut]
 
 
-def _is_blank(document: Any) -> bool:
-    return not len(document) or (isinstance(document, str) and document.isspace())
-
-
 def name_of(terms: Vocabulary, term: Any, column: Names) -> str:
     """The word, after its column's name if it is one of a table's."""
     (word,) = terms.words(np.array([term], np.int32))
     return f"{column[0]}: {word}" if column else word
-
-
-def _corpus(source: Any) -> Corpus:
-    """The documents themselves, or those of a table's column."""
-    return source if isinstance(source, Corpus) else source.corpus

@@ -76,8 +76,7 @@ class Lexicon:
         vocabulary.number_from(self.terms, terms, True)
         frequencies[1:] = self.frequencies.take(terms, axis=0)
         copy = type(self)(vocabulary, frequencies, self.n_documents)
-        if self.bar is not None:
-            copy.bar, copy.credits = self.bar, np.append(0, self._credits_of(terms))
+        copy.bar, copy.credits = self.bar, np.append(0, self._credits_of(terms))
         return copy
 
     def _credits_of(self, terms: Codes) -> Floats:
@@ -95,8 +94,6 @@ class Lexicon:
     def pruned(self, terms: Codes, bar: float = 0.0) -> Self:
         """As `only`, of a lexicon that from now on may lack a word that it has learnt."""
         copy = self.only(terms)
-        if copy.bar is None:
-            copy.credits = np.zeros(len(terms) + 1)
         copy.bar = max(bar, copy.bar or 0.0)
         return copy
 
@@ -133,16 +130,11 @@ class Lexicon:
     def write(self, record: Record) -> None:
         """Of a lexicon without unused terms."""
         text, bounds = self.terms.packed()
-        record.put(
-            text=np.frombuffer(text, np.uint8),
-            bounds=bounds,
-            frequencies=self.frequencies.copy(),
-            n_documents=self.n_documents,
-        )
+        arrays = {"bounds": bounds, "frequencies": self.frequencies.copy()}
         if self.bar is not None:
-            arrays = {"bounds": bounds, "frequencies": self.frequencies}
             arrays["credits"] = np.append(self.credits, self.bar)
-            record.put(**{name: narrowest(array) for name, array in arrays.items()})
+            arrays = {name: narrowest(array) for name, array in arrays.items()}
+        record.put(text=np.frombuffer(text, np.uint8), n_documents=self.n_documents, **arrays)
 
     @classmethod
     def read(cls, record: Record) -> Self:

@@ -3,16 +3,17 @@
 Column 0, like every spare column, has no counts. It therefore scores the words never seen.
 """
 
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.bernoulli import BernoulliLikelihood, BernoulliSettings
+from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
-from fastnb.engine.distributions.multinomial import MultinomialLikelihood, MultinomialSettings
+from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
-from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.contrast import Contrast, Contrasts
 from fastnb.engine.statistics.forms import Triplets
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change, Likelihood, Pruning
@@ -21,11 +22,10 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.kernels.text import Weighting
-from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus
-from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, name_of
+from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, TextSettings, name_of
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
-from fastnb.text.options import Selection, warn_of_stemmers
+from fastnb.text.options import warn_of_stemmers
 
 WRAPPERS = {False: MultinomialLikelihood, True: BernoulliLikelihood}  # by `is_bernoulli`
 PRUNED = (
@@ -34,32 +34,14 @@ PRUNED = (
 )
 
 
-class TextSettings(NamedTuple):
-    analyzer: Analyzer
-    weighting: Weighting
-    counting: dict[str, str]  # every option that the counts depend on
-    selection: Selection
-    unseen: str
-    scoring: MultinomialSettings | BernoulliSettings
-    max_terms: int | None
-    stemmer: str | None  # its version
-
-    @property
-    def is_bernoulli(self) -> bool:
-        return isinstance(self.scoring, BernoulliSettings)
-
-
+@dataclass(eq=False)
 class TextLikelihood(Likelihood):
-    n_columns = 1
+    lexicon: Lexicon
+    counts: DiscreteLikelihood
+    counting: dict[str, str]
+    stemmer: str | None = None
 
-    def __init__(
-        self,
-        lexicon: Lexicon,
-        counts: DiscreteLikelihood,
-        counting: dict[str, str],
-        stemmer: str | None = None,
-    ) -> None:
-        self.lexicon, self.counts, self.counting, self.stemmer = lexicon, counts, counting, stemmer
+    n_columns = 1
 
     @classmethod
     def count(cls, batch: Batch[Corpus], settings: TextSettings) -> Self:
@@ -156,24 +138,21 @@ class TextLikelihood(Likelihood):
 
     def compact(self) -> Self:
         used = self.lexicon.used()
-        return type(self)(self.lexicon.only(used), self._only(used), self.counting, self.stemmer)
+        return replace(self, lexicon=self.lexicon.only(used), counts=self._only(used))
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         counts = self.counts.arranged(sources, factor)
-        return type(self)(self.lexicon.copy(factor), counts, self.counting, self.stemmer)
+        return replace(self, lexicon=self.lexicon.copy(factor), counts=counts)
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
         """Frequencies are not kept by class, so each term keeps the share that its counts do."""
-        copy = self.arranged(kept)
-        lexicon, n = copy.lexicon, len(copy.lexicon.frequencies)
-        before, after = (np.zeros(n) for _ in range(2))
-        for totals, text in ((before, self), (after, copy)):
-            totals[: text.counts.n_columns] = text.counts.table.column_totals()[:n]
-        shares = np.divide(after, before, out=np.zeros(n), where=before > 0)[:, None]
-        frequencies = np.where(shares > 0, np.rint(lexicon.frequencies * shares).clip(1), 0)
-        n_documents = round(lexicon.n_documents * class_weights[kept].sum() / class_weights.sum())
-        copy.lexicon = Lexicon(lexicon.terms, frequencies.astype(np.int64), n_documents)
-        copy.lexicon.bar, copy.lexicon.credits = lexicon.bar, lexicon.credits
+        whole = self.compact()
+        copy = whole.arranged(kept)
+        before, after = whole.counts.table.column_totals(), copy.counts.table.column_totals()
+        shares = np.divide(after, before, out=np.zeros(len(before)), where=before > 0)[:, None]
+        lexicon, kept_share = copy.lexicon, class_weights[kept].sum() / class_weights.sum()
+        lexicon.frequencies[:] = np.rint(lexicon.frequencies * shares).clip(1) * (shares > 0)
+        lexicon.n_documents = round(lexicon.n_documents * kept_share)
         return copy.compact()
 
     def doubts_after_dropping(self, settings: TextSettings) -> list[str]:
@@ -199,9 +178,7 @@ class TextLikelihood(Likelihood):
             self.counts = wrapper(self.counts.table, self.counts.n_columns)
         return self.counts
 
-    def contrasts(
-        self, settings: TextSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
+    def contrasts(self, settings: TextSettings, class_weights: Floats, names: Names) -> Contrasts:
         self._counts_for(settings)
         features, terms = self.features(settings, class_weights), self.lexicon.terms
         terms.sort(features)  # so that ties fall the same way however the words were learnt
@@ -215,11 +192,9 @@ class TextLikelihood(Likelihood):
         lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
         # Hiding the unused terms costs a pass, and an empty column may already score as unseen.
         is_empty_unseen = settings.unseen == "smooth" and not settings.is_bernoulli
-        has_unused = n_features + 1 < len(lexicon.terms)
         has_columns = len(lexicon.terms) <= counts.n_columns
-        if (
-            has_unused and not (is_empty_unseen and has_columns)
-        ) or not settings.selection.keeps_all:
+        hides_unused = n_features + 1 < len(lexicon.terms) and not (is_empty_unseen and has_columns)
+        if hides_unused or not settings.selection.keeps_all:
             columns_of, used = np.full(len(lexicon.terms), UNSEEN, np.int32), lexicon.used()
             columns_of[used] = used
             if not settings.selection.keeps_all:
@@ -227,8 +202,7 @@ class TextLikelihood(Likelihood):
                 columns_of[used], columns_of[features] = DROPPED, np.arange(1, n_features + 1)
                 counts = self._only(features)
         term = counts.word_term(settings.scoring, class_weights, n_features)
-        reading = (settings.analyzer, settings.weighting, settings.unseen)
-        return [term._replace(encoder=TextEncoder(*reading, lexicon, columns_of, term.n_columns))]
+        return [term._replace(encoder=TextEncoder(settings, lexicon, columns_of, term.n_columns))]
 
     def write(self, record: Record) -> None:
         compact = self.compact()
@@ -243,9 +217,8 @@ class TextLikelihood(Likelihood):
     @classmethod
     def read(cls, record: Record, n_classes: int, stays_dense: bool = False) -> Self:
         lexicon = Lexicon.read(record.section("lexicon"))
-        table = CountTable.read(
-            record.section("table"), n_classes, (len(lexicon.terms),), stays_dense
-        )
+        widths = (len(lexicon.terms),)
+        table = CountTable.read(record.section("table"), n_classes, widths, stays_dense)
         record.require(not table.dense(UNSEEN + 1).any(), "table", "counts the empty word")
         counting = record.value("counting", dict)  # empty for a column of categories
         counts = WRAPPERS[record.value("is_bernoulli", bool)](table, table.n_columns)

@@ -5,12 +5,14 @@ run as a script in a child process, which can be ended. It imports only the stan
 """
 
 import faulthandler
+import io
 import marshal
 import re
 import signal
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 # An ordinary pattern takes under 0.2 µs a character, and a list of words 2 ns more for each word.
 SPARE_SECONDS = 3.0
@@ -39,20 +41,36 @@ def tokens_of(
         yield tokens
 
 
+def tokens_from_child(pattern: str, by_group: bool, texts: list[str]) -> Iterator[list[str]]:
+    """As `tokens_of`. The process starts when the first text is asked for."""
+    import subprocess  # which the child would wait for
+
+    answers = io.BytesIO()
+    if sys.executable and not getattr(sys, "frozen", False):  # else it is not Python
+        request = marshal.dumps((pattern, by_group, list(map(str.__str__, texts))))
+        command = [sys.executable, "-I", "-S", __file__]
+        answers = io.BytesIO(subprocess.run(command, input=request, capture_output=True).stdout)
+    if answers.read(1) != marshal.dumps(True):
+        raise RuntimeError(
+            "The tokenizer pattern might be slow on these documents, so it must run in a child "
+            f"process, but {sys.executable!r} did not start as Python. Set sys.executable."
+        )
+    with suppress(EOFError):
+        while True:
+            yield marshal.loads(marshal.load(answers))
+
+
 def _watched(texts: Iterable[str]) -> Iterator[str]:
     """Has this process ended if one text takes too long, even if its parent is gone."""
     for text in texts:
-        _end_after(SPARE_SECONDS + SECONDS_A_CHARACTER * len(text))
+        seconds = SPARE_SECONDS + SECONDS_A_CHARACTER * len(text)
+        if sys.platform == "win32":
+            faulthandler.dump_traceback_later(seconds, exit=True)  # its thread needs no GIL
+        else:  # of processor time. The parent may have ignored or blocked the signal.
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+            signal.setitimer(signal.ITIMER_PROF, seconds)
         yield text
-
-
-def _end_after(seconds: float) -> None:
-    if sys.platform == "win32":
-        faulthandler.dump_traceback_later(seconds, exit=True)  # its thread needs no GIL
-    else:  # of processor time. The parent may have ignored or blocked the signal.
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
-        signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
 def _limit_memory(n_bytes: int) -> None:
@@ -67,8 +85,8 @@ def _limit_memory(n_bytes: int) -> None:
 
 
 def main() -> None:
-    """Writes True, and then each text's tokens. All are packed twice, to be read in one piece."""
-    source, by_group, texts = marshal.loads(marshal.load(sys.stdin.buffer))
+    """Writes True, and then each text's tokens. Those are packed twice, to be read in one piece."""
+    source, by_group, texts = marshal.loads(sys.stdin.buffer.read())
     pattern, out = re.compile(source), sys.stdout.buffer
     _limit_memory(SPARE_BYTES + BYTES_A_CHARACTER * max(map(len, texts)))
     marshal.dump(True, out)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
+from fastnb.text.backtracking import BoundedPattern
 from fastnb.text.characters import compatible_form, normal_form
-from fastnb.text.pattern import AS_SCIKIT_LEARN, compiled
 from fastnb.text.stop_words import ENGLISH
 
 ANALYZERS = ("word", "char", "char_wb")
@@ -17,6 +17,9 @@ PARTS_OF_SPEECH = {"noun": "NOUN", "verb": "VERB", "adjective": "ADJ", "adverb":
 PARTS_OF_SPEECH |= {"adj": "ADJ", "adv": "ADV"}
 LONGEST_NGRAM = 32
 PORTER = "porter"  # the stemmer that is built in
+# A comment that starts a pattern, which is then matched as CountVectorizer does it: on the text in
+# lower case, with a group as the token, and with nothing normalised.
+AS_SCIKIT_LEARN = "(?#as scikit-learn)"
 
 Reducer = str | Callable[[str], str] | None
 Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
@@ -116,7 +119,7 @@ def _tokenizer(owner: Any) -> Tokenizer:
     if not isinstance(value, str) or not value:
         parameters.refuse(owner, "tokenizer", wanted)
     try:
-        compiled(value)
+        BoundedPattern(value)
     except (re.error, ValueError, OverflowError, RecursionError) as error:
         raise parameters.InvalidParameterError(
             f"The 'tokenizer' parameter of {type(owner).__name__} must be {wanted}. "
@@ -136,11 +139,9 @@ def check_selection(owner: Any) -> Selection:
 
 def _stop_words(owner: Any) -> Collection[str]:
     given = parameters.given(owner, "stop_words")
-    if given is None:
-        return ()
     if isinstance(given, str) and given == "english":
         return ENGLISH
-    words = parameters.items(given)
+    words = [] if given is None else parameters.items(given)
     if words is None or not all(isinstance(word, str) for word in words):
         parameters.refuse(owner, "stop_words", "None, 'english' or a collection of strings")
     return words
@@ -163,10 +164,7 @@ def _lemmatize(owner: Any) -> Reducer:
 def _ngram_range(owner: Any) -> tuple[int, int]:
     given = parameters.given(owner, "ngram_range")
     lengths = [] if isinstance(given, Set | Mapping) else parameters.items(given) or []
-    if not (
-        len(lengths) == 2
-        and all(map(parameters.is_integer, lengths))
-        and 1 <= lengths[0] <= lengths[1] <= LONGEST_NGRAM
-    ):
+    are_two = len(lengths) == 2 and all(map(parameters.is_integer, lengths))
+    if not (are_two and 1 <= lengths[0] <= lengths[1] <= LONGEST_NGRAM):
         parameters.refuse(owner, "ngram_range", f"(least, most), from 1 to {LONGEST_NGRAM}")
     return int(lengths[0]), int(lengths[1])

@@ -1,6 +1,7 @@
 """Documents to a sparse matrix of term counts."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,18 +16,10 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Estimator, Watched, has_changed, watch
 from fastnb.kernels.text import Vocabulary, Weighting
-from fastnb.text.analysis import count_into
+from fastnb.text import options
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import NotTextError, whole
 from fastnb.text.lexicon import OCCURRENCES, Lexicon
-from fastnb.text.options import (
-    Reducer,
-    Tokenizer,
-    check_options,
-    check_selection,
-    stemmer_version,
-    warn_of_stemmers,
-)
 
 _lock = new_lock()  # for any vectorizer's lexicon; documents are cut outside it
 
@@ -58,6 +51,7 @@ class _Learnt:
         self.stemmer = state.get("stemmer")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Vectorizer(Estimator):
     """Counts the terms of each document, into a CSR matrix whose columns are in sorted order.
 
@@ -92,36 +86,25 @@ class Vectorizer(Estimator):
     ['lend', 'me', 'ears', 'lend me', 'me ears']
     """
 
-    _learnt: _Learnt | None = None
-
-    def __init__(
-        self,
-        *,
-        lowercase: bool = True,
-        strip_accents: bool = False,
-        stop_words: Any = None,
-        stem: Reducer = None,
-        lemmatize: Reducer = None,
-        analyzer: str = "word",
-        ngram_range: tuple[int, int] = (1, 1),
-        min_length: int = 1,
-        min_df: float = 1,
-        max_features: int | None = None,
-        n_jobs: int | None = None,
-        tokenizer: Tokenizer = None,
-        symbols: bool = False,
-        normalize: str = "nfc",
-        max_terms: int | None = None,
-    ) -> None:
-        self.lowercase, self.strip_accents, self.stop_words = lowercase, strip_accents, stop_words
-        self.stem, self.lemmatize, self.analyzer = stem, lemmatize, analyzer
-        self.ngram_range, self.min_length = ngram_range, min_length
-        self.min_df, self.max_features, self.n_jobs = min_df, max_features, n_jobs
-        self.tokenizer, self.symbols, self.normalize = tokenizer, symbols, normalize
-        self.max_terms = max_terms
+    lowercase: bool = True
+    strip_accents: bool = False
+    stop_words: Any = None
+    stem: options.Reducer = None
+    lemmatize: options.Reducer = None
+    analyzer: str = "word"
+    ngram_range: tuple[int, int] = (1, 1)
+    min_length: int = 1
+    min_df: float = 1
+    max_features: int | None = None
+    n_jobs: int | None = None
+    tokenizer: options.Tokenizer = None
+    symbols: bool = False
+    normalize: str = "nfc"
+    max_terms: int | None = None
+    _learnt: _Learnt | None = field(default=None, init=False)
 
     def _analyzer(self) -> Analyzer:
-        return Analyzer(check_options(self), parameters.n_jobs(self))
+        return Analyzer(options.check_options(self), parameters.n_jobs(self))
 
     def tokenize(self, text: str) -> list[str]:
         """One document's terms, in order. It needs no `fit`."""
@@ -130,7 +113,7 @@ class Vectorizer(Estimator):
         return next(self._analyzer().analyze(whole([text])).tokens())
 
     def _count(self, X: Any) -> _Learnt:
-        check_selection(self)
+        options.check_selection(self)
         analyzer, lexicon = self._analyzer(), None
         for documents in analyzer.chunks(X, self.max_terms is not None):
             analysis = analyzer.analyze(documents)
@@ -141,7 +124,7 @@ class Vectorizer(Estimator):
         assert lexicon is not None
         for topic, message in analyzer.doubts.items():
             warn(message, topic)
-        return _Learnt(lexicon, stemmer_version(analyzer.options))
+        return _Learnt(lexicon, options.stemmer_version(analyzer.options))
 
     def _bounded(self, lexicon: Lexicon) -> Lexicon:
         most = parameters.limit(self, "max_terms")
@@ -152,7 +135,7 @@ class Vectorizer(Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the terms of these documents alone."""
         learnt = self._count(X)
-        learnt.lexicon.require_terms(check_selection(self))
+        learnt.lexicon.require_terms(options.check_selection(self))
         self._learnt = learnt
         return self
 
@@ -181,7 +164,7 @@ class Vectorizer(Estimator):
         try:
             for analysis in map(analyzer.analyze, analyzer.chunks(X)):
                 columns_of = analysis.numbers_in(terms) - 1
-                rows = count_into(analysis, Weighting.COUNT, columns_of, n_columns)
+                rows = analysis.count_into(Weighting.COUNT, columns_of, n_columns)
                 # The copy frees the room that was left for every token.
                 parts.append(scipy.sparse.csr_matrix(rows[:3], shape=rows.shape, copy=True))
         except NoRows:
@@ -197,19 +180,17 @@ class Vectorizer(Estimator):
         learnt, current = self._learnt, self.get_params()
         if learnt is None:
             raise self._not_fitted()
-        features = learnt.features
-        if (
-            features is None
-            or any(features.parameters[name] is not current[name] for name in current)
-            or has_changed(features.watched)
-        ):
-            with _lock:
-                kept = learnt.lexicon.select(check_selection(self))
-                learnt.lexicon.terms.sort(kept)
-                terms = learnt.lexicon.only(kept).terms
-            features = _Features(current, watch(current.values()), self._analyzer(), terms)
-            warn_of_stemmers(learnt.stemmer, stemmer_version(features.analyzer.options))
-            learnt.features = features
+        known = learnt.features
+        are_same = known and all(known.parameters[name] is current[name] for name in current)
+        if known and are_same and not has_changed(known.watched):
+            return known
+        with _lock:
+            kept = learnt.lexicon.select(options.check_selection(self))
+            learnt.lexicon.terms.sort(kept)
+            terms = learnt.lexicon.only(kept).terms
+        analyzer = self._analyzer()
+        options.warn_of_stemmers(learnt.stemmer, options.stemmer_version(analyzer.options))
+        learnt.features = features = _Features(current, watch(current.values()), analyzer, terms)
         return features
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -29,6 +29,9 @@ class Contrast(NamedTuple):
         return cls(lambda row: (columns, ratios_of(row), np.zeros(len(names))), names.__getitem__)
 
 
+Contrasts = list[Contrast]
+
+
 def times_seen(counts: Floats) -> Floats | None:
     """Fractions, such as tf-idf, don't tell how often a feature was met."""
     return counts if (counts == np.floor(counts)).all() else None

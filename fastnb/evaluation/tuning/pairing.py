@@ -10,8 +10,15 @@ from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation.tuning.factors import PULL
 from fastnb.evaluation.tuning.temperature import sample_of
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.pairs.axis import COUNTED_CELLS, Axis, bins_of, has_value
-from fastnb.mixed.pairs.counts import MOST_CELLS, log_lifts, margins
+from fastnb.mixed.pairs import (
+    COUNTED_CELLS,
+    MOST_CELLS,
+    Axis,
+    bins_of,
+    has_value,
+    log_lifts,
+    margins,
+)
 
 MOST_COLUMNS = 48  # whose pairs are ranked
 MOST_VALUES = 64  # of such a column

@@ -107,9 +107,14 @@ cdef class Tokens:
         if self.out_of_memory:
             raise MemoryError("Memory ran out while the documents were cut into tokens.")
 
-    def all_numbers(self):
-        """Every token's number."""
-        return np.frombuffer(self.numbers.data[:4 * self.size] if self.size else b"", np.int32)
+    def all_numbers(self, Py_ssize_t step=1):
+        """Every token's number, or those `step` apart."""
+        cdef int32_t* numbers = <int32_t*>self.numbers.data
+        cdef int32_t[::1] taken = np.empty(len(range(0, self.size, step)), np.int32)
+        cdef Py_ssize_t i
+        for i in range(taken.shape[0]):
+            taken[i] = numbers[i * step]
+        return np.asarray(taken)
 
     def all_ends(self):
         """Where each document's tokens end."""

@@ -13,6 +13,11 @@ from fastnb.mixed.frames.values import NUMBERS
 Lines = dict[Any, Floats]  # the rows of a printed table: a name, and a number for each class
 
 
+def lines_of(values: list[Any], counts: Floats, likelihoods: Floats) -> tuple[Lines, Lines]:
+    """The frequency table and the likelihood table, from arrays of classes by values."""
+    return dict(zip(values, counts.T, strict=True)), dict(zip(values, likelihoods.T, strict=True))
+
+
 class ColumnSettings(NamedTuple):
     n_jobs: int | None
     alpha: Alpha

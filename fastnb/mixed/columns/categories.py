@@ -1,7 +1,9 @@
 """A column of categories. The keys of its values are kept as words are."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.machine import require_memory
-from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.contrast import Contrasts
 from fastnb.engine.statistics.forms import DenseCounts
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
@@ -20,8 +22,8 @@ from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.count import count_pairs
 from fastnb.kernels.text import Vocabulary
-from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.encoders import Categories, numbers_of
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, lines_of
+from fastnb.mixed.columns.encoders import Categories
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import EMPTY, SORTS, STRINGS, Spellings, key_of_term
 from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
@@ -54,45 +56,46 @@ def smoothed(counts: MultinomialLikelihood, k: int, settings: ColumnSettings) ->
     return Lookup(logs.lend(), layout, intercept, veto)
 
 
+def lookup_of(counts: Floats, settings: ColumnSettings) -> Lookup:
+    """As `smoothed`, of `counts[class, value]`."""
+    return smoothed(_as_likelihood(np.pad(counts, ((0, 0), (1, 0)))), counts.shape[1], settings)
+
+
 def _as_likelihood(counts: Floats) -> MultinomialLikelihood:
     return MultinomialLikelihood(CountTable.of(counts, stays_dense=True), counts.shape[1])
 
 
-class CountsByValue:
-    """`counts[class, value]` of categories or bins, in the order in which they are shown."""
+class ValuesLikelihood(ColumnLikelihood):
+    """Of categories or bins, which are shown alike."""
 
-    def __init__(self, counts: Floats, values: list[Any], rows: Array | None = None) -> None:
-        """`rows` says how many have had each value, whatever their weights."""
-        self.counts, self.values, self.rows = counts, values, rows
-        self.likelihood = _as_likelihood(np.pad(counts, ((0, 0), (1, 0))))
+    @abstractmethod
+    def by_value(self) -> tuple[list[Any], Floats, Array | None]:
+        """The values as shown, `counts[class, value]`, and any numbers of rows that had them."""
 
-    def term(self, settings: ColumnSettings) -> Lookup:
-        return smoothed(self.likelihood, len(self.values), settings)
+    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
+        values, counts, _ = self.by_value()
+        logs = lookup_of(counts, settings).at(np.s_[1:-2], np.arange(len(counts)))
+        return lines_of(values, counts, np.exp(logs.T))
 
-    def lines(self, settings: ColumnSettings) -> tuple[Lines, Lines]:
-        logs = self.term(settings).at(np.s_[1:-2], np.arange(len(self.counts)))
-        return (
-            dict(zip(self.values, self.counts.T, strict=True)),
-            dict(zip(self.values, np.exp(logs), strict=True)),
-        )
-
-    def contrasts(self, settings: Any, class_weights: Floats, column: Key) -> list[Contrast]:
-        if self.rows is not None and self.rows.sum() >= LEAST_IDS and self.rows.max() == 1:
+    def contrasts(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrasts:
+        values, counts, rows = self.by_value()
+        if rows is not None and rows.sum() >= LEAST_IDS and rows.max() == 1:
             return []
-        names = ["", *(f"{column}={value}" for value in self.values)]
-        contrast = self.likelihood.word_contrast(settings, class_weights, names, len(self.values))
-        times_seen = None if self.rows is None else np.append(0, self.rows)
-        return [contrast._replace(times_seen=times_seen)]
+        names = [f"{names[0]}={value}" for value in ["", *values]]
+        likelihood = _as_likelihood(np.pad(counts, ((0, 0), (1, 0))))
+        contrast = likelihood.word_contrast(settings, class_weights, names, len(values))
+        return [contrast._replace(times_seen=None if rows is None else np.append(0, rows))]
 
 
-class CategoryLikelihood(ColumnLikelihood):
+@dataclass(eq=False)
+class CategoryLikelihood(ValuesLikelihood):
     """`declared` are the values that the column's type lists. They count in k, seen or not."""
 
-    def __init__(
-        self, seen: TextLikelihood, declared: dict[str, None], spellings: Spellings
-    ) -> None:
-        self.seen, self.declared, self.spellings = seen, declared, spellings
-        self.has_new_values = False  # whether the last batch after the first brought any
+    seen: TextLikelihood
+    declared: dict[str, None]
+    spellings: Spellings
+
+    has_new_values = False  # whether the last batch after the first brought any
 
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
@@ -115,11 +118,9 @@ class CategoryLikelihood(ColumnLikelihood):
         # A row without weight brings no value.
         rows = counts if labels.weights is None else count(np.sign(labels.weights))
         frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
-        return cls(
-            TextLikelihood(Lexicon(terms, frequencies, column.size), _as_likelihood(counts), {}),
-            dict.fromkeys(filter(None, column.keys)) if column.is_declared else {},
-            Spellings.of(sort, column.keys, values),
-        )
+        seen = TextLikelihood(Lexicon(terms, frequencies, column.size), _as_likelihood(counts), {})
+        declared = dict.fromkeys(filter(None, column.keys)) if column.is_declared else {}
+        return cls(seen, declared, Spellings.of(sort, column.keys, values))
 
     def sort(self) -> str:
         return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
@@ -149,11 +150,10 @@ class CategoryLikelihood(ColumnLikelihood):
             change.journal.set(self, declared=self.declared | other.declared)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.seen.arranged(sources, factor), self.declared, self.spellings)
+        return replace(self, seen=self.seen.arranged(sources, factor))
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
-        seen = self.seen.of_classes(kept, class_weights)
-        return type(self)(seen, self.declared, self.spellings)
+        return replace(self, seen=self.seen.of_classes(kept, class_weights))
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
         """By the rule that settles a kind, on all the rows so far or on the later values."""
@@ -162,9 +162,8 @@ class CategoryLikelihood(ColumnLikelihood):
         lexicon = self.seen.lexicon
         newest = np.arange(len(lexicon.terms), dtype=np.int32)[1:][-JUDGED_VALUES:]
         some = [word[1:] for word in lexicon.terms.words(newest)]
-        if not looks_like_text(some, lexicon.n_used, lexicon.n_documents) and (
-            mean_words(some[len(some) // 2 :]) < 2 * FEW_WORDS or len(some) < 4
-        ):
+        are_long = len(some) >= 4 and mean_words(some[len(some) // 2 :]) >= 2 * FEW_WORDS
+        if not (are_long or looks_like_text(some, lexicon.n_used, lexicon.n_documents)):
             return None
         return (
             "it now looks like free text, but its first rows made it categorical, so each message "
@@ -174,20 +173,11 @@ class CategoryLikelihood(ColumnLikelihood):
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         lexicon, counts = self.seen.lexicon, self.seen.counts
         assert isinstance(counts, MultinomialLikelihood)
-        is_used = (lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0).tobytes()
-        k = lexicon.n_used + numbers_of(list(self.declared), lexicon.terms, is_used).count(0)
-        encoder = Categories(
-            lexicon.terms,
-            is_used,
-            self.declared,
-            counts.n_columns,
-            settings.unseen == "error",
-            self.spellings if k else None,
-            lexicon.novelty,
-        )
-        return [smoothed(counts, k, settings)._replace(encoder=encoder)]
+        refuses = settings.unseen == "error"
+        encoder = Categories(lexicon, self.declared, self.spellings, counts.n_columns, refuses)
+        return [smoothed(counts, encoder.n_values, settings)._replace(encoder=encoder)]
 
-    def _by_value(self) -> CountsByValue:
+    def by_value(self) -> tuple[list[Any], Floats, Array]:
         """The declared values in their order, then the others, sorted."""
         lexicon, table = self.seen.lexicon, self.seen.counts.table
         seen = sorted(lexicon.terms.words(lexicon.used()), key=self.spellings.value_of)
@@ -195,16 +185,7 @@ class CategoryLikelihood(ColumnLikelihood):
         columns = lexicon.terms.number_words(keys, False)
         columns[columns >= table.n_columns] = 0
         counts = table.selected(columns, len(columns)).dense()
-        rows = lexicon.frequencies[columns, DOCUMENTS]
-        return CountsByValue(counts, list(map(self.value_of, keys)), rows)
-
-    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        return self._by_value().lines(settings)
-
-    def contrasts(
-        self, settings: ColumnSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
-        return self._by_value().contrasts(settings, class_weights, names[0])
+        return list(map(self.value_of, keys)), counts, lexicon.frequencies[columns, DOCUMENTS]
 
     def write(self, record: Record) -> None:
         """The file has each value as it was written, behind the letter of the column's sort."""
@@ -217,9 +198,8 @@ class CategoryLikelihood(ColumnLikelihood):
         declared = record.strings("declared") or record.value("declared", list)
         terms = declared + seen.lexicon.terms.words(seen.lexicon.used())
         letters = {term[:1] for term in terms}
-        record.require(
-            len(letters) <= 1 and letters <= set(SORTS), "lexicon", "mixes sorts of values"
-        )
+        is_one_sort = len(letters) <= 1 and letters <= set(SORTS)
+        record.require(is_one_sort, "lexicon", "mixes sorts of values")
         is_plain = isinstance(seen.counts, MultinomialLikelihood) and not seen.counting
         record.require(is_plain, "counting", "is that of text")
         record.require(len(set(declared)) == len(declared), "declared", "repeats a value")
@@ -227,11 +207,8 @@ class CategoryLikelihood(ColumnLikelihood):
         record.require(all(keys.values()), "lexicon", "has a value that can't be read")
         sort = SORTS[letters.pop()] if letters else EMPTY
         spellings = Spellings.of(sort, keys.values(), (term[1:] for term in keys))
-        return cls(
-            _renamed(seen, keys.__getitem__),
-            dict.fromkeys(map(keys.__getitem__, declared)),
-            spellings,
-        )
+        declared_keys = dict.fromkeys(keys[term] for term in declared)
+        return cls(_renamed(seen, keys.__getitem__), declared_keys, spellings)
 
 
 def _renamed(seen: TextLikelihood, rename: Callable[[str], str]) -> TextLikelihood:
@@ -243,8 +220,7 @@ def _renamed(seen: TextLikelihood, rename: Callable[[str], str]) -> TextLikeliho
     np.add.at(frequencies, numbers, compact.lexicon.frequencies)
     if len(terms) < len(numbers):
         classes, columns, amounts = table.form.entries()
-        table.form = DenseCounts.of(
-            (classes, numbers[columns], amounts), len(table.totals), len(terms)
-        )
+        entries = classes, numbers[columns], amounts
+        table.form = DenseCounts.of(entries, len(table.totals), len(terms))
     lexicon = Lexicon(terms, frequencies, seen.lexicon.n_documents)
     return TextLikelihood(lexicon, MultinomialLikelihood(table, len(terms)), {})

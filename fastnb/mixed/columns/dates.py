@@ -7,7 +7,7 @@ import numpy as np
 
 from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array, Floats, log
-from fastnb.engine.statistics.contrast import Contrast, log_ratio
+from fastnb.engine.statistics.contrast import Contrast, Contrasts, log_ratio
 from fastnb.engine.weights.encoder import Names
 from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import ColumnSettings, Lines
@@ -88,9 +88,7 @@ class DateLikelihood(SumsLikelihood):
         seen, likelihoods = np.flatnonzero(sums.any(axis=0)), _likelihoods(sums, alpha)
         return {VALUES[j]: sums[:, j] for j in seen}, {VALUES[j]: likelihoods[:, j] for j in seen}
 
-    def contrasts(
-        self, settings: ColumnSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
+    def contrasts(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrasts:
         sums, alpha = self.table.dense(), settings.alpha.total
         whole = sums.sum(axis=0)
 

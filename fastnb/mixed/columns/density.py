@@ -83,8 +83,5 @@ def _knots(centres: Floats, finest: float, reach: float) -> Floats:
     wide = np.argsort(-gaps, kind="stable")[: KNOTS // n_outer]
     inside = outer < gaps[wide, None] / 2
     sides = (centres[wide, None] + outer)[inside], (centres[wide + 1, None] - outer)[inside]
-    return np.unique(
-        np.concatenate(
-            [centres[0] - outer, inner.ravel(), centres[-1:], centres[-1] + outer, *sides]
-        )
-    )
+    tails = centres[0] - outer, centres[-1] + outer
+    return np.unique(np.concatenate([inner.ravel(), centres[-1:], *tails, *sides]))

@@ -1,7 +1,7 @@
 """Turns one column of a table into the numbers that its term reads."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -13,9 +13,9 @@ from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.read import Matrix
-from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.frames.column import Column
 from fastnb.mixed.frames.values import Spellings, key_of, letters_of
+from fastnb.text.lexicon import DOCUMENTS, Lexicon
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
@@ -64,15 +64,8 @@ class Derived(ColumnEncoder):
     def encode(self, source: Column) -> Matrix:
         values = source.numbers().astype(np.float64)
         is_missing = np.isnan(values)
-        return Matrix(
-            np.where(is_missing[:, None], 0.0, self.derive(np.where(is_missing, 0, values)))
-        )
-
-
-def numbers_of(keys: list[str], terms: Vocabulary, is_used: bytes) -> list[int]:
-    """Each key's term; 0 if no row had had it when `is_used` was noted."""
-    numbers = terms.number_words(keys, False).tolist()
-    return [term if term < len(is_used) and is_used[term] else 0 for term in numbers]
+        derived = self.derive(np.where(is_missing, 0, values))
+        return Matrix(np.where(is_missing[:, None], 0.0, derived))
 
 
 @dataclass
@@ -82,15 +75,23 @@ class Categories(ColumnEncoder):
     A declared value that no row has had gets `width` - 1, and any other unseen one `width`.
     """
 
-    terms: Vocabulary  # it may grow while this is in use
-    is_used: bytes  # for each term that there was when the weights were made
+    lexicon: Lexicon  # it may grow while this is in use
     declared: Collection[str]
+    spellings: Spellings
     width: int
     refuses_unseen: bool
-    spellings: Spellings | None  # None while the column has no values
-    novelty: Callable[[], float]
 
     can_be_unseen = True
+
+    def __post_init__(self) -> None:
+        lexicon = self.lexicon
+        self._is_used = (lexicon.frequencies[: len(lexicon.terms), DOCUMENTS] > 0).tobytes()
+        self.n_values = lexicon.n_used + self._numbers_of(self.declared).count(0)
+
+    def _numbers_of(self, keys: Iterable[str]) -> list[int]:
+        """Each key's term; 0 if no row had had it when the weights were made."""
+        numbers, is_used = self.lexicon.terms.number_words(keys, False).tolist(), self._is_used
+        return [term if term < len(is_used) and is_used[term] else 0 for term in numbers]
 
     def cell(self, source: Column, row: int) -> Any:
         return source.cell(row)
@@ -103,12 +104,12 @@ class Categories(ColumnEncoder):
     def codes_of(self, keys: list[str]) -> list[float]:
         return [
             number - 1 if number else self.width - (key in self.declared) if key else np.nan
-            for number, key in zip(numbers_of(keys, self.terms, self.is_used), keys, strict=True)
+            for number, key in zip(self._numbers_of(keys), keys, strict=True)
         ]
 
     def encode(self, source: Column) -> Matrix:
         codes, keys, learnt = source.categories[0], source.keys, self.spellings
-        if learnt and source.sort != learnt.sort and not letters_of(keys) <= learnt.letters:
+        if self.n_values and source.sort != learnt.sort and not letters_of(keys) <= learnt.letters:
             source.require(learnt.sort)
         # The narrowest type that is exact: a long table's time goes to moving these codes.
         dtype, code_of = np.min_scalar_type(self.width), self.codes_of(keys)
@@ -118,16 +119,14 @@ class Categories(ColumnEncoder):
             dtype = dtype if all(keys) else np.promote_types(dtype, np.float32)
             codes = np.array(code_of, dtype).take(codes)
         if self.refuses_unseen and (is_unseen := codes == self.width).any():
-            row = int(is_unseen.argmax())
-            raise ValueError(
-                f"row {row} has the unseen value {source.cell(row)!r}, and unseen='error'."
-            )
+            value = source.cell(row := int(is_unseen.argmax()))
+            raise ValueError(f"row {row} has the unseen value {value!r}, and unseen='error'.")
         return Matrix(codes[:, None])
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         rows = unfamiliar.sampled_rows(source.size)
         sample = matrix.source.take(rows)
-        if self.spellings is None or not np.count_nonzero(is_unseen := sample == self.width):
+        if not self.n_values or not np.count_nonzero(is_unseen := sample == self.width):
             return
         (codes, values), n_present = source.categories, np.count_nonzero(sample == sample)
         commonest = Counter(codes[rows[is_unseen]].tolist()).most_common(COMPARED_VALUES)
@@ -139,7 +138,7 @@ class Categories(ColumnEncoder):
         if sum(n_rows for *_, n_rows in respelt) > RESPELT_SHARE * n_present:
             unfamiliar.warn_of_respelt(names[0], *min(respelt)[:2])
         elif n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(
-            is_unseen.sum() / n_present, self.novelty
+            is_unseen.sum() / n_present, self.lexicon.novelty
         ):
             unfamiliar.warn_of_unseen(names)
 
@@ -149,5 +148,4 @@ class Categories(ColumnEncoder):
             return None
         bare = " ".join(value.split())
         forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
-        numbers = numbers_of(list(map(key_of, forms)), self.terms, self.is_used)
-        return next(compress(forms, numbers), None)
+        return next(compress(forms, self._numbers_of(map(key_of, forms))), None)

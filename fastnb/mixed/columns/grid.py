@@ -59,7 +59,9 @@ class Steps(NamedTuple):
         return self.cells.searchsorted(rounded_down(other.cells, self.exponent))
 
 
-class Grid(Histogram[Steps]):
+class Grid(Histogram):
+    """Its one axis is `Steps`."""
+
     @classmethod
     def count(cls, values: Array, labels: Labels) -> tuple[Self, Moments | None]:
         """With it come the values' exact moments, if the same pass could give them."""

@@ -1,5 +1,6 @@
 """Numeric columns that keep a grid: Gaussian, kernel density and bins."""
 
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -11,7 +12,7 @@ from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import as_matrix
 from fastnb.engine.runtime.arrays import Floats, Indices
-from fastnb.engine.statistics.contrast import Contrast, normal_divergences
+from fastnb.engine.statistics.contrast import Contrast, Contrasts, normal_divergences
 from fastnb.engine.statistics.counting import count_moments
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.moments import Moments
@@ -19,7 +20,7 @@ from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.categories import CountsByValue
+from fastnb.mixed.columns.categories import ValuesLikelihood, lookup_of
 from fastnb.mixed.columns.density import Density, estimate_density
 from fastnb.mixed.columns.encoders import Numbers
 from fastnb.mixed.columns.grid import Grid
@@ -33,9 +34,9 @@ SHARPEST = 30  # a constant class whose floor is this much narrower than the col
 FLEXIBLE = "make the column 'kernel' or 'bins'"
 
 
+@dataclass(eq=False)
 class GridLikelihood(ColumnLikelihood):
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
+    grid: Grid
 
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
@@ -45,7 +46,7 @@ class GridLikelihood(ColumnLikelihood):
         change.journal.set(self, grid=self.grid.added(other.grid, change))
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.grid.arranged(sources, factor))
+        return replace(self, grid=self.grid.arranged(sources, factor))
 
     def moments(self) -> Moments:
         return self.grid.moments()
@@ -60,9 +61,7 @@ class GridLikelihood(ColumnLikelihood):
         likelihood = {"mean": means[:, 0], "std": np.sqrt(variances[:, 0])}
         return {"values": self.grid.totals(0)}, likelihood
 
-    def contrasts(
-        self, settings: ColumnSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
+    def contrasts(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrasts:
         moments, least = self.moments(), self.grid.least_variance()
         return [Contrast.of_columns(normal_divergences(moments, least).__getitem__, names)]
 
@@ -74,11 +73,11 @@ class GridLikelihood(ColumnLikelihood):
         return cls(Grid.read(record.section("grid"), n_classes))
 
 
+@dataclass(eq=False)
 class NormalLikelihood(GridLikelihood):
     """Exact moments give the distributions; the grid gives only the floor of their variances."""
 
-    def __init__(self, grid: Grid, exact: GaussianLikelihood) -> None:
-        self.grid, self.exact = grid, exact
+    exact: GaussianLikelihood
 
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
@@ -156,14 +155,11 @@ def _spread(cells: Floats, weights: Floats) -> float:
     return float(np.sqrt(shares @ (cells - shares @ cells) ** 2))
 
 
+@dataclass(eq=False)
 class DensityLikelihood(GridLikelihood):
     """`closes_gaps` is False only in a stored model whose bandwidths took in far values."""
 
-    def __init__(self, grid: Grid, closes_gaps: bool = True) -> None:
-        self.grid, self.closes_gaps = grid, closes_gaps
-
-    def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
-        return type(self)(self.grid.arranged(sources, factor), self.closes_gaps)
+    closes_gaps: bool = True
 
     def _density(self) -> Density:
         overall = self.moments().pooled().variance()
@@ -187,33 +183,28 @@ class DensityLikelihood(GridLikelihood):
         return cls(Grid.read(record.section("grid"), n_classes), closes_gaps)
 
 
-class BinsLikelihood(GridLikelihood):
+class BinsLikelihood(ValuesLikelihood, GridLikelihood):
     """Supervised bins: Fayyad and Irani's cuts, by minimum description length (1993)."""
 
-    def _bins(self) -> tuple[Floats, CountsByValue]:
-        """The cut points, to whose left a value equal to one falls, and the bins' counts."""
-        grid, cells, counts = self.grid, self.grid.cells, self.grid.dense()
+    def _bins(self) -> tuple[Floats, Floats, Floats]:
+        """The cuts as shown and as used, and the bins' counts. A cut falls to its left."""
+        cells, counts = self.grid.cells, self.grid.dense()
         starts = _find_cuts(counts)
-        cuts = (cells[starts - 1] + grid.step + cells[starts]) / 2
+        cuts = (cells[starts - 1] + self.grid.step + cells[starts]) / 2
+        bins = np.column_stack([part.sum(axis=1) for part in np.split(counts, starts, axis=1)])
+        return cuts, np.minimum(cuts, np.nextafter(cells[starts], -np.inf)), bins
+
+    def by_value(self) -> tuple[list[str], Floats, None]:
+        cuts, _, counts = self._bins()
         names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
         if len(set(names)) < len(names):
             names = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
-        names[-1] = names[-1][:-1] + ")"
-        bins = np.column_stack([part.sum(axis=1) for part in np.split(counts, starts, axis=1)])
-        cuts = np.minimum(cuts, np.nextafter(cells[starts], -np.inf))
-        return cuts, CountsByValue(bins, names)
+        return [*names[:-1], names[-1][:-1] + ")"], counts, None
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
-        cuts, bins = self._bins()
-        return [bins.term(settings)._replace(encoder=Numbers(self.moments().spread(), cuts))]
-
-    def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        return self._bins()[1].lines(settings)
-
-    def contrasts(
-        self, settings: ColumnSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
-        return self._bins()[1].contrasts(settings, class_weights, names[0])
+        _, cuts, counts = self._bins()
+        encoder = Numbers(self.moments().spread(), cuts)
+        return [lookup_of(counts, settings)._replace(encoder=encoder)]
 
 
 def _information(counts: Floats) -> Floats:

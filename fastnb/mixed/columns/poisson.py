@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from fastnb.engine.runtime.arrays import Floats, log
-from fastnb.engine.statistics.contrast import Contrast
+from fastnb.engine.statistics.contrast import Contrast, Contrasts
 from fastnb.engine.weights.encoder import Names
 from fastnb.mixed.columns.base import ColumnSettings, Lines
 from fastnb.mixed.columns.sums import SumsLikelihood
@@ -44,9 +44,7 @@ class PoissonLikelihood(SumsLikelihood):
         rates = _rates(sums, alpha)
         return {"values": sums[:, 1], "sum": sums[:, 0]}, {"mean": rates, "std": np.sqrt(rates)}
 
-    def contrasts(
-        self, settings: ColumnSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
+    def contrasts(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrasts:
         sums = self.table.dense()
 
         def divergence(row: int) -> Floats:

@@ -48,11 +48,9 @@ class Frame:
                 )
             return {key: position for position, key in enumerate(keys)}
         positions: dict[Key, int] = {name: position for position, name in enumerate(self.names)}
-        missing = [key for key in needed if key not in positions]
-        if missing:
-            raise ValueError(
-                f"X lacks the model's column{'s' * (len(missing) > 1)} {missing[:10]}."
-            )
+        if missing := [key for key in needed if key not in positions]:
+            plural = "s" * (len(missing) > 1)
+            raise ValueError(f"X lacks the model's column{plural} {missing[:10]}.")
         return positions
 
     def take(self, rows: Array) -> "Frame":
@@ -60,10 +58,8 @@ class Frame:
 
     def in_order_of(self, header: Header) -> "Frame":
         """The same labels mean the same columns, also where they are not strings."""
-        order = (
-            None if self.names and header.names else header.order_in(self.header, self.n_columns)
-        )
-        if order is None:
+        are_named = self.names and header.names
+        if are_named or (order := header.order_in(self.header, self.n_columns)) is None:
             return self
         return Frame((self.n_rows, self.n_columns), header, lambda j: self.column(order[j]))
 
@@ -95,9 +91,9 @@ def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Collection[Key]) ->
     """A key that every row lacks is a missing value too, unless it may just be misspelt."""
     keys = dict.fromkeys(key for row in rows for key in row)
     lacking = [key for key in wanted if isinstance(key, str) and key not in keys]
-    if not lacking:
+    if not lacking or not all(isinstance(key, str) for key in keys):
         return list(keys)
-    if not all(isinstance(key, str) for key in keys) or (keys and keys.keys().isdisjoint(wanted)):
+    if keys and keys.keys().isdisjoint(wanted):
         return list(keys)
     strangers = {key.casefold(): key for key in keys if key not in wanted}
     for key in lacking:
@@ -120,7 +116,7 @@ def _as_array(values: Any) -> Array:
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Frame:
-    cells = [v if _is_series(v) else _as_cells(v) for v in columns.values()]
+    cells = list(map(_as_cells, columns.values()))
     for name, values in zip(columns, cells, strict=True):
         if getattr(values, "ndim", 1) != 1 or len(values) != len(cells[0]):
             with naming(name):
@@ -129,17 +125,15 @@ def _from_columns(columns: Mapping[Any, Any]) -> Frame:
     return Frame(shape, Header.of_keys(columns), lambda j: _as_column(cells[j]))
 
 
-def _as_cells(values: Any) -> Array:
-    """Lists of tokens that are all of one length are no second axis."""
+def _as_cells(values: Any) -> Any:
+    """A series of pandas, Polars or Arrow as it is, and anything else as an array."""
+    if any(hasattr(values, name) for name in ("isna", "to_arrow", "null_count")):
+        return values
     array = _as_array(values)
-    is_nested = (
-        array.ndim == 2 and isinstance(values, list) and all(isinstance(v, str) for v in array.flat)
-    )
-    return np.fromiter(values, object) if is_nested else array
-
-
-def _is_series(values: Any) -> bool:
-    return hasattr(values, "isna") or hasattr(values, "to_arrow") or hasattr(values, "null_count")
+    # Lists of tokens that are all of one length are no second axis.
+    if array.ndim == 2 and isinstance(values, list) and all(isinstance(v, str) for v in array.flat):
+        return np.fromiter(values, object)
+    return array
 
 
 def _as_column(values: Any) -> Column:

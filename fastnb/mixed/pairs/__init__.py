@@ -1,1 +1,0 @@
-"""Terms for two columns that depend on each other within a class."""
