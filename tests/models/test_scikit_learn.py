@@ -1,5 +1,7 @@
 """The same numbers as scikit-learn, and a place among its tools."""
 
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,6 +142,22 @@ def test_a_subclass_may_have_parameters_of_its_own():
     model = clone(Lidstone(note="a")).fit(X, y)
     assert repr(model) == "Lidstone(note='a')"
     assert_close(model.predict_proba(X), fastnb.MultinomialNB(alpha=0.5).fit(X, y).predict_proba(X))
+
+
+def test_a_subclass_has_the_defaults_of_parameters_that_it_does_not_set():
+    class Lidstone(fastnb.MultinomialNB):
+        def __init__(self, alpha=0.5):
+            self.alpha = alpha
+
+    X, y = sample("MultinomialNB")
+    expected = fastnb.MultinomialNB(alpha=0.5).fit(X, y).predict_proba(X)
+    assert_close(clone(Lidstone()).fit(X, y).predict_proba(X), expected)
+
+
+@every_model
+def test_a_model_is_no_dataclass(name):
+    """Dask would hash it by its parameters, and so take one fit for another."""
+    assert not dataclasses.is_dataclass(make(name))
 
 
 @every_model
