@@ -30,13 +30,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         return
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
     try:
-        with naming_file(path, draft), draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
         with naming_file(path, draft):
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
             draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -31,10 +31,10 @@ SEEDS = [
 def read(data: bytes, options: ReadOptions) -> None:
     try:
         with open_table(io.BytesIO(data), "utf-8", options) as reader:
-            for values in reader.first_texts().values():
+            for values in reader.first_texts.values():
                 numerals.unit_of(values), dates.formats_of(values)
             if options.quote:
-                reader.retype(reader.names, ())
+                reader.as_text = reader.names
                 verbatim = list(map(reader.as_written, reader.names))
             table = pa.concat_tables([reader.schema.empty_table(), *reader.batches()])
             table.validate(full=True)

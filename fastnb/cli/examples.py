@@ -208,7 +208,8 @@ class LabelledFiles:
             chosen = self.habits.choose(reader, names, kinds)
             text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
             numbers = set(kinds) - text - set(chosen)
-            reader.retype({*text, *chosen, label}, {*numbers, *filter(None, [weight])})
+            reader.as_text = {*text, *chosen, label}
+            reader.as_numbers = {*numbers, *filter(None, [weight])}
             kinds |= {name: "date" for name in chosen if chosen[name] == DATES}
             wanted = chosen | dict.fromkeys(numbers, NUMBERS) | dict.fromkeys(text, STRINGS)
             model, empty = self.recipe.model(kinds), reader.schema.empty_table()

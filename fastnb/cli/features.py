@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -62,12 +61,12 @@ class Features:
         self.sources = self._by_name(names, has_header) or self._by_position(names, label)
         read_as = {self.sources[key]: sorts[key] for key in self.sources.keys() - habits.amounts}
         numbers = {name for name in reader.names if read_as.get(name) == NUMBERS or name == weight}
-        text = {name for name in reader.names if read_as.get(name) != EMPTY} - numbers
-        reader.retype(text, numbers)
-        self.converters, first_texts = {}, cache(reader.first_texts)
+        reader.as_text = {name for name in reader.names if read_as.get(name) != EMPTY} - numbers
+        reader.as_numbers = numbers
+        self.converters = {}
         for key, name in self.sources.items():
             if key in habits.amounts or sorts[key] == DATES:
-                self.converters[key] = habits.converter(key, name, first_texts().get(name, ()))
+                self.converters[key] = habits.converter(key, name, reader.first_texts.get(name, ()))
 
     def _by_name(self, names: list[str], has_header: bool) -> dict[Key, str]:
         reader, needed = self.reader, [key for key in self.sorts if self.sorts[key] is not None]

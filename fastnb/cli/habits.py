@@ -49,7 +49,7 @@ class Habits:
 
     def choose(self, reader: Reader, names: list[str], kinds: dict[str, str]) -> dict[str, str]:
         """The sort of each of these columns that holds amounts or dates."""
-        reading, texts, sorts = self.reading, reader.first_texts(), {}
+        reading, texts, sorts = self.reading, reader.first_texts, {}
         self.missing = reading.missing or None
         for name in names:
             kind, values = kinds.get(name), texts.get(name, ())

@@ -15,6 +15,7 @@ from fastnb.mixed.frames.values import EMPTY, key_of, sort_of
 
 MOST_FRACTIONAL_CLASSES = 10
 LABEL_SEPARATOR = ";"  # for a model of several labels a row, unless a flag gives another
+TRUTHS = {"true": True, "false": False}
 MOST_NAMED = 100  # each is compared with every known class
 LIKENESS = 0.8  # one slip in a word of five letters
 IF_NEW = " or, if they are new, pass --new-classes"
@@ -39,15 +40,13 @@ class LabelType:
             self.kind = "b" if isinstance(values[0], bool) else "i" if are_integers else "O"
         if self.kind in "OU":
             return np.array(list(map(self._as_first_spelt, texts)), object)
-        if self.kind == "b":
-            labels = [{"true": True, "false": False}.get(text.lower()) for text in texts]
-        else:
-            labels = [_whole_number(text) for text in texts]  # type: ignore[misc]
+        read = TRUTHS.get if self.kind == "b" else _whole_number
+        labels = [read(text.lower()) for text in texts]
         if None in labels:
             raise ValueError(
                 f"the classes are {'booleans' if self.kind == 'b' else 'integers'}, and column "
-                f"'{shown(name)}' has '{shown(texts[labels.index(None)])}'. To learn labels as "
-                "they are written, name their column with --categorical."
+                f"'{shown(name)}' has '{shown(texts[labels.index(None)])}'. Write them alike, or "
+                "train afresh with --categorical for their column, which keeps labels as written."
             )
         return np.array(labels)
 

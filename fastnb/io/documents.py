@@ -3,7 +3,6 @@
 import os
 import re
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,9 +24,7 @@ class DocumentReader(Reader):
     def __init__(self, source: Source, column: str | None) -> None:
         self.source, self.texts = source, [column or "text"]
         self.schema = pa.schema(dict.fromkeys([*self.texts, *self.others], pa.string()))
-
-    def first_texts(self) -> dict[str, Counter[str]]:
-        return {}
+        self.first_texts = {}  # none is searched for amounts or dates
 
     @abstractmethod
     def _rows(self) -> Iterator[tuple[str | None, ...]]: ...

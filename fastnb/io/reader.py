@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from fastnb.display import shown
+from fastnb.engine.runtime.locks import cached_property
 
 LONGEST_LINE = 1 << 24  # bytes
 MOST_COLUMNS = 20_000
@@ -42,7 +43,7 @@ class FileError(ValueError):
     file: str = ""
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
         return f"{place}: {self.problem}" if place else self.problem
 
 
@@ -56,11 +57,15 @@ class Reader(ABC):
     label_sep: str | None = None  # if the format gives a row several labels
     integers: Sequence[str] = ()  # the float64 columns whose first rows are written as integers
     decimal: str | None = None  # once all is read: the mark of numbers in text, if they agree
+    # Set before any batch: columns to read so, unless the file states their types.
+    as_text: Collection[str] = ()
+    as_numbers: Collection[str] = ()
 
     @property
     def names(self) -> list[str]:
         return [name for name in self.schema.names if name not in self.index]
 
+    @cached_property
     def first_texts(self) -> dict[str, Counter[str]]:
         """The first values of each column that is written as text."""
         names = [field.name for field in self.schema if field.type == pa.string()]
@@ -75,9 +80,6 @@ class Reader(ABC):
     def batch_rows(self, row_bytes: float = 1) -> int:
         """How many rows of about this size make a batch."""
         return max(1, min(BATCH_CELLS // max(1, len(self.schema)), int(BATCH_BYTES / row_bytes)))
-
-    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:  # noqa: B027
-        """Before any batch: read these columns so, unless the file states its own types."""
 
     def as_written(self, name: str) -> str:
         """Before any batch: the name of a column that has this one's very cells, NA included."""

@@ -69,7 +69,7 @@ def read_table(
     tab = None if sheet is None else str(sheet)
     options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab)
     with open_table(source, encoding, options) as reader:
-        reader.retype([find_column(reader.names, name) for name in _listed(categorical)], ())
+        reader.as_text = [find_column(reader.names, name) for name in _listed(categorical)]
         table = pa.concat_tables(list(reader.batches()) or [reader.schema.empty_table()])
         columns = dict(zip(table.column_names, table.columns, strict=True))
         for name in reader.integers:

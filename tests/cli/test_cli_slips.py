@@ -110,3 +110,10 @@ def test_a_test_file_that_shares_no_class_with_the_model_is_refused(run, flags):
         error = run(f"{line} {flags}", code=1).err
         assert "new.csv: none of its labels, '0' and '1', is among the model's classes" in error
     run(f"evaluate old.csv new.csv --model m {flags}")
+
+
+def test_so_is_one_of_words_where_the_classes_are_integers(run):
+    write("old.csv", ["1", "0"])
+    write("new.csv", ["Yes", "No"])
+    error = run("evaluate old.csv --test new.csv", code=1).err
+    assert re.search("new.csv: the classes are integers, .* has 'Yes'. Write them alike", error)

@@ -1,6 +1,5 @@
 """The rows of a file in Weka's Attribute-Relation File Format, dense or sparse."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -33,9 +32,7 @@ class ArffReader(Reader):
         self.schema = pa.schema({name: kind.array([]).type for name, kind in types.items()})
         self._types, self._omitted = list(types.values()), [kind.omitted for kind in types.values()]
         self._column_at = {str(at): at + is_weighted for at in range(len(declared))}
-
-    def first_texts(self) -> dict[str, Counter[str]]:
-        return {}  # its header says what each column is
+        self.first_texts = {}  # its header says what each column is
 
     def batches(self) -> Iterator[Any]:
         rows, size = [], 0

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,8 +34,6 @@ class DelimitedReader(Reader):
         # Files that were joined end to end repeat their header.
         is_checked = options.header is None
         self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
-        self._text: Collection[str] = ()
-        self._numbers: Collection[str] = ()
         self._verbatim: dict[str, int] = {}  # the position of each column that `as_written` adds
         self._n_skipped = self._first_skipped = 0
         self._body = self.head[self.layout.n_leading :]
@@ -46,9 +44,6 @@ class DelimitedReader(Reader):
     @property
     def names(self) -> list[str]:
         return list(self.layout.positions)
-
-    def retype(self, text: Collection[str], numbers: Collection[str]) -> None:
-        self._text, self._numbers = text, numbers
 
     def as_written(self, name: str) -> str:
         alias = f" {name}"  # a real name is trimmed
@@ -61,11 +56,8 @@ class DelimitedReader(Reader):
 
     # Types
 
-    def first_texts(self) -> dict[str, Counter[str]]:
-        return self._samples
-
     @cached_property
-    def _samples(self) -> dict[str, Counter[str]]:
+    def first_texts(self) -> dict[str, Counter[str]]:
         body, positions = self._body, self.layout.positions
         for row in () if self.options.skip_bad_rows else body:
             self._require_fit(row)
@@ -83,13 +75,13 @@ class DelimitedReader(Reader):
 
     @cached_property
     def _numeric(self) -> dict[str, numerals.Numbers]:
-        samples = {name: seen for name, seen in self._samples.items() if name not in self._text}
+        samples = {name: self.first_texts[name] for name in self.names if name not in self.as_text}
         evident = {name: numerals.evident_point(seen) for name, seen in samples.items()}
         agreed = set(filter(None, evident.values()))
         usual = agreed.pop() if len(agreed) == 1 else None
         numeric, options = {}, self.options
         for name, seen in samples.items():
-            point, is_named = options.decimal or evident[name] or usual, name in self._numbers
+            point, is_named = options.decimal or evident[name] or usual, name in self.as_numbers
             if is_named or numerals.are_numbers(seen, point or "."):
                 habits = self.dialect.sep, options.usual_decimal
                 numeric[name] = numerals.Numbers(name, point, *habits, takes_truths=is_named)
@@ -105,11 +97,9 @@ class DelimitedReader(Reader):
 
     @cached_property
     def integers(self) -> Sequence[str]:
-        return [
-            name
-            for name in self._numeric
-            if (seen := self._samples[name]) and all(map(numerals.INTEGER.fullmatch, seen))
-        ]
+        samples = ((name, self.first_texts[name]) for name in self._numeric)
+        is_integer = numerals.INTEGER.fullmatch
+        return [name for name, seen in samples if seen and all(map(is_integer, seen))]
 
     @cached_property
     def schema(self) -> Any:
