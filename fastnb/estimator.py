@@ -5,7 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, make_dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
@@ -40,18 +40,24 @@ def _defaults_of(cls: Any) -> dict[str, Any]:
 defaults_of: Callable[[Any], dict[str, Any]] = _defaults_of
 
 
-def constructor_of(cls: type, kw_only: bool) -> Any:
-    """An `__init__` that keeps the class's annotated public attributes, inherited ones last.
+@dataclass_transform(eq_default=False, kw_only_default=True)
+class Parameters:
+    """A `public` subclass's constructor takes its annotated attributes, and then its bases'.
 
-    The class is not made a dataclass, since Dask would hash and rebuild it by its parameters alone.
+    It is not made a dataclass, since Dask would hash and rebuild it by its parameters alone.
     """
-    fields: dict[str, Any] = {}
-    for base in cls.__mro__:
-        for name, hint in inspect.get_annotations(base).items():
-            if name == "_" or not name.startswith("_"):  # the first is for KW_ONLY
-                fields.setdefault(name, (name, hint, getattr(cls, name, MISSING)))
-    made = make_dataclass(cls.__name__, fields.values(), eq=False, repr=False, kw_only=kw_only)
-    return vars(made)["__init__"]
+
+    def __init_subclass__(cls, public: bool = False, kw_only: bool = True, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if not public:
+            return
+        fields: dict[str, Any] = {}
+        for base in cls.__mro__:
+            for name, hint in inspect.get_annotations(base).items():
+                if name == "_" or not name.startswith("_"):  # the first is for KW_ONLY
+                    fields.setdefault(name, (name, hint, getattr(cls, name, MISSING)))
+        made = make_dataclass(cls.__name__, fields.values(), eq=False, repr=False, kw_only=kw_only)
+        cls.__init__ = vars(made)["__init__"]  # type: ignore[method-assign]
 
 
 class Estimator:
@@ -80,11 +86,6 @@ class Estimator:
         for name, value in params.items():
             setattr(self, name, value)
         return self
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A parameter that is newer than the pickle takes its default."""
-        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("fastnb."))
-        vars(self).update(defaults_of(ours) | state)
 
     def __repr__(self) -> str:
         defaults = defaults_of(type(self))

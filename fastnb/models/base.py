@@ -17,7 +17,7 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
-from fastnb.estimator import watch
+from fastnb.estimator import Parameters, watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks, explaining
 from fastnb.models.answering import answer, answer_stream, positions
@@ -40,7 +40,7 @@ def fitted(make: Callable[[Any, Any], T]) -> T:
     return cast(T, property(get, doc=make.__doc__))
 
 
-class NaiveBayes(Model):
+class NaiveBayes(Model, Parameters):
     """A model names its likelihood, and checks its own parameters."""
 
     n_jobs: int | None = None

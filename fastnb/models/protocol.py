@@ -8,7 +8,7 @@ never ask for a model's class. The underscores only keep those out of the public
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.estimator import Classifier, constructor_of, detached
+from fastnb.estimator import Classifier, detached
 from fastnb.kernels.score import Output
 from fastnb.models import archive, checks, saving, tables
 from fastnb.models.settings import Settings, by_label
@@ -35,18 +35,14 @@ class Counting(NamedTuple):
     subtracts_exactly: bool = False  # forgetting rows leaves no trace of them
 
 
-@dataclass_transform(eq_default=False, kw_only_default=True)
 class Model(Classifier, ABC):
-    """A public model's parameters are its annotated attributes, and those of its bases."""
-
     _statistics_type: ClassVar[type[Statistics]] = Statistics
     _state: State | None = None
     _awaited_classes: Any = None  # declared with a first batch that had no rows
 
-    def __init_subclass__(cls, public: bool = False, kw_only: bool = True, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
+    def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs | {"public": public})  # `Parameters` reads it too
         if public:
-            cls.__init__ = constructor_of(cls, kw_only)  # type: ignore[method-assign]
             cls._kind = cls.__name__
             saving.KINDS[cls._kind] = cls
 

@@ -10,7 +10,7 @@ import numpy as np
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.record import Record
-from fastnb.estimator import Estimator, defaults_of
+from fastnb.estimator import defaults_of
 from fastnb.models import archive, mapping
 from fastnb.models.footprint import least_file_size, memory_of
 from fastnb.models.migrations import migrated
@@ -51,7 +51,7 @@ def pickled(model: Any) -> dict[str, Any]:
 
 def unpickle(model: Any, state: dict[str, Any]) -> None:
     archive.check_version(state.get("version"))
-    Estimator.__setstate__(model, state["attributes"])
+    vars(model).update(state["attributes"])  # a newer parameter has its class's default
     _read_state(model, migrated(Record(state["values"], state["arrays"]), state["version"]))
 
 

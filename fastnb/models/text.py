@@ -30,7 +30,7 @@ from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, whole
 from fastnb.text.encoder import TextSettings
 from fastnb.text.likelihood import TextLikelihood
-from fastnb.text.options import Reducer, Tokenizer, check_options, check_selection, stemmer_version
+from fastnb.text.options import TextParameters, check_options, check_selection, stemmer_version
 
 KINDS = ("multinomial", "complement", "bernoulli")
 WEIGHTINGS = {"count": Weighting.COUNT, "binary": Weighting.BINARY, "log-l2": Weighting.LOG_L2}
@@ -76,7 +76,7 @@ class WordModel(DiscreteNaiveBayes):
         return {name: share for name, term, share in each if term.encoder.can_be_unseen}
 
 
-class TextNB(WordModel, public=True, kw_only=False):
+class TextNB(TextParameters, WordModel, public=True, kw_only=False):
     """Naive Bayes on strings: it tokenizes, counts and classifies. Null is an empty document.
 
     A document may also be a list of tokens or {token: count}, which is taken as it is.
@@ -111,20 +111,6 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     weighting: str = "count"
     unseen: str = "smooth"
     _: KW_ONLY
-    lowercase: bool = True
-    strip_accents: bool = False
-    stop_words: Any = None
-    stem: Reducer = None
-    lemmatize: Reducer = None
-    analyzer: str = "word"
-    ngram_range: tuple[int, int] = (1, 1)
-    min_length: int = 1
-    min_df: float = 1
-    max_features: int | None = None
-    tokenizer: Tokenizer = None
-    symbols: bool = False
-    normalize: str = "nfc"
-    max_terms: int | None = None
     select: int | None = None
 
     _likelihood_type = TextLikelihood

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
+from fastnb.estimator import Parameters
 from fastnb.extras import require
 from fastnb.text.backtracking import BoundedPattern
 from fastnb.text.characters import compatible_form, normal_form
@@ -23,6 +24,26 @@ AS_SCIKIT_LEARN = "(?#as scikit-learn)"
 
 Reducer = str | Callable[[str], str] | None
 Tokenizer = str | re.Pattern[str] | Callable[[str], list[str]] | None
+
+
+class TextParameters(Parameters):
+    """As they were given. `Vectorizer` describes them."""
+
+    lowercase: bool = True
+    strip_accents: bool = False
+    stop_words: Any = None
+    stem: Reducer = None
+    lemmatize: Reducer = None
+    analyzer: str = "word"
+    ngram_range: tuple[int, int] = (1, 1)
+    min_length: int = 1
+    min_df: float = 1
+    max_features: int | None = None
+    n_jobs: int | None = None
+    tokenizer: Tokenizer = None
+    symbols: bool = False
+    normalize: str = "nfc"
+    max_terms: int | None = None
 
 
 class Options(NamedTuple):

@@ -1,7 +1,6 @@
 """Documents to a sparse matrix of term counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -51,8 +50,7 @@ class _Learnt:
         self.stemmer = state.get("stemmer")
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Vectorizer(Estimator):
+class Vectorizer(options.TextParameters, Estimator, public=True):
     """Counts the terms of each document, into a CSR matrix whose columns are in sorted order.
 
     Parameters
@@ -86,22 +84,7 @@ class Vectorizer(Estimator):
     ['lend', 'me', 'ears', 'lend me', 'me ears']
     """
 
-    lowercase: bool = True
-    strip_accents: bool = False
-    stop_words: Any = None
-    stem: options.Reducer = None
-    lemmatize: options.Reducer = None
-    analyzer: str = "word"
-    ngram_range: tuple[int, int] = (1, 1)
-    min_length: int = 1
-    min_df: float = 1
-    max_features: int | None = None
-    n_jobs: int | None = None
-    tokenizer: options.Tokenizer = None
-    symbols: bool = False
-    normalize: str = "nfc"
-    max_terms: int | None = None
-    _learnt: _Learnt | None = field(default=None, init=False)
+    _learnt: _Learnt | None = None
 
     def _analyzer(self) -> Analyzer:
         return Analyzer(options.check_options(self), parameters.n_jobs(self))

@@ -154,10 +154,10 @@ def test_a_subclass_has_the_defaults_of_parameters_that_it_does_not_set():
     assert_close(clone(Lidstone()).fit(X, y).predict_proba(X), expected)
 
 
-@every_model
-def test_a_model_is_no_dataclass(name):
+def test_an_estimator_is_no_dataclass():
     """Dask would hash it by its parameters, and so take one fit for another."""
-    assert not dataclasses.is_dataclass(make(name))
+    estimators = [*map(make, MODELS), fastnb.MultiLabel(None), fastnb.text.Vectorizer()]
+    assert not any(map(dataclasses.is_dataclass, estimators))
 
 
 @every_model

@@ -11,7 +11,7 @@ from fastnb.engine.inputs.matrices import NoRows, as_weights
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
-from fastnb.estimator import watch
+from fastnb.estimator import Parameters, watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
@@ -26,7 +26,7 @@ from fastnb.models.state import State
 WEIGHT_SPAN = 1e9  # of the rows' weights; a hundred times more, and a light row passes for rounding
 
 
-class MultiLabel(Model, public=True, kw_only=False):
+class MultiLabel(Model, Parameters, public=True, kw_only=False):
     """Any number of labels a row. Each label gets the answer of `model` for it against the rest.
 
     `y` is a list of label lists or a 0/1 matrix, dense or sparse, and `predict` answers in the same
