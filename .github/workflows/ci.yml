@@ -45,4 +45,4 @@ jobs:
           python-version: "3.14"
       - run: pip install ".[dev]"
       - run: rm -r fastnb # so that only the installed package can be imported
-      - run: pytest -n auto --dist loadgroup --ignore tests/test_structure.py
+      - run: pytest -n auto --dist loadgroup --no-loadscope-reorder --ignore tests/test_structure.py
