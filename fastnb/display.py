@@ -6,15 +6,14 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+TABLE = "border-collapse:collapse;margin:0.6em 0"
 CELL = "padding:0.15em 0.7em;font-variant-numeric:tabular-nums;white-space:pre-wrap;text-align:"
 
 
 def shown(value: Any, most: int = 40) -> str:
     """A label, name or word on one line, with control characters spelt out."""
-    text = "".join(
-        character if character.isprintable() else repr(character)[1:-1]
-        for character in str(value)[: most + 1]
-    )
+    characters = str(value)[: most + 1]
+    text = "".join(each if each.isprintable() else repr(each)[1:-1] for each in characters)
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
@@ -25,12 +24,8 @@ def joined(name: Any) -> str:
 
 def width(text: str) -> int:
     """The terminal cells that the text takes."""
-    return sum(
-        0 if unicodedata.category(character) in ("Mn", "Me")
-        else 2 if unicodedata.east_asian_width(character) in "WF"
-        else 1
-        for character in text
-    )  # fmt: skip
+    spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in spacing)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -63,17 +58,15 @@ class Grid(NamedTuple):
     has_heading: bool = True
     caption: str = ""
 
+    def text(self) -> str:
+        return f"{self.caption}\n" * bool(self.caption) + aligned(self.rows)
+
 
 Section = Grid | str  # a table or a paragraph
 
 
 def as_text(sections: Sequence[Section]) -> str:
-    return "\n\n".join(
-        part
-        if isinstance(part, str)
-        else f"{part.caption}\n" * bool(part.caption) + aligned(part.rows)
-        for part in sections
-    )
+    return "\n\n".join(part if isinstance(part, str) else part.text() for part in sections)
 
 
 def as_html(sections: Sequence[Section], markup: str = "") -> str:
@@ -96,6 +89,4 @@ def _table(grid: Grid) -> str:
         )
         lines.append(f"<tr>{''.join(cells)}</tr>")
     caption = paragraph(html.escape(grid.caption)) if grid.caption else ""
-    return (
-        f'{caption}<table style="border-collapse:collapse;margin:0.6em 0">{"".join(lines)}</table>'
-    )
+    return f'{caption}<table style="{TABLE}">{"".join(lines)}</table>'

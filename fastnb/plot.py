@@ -1,18 +1,20 @@
 """Pictures of reports, explanations and models. Each takes an optional `Axes`, and returns it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
 
 from fastnb import parameters
 from fastnb.display import abridged, amount, joined
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.evaluation.report import Report, log_probabilities
-from fastnb.evaluation.roc import curve, log_odds
-from fastnb.evaluation.roc import precision_recall as precisions
+from fastnb.evaluation.measures import ratio
+from fastnb.evaluation.report import Report, class_curves
+from fastnb.evaluation.roc import precisions, rates
 from fastnb.extras import require
 from fastnb.kernels.score import Output
 from fastnb.mixed.frames.column import Column
@@ -32,6 +34,9 @@ __all__ = [
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for users' text
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+_DIAGONAL: dict[str, Any] = {"color": "0.7", "linewidth": 0.8, "zorder": 0}
+_BESIDE: Any = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+_UNIT_SQUARE = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
 _CHARACTER = 0.08  # inches
 _FAINT = 1e-3  # of a curve's peak
 _MOST_NAMES = 40  # along an axis or in a legend
@@ -47,17 +52,13 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
     side, text = max(3, 0.4 * len(names)), _CHARACTER * longest
     is_slanted = text > side / len(names)
     ax = _axes(ax, 0.7 + side + text, 1 + side + 0.7 * text * is_slanted)
-    totals = report.confusion.sum(axis=1, keepdims=True)
-    shares = report.confusion / np.where(totals > 0, totals, 1)
+    shares = ratio(report.confusion, report.confusion.sum(axis=1).repeat(k).reshape(k, k))
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    if k <= _MOST_NAMES:
-        for (row, column), weight in np.ndenumerate(report.confusion):
-            if weight or k <= 10:
-                color = "white" if shares[row, column] > 0.6 else "black"
-                size = "medium" if k <= 5 else "x-small"
-                ax.text(
-                    column, row, amount(weight), ha="center", va="center", color=color, size=size
-                )
+    style: Any = {"ha": "center", "va": "center", "size": "medium" if k <= 5 else "x-small"}
+    for (row, column), weight in np.ndenumerate(report.confusion) if k <= _MOST_NAMES else ():
+        if weight or k <= 10:
+            color = "white" if shares[row, column] > 0.6 else "black"
+            ax.text(column, row, amount(weight), color=color, **style)
     ax.set_xticks(named, names, **_LITERAL, **(_SLANTED if is_slanted else {}))
     ax.set_yticks(named, names, **_LITERAL)
     ax.set(xlabel="Predicted class", ylabel="True class", title=f"Accuracy {report.accuracy:.2%}")
@@ -66,31 +67,32 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
 
 def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
     """Each class's ROC curve against the rest, for the classes that have one."""
-    ax = _axes(ax, 6 + _legend_width(report.classes), 5)
-    lines, names, scores = [], [], log_odds(log_probabilities(report))
-    for code, label in enumerate(report.classes.tolist()):
-        rates = curve(scores[code], report.truth == code, report.weights)
-        if rates is not None:
-            lines += ax.plot(*rates, **_style(code))
-            names.append(f"{abridged(label)} ({report.roc_auc[code]:.3f})")
-    _unit_square(ax, "False positive rate", "True positive rate", "ROC")
-    _legend(ax, lines, names, "Class (area)")
+    ax = _by_class(ax, report, rates, report.roc_auc, "area")
+    ax.plot([0, 1], [0, 1], **_DIAGONAL)
+    ax.set(xlabel="False positive rate", ylabel="True positive rate", title="ROC")
     return ax
 
 
 def precision_recall(report: Report, ax: "Axes | None" = None) -> "Axes":
     """Each class's precision against its recall, with a dot where the model's answers put it."""
+    areas = report.average_precision
+    ax = _by_class(ax, report, precisions, areas, "average precision", drawstyle="steps-pre")
+    for code in np.flatnonzero(~np.isnan(areas) & report.confusion.any(axis=0)).tolist():
+        ax.scatter(report.recall[code], report.precision[code], color=_style(code)["color"])
+    ax.set(xlabel="Recall", ylabel="Precision", title="Precision and recall")
+    return ax
+
+
+def _by_class(ax: Any, report: Report, curve: Any, areas: Floats, name: str, **style: Any) -> Any:
+    """Draws the curve of each class that has an area under it."""
     ax = _axes(ax, 6 + _legend_width(report.classes), 5)
-    lines, names, scores = [], [], log_odds(log_probabilities(report))
-    for code, label in enumerate(report.classes.tolist()):
-        if points := precisions(scores[code], report.truth == code, report.weights):
-            steps = np.append(0, points[1]), np.append(points[0][0], points[0])
-            lines += ax.plot(*steps, drawstyle="steps-pre", **_style(code))
-            names.append(f"{abridged(label)} ({report.average_precision[code]:.3f})")
-            if report.confusion[:, code].any():
-                ax.scatter(report.recall[code], report.precision[code], color=lines[-1].get_color())
-    _unit_square(ax, "Recall", "Precision", "Precision and recall", has_diagonal=False)
-    _legend(ax, lines, names, "Class (average precision)")
+    lines, names, labels = [], [], report.classes.tolist()
+    for code, points in enumerate(class_curves(report, curve)):
+        if not np.isnan(areas[code]):
+            lines += ax.plot(*points, **style, **_style(code))
+            names.append(f"{abridged(labels[code])} ({areas[code]:.3f})")
+    ax.set(**_UNIT_SQUARE)
+    _legend(ax, lines, names, f"Class ({name})")
     return ax
 
 
@@ -106,15 +108,14 @@ def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
     bins = np.minimum(sure * 10, 9).astype(np.intp)
     totals = np.bincount(bins, weights)
     filled = totals > 0
-    said, right = (
-        np.bincount(bins, weights * values)[filled] / totals[filled]
-        for values in (sure, answers == report.truth)
-    )
+    said = np.bincount(bins, weights * sure)[filled] / totals[filled]
+    right = np.bincount(bins, weights * (answers == report.truth))[filled] / totals[filled]
     shares = totals[filled] / totals.sum()
     ax.plot(said, right, color="C0")
+    ax.plot([0, 1], [0, 1], **_DIAGONAL)
     ax.scatter(said, right, s=10 + 300 * shares, color="C0", clip_on=False, zorder=3)
-    title = f"Reliability (mean gap {shares @ np.abs(said - right):.3f})"
-    _unit_square(ax, "Probability of the predicted class", "Share that is right", title)
+    ax.set(xlabel="Probability of the predicted class", ylabel="Share that is right")
+    ax.set(title=f"Reliability (mean gap {shares @ np.abs(said - right):.3f})", **_UNIT_SQUARE)
     return ax
 
 
@@ -127,12 +128,9 @@ def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
     values = np.array([value for _, value in terms], np.float64)
     ax = _axes(ax, 6 + _CHARACTER * max(map(len, names)), 1.8 + 0.28 * len(terms))
     reach = 1.25 * np.abs(values[np.isfinite(values)]).max(initial=0) or 1
-    bars = ax.barh(
-        range(len(terms)),
-        values.clip(-reach, reach),
-        color=["C0" if value >= 0 else "C1" for value in values],
-        hatch=["//" if math.isinf(value) else "" for value in values],
-    )
+    colors = ["C0" if value >= 0 else "C1" for value in values]
+    hatches = ["//" if math.isinf(value) else "" for value in values]
+    bars = ax.barh(range(len(terms)), values.clip(-reach, reach), color=colors, hatch=hatches)
     ax.bar_label(bars, [f"{value:+z.2f}" for value in values], padding=3, size="small")
     ax.axvline(0, color="black", linewidth=0.8)
     ax.set_yticks(range(len(terms)), names, **_LITERAL)
@@ -150,58 +148,46 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
 
     `column` is a name, a position or a pair. Of many categories or words, 20 are drawn.
     """
-    is_gaussian = getattr(model, "_kind", None) == "GaussianNB"
-    if not is_gaussian and not hasattr(model, "tables"):
-        raise TypeError(
-            "distributions needs a GaussianNB, CategoricalNB or MixedNB, "
-            f"not {type(model).__name__}."
-        )
-    labels = model.classes_.tolist()
-    if isinstance(column, tuple):
-        return _lifts(model, column, _axes(ax, 7 + _legend_width(model.classes_), 5))
-    position, column = _find_column(model, column)
-    if is_gaussian:
-        mean, std = model.theta_[:, position], np.sqrt(model.var_[:, position])
-        kind = "gaussian"
-    else:
-        likelihood = model.tables().likelihood
-        if column not in likelihood:
-            raise ValueError(f"The model ignores column {column!r}.")
-        rows = {name: [row[c] for c in labels] for name, row in likelihood[column].items()}
-        mean, std = (np.array(rows.get(name, []), np.float64) for name in ("mean", "std"))
-        kind = model.columns_[column] if hasattr(model, "columns_") else "categorical"
-
-    def density(values: Floats) -> Floats:
-        if not is_gaussian:
-            return np.exp(_log_likelihoods(model, column, values))
-        spread = np.where(std > 0, std, np.nan)
-        distance = (values[:, np.newaxis] - mean) / spread
-        return np.exp(-(distance**2) / 2) / (spread * math.sqrt(2 * math.pi))
-
+    if getattr(model, "_kind", None) != "GaussianNB" and not hasattr(model, "tables"):
+        given = type(model).__name__
+        raise TypeError(f"distributions needs a GaussianNB, CategoricalNB or MixedNB, not {given}.")
     ax = _axes(ax, 7 + _legend_width(model.classes_), 5)
-    if kind in ("gaussian", "kernel", "poisson"):
-        handles = _curves(ax, mean, std, density, whole=kind == "poisson")
-    else:
-        handles = _bars(
-            ax, rows, len(labels), most=len(rows) if kind in ("bins", "date") else _MOST_VALUES
-        )
-    if kind == "text":
-        ax.set_title("The commonest words")
-    ax.set_xlabel(abridged(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)
-    _legend(ax, handles, [abridged(label) for label in labels], "Class")
+    handles = (_pair if isinstance(column, tuple) else _column)(ax, model, column)
+    _legend(ax, handles, [abridged(label) for label in model.classes_.tolist()], "Class")
     return ax
 
 
-def _log_likelihoods(model: Any, column: Any, values: Floats) -> Floats:
-    """(n_values, n_classes): what a table's column adds to the scores, at a weight of 1."""
+def _column(ax: "Axes", model: Any, column: Any) -> list[Any]:
+    position, column = _find_column(model, column)
+    ax.set_xlabel(abridged(column) if isinstance(column, str) else f"Column {column}", **_LITERAL)
+    if model._kind == "GaussianNB":
+        mean, std = model.theta_[:, position], np.sqrt(model.var_[:, position])
+        spread = np.where(std > 0, std, np.nan)
+        return _curves(ax, mean, std, lambda x: scipy.stats.norm.pdf(x[:, None], mean, spread))
+    likelihood, labels = model.tables().likelihood, model.classes_.tolist()
+    if column not in likelihood:
+        raise ValueError(f"The model ignores column {column!r}.")
+    rows = {name: [row[c] for c in labels] for name, row in likelihood[column].items()}
+    kind = model.columns_[column] if hasattr(model, "columns_") else "categorical"
+    if kind in ("gaussian", "kernel", "poisson"):
+        mean, std = (np.array(rows.get(name, []), np.float64) for name in ("mean", "std"))
+        return _curves(ax, mean, std, partial(_likelihoods, model, column), kind == "poisson")
+    bars = _bars(ax, rows, len(labels), len(rows) if kind in ("bins", "date") else _MOST_VALUES)
+    if kind == "text":
+        ax.set_title("The commonest words")
+    return bars
+
+
+def _likelihoods(model: Any, column: Any, values: Floats) -> Floats:
+    """(n_values, n_classes): of a table's column, as the model scores it at a weight of 1."""
     weights = model._scorer().weights
     term = weights.terms[weights.layout.used().index(column)]._replace(factor=1.0)
     alone = weights._replace(terms=[term], start=np.zeros(len(weights.classes)))
     matrix = term.encoder.encode(Column(values))
-    return Scorer(alone, model._kind, 1).score([matrix], Output.JOINT)[0]
+    return np.exp(Scorer(alone, model._kind, 1).score([matrix], Output.JOINT)[0])
 
 
-def _lifts(model: Any, pair: tuple[Any, ...], ax: "Axes") -> "Axes":
+def _pair(ax: "Axes", model: Any, pair: Any) -> list[Any]:
     keys = [_find_column(model, column)[1] for column in pair]
     tables = model.tables() if hasattr(model, "tables") else None
     found = [key for key in (tuple(keys), tuple(keys[::-1])) if tables and key in tables.likelihood]
@@ -214,8 +200,7 @@ def _lifts(model: Any, pair: tuple[Any, ...], ax: "Axes") -> "Axes":
     ax.axhline(1, color="black", linewidth=0.8)
     ax.set_ylabel("P(a, b) / (P(a) P(b)), in the commonest cells")
     ax.set_xlabel(joined(found[0]), **_LITERAL)
-    _legend(ax, bars, [abridged(label) for label in model.classes_.tolist()], "Class")
-    return ax
+    return bars
 
 
 def _find_column(model: Any, column: str | int) -> tuple[int, str | int]:
@@ -230,9 +215,8 @@ def _find_column(model: Any, column: str | int) -> tuple[int, str | int]:
     )
 
 
-def _curves(
-    ax: "Axes", mean: Floats, std: Floats, density: Callable[[Floats], Floats], whole: bool
-) -> list[Any]:
+def _curves(ax: "Axes", mean: Floats, std: Floats, density: Any, whole: bool = False) -> list[Any]:
+    """`density` gives some values' heights, by class."""
     # Points around every class's own mean, so that a narrow peak is not stepped over.
     values = np.unique(mean + std * np.linspace(-8, 8, 401)[:, np.newaxis])
     values = values[np.isfinite(values)]
@@ -258,17 +242,11 @@ def _bars(ax: "Axes", rows: dict[Any, list[float]], n_classes: int, most: int) -
     if len(names) > most:
         names = sorted(names, key=lambda name: -sum(rows[name]))[:most]
         ax.set_title(f"The {most} likeliest of {len(rows):,} values")
-    places, width = np.arange(len(names)), 0.8 / n_classes
-    bars = [
-        ax.bar(
-            places - 0.4 + (code + 0.5) * width,
-            [rows[name][code] for name in names],
-            width,
-            color=_style(code)["color"],
-            alpha=0.5 if code // 10 % 2 else 1,
-        )
-        for code in range(n_classes)
-    ]
+    places, width, bars = np.arange(len(names)), 0.8 / n_classes, []
+    for code in range(n_classes):
+        style: Any = {"color": _style(code)["color"], "alpha": 0.5 if code // 10 % 2 else 1}
+        heights = [rows[name][code] for name in names]
+        bars.append(ax.bar(places - 0.4 + (code + 0.5) * width, heights, width, **style))
     names = [abridged(name, 30) for name in names]
     ax.set_xticks(places, names, **_LITERAL, **(_SLANTED if sum(map(len, names)) > 40 else {}))
     ax.set_ylabel("P(value | class)")
@@ -287,20 +265,10 @@ def _style(code: int) -> dict[str, Any]:
     return {"color": f"C{code % 10}", "linestyle": ("-", "--", ":", "-.")[code // 10 % 4]}
 
 
-def _unit_square(
-    ax: "Axes", xlabel: str, ylabel: str, title: str, has_diagonal: bool = True
-) -> None:
-    if has_diagonal:
-        ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=0)
-    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel, title=title)
-
-
 def _legend_width(classes: Array) -> float:
     """In inches."""
-    named = classes[:_MOST_NAMES].tolist()
-    return math.ceil(len(named) / 20) * (
-        0.8 + _CHARACTER * max(len(abridged(label)) for label in named)
-    )
+    lengths = [len(abridged(label)) for label in classes[:_MOST_NAMES].tolist()]
+    return math.ceil(len(lengths) / 20) * (0.8 + _CHARACTER * max(lengths))
 
 
 def _legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str], title: str) -> None:
@@ -310,15 +278,7 @@ def _legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str], title: str
         title += f": the first {_MOST_NAMES} of {len(handles):,}"
         handles = handles[:_MOST_NAMES]
     # The names go in afterwards: some versions of Matplotlib drop those that start with "_".
-    legend = ax.legend(
-        handles,
-        ["class"] * len(handles),
-        title=title,
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        ncols=math.ceil(len(handles) / 20),
-        fontsize="small",
-        frameon=False,
-    )
+    style = _BESIDE | {"ncols": math.ceil(len(handles) / 20), "fontsize": "small"}
+    legend = ax.legend(handles, ["class"] * len(handles), title=title, **style)
     for text, name in zip(legend.get_texts(), names, strict=False):
         text.set(text=name, **_LITERAL)

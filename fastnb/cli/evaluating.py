@@ -91,7 +91,7 @@ def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     y, weights = joined(labels), joined_weights(given, labels)
     require_a_known_class(", ".join(map(name_of, paths)), files.classes_in(y).tolist(), known)
     with messages.about(file):
-        return report_of(model, probabilities, logs, predicted, y, weights)
+        return report_of(model, (probabilities, logs, predicted), y, weights)
 
 
 def _cross_validated(files: LabelledFiles, flags: Evaluate, trainer: Trainer) -> Report:

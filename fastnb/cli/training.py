@@ -14,8 +14,8 @@ from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output
 from fastnb.cli.recipe import Recipe, label_of, pair_of, prior_name
 from fastnb.display import shown
-from fastnb.evaluation.tuning.trials import SCORINGS, WITH_COSTS
-from fastnb.evaluation.tuning.tune import tune_but
+from fastnb.evaluation.tuning.samples import WITH_COSTS
+from fastnb.evaluation.tuning.tune import SCORINGS, DefaultsBut, tune
 
 DEMANDS = ("precision", "recall", "false_positive_rate")
 FOLDS = 10
@@ -63,9 +63,8 @@ class Trainer:
         """`model` is the one that `read` gave."""
         self.notes, settled = [], self.recipe.settled(model, X)
         if self.tunes:
-            fixed = {*self.recipe.parameters, *self.recipe.text}
-            goal = {"sample_weight": sample_weight, "scoring": self.scoring}
-            model = tune_but(fixed, settled, X, y, **goal)
+            grid = DefaultsBut({*self.recipe.parameters, *self.recipe.text})
+            model = tune(settled, X, y, grid, sample_weight=sample_weight, scoring=self.scoring)
             tried = model.tuning_
             name = self.scoring if self.scoring in tried[0] else "micro_f1"
             best = f"{tried[0][name]:{'.4f' if self.scoring == 'log_loss' else '.2%'}}"

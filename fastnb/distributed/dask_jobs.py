@@ -10,6 +10,7 @@ import dask.array as da
 import dask.dataframe
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from fastnb.distributed import frames, shards
 from fastnb.engine.inputs.labels import as_label_array
@@ -82,9 +83,7 @@ def _shared(model: Any) -> Any:
 def _strings(frame: Any) -> list[Any]:
     """By type alone. A categorical column counts if its categories do."""
     types = {name: getattr(t, "categories", t) for name, t in frame.dtypes.items()}
-    return [
-        name for name, t in types.items() if pd.api.types.is_string_dtype(getattr(t, "dtype", t))
-    ]
+    return [name for name, t in types.items() if is_string_dtype(getattr(t, "dtype", t))]
 
 
 def _sample(frame: Any, columns: list[Any], only_whole: bool) -> Any:

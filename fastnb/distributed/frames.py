@@ -12,9 +12,8 @@ Sample = Callable[[list[Any], bool], Any]
 
 def _require(columns: Sequence[Any], name: Any, role: str) -> None:
     if not isinstance(name, str | int):
-        raise TypeError(
-            f"For a DataFrame, {role} must name a column, not be a {type(name).__name__}."
-        )
+        given = type(name).__name__
+        raise TypeError(f"For a DataFrame, {role} must name a column, not be a {given}.")
     if name not in columns:
         shown = ", ".join(map(repr, columns[:20])) + ", ..." * (len(columns) > 20)
         raise ValueError(f"The data has no column {name!r} for {role}. It has {shown}.")

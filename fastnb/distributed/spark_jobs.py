@@ -11,8 +11,9 @@ import pyarrow as pa
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
 from pyspark.ml.linalg import VectorUDT
-from pyspark.sql import functions, types
+from pyspark.sql import functions
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
+from pyspark.sql.types import ArrayType, DoubleType, MapType, StringType, StructField, StructType
 
 from fastnb.distributed import frames, shards, spark_tasks
 from fastnb.mixed.kinds import SAMPLE_ROWS
@@ -24,14 +25,15 @@ TASK_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re
 def fit(blank: Any, data: Any, y: Any, label: Any, weight: Any) -> Any:
     answers = frames.answer_columns(data.columns, y, label, weight)
     features = _vector_column(blank, data, [c for c in data.columns if c not in answers])
-    features = features or frames.features_to_learn(blank, data.columns, _strings(data), answers)
+    strings = _of_type(data, StringType)
+    features = features or frames.features_to_learn(blank, data.columns, strings, answers)
     columns = _columns(data, features + answers, label if blank._is_multi_label else None)
     blank = frames.settled(blank, features, partial(_sample, data))
     # mapInArrow reads a dot in a name as a path, so the columns travel under their positions.
     rows = data.select(*columns).toDF(*map(str, range(len(columns))))
     models = rows.mapInArrow(partial(spark_tasks.learn, blank, features), MODELS)
     try:
-        last = (_merged_in_one_step if _is_remote(data) else _merged_in_a_tree)(blank, models)
+        last = _merged(blank, models)
     except (PySparkException, Py4JJavaError) as error:
         if found := TASK_ERROR.search(str(error)):
             raise (TypeError if found[1] == "Type" else ValueError)(found[2]) from error
@@ -44,19 +46,18 @@ def _is_remote(data: Any) -> bool:
     return type(data).__module__.startswith("pyspark.sql.connect")
 
 
-def _merged_in_a_tree(blank: Any, models: Any) -> list[Any]:
+def _merged(blank: Any, models: Any) -> list[Any]:
+    """Down to FAN_IN models: in a tree, or remotely in one step."""
+    if _is_remote(models):
+        groups = models.repartition(shards.FAN_IN, "number").sortWithinPartitions("number")
+        return groups.mapInArrow(partial(spark_tasks.merge_batches, blank), MODELS).collect()
     # Asking for an RDD runs any shuffle upstream, so the rest of the job must use this same one.
     models = models.rdd
     while models.getNumPartitions() > shards.FAN_IN:
         n_groups = -(-models.getNumPartitions() // shards.FAN_IN)
-        groups = models.partitionBy(n_groups, spark_tasks.group_of)
+        groups = models.partitionBy(n_groups, lambda number: number // shards.FAN_IN)
         models = groups.mapPartitionsWithIndex(partial(spark_tasks.merge, blank))
     return models.collect()
-
-
-def _merged_in_one_step(blank: Any, models: Any) -> list[Any]:
-    groups = models.repartition(shards.FAN_IN, "number").sortWithinPartitions("number")
-    return groups.mapInArrow(partial(spark_tasks.merge_batches, blank), MODELS).collect()
 
 
 def predict(model: Any, data: Any, proba: bool) -> Any:
@@ -65,11 +66,11 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
         raise ValueError(f"The data has a {name!r} column already. Rename it or drop it.")
     is_named = model._fitted_state().statistics.header.names is not None
     features = None if is_named else _vector_column(model, data, data.columns)
-    features = features or frames.features_to_score(model, data.columns, _strings(data))
+    features = features or frames.features_to_score(model, data.columns, _of_type(data, StringType))
     columns = _columns(data, features)
     label_type = from_arrow_type(spark_tasks.label_type(model))
-    fields = [types.StructField("prediction", label_type)]
-    fields += [types.StructField("probability", types.ArrayType(types.DoubleType()))] * proba
+    fields = [StructField("prediction", label_type)]
+    fields += [StructField("probability", ArrayType(DoubleType()))] * proba
     if _is_remote(data):
         shared = SimpleNamespace(value=model)
     else:
@@ -83,24 +84,20 @@ def predict(model: Any, data: Any, proba: bool) -> Any:
         return map(spark_tasks.to_pandas, score(arrays))
 
     if hasattr(functions, "arrow_udf"):
-        answers = functions.arrow_udf(score, types.StructType(fields))(*columns)
+        answers = functions.arrow_udf(score, StructType(fields))(*columns)
     else:  # before PySpark 4.1
         schema = to_arrow_schema(data.select(*columns).schema)
-        answers = functions.pandas_udf(score_in_pandas, types.StructType(fields))(*columns)
+        answers = functions.pandas_udf(score_in_pandas, StructType(fields))(*columns)
     return data.withColumns({name: answers[name] for name in added})
 
 
-def _strings(data: Any) -> list[str]:
-    return [field.name for field in data.schema if isinstance(field.dataType, types.StringType)]
-
-
-def _vectors(data: Any) -> list[str]:
-    return [field.name for field in data.schema if isinstance(field.dataType, VectorUDT)]
+def _of_type(data: Any, kind: Any) -> list[str]:
+    return [field.name for field in data.schema if isinstance(field.dataType, kind)]
 
 
 def _vector_column(model: Any, data: Any, among: list[str]) -> list[str] | None:
     """As in MLlib, a vector column is read alone."""
-    vectors = [name for name in _vectors(data) if name in among]
+    vectors = [name for name in _of_type(data, VectorUDT) if name in among]
     if not vectors or model._reads == "text":
         return None
     if model._reads == "table":
@@ -111,12 +108,10 @@ def _vector_column(model: Any, data: Any, among: list[str]) -> list[str] | None:
 
 
 def _columns(data: Any, names: list[str], of_lists: str | None = None) -> list[Any]:
-    vectors, columns = _vectors(data), []
+    vectors, columns = _of_type(data, VectorUDT), []
     for name in names:
         kind = data.schema[name].dataType
-        if name != of_lists and isinstance(
-            kind, types.ArrayType | types.MapType | types.StructType
-        ):
+        if name != of_lists and isinstance(kind, ArrayType | MapType | StructType):
             raise ValueError(
                 f"Column {name!r} holds {kind.simpleString()}, and fastnb reads single values or "
                 "MLlib's vectors. pyspark.ml.functions.array_to_vector makes those from arrays."
@@ -139,6 +134,4 @@ def _sample(data: Any, names: list[str], only_whole: bool) -> Any:
     rows = rows.select(*columns).limit(SAMPLE_ROWS)
     if hasattr(rows, "toArrow"):
         return rows.toArrow()
-    return pa.Table.from_pylist(
-        [row.asDict() for row in rows.collect()], to_arrow_schema(rows.schema)
-    )
+    return pa.Table.from_pylist([r.asDict() for r in rows.collect()], to_arrow_schema(rows.schema))

@@ -32,10 +32,6 @@ def label_type(model: Any) -> Any:
     return as_labels(model, shards.possible_answers(model)).type
 
 
-def _task() -> Any:
-    return TaskContext.get()
-
-
 def _as_input(model: Any, columns: Sequence[Any], features: list[str]) -> Any:
     if model._reads == "text":
         return columns[0]
@@ -68,7 +64,8 @@ def _as_rows(vectors: Any) -> Any:
 
 def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     """One row: the partition's number and its model, which is unfitted if there are no rows."""
-    model, number, first_row = blank._clone(n_jobs=_task().cpus()), _task().partitionId(), 0
+    task, first_row = TaskContext.get(), 0
+    model, number = blank._clone(n_jobs=task.cpus()), task.partitionId()
     for batch in filter(len, batches):
         with shards.in_partition(number, first_row):
             X = _as_input(model, batch.columns[: len(features)], features)
@@ -83,10 +80,6 @@ def _as_row(number: int, model: Any) -> Any:
     return pa.record_batch(columns, ["number", "model"])
 
 
-def group_of(number: int) -> int:
-    return number // shards.FAN_IN
-
-
 def merged_in_order(blank: Any, rows: Iterable[tuple[int, bytes]]) -> Any:
     """By number and not by arrival, so that each run rounds alike."""
     return shards.merged(blank, (pickle.loads(model) for _, model in sorted(rows)))
@@ -98,7 +91,7 @@ def merge(blank: Any, number: int, rows: Iterable[tuple[int, bytes]]) -> list[tu
 
 def merge_batches(blank: Any, batches: Iterator[Any]) -> Iterator[Any]:
     models = (pickle.loads(cell.as_buffer()) for batch in batches for cell in batch["model"])
-    yield _as_row(_task().partitionId(), shards.merged(blank, models))
+    yield _as_row(TaskContext.get().partitionId(), shards.merged(blank, models))
 
 
 def from_pandas(columns: Any, schema: Any) -> tuple[Any, ...]:
@@ -107,9 +100,8 @@ def from_pandas(columns: Any, schema: Any) -> tuple[Any, ...]:
     for column, kind in zip(columns, schema.types, strict=True):
         if pa.types.is_struct(kind):
             fields = [pa.array(column[field.name], field.type) for field in kind]
-            arrays.append(
-                pa.StructArray.from_arrays(fields, list(column), mask=fields[0].is_null())
-            )
+            is_null = fields[0].is_null()
+            arrays.append(pa.StructArray.from_arrays(fields, list(column), mask=is_null))
         else:
             arrays.append(pa.array(column, kind))
     return tuple(arrays)
@@ -120,11 +112,11 @@ def to_pandas(answers: Any) -> Any:
 
 
 def score(model: Any, features: list[str], proba: bool, batches: Iterator[Any]) -> Iterator[Any]:
-    shards.on_cores(model, _task().cpus())
-    first_row = 0
+    task, first_row = TaskContext.get(), 0
+    shards.on_cores(model, task.cpus())
     for batch in batches:
         columns = batch if isinstance(batch, tuple) else [batch]
-        with shards.in_partition(_task().partitionId(), first_row):
+        with shards.in_partition(task.partitionId(), first_row):
             answers = _answers(model, _as_input(model, columns, features), proba)
         yield answers
         first_row += len(columns[0])

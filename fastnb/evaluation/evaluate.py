@@ -7,10 +7,9 @@ import numpy as np
 
 from fastnb.engine.inputs.labels import as_label_array, listed, locate, union
 from fastnb.engine.inputs.streams import labelled_in_memory
-from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
 from fastnb.evaluation.folds.held_out import widened
-from fastnb.evaluation.folds.refitting import ask, last_step
+from fastnb.evaluation.folds.refitting import Asked, ask, last_step
 from fastnb.evaluation.multi_label import evaluate_labels
 from fastnb.evaluation.report import Report, with_logs
 from fastnb.models import checks
@@ -28,17 +27,11 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
     with warning_once():
         if getattr(model, "_is_multi_label", False):
             return evaluate_labels(model, X, y, sample_weight)
-        return report_of(model, *ask(model, X), y, sample_weight)
+        return report_of(model, ask(model, X), y, sample_weight)
 
 
-def report_of(
-    model: Any,
-    probabilities: Floats,
-    logs: Floats | None,
-    predicted: Array | None,
-    y: Any,
-    sample_weight: Any,
-) -> Report:
+def report_of(model: Any, answers: Asked, y: Any, sample_weight: Any) -> Report:
+    probabilities, logs, predicted = answers
     if not len(probabilities):
         raise ValueError("X has no rows, so there is nothing to evaluate.")
     y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))

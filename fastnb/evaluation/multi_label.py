@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fastnb.display import Grid, Section, abridged, amount, as_html, as_text
+from fastnb.display import Grid, Section, as_html, as_text
 from fastnb.engine.inputs.labels import listed, locate, union
 from fastnb.engine.inputs.matrices import as_weights
 from fastnb.engine.runtime.arrays import Array, Floats, log
@@ -14,6 +14,7 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.evaluation import measures
 from fastnb.evaluation.folds.held_out import Answers, Folds, counting_alike, widened
 from fastnb.evaluation.report import EPSILON
+from fastnb.evaluation.summary import by_class
 from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.multi_label.model import MultiLabel
@@ -69,12 +70,8 @@ class MultiLabelReport:
 
     def _sections(self) -> list[Section]:
         overall = [[title, f"{getattr(self, name):.4f}"] for name, title in OVERALL.items()]
-        weighed = "Rows" if self.weights is None else "Weight"
-        rows = [["Label", "Precision", "Recall", "F1", weighed]]
-        rates = np.column_stack([self.precision, self.recall, self.f1])
-        for label, values, size in zip(self.classes.tolist(), rates, self._sizes, strict=True):
-            rows.append([abridged(label), *(f"{value:.3f}" for value in values), amount(size)])
-        return [Grid([*overall, ["Rows", str(self.n)]], False), Grid(rows)]
+        table = by_class(self, "Label", self._sizes, {})
+        return [Grid([*overall, ["Rows", str(self.n)]], False), table]
 
     def __repr__(self) -> str:
         return as_text(self._sections())
@@ -107,21 +104,18 @@ class LabelFolds(Folds):
     """They are dealt as if the rows were of one class, and each fold's model is refitted."""
 
     def __init__(self, model: Any, X: Any, y: Any, *others: Any) -> None:
-        self.X, self._targets = model._read(X), Targets.of(y)
-        super().__init__(model, self.X.n_rows, np.zeros(self._targets.n_rows), *others)
-        self.truth = self._targets.among(self._targets.classes)
-
-    @property
-    def y(self) -> Targets:
-        return self._targets
+        self.X, targets = model._read(X), Targets.of(y)
+        super().__init__(model, self.X.n_rows, np.zeros(targets.n_rows), *others)
+        self.y, self.n_classes = targets, len(targets.classes)
+        self.truth = targets.among(targets.classes)
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         models = [model._settled(self.X)._clone(costs=None) for model in models]
-        groups, classes, weights = counting_alike(models), self.y.classes, self.labels.weights
+        groups, classes = counting_alike(models), self.y.classes
         for number in range(self.n_folds):
             rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
             test, training = self.X.take(rows), (self.X.take(others), self.y.take(others))
-            weighted = {} if weights is None else {"sample_weight": weights[others]}
+            weighted = self.weighted(others)
             for group in groups:
                 fitted = MultiLabel(models[group[0]]._inner).partial_fit(*training, **weighted)
                 known = locate(classes, fitted.classes_)

@@ -1,7 +1,7 @@
 """The measures of a model's answers on labelled rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.evaluation import measures, roc
-from fastnb.evaluation.costs import cost_for
 from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.summary import summary
 
@@ -66,9 +65,8 @@ class Report:
     @cached_property
     def predicted(self) -> Array:
         """Each row's predicted class, as a position in `classes`, or -1 for the fallback."""
-        if self._predicted is None:
-            return self.probabilities.argmax(axis=1)
-        return np.asarray(self._predicted)
+        given = self._predicted
+        return self.probabilities.argmax(axis=1) if given is None else np.asarray(given)
 
     @cached_property
     def confusion(self) -> Array:
@@ -155,16 +153,15 @@ class Report:
     @cached_property
     def roc_auc(self) -> Floats:
         """Each class's area under the ROC curve; NaN if no row, or every row, is of that class."""
-        scores = roc.log_odds(log_probabilities(self))
-        areas = [roc.area(odds, self.truth == c, self.weights) for c, odds in enumerate(scores)]
+        curves = class_curves(self, roc.rates)
+        areas = [(np.diff(false) * (true[1:] + true[:-1])).sum() / 2 for false, true in curves]
         return np.array(areas[1:] * 2 if len(areas) == 2 else areas)
 
     @cached_property
     def average_precision(self) -> Floats:
         """Each class's area under the precision-recall curve; NaN if no row is of that class."""
-        scores = enumerate(roc.log_odds(log_probabilities(self)))
-        areas = [roc.average_precision(odds, self.truth == c, self.weights) for c, odds in scores]
-        return np.array(areas)
+        curves = class_curves(self, roc.precisions)
+        return np.array([np.diff(recall) @ precision[1:] for recall, precision in curves])
 
     def costs_for(
         self,
@@ -185,28 +182,22 @@ class Report:
         code = labels.index(label)
         demands = {"precision": precision, "recall": recall}
         demands["false_positive_rate"] = false_positive_rate
-        logs = log_probabilities(self)
-        return {labels[code]: cost_for(logs, code, self.truth, self.weights, demands)}
+        cost = roc.cost_for(log_probabilities(self), code, self.truth, self.weights, demands)
+        return {labels[code]: cost}
 
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
         """The measures in JSON's types, with None for an undefined area."""
         overall = ["accuracy", "baseline", "balanced_accuracy", "macro_f1", "coverage", "kappa"]
         overall += ["log_loss", "mae", "rmse", "rae", "rrse"]
-        arrays = ("confusion", "precision", "recall", "f1")
-        return {
-            "n": self.n,
-            "classes": [
-                label.decode(errors="backslashreplace") if isinstance(label, bytes) else label
-                for label in self.classes.tolist()
-            ],
-            **{name: getattr(self, name) for name in overall},
-            **{name: getattr(self, name).tolist() for name in arrays},
-            **{
-                name: [None if math.isnan(area) else area for area in getattr(self, name).tolist()]
-                for name in ("roc_auc", "average_precision")
-            },
-            **({"probabilities": self.probabilities.tolist()} if probabilities else {}),
-        }
+        areas = ["roc_auc", "average_precision"]
+        names = ["n", "classes", *overall, "confusion", "precision", "recall", "f1", *areas]
+        found = {name: np.asarray(getattr(self, name)).tolist() for name in names}
+        for name in areas:
+            found[name] = [None if math.isnan(area) else area for area in found[name]]
+        for at, label in enumerate(found["classes"]):
+            if isinstance(label, bytes):
+                found["classes"][at] = label.decode(errors="backslashreplace")
+        return found | ({"probabilities": self.probabilities.tolist()} if probabilities else {})
 
     def __repr__(self) -> str:
         return as_text(summary(self))
@@ -228,10 +219,9 @@ class Report:
     def _mean_errors(self, answers: Floats) -> tuple[float, float]:
         """The MAE and RMSE of each row's distribution, which is overwritten."""
         answers[np.arange(self.n), self.truth] -= 1
-        absolute = np.einsum("rc->r", np.abs(answers, out=answers))
-        squared = np.einsum("rc,rc->r", answers, answers)
-        k = len(self.classes)
-        return self._mean(absolute) / k, math.sqrt(self._mean(squared) / k)
+        absolute = np.einsum("rc->r", np.abs(answers, out=answers)) / len(self.classes)
+        squared = np.einsum("rc,rc->r", answers, answers) / len(self.classes)
+        return self._mean(absolute), math.sqrt(self._mean(squared))
 
     @cached_property
     def _errors(self) -> tuple[float, float]:
@@ -244,6 +234,17 @@ class Report:
         shares = counts / counts.sum(axis=1, keepdims=True)
         folds = np.zeros(self.n, np.intp) if self._folds is None else self._folds
         return self._mean_errors(shares.take(folds, axis=0))
+
+
+def losses(logs: Floats, truth: Array) -> Floats:
+    """Each row's part of the log-loss, from its log probabilities."""
+    return -logs[np.arange(len(truth)), truth].clip(np.log(EPSILON))
+
+
+def class_curves(report: Report, curve: Callable[..., roc.Curve]) -> Iterator[roc.Curve]:
+    for code, odds in enumerate(roc.log_odds(log_probabilities(report))):
+        _, false, true = roc.passing(odds, report.truth == code, report.weights)
+        yield curve(false, true)
 
 
 def underflows(probabilities: Floats) -> bool:

@@ -13,7 +13,7 @@ from fastnb.engine.runtime.arrays import Floats, log
 from fastnb.engine.runtime.warn import warn, warning_once
 from fastnb.evaluation import measures
 from fastnb.evaluation.folds.dealing import dealt
-from fastnb.evaluation.tuning.temperature import sample_of
+from fastnb.evaluation.tuning.samples import sample_of
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
 from fastnb.models.protocol import require_model
@@ -25,6 +25,8 @@ SHARPNESS = 3.0  # of a score that is one standard deviation
 SETTLED = 0.005  # the share of rows whose label may still change in the last round
 FOLDS, MOST_TRIED = 3, 20_000  # rows without labels, in a fold's trial
 PLAIN_TEXT = {"kind": "multinomial", "weighting": "count", "class_prior": None}
+# The parameters that speak of classes, unset: a fold may lack some.
+NO_LABELS = dict.fromkeys(["costs", "class_prior", "priors", "fallback"]) | {"min_probability": 0.0}
 
 
 def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
@@ -89,7 +91,8 @@ def _soft_labels(logs: Floats, shares: Floats) -> Floats:
 def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) -> Floats:
     """Accuracy plus balanced accuracy: of the first model as it is, then of each self-trained."""
     classes, codes, _, _ = labels
-    models = [_without_labels(model)._settled(rows) for model in models]
+    unset = {name: NO_LABELS[name] for name in NO_LABELS.keys() & models[0].get_params()}
+    models = [model._clone(**unset)._settled(rows) for model in models]
     numbers, answers = dealt(codes, FOLDS, 0), np.zeros((1 + len(models), len(codes)), np.intp)
     if more.n_rows > MOST_TRIED:
         more = more.take(sample_of(more.n_rows, None, MOST_TRIED))
@@ -101,9 +104,3 @@ def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) ->
         answers[:, held] = [model.predict(test) for model in fitted]
     margins = [measures.margins_of(codes, given, None, len(classes)) for given in answers]
     return (answers == codes).mean(axis=1) + list(map(measures.balanced_accuracy, margins))
-
-
-def _without_labels(model: Any) -> Any:
-    """With the parameters that speak of classes unset: a fold may lack some."""
-    unset = dict.fromkeys(["costs", "class_prior", "priors", "fallback"]) | {"min_probability": 0.0}
-    return model._clone(**{name: unset[name] for name in unset.keys() & model.get_params()})

@@ -15,7 +15,8 @@ BETTER_THAN_CHANCE = 0.05  # of balanced accuracy
 
 def summary(report: Any) -> list[Section]:
     names = [abridged(label) for label in report.classes.tolist()]
-    details = _overall(report), _by_class(report, names), _matrix(report, names)
+    sizes, areas = report.confusion.sum(axis=1), {"ROC AUC": report.roc_auc}
+    details = _overall(report), by_class(report, "Class", sizes, areas), _matrix(report, names)
     return [_lead(report), *_advice(report), *details]
 
 
@@ -70,13 +71,12 @@ def _overall(report: Any) -> Grid:
     return Grid(rows, False)
 
 
-def _by_class(report: Any, names: list[str]) -> Grid:
-    size = "Rows" if report.weights is None else "Weight"
-    rows = [["Class", "Precision", "Recall", "F1", "ROC AUC", size]]
-    measures = np.column_stack([report.precision, report.recall, report.f1, report.roc_auc])
-    for name, values, total in zip(names, measures, report.confusion.sum(axis=1), strict=True):
+def by_class(report: Any, heading: str, sizes: Any, more: dict[str, Any]) -> Grid:
+    measures = {"Precision": report.precision, "Recall": report.recall, "F1": report.f1} | more
+    rows = [[heading, *measures, "Rows" if report.weights is None else "Weight"]]
+    for name, size, *values in zip(report.classes.tolist(), sizes, *measures.values(), strict=True):
         cells = ["-" if math.isnan(value) else f"{value:.3f}" for value in values]
-        rows.append([name, *cells, amount(total)])
+        rows.append([abridged(name), *cells, amount(size)])
     return Grid(rows)
 
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term, Weights
 from fastnb.mixed.columns.dates import Dates
 from fastnb.mixed.columns.encoders import Categories, Derived, Numbers
@@ -100,21 +99,19 @@ class Formula(NamedTuple):
     sorts: dict[int, str]  # what each column in use holds
     start: Floats
     parts: list[Part]
-    log_prior: Floats  # which decides between classes whose scores are equally infinite
     veto: float  # VETO or -VETO, or 0 if no score can be infinite
-    temperature: float
-    classes: Array
-    decision: Decision
+    model: Weights  # for its classes, prior, temperature and decision
 
     def answers(self) -> list[Any]:
         """The classes and any fallback, all as text if they are not of one sort."""
-        labels = self.decision.labels(self.classes).tolist()
+        labels = self.model.decision.labels(self.model.classes).tolist()
         labels = [label.decode() if isinstance(label, bytes) else label for label in labels]
         is_mixed = len({type(label) for label in labels if label is not None}) > 1
         return [str(label) for label in labels] if is_mixed else labels
 
     def leanings(self) -> Floats:
-        return self.decision.leanings(len(self.classes), self.temperature).clip(-INFINITE / 10)
+        leanings = self.model.decision.leanings(len(self.start), self.model.temperature)
+        return leanings.clip(-INFINITE / 10)
 
 
 def refuse(reason: str) -> NoReturn:
@@ -145,17 +142,10 @@ def formula_of(model: Any, most_weights: int) -> Formula:
             start, parts = start + constant, parts + more
             sorts |= {j: column.sort() for j, column in columns.items() if column is not None}
     n_columns = len(weights.layout.kinds) if weights.layout else weights.terms[0].n_columns
-    return Formula(
-        list(weights.header.names or (f"x{j}" for j in range(n_columns))),
-        {j: sorts.get(j, NUMBERS) for j in sorted({j for part in parts for j in part.columns})},
-        start,
-        parts,
-        finite(weights.log_prior),
-        _veto(weights),
-        weights.temperature,
-        weights.classes,
-        weights.decision,
-    )
+    names = list(weights.header.names or (f"x{j}" for j in range(n_columns)))
+    sorts = {j: sorts.get(j, NUMBERS) for j in sorted({j for part in parts for j in part.columns})}
+    rest = weights._replace(terms=[], log_prior=finite(weights.log_prior))
+    return Formula(names, sorts, start, parts, _veto(weights), rest)
 
 
 def _terms_in_use(weights: Weights, likelihood: Any) -> Iterator[tuple[Term, dict[int, Any]]]:

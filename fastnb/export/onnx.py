@@ -64,7 +64,7 @@ def to_onnx(model: Any, dtype: Any) -> Any:
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
     formula, graph = formula_of(model, MOST_WEIGHTS), Graph(np.dtype(dtype).type)
-    metadata = {"classes": json.dumps(formula.answers()[: len(formula.classes)])}
+    metadata = {"classes": json.dumps(formula.answers()[: len(formula.start)])}
     if model._reads == "text":
         metadata["vocabulary"] = json.dumps(list(model.vocabulary_))
         terms = _of_text(graph, model, formula)
@@ -72,13 +72,10 @@ def to_onnx(model: Any, dtype: Any) -> Any:
         terms = _of_columns(graph, formula, model._reads == "table")
     shape = graph.Concat(graph.Shape(graph.inputs[0].name, end=1), [len(formula.start)], axis=0)
     outputs = _answers(graph, formula, reduce(graph.Add, terms, graph.Expand(formula.start, shape)))
-    name = type(model).__name__
-    proto = helper.make_model(
-        helper.make_graph(graph.nodes, name, graph.inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid(*pair) for pair in OPSETS.items()],
-        ir_version=IR_VERSION,
-        producer_name="fastnb",
-    )
+    name, opsets = type(model).__name__, [helper.make_opsetid(*pair) for pair in OPSETS.items()]
+    body = helper.make_graph(graph.nodes, name, graph.inputs, outputs, graph.constants)
+    proto = helper.make_model(body, opset_imports=opsets, ir_version=IR_VERSION)
+    proto.producer_name = "fastnb"
     helper.set_model_props(proto, metadata)
     return proto
 
@@ -158,9 +155,8 @@ def _code(graph: Graph, coding: Coding, x: str) -> str:
         by_number = sorted(coding.as_floats(graph.dtype).items())
         numbers, codes = map(np.array, zip(*by_number, strict=True))
         at = _count_below(graph, numbers[1:], x, True)
-        code = graph.Where(
-            graph.Equal(graph.Gather(numbers, at), x), graph.Gather(codes, at), unseen
-        )
+        is_known = graph.Equal(graph.Gather(numbers, at), x)
+        code = graph.Where(is_known, graph.Gather(codes, at), unseen)
     elif coding.cuts is not None:
         code = graph.Add(_count_below(graph, coding.cuts, x, coding.cut_is_above), 1)
     else:
@@ -189,13 +185,10 @@ def _of_text(graph: Graph, model: Any, formula: Formula) -> list[str]:
     words = list(model.vocabulary_)
     weighting = "binary" if model.kind == "bernoulli" else model.weighting
     inputs = {"X": graph.input("X", len(words))}
-    for name, matters in (
-        ("unseen", model.unseen == "smooth" or weighting == "log-l2"),
-        ("dropped", weighting == "log-l2"),
-    ):
-        if matters:
-            inputs[name] = graph.input(name, name, rows=f"{name} rows")
-            graph.constant(np.zeros((1, 1), graph.dtype), name)  # its default
+    unseen = ["unseen"] if model.unseen == "smooth" else []
+    for name in ["unseen", "dropped"] if weighting == "log-l2" else unseen:
+        inputs[name] = graph.input(name, name, rows=f"{name} rows")
+        graph.constant(np.zeros((1, 1), graph.dtype), name)  # its default
     if len(inputs) > 1:
         warn(
             "This model also reads a document's terms that are not in its vocabulary. For its own "
@@ -214,7 +207,7 @@ def _of_text(graph: Graph, model: Any, formula: Formula) -> list[str]:
         return _sums(graph, Sums([], None, *planes, None), x)
 
     terms = [scores(encoder.columns_for(words), inputs["X"])]
-    if model.unseen == "smooth":
+    if unseen:
         terms.append(scores([0], graph.ReduceSum(inputs["unseen"], [1])))
     return terms
 
@@ -223,15 +216,15 @@ def _answers(graph: Graph, formula: Formula, scores: str) -> list[Any]:
     if formula.veto:  # the prior decides among the classes that tie at an infinity
         best = graph.ReduceMax(scores, [1])
         if formula.veto < 0:
-            scores = graph.Where(graph.Less(best, -INFINITE), formula.log_prior, scores)
+            scores = graph.Where(graph.Less(best, -INFINITE), formula.model.log_prior, scores)
         else:
-            tied = graph.Where(graph.Greater(scores, INFINITE), formula.log_prior, -VETO)
+            tied = graph.Where(graph.Greater(scores, INFINITE), formula.model.log_prior, -VETO)
             scores = graph.Where(graph.Greater(best, INFINITE), tied, scores)
     gaps = graph.Sub(scores, graph.ReduceMax(scores, [1]))
-    powers = graph.Exp(graph.Div(gaps, formula.temperature))
+    powers = graph.Exp(graph.Div(gaps, formula.model.temperature))
     shares = graph.Div(powers, graph.ReduceSum(powers, [1]))
     chosen, answers = graph.ArgMax(graph.Add(scores, formula.leanings()), axis=1), formula.answers()
-    if least := formula.decision.min_probability:
+    if least := formula.model.decision.min_probability:
         if answers[-1] is None:
             refuse("ONNX has no null. Set a fallback.")
         is_unsure = graph.Less(graph.GatherElements(shares, chosen, axis=1), least)
@@ -240,7 +233,7 @@ def _answers(graph: Graph, formula: Formula, scores: str) -> list[Any]:
     graph.Gather(labels, graph.Reshape(chosen, [-1]), name=OUTPUTS[0])
     graph.Cast(shares, to=graph.kind, name=OUTPUTS[1])
     kinds = helper.np_dtype_to_tensor_dtype(labels.dtype), graph.kind
-    shapes = ["rows"], ["rows", len(formula.classes)]
+    shapes = ["rows"], ["rows", len(formula.start)]
     return list(map(helper.make_tensor_value_info, OUTPUTS, kinds, shapes))
 
 

@@ -27,7 +27,7 @@ def to_sql(model: Any, table: Any, engine: str, proba: bool, keep: Sequence[str]
     if require_model(model)._kind == "TextNB":
         refuse("SQL can't cut text into the model's words. Use to_onnx, or a mapped file.")
     dialect, formula = TESTED.get(engine, Dialect()), formula_of(model, MOST_WEIGHTS)
-    labels = formula.classes.tolist() if proba else []
+    labels = formula.model.classes.tolist() if proba else []
     outputs = [*keep, "prediction", *(f"probability_{label}" for label in labels)]
     _check_names(formula, outputs, dialect, engine)
     _check_size(len(formula.sorts), dialect.most_columns, "columns", engine)
@@ -89,8 +89,8 @@ def _steps_of(scores: Scores, proba: bool) -> tuple[list[Step], list[str]]:
     steps.append(with_best | {"_top": greatest(dialect, leaned)})
     steps.append({"_chosen": case([(f"{leaned[c]} >= _top", c) for c in classes], "NULL")})
     answer = case(zip(classes, labels, strict=False), "NULL", "_chosen")
-    if (least := formula.decision.min_probability) or proba:
-        steps[-1] |= {e[c]: _power(f"({s[c]} - _best)", formula.temperature) for c in classes}
+    if (least := formula.model.decision.min_probability) or proba:
+        steps[-1] |= {e[c]: _power(s[c], formula.model.temperature) for c in classes}
         steps.append({name: name for name in steps[-1]} | {"_total": total(e)})
     if least:
         is_unsure = f"{case(enumerate(e), 'NULL', '_chosen')} / _total < {number(least)}"
@@ -103,15 +103,14 @@ def _steps_of(scores: Scores, proba: bool) -> tuple[list[Step], list[str]]:
 
 def _unvetoed(formula: Formula, c: int) -> str:
     """The prior decides among the classes that tie at an infinity."""
-    prior = number(formula.log_prior[c])
+    prior = number(formula.model.log_prior[c])
     if formula.veto < 0:
         return case([(f"_best < {number(-INFINITE)}", prior)], f"_s{c}")
     return case([(f"_s{c} > {INFINITE}", prior), (f"_best > {INFINITE}", number(-VETO))], f"_s{c}")
 
 
-def _power(gap: str, temperature: float) -> str:
-    vanishes = f"{gap} < {number(LEAST_POWER * temperature)}"
-    is_level = f"{gap} > {number(-NEGLIGIBLE * temperature)}"
-    return case(
-        [(vanishes, number(0)), (is_level, number(1))], f"EXP({gap} / {number(temperature)})"
-    )
+def _power(score: str, temperature: float) -> str:
+    gap = f"({score} - _best)"
+    vanishes = f"{gap} < {number(LEAST_POWER * temperature)}", number(0)
+    is_level = f"{gap} > {number(-NEGLIGIBLE * temperature)}", number(1)
+    return case([vanishes, is_level], f"EXP({gap} / {number(temperature)})")

@@ -35,10 +35,8 @@ def total(terms: Sequence[str]) -> str:
 
 def greatest(dialect: Dialect, values: Sequence[str]) -> str:
     if len(values) > MOST_ARGUMENTS:
-        starts = range(0, len(values), MOST_ARGUMENTS)
-        return greatest(
-            dialect, [greatest(dialect, values[i : i + MOST_ARGUMENTS]) for i in starts]
-        )
+        middle = len(values) // 2
+        values = [greatest(dialect, values[:middle]), greatest(dialect, values[middle:])]
     return f"{dialect.greatest}({', '.join(values)})" if len(values) > 1 else values[0]
 
 
@@ -50,7 +48,7 @@ class Scores:
     """
 
     def __init__(self, formula: Formula, dialect: Dialect) -> None:
-        self.formula, self.dialect, self.classes = formula, dialect, range(len(formula.classes))
+        self.formula, self.dialect, self.classes = formula, dialect, range(len(formula.start))
         self.cells: dict[str, str] = {}  # each expression's name, so that it is worked out once
         self.inputs: Step = {}
         self.faults: list[str] = []  # tests for a row that the model refuses, whose scores are NULL
@@ -144,14 +142,13 @@ class Scores:
             is_padded = dialect.as_padded_text and any(text.endswith(" ") for text in values)
             template = dialect.as_padded_text if is_padded else dialect.as_text
             x = key = self._cell(column, dialect.bytewise.format(template))
-            pairs = ((dialect.bytewise.format(dialect.literal(v)), at) for v, at in values.items())
         elif float not in map(type, values) and 2**53 <= max(map(abs, values)) < 2**64:
             x, key = self._number(column), self._cell(column, "{0}")  # doubles would round these
-            pairs = ((dialect.literal(value), at) for value, at in values.items())
         else:
             x = key = self._number(column)
             values = coding.as_floats(np.float64)
-            pairs = ((dialect.literal(value), at) for value, at in values.items())
+        compared = dialect.bytewise if self.formula.sorts[column] == STRINGS else "{0}"
+        pairs = ((compared.format(dialect.literal(value)), at) for value, at in values.items())
         if len(values) <= MOST_CASES:
             return case([(f"{x} IS NULL", 0)], case(pairs, unseen, key))
         table = self._table(["val", "code"], pairs)

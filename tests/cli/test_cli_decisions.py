@@ -91,13 +91,13 @@ def test_a_demand_at_training(run, loans, demand, wanted):
 
 
 def test_tuning_is_evaluated_on_rows_that_it_never_saw(run, loans, monkeypatch):
-    sizes, tune = [], training.tune_but
+    sizes, tune = [], training.tune
 
-    def watched(fixed, model, X, *others, **more):
+    def watched(model, X, *others, **more):
         sizes.append(len(X))
-        return tune(fixed, model, X, *others, **more)
+        return tune(model, X, *others, **more)
 
-    monkeypatch.setattr(training, "tune_but", watched)
+    monkeypatch.setattr(training, "tune", watched)
     flags = "--folds 3 --ignore note --scoring balanced_accuracy --json"
     whole = json.loads(run(f"evaluate loans.csv {flags}").out)["confusion"]
     assert sizes == [80, 80, 80]

@@ -79,8 +79,8 @@ def refitted(model, X, y, folds, weights=None):
     probabilities = np.zeros((len(y), len(classes)))
     for fold in np.unique(folds):
         held = folds == fold
-        own = type(model)(**model.get_params())
-        own.fit(rows_of(X, ~held), y[~held], None if weights is None else weights[~held])
-        places = np.ix_(held, np.searchsorted(classes, own.classes_))
-        probabilities[places] = own.predict_proba(rows_of(X, held))
+        fitted = type(model)(**model.get_params())
+        fitted.fit(rows_of(X, ~held), y[~held], None if weights is None else weights[~held])
+        places = np.ix_(held, np.searchsorted(classes, fitted.classes_))
+        probabilities[places] = fitted.predict_proba(rows_of(X, held))
     return probabilities

@@ -10,8 +10,8 @@ from numpy.testing import assert_array_equal
 
 import fastnb
 from fastnb import MixedNB, TextNB
-from fastnb.engine.inputs.labels import Labels
 from fastnb.evaluation.tuning.pairing import Pairing
+from fastnb.evaluation.tuning.samples import Sample
 from fastnb.mixed.frames.column import Column
 
 
@@ -91,21 +91,21 @@ def test_a_pairs_search_scores_leave_each_row_out(weights):
     rng = np.random.default_rng(0)
     X, y = rng.choice(["p", "q", "r", None], (60, 2)), rng.integers(3, size=60)
     columns = {j: (Column(X[:, j]), True) for j in (0, 1)}
-    labels = Labels(np.arange(3), y, weights, np.bincount(y, weights))
-    found = Pairing(columns, np.arange(60), labels, weights).scores((0, 1), weights)
+    found = Pairing(columns, Sample(np.arange(60), y, weights), 3).scores((0, 1), weights)
     for row in range(12):
-        own = MixedNB(pairs=[(0, 1)], column_weights={0: 0, 1: 0}).fit(
+        refitted = MixedNB(pairs=[(0, 1)], column_weights={0: 0, 1: 0}).fit(
             X, y, weights * (np.arange(60) != row)
         )
-        expected = own.predict_joint_log_proba(X[[row]])[0] - own.class_log_prior_
+        expected = refitted.predict_joint_log_proba(X[[row]])[0] - refitted.class_log_prior_
         np.testing.assert_allclose(found[row], expected, atol=1e-9)
 
 
-def documents(n, seed, rule):
+def documents(n, seed, phrase):
     rng = np.random.default_rng(seed)
     y = rng.random(n) < 0.3
     return [
-        f"{rule(own, rng)} " + " ".join(f"w{j}" for j in rng.zipf(1.3, 30) % 3000) for own in y
+        f"{phrase(label, rng)} " + " ".join(f"w{j}" for j in rng.zipf(1.3, 30) % 3000)
+        for label in y
     ], y
 
 

@@ -28,15 +28,15 @@ def test_the_measures_are_scikit_learns(shares, is_weighted, least):
     weights = np.random.default_rng(0).uniform(0, 2, 500) if is_weighted else np.ones(500)
     report = fastnb.evaluate(model, X, y, weights if is_weighted else None)
     kept = (predicted := model.predict(X)) != "?"
-    answered, own = (y[kept], predicted[kept]), {"sample_weight": weights[kept]}
+    answered, options = (y[kept], predicted[kept]), {"sample_weight": weights[kept]}
     assert report.coverage == pytest.approx(np.average(kept, weights=weights))
-    assert report.accuracy == pytest.approx(metrics.accuracy_score(*answered, **own))
+    assert report.accuracy == pytest.approx(metrics.accuracy_score(*answered, **options))
     assert report.baseline == pytest.approx(np.average(y[kept] == "no", weights=weights[kept]))
-    assert report.kappa == pytest.approx(metrics.cohen_kappa_score(*answered, **own))
+    assert report.kappa == pytest.approx(metrics.cohen_kappa_score(*answered, **options))
     assert report.balanced_accuracy == pytest.approx(
-        metrics.balanced_accuracy_score(*answered, **own)
+        metrics.balanced_accuracy_score(*answered, **options)
     )
-    assert report.macro_f1 == pytest.approx(metrics.f1_score(*answered, average="macro", **own))
+    assert report.macro_f1 == pytest.approx(metrics.f1_score(*answered, average="macro", **options))
     expected = [
         metrics.average_precision_score(y == label, scores, sample_weight=weights)
         for label, scores in zip(model.classes_, model.predict_proba(X).T, strict=True)
@@ -121,7 +121,7 @@ def test_costs_meet_a_demand_and_no_other_threshold_does_better(shares, demand, 
     others = [rates(leads >= lead, y == "yes", weights) for lead in leads]
     reached = rates(model.predict(X) == "yes", y == "yes", weights)
     assert sign * reached[demand] >= sign * wanted
-    assert reached[gain] == max(own[gain] for own in others if sign * own[demand] >= sign * wanted)
+    assert reached[gain] == max(one[gain] for one in others if sign * one[demand] >= sign * wanted)
 
 
 def test_a_demand_among_probabilities_that_round_to_one():

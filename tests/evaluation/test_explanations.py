@@ -157,10 +157,12 @@ def test_each_gaussian_class_is_set_against_the_others_pooled(n_classes):
     X[y == 0, 1] = X[y > 0, 2] = np.nan
     for label, found in GaussianNB(var_smoothing=0).fit(X, y).top_features().items():
         for column, value in found:
-            own, others = (x[~np.isnan(x)] for x in (X[y == label, column], X[y != label, column]))
+            inside, others = (
+                x[~np.isnan(x)] for x in (X[y == label, column], X[y != label, column])
+            )
             expected = 0
-            if len(own) and len(others):
-                ratio, gap = own.var() / others.var(), own.mean() - others.mean()
+            if len(inside) and len(others):
+                ratio, gap = inside.var() / others.var(), inside.mean() - others.mean()
                 expected = (ratio + gap**2 / others.var() - 1 - np.log(ratio)) / 2
             assert value == pytest.approx(expected, 1e-6)
 
@@ -180,7 +182,9 @@ def word_counts(texts, y, binary):
     counts = [Counter() for _ in CLASSES]
     for text, label in zip(texts, y, strict=True):
         counts[CLASSES.index(label)].update(set(text.split()) if binary else text.split())
-    return {word: np.array([own[word] for own in counts]) for word in sum(counts, Counter())}
+    return {
+        word: np.array([by_word[word] for by_word in counts]) for word in sum(counts, Counter())
+    }
 
 
 @pytest.mark.parametrize("unseen", ["smooth", "ignore"])
@@ -192,12 +196,14 @@ def test_words(kind, unseen):
     probes = [*texts[:20], "", "new new newer w3"]
 
     def score(word, times):
-        own = counts.get(word, np.zeros(3))
+        of_word = counts.get(word, np.zeros(3))
         if kind == "bernoulli":
-            return np.log((own + 1) / (sizes + 2))
+            return np.log((of_word + 1) / (sizes + 2))
         if kind == "complement":
-            return -times * np.log((own.sum() - own + 1) / (totals.sum() - totals + len(counts)))
-        return times * np.log((own + 1) / (totals + len(counts)))
+            return -times * np.log(
+                (of_word.sum() - of_word + 1) / (totals.sum() - totals + len(counts))
+            )
+        return times * np.log((of_word + 1) / (totals + len(counts)))
 
     def scores_of(row):
         words = Counter(
@@ -237,8 +243,10 @@ def test_a_tables_column_contributes_what_it_does_alone(numeric):
     for row, found in enumerate(assert_adds_up(model, X.iloc[:30, ::-1])):
         label, rival = CLASSES.index(found.label), CLASSES.index(found.rival)
         for name, scores in alone.items():
-            own = sum(value for feature, value in found.contributions if feature.startswith(name))
-            assert_allclose(own, (scores[row, label] - scores[row, rival]) / 2, atol=1e-9)
+            summed = sum(
+                value for feature, value in found.contributions if feature.startswith(name)
+            )
+            assert_allclose(summed, (scores[row, label] - scores[row, rival]) / 2, atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -319,40 +327,42 @@ def test_an_unfitted_model(kind):
         kind().top_features()
 
 
-def ratios(own, others, own_total, others_total, k):
+def ratios(inside, others, inside_total, others_total, k):
     """For the features that the class has had, with alpha = 0.5."""
     return {
-        name: np.log((count + 0.5) / (own_total + k / 2))
+        name: np.log((count + 0.5) / (inside_total + k / 2))
         - np.log((others[name] + 0.5) / (others_total + k / 2))
-        for name, count in own.items()
+        for name, count in inside.items()
         if count
     }
 
 
-def count_twin(own, others):
-    return ratios(own.sum(), others.sum(), own.sum().sum(), others.sum().sum(), own.shape[1])
+def count_twin(inside, others):
+    return ratios(
+        inside.sum(), others.sum(), inside.sum().sum(), others.sum().sum(), inside.shape[1]
+    )
 
 
-def presence_twin(own, others):
+def presence_twin(inside, others):
     found = {}
-    for name in own:
-        present = ({name: (side[name] > 0).sum()} for side in (own, others))
-        found |= ratios(*present, own[name].count(), others[name].count(), 2)
+    for name in inside:
+        present = ({name: (side[name] > 0).sum()} for side in (inside, others))
+        found |= ratios(*present, inside[name].count(), others[name].count(), 2)
     return found
 
 
-def category_twin(own, others, n_values):
+def category_twin(inside, others, n_values):
     found = {}
-    for name in own:
-        counts = (Counter(f"{name}={v}" for v in side[name].dropna()) for side in (own, others))
-        found |= ratios(*counts, own[name].count(), others[name].count(), n_values[name])
+    for name in inside:
+        counts = (Counter(f"{name}={v}" for v in side[name].dropna()) for side in (inside, others))
+        found |= ratios(*counts, inside[name].count(), others[name].count(), n_values[name])
     return found
 
 
-def normal_twin(own, others):
+def normal_twin(inside, others):
     found = {}
-    for name in own:
-        ours, theirs = (stats.norm(s[name].mean(), s[name].std(ddof=0)) for s in (own, others))
+    for name in inside:
+        ours, theirs = (stats.norm(s[name].mean(), s[name].std(ddof=0)) for s in (inside, others))
         x = np.linspace(*ours.interval(1 - 1e-12), 2001)
         found[name] = (ours.pdf(x) * (ours.logpdf(x) - theirs.logpdf(x))).sum() * (x[1] - x[0])
     return found
@@ -377,7 +387,7 @@ def test_top_features(kind):
     twin = {
         BernoulliNB: presence_twin,
         GaussianNB: normal_twin,
-        CategoricalNB: lambda own, others: category_twin(own, others, X.max() + 1),
+        CategoricalNB: lambda inside, others: category_twin(inside, others, X.max() + 1),
     }.get(kind, count_twin)
     model = kind() if kind is GaussianNB else kind(alpha=0.5)
     assert_top_features(model.fit(X.astype(float), y), X, y, twin)
@@ -398,11 +408,11 @@ def test_top_features_of_a_table():
     X = X.drop(columns="visits")
     words = pd.DataFrame([Counter(text.split()) for text in X["note"]]).add_prefix("note: ")
 
-    def twin(own, others):
+    def twin(inside, others):
         return (
-            normal_twin(own[["size"]], others[["size"]])
-            | category_twin(own[["colour"]], others[["colour"]], X.nunique())
-            | count_twin(words.loc[own.index], words.loc[others.index])
+            normal_twin(inside[["size"]], others[["size"]])
+            | category_twin(inside[["colour"]], others[["colour"]], X.nunique())
+            | count_twin(words.loc[inside.index], words.loc[others.index])
         )
 
     assert_top_features(MixedNB({"note": "text"}, alpha=0.5).fit(X, y), X, y, twin)
@@ -413,8 +423,8 @@ def test_columns_that_tie_keep_their_order(step, cpu_level):
     """Each column's ratio is 5/3, from other counts."""
     sizes = {f"x{n}": (5 * n, 3 * n) for n in range(1, 9)[::step]}
     X = {
-        name: ["a" if i < size else "b" for size in own for i in range(50)]
-        for name, own in sizes.items()
+        name: ["a" if i < size else "b" for size in by_class for i in range(50)]
+        for name, by_class in sizes.items()
     }
     model = MixedNB(alpha=0).fit(X, [0] * 50 + [1] * 50)
     (explanation,) = model.explain([dict.fromkeys(sizes, "a")])

@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import fastnb
 from fastnb import GaussianNB, MixedNB, MultinomialNB, TextNB, cross_validate, evaluate, tune
-from fastnb.evaluation.tuning.temperature import fit_temperature
+from fastnb.evaluation.tuning.samples import Sample
 
 FOLDS = np.arange(60) % 3
 
@@ -117,7 +117,8 @@ def test_a_large_sample_is_thinned_evenly():
     rng = np.random.default_rng(0)
     logs = log_softmax(rng.normal(size=(60_000, 40)), axis=1)
     truth = (logs + rng.gumbel(size=logs.shape)).argmax(axis=1)
-    assert fit_temperature(5 * logs, truth, None) == pytest.approx(5, rel=0.05)
+    rows = Sample(np.arange(len(truth)), truth, np.ones(len(truth)))
+    assert rows.temperature(5 * logs) == pytest.approx(5, rel=0.05)
 
 
 def test_a_single_class_keeps_a_temperature_of_one():

@@ -1,8 +1,7 @@
 """The fold loop: scores each fold's rows with a model of the other rows' statistics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.faults import CHUNK_CELLS
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
@@ -29,7 +29,6 @@ FEW_FOLDS = 16  # up to this many keep their rows, since documents remember how 
 WEIGHT_SPAN = 1e6  # of the rows' weights
 AMOUNT_SPAN = 1e9  # of the cells times those weights
 
-Count = Callable[[range], Statistics]  # of the rows of some folds
 Trainings = Iterator[tuple[range, Statistics]]  # each is valid until the next is asked for
 
 
@@ -72,6 +71,8 @@ class Folds(ABC):
             raise ValueError("sample_weight must have a weight above zero.")
         for topic, message in doubts_of_labels(self.labels.classes).items():
             warn(message, topic)
+        self.truth: Array = self.labels.codes
+        self.weights = np.ones(n_rows) if self.labels.weights is None else self.labels.weights
         self.numbers = numbers_of(self.labels, folds, seed)
         self._order = in_order_of(self.numbers)
         self._bounds = np.append(0, np.bincount(self.numbers).cumsum())
@@ -81,10 +82,14 @@ class Folds(ABC):
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         """Each fold's answers from each unfitted model, after that model's position."""
 
-    @property
+    @cached_property
     def y(self) -> Any:
         """The labels, in a form that a fit can read many times."""
         return self.labels.classes[self.labels.codes]
+
+    def weighted(self, rows: Any = np.s_[:]) -> dict[str, Any]:
+        """For a fit on these rows, by a subclass that may take no weights."""
+        return {} if self.labels.weights is None else {"sample_weight": self.weights[rows]}
 
     def rows(self, folds: range) -> Indices:
         return self._order[self._bounds[folds.start] : self._bounds[folds.stop]]
@@ -111,7 +116,7 @@ class CountedFolds(Folds):
                 if len(models) == 1 and not fold.start:  # a candidate's measures show its faults
                     State(others).warn_of_doubts(settings[0], has_new_labels=False)
                 for i in settings:
-                    yield i, self._answers_of(models[i], settings[i], fold, others)
+                    yield i, self._scored(models[i], settings[i], fold, others)
 
     def scorers(self, model: Any) -> Iterator[tuple[int, Scorer]]:
         """Each fold's number and model, whose classes are numbers and whose prior is learnt."""
@@ -132,17 +137,15 @@ class CountedFolds(Folds):
         A class whose rows weigh nothing is kept by a fit and dropped by a subtraction, so a weight
         of zero spoils everything.
         """
-        weights = np.ones(1) if self.labels.weights is None else self.labels.weights
-        light, heavy, least, largest = float(weights.min()), float(weights.max()), 1.0, 1.0
-        if isinstance(settings.likelihood, MultinomialSettings):  # cells count as they are
-            least, largest = _extremes(self.X)
+        light, heavy = float(self.weights.min()), float(self.weights.max())
+        counts_cells = isinstance(settings.likelihood, MultinomialSettings)  # as they are
+        least, largest = _extremes(self.X) if counts_cells else (1.0, 1.0)
         spans = (light, heavy / WEIGHT_SPAN), (light * least, heavy * largest / AMOUNT_SPAN)
         return max(scale * (scale > smallest) for smallest, scale in spans) if light else np.inf
 
     def _in_closed_form(self, whole: Statistics, settings: Settings) -> Answers:
-        _, codes, weights, class_weights = self.labels
-        weights = np.ones(len(codes)) if weights is None else weights
-        trained_on = np.tile(class_weights, (self.n_folds, 1))
+        codes, weights = self.truth, self.weights
+        trained_on = np.tile(self.labels.class_weights, (self.n_folds, 1))
         trained_on[self.numbers, codes] -= weights
         scores = left_out_scores(whole, settings, self.X, codes, weights)
         alone = np.flatnonzero(np.bincount(codes)[codes] == 1)  # its class goes with such a row
@@ -151,9 +154,7 @@ class CountedFolds(Folds):
         logs = scipy.special.log_softmax(scores / settings.temperature, axis=1)
         return Answers(np.arange(len(codes)), logs, trained_on)
 
-    def _answers_of(
-        self, model: Any, settings: Settings, fold: range, others: Statistics
-    ) -> Answers:
+    def _scored(self, model: Any, settings: Settings, fold: range, others: Statistics) -> Answers:
         X, rows, known, n = self._take(fold), self.rows(fold), others.classes, self.n_classes
         try:
             scorer = settings._replace(prior=settings.prior.among(known, n)).scorer(others)
@@ -168,21 +169,40 @@ class CountedFolds(Folds):
 
     def _trainings(self, model: Any, subtraction_scale: float) -> Trainings:
         """`model` is settled, and says how to count."""
-        folds = range(self.n_folds)
         if model._counting().subtracts_exactly and not subtraction_scale:
-            whole = self._count_all(model)
-            found = _by_subtracting(partial(self._count, model, whole), folds, whole.statistics)
+            found = self._by_subtracting(model)
         else:
-            found = _by_adding(partial(self._count, model, None), folds)
+            found = self._by_adding(model, range(self.n_folds))
         for fold, others in found:
             if not others.class_weights.any():
                 raise ValueError("All the rows outside one fold have a sample_weight of zero.")
             yield fold, others
 
+    def _by_subtracting(self, model: Any) -> Trainings:
+        """Each fold is taken away in place and put back, which costs only what its rows do."""
+        whole = self._count_all(model)
+        for number in range(self.n_folds):
+            fold, journal = range(number, number + 1), Journal()
+            whole.statistics.add(self._count(model, fold, whole), -1, journal)
+            yield fold, whole.statistics
+            journal.roll_back()
+
+    def _by_adding(self, model: Any, folds: range, outside: Statistics | None = None) -> Trainings:
+        """Where subtracting would leave a fold's trace: its categories, grid or outliers' digits.
+
+        Each half of the folds gets the statistics of the other half and of all that lie `outside`.
+        """
+        left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+        for half, other in ((left, right), (right, left)):
+            rest = self._count(model, other) if outside is None else outside.copy()
+            if outside is not None:
+                rest.add(self._count(model, other), 1, Journal())
+            yield from [(half, rest)] if len(half) == 1 else self._by_adding(model, half, rest)
+
     def _count_all(self, model: Any) -> State:
         return State(*model._count(self.X, self.labels.codes, self.labels.weights, None))
 
-    def _count(self, model: Any, onto: State | None, folds: range) -> Statistics:
+    def _count(self, model: Any, folds: range, onto: State | None = None) -> Statistics:
         (_, codes, weights, _), rows = self.labels, self.rows(folds)
         weights = None if weights is None else weights[rows]
         try:
@@ -197,28 +217,6 @@ class CountedFolds(Folds):
         if folds not in self._taken:
             self._taken[folds] = self.X.take(self.rows(folds))
         return self._taken[folds]
-
-
-def _by_subtracting(count: Count, folds: range, whole: Statistics) -> Trainings:
-    """Each fold is taken away in place and put back, which costs only what its rows do."""
-    for number in folds:
-        fold, journal = range(number, number + 1), Journal()
-        whole.add(count(fold), -1, journal)
-        yield fold, whole
-        journal.roll_back()
-
-
-def _by_adding(count: Count, folds: range, outside: Statistics | None = None) -> Trainings:
-    """Where subtracting would leave a fold's trace: its categories, grid or outliers' digits.
-
-    Each half of the folds is handed the statistics of the other half and of all that lie `outside`.
-    """
-    left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-    for half, other in ((left, right), (right, left)):
-        training = count(other) if outside is None else outside.copy()
-        if outside is not None:
-            training.add(count(other), 1, Journal())
-        yield from [(half, training)] if len(half) == 1 else _by_adding(count, half, training)
 
 
 def _extremes(X: Matrix) -> tuple[float, float]:

@@ -26,7 +26,7 @@ CLOSED_FORMS = "MultinomialNB", "ComplementNB", "BernoulliNB"
 SUMMED = Coding(Meaning.REALS)  # unlike that of counts, it sums the entries that share a cell
 RANGE = 1e100  # within it, every ratio of smoothed counts is a normal number
 
-Lanes = tuple[Floats, Floats]  # counts (n_columns, n_lanes) and their totals, as the kernel takes
+Lanes = Callable[[int], tuple[Floats, Floats]]  # counts (n_columns, n_lanes), totals, by group
 
 
 def has_closed_form(statistics: Statistics, settings: Settings, subtraction_scale: float) -> bool:
@@ -56,18 +56,18 @@ def left_out_scores(
     if getattr(settings.likelihood, "complement", False):
         counts = np.subtract(table.column_totals()[:, None], table.counts.T, order="C")
         lanes = counts, table.totals.sum() - table.totals
-        left_out = -_scored(X, 0 * codes, weights, lambda _: lanes, len(class_weights), settings)
+        left_out = -_scored(X, 0 * codes, weights, lambda _: lanes, settings)
         left_out[of_truth] = scores[of_truth]
         return left_out
 
     totals = class_weights if isinstance(settings.likelihood, BernoulliSettings) else table.totals
     listed = None if table.is_dense else table.triplets().by_class()
 
-    def lane_of(code: int) -> Lanes:
+    def lane_of(code: int) -> tuple[Floats, Floats]:
         counts = table.counts[code] if listed is None else listed[[code]].toarray()
         return counts.reshape(-1, 1), totals[[code]]
 
-    left_out = _scored(X, codes, weights, lane_of, 1, settings)[:, 0]
+    left_out = _scored(X, codes, weights, lane_of, settings)[:, 0]
     if prior.given is None and prior.is_learnt:
         whole = class_weights[codes] + prior.alpha
         left_out += log((whole - weights).clip(0) / whole)
@@ -75,14 +75,7 @@ def left_out_scores(
     return scores
 
 
-def _scored(
-    X: Matrix,
-    groups: Codes,
-    weights: Floats,
-    lanes_of: Callable[[int], Lanes],
-    n_lanes: int,
-    settings: Settings,
-) -> Floats:
+def _scored(X: Matrix, groups: Codes, weights: Floats, lanes_of: Lanes, settings: Settings) -> Any:
     """log P(row | its group's counts without it). Group by group, the counts stay in cache."""
     smoothing = settings.likelihood
     is_presence = isinstance(smoothing, BernoulliSettings)
@@ -91,7 +84,7 @@ def _scored(
     by_weight = is_presence and np.ptp(weights)  # rows of one weight share their absences' score
     order = np.lexsort((weights, groups)) if by_weight else in_order_of(groups)
     X, groups, weights = X.take(order), groups[order], weights[order]
-    scores = np.zeros((X.n_rows, n_lanes))
+    scores = np.zeros((X.n_rows, n_lanes := len(lanes_of(0)[1])))
 
     def make_step(group: int) -> pool.Step:
         arrays = *lanes_of(group), *alpha, weights, scores

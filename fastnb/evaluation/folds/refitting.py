@@ -17,6 +17,8 @@ from fastnb.models.settings import Prior
 
 OVERRIDABLE = ("fit", "partial_fit", "predict", "predict_proba", "predict_log_proba")
 
+Asked = tuple[Floats, Floats | None, Array | None]
+
 
 class RefittedFolds(Folds):
     """It calls the model's public methods alone, on rows in the caller's own container."""
@@ -27,10 +29,10 @@ class RefittedFolds(Folds):
         super().__init__(model, first.shape[0] if hasattr(first, "shape") else len(first), *others)
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
-        classes, codes, weights, _ = self.labels
+        classes, codes, _, _ = self.labels
         for number in range(self.n_folds):
             rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
-            weighted = {} if weights is None else {"sample_weight": weights[others]}
+            weighted = self.weighted(others)
             for i, model in enumerate(models):
                 model = model._clone(**_among(model, classes, np.unique(codes[others])))
                 model = self.fitted(model, take(self.X, others), classes[codes[others]], **weighted)
@@ -48,8 +50,8 @@ class RefittedFolds(Folds):
         return Answers(rows, logs, widened(model.class_count_, known, n), predicted)
 
 
-def ask(model: Any, X: Any) -> tuple[Floats, Floats | None, Array | None]:
-    """A fitted model's probabilities, their logarithms where those say more, and its own labels.
+def ask(model: Any, X: Any) -> Asked:
+    """A fitted model's probabilities, their logarithms where those say more, and its labels.
 
     The labels are positions among its classes, -1 for the fallback, or None if all are likeliest.
     """

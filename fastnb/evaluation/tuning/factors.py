@@ -1,8 +1,12 @@
 """Fits a factor to each term of held-out scores, by L-BFGS on their log-loss."""
 
+from typing import Any
+
 import numpy as np
+import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.evaluation.tuning.samples import Sample
 
 PULL = 2.0  # the precision of a normal prior on each factor
 COLUMN, PAIR = 0.5, 0.0  # its mean
@@ -20,7 +24,7 @@ def bounded(scores: Floats) -> Floats:
     return np.maximum(scores, -FARTHEST, out=scores)
 
 
-def margins_of(scores: Floats, truth: Array) -> Floats:
+def _margins_of(scores: Floats, truth: Array) -> Floats:
     """(n_terms, n_classes - 1, n_rows): each wrong class's score, less the true one's."""
     n_terms, n_rows, n_classes = scores.shape
     wrong = np.arange(n_classes - 1)[:, None]
@@ -30,12 +34,23 @@ def margins_of(scores: Floats, truth: Array) -> Floats:
     return margins
 
 
-def fit_factors(
-    margins: Floats, weights: Floats, means: Floats, start: Floats | None = None
-) -> tuple[Floats, float]:
-    """The factors, the prior's first, and their loss. The rows' weights average about 1."""
-    from scipy.optimize import minimize  # a slow import
+class Terms:
+    """A sample's `bounded` scores, the log prior's first, and the factors that suit them."""
 
+    def __init__(self, keys: list[Any], scores: Floats, sample: Sample, start: Any = ()) -> None:
+        """The search for the first factors may be given a `start`."""
+        self.keys, self.scores, self.sample = keys, scores, sample
+        has_prior = scores[0, np.arange(len(sample.truth)), sample.truth] > -FARTHEST
+        self.weights, self.margins = sample.weights * has_prior, _margins_of(scores, sample.truth)
+        means = np.array([1.0, *(PAIR if isinstance(key, tuple) else COLUMN for key in keys)])
+        start = np.append(start, means[len(start) :])
+        self.factors, self.loss = _fit(self.margins, self.weights, means, start)
+
+    def logs(self) -> Floats:
+        return scipy.special.log_softmax(np.tensordot(self.factors, self.scores, 1), axis=1)
+
+
+def _fit(margins: Floats, weights: Floats, means: Floats, start: Floats) -> tuple[Floats, float]:
     flat = margins.reshape(len(margins), -1)
     # In these units the loss curves about alike in each factor.
     scales = np.sqrt(PULL + 0.05 * np.einsum("tr,tr->t", flat, flat) / margins.shape[1])
@@ -51,6 +66,6 @@ def fit_factors(
         return value, slopes / scales
 
     bounds = [(LEAST_PRIOR * scales[0], None), *[(0, None)] * (len(means) - 1)]
-    first, options = scales * (means if start is None else start), {"ftol": 1e-6, "maxiter": 200}
-    found = minimize(loss, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    options = {"ftol": 1e-6, "maxiter": 200}  # for L-BFGS-B, which bounds select
+    found = scipy.optimize.minimize(loss, scales * start, jac=True, bounds=bounds, options=options)
     return found.x / scales, float(found.fun)

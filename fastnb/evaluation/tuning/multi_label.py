@@ -1,18 +1,15 @@
 """Tunes a MultiLabel: one set of parameters, one temperature and one threshold for all labels."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.evaluation import roc
-from fastnb.evaluation.costs import REACH
 from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.multi_label import report_of_odds
-from fastnb.evaluation.tuning import trials
+from fastnb.evaluation.tuning.samples import Measures, Sample, sample_of
 from fastnb.evaluation.tuning.search import Parameters, Search
-from fastnb.evaluation.tuning.temperature import fit_temperature
 
 MOST_CELLS = 1 << 19  # rows by labels, of one candidate
 
@@ -20,13 +17,13 @@ MOST_CELLS = 1 << 19  # rows by labels, of one candidate
 class LabelSearch(Search):
     """Each trial has the temperature and the cost that suit it."""
 
-    def __init__(self, model: Any, folds: Any, scoring: str, fixed: Collection[str]) -> None:
+    def __init__(self, model: Any, folds: Any, scoring: str) -> None:
         if scoring == "balanced_accuracy":
             raise ValueError(
                 "With several labels a row, scoring (--scoring) is macro_f1 or log_loss. "
                 "Leave it out to tune for micro F1."
             )
-        super().__init__(model, folds, "micro_f1" if scoring == "accuracy" else scoring, fixed)
+        super().__init__(model, folds, "micro_f1" if scoring == "accuracy" else scoring)
 
     def add(self, what: str, new: list[Parameters]) -> None:
         """A grid may name the inner model's parameters as `get_params` does."""
@@ -37,19 +34,17 @@ class LabelSearch(Search):
         costs = {"costs": dict.fromkeys(self.folds.y.classes.tolist(), best["cost"])}
         return {"temperature": best["temperature"]} | ({} if self.scoring == "log_loss" else costs)
 
-    def measure(self, models: list[Any]) -> list[trials.Measures]:
-        truth, weights = self.folds.truth, self.folds.labels.weights
-        sample = trials.Sample((len(models), *truth.shape), weights, MOST_CELLS // truth.shape[1])
-        for i, answers in self.folds.answers(models):
-            sample.put(i, answers.rows, answers.logs)
-        truth = truth[sample.rows]
-        return [self._at_its_best(odds, truth, sample.weights) for odds in sample.scores]
+    def measure(self, models: list[Any]) -> list[Measures]:
+        sample = Sample.of(self.folds, MOST_CELLS // self.folds.n_classes)
+        return [self._at_its_best(sample, odds) for odds in sample.scores(self.folds, models)]
 
-    def _at_its_best(self, odds: Floats, truth: Array, weights: Floats) -> trials.Measures:
-        cells = np.random.default_rng(0).permutation(odds.size)[: 1 << 16]
+    def _at_its_best(self, sample: Sample, odds: Floats) -> Measures:
+        _, truth, weights = sample
+        cells = sample_of(odds.size, None, 1 << 16)  # each is a row of two classes
         logs = np.column_stack([np.zeros(len(cells)), odds.take(cells).clip(-1e300, 1e300)])
-        temperature = fit_temperature(logs, truth.take(cells) * 1, weights[cells // odds.shape[1]])
-        odds = (odds / temperature).clip(-REACH, REACH)
+        pooled = Sample(cells, truth.take(cells) * 1, weights[cells // odds.shape[1]])
+        temperature = pooled.temperature(logs)
+        odds = (odds / temperature).clip(-roc.REACH, roc.REACH)
         bar = 0.0 if self.scoring == "log_loss" else _best_bar(odds, truth, weights, self.scoring)
         report = report_of_odds(self.folds.y.classes, truth, odds, bar, weights)
         found = {name: getattr(report, name) for name in ("micro_f1", "macro_f1", "log_loss")}
@@ -57,10 +52,8 @@ class LabelSearch(Search):
 
 
 def _best_bar(odds: Floats, truth: Array, weights: Floats, scoring: str) -> float:
-    levels, false, true = roc.passing(
-        odds.ravel().round(8), truth.ravel(), weights.repeat(odds.shape[1])
-    )
-    bars = (levels + np.append(levels[1:], levels[-1] - 1)) / 2
+    found = roc.passing(odds.ravel().round(8), truth.ravel(), weights.repeat(odds.shape[1]))
+    bars, false, true = (each[1:] for each in found)  # the first gives no label at all
     best = int(np.argmax(2 * true / (true + false + true[-1])))
     if scoring == "micro_f1":
         return float(bars[best])

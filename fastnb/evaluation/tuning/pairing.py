@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.evaluation.tuning.factors import PULL
-from fastnb.evaluation.tuning.temperature import sample_of
-from fastnb.mixed.frames.column import Column
+from fastnb.engine.runtime.arrays import Floats
+from fastnb.evaluation.tuning.factors import PULL, Terms
+from fastnb.evaluation.tuning.samples import Sample, sample_of
 from fastnb.mixed.pairs import (
     COUNTED_CELLS,
     MOST_CELLS,
@@ -20,6 +18,7 @@ from fastnb.mixed.pairs import (
     margins,
 )
 
+MOST_PAIRS = 100
 MOST_COLUMNS = 48  # whose pairs are ranked
 MOST_VALUES = 64  # of such a column
 MOST_WORK = 1 << 22  # pairs by rows by classes, in one ranking
@@ -31,26 +30,20 @@ MOST_CHOSEN_CELLS = 4 * MOST_CELLS  # of all the pairs: 512 MB, so that the save
 class Pairing:
     """Some rows' cells in the columns that may be paired, most telling column first."""
 
-    def __init__(
-        self,
-        columns: dict[Any, tuple[Column, bool]],
-        sample: Array,
-        labels: Labels,
-        weights: Floats,
-    ) -> None:
-        """`columns` and `labels` are of all the rows, and `weights` of the sample."""
-        n_classes = len(labels.classes)
-        self.truth, self.n_classes = labels.codes[sample], n_classes
+    def __init__(self, columns: dict[Any, Any], sample: Sample, n_classes: int) -> None:
+        """`columns` has each one's `Column` of all the rows, and whether it is of categories."""
+        self.truth, self.n_classes = sample.truth, n_classes
         self.bins, self.n_counted = {}, {}
         for key, (whole, is_category) in columns.items():
-            column = whole.take(sample)
+            column = whole.take(sample.rows)
             rows = np.flatnonzero(has_value(column, is_category))
             axis, cells = Axis.of(column, is_category, rows)
-            sums = np.bincount(cells, weights[rows], len(axis.cells))
+            sums = np.bincount(cells, sample.weights[rows], len(axis.cells))
             _, firsts = axis._replace(cells=axis.cells[sums > 0]).binned(sums[sums > 0], n_classes)
             if 1 < len(firsts) <= MOST_VALUES:
                 self.bins[key] = bins_of(column, firsts) % (len(firsts) + 1), len(firsts) + 1
-                self.n_counted[key] = _most_counted(whole, is_category)
+                values = whole.categories[1] if is_category else np.unique(whole.numbers())
+                self.n_counted[key] = len(values if is_category else values[:COUNTED_CELLS])
             if len(self.bins) == MOST_COLUMNS:
                 break
 
@@ -73,8 +66,16 @@ class Pairing:
         scores.put(places, np.where(weights[rows] > 0, left_out, scores.take(places)))
         return scores
 
-    def best(self, probabilities: Floats, weights: Floats, most: int) -> list[Any]:
+    def added_to(self, terms: Terms) -> Terms:
+        """Those terms and the best pairs, fitted together."""
+        if not (pairs := self._best(terms, min(2 * len(terms.keys), MOST_PAIRS))):
+            return terms
+        scores = np.array([*terms.scores, *(self.scores(pair, terms.weights) for pair in pairs)])
+        return Terms(terms.keys + pairs, scores, terms.sample, terms.factors)
+
+    def _best(self, terms: Terms, most: int) -> list[Any]:
         """By what one Newton step on a pair's factor would take off the rows' log-loss."""
+        probabilities, weights = np.exp(terms.logs()), terms.weights
         pairs = [pair for pair in combinations(self.bins, 2) if self._size(pair) <= MOST_CELLS]
         n_rows = max(LEAST_RANKED, MOST_WORK // max(1, len(pairs) * self.n_classes))
         rows = sample_of(len(self.truth), weights, n_rows)
@@ -92,9 +93,3 @@ class Pairing:
     def _size(self, pair: Any) -> int:
         """The cells that a fit on all the rows may count, which are far more than it scores."""
         return self.n_classes * self.n_counted[pair[0]] * self.n_counted[pair[1]]
-
-
-def _most_counted(column: Column, is_category: bool) -> int:
-    if is_category:
-        return len(column.categories[1])
-    return min(COUNTED_CELLS, len(np.unique(column.numbers())))

@@ -1,20 +1,24 @@
 """The candidates that tuning has tried, and the best of them."""
 
-import itertools
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Any
+
+import numpy as np
 
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.estimator import defaults_of
-from fastnb.evaluation.tuning import trials
+from fastnb.evaluation.report import losses
+from fastnb.evaluation.tuning.samples import Measures, Sample
 from fastnb.models.answering import RULED_OUT
 
 Parameters = dict[str, Any]
 
 PLAIN = {"temperature": 1.0, "costs": None, "min_probability": 0.0}  # as candidates are measured
 REFUSALS = ValueError, MemoryError  # of parameters that don't suit the rows, or of a limit
+MOST_KEPT = 1 << 25  # scores of all the candidates together; past that, of a sample of the rows
 
 
 def show_progress(text: str = "") -> None:
@@ -67,8 +71,19 @@ class Search:
             self.record.append({"parameters": changes, **measures})
         self.record.sort(key=self._badness)
 
-    def measure(self, models: list[Any]) -> list[trials.Measures]:
-        return trials.measure(models, self.folds, self.scoring)
+    def measure(self, models: list[Any]) -> list[Measures]:
+        """Accuracy needs no scores kept. Under another scoring, each model is taken at its best."""
+        folds = self.folds
+        if self.scoring != "accuracy":
+            sample = Sample.of(folds, MOST_KEPT // (len(models) * folds.n_classes))
+            tempered = map(sample.tempered, sample.scores(folds, models))
+            return [sample.measures(logs, self.scoring) for logs in tempered]
+        sums, shares = np.zeros((len(models), 2)), folds.weights / folds.weights.sum()
+        for i, (rows, logs, _, predicted) in folds.answers(models):
+            truth = folds.truth[rows]
+            is_right = (logs.argmax(axis=1) if predicted is None else predicted) == truth
+            sums[i] += [(shares[rows] * each).sum() for each in (is_right, losses(logs, truth))]
+        return [{"accuracy": accuracy, "log_loss": loss} for accuracy, loss in sums.tolist()]
 
     def _badness(self, trial: dict[str, Any]) -> tuple[float, float]:
         gain = 0.0 if self.scoring == "log_loss" else round(trial[self.scoring], 12)
@@ -83,8 +98,8 @@ class Search:
 
     def fitted(self, X: Any, changes: Parameters) -> Any:
         """On all the rows."""
-        model, weights = self.model._clone(**changes), self.folds.labels.weights
-        model.fit(X, self.folds.y, **({} if weights is None else {"sample_weight": weights}))
+        model = self.model._clone(**changes)
+        model.fit(X, self.folds.y, **self.folds.weighted())
         return model
 
     def fitted_best(self, X: Any) -> Any:
@@ -110,9 +125,7 @@ def combinations(grid: Any) -> list[Parameters]:
                 raise ValueError("tune fits the temperature, so the grid can't have it.")
             if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
                 raise ValueError(f"grid must give a list of values for {name!r}, not {values!r}.")
-        found += [
-            dict(zip(part, values, strict=True)) for values in itertools.product(*part.values())
-        ]
+        found += [dict(zip(part, each, strict=True)) for each in product(*part.values())]
     if not found:
         raise ValueError("grid has nothing to try: one of its lists is empty.")
     return found

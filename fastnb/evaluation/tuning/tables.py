@@ -7,17 +7,16 @@ chosen without one fold at a time, and kept only if they do better on that fold.
 from typing import Any
 
 import numpy as np
-import scipy
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.evaluation.folds.held_out import CountedFolds
-from fastnb.evaluation.tuning import trials
-from fastnb.evaluation.tuning.factors import COLUMN, PAIR, bounded, fit_factors, margins_of
+from fastnb.evaluation.report import losses
+from fastnb.evaluation.tuning.factors import Terms, bounded
 from fastnb.evaluation.tuning.grids import try_words
-from fastnb.evaluation.tuning.pairing import Pairing
+from fastnb.evaluation.tuning.pairing import MOST_PAIRS, Pairing
+from fastnb.evaluation.tuning.samples import Sample
 from fastnb.evaluation.tuning.search import Parameters, Search, is_default, show_progress
-from fastnb.evaluation.tuning.temperature import sample_of
 from fastnb.kernels.score import Output
 from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import UNPAIRED, Layout
@@ -26,108 +25,85 @@ from fastnb.models.text import TextNB
 MOST_SCORES = 1 << 23  # rows by terms by classes
 MOST_ROWS, ENOUGH_JUDGED = 50_000, 10_000
 LEAST_ROWS = 20
-MOST_FOLDS, MOST_PAIRS = 10, 100
+MOST_FOLDS = 10
 LEAST_FACTOR = 0.01  # of a pair that is kept
 
 
-class Terms:
-    """The held-out scores of a sample of the rows, and the factors that suit some of those."""
+def try_weights(search: Search, layout: Layout) -> tuple[float, Sample, Floats] | None:
+    """If they beat the best plain model, they head the record.
 
-    def __init__(self, scores: Floats, truth: Array, weights: Floats, keys: list[Any]) -> None:
-        self.weights = weights * (scores[0, np.arange(len(truth)), truth] > -np.inf)
-        self.scores, self.truth, self.keys = bounded(scores), truth, keys
-        self.margins = margins_of(self.scores, truth)
-        self.means = np.array([1.0, *(PAIR if isinstance(k, tuple) else COLUMN for k in keys)])
-        self.factors, self.loss = fit_factors(self.margins, self.weights, self.means)
-
-    def fitted(
-        self, is_used: Any, pairing: Pairing | None
-    ) -> list[tuple[dict[Any, float], float, Floats]]:
-        """From the rows that are used: without new pairs, and with them.
-
-        Each is the terms' factors, the prior's, and every row's log probabilities.
-        """
-        weights = self.weights * is_used
-        factors, _ = fit_factors(self.margins, weights, self.means, self.factors)
-        found = [self._result(self.keys, factors, self.scores)]
-        most = min(2 * len(self.keys), MOST_PAIRS)
-        if pairing and (pairs := pairing.best(np.exp(found[0][2]), weights, most)):
-            more = np.array([pairing.scores(pair, weights) for pair in pairs])
-            margins = np.concatenate([self.margins, margins_of(more, self.truth)])
-            means, start = (np.append(old, [PAIR] * len(pairs)) for old in (self.means, factors))
-            factors, _ = fit_factors(margins, weights, means, start)
-            found.append(self._result(self.keys + pairs, factors, self.scores, more))
-        return [found[0], found[-1]]
-
-    def _result(self, keys: list[Any], factors: Floats, *parts: Floats) -> Any:
-        sums = sum(map(np.tensordot, np.split(factors, [len(parts[0])]), parts, (1, 1)))
-        logs = scipy.special.log_softmax(sums, axis=1)
-        return dict(zip(keys, factors[1:].tolist(), strict=True)), float(factors[0]), logs
-
-
-def try_weights(
-    search: Search, layout: Layout, plain_logs: Floats
-) -> tuple[float, Floats, Array] | None:
-    """If they beat the best plain model, whose held-out logs are given, they head the record.
-
-    With them come their temperature, and their log probabilities for some rows, and those rows.
+    With them come their temperature, and a sample with its log probabilities.
     """
-    folds, model = search.folds, search.model
-    classes, codes, all_weights, _ = folds.labels
-    n_scores = len(classes) * (len(layout.terms()) + min(2 * len(layout.used()), MOST_PAIRS))
-    rows = sample_of(len(codes), all_weights, min(MOST_ROWS, MOST_SCORES // n_scores))
-    if len(rows) < LEAST_ROWS or len(classes) < 2:
+    folds, n_classes = search.folds, search.folds.n_classes
+    n_scores = n_classes * (len(layout.terms()) + min(2 * len(layout.used()), MOST_PAIRS))
+    sample = Sample.of(folds, min(MOST_ROWS, MOST_SCORES // n_scores))
+    if len(sample.rows) < LEAST_ROWS or n_classes < 2:
         return None
+    plain = sample.tempered(*sample.scores(folds, [search.candidate(search.best())]))
     if folds.n_folds > MOST_FOLDS:
-        folds = CountedFolds(model, folds.X, folds.y, folds.numbers % 5, None, all_weights)
-    truth, weights = codes[rows], np.ones(len(rows)) if all_weights is None else all_weights[rows]
-    weights = weights / weights.mean()
-    changes, terms = _best_terms(search, folds, layout, rows, weights)
-    pairing = None
-    if search.may_choose("pairs"):
-        pairing = Pairing(_pairable(folds.X, layout, terms), rows, folds.labels, weights)
+        numbers = folds.numbers % 5
+        folds = CountedFolds(search.model, folds.X, folds.y, numbers, None, folds.labels.weights)
+    changes, terms = _best_terms(search, folds, layout, sample)
+    pairable = _pairable(folds.X, layout, terms) if search.may_choose("pairs") else {}
+    pairing = Pairing(pairable, sample, n_classes)
 
-    judged, logs = np.zeros(len(rows), bool), np.zeros((3, len(rows), len(classes)))
-    logs[0] = trials.tempered(plain_logs[rows], truth, weights)
+    judged, logs = np.zeros(len(plain), bool), np.array([plain] * 3)
     for number in range(folds.n_folds):
-        is_held = folds.numbers[rows] == number
+        is_held = folds.numbers[sample.rows] == number
         if judged.sum() < ENOUGH_JUDGED and is_held.any():
             show_progress(f"column weights and pairs (fold {number + 1})")
-            for i, (_, _, fitted) in enumerate(terms.fitted(~is_held, pairing), 1):
-                logs[i, is_held] = fitted[is_held]
+            others = sample._replace(weights=sample.weights * ~is_held)
+            weighted = Terms(terms.keys, terms.scores, others, terms.factors)
+            logs[1, is_held] = weighted.logs()[is_held]
+            logs[2, is_held] = pairing.added_to(weighted).logs()[is_held]
             judged |= is_held
-    best, found = trials.surely_best(
-        logs[:, judged], truth[judged], weights[judged], search.scoring
-    )
-    if not best:
+    found = [sample.take(judged).measures(each, search.scoring) for each in logs[:, judged]]
+    if not (best := _surely_best(logs[:, judged], found, sample.take(judged), search.scoring)):
         return None
-    factors, prior, fitted = terms.fitted(True, pairing if best == 2 else None)[1]
-    pairs = [k for k in list(factors)[len(terms.keys) :] if factors[k] >= LEAST_FACTOR]
+    fitted = pairing.added_to(terms) if best == 2 else terms
+    prior = float(fitted.factors[0])
+    factors = dict(zip(fitted.keys, fitted.factors[1:].tolist(), strict=True))
+    pairs = [k for k in fitted.keys[len(terms.keys) :] if factors[k] >= LEAST_FACTOR]
     changes["column_weights"] = {k: round(factors[k] / prior, 4) for k in terms.keys + pairs}
     changes |= {"pairs": pairs} if pairs else {}
     before, gained = search.record[0], found[best]
     measures = {name: before[name] + gained[name] - found[0][name] for name in sorted(gained)}
     search.record.insert(0, {"parameters": changes, **measures, "log_loss": gained["log_loss"]})
-    return float(f"{1 / prior:.4g}"), fitted, rows
+    return float(f"{1 / prior:.4g}"), sample, fitted.logs()
 
 
-def _best_terms(
-    search: Search, folds: CountedFolds, layout: Layout, rows: Array, weights: Floats
-) -> tuple[Parameters, Terms]:
+def _surely_best(logs: Floats, found: list[Any], sample: Sample, scoring: str) -> int:
+    """Among ever more complex models, by their held-out logs and their measures.
+
+    One replaces a simpler one if its log-loss is lower by a standard error and it scores no worse,
+    or if it is right more often by two.
+    """
+    best, are_right = 0, logs.argmax(axis=2) == sample.truth
+    loss = [losses(each, sample.truth) for each in logs]
+
+    def errors(gains: Floats) -> float:
+        return sample.weights @ gains / (np.linalg.norm(sample.weights * gains) + 1e-9)
+
+    for i in range(1, len(logs)):
+        is_no_worse = scoring == "log_loss" or found[i][scoring] >= found[best][scoring] - 1e-12
+        is_more_right = scoring == "accuracy" and errors(1.0 * are_right[i] - are_right[best]) > 2
+        if is_more_right or (is_no_worse and errors(loss[best] - loss[i]) > 1):
+            best = i
+    return best
+
+
+def _best_terms(search: Search, folds: CountedFolds, layout: Layout, sample: Sample) -> Any:
     """The kind of number that does best alone is often not the best once it is weighted."""
-    texts, best = _text_columns(search, folds, layout), None
+    texts, keys = _text_columns(search, folds, layout), layout.terms()
     named = search.model._named_kinds(list(layout.kinds))
     has_numbers = any(layout.kinds[key] in NUMERIC_KINDS for key in layout.kinds.keys() - named)
     starts = [search.best(numeric=kind) if has_numbers else search.best() for kind in NUMERIC_KINDS]
-    for number, start in enumerate(starts):
-        if start not in starts[:number]:
-            show_progress("column weights")
-            scores = _term_scores(search.candidate(start | texts), folds, rows, len(layout.terms()))
-            terms = Terms(scores, folds.labels.codes[rows], weights, layout.terms())
-            if best is None or terms.loss < best[1].loss:
-                best = start | texts, terms
-    assert best is not None
-    return best
+    distinct = [start | texts for at, start in enumerate(starts) if start not in starts[:at]]
+    models = map(search.candidate, distinct)
+    show_progress("column weights")
+    scores = (_term_scores(model, folds, sample.rows, len(keys)) for model in models)
+    fitted = (Terms(keys, bounded(each), sample) for each in scores)
+    return min(zip(distinct, fitted, strict=True), key=lambda pair: pair[1].loss)
 
 
 def _term_scores(model: Any, folds: CountedFolds, rows: Array, n_terms: int) -> Floats:
