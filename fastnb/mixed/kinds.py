@@ -80,10 +80,9 @@ def is_id(key: Key, column: Column) -> bool:
     if column.is_declared or column.sort not in (NUMBERS, STRINGS):
         return False
     values, n_rows = _sample(column)
-    if column.sort == STRINGS and looks_like_text(values, len(values), n_rows):
-        return False
-    are_amounts = _are_numbers_as_strings(key, column, values)
-    return not are_amounts and _looks_like_ids(key, column, values, n_rows)
+    is_text = column.sort == STRINGS and looks_like_text(values, len(values), n_rows)
+    is_explained = is_text or _are_numbers_as_strings(key, column, values)
+    return not is_explained and _looks_like_ids(key, column, values, n_rows)
 
 
 def _are_numbers_as_strings(key: Key, column: Column, values: list[Any]) -> bool:

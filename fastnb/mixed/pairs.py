@@ -112,10 +112,6 @@ class Axis(NamedTuple):
         return axis
 
 
-def has_value(column: Column, is_category: bool) -> Array:
-    return ~(column.missing() if is_category else np.isnan(column.numbers()))
-
-
 def bins_of(column: Column, firsts: Array) -> Indices:
     """Each row's bin, given what `binned` gave; -1 for a missing or unseen value."""
     if not len(firsts):
@@ -166,7 +162,7 @@ class PairCounts(Histogram):
 
     @classmethod
     def count(cls, columns: Sequence[Column], are_categories: list[bool], labels: Labels) -> Self:
-        is_whole = np.logical_and(*map(has_value, columns, are_categories))
+        is_whole = np.logical_and(*map(Column.has_value, columns, are_categories))
         rows = np.flatnonzero(is_whole if labels.weights is None else is_whole * labels.weights)
         (first, a), (second, b) = map(Axis.of, columns, are_categories, [rows, rows])
         weights = np.ones(len(rows)) if labels.weights is None else labels.weights[rows]

@@ -8,15 +8,7 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.evaluation.tuning.factors import PULL, Terms
 from fastnb.evaluation.tuning.samples import Sample, sample_of
-from fastnb.mixed.pairs import (
-    COUNTED_CELLS,
-    MOST_CELLS,
-    Axis,
-    bins_of,
-    has_value,
-    log_lifts,
-    margins,
-)
+from fastnb.mixed.pairs import COUNTED_CELLS, MOST_CELLS, Axis, bins_of, log_lifts, margins
 
 MOST_PAIRS = 100
 MOST_COLUMNS = 48  # whose pairs are ranked
@@ -36,7 +28,7 @@ class Pairing:
         self.bins, self.n_counted = {}, {}
         for key, (whole, is_category) in columns.items():
             column = whole.take(sample.rows)
-            rows = np.flatnonzero(has_value(column, is_category))
+            rows = np.flatnonzero(column.has_value(is_category))
             axis, cells = Axis.of(column, is_category, rows)
             sums = np.bincount(cells, sample.weights[rows], len(axis.cells))
             _, firsts = axis._replace(cells=axis.cells[sums > 0]).binned(sums[sums > 0], n_classes)

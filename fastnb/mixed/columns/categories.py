@@ -77,7 +77,7 @@ class ValuesLikelihood(ColumnLikelihood):
         logs = lookup_of(counts, settings).at(np.s_[1:-2], np.arange(len(counts)))
         return lines_of(values, counts, np.exp(logs.T))
 
-    def contrasts(self, settings: ColumnSettings, class_weights: Floats, names: Names) -> Contrasts:
+    def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> Contrasts:
         values, counts, rows = self.by_value()
         if rows is not None and rows.sum() >= LEAST_IDS and rows.max() == 1:
             return []

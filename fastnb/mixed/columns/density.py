@@ -1,7 +1,5 @@
 """Kernel density from a grid: log densities at knots, between which scoring is linear."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Floats, log
@@ -14,23 +12,17 @@ TAIL_GROWTH = 1.15
 FAR_CORES = 10  # a range of more cores has far values; thousands of normal values span about 5
 
 
-class Density(NamedTuple):
-    knots: Floats
-    logs: Floats  # (n_classes, n_knots)
-    bandwidths: Floats
-
-
 def estimate_density(
     grid: Grid, means: Floats, variances: Floats, overall: Floats, closes_gaps: bool
-) -> Density:
+) -> tuple[Floats, Floats, Floats]:
     """A normal kernel on every value, and one more row's weight spread over the whole column.
 
     That row keeps a value between a class's kernels from ruling the class out. `overall` is the
-    variance of all classes together.
+    variance of all classes together. It gives the knots, `logs[class, knot]` and the bandwidths.
     """
     n_classes, centres = grid.n_classes, grid.centres
     if len(centres) < 2:
-        return Density(np.array([0.0, 1.0]), np.zeros((n_classes, 2)), np.zeros(n_classes))
+        return np.array([0.0, 1.0]), np.zeros((n_classes, 2)), np.zeros(n_classes)
     counts = grid.dense()
     counts[~counts.any(axis=1)] = counts.sum(axis=0)
     weights = counts.sum(axis=1)
@@ -48,7 +40,7 @@ def estimate_density(
     with np.errstate(over="ignore", under="ignore"):
         wide = np.maximum((knots - means) ** 2 / (-2 * spread), -1e290) - np.log(spread) / 2
         logs = np.logaddexp(log(sums) - np.log(bandwidths)[:, None], wide)
-    return Density(knots, logs - np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None], bandwidths)
+    return knots, logs - np.log(np.sqrt(2 * np.pi) * (weights + 1))[:, None], bandwidths
 
 
 def most_knots(n_cells: int) -> int:

@@ -21,7 +21,7 @@ from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
 from fastnb.mixed.columns.categories import ValuesLikelihood, lookup_of
-from fastnb.mixed.columns.density import Density, estimate_density
+from fastnb.mixed.columns.density import estimate_density
 from fastnb.mixed.columns.encoders import Numbers
 from fastnb.mixed.columns.grid import Grid
 from fastnb.mixed.frames.column import Column, Key
@@ -98,8 +98,7 @@ class NormalLikelihood(GridLikelihood):
         return self.exact.moments
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
-        weights, _, squares = self.exact.moments
-        return _far_values(self.grid) or _constant_class(self.grid, weights, squares)
+        return _far_values(self.grid) or _constant_class(self.grid, self.exact.moments)
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         return [normal_term(*self.normal(), class_weights, Numbers(self.moments().spread()))]
@@ -138,9 +137,9 @@ def _far_values(grid: Grid) -> str | None:
     )
 
 
-def _constant_class(grid: Grid, weights: Floats, variances: Floats) -> str | None:
-    """`weights` and `variances` are each class's. One row is no sign that a class never varies."""
-    if len(grid.cells) < 3 or not ((variances == 0) & (weights >= 3)).any():
+def _constant_class(grid: Grid, moments: Moments) -> str | None:
+    """One row is no sign that a class never varies."""
+    if len(grid.cells) < 3 or not ((moments.squares == 0) & (moments.weight >= 3)).any():
         return None
     if _spread(grid.cells, grid.totals(1)) < SHARPEST * np.sqrt(grid.least_variance()):
         return None
@@ -161,7 +160,7 @@ class DensityLikelihood(GridLikelihood):
 
     closes_gaps: bool = True
 
-    def _density(self) -> Density:
+    def _density(self) -> tuple[Floats, Floats, Floats]:
         overall = self.moments().pooled().variance()
         return estimate_density(self.grid, *self.normal(), overall, self.closes_gaps)
 
@@ -171,7 +170,8 @@ class DensityLikelihood(GridLikelihood):
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         frequency, likelihood = super().lines(settings, class_weights)
-        return frequency, likelihood | {"bandwidth": self._density().bandwidths}
+        *_, bandwidths = self._density()
+        return frequency, likelihood | {"bandwidth": bandwidths}
 
     def write(self, record: Record) -> None:
         super().write(record)

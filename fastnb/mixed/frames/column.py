@@ -38,9 +38,9 @@ class Column:
     is_declared = False  # whether its type lists its values, as a pandas category does
 
     def __init__(self, array: Array) -> None:
-        if array.dtype.kind in "MmT":
-            array = array.astype(f"{array.dtype.kind}8[us]") if array.dtype.kind != "T" else array
-            array = array.astype(object)
+        if array.dtype.kind in "Mm":
+            array = array.astype(f"{array.dtype.kind}8[us]")
+        array = array.astype(object) if array.dtype.kind in "MmT" else array
         if array.dtype.kind not in "biufUO":
             raise ValueError(f"it holds {array.dtype} values, which are no numbers or strings.")
         if not (array.dtype.isnative and array.flags.aligned):
@@ -105,8 +105,12 @@ class Column:
             with suppress(ValueError):  # an integer past float64 may be a category
                 return (numbers := self._numbers[rows]) != numbers  # isnan would convert integers
         codes, values = self.categories
-        is_empty = [sort_of(value) == EMPTY for value in values]
+        is_empty = [type(value) is not str and sort_of(value) == EMPTY for value in values]
         return np.take(is_empty, codes[rows]) if any(is_empty) else np.zeros(len(codes[rows]), bool)
+
+    def has_value(self, is_category: bool) -> Array:
+        """Whether each row has one, where the column is read as categories or else as numbers."""
+        return ~(self.missing() if is_category else np.isnan(self.numbers()))
 
     def require(self, *sorts: str) -> None:
         if self.sort != EMPTY and self.sort not in sorts and not self.missing().all():
@@ -143,11 +147,10 @@ class Column:
     @cached_property
     def corpus(self) -> Corpus:
         """Of strings, or of documents that are cut into tokens already."""
-        if not self._has_tokens():
-            self.require(STRINGS)
-            if self.sort != STRINGS:
-                return whole([None] * self.size)
-        return whole(self.array)
+        if self._has_tokens():
+            return whole(self.array)
+        self.require(STRINGS)
+        return whole(self.array if self.sort == STRINGS else [None] * self.size)
 
     def _has_tokens(self) -> bool:
         first = next((cell for cell in self.array if cell is not None and cell is not np.nan), 0)
