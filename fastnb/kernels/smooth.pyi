@@ -4,74 +4,69 @@ from numpy.typing import NDArray
 
 from fastnb.kernels.count import ClassLists
 
+_Array = NDArray[Any]
+
 def smooth_counts(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
+    counts: _Array,
+    alpha: _Array,
     complement: bool,
     vetoes: bool,
-    table: NDArray[Any],
-    places: NDArray[Any] | None,
+    table: _Array,
+    places: _Array | None,
     start: int,
     stop: int,
 ) -> None: ...
-def sum_weights(table: NDArray[Any], slope: NDArray[Any], start: int, stop: int) -> Any: ...
-def scale_weights(
-    table: NDArray[Any], slope: NDArray[Any], scale: NDArray[Any], start: int, stop: int
-) -> None: ...
+def sum_weights(table: _Array, slope: _Array, start: int, stop: int) -> Any: ...
+def scale_weights(table: _Array, slope: _Array, scale: _Array, start: int, stop: int) -> None: ...
 def smooth_presence(
-    counts: NDArray[Any],
-    alpha: NDArray[Any],
-    class_weights: NDArray[Any],
+    counts: _Array,
+    alpha: _Array,
+    class_weights: _Array,
     missing_offset: int,
-    classes: NDArray[Any],
+    classes: _Array,
     vetoes: bool,
-    table: NDArray[Any],
-    base: NDArray[Any],
+    table: _Array,
     start: int,
     stop: int,
-) -> None: ...
+) -> _Array: ...
 def smooth_categories(
-    counts: NDArray[Any],
-    count_slots: NDArray[Any],
-    counted: NDArray[Any],
-    table_slots: NDArray[Any],
-    widths: NDArray[Any],
+    counts: _Array,
+    count_slots: _Array,
+    counted: _Array,
+    table_slots: _Array,
+    widths: _Array,
     alpha: float,
     smooth_unseen: bool,
-    classes: NDArray[Any],
+    classes: _Array,
     vetoes: bool,
-    table: NDArray[Any],
+    table: _Array,
     start: int,
     stop: int,
 ) -> None: ...
 def sum_kernels(
-    centres: NDArray[Any],
-    weights: NDArray[Any],
-    bandwidth: float,
-    knots: NDArray[Any],
-    sums: NDArray[Any],
+    centres: _Array, weights: _Array, bandwidth: float, knots: _Array, sums: _Array
 ) -> None: ...
 def smooth_listed_counts(
     counts: ClassLists,
-    alpha: NDArray[Any],
+    alpha: _Array,
     complement: bool,
-    heads: NDArray[Any],
-    classes: NDArray[Any],
-    values: NDArray[Any],
-    shared: NDArray[Any],
-    columns: NDArray[Any] | None,
+    heads: _Array,
+    classes: _Array,
+    values: _Array,
+    shared: _Array,
+    columns: _Array | None,
     start: int,
     stop: int,
 ) -> None: ...
 def smooth_listed_presence(
     counts: ClassLists,
-    missing: NDArray[Any] | None,
+    missing: _Array | None,
     alpha: float,
-    class_weights: NDArray[Any],
-    heads: NDArray[Any],
-    classes: NDArray[Any],
-    values: NDArray[Any],
-    shared: NDArray[Any],
-    slope: NDArray[Any],
-    base: NDArray[Any],
+    class_weights: _Array,
+    heads: _Array,
+    classes: _Array,
+    values: _Array,
+    shared: _Array,
+    slope: _Array,
+    base: _Array,
 ) -> None: ...

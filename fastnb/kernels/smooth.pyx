@@ -4,6 +4,8 @@ from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
+import numpy as np
+
 from fastnb.kernels.count cimport ClassLists, Head
 from fastnb.kernels.read cimport level_in_use
 from fastnb.kernels.shared.runs cimport log_of_normal

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Array, Floats, Indices, huge_page_zeros
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, dense_shape, huge_page_zeros
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.codes import CodeLayout
-from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup
 from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import Lines, lines_of

@@ -4,11 +4,12 @@ The table counts presence. Once a NaN has been met it is twice as wide, and coun
 """
 
 from collections.abc import Iterable
+from functools import partial, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
+from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache, Trials
 from fastnb.engine.distributions.encoders import Cells
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.inputs.batch import Batch
@@ -16,20 +17,20 @@ from fastnb.engine.inputs.matrices import MOST_COLUMNS
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.warn import warn
-from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
 from fastnb.engine.statistics.forms import DenseCounts, SparseCounts, Triplets
 from fastnb.engine.statistics.likelihood import Change, NotLearnt
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
 from fastnb.engine.weights.terms import Linear, Term
-from fastnb.kernels.count import DEFICIT
+from fastnb.kernels.count import DEFICIT, ClassLists
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.smooth import smooth_listed_presence, smooth_presence
 
 HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words
+
+Logs = tuple[WeightTable, Floats]  # the log odds, and the base
 
 
 class BernoulliSettings(NamedTuple):
@@ -78,7 +79,7 @@ class BernoulliLikelihood(DiscreteLikelihood):
     def _not_absent(self, rows: Indices) -> Iterable[Any]:
         """For each of these classes, each column's present and missing weights together."""
         if self.table.is_dense or not len(rows):
-            return (self.table.counts[row].reshape(-1, self.n_columns).sum(axis=0) for row in rows)
+            return (reduce(np.add, self.table.counts[r].reshape(-1, self.n_columns)) for r in rows)
         cells = self.table.triplets(rows)
         by_class = cells._replace(columns=cells.columns % self.n_columns).by_class()
         return (by_class[[row]] for row in rows)
@@ -100,62 +101,47 @@ class BernoulliLikelihood(DiscreteLikelihood):
         base[:n_classes] -= (self.n_columns - n_words) * np.log1p(-unseen)
         return Linear(logs, base, None, settings.veto, "words")
 
-    def _logs(
-        self, settings: BernoulliSettings, class_weights: Floats, first_column: Floats | None
-    ) -> tuple[WeightTable, Floats]:
-        """The log odds, with those of column 0 replaced if they are given, and the base."""
+    def _logs(self, settings: BernoulliSettings, weights: Floats, first: Floats | None) -> Logs:
+        """From the classes' weights. `first`, if given, replaces the log odds of column 0."""
         # With an alpha for each column, no two empty cells need have the same odds.
-        if isinstance(self.table.form, SparseCounts) and not settings.alpha.values.ndim:
-            return self._listed_logs(self.table.form, settings, class_weights, first_column)
+        if not self.table.is_dense and not settings.alpha.values.ndim:
+            return self._listed_logs(settings, weights, first)
         logs = self.dense_log_table(settings, self.n_columns)
         if logs.stale_classes.any():
-            self._refresh(logs, settings, class_weights)
-            if first_column is not None:
-                logs.writable()[0, : logs.n_classes] = first_column
+            self._refresh(logs, settings, weights)
+            if first is not None:
+                logs.writable()[0, : logs.n_classes] = first
         return DenseWeights(logs.lend(), logs.n_classes, logs.vetoes), logs.base
 
-    def _listed_logs(
-        self,
-        form: SparseCounts,
-        settings: BernoulliSettings,
-        class_weights: Floats,
-        first_column: Floats | None,
-    ) -> tuple[WeightTable, Floats]:
-        n_classes, counts, missing = len(class_weights), form.lists, None
-        if form.n_columns > self.n_columns:  # lay both halves on the same entries
-            classes, columns, amounts = form.entries()
-            halves, columns = np.divmod(columns, self.n_columns)
-            counts, absent = (
-                SparseCounts.of(
-                    (classes, columns, amounts * (halves == half)), n_classes, self.n_columns
-                ).lists
-                for half in (0, 1)
-            )
-            missing = absent.amounts
-        sizes = (self.n_columns, len(counts.amounts) + n_classes)  # with room for a first column
+    def _listed_logs(self, settings: Any, weights: Floats, first: Floats | None) -> Logs:
+        (counts, missing), alpha = self._halves(), settings.alpha.total
+        sizes = (self.n_columns, len(counts.amounts) + len(weights))  # with room for `first`
         logs = self.log_table(settings, (SparseWeights.arena_size(*sizes),))
         if logs.stale_classes.any():
-            logs.base, logs.slope = np.zeros(logs.n_lanes), np.zeros(n_classes)
-            listed = SparseWeights.within(logs.writable(), *sizes, logs.slope)
+            logs.base, logs.slope = np.zeros(logs.n_lanes), np.zeros(logs.n_classes)
+            out = SparseWeights.within(logs.writable(), *sizes, logs.slope)
             smooth_listed_presence(
-                counts,
-                missing,
-                settings.alpha.total,
-                class_weights,
-                *listed.arrays,
-                logs.slope,
-                logs.base,
+                counts, missing, alpha, weights, *out.arrays, logs.slope, logs.base
             )
-            if first_column is not None:
-                listed.replace_first_column(first_column)
+            if first is not None:
+                out.replace_first_column(first)
         listed = SparseWeights.within(logs.lend(), *sizes, logs.slope)
-        never_vetoed = np.flatnonzero(class_weights == 0) if logs.vetoes else None
+        never_vetoed = np.flatnonzero(weights == 0) if logs.vetoes else None
         return listed._replace(never_vetoed=never_vetoed), logs.base
 
-    def contrasts(
-        self, settings: BernoulliSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
-        n, alphas = self.n_columns, settings.alpha.each(self.n_columns)
+    def _halves(self) -> tuple[ClassLists, Floats | None]:
+        """The lists of present weights, and any missing weights laid on the same entries."""
+        form, shape = self.table.form, (len(self.table.totals), self.n_columns)
+        if isinstance(form, SparseCounts) and form.n_columns == self.n_columns:
+            return form.lists, None
+        classes, columns, amounts = form.entries()
+        halves, columns = np.divmod(columns, self.n_columns)
+        present = SparseCounts.of((classes, columns, amounts * (halves == 0)), *shape)
+        missing = SparseCounts.of((classes, columns, amounts * (halves == 1)), *shape)
+        return present.lists, missing.lists.amounts
+
+    def trials(self, alpha: Alpha, class_weights: Floats, n_words: int) -> Trials:
+        n, alphas = self.n_columns, alpha.each(self.n_columns)
         missing = self.table.triplets().by_class()[:, n:]
         missing.resize(len(class_weights), n)
         all_observed = class_weights.sum() - missing.sum(axis=0)
@@ -164,25 +150,16 @@ class BernoulliLikelihood(DiscreteLikelihood):
             unobserved = missing[[row]].toarray()[0, columns] if missing.nnz else 0.0
             return class_weights[row] - unobserved, all_observed[columns], 2 * alphas[columns]
 
-        return [self.count_contrast(settings.alpha, trials, names)]
+        return trials
 
     def _refresh(self, logs: LogCache, settings: BernoulliSettings, class_weights: Floats) -> None:
-        classes, table = np.flatnonzero(logs.stale_classes), logs.writable()
-        missing_offset = self.n_columns if self.table.n_columns > self.n_columns else 0
-        alpha = settings.alpha.each(self.n_columns)
-        form = self.table.form
+        form, n = self.table.form, self.n_columns
         if isinstance(form, SparseCounts):
             form = DenseCounts.of(form.entries(), form.n_classes, form.n_columns)
-
-        def smooth(start: int, stop: int) -> Floats:
-            part = np.zeros(logs.n_lanes)
-            smooth_presence(
-                form.buffer, alpha, class_weights, missing_offset, classes, logs.vetoes,
-                table, part, start, stop,
-            )  # fmt: skip
-            return part
-
-        base = sum(pool.for_ranges(smooth, self.n_columns, logs.n_classes, settings.n_jobs))
+        counted = form.buffer, settings.alpha.each(n), class_weights, form.n_columns - n
+        classes = np.flatnonzero(logs.stale_classes)
+        smooth = partial(smooth_presence, *counted, classes, logs.vetoes, logs.writable())
+        base = sum(pool.for_ranges(smooth, n, logs.n_classes, settings.n_jobs))
         logs.base = np.where(np.resize(logs.stale_classes, logs.n_lanes), base, logs.base)
 
     def write(self, record: Record) -> None:

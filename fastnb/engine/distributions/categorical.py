@@ -10,23 +10,17 @@ from fastnb.engine.distributions.encoders import CategoryCodes, doubts_of_codes
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, dense_shape
 from fastnb.engine.runtime.machine import usable_memory
+from fastnb.engine.statistics import counting
 from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
-from fastnb.engine.statistics.counting import (
-    count_categories,
-    count_table,
-    count_triplets,
-    is_small_increment,
-    rows_of,
-)
-from fastnb.engine.statistics.forms import Triplets
+from fastnb.engine.statistics.counting import count_categories, count_table, rows_of
+from fastnb.engine.statistics.forms import DenseCounts, Triplets
 from fastnb.engine.statistics.likelihood import Change
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.encoder import Names
-from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Term
 from fastnb.kernels.count import settle
 from fastnb.kernels.read import Matrix
@@ -76,16 +70,14 @@ class CategoricalLikelihood(DiscreteLikelihood):
     def _count_in_two_passes(cls, batch: Batch[Matrix]) -> Self:
         matrix, widths = batch.rows, _checked_widths(batch)
         if not fits(widths, batch.n_classes):
-            largest = faults.Fault(
-                lambda codes, _: codes >= widths.max() - 1,
-                f"X has the category code {{value:.0f}} {faults.PLACE}. "
-                + _too_wide(batch.n_classes),
-            )
+            message = f"X has the category code {{value:.0f}} {faults.PLACE}. "
+            message += _too_wide(batch.n_classes)
+            largest = faults.Fault(lambda codes, _: codes >= widths.max() - 1, message)
             faults.refuse(matrix, batch.owner, largest)
         slots = CodeLayout(widths)
         counted: CountTable | Triplets | None
-        if not matrix.is_sparse and is_small_increment(batch, slots.size):
-            counted = count_triplets(batch, slots.coding(True), slots.size)
+        if not matrix.is_sparse and counting.is_small_increment(batch, slots.size):
+            counted = counting.count_triplets(batch, slots.coding(True), slots.size)
         else:
             counted = count_table(batch, slots.coding(True), slots.size, stays_dense=True)
         if counted is None:
@@ -100,11 +92,10 @@ class CategoricalLikelihood(DiscreteLikelihood):
         """From each column's `counts[class, code]`, which may have no codes."""
         widths = np.array([max(1, counts.shape[1]) for counts in columns])
         slots = CodeLayout(widths)
-        table = CountTable.zeros(len(columns[0]), slots.size)
+        table = np.zeros((len(columns[0]), slots.size))
         for column, counts in enumerate(columns):
-            table.counts[:, slots.of_column(column, counts.shape[1])] = counts
-        table.totals = table.counts.sum(axis=1)
-        return cls(table, slots, widths)
+            table[:, slots.of_column(column, counts.shape[1])] = counts
+        return cls(CountTable.of(table, stays_dense=True), slots, widths)
 
     @classmethod
     def _count_in_one_pass(cls, batch: Batch[Matrix]) -> Self | None:
@@ -118,9 +109,7 @@ class CategoricalLikelihood(DiscreteLikelihood):
             return None
         slots = CodeLayout(_with_room(guess, batch.n_classes))
         table = count_table(batch, slots.coding(True), slots.size, stays_dense=True)
-        if table is None:
-            return None
-        return cls(table, slots, _widths_met(table, slots, guess))
+        return None if table is None else cls(table, slots, _widths_met(table, slots, guess))
 
     def add(self, other: Self, change: Change) -> None:
         if (other.widths > self.widths).any():
@@ -147,9 +136,10 @@ class CategoricalLikelihood(DiscreteLikelihood):
         return cells._replace(columns=slots.zeros[columns] + codes, n_columns=slots.size)
 
     def _table_in(self, slots: CodeLayout) -> CountTable:
-        cells, table = self._cells_in(slots), CountTable.zeros(len(self.table.totals), slots.size)
+        cells, totals = self._cells_in(slots), self.table.totals
+        table = CountTable(DenseCounts.zeros(len(totals), slots.size), totals, stays_dense=True)
         table.counts[cells.classes, cells.columns] = cells.amounts
-        table.totals, table.peaks = self.table.totals, self.table.peaks
+        table.peaks = self.table.peaks
         return table
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
@@ -171,20 +161,18 @@ class CategoricalLikelihood(DiscreteLikelihood):
         return tables
 
     def terms(self, settings: CategoricalSettings, class_weights: Floats) -> list[Term]:
-        widths = np.maximum(self.widths, settings.least_widths)
-        if not fits(widths, len(class_weights)):
+        widths, n_classes = np.maximum(self.widths, settings.least_widths), len(class_weights)
+        if not fits(widths, n_classes):
             raise ValueError(
-                f"A column has {widths.max()} categories. {_too_wide(len(class_weights))} "
+                f"A column has {widths.max()} categories. {_too_wide(n_classes)} "
                 "If min_categories is set, lower that."
             )
         slots = CodeLayout(widths)
-        shape = dense_shape(
-            slots.size, len(class_weights), settings.alpha.has_zero, is_looked_up=True
-        )
+        shape = dense_shape(slots.size, n_classes, settings.alpha.has_zero, is_looked_up=True)
         logs = self.log_table(settings, shape)
         if logs.stale_classes.any():
             kernel = partial(
-                smooth_categories, self.table.buffer, self.codes.zeros,
+                smooth_categories, self.table.dense_form.buffer, self.codes.zeros,
                 self.widths.astype(np.int32), slots.zeros, slots.widths, settings.alpha.total,
                 settings.unseen == "smooth", np.flatnonzero(logs.stale_classes), logs.vetoes,
                 logs.writable(),

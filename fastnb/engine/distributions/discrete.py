@@ -8,17 +8,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Array, Floats, Indices, huge_page_zeros
+from fastnb.engine.runtime.arrays import Array, Floats, Indices, dense_shape, huge_page_zeros
 from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
-from fastnb.engine.statistics.forms import Triplets
+from fastnb.engine.statistics.forms import Marks, Triplets
 from fastnb.engine.statistics.likelihood import Change, Likelihood
 from fastnb.engine.statistics.record import Record
-from fastnb.engine.statistics.table import CELLS_SHARE, CountTable, Marks
+from fastnb.engine.statistics.table import CELLS_SHARE, CountTable
 from fastnb.engine.weights.encoder import Names
-from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Linear
 
 COPY_SPEED = 4e9  # bytes a second
+
+# For a class and some columns: its total, that of all classes, and that of alpha.
+Trials = Callable[[int, Array], tuple[Any, Any, Any]]
 
 
 class Alpha(NamedTuple):
@@ -45,33 +47,30 @@ class Alpha(NamedTuple):
 class LogCache:
     """Logarithms that are refreshed in place, and know which counts they are behind on."""
 
-    def __init__(
-        self, settings: object, shape: tuple[int, ...], n_classes: int, vetoes: bool
-    ) -> None:
-        self.settings, self.n_classes, self.vetoes = settings, n_classes, vetoes
-        self.n_lanes = n_classes * (2 if vetoes else 1)
+    def __init__(self, settings: Any, shape: tuple[int, ...], n_classes: int) -> None:
+        self.settings, self.n_classes, self.vetoes = settings, n_classes, settings.alpha.has_zero
+        self.n_lanes = n_classes * (2 if self.vetoes else 1)
         self.shape, self._values = shape, huge_page_zeros(*shape)
         self._lent: Callable[[], Floats | None] = lambda: None
         self.base, self.slope = np.zeros(self.n_lanes), np.zeros(n_classes)
         self.stale_classes = np.ones(n_classes, bool)
         self.stale_places: list[Marks] | None = None  # None: whole classes are stale
-        self._n_stale = 0
+        self.n_stale = 0
 
     def note(self, rows: Indices, places: Marks | None) -> None:
         """These classes have changed, in these cells or throughout."""
         self.stale_classes[rows] = True
         if places is not None and self.stale_places is not None:
             self.stale_places.append(places)
-            self._n_stale += len(places) + 16  # an empty list of places takes memory too
-        if places is None or CELLS_SHARE * self._n_stale > self._values.size:
+            self.n_stale += len(places) + 16  # an empty list of places takes memory too
+        if places is None or CELLS_SHARE * self.n_stale > self._values.size:
             self.stale_places = None
 
     def writable(self) -> Floats:
         """The table, once no prediction reads it. Rather than wait long, take a copy."""
-        if self._lent() is not None:
-            deadline = time.monotonic() + self._values.nbytes / COPY_SPEED
-            while self._lent() is not None and time.monotonic() < deadline:
-                time.sleep(5e-5)
+        deadline = time.monotonic() + self._values.nbytes / COPY_SPEED
+        while self._lent() is not None and time.monotonic() < deadline:
+            time.sleep(5e-5)
         if self._lent() is not None:
             values = huge_page_zeros(*self._values.shape)
             values[:] = self._values
@@ -80,10 +79,9 @@ class LogCache:
 
     def lend(self) -> Floats:
         """The refreshed table. It stays as it is for as long as this view of it lives."""
-        self.stale_places, self._n_stale = [], 0
+        self.stale_places, self.n_stale = [], 0
         self.stale_classes[:] = False
-        view = self._lent()
-        if view is None:
+        if (view := self._lent()) is None:
             view = self._values.view()
             self._lent = weakref.ref(view)
         return view
@@ -120,7 +118,7 @@ class DiscreteLikelihood(Likelihood):
         """The log table for these settings and this shape, new if they are."""
         if self.logs is None or self.logs.settings is not settings or self.logs.shape != shape:
             self.logs = None  # free the old table first
-            self.logs = LogCache(settings, shape, len(self.table.totals), settings.alpha.has_zero)
+            self.logs = LogCache(settings, shape, len(self.table.totals))
         return self.logs
 
     def dense_log_table(self, settings: Any, n_rows: int) -> LogCache:
@@ -131,11 +129,17 @@ class DiscreteLikelihood(Likelihood):
         """The term, where all but `n_words` columns are empty and column 0 is any unseen word."""
         raise NotImplementedError
 
-    def count_contrast(
-        self, alpha: Alpha, trials: Callable[[int, Array], tuple[Any, Any, Any]], names: Names
-    ) -> Contrast:
-        """`trials(class, columns)` gives the class's totals, all classes' totals, and alpha's."""
-        counts, alphas = self.table.triplets().by_class(), alpha.each(self.n_columns)
+    def trials(self, alpha: Alpha, class_weights: Floats, n_words: int) -> Trials:
+        """What the counts are shares of."""
+        raise NotImplementedError
+
+    def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
+        return [self.word_contrast(settings, class_weights, names, self.n_columns)]
+
+    def word_contrast(self, settings: Any, weights: Floats, names: Names, n_words: int) -> Contrast:
+        """The contrast, where all but `n_words` columns are empty. `weights` are the classes'."""
+        counts, alphas = self.table.triplets().by_class(), settings.alpha.each(self.n_columns)
+        trials = self.trials(settings.alpha, weights, n_words)
         all_counts = self.table.column_totals()
 
         def of_class(row: int) -> tuple[Array, Floats, Floats]:
@@ -147,12 +151,6 @@ class DiscreteLikelihood(Likelihood):
             return columns, log_ratio(in_class, total, *others), in_class
 
         return Contrast(of_class, names.__getitem__, times_seen(all_counts))
-
-    def word_contrast(
-        self, settings: Any, class_weights: Floats, names: Names, n_words: int
-    ) -> Contrast:
-        """The contrast, where all but `n_words` columns are empty."""
-        return self.contrasts(settings, class_weights, names)[0]
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.table.arranged(sources, factor), self.n_columns)

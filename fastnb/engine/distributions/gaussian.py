@@ -59,36 +59,29 @@ class GaussianLikelihood(Likelihood):
 
     def add(self, other: Self, change: Change) -> None:
         before = self.moments.rows(change.rows)
-        if change.sign > 0:
-            after, overall = before.plus(other.moments), self.overall.plus(other.overall)
-            if not (after.is_finite() and overall.is_finite()):
-                raise ValueError("The variance of a column would be too large for float64.")
-            self._replace(before, after, change)
-            change.journal.set(self, peaks=np.maximum(self.peaks, other.peaks))
-        else:
-            overall = self._subtract(before, other, change)
-        change.journal.set(self, overall=overall)
-
-    def _replace(self, before: Moments, after: Moments, change: Change) -> None:
         for plane, old in zip(self.moments, before, strict=True):
             change.journal.remember(plane, change.rows, old)
+        if change.sign < 0:
+            return self._subtract(before, other, change)
+        after, overall = before.plus(other.moments), self.overall.plus(other.overall)
+        if not (after.is_finite() and overall.is_finite()):
+            raise ValueError("The variance of a column would be too large for float64.")
         self.moments.set_rows(change.rows, after)
+        change.journal.set(self, overall=overall, peaks=np.maximum(self.peaks, other.peaks))
 
-    def _subtract(self, before: Moments, other: Self, change: Change) -> Moments:
+    def _subtract(self, before: Moments, other: Self, change: Change) -> None:
         peaks = np.maximum(self.peaks, [before.squares.max(axis=0), self.overall.squares[0]])
         after = before.minus(other.moments, change.class_peaks[change.rows, None], peaks[0])
         if after is None:
             raise NotLearnt("a column's weight or variance would be negative, or its mean differs")
-        emptied = change.class_weights[change.rows] == 0
-        if after.weight[emptied].any():
+        if after.weight[change.class_weights[change.rows] == 0].any():
             raise NotLearnt("a class would have values left, but no rows")
-        self._replace(before, after, change)
-        change.journal.set(self, peaks=peaks)
+        self.moments.set_rows(change.rows, after)
         overall = self.overall.minus(other.overall, self.overall.weight, peaks[1])
         # Rows that lose only part of their weight are still there, which `overall` can't express.
         if overall is None or self.moments.weight[:, overall.weight[0] == 0].any():
-            return self.moments.pooled()
-        return overall
+            overall = self.moments.pooled()
+        change.journal.set(self, overall=overall, peaks=peaks)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         weight, mean, squares = (arranged(plane, sources) for plane in self.moments)
@@ -136,7 +129,5 @@ def filled_in(moments: Moments) -> tuple[Floats, Floats]:
     if moments.weight.all():
         return moments.mean.copy(), moments.variance()
     pooled, observed = moments.pooled(), moments.weight > 0
-    return (
-        np.where(observed, moments.mean, pooled.mean),
-        np.where(observed, moments.variance(), pooled.variance()),
-    )
+    means = np.where(observed, moments.mean, pooled.mean)
+    return means, np.where(observed, moments.variance(), pooled.variance())

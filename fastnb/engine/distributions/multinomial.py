@@ -9,17 +9,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache
+from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood, LogCache, Trials
 from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.counting import count
 from fastnb.engine.statistics.forms import SparseCounts
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
-from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.count import ClassLists
@@ -72,29 +70,24 @@ class MultinomialLikelihood(DiscreteLikelihood):
         term = Linear(logs, np.zeros(len(slope) * (2 if veto else 1)), slope, veto)
         return _normalised(term, settings.n_jobs) if settings.norm else term
 
-    def contrasts(
-        self, settings: MultinomialSettings, class_weights: Floats, names: Names
-    ) -> list[Contrast]:
-        return [self.word_contrast(settings, class_weights, names, self.n_columns)]
-
-    def word_contrast(
-        self, settings: MultinomialSettings, class_weights: Floats, names: Names, n_words: int
-    ) -> Contrast:
+    def trials(self, alpha: Alpha, class_weights: Floats, n_words: int) -> Trials:
         totals = self.table.totals
-        sums = (totals.sum(), settings.alpha.sum(n_words))
-        return self.count_contrast(settings.alpha, lambda row, _: (totals[row], *sums), names)
+        sums = totals.sum(), alpha.sum(n_words)
+        return lambda row, _: (totals[row], *sums)
 
     def smoothed(self, settings: Any, n_rows: int, complement: bool) -> LogCache:
         """log(count + alpha) of a dense table, a row a column. Rows past those are the caller's."""
         logs = self.dense_log_table(settings, n_rows)
         if not logs.stale_classes.any():
             return logs
-        counts, alpha = self.table.buffer, settings.alpha.each(self.n_columns)
+        counts, alpha = self.table.dense_form.buffer, settings.alpha.each(self.n_columns)
         smooth = partial(smooth_counts, counts, alpha, complement, logs.vetoes, logs.writable())
-        if logs.stale_places is None:
+        # Of a complement, a changed cell costs its whole column.
+        if logs.stale_places is None or (complement and logs.n_stale > self.n_columns):
             pool.for_ranges(partial(smooth, None), self.n_columns, logs.n_classes, settings.n_jobs)
-        for places in logs.stale_places or ():
-            smooth(places, 0, len(places))
+        else:
+            for places in logs.stale_places:
+                smooth(places, 0, len(places))
         return logs
 
     def _listed_logs(self, counts: ClassLists, settings: MultinomialSettings) -> SparseWeights:
@@ -103,13 +96,10 @@ class MultinomialLikelihood(DiscreteLikelihood):
         if logs.stale_classes.any():
             columns = np.unique(np.concatenate(logs.stale_places)) if logs.stale_places else None
             alpha = settings.alpha.each(self.n_columns)
-            arrays = SparseWeights.within(logs.writable(), *sizes, logs.slope).arrays
-            pool.for_ranges(
-                partial(smooth_listed_counts, counts, alpha, settings.complement, *arrays, columns),
-                self.n_columns if columns is None else len(columns),
-                1 + counts.n_stored // self.n_columns,
-                settings.n_jobs,
-            )
+            out = SparseWeights.within(logs.writable(), *sizes, logs.slope).arrays
+            step = partial(smooth_listed_counts, counts, alpha, settings.complement, *out, columns)
+            size = self.n_columns if columns is None else len(columns)
+            pool.for_ranges(step, size, 1 + counts.n_stored // self.n_columns, settings.n_jobs)
         return SparseWeights.within(logs.lend(), *sizes, logs.slope)
 
     @classmethod

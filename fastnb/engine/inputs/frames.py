@@ -25,10 +25,8 @@ class Header(NamedTuple):
 
     @classmethod
     def of(cls, X: Any) -> "Header":
-        columns = getattr(
-            X, "column_names" if hasattr(type(X), "column_names") else "columns", None
-        )
-        if columns is None:
+        attribute = "column_names" if hasattr(type(X), "column_names") else "columns"
+        if (columns := getattr(X, attribute, None)) is None:
             return NO_HEADER
         if getattr(columns, "start", None) == 0 and columns.step == 1:
             return cls(labels=range(len(columns)))

@@ -77,7 +77,7 @@ def _renumbered(classes: Array, codes: Codes, new_codes: Indices, weights: Float
 
 
 def _native_labels(labels: list[Any], rows: Indices) -> Array:
-    """Strings stay objects; numbers and booleans get NumPy's own types."""
+    """Strings stay objects; numbers and booleans get NumPy's types."""
     for label, row in zip(labels, rows, strict=True):
         if not isinstance(label, str | Real | np.bool_) or label != label:
             if label is None or str(label) in ("nan", "<NA>", "NaT"):

@@ -93,8 +93,7 @@ def _sparse_matrix(X: Any) -> Matrix:
 
 
 def _as_numbers(X: Any) -> Array:
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.ma.filled(X.astype(np.float64), np.nan)
+    X = _unmasked(X)
     try:
         array = as_array(X)
     except ValueError as error:
@@ -106,7 +105,7 @@ def _as_numbers(X: Any) -> Array:
     if array.dtype.kind not in "biufO":
         raise ValueError(f"X must hold numbers, and holds {array.dtype} values.")
     try:
-        if hasattr(X, "iloc") and array.dtype.kind == "O":  # only pandas knows its own NA
+        if hasattr(X, "iloc") and array.dtype.kind == "O":  # only pandas knows its NA
             array = np.where(X.isna(), np.nan, array)
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -123,13 +122,9 @@ def _place_of_non_number(array: Array) -> str:
     return ""
 
 
-def _as_numbers_or_nan(values: Any) -> Floats:
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(np.float64), np.nan)
-    array = as_array(values)
-    if array.dtype.kind == "c":
-        raise TypeError("complex values are not supported")
-    return array.astype(np.float64, copy=False)
+def _unmasked(values: Any) -> Any:
+    is_masked = isinstance(values, np.ma.MaskedArray)
+    return np.ma.filled(values.astype(np.float64), np.nan) if is_masked else values
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> Floats | None:
@@ -137,7 +132,9 @@ def as_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     try:
-        weights = _as_numbers_or_nan(sample_weight)
+        if (weights := as_array(_unmasked(sample_weight))).dtype.kind == "c":
+            raise TypeError("complex values are not supported")
+        weights = weights.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"sample_weight must hold numbers: {error}") from None
     if weights.ndim == 0:

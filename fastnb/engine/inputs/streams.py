@@ -35,13 +35,11 @@ def tables_of(X: Any) -> Iterator[Any]:
 
 
 def _frames_of(X: Any) -> Iterator[Any]:
-    is_first = True
-    for frame in filter(
-        len, X.collect_batches() if hasattr(X, "collect_batches") else [X.collect()]
-    ):
+    batches = X.collect_batches() if hasattr(X, "collect_batches") else [X.collect()]
+    frame = None
+    for frame in filter(len, batches):
         yield frame
-        is_first = False
-    if is_first:
+    if frame is None:
         yield X.clear().collect()
 
 

@@ -10,10 +10,7 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Codes
 from fastnb.kernels.read import number_strings
 
-OFFSETS: dict[str, np.dtype[Any]] = {
-    "string": np.dtype(np.int32),
-    "large_string": np.dtype(np.int64),
-}
+OFFSETS = {"string": "i4", "large_string": "i8"}
 
 
 def holds_strings(column: Any) -> bool:
@@ -28,7 +25,7 @@ def numbered(column: Any) -> tuple[Codes, list[Any]]:
     if hasattr(column, "chunks"):
         is_whole = column.num_chunks == 1
         column = column.chunk(0) if is_whole else column.cast("large_string").combine_chunks()
-    (_, offsets, text), dtype = column.buffers(), OFFSETS[str(column.type)]
+    (_, offsets, text), dtype = column.buffers(), np.dtype(OFFSETS[str(column.type)])
     first_rows = number_strings(
         np.frombuffer(text or b"", np.uint8),
         np.frombuffer(offsets, dtype, len(column) + 1, column.offset * dtype.itemsize),

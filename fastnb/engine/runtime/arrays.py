@@ -23,7 +23,7 @@ Codes = NDArray[np.int32]
 
 HUGE_PAGE = 1 << 21
 LINE = 8  # doubles in a cache line
-CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's own cache
+CACHE_BYTES = 1 << 21  # a table past this size is no longer served by a core's private cache
 NEAREST_CACHE_BYTES = 1 << 15
 MANY_LANES = 64
 TRACE_DOMAIN = 0x666E62  # "fnb", to tracemalloc
@@ -76,6 +76,14 @@ def padded_lanes(n_lanes: int, n_rows: int, most_bytes: int = CACHE_BYTES) -> in
     widest = n_lanes > 4 and cpu_level() == "avx512" and 8 * n_lanes * n_rows <= most_bytes
     width = 8 if widest else 4
     return -(-n_lanes // width) * width
+
+
+def dense_shape(
+    n_rows: int, n_classes: int, vetoes: bool, is_looked_up: bool = False
+) -> tuple[int, int]:
+    """Of a table of weights. Looked-up rows cost their bytes: padding them cost a fifth."""
+    most_bytes = NEAREST_CACHE_BYTES if is_looked_up else CACHE_BYTES
+    return n_rows, padded_lanes(n_classes * (2 if vetoes else 1), n_rows, most_bytes)
 
 
 def arranged(array: Array, sources: Indices) -> Array:

@@ -25,7 +25,7 @@ def new_lock() -> "threading.RLock":
 
 
 class cached_property(functools.cached_property[T]):
-    """Python 3.11's own holds one lock for all instances, which a fork may leave taken for good."""
+    """Python 3.11's holds one lock for all instances, which a fork may leave taken for good."""
 
     def __get__(self, instance: Any, owner: type[Any] | None = None) -> T:  # type: ignore[override]
         if instance is None:

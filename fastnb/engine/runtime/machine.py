@@ -66,13 +66,11 @@ def usable_memory() -> int:
 def _free_memory() -> int:
     """What is left of `usable_memory`, where the system says."""
     try:
-        available = re.search(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())
-        held = re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())
-    except OSError:
+        status = Path("/proc/meminfo").read_text() + Path("/proc/self/status").read_text()
+        available, held = map(int, re.findall(r"(?:MemAvailable|RssAnon):\s*(\d+)", status))
+    except (OSError, ValueError):
         return usable_memory()
-    if available is None or held is None:
-        return usable_memory()
-    return min(1024 * int(available[1]), usable_memory() - 1024 * int(held[1]))
+    return min(1024 * available, usable_memory() - 1024 * held)
 
 
 def require_memory(n_bytes: int, what: str, advice: str = "") -> None:

@@ -55,13 +55,10 @@ class _Job:
     def work(self) -> None:
         while not self.stopped:
             try:
-                make_step, start, stop = self.tasks.popleft()
+                task = self.tasks.popleft()
             except IndexError:
                 return
-            step = make_step()
-            while 0 <= start < stop and not self.stopped:
-                start = step(start, stop)
-            if start < 0:
+            if not _run_task(task, self):
                 self.stopped = True
 
     def help(self) -> None:
@@ -115,7 +112,7 @@ if hasattr(os, "register_at_fork"):
 def run(tasks: Iterable[Task], n_threads: int) -> bool:
     """Run every task; False if one met a bad cell. Ctrl-C stops all threads at their next step."""
     if n_threads <= 1:
-        return all(_run_alone(task) for task in tasks)
+        return all(_run_task(task) for task in tasks)
     job = _Job(tasks)
     try:
         _pool.offer(job, n_threads - 1)
@@ -130,10 +127,10 @@ def run(tasks: Iterable[Task], n_threads: int) -> bool:
     return not job.stopped
 
 
-def _run_alone(task: Task) -> bool:
+def _run_task(task: Task, job: _Job | None = None) -> bool:
     make_step, start, stop = task
     step = make_step()
-    while 0 <= start < stop:
+    while 0 <= start < stop and not (job and job.stopped):
         start = step(start, stop)
     return start >= 0
 

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastnb.engine.inputs.frames import Columns
-from fastnb.engine.runtime.arrays import huge_page_zeros
+from fastnb.engine.runtime.arrays import dense_shape, huge_page_zeros
 from fastnb.engine.weights.codes import CodeLayout
-from fastnb.engine.weights.tables import dense_shape
 from fastnb.engine.weights.terms import Lookup, Quadratic, Term
 from fastnb.kernels.read import Matrix
 

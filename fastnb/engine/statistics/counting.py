@@ -10,30 +10,14 @@ import numpy as np
 
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import (
-    CACHE_BYTES,
-    LINE,
-    Array,
-    Codes,
-    Floats,
-    Indices,
-    aligned_empty,
-    aligned_zeros,
-    row_capacity,
-)
+from fastnb.engine.runtime import arrays, pool
+from fastnb.engine.runtime.arrays import CACHE_BYTES, LINE, Array, Codes, Floats, Indices
 from fastnb.engine.statistics import forms
 from fastnb.engine.statistics.forms import DenseCounts, SparseCounts, Triplets
 from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.table import CELLS_SHARE, LARGEST_TOTAL, CountTable
-from fastnb.kernels.count import (
-    Accumulator,
-    LargestCodes,
-    RunningMoments,
-    Sums,
-    TripletList,
-    count_rows,
-)
+from fastnb.kernels import count as kernels
+from fastnb.kernels.count import Accumulator
 from fastnb.kernels.read import Coding, Matrix, Meaning, Reader
 
 SPARE_SHARE = 50  # the threads' copies of the statistics may take 1/50 of the input,
@@ -43,9 +27,6 @@ ROW_WORK = 8  # in dense cells, of finding a row and its class
 GROUPED_ROW_BYTES = 128  # shorter rows, read out of order, waste most of each cache line
 PART_CELLS = 1 << 18
 REALS = Coding(Meaning.REALS)
-
-# A range of rows, after the row of the statistics that each class goes to: its target.
-Share = tuple[Codes, int, int]
 
 
 def count(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTable | Triplets | None:
@@ -67,10 +48,11 @@ def count_table(
     batch: Batch[Matrix], coding: Coding, n_columns: int, stays_dense: bool
 ) -> CountTable | None:
     """Into a dense table."""
-    capacity = row_capacity(n_columns + 1)
+    capacity = arrays.row_capacity(n_columns + 1)
     plan = Plan(batch, 8 * capacity)
-    buffer, is_cleared = aligned_empty(plan.n_targets, capacity), np.zeros(plan.n_targets, np.uint8)
-    if not _run(batch, Sums(buffer, is_cleared, n_columns), coding, plan.shares, plan.order):
+    buffer = arrays.aligned_empty(plan.n_targets, capacity)
+    is_cleared = np.zeros(plan.n_targets, np.uint8)
+    if not plan.run(kernels.Sums(buffer, is_cleared, n_columns), coding):
         return None
     buffer[is_cleared == 0] = 0
     for classes, spares in plan.spares:
@@ -101,7 +83,7 @@ def count_lists(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTa
             if (cells := count_triplets(rows_of(batch, rows), coding, n_columns)) is None:
                 return totals + np.inf
             kept = cells.amounts > 0
-            lists.count_cells(cells.classes[kept], cells.columns[kept], cells.amounts[kept], None)
+            lists.count_cells(cells.classes[kept], cells.columns[kept], cells.amounts[kept])
             totals += cells.totals
         return totals
 
@@ -115,25 +97,20 @@ def count_lists(batch: Batch[Matrix], coding: Coding, n_columns: int) -> CountTa
 
 def count_triplets(batch: Batch[Matrix], coding: Coding, n_columns: int) -> Triplets | None:
     """Into triplets. The coding must give at most one entry for each stored cell."""
-    size = batch.rows.n_stored
-    classes, columns, amounts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
-    totals = np.zeros(batch.n_classes)
-    accumulator = TripletList(classes, columns, amounts, totals, n_columns)
-    share = np.arange(batch.n_classes, dtype=np.int32), 0, batch.rows.n_rows
-    if not _run(batch, accumulator, coding, [share], None):
-        return None
-    size = accumulator.size
-    return Triplets(classes[:size], columns[:size], amounts[:size], totals, n_columns)
+    accumulator = kernels.TripletList(batch.rows.n_stored, batch.n_classes, n_columns)
+    targets = np.arange(batch.n_classes, dtype=np.int32)
+    task = partial(_step, batch, accumulator, coding, None, targets), 0, batch.rows.n_rows
+    return Triplets(*accumulator.counted(), n_columns) if pool.run([task], 1) else None
 
 
 def count_moments(batch: Batch[Matrix]) -> Moments | None:
     """Each class's moments."""
     n_columns = batch.rows.n_columns
-    capacity = row_capacity(n_columns + 2)
+    capacity = arrays.row_capacity(n_columns + 2)
     plan = Plan(batch, 4 * 8 * capacity)
-    planes = aligned_zeros(5, plan.n_targets, capacity)
-    accumulator = RunningMoments(planes, n_columns)
-    if not _run(batch, accumulator, REALS, plan.shares, plan.order):
+    planes = arrays.aligned_zeros(5, plan.n_targets, capacity)
+    accumulator = kernels.RunningMoments(planes, n_columns)
+    if not plan.run(accumulator, REALS):
         return None
     accumulator.finish(batch.rows.is_sparse)
     moments = Moments(*planes[1:4, :, :n_columns])
@@ -148,17 +125,15 @@ def count_categories(batch: Batch[Matrix]) -> Array | None:
     batch, n_columns = as_one_class(batch), batch.rows.n_columns
     plan = Plan(batch, 4 * n_columns)
     largest = np.zeros((plan.n_targets, n_columns + 2 * LINE), np.int32)  # a line between threads
-    if not _run(batch, LargestCodes(largest), REALS, plan.shares, plan.order):
+    if not plan.run(kernels.LargestCodes(largest), REALS):
         return None
     return largest[:, :n_columns].max(axis=0).astype(np.int64) + 1
 
 
 def rows_of(batch: Batch[Matrix], rows: Array) -> Batch[Matrix]:
     """Some of the rows. The classes and their weights stay the whole batch's."""
-    labels, weights = batch.labels, batch.labels.weights
-    labels = labels._replace(
-        codes=labels.codes[rows], weights=None if weights is None else weights[rows]
-    )
+    weights = None if batch.labels.weights is None else batch.labels.weights[rows]
+    labels = batch.labels._replace(codes=batch.labels.codes[rows], weights=weights)
     return batch._replace(rows=batch.rows.take(rows.astype(np.intp)), labels=labels)
 
 
@@ -170,22 +145,13 @@ def as_one_class(batch: Batch[Matrix]) -> Batch[Matrix]:
     return batch._replace(labels=Labels(np.zeros(1), np.zeros(n_rows, np.int32), weights, total))
 
 
-def _run(
-    batch: Batch[Matrix],
-    accumulator: Accumulator,
-    coding: Coding,
-    shares: list[Share],
-    order: Codes | None,
-) -> bool:
-    """Count each share on a thread. With an `order` of the rows, the ranges are of that."""
+def _step(
+    batch: Batch[Matrix], into: Accumulator, coding: Coding, order: Codes | None, targets: Codes
+) -> pool.Step:
+    """What counts a range of the rows, or of positions in `order` if there is one."""
     _, codes, weights, _ = batch.labels
-
-    def make_step(targets: Codes) -> pool.Step:
-        reader = Reader(batch.rows, coding, 0, accumulator.takes_columns)
-        return partial(count_rows, accumulator, reader, codes, weights, targets, order)
-
-    tasks = [(partial(make_step, targets), start, stop) for targets, start, stop in shares]
-    return pool.run(tasks, len(tasks))
+    reader = Reader(batch.rows, coding, 0, into.takes_columns)
+    return partial(kernels.count_rows, into, reader, codes, weights, targets, order)
 
 
 class Plan:
@@ -201,8 +167,8 @@ class Plan:
 
     def __init__(self, batch: Batch[Matrix], bytes_per_class: int) -> None:
         matrix, n_classes = batch.rows, batch.n_classes
-        self.n_classes = self.n_targets = n_classes
-        self.shares: list[Share] = []
+        self.batch, self.n_targets = batch, n_classes
+        self.shares: list[tuple[Codes, int, int]] = []  # each class's target, and a range of rows
         self.spares: list[tuple[Indices, Indices]] = []  # (classes, their spare targets)
         self.order: Codes | None = None
 
@@ -224,6 +190,12 @@ class Plan:
             self.n_targets += APART_BYTES // bytes_per_class if start else 0
             self._share(start, stop, np.arange(n_classes if start else 0))
 
+    def run(self, into: Accumulator, coding: Coding) -> bool:
+        """Count each share on a thread."""
+        step = partial(_step, self.batch, into, coding, self.order)
+        tasks = [(partial(step, targets), start, stop) for targets, start, stop in self.shares]
+        return pool.run(tasks, len(tasks))
+
     def _share_classes(self, ends: Indices, n_threads: int, n_spares: int) -> None:
         bounds = np.append(0, ends)
         cuts = np.array([start for start, _ in pool.split(int(ends[-1]), n_threads)])
@@ -234,7 +206,7 @@ class Plan:
 
     def _share(self, start: int, stop: int, shared: Indices) -> None:
         """Give a thread these rows, and spares for the classes that an earlier thread has."""
-        targets = np.arange(self.n_classes, dtype=np.int32)
+        targets = np.arange(self.batch.n_classes, dtype=np.int32)
         if len(shared):
             targets[shared] = spares = np.arange(self.n_targets, self.n_targets + len(shared))
             self.n_targets += len(shared)

@@ -15,10 +15,12 @@ from fastnb.kernels.read import group_rows
 FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23
 SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
 HEAD_BYTES = 16
-# A model file may take this much memory, or so many times its own size.
+# A model file may take this much memory, or so many times its size.
 FREE_BYTES, FILE_RATIO = 1 << 30, 1000
 
 Entries = tuple[Codes, Codes, Floats]  # classes, columns and amounts
+Marks = Indices | Codes  # of the cells that an update changed, as their form names them
+Opened = tuple[Floats, Indices, Floats, Marks]  # a flat array, and some cells' places and values
 
 
 class Triplets(NamedTuple):
@@ -53,9 +55,8 @@ def memory_when_loaded(n_classes: int, n_columns: int, n_cells: int) -> tuple[in
     """The bytes of a saved table with its weights, and whether it is loaded as lists."""
     dense, lists = 16 * max(2, n_classes) * n_columns, 40 * n_columns + 24 * n_cells
     is_hollow = dense > max(FREE_BYTES // 2, lists, FILE_RATIO * 16 * n_cells)
-    return (
-        (lists, True) if is_hollow or suits_lists(n_classes, n_columns, n_cells) else (dense, False)
-    )
+    as_lists = is_hollow or suits_lists(n_classes, n_columns, n_cells)
+    return lists if as_lists else dense, as_lists
 
 
 class DenseCounts:
@@ -92,15 +93,9 @@ class DenseCounts:
     def column_totals(self) -> Floats:
         return self.counts.sum(axis=0)
 
-    def open(
-        self, rows: Indices, classes: Codes, columns: Codes, journal: Journal
-    ) -> tuple[Floats, Indices, Floats, Indices | Codes]:
-        """For a change to the cells (`rows[classes]`, `columns`), which the journal can undo.
-
-        It gives a flat array, the cells' places and values in it, and the marks of what goes stale.
-        """
-        places, before = np.empty(len(classes), np.intp), np.empty(len(classes))
-        locate_cells(self.buffer, rows, classes, columns, places, before)
+    def open(self, rows: Indices, classes: Codes, columns: Codes, journal: Journal) -> Opened:
+        """For a change to the cells (`rows[classes]`, `columns`), which the journal can undo."""
+        places, before = locate_cells(self.buffer, rows, classes, columns)
         flat = self.buffer.reshape(-1)
         journal.remember(flat, places, before)
         return flat, places, before, places
@@ -114,14 +109,15 @@ class SparseCounts:
 
     @classmethod
     def of(cls, entries: Entries, n_classes: int, n_columns: int) -> Self:
-        lists, (classes, columns, _) = new_lists(n_classes, n_columns), entries
-        falls, order = classes[1:] < classes[:-1], None
+        lists, (classes, columns, amounts) = new_lists(n_classes, n_columns), entries
+        falls = classes[1:] < classes[:-1]
         # Each column's classes must come in order, as they do from either form.
         if falls.any() and ((columns[1:] - columns[:-1]) < falls).any():
             order, _ = group_by_class(classes, n_classes)
-        lists.count_cells(*entries, order)
+            entries = classes[order], columns[order], amounts[order]
+        lists.count_cells(*entries)
         lists.allot()
-        lists.count_cells(*entries, order)
+        lists.count_cells(*entries)
         return cls(lists)
 
     def n_filled(self) -> int:
@@ -140,9 +136,7 @@ class SparseCounts:
         _, columns, amounts = self.entries()
         return np.bincount(columns, amounts, self.n_columns).astype(np.float64, copy=False)
 
-    def open(
-        self, rows: Indices, classes: Codes, columns: Codes, journal: Journal
-    ) -> tuple[Floats, Indices, Floats, Indices | Codes]:
+    def open(self, rows: Indices, classes: Codes, columns: Codes, journal: Journal) -> Opened:
         """As `DenseCounts.open`. Whole columns go stale."""
         lists, classes = self.lists, rows.astype(np.int32).take(classes)
         places = np.empty(len(classes), np.intp)
@@ -175,6 +169,5 @@ def group_by_class(classes: Codes, n_classes: int) -> tuple[Codes, Indices]:
 
 def counts_of(entries: Entries, n_classes: int, n_columns: int) -> Counts:
     """These cells, in the form that suits them."""
-    if suits_lists(n_classes, n_columns, len(entries[0])):
-        return SparseCounts.of(entries, n_classes, n_columns)
-    return DenseCounts.of(entries, n_classes, n_columns)
+    form = SparseCounts if suits_lists(n_classes, n_columns, len(entries[0])) else DenseCounts
+    return form.of(entries, n_classes, n_columns)

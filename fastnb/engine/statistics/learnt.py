@@ -17,13 +17,9 @@ class Statistics:
     """Sorted classes, their weights, and the likelihood of the columns."""
 
     def __init__(
-        self,
-        classes: Array,
-        class_weights: Floats,
-        likelihood: Likelihood,
-        header: Header = NO_HEADER,
+        self, classes: Array, weights: Floats, likelihood: Likelihood, header: Header = NO_HEADER
     ) -> None:
-        self.classes, self.class_weights, self.likelihood = classes, class_weights, likelihood
+        self.classes, self.class_weights, self.likelihood = classes, weights, likelihood
         self.header = header
         self.declared = False  # whether the classes are closed to others
         self.class_peaks = np.zeros(len(classes))
@@ -70,13 +66,12 @@ class Statistics:
         if not len(rows):
             return
 
-        weights, peaks = self.class_weights.copy(), self.class_peaks
+        weights, peaks = self.class_weights.copy(), self.class_peaks.copy()
         weights[rows] += sign * other.class_weights
         if sign < 0:
             peaks = np.maximum(peaks, self.class_weights)
             weights[rows] = settle(weights[rows], self.class_weights[rows], peaks[rows])
-        elif other.class_peaks.any():  # a merged model brings its rounding along
-            peaks = peaks.copy()
+        else:  # a merged model brings its rounding along
             peaks[rows] = np.maximum(peaks[rows], other.class_peaks)
         change = Change(rows, sign, other.class_weights, self.classes, weights, peaks, journal)
         if sign < 0 and weights.min() < 0:
@@ -100,23 +95,17 @@ class Statistics:
         kept = np.setdiff1d(np.arange(len(self.classes)), dropped)
         if not self.class_weights[kept].any():
             raise ValueError("Dropping these classes would leave the model no rows.")
-        journal.set(
-            self,
-            likelihood=self.likelihood.of_classes(kept, self.class_weights),
-            classes=self.classes[kept],
-            class_weights=self.class_weights[kept],
-            class_peaks=self.class_peaks[kept],
-        )
+        journal.set(self, likelihood=self.likelihood.of_classes(kept, self.class_weights))
+        self._relabel(self.classes[kept], kept, journal)
 
     def _arrange(self, classes: Array, sources: Indices, journal: Journal) -> None:
         if not np.array_equal(sources, np.arange(len(self.classes))):
-            journal.set(
-                self,
-                likelihood=self.likelihood.arranged(sources),
-                class_weights=arranged(self.class_weights, sources),
-                class_peaks=arranged(self.class_peaks, sources),
-            )
-        journal.set(self, classes=classes)
+            journal.set(self, likelihood=self.likelihood.arranged(sources))
+        self._relabel(classes, sources, journal)
+
+    def _relabel(self, classes: Array, sources: Indices, journal: Journal) -> None:
+        weights, peaks = arranged(self.class_weights, sources), arranged(self.class_peaks, sources)
+        journal.set(self, classes=classes, class_weights=weights, class_peaks=peaks)
 
     def write(self, record: Record) -> None:
         names, labels = self.header
@@ -140,12 +129,10 @@ class Statistics:
 
     @staticmethod
     def read_classes(record: Record, n_columns: int, likelihood: Any = None) -> "Statistics":
-        strings = record.strings("classes")
-        classes = (
-            record.array("classes", "biufUS", None)
-            if strings is None
-            else np.array(strings, object)
-        )
+        if (strings := record.strings("classes")) is None:
+            classes = record.array("classes", "biufUS", None)
+        else:
+            classes = np.array(strings, object)
         record.require((classes[:-1] < classes[1:]).all(), "classes", "are not sorted")
         header = []
         for entry in ("column_names", "column_labels"):

@@ -7,16 +7,13 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices, arranged
 from fastnb.engine.runtime.machine import require_dense, usable_memory
 from fastnb.engine.statistics import forms
-from fastnb.engine.statistics.forms import Counts, DenseCounts, SparseCounts, Triplets, counts_of
-from fastnb.engine.statistics.journal import Journal
+from fastnb.engine.statistics.forms import Counts, DenseCounts, Marks, SparseCounts, Triplets
 from fastnb.engine.statistics.likelihood import Change, NotLearnt
 from fastnb.engine.statistics.record import Record, narrowest
-from fastnb.kernels.count import DEFICIT, add_cells, settle
+from fastnb.kernels.count import DEFICIT, add_cells, settle, subtract_cells
 
 LARGEST_TOTAL = 1e300
 CELLS_SHARE = 8  # a listed cell costs about as much as this many cells of a whole table
-
-Marks = Indices | Codes  # of the cells that an update changed, as its form names them
 
 
 class CountTable:
@@ -25,11 +22,6 @@ class CountTable:
     def __init__(self, form: Counts, totals: Floats, stays_dense: bool = False) -> None:
         self.form, self.totals, self.stays_dense = form, totals, stays_dense
         self.peaks = np.zeros(len(totals))  # the largest cell that a subtraction started from
-
-    @classmethod
-    def zeros(cls, n_classes: int, n_columns: int) -> Self:
-        """A table that stays dense, so that `counts` can be written."""
-        return cls(DenseCounts.zeros(n_classes, n_columns), np.zeros(n_classes), stays_dense=True)
 
     @classmethod
     def of(cls, counts: Array, stays_dense: bool = False) -> Self:
@@ -47,15 +39,14 @@ class CountTable:
         return isinstance(self.form, DenseCounts)
 
     @property
-    def buffer(self) -> Floats:
-        """Of a dense table."""
+    def dense_form(self) -> DenseCounts:
         assert isinstance(self.form, DenseCounts)
-        return self.form.buffer
+        return self.form
 
     @property
     def counts(self) -> Floats:
         """Of a dense table."""
-        return self.buffer[:, : self.n_columns]
+        return self.dense_form.counts
 
     def triplets(self, rows: Indices | None = None) -> Triplets:
         """The filled cells, of these classes or of all."""
@@ -77,10 +68,8 @@ class CountTable:
 
     def _keeps_dense(self, n_classes: int, n_columns: int) -> bool:
         """Whether these counts, in a table of another shape, are dense before and after."""
-        if isinstance(self.form, SparseCounts):
-            return False
-        if self.stays_dense or not forms.is_large(n_classes, n_columns):
-            return True
+        if not self.is_dense or self.stays_dense or not forms.is_large(n_classes, n_columns):
+            return self.is_dense
         return not forms.suits_lists(n_classes, n_columns, self.form.n_filled())
 
     def selected(self, columns: Indices | Codes, n_columns: int) -> "CountTable":
@@ -89,15 +78,15 @@ class CountTable:
         if isinstance(form, DenseCounts):
             keeps_dense = self._keeps_dense(n_classes, n_columns)
             form = DenseCounts.zeros(n_classes, n_columns if keeps_dense else len(columns))
-            for row, counts in enumerate(self.buffer):
+            for row, counts in enumerate(self.counts):
                 counts.take(columns, out=form.buffer[row, : len(columns)], mode="clip")
             totals = form.buffer.sum(axis=1)
             if not keeps_dense:
-                form = counts_of(form.entries(), n_classes, n_columns)
+                form = forms.counts_of(form.entries(), n_classes, n_columns)
         else:
             entries = form.entries_of_columns(columns)
             totals = np.bincount(entries[0], entries[2], n_classes).astype(np.float64)
-            form = counts_of(entries, n_classes, n_columns)
+            form = forms.counts_of(entries, n_classes, n_columns)
         table = CountTable(form, totals, self.stays_dense)
         table.peaks = self.peaks
         return table
@@ -117,7 +106,7 @@ class CountTable:
             new_classes[sources[kept]] = kept
             amounts *= factor
             entries = (new_classes.take(classes), columns, amounts)
-            form = counts_of(entries, len(sources), self.n_columns)
+            form = forms.counts_of(entries, len(sources), self.n_columns)
         table = CountTable(form, arranged(self.totals, sources) * factor, self.stays_dense)
         table.peaks = arranged(self.peaks, sources) * factor
         return table
@@ -131,6 +120,7 @@ class CountTable:
         if other.n_columns > self.n_columns:
             wider = self.selected(np.arange(self.n_columns), other.n_columns)
             change.journal.set(self, form=wider.form)
+        change.journal.set(self, peaks=self.peaks.copy())
         marks = None
         if isinstance(other, CountTable) and self.is_dense and other.is_dense:
             self._add_dense(other.counts, change)
@@ -139,46 +129,39 @@ class CountTable:
         if change.sign < 0:
             totals = settle(totals, self.totals, np.maximum(self.totals, self.peaks)).clip(0)
             self._clear_emptied(totals, change)
-        elif other.peaks is not None and other.peaks.any():  # a merged model brings its rounding
-            peaks = self.peaks.copy()
-            peaks[change.rows] = np.maximum(peaks[change.rows], other.peaks)
-            change.journal.set(self, peaks=peaks)
-        change.journal.set(self, totals=totals)
-        self._outgrow_lists(change.journal)
+        elif other.peaks is not None:  # a merged model brings its rounding
+            np.maximum.at(self.peaks, change.rows, other.peaks)
+        change.journal.set(self, totals=totals, form=self._suited_form())
         return marks if self.form is form else None
 
-    def _outgrow_lists(self, journal: Journal) -> None:
+    def _suited_form(self) -> Counts:
         # Whole lists hold up to three times their cells, and the form must not change each batch.
         form, shape = self.form, (len(self.totals), self.n_columns)
-        if isinstance(form, SparseCounts) and not forms.suits_lists(
-            *shape, form.lists.n_stored // 4
-        ):
-            journal.set(self, form=counts_of(form.entries(), *shape))
+        if isinstance(form, DenseCounts) or forms.suits_lists(*shape, form.lists.n_stored // 4):
+            return form
+        return forms.counts_of(form.entries(), *shape)
 
     def _add_cells(self, cells: Triplets, change: Change) -> Marks:
         flat, places, before, marks = self.form.open(change.rows, *cells[:2], change.journal)
-        add_cells(flat, places, cells.amounts, change.sign)
-        if change.sign < 0:
-            rows, peaks = change.rows.take(cells.classes), self.peaks.copy()
-            np.maximum.at(peaks, rows, before)
-            flat[places] = after = settle(flat[places], before, peaks[rows])
-            if (after < 0).any():
-                raise _negative(change, rows[after.argmin()])
-            change.journal.set(self, peaks=peaks)
+        if change.sign > 0:
+            add_cells(flat, places, cells.amounts)
+            return marks
+        peaks = self.peaks[change.rows]
+        if (short := subtract_cells(flat, places, before, cells, peaks)) is not None:
+            raise _negative(change, change.rows[short])
+        self.peaks[change.rows] = peaks
         return marks
 
     def _add_dense(self, other: Floats, change: Change) -> None:
-        peaks = self.peaks.copy()
         for row, amounts in zip(change.rows, other, strict=True):
-            counts = self.buffer[row, : len(amounts)]
+            counts = self.counts[row, : len(amounts)]
             change.journal.remember(counts, ..., before := counts.copy())
             if change.sign > 0:
                 counts += amounts
                 continue
-            peaks[row] = max(peaks[row], before.max())
-            if settle(before - amounts, before, peaks[row], out=counts).min() < 0:
+            self.peaks[row] = max(self.peaks[row], before.max())
+            if settle(before - amounts, before, self.peaks[row], out=counts).min() < 0:
                 raise _negative(change, row)
-        change.journal.set(self, peaks=peaks)
 
     def _clear_emptied(self, totals: Floats, change: Change) -> None:
         emptied = change.rows[change.class_weights[change.rows] == 0]
@@ -194,12 +177,11 @@ class CountTable:
 
     def write(self, record: Record, is_packed: bool = False) -> None:
         record.put(n_columns=self.n_columns, totals=self.totals.copy(), peaks=self.peaks.copy())
-        if is_packed:  # which takes format 2
+        if is_packed:
             classes, columns, amounts = self.form.entries()
             order = (places := columns.astype(np.int64) * len(self.totals) + classes).argsort()
-            record.put(
-                gaps=narrowest(np.diff(places[order], prepend=0)), amounts=narrowest(amounts[order])
-            )
+            gaps = np.diff(places[order], prepend=0)
+            record.put(gaps=narrowest(gaps), amounts=narrowest(amounts[order]))
         elif 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
             classes, columns, amounts = self.form.entries()
             record.put(classes=classes, columns=columns, amounts=amounts)

@@ -1,28 +1,11 @@
 """The table of a linear term: dense, or a list of classes for each column."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import (
-    CACHE_BYTES,
-    NEAREST_CACHE_BYTES,
-    Array,
-    Codes,
-    Floats,
-    Indices,
-    huge_page_zeros,
-    padded_lanes,
-)
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices, dense_shape, huge_page_zeros
 from fastnb.kernels.score import look_up, sum_by_class
-
-
-def dense_shape(
-    n_rows: int, n_classes: int, vetoes: bool, is_looked_up: bool = False
-) -> tuple[int, int]:
-    """Rows that are looked up, not multiplied, cost their bytes: padding them cost a fifth."""
-    most_bytes = NEAREST_CACHE_BYTES if is_looked_up else CACHE_BYTES
-    return n_rows, padded_lanes(n_classes * (2 if vetoes else 1), n_rows, most_bytes)
 
 
 class DenseWeights(NamedTuple):
@@ -76,9 +59,7 @@ class SparseWeights(NamedTuple):
         return 3 * n_columns + n_entries + (n_entries + 1) // 2
 
     @classmethod
-    def within(
-        cls, arena: Floats, n_columns: int, n_entries: int, slope: Floats
-    ) -> "SparseWeights":
+    def within(cls, arena: Floats, n_columns: int, n_entries: int, slope: Floats) -> Self:
         """One array holds the first four, so that it can be lent or copied as a dense table is."""
         ends = np.cumsum([2 * n_columns, n_columns, n_entries])
         heads, shared, values, rest = np.split(arena, ends)

@@ -131,9 +131,8 @@ class Lookup(NamedTuple):
         lanes = self.table[rows, : len(self.intercept)] + self.intercept
         if not self.veto:
             return lanes[:, classes]
-        return np.where(
-            lanes[:, len(self.intercept) // 2 + classes] > 0, self.veto, lanes[:, classes]
-        )
+        is_vetoed = lanes[:, len(self.intercept) // 2 + classes] > 0
+        return np.where(is_vetoed, self.veto, lanes[:, classes])
 
     def cell_scores(self, columns: Array, x: Array, classes: Indices) -> Floats:
         codes = np.minimum(x, self.layout.widths[columns]).astype(np.intp)

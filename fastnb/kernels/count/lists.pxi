@@ -53,20 +53,17 @@ cdef class ClassLists:
             head.length += 1
 
     def count_cells(
-        self, const int32_t[::1] classes, const int32_t[::1] columns, const double[::1] amounts,
-        const int32_t[::1] order,
+        self, const int32_t[::1] classes, const int32_t[::1] columns, const double[::1] amounts
     ):
-        """Count cells that are in range, in the given order unless that is None."""
-        cdef Py_ssize_t i, at
-        cdef bint ordered = order is not None
+        """Count cells that are in range."""
+        cdef Py_ssize_t i
         with nogil:
             for i in range(classes.shape[0]):
                 if i % CELLS_BETWEEN_SIGNALS == 0:
                     with gil:
                         PyErr_CheckSignals()
-                at = order[i] if ordered else i
-                prefetch(self.head + columns[min(at + HEADS_AHEAD, columns.shape[0] - 1)])
-                self.count(classes[at], columns[at], amounts[at])
+                prefetch(self.head + columns[min(i + HEADS_AHEAD, columns.shape[0] - 1)])
+                self.count(classes[i], columns[i], amounts[i])
 
     def allot(self):
         cdef Py_ssize_t j, size = 0

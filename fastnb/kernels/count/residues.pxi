@@ -6,8 +6,7 @@ cdef double LARGEST_DEFICIT = 1e-8
 DEFICIT = LARGEST_DEFICIT
 
 
-@cython.ufunc
-cdef double settle(double after, double before, double peak) noexcept nogil:
+cdef inline double settled(double after, double before, double peak) noexcept nogil:
     """`after`, or zero if it is a residue. What is still negative is a true deficit.
 
     Whole numbers subtract exactly, so they get no allowance.
@@ -18,3 +17,8 @@ cdef double settle(double after, double before, double peak) noexcept nogil:
     if before == floor(before) and after == floor(after) and before < 9007199254740992.0:
         return after
     return 0.0
+
+
+@cython.ufunc
+cdef double settle(double after, double before, double peak) noexcept nogil:
+    return settled(after, before, peak)

@@ -121,22 +121,20 @@ cdef inline bint count_csr(
 
 
 cdef class TripletList(Accumulator):
-    """Lists a sparse batch as (class, column, amount), for one thread.
-
-    The three vectors hold an entry for each cell that the reader will give.
-    """
+    """Lists a sparse batch as (class, column, amount), for one thread. `room` is the most cells."""
 
     cdef int32_t[::1] classes, columns
     cdef double[::1] amounts, totals
-    cdef Py_ssize_t n_columns
-    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t n_columns, size
 
-    def __cinit__(
-        self, int32_t[::1] classes not None, int32_t[::1] columns not None,
-        double[::1] amounts not None, double[::1] totals not None, Py_ssize_t n_columns,
-    ):
-        self.classes, self.columns, self.amounts, self.totals = classes, columns, amounts, totals
-        self.n_columns = n_columns
+    def __cinit__(self, Py_ssize_t room, Py_ssize_t n_classes, Py_ssize_t n_columns):
+        self.classes, self.columns = np.empty(room, np.int32), np.empty(room, np.int32)
+        self.amounts, self.totals, self.n_columns = np.empty(room), np.zeros(n_classes), n_columns
+
+    def counted(self):
+        """The classes, columns and amounts of the cells, and each class's total."""
+        cells = self.classes.base, self.columns.base, self.amounts.base
+        return *(vector[:self.size] for vector in cells), self.totals.base
 
     cdef bint add(self, const LabelledTile* batch) noexcept nogil:
         cdef const Tile* tile = batch.tile
@@ -169,29 +167,52 @@ cdef class TripletList(Accumulator):
 
 
 def locate_cells(
-    const double[:, ::1] table,
-    const Py_ssize_t[::1] rows,
-    const int32_t[::1] classes,
+    const double[:, ::1] table, const Py_ssize_t[::1] rows, const int32_t[::1] classes,
     const int32_t[::1] columns,
-    Py_ssize_t[::1] places,
-    double[::1] values,
 ):
-    """Write each cell's flat position in `table`, and its value there; class c is row `rows[c]`."""
+    """Each cell's flat position in `table`, and its value there; class c is row `rows[c]`."""
     cdef Py_ssize_t i, n = classes.shape[0]
     cdef const double* flat = &table[0, 0]
+    found = np.empty(n, np.intp), np.empty(n)
+    cdef Py_ssize_t[::1] places = found[0]
+    cdef double[::1] values = found[1]
     with nogil:
         for i in range(n):
             places[i] = rows[classes[i]] * table.shape[1] + columns[i]
         for i in range(n):
             prefetch(flat + places[min(i + CELLS_AHEAD, n - 1)])
             values[i] = flat[places[i]]
+    return found
 
 
-def add_cells(
-    double[::1] flat, const Py_ssize_t[::1] places, const double[::1] amounts, double sign
-):
-    """flat[places] += sign * amounts, where a place may come more than once."""
+def add_cells(double[::1] flat, const Py_ssize_t[::1] places, const double[::1] amounts):
+    """flat[places] += amounts, where a place may come more than once."""
     cdef Py_ssize_t i
     with nogil:
         for i in range(places.shape[0]):
-            flat[places[i]] += sign * amounts[i]
+            flat[places[i]] += amounts[i]
+
+
+def subtract_cells(
+    double[::1] flat, const Py_ssize_t[::1] places, const double[::1] before, cells,
+    double[::1] peaks,
+):
+    """Subtract triplets and settle them. Raise the classes' peaks; give a class with a deficit."""
+    cdef const int32_t[::1] classes = cells.classes
+    cdef const double[::1] amounts = cells.amounts
+    cdef Py_ssize_t i, n = places.shape[0]
+    cdef double after
+    cdef bint is_doubtful = False  # seldom so, which spares a second pass over scattered cells
+    with nogil:
+        for i in range(n):
+            if before[i] > peaks[classes[i]]:
+                peaks[classes[i]] = before[i]
+        for i in range(n):
+            prefetch(&flat[places[min(i + CELLS_AHEAD, n - 1)]])
+            after = flat[places[i]] - amounts[i]
+            flat[places[i]] = after
+            is_doubtful |= (after != 0) & (after <= RESIDUE * peaks[classes[i]])
+    for i in range(n if is_doubtful else 0):
+        flat[places[i]] = settled(flat[places[i]], before[i], peaks[classes[i]])
+        if flat[places[i]] < 0:
+            return classes[i]

@@ -147,8 +147,7 @@ def sum_weights(
 ):
     """Each class's sum of table + slope, over a range of columns."""
     cdef Py_ssize_t j, c
-    cdef double[::1] sums = slope.copy()
-    sums[:] = 0
+    cdef double[::1] sums = np.zeros(slope.shape[0])
     with nogil:
         for j in range(start, stop):
             for c in range(slope.shape[0]):

@@ -59,9 +59,9 @@ cdef inline Py_ssize_t find_filled(
 def smooth_presence(
     const double[:, ::1] counts, const double[:] alpha, const double[::1] class_weights,
     Py_ssize_t missing_offset, const Py_ssize_t[::1] classes, bint vetoes, double[:, ::1] table,
-    double[::1] base, Py_ssize_t start, Py_ssize_t stop,
+    Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Write log(p / (1 - p)) for some classes and a range of columns; add log(1 - p) to `base`.
+    """Write log(p / (1 - p)) for some classes and a range of columns; give the sums of log(1 - p).
 
     Column j's missing weight is `counts[:, missing_offset + j]`, unless that offset is 0.
     """
@@ -71,6 +71,7 @@ def smooth_presence(
     cdef double log_absent
     cdef double* out
     cdef bint empty_cells_differ = missing_offset or vetoes or alpha.strides[0]
+    cdef double[::1] base = np.zeros(2 * n if vetoes else n)
     cdef Memos memos
     memset(memos, 0, sizeof(memos))
     with nogil:
@@ -96,6 +97,7 @@ def smooth_presence(
                         base[n + c] += cell.veto < 0
                 base[c] += log_absent
             start += size
+    return base.base
 
 
 def smooth_categories(
