@@ -1,9 +1,11 @@
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from numpy.typing import NDArray
 
 from fastnb.kernels.read import Coding, Matrix, Reader, Scratch
+
+_Array: TypeAlias = NDArray[Any]
 
 class TermKernel:
     n_columns: int
@@ -21,11 +23,11 @@ class Output(IntEnum):
 class Classes:
     def __new__(
         cls,
-        labels: NDArray[Any],
-        start: NDArray[Any],
-        log_prior: NDArray[Any],
+        labels: _Array,
+        start: _Array,
+        log_prior: _Array,
         temperature: float,
-        leanings: NDArray[Any] | None = None,
+        leanings: _Array | None = None,
         least: float = 0.0,
     ) -> Self: ...
 
@@ -33,8 +35,8 @@ class Answer:
     n_rows: int
     n_classes: int
     ruled_out: int
-    labels: NDArray[Any] | None
-    values: NDArray[Any] | None
+    labels: _Array | None
+    values: _Array | None
     def __new__(cls, classes: Classes, output: Output, n_rows: int, k: int) -> Self: ...
 
 class Scoring(Scratch):
@@ -46,12 +48,12 @@ class Scoring(Scratch):
 def score_left_out(
     reader: Reader,
     is_presence: bool,
-    counts: NDArray[Any],
-    totals: NDArray[Any],
-    alpha: NDArray[Any],
+    counts: _Array,
+    totals: _Array,
+    alpha: _Array,
     alpha_sum: float,
-    weights: NDArray[Any],
-    scores: NDArray[Any],
+    weights: _Array,
+    scores: _Array,
     start: int,
     stop: int,
 ) -> int: ...
@@ -62,23 +64,23 @@ class LinearKernel(TermKernel):
         coding: Coding,
         n_columns: int,
         n_classes: int,
-        table: NDArray[Any],
-        vectors: NDArray[Any],
+        table: _Array,
+        vectors: _Array,
         veto: float,
     ) -> Self: ...
 
 class PiecewiseKernel(TermKernel):
-    def __new__(cls, knots: NDArray[Any], table: NDArray[Any]) -> Self: ...
+    def __new__(cls, knots: _Array, table: _Array) -> Self: ...
 
 class QuadraticKernel(TermKernel):
     def __new__(
         cls,
-        means: NDArray[Any],
-        curvatures: NDArray[Any],
-        heights: NDArray[Any],
-        intercept: NDArray[Any],
-        tables: NDArray[Any],
-        sums: NDArray[Any],
+        means: _Array,
+        curvatures: _Array,
+        heights: _Array,
+        intercept: _Array,
+        tables: _Array,
+        sums: _Array,
     ) -> Self: ...
 
 class ListsKernel(TermKernel):
@@ -86,36 +88,34 @@ class ListsKernel(TermKernel):
         cls,
         coding: Coding,
         n_columns: int,
-        heads: NDArray[Any],
-        classes: NDArray[Any],
-        values: NDArray[Any],
-        shared: NDArray[Any],
-        base: NDArray[Any],
-        slopes: NDArray[Any],
-        scale: NDArray[Any] | None,
+        heads: _Array,
+        classes: _Array,
+        values: _Array,
+        shared: _Array,
+        base: _Array,
+        slopes: _Array,
+        scale: _Array | None,
         veto: float,
     ) -> Self: ...
 
 def look_up(
-    heads: NDArray[Any],
-    classes: NDArray[Any],
-    values: NDArray[Any],
-    shared: NDArray[Any],
+    heads: _Array,
+    classes: _Array,
+    values: _Array,
+    shared: _Array,
     n_classes: int,
-    columns: NDArray[Any],
-    wanted: NDArray[Any],
-    out: NDArray[Any],
+    columns: _Array,
+    wanted: _Array,
+    out: _Array,
 ) -> None: ...
-def sum_by_class(
-    heads: NDArray[Any], classes: NDArray[Any], values: NDArray[Any], sums: NDArray[Any]
-) -> None: ...
+def sum_by_class(heads: _Array, classes: _Array, values: _Array, sums: _Array) -> None: ...
 
 class Screening(Scratch):
     def __new__(
         cls,
         exact: Scoring,
-        tables: NDArray[Any],
-        offsets: NDArray[Any],
+        tables: _Array,
+        offsets: _Array,
         unit: float,
         errors: dict[str, float],
         most_redone: float,
@@ -124,15 +124,7 @@ class Screening(Scratch):
 
 DENSE_DEPTH: int
 
-def measure(
-    table: NDArray[Any], slope: NDArray[Any], ranges: NDArray[Any], start: int, stop: int
-) -> None: ...
+def measure(table: _Array, slope: _Array, ranges: _Array, start: int, stop: int) -> None: ...
 def pack_pairs(
-    table: NDArray[Any],
-    slope: NDArray[Any],
-    middles: NDArray[Any],
-    step: float,
-    out: NDArray[Any],
-    start: int,
-    stop: int,
+    table: _Array, slope: _Array, middles: _Array, step: float, out: _Array, start: int, stop: int
 ) -> None: ...

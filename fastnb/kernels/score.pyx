@@ -21,7 +21,7 @@ from fastnb.kernels.shared.simd cimport (
     AVX2, AVX512, BASELINE, CACHE_LINE, Bits, add_signs, lesser, prefetch, prefetch_bytes, row_of,
     vec, vec2, vec4, vec8, vec_clear,
 )
-from fastnb.kernels.shared.view cimport Column, View, column_of, lies_by_columns
+from fastnb.kernels.shared.view cimport Column, View, column_of, expect_column, lies_by_columns
 
 cnp.import_array()
 

@@ -1,31 +1,31 @@
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from numpy.typing import NDArray
+
+_Array: TypeAlias = NDArray[Any]
 
 class Vocabulary:
     def __len__(self) -> int: ...
     @staticmethod
-    def over(arrays: dict[str, NDArray[Any]]) -> Vocabulary: ...
+    def over(arrays: dict[str, _Array]) -> Vocabulary: ...
     def snapshot(self) -> Vocabulary: ...
-    def arrays(self) -> dict[str, NDArray[Any]]: ...
-    def number_words(self, words: Iterable[str], add: bool) -> NDArray[Any]: ...
-    def number_packed(self, text: bytes, bounds: NDArray[Any], add: bool) -> NDArray[Any]: ...
-    def number_from(
-        self, other: Vocabulary, chosen: NDArray[Any] | None, add: bool
-    ) -> NDArray[Any]: ...
-    def packed(self) -> tuple[bytes, NDArray[Any]]: ...
-    def words(self, numbers: NDArray[Any]) -> list[str]: ...
-    def sort(self, numbers: NDArray[Any]) -> None: ...
+    def arrays(self) -> dict[str, _Array]: ...
+    def number_words(self, words: Iterable[str], add: bool) -> _Array: ...
+    def number_packed(self, text: bytes, bounds: _Array, add: bool) -> _Array: ...
+    def number_from(self, other: Vocabulary, chosen: _Array | None, add: bool) -> _Array: ...
+    def packed(self) -> tuple[bytes, _Array]: ...
+    def words(self, numbers: _Array) -> list[str]: ...
+    def sort(self, numbers: _Array) -> None: ...
 
 class Tokens:
     vocabulary: Vocabulary
     size: int
     n_documents: int
     def __new__(cls, known: Vocabulary | None = None, tells_apart: bool = True) -> Self: ...
-    def all_numbers(self, step: int = 1) -> NDArray[Any]: ...
-    def all_ends(self) -> NDArray[Any]: ...
+    def all_numbers(self, step: int = 1) -> _Array: ...
+    def all_ends(self) -> _Array: ...
 
 class Weighting(IntEnum):
     COUNT = 0
@@ -34,15 +34,15 @@ class Weighting(IntEnum):
 
 def count_terms(
     tokens: Tokens,
-    amounts: NDArray[Any] | None,
-    terms_of: NDArray[Any] | None,
-    columns_of: NDArray[Any] | None,
+    amounts: _Array | None,
+    terms_of: _Array | None,
+    columns_of: _Array | None,
     weighting: Weighting,
-    counts: NDArray[Any],
-    frequencies: NDArray[Any] | None,
-    columns: NDArray[Any],
-    values: NDArray[Any],
-    indptr: NDArray[Any],
+    counts: _Array,
+    frequencies: _Array | None,
+    columns: _Array,
+    values: _Array,
+    indptr: _Array,
     start: int,
     stop: int,
 ) -> int: ...
@@ -74,7 +74,7 @@ class Unit(IntEnum):
 
 def join_ngrams(
     words: Tokens,
-    terms_of: NDArray[Any],
+    terms_of: _Array,
     terms: Vocabulary,
     unit: Unit,
     least: int,
@@ -89,10 +89,8 @@ class Trait(IntEnum):
     FIRST = 2
     SECOND = 4
 
-def plain_lengths(words: Vocabulary, traits: NDArray[Any]) -> NDArray[Any]: ...
-def porter_stems(
-    words: Vocabulary, chosen: NDArray[Any], longest: int
-) -> tuple[bytes, NDArray[Any]]: ...
+def plain_lengths(words: Vocabulary, traits: _Array) -> _Array: ...
+def porter_stems(words: Vocabulary, chosen: _Array, longest: int) -> tuple[bytes, _Array]: ...
 
 class Role(IntEnum):
     SEPARATOR = 0
@@ -111,8 +109,8 @@ class Symbols(IntEnum):
 
 def scan(
     documents: Documents,
-    roles: NDArray[Any],
-    spellings: NDArray[Any],
+    roles: _Array,
+    spellings: _Array,
     lowercase: bool,
     symbols: Symbols,
     tokens: Tokens,

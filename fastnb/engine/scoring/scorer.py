@@ -125,7 +125,7 @@ def _fill(
 ) -> bool:
     def make_step() -> pool.Step:
         exact = Scoring(kernels, matrices, answer)
-        return exact.run if screen is None else screen.before(exact).run
+        return exact.run if screen is None else screen(exact).run
 
     ranges = pool.split(answer.n_rows, RANGES_PER_THREAD * n_threads if n_threads > 1 else 1)
     return pool.run([(make_step, start, stop) for start, stop in ranges], n_threads)

@@ -6,8 +6,8 @@ that makes a copy, err by under (n + 16) * FLOAT64 times the magnitudes that the
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,17 +30,7 @@ CELLS_TO_PAY = 32
 MOST_REDONE = 1 / 16  # of the rows; one by one they cost several times as much
 MOST_DENSE_COLUMNS = 1 << 14  # a block of wider rows would not stay in cache
 
-
-class Screen(NamedTuple):
-    """The arguments of `Screening`, which says what they are."""
-
-    tables: Array
-    offsets: Floats
-    unit: float
-    errors: dict[str, float]
-
-    def before(self, exact: Scoring) -> Screening:
-        return Screening(exact, *self, MOST_REDONE)
+Screen = Callable[[Scoring], Screening]  # puts a narrow copy before one thread's exact scoring
 
 
 def gains(term: Term, n_classes: int, matrix: Matrix) -> bool:
@@ -144,7 +134,7 @@ def _screen(
     leanings = weights.decision.leanings(len(offsets), weights.temperature)
     least += UNDERFLOW - 1e-14 * leanings.min()  # adding the leanings rounds too
     errors = {"least": least, "share": 0.0, "per_count": 0.0, "per_entry": 0.0} | errors
-    return Screen(tables, offsets + leanings, unit, errors)
+    return lambda exact: Screening(exact, tables, offsets + leanings, unit, errors, MOST_REDONE)
 
 
 def _n_sums(n_columns: int) -> int:

@@ -16,11 +16,11 @@ cdef inline void convert_values(
     cdef uint64_t bits = 0
     cdef Bits shifted
     # AVX2 neither clamps nor converts vectors of int64. Usual values have a shorter way.
-    if cell is double and value is int64_t:
+    if cell is not int32_t and value is int64_t:
         for i in range(n):
             bits |= <uint64_t>source[i * step] + (1ULL << 51)
             shifted.bits = <uint64_t>source[i * step] + 0x4338000000000000ULL
-            out[i] = shifted.value - 6755399441055744.0  # those bits: 1.5 * 2^52
+            out[i] = <cell>(shifted.value - 6755399441055744.0)  # those bits: 1.5 * 2^52
         if not bits >> 52:
             return
     if cell is int32_t and value is int64_t:

@@ -129,11 +129,13 @@ cdef class Answer:
         cdef Py_ssize_t row, n = self.n_classes, n_infinite = 0
         find_leaders(ScaledSums(scores.values, False, n, n_rows, n, leanings, 1), out)
         for row in range(n_rows):
+            n_infinite += fabs(out.firsts[row]) == INFINITY
+        if not n_infinite:
+            return
+        for row in range(n_rows):
             if fabs(out.firsts[row]) == INFINITY:
                 self.split_tie(scores.values + row * n, out.firsts[row], first_row + row)
-                n_infinite += 1
-        if n_infinite:
-            find_leaders(out.scores, out)
+        find_leaders(out.scores, out)
 
     cdef void split_tie(self, double* scores, double largest, Py_ssize_t row) noexcept nogil:
         """The prior decides among the classes whose score is the infinite `largest`."""
@@ -175,9 +177,16 @@ cdef class Answer:
         cdef const char* labels = cnp.PyArray_BYTES(self.classes.labels)
         cdef char* out = cnp.PyArray_BYTES(self.labels) + at * size
         for i in range(n):
-            if size == 8:  # a constant size needs no call
-                memcpy(out + i * 8, labels + codes[i] * size, 8)
-            elif size == 4:
-                memcpy(out + i * 4, labels + codes[i] * size, 4)
-            else:
-                memcpy(out + i * size, labels + codes[i] * size, size)
+            copy_label(labels + codes[i] * size, size, out + i * size)
+
+
+cdef inline void copy_label(const char* label, Py_ssize_t size, char* out) noexcept nogil:
+    if size == 8:  # a constant size needs no call
+        memcpy(out, label, 8)
+    elif size == 4:
+        memcpy(out, label, 4)
+    elif 16 <= size <= 32:  # two halves, which may overlap
+        memcpy(out, label, 16)
+        memcpy(out + size - 16, label + size - 16, 16)
+    else:
+        memcpy(out, label, size)

@@ -105,6 +105,8 @@ cdef class Screening(Scratch):
         if tile.column_step > 1:
             tile.view, tile.first_row = view, start
             for j in range(view.n_columns):
+                # Half of what the sums will prefetch, so that memory works during both passes.
+                expect_column(column_of(view, j), start + 2 * TILE_ROWS, TILE_ROWS // 2)
                 convert_column(column_of(view, j), start, tile.n_rows, cells + j * tile.column_step)
             return tile
         convert_rows(view, start, tile.n_rows, cells)

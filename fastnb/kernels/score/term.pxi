@@ -33,7 +33,7 @@ cdef inline void add_sums(
     The rows' padding is closed up first, so that one loop can add them all.
     """
     cdef Py_ssize_t row, v, c, n = scores.step, step = table.row_size // sizeof(vec)
-    cdef Py_ssize_t n_vectors = (table.used_size + sizeof(vec) - 1) // sizeof(vec)
+    cdef Py_ssize_t size = table.used_size, n_vectors = (size + sizeof(vec) - 1) // sizeof(vec)
     cdef double* closed = <double*>sums
     cdef vec finished
     for row in range(tile.n_rows):
@@ -41,7 +41,7 @@ cdef inline void add_sums(
             finished = sums[row * step + v]
             if slope:
                 finished = finished + (<const vec*>slope)[v] * totals[row]
-            (<vec*>row_of(closed, row, table.used_size))[v] = finished + (<const vec*>base)[v]
+            (<vec*>row_of(closed, row, size))[v] = finished + (<const vec*>base)[v]
     for c in range(0 if veto else tile.n_rows * n):
         scores.values[c] += closed[c]
     for row in range(tile.n_rows if veto else 0):
