@@ -78,3 +78,10 @@ def test_wide_integers_among_other_labels_are_not_rounded(form):
         assert MultinomialNB().fit(np.eye(3), form(y)).predict(np.eye(3)).tolist() == y
     with pytest.raises(ValueError, match="No integer type holds both"):
         MultinomialNB().fit(np.eye(2), form([-1, 2**63 + 1]))
+
+
+@pytest.mark.parametrize("n_letters", range(1, 11))
+def test_names_of_any_length_come_back_whole(n_letters):
+    names = np.array(["abcdefghij"[:n_letters], "klmnopqrst"[:n_letters]])
+    X, y = np.eye(2)[[0, 1, 1, 0, 1]], names[[0, 1, 1, 0, 1]]
+    assert MultinomialNB().fit(X, y).predict(X).tolist() == y.tolist()

@@ -119,16 +119,16 @@ cdef class Screening(Scratch):
         """Answer the estimated rows; return the next row, or -1 at a bad cell."""
         cdef Py_ssize_t row, n_rows = self.estimates.n_rows, n_doubtful = 0
         cdef double slacks[TILE_ROWS]
-        cdef Py_ssize_t doubtful[TILE_ROWS]
+        cdef double spare[TILE_ROWS]  # of each lead, beyond its slack
         cdef Leaders leaders
         find_leaders(self.estimates, &leaders)
         self.find_slacks(leaders.firsts, slacks)
         for row in range(n_rows):
-            doubtful[n_doubtful] = start + row
-            n_doubtful += not leaders.firsts[row] - leaders.seconds[row] > slacks[row]
+            spare[row] = leaders.firsts[row] - leaders.seconds[row] - slacks[row]
+            n_doubtful += not spare[row] > 0
         self.exact.answer.write_labels(start, leaders.classes, n_rows)
-        for row in range(n_doubtful):
-            if self.exact.score_rows(doubtful[row], doubtful[row] + 1) < 0:
+        for row in range(n_rows if n_doubtful else 0):
+            if not spare[row] > 0 and self.exact.score_rows(start + row, start + row + 1) < 0:
                 return -1
         self.n_screened, self.n_redone = self.n_screened + n_rows, self.n_redone + n_doubtful
         return start + n_rows
