@@ -1,5 +1,5 @@
 from enum import IntEnum
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import NDArray
 
@@ -20,6 +20,7 @@ class Output(IntEnum):
     LOG_PROBABILITIES = 3
     TOP = 4
 
+@final
 class Classes:
     def __new__(
         cls,
@@ -31,6 +32,7 @@ class Classes:
         least: float = 0.0,
     ) -> Self: ...
 
+@final
 class Answer:
     n_rows: int
     n_classes: int
@@ -39,6 +41,7 @@ class Answer:
     values: _Array | None
     def __new__(cls, classes: Classes, output: Output, n_rows: int, k: int) -> Self: ...
 
+@final
 class Scoring(Scratch):
     def __new__(
         cls, kernels: tuple[TermKernel, ...], matrices: tuple[Matrix, ...], answer: Answer
@@ -110,6 +113,7 @@ def look_up(
 ) -> None: ...
 def sum_by_class(heads: _Array, classes: _Array, values: _Array, sums: _Array) -> None: ...
 
+@final
 class Screening(Scratch):
     def __new__(
         cls,
