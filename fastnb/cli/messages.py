@@ -20,8 +20,13 @@ QUOTED_OR_ROW = re.compile(QUOTED + r"|\b([Rr]ow) (\d+)")
 # The library's advice, and what follows it on the command line.
 ADVICE = {
     r"columns=\{(.*): '(\w+)'\}": r"--\2 \1",
+    r"and unseen='error'": "and the model was trained with --unseen error",
     r"\bunseen='(\w+)'": r"--unseen \1",
     r"Set it to 'ignore' or 'smooth'": "Pass --unseen ignore or --unseen smooth",
+    r"make the column 'kernel' or 'bins'": "name the column with --kernel or --bins",
+    r"Give that a weight of 0, or ignore it": "Train without that column, by --ignore",
+    r"name them all in the first call, .*": "write the labels alike, or train afresh.",
+    r"Export each of them, from for_label": "Only Python can export each, from for_label",
     r"Use to_onnx\b": "Use --to onnx",
     r"Call top_features or explain\b": "Run fastnb explain",
 }

@@ -30,7 +30,7 @@ from fastnb.text.options import warn_of_stemmers
 WRAPPERS = {False: MultinomialLikelihood, True: BernoulliLikelihood}  # by `is_bernoulli`
 PRUNED = (
     "Terms have been pruned, and under unseen='smooth' each of them now counts for the class with "
-    "the least text, which can cost much accuracy. Set unseen='ignore' (--unseen ignore)."
+    "the least text, which can cost much accuracy. Set unseen='ignore'."
 )
 
 

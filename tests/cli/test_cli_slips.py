@@ -79,7 +79,7 @@ def test_one_class_is_learnt_where_the_label_is_no_guess(run):
 
 
 def test_the_advice_of_prune_can_be_followed(run, trained):
-    assert "--unseen ignore" in run("prune m --max-terms 3 -o small").err
+    assert "Set --unseen ignore.\n" in run("prune m --max-terms 3 -o small").err
     assert "Warning" not in run("prune m --max-terms 3 --unseen ignore -o small").err
     assert fastnb.load("small").unseen == "ignore"
 
@@ -88,6 +88,25 @@ def test_the_advice_of_export_can_be_followed(run, loans):
     run("train loans.csv --ignore note --unseen error -o m")
     assert "--unseen ignore" in run("export m --to sql", code=1).err
     assert "SELECT" in run("export m --to sql --unseen ignore").out
+
+
+def test_the_advice_on_a_column_can_be_followed(run, loans):
+    rows = [f"{999999 if row == 7 else row / 7},{row % 2}\n" for row in range(100)]
+    Path("far.csv").write_text("".join(["x,y\n", *rows]))
+    assert "--kernel or --bins" in run("train far.csv -o m").err
+    assert "Warning" not in run("train far.csv --kernel x -o m").err
+    run("train loans.csv --text note -o m")
+    assert "--ignore" in run("export m --to sql", code=1).err
+
+
+def test_an_error_about_the_model_asks_for_no_flag_that_is_not_there(run):
+    model = fastnb.MixedNB(unseen="error")
+    model.partial_fit({"x": ["u", "v"]}, ["a", "b"], classes=["a", "b"]).save("m")
+    Path("new.csv").write_text("x,y\nw,a\nu,c\n")
+    assert "was trained with --unseen error" in run("predict m new.csv", code=1).err
+    assert "or train afresh" in run("train new.csv --resume m -o m", code=1).err
+    fastnb.MultiLabel(fastnb.GaussianNB()).fit([[0], [1]], [["a"], ["b"]]).save("m")
+    assert "Only Python" in run("export m --to sql", code=1).err
 
 
 def test_a_report_advises_flags(run, loans):
