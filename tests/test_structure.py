@@ -90,12 +90,8 @@ def private_members_in(text):
             found.add(str(getattr(node.args[1], "value", "")))
         elif isinstance(node, ast.ImportFrom):
             found.update(alias.name for alias in node.names)
-    return (
-        {name for name in found if re.fullmatch(r"_[a-z]\w*", name)}
-        - defined
-        - STANDARD
-        - PROTOCOL
-    )
+    private = {name for name in found if re.fullmatch(r"_[a-z]\w*", name)}
+    return private - defined - STANDARD - PROTOCOL
 
 
 def test_the_layers_above_the_models_use_only_the_protocol():

@@ -132,9 +132,10 @@ def count_categories(batch: Batch[Matrix]) -> Array | None:
 
 def rows_of(batch: Batch[Matrix], rows: Array) -> Batch[Matrix]:
     """Some of the rows. The classes and their weights stay the whole batch's."""
+    rows = rows.astype(np.intp)  # NumPy crashes if memory runs out as it converts an index
     weights = None if batch.labels.weights is None else batch.labels.weights[rows]
     labels = batch.labels._replace(codes=batch.labels.codes[rows], weights=weights)
-    return batch._replace(rows=batch.rows.take(rows.astype(np.intp)), labels=labels)
+    return batch._replace(rows=batch.rows.take(rows), labels=labels)
 
 
 def as_one_class(batch: Batch[Matrix]) -> Batch[Matrix]:
