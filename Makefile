@@ -81,13 +81,13 @@ lint: $(DEV)
 bench: $(BUILT) $(DEV) .venv/.with-bench
 	"$(BIN)/python" -m pytest -o testpaths=benchmarks --benchmark-quiet $(BENCH)
 
-# Python itself is not instrumented, so the runtime is preloaded, and told to ignore what the
-# interpreter keeps until it exits.
+# Python itself is not instrumented, so the runtime is preloaded, with the C++ library whose
+# exceptions it intercepts. It is told to ignore what the interpreter keeps until it exits.
 sanitize: $(DEV)
 	rm -rf build/sanitize
-	FASTNB_CFLAGS="-O0 $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" "$(BIN)/python" setup.py --quiet \
+	FASTNB_CFLAGS="-O0 -Wno-psabi $(SANITIZERS)" LDFLAGS="$(SANITIZERS)" "$(BIN)/python" setup.py --quiet \
 		build --build-base build/sanitize --build-lib build/sanitize/lib
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc FASTNB_DATA= \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc FASTNB_DATA= \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		PYTHONPATH="$(CURDIR)/build/sanitize/lib" PYTHONSAFEPATH=1 \
 		"$(BIN)/python" -m pytest -q $(PARALLEL) --quick --capture=sys $(KERNEL_TESTS)
