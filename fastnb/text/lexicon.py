@@ -59,9 +59,11 @@ class Lexicon:
 
     def set_frequencies(self, terms: Codes, frequencies: Array, journal: Journal) -> None:
         before = self.frequencies.take(terms, axis=0)
-        after = np.where(frequencies[:, :1] > 0, np.maximum(frequencies, 1), 0)
-        journal.remember(self.frequencies, terms, before)
-        self.frequencies[terms] = after
+        after = np.maximum(frequencies, 1, dtype=np.int64, order="C")
+        after[np.flatnonzero(frequencies[:, DOCUMENTS] <= 0)] = 0
+        rows = self.frequencies.view("V16")[:, 0]  # several times as quick to index as pairs
+        journal.remember(rows, terms, before.view("V16")[:, 0])
+        rows[terms] = after.view("V16")[:, 0]
         gained = np.count_nonzero(after[:, DOCUMENTS]) - np.count_nonzero(before[:, DOCUMENTS])
         journal.set(self, n_used=self.n_used + int(gained))
 
@@ -146,7 +148,7 @@ class Lexicon:
         terms = Vocabulary()
         numbers = terms.number_packed(text, bounds, True)
         record.require((numbers == np.arange(len(numbers))).all(), "text", "repeats a word")
-        frequencies = record.indices("frequencies", 1 << 62, len(terms), 2).astype(np.int64)
+        frequencies = record.indices("frequencies", 1 << 62, len(terms), 2).astype(np.int64, "C")
         record.require(not frequencies[0].any(), "frequencies", "count the empty word")
         lexicon = cls(terms, frequencies, record.size("n_documents", 1 << 62))
         if record.has_array("credits"):

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -172,7 +174,7 @@ class CountedFolds(Folds):
         if model._counting().subtracts_exactly and not subtraction_scale:
             found = self._by_subtracting(model)
         else:
-            found = self._by_adding(model, range(self.n_folds))
+            found = self._by_adding(model)
         for fold, others in found:
             if not others.class_weights.any():
                 raise ValueError("All the rows outside one fold have a sample_weight of zero.")
@@ -187,17 +189,26 @@ class CountedFolds(Folds):
             yield fold, whole.statistics
             journal.roll_back()
 
-    def _by_adding(self, model: Any, folds: range, outside: Statistics | None = None) -> Trainings:
+    def _by_adding(self, model: Any) -> Trainings:
         """Where subtracting would leave a fold's trace: its categories, grid or outliers' digits.
 
-        Each half of the folds gets the statistics of the other half and of all that lie `outside`.
+        Each half of the folds gets the statistics of the other half and of all that lie outside.
+        A few folds are counted only once, unless they are sparse: those tables dwarf their rows.
         """
-        left, right = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-        for half, other in ((left, right), (right, left)):
-            rest = self._count(model, other) if outside is None else outside.copy()
-            if outside is not None:
-                rest.add(self._count(model, other), 1, Journal())
-            yield from [(half, rest)] if len(half) == 1 else self._by_adding(model, half, rest)
+        keeps_folds = self.n_folds <= FEW_FOLDS and not getattr(self.X, "is_sparse", False)
+
+        @lru_cache(None if keeps_folds else 0)
+        def total(folds: range) -> Statistics:
+            if keeps_folds and len(folds) > 1:
+                return _sum(*map(total, _halves(folds)))
+            return self._count(model, folds)
+
+        def descend(folds: range, outside: Statistics | None) -> Trainings:
+            for half, other in permutations(_halves(folds)):
+                rest = total(other) if outside is None else _sum(outside, total(other))
+                yield from [(half, rest)] if len(half) == 1 else descend(half, rest)
+
+        return descend(range(self.n_folds), None)
 
     def _count_all(self, model: Any) -> State:
         return State(*model._count(self.X, self.labels.codes, self.labels.weights, None))
@@ -217,6 +228,16 @@ class CountedFolds(Folds):
         if folds not in self._taken:
             self._taken[folds] = self.X.take(self.rows(folds))
         return self._taken[folds]
+
+
+def _halves(folds: range) -> tuple[range, range]:
+    return folds[: len(folds) // 2], folds[len(folds) // 2 :]
+
+
+def _sum(first: Statistics, second: Statistics) -> Statistics:
+    total = first.copy()
+    total.add(second, 1, Journal())
+    return total
 
 
 def _extremes(X: Matrix) -> tuple[float, float]:
