@@ -54,7 +54,7 @@ interop: $(BUILT) build/interop/oldest/.installed build/interop/tools/.installed
 
 # Dask 2025.5 can hang as it closes a cluster that has lost a worker, whatever the job was.
 floors: $(BUILT) build/floors/.installed
-	build/floors/bin/python -m pytest -q --quick -n 2 $(FLOOR_TESTS)
+	PYTHONPATH="$(CURDIR)" build/floors/bin/python -m pytest -q --quick -n 2 $(FLOOR_TESTS)
 	PYTHONPATH="$(CURDIR)" build/floors/bin/python -m pytest -q -k "not a_worker_ends" \
 		tests/distributed/test_dask_jobs.py tests/distributed/test_spark_sessions.py
 

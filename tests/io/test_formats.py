@@ -41,6 +41,8 @@ def test_a_cut_file_is_refused(tmp_path, form):
 
 @pytest.mark.parametrize("write", ["write_ipc", "write_ipc_stream", "write_parquet"])
 def test_the_categories_and_strings_of_polars(tmp_path, write):
+    if write != "write_parquet":
+        pytest.importorskip("pyarrow", "18")  # earlier ones can't cast string views
     words = ["a long word, which is no view of its own", None, "b"]
     kinds = {"s": pl.String, "c": pl.Categorical, "e": pl.Enum(["b", words[0]])}
     frame = pl.DataFrame(dict.fromkeys(kinds, words), kinds)
