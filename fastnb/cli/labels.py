@@ -103,8 +103,8 @@ def name_new_classes(classes: list[Any], known: Labels) -> None:
     folded = {str(label).casefold(): label for label in known}
     new = sorted(set(classes).difference(known))
     for label in new[:MOST_NAMED]:
-        near = difflib.get_close_matches(str(label).casefold(), folded, 1, LIKENESS)
-        if near and isinstance(label, str):
+        is_text = isinstance(label, str)
+        if is_text and (near := difflib.get_close_matches(label.casefold(), folded, 1, LIKENESS)):
             messages.note(f"Warning: the new class {label!r} is nearly {folded[near[0]]!r}.")
         else:
             messages.note(f"New class: {label!r}.")

@@ -14,8 +14,7 @@ from fastnb.engine.runtime.warn import warning_once
 from fastnb.extras import require
 
 LONGEST = 2000
-QUOTED = r"""(?<!\w)(['"]).*?\1(?!\w)"""  # the user's own words, which stay as they are
-QUOTED_OR_ROW = re.compile(QUOTED + r"|\b([Rr]ow) (\d+)")
+QUOTED_OR_ROW = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|\b([Rr]ow) (\d+)""")
 
 # The library's advice, and what follows it on the command line.
 ADVICE = {

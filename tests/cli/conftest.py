@@ -36,14 +36,6 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(autouse=True)
-def _processes_share_their_bytecode(tmp_path_factory, monkeypatch):
-    """Where none is installed, compiling the imports takes most of a command's time."""
-    if sys.dont_write_bytecode:
-        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
-
-
 @pytest.fixture
 def run(monkeypatch, capsys):
     """Runs `fastnb` in this process, with the words of `line` and then `more` as they are."""
