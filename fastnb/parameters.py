@@ -81,8 +81,10 @@ def flag(owner: object, name: str) -> bool:
     return value
 
 
-def choice(owner: object, name: str, choices: Collection[str]) -> str:
-    value = given(owner, name)
+def choice(owner: object, name: str, choices: Collection[str], default: str | None = None) -> str:
+    """`default` stands in for None."""
+    if (value := given(owner, name)) is None:
+        value = default
     if not isinstance(value, str) or value not in choices:
         refuse(owner, name, f"one of {', '.join(map(repr, choices))}")
     return value

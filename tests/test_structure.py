@@ -47,6 +47,7 @@ FOLDERS = {
         "weights": ["runtime", "inputs"],
         "statistics": ["runtime", "inputs", "weights"],
         "distributions": ["runtime", "inputs", "weights", "statistics"],
+        "calibration": ["runtime", "inputs", "weights", "statistics", "scoring"],
         "scoring": ["runtime", "inputs", "weights"],  # back ends read weights and nothing else
     },
 }

@@ -30,6 +30,7 @@ class Classes:
         temperature: float,
         leanings: _Array | None = None,
         least: float = 0.0,
+        blank: _Array | None = None,
     ) -> Self: ...
 
 @final

@@ -6,6 +6,40 @@ from fastnb.kernels.count import ClassLists
 
 _Array = NDArray[Any]
 
+def blend_counts(
+    counts: _Array,
+    blend: dict[str, float],
+    table: _Array,
+    columns: _Array | None,
+    start: int,
+    stop: int,
+) -> None: ...
+def blend_listed_counts(
+    counts: ClassLists,
+    blend: dict[str, float],
+    heads: _Array,
+    classes: _Array,
+    values: _Array,
+    shared: _Array,
+    columns: _Array | None,
+    start: int,
+    stop: int,
+) -> None: ...
+def score_views(
+    counts: ClassLists,
+    alpha: float,
+    rest_alpha: float,
+    skips_unseen: bool,
+    x: _Array,
+    columns: _Array,
+    starts: _Array,
+    truth: _Array,
+    taken: _Array,
+    views: _Array,
+    lengths: _Array,
+    start: int,
+    stop: int,
+) -> None: ...
 def smooth_counts(
     counts: _Array,
     alpha: _Array,

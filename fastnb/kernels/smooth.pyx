@@ -17,6 +17,7 @@ cdef extern from "simd.h" nogil:
     """
     int smooth_job_at(int level, void* job)
 
+include "smooth/blend.pxi"
 include "smooth/counts.pxi"
 include "smooth/dense.pxi"
 include "smooth/density.pxi"

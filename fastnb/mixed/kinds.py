@@ -10,7 +10,7 @@ from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import EMPTY, NUMBERS, SPELLING, STRINGS, key_of, sort_of
 
-NUMERIC_KINDS = ("gaussian", "kernel", "bins")
+NUMERIC_KINDS = ("levels", "gaussian", "kernel", "bins")
 
 SAMPLE_ROWS, GLANCED_ROWS = 2000, 32
 LEAST_ID_ROWS = 20

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.registry import all_kinds
 from fastnb.mixed.frames.column import Key, Pair, naming
@@ -20,6 +21,7 @@ class Layout(NamedTuple):
     kinds: dict[Key, str]  # every column, in order
     unsettled: frozenset[Key]
     pairs: tuple[Pair, ...] = ()
+    chooses_pairs: bool = False  # whether they are a fit's choice, and not the user's
 
     @classmethod
     def of(cls, keys: Sequence[Key], named: dict[Key, str]) -> "Layout":
@@ -31,6 +33,15 @@ class Layout(NamedTuple):
     def terms(self) -> list[Key | Pair]:
         """What each term of the weights reads."""
         return [*self.used(), *self.pairs]
+
+    def cells(self, frame: Frame, rows: Array) -> Array:
+        """Some rows as plain objects, with the columns in this order."""
+        cells = np.full((len(rows), len(self.kinds)), None, object)
+        positions = frame.positions(list(self.kinds), self.used())
+        for at, (key, kind) in enumerate(self.kinds.items()):
+            if kind != "ignore":
+                cells[:, at] = frame.column(positions[key]).objects(rows)
+        return cells
 
     def key_of(self, given: Any, parameter: str) -> Key:
         """The column in use that a parameter names, by its name or its position."""
@@ -71,6 +82,8 @@ class Layout(NamedTuple):
             if term in by_term:
                 raise ValueError(f"column_weights names {term!r} twice.")
             by_term[term] = factor
+        for pair in self.pairs if self.chooses_pairs else ():  # or a silenced column would speak
+            by_term.setdefault(pair, min(1.0, *(by_term.get(key, 1.0) for key in pair)))
         return [by_term.get(term, 1.0) for term in self.terms()]
 
     def require_pairs(self, other: Sequence[Pair]) -> None:
@@ -94,7 +107,7 @@ class Layout(NamedTuple):
                 if kind is None:
                     unsettled.add(key)
                 kinds[key] = kind or kinds[key] or kind_of_type(column, numeric)
-        return Layout(kinds, frozenset(unsettled)).with_pairs(self.pairs)
+        return self._replace(kinds=kinds, unsettled=frozenset(unsettled)).with_pairs(self.pairs)
 
     def joined(self, other: "Layout") -> "Layout":
         either = self.unsettled | other.unsettled
@@ -106,12 +119,18 @@ class Layout(NamedTuple):
                     f"here and {pair[1]} there."
                 )
         settled = {key: other.kinds[key] for key in self.unsettled - other.unsettled}
-        self.require_pairs(other.pairs)
-        return Layout(self.kinds | settled, self.unsettled & other.unsettled).with_pairs(self.pairs)
+        pairs, theirs = self.pairs, set(map(frozenset, other.pairs))
+        if self.chooses_pairs:
+            pairs = tuple(pair for pair in pairs if frozenset(pair) in theirs)
+        else:
+            self.require_pairs(other.pairs)
+        kinds, unsettled = self.kinds | settled, self.unsettled & other.unsettled
+        return self._replace(kinds=kinds, unsettled=unsettled).with_pairs(pairs)
 
     def write(self, record: Record) -> None:
         unsettled = [key for key in self.kinds if key in self.unsettled]
         record.put(keys=list(self.kinds), kinds=list(self.kinds.values()), unsettled=unsettled)
+        record.put(chooses_pairs=self.chooses_pairs)
         if self.pairs:
             positions = {key: position for position, key in enumerate(self.kinds)}
             record.put(pairs=np.array([[positions[a], positions[b]] for a, b in self.pairs]))
@@ -129,4 +148,5 @@ class Layout(NamedTuple):
         are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled)
         record.require(are_columns, "unsettled", "are not columns")
         pairs = record.indices("pairs", len(keys), None, 2) if record.has_array("pairs") else ()
-        return cls(by_key, frozenset(unsettled)).with_pairs([(a, b) for a, b in pairs])
+        layout = cls(by_key, frozenset(unsettled), (), record.value("chooses_pairs", bool))
+        return layout.with_pairs([(a, b) for a, b in pairs])

@@ -1,33 +1,39 @@
 """The statistics of a whole table."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from fastnb.engine.calibration.fitting import Scores
+from fastnb.engine.calibration.views import scores_of
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
 from fastnb.engine.runtime.warn import a_few
+from fastnb.engine.statistics.calibration import WHOLE, Factors, View, ViewName
 from fastnb.engine.statistics.contrast import Contrasts
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.likelihood import Change, Likelihood, NotLearnt, Pruning
+from fastnb.engine.statistics.likelihood import Change, Judged, Likelihood, NotLearnt, Pruning
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term, Weights
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings
+from fastnb.mixed.columns.lifts import COLUMN_VIEW
 from fastnb.mixed.columns.registry import LIKELIHOODS
 from fastnb.mixed.frames.column import Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
-from fastnb.mixed.pairs import PairCounts
+from fastnb.mixed.pairs import CHOSEN_VIEW, COUNTED_CELLS, MOST_CELLS, SCORED_CELLS, PairCounts
 from fastnb.text.encoder import TextSettings
 
 T = TypeVar("T")
 
+# Columns repeat each other, so until it is calibrated each of n counts as n to this power.
+REDUNDANCY = -0.4
 WORK_PER_CELL = 16
 SHORT_TABLE = 20_000  # rows; below this a column's time goes to Python, which threads can't share
 
@@ -37,8 +43,9 @@ class MixedSettings(NamedTuple):
     text: TextSettings
     named_texts: dict[Key, TextSettings]  # by name or position, as the user gave them
     named: frozenset[Key]  # likewise, the columns whose kinds the user chose
-    pairs: tuple[Pair, ...]  # likewise
+    pairs: tuple[Pair, ...] | None  # likewise; None if a fit chooses them
     column_weights: dict[Any, float]  # likewise
+    is_textbook: bool
 
     def of(self, key: Key, kinds: dict[Key, str]) -> Any:
         """Those that one column reads."""
@@ -49,13 +56,17 @@ class MixedSettings(NamedTuple):
 
 
 def each_term(
-    table: Frame, layout: Layout, n_jobs: int | None, work: Callable[[Any, Any], T]
+    table: Frame,
+    layout: Layout,
+    n_jobs: int | None,
+    work: Callable[[Any, Any], T],
+    terms: Sequence[Any],
 ) -> list[T]:
-    """`work` on every column that isn't ignored, then on every pair. Threads take whole ones.
+    """`work` on some columns, and then on some pairs. Threads take whole ones.
 
     An unsettled column reads as all missing, whatever it holds.
     """
-    positions = table.positions(list(layout.kinds), keys := layout.used())
+    positions = table.positions(list(layout.kinds), layout.used())
 
     def column(key: Key) -> Column:
         if key in layout.unsettled:
@@ -66,10 +77,23 @@ def each_term(
         with naming(key):
             return work(key, tuple(map(column, key)) if isinstance(key, tuple) else column(key))
 
-    n_cells = table.n_rows * (len(keys) + len(layout.pairs)) if table.n_rows >= SHORT_TABLE else 0
-    n_threads = pool.count_threads(n_jobs, WORK_PER_CELL * n_cells)
-    done = pool.apply(run, keys, n_threads)  # first, so that a fault names its column
-    return done + pool.apply(run, layout.pairs, n_threads) if layout.pairs else done
+    n_cells = table.n_rows * len(terms) if table.n_rows >= SHORT_TABLE else 0
+    return pool.apply(run, terms, pool.count_threads(n_jobs, WORK_PER_CELL * n_cells))
+
+
+def count_pairs(batch: Batch[Frame], layout: Layout) -> dict[Pair, PairCounts]:
+    def count(pair: Pair, columns: Any) -> PairCounts:
+        labels, are_categories = batch.labels, [layout.kinds[key] == "categorical" for key in pair]
+        if layout.chooses_pairs:
+            return PairCounts.count(columns, are_categories, labels, SCORED_CELLS)
+        is_whole = np.logical_and(*map(Column.has_value, columns, are_categories))
+        if is_whole.any() and not is_whole.all():  # the other rows must not coarsen the cells
+            rows = np.flatnonzero(is_whole)
+            columns, labels = [column.take(rows) for column in columns], labels.take(rows)
+        return PairCounts.count(columns, are_categories, labels, COUNTED_CELLS).require_small()
+
+    counted = each_term(batch.rows, layout, batch.n_jobs, count, layout.pairs)
+    return dict(zip(layout.pairs, counted, strict=True))
 
 
 def _blanks(column: Column, kind: str, rows: Any = np.s_[:]) -> Array:
@@ -105,10 +129,7 @@ class MixedLikelihood(Likelihood):
         batch = batch._replace(is_increment=False)  # a column may start its model's statistics
         kinds, labels, filled = layout.kinds, batch.labels, dict[Key, Array]()
 
-        def count(key: Key | Pair, column: Any) -> Any:
-            if isinstance(key, tuple):
-                are_categories = [kinds[side] == "categorical" for side in key]
-                return PairCounts.count(column, are_categories, labels).require_small()
+        def count(key: Key, column: Column) -> Any:
             counted = LIKELIHOODS[kinds[key]].count(batch.of(column), settings.of(key, kinds))
             filled[key] = labels.class_weights
             if (is_blank := _blanks(column, kinds[key])).any():
@@ -116,9 +137,8 @@ class MixedLikelihood(Likelihood):
                 filled[key] = np.bincount(labels.codes, weights, batch.n_classes)
             return counted
 
-        counted = iter(each_term(batch.rows, layout, batch.n_jobs, count))
-        columns = {key: next(counted) for key in layout.used()}
-        pairs = dict(zip(layout.pairs, counted, strict=True))
+        counted = each_term(batch.rows, layout, batch.n_jobs, count, layout.used())
+        columns, pairs = dict(zip(layout.used(), counted, strict=True)), count_pairs(batch, layout)
         return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T)
 
     def add(self, other: Self, change: Change) -> None:
@@ -136,13 +156,22 @@ class MixedLikelihood(Likelihood):
                 else:
                     raise NotLearnt("the model has no values")
         pairs = {}
-        for pair, counts in self.pairs.items():
+        for pair in layout.pairs:
             with naming(pair):
                 theirs = other.pairs.get(pair) or other.pairs[pair[::-1]].turned()
-                pairs[pair] = counts.added(theirs, change).require_small()
+                counts = self.pairs[pair].added(theirs, change)
+                if not layout.chooses_pairs:
+                    pairs[pair] = counts.within(COUNTED_CELLS).require_small()
+                elif (counts := counts.within(SCORED_CELLS)).n_weights() <= MOST_CELLS:
+                    pairs[pair] = counts  # one that has outgrown the limit goes
+        layout = layout._replace(pairs=tuple(pairs))
         filled, places = self.filled.copy(), {key: j for j, key in enumerate(other.columns)}
         filled[change.rows] += change.sign * other.filled[:, [places[key] for key in columns]]
         change.journal.set(self, layout=layout, columns=columns, pairs=pairs, filled=filled.clip(0))
+
+    def with_pairs(self, chosen: dict[Pair, PairCounts]) -> Self:
+        pairs = {pair: counts.within(SCORED_CELLS) for pair, counts in chosen.items()}
+        return replace(self, layout=self.layout._replace(pairs=tuple(pairs)), pairs=pairs)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         columns = {key: column.arranged(sources, factor) for key, column in self.columns.items()}
@@ -164,7 +193,8 @@ class MixedLikelihood(Likelihood):
         self._each(settings, lambda _, column, given: column.prune(given, pruning, journal))
 
     def require_counted_by(self, settings: MixedSettings) -> None:
-        self.layout.require_pairs(self.layout.with_pairs(settings.pairs).pairs)
+        if settings.pairs is not None:
+            self.layout.require_pairs(self.layout.with_pairs(settings.pairs).pairs)
         self.layout.factors(settings.column_weights)
 
     def doubts_after_dropping(self, settings: MixedSettings) -> list[str]:
@@ -188,15 +218,57 @@ class MixedLikelihood(Likelihood):
                     doubts[KIND, key] = f"Column {a_few([key])}: {doubt}"
         return doubts
 
+    def views(self, settings: MixedSettings) -> dict[ViewName, View]:
+        scale, views = 1.0 if settings.is_textbook else len(self.columns) ** REDUNDANCY, {}
+        for key, column in self.columns.items():
+            for name, view in column.views(settings.of(key, self.layout.kinds)).items():
+                views[key, name] = view._replace(fixed=scale * view.fixed)
+        of_pairs = CHOSEN_VIEW if self.layout.chooses_pairs else COLUMN_VIEW._replace(fixed=scale)
+        return views | {(pair, WHOLE): of_pairs for pair in self.pairs}
+
+    def view_scores(
+        self, settings: MixedSettings, judged: Judged, of_pairs: bool = False
+    ) -> Scores:
+        """A term that the user has silenced has none, so that the others make up for it."""
+
+        def score(key: Any, source: Any) -> Scores:
+            if isinstance(key, tuple):
+                return {(key, WHOLE): self.pairs[key].scores(source, judged)}
+            given, rows = settings.of(key, self.layout.kinds), judged.batch.of(source)
+            scores = scores_of(self.columns[key], given, judged._replace(batch=rows))
+            return {(key, name): each for name, each in scores.items()}
+
+        weighed = zip(
+            self.layout.terms(), self.layout.factors(settings.column_weights), strict=True
+        )
+        terms = [
+            term for term, weight in weighed if weight and (term in self.pairs or not of_pairs)
+        ]
+        each = each_term(judged.batch.rows, self.layout, 1, score, terms)
+        return {name: view for scores in each for name, view in scores.items()}
+
     def terms(self, settings: MixedSettings, class_weights: Floats) -> list[Term]:
+        return self.weighted_terms(
+            settings, class_weights, dict.fromkeys(self.views(settings), 1.0)
+        )
+
+    def weighted_terms(
+        self, settings: MixedSettings, class_weights: Floats, factors: Factors
+    ) -> list[Term]:
         """One for each column that isn't ignored, in order, and then one for each pair."""
-        terms = self._each(settings, lambda _, column, given: column.terms(given, class_weights)[0])
+
+        def term_of(key: Key, column: ColumnLikelihood, given: Any) -> Term:
+            of_views = {name: factors[key, name] for name in column.views(given)}
+            return column.weighted_terms(given, class_weights, of_views)[0]
+
+        terms = self._each(settings, term_of)
         are_full = unfamiliar.is_full(self.filled.sum(axis=0), class_weights.sum())
         for term, is_full in zip(terms, are_full, strict=True):
             term.encoder.was_full = is_full  # for `warn_of_blanks`
-        terms += [counts.term() for counts in self.pairs.values()]
-        factors = self.layout.factors(settings.column_weights)
-        return [term._replace(factor=factor) for term, factor in zip(terms, factors, strict=True)]
+        for pair, counts in self.pairs.items():
+            terms.append(counts.term()._replace(factor=max(0.0, factors[pair, WHOLE])))
+        each = zip(terms, self.layout.factors(settings.column_weights), strict=True)
+        return [term._replace(factor=term.factor * weight) for term, weight in each]
 
     def lines(self, settings: MixedSettings, class_weights: Floats) -> dict[Any, Any]:
         """Each term's frequency table and likelihood table."""
@@ -230,7 +302,7 @@ class MixedLikelihood(Likelihood):
             if kind != "ignore"
         }
         pairs = {
-            pair: PairCounts.read(record.section(f"pair{number}"), n_classes)
+            pair: PairCounts.read(record.section(f"pair{number}"), n_classes, 2).require_small()
             for number, pair in enumerate(layout.pairs)
         }
         for pair, counts in pairs.items():

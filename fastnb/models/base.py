@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sized
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
 from fastnb import parameters
+from fastnb.engine.calibration.sample import Sample
 from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
@@ -19,11 +21,12 @@ from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.estimator import Parameters, watch
 from fastnb.kernels.score import Output
-from fastnb.models import checks, explaining
+from fastnb.models import calibrating, checks, explaining
 from fastnb.models.answering import answer, answer_stream, positions
 from fastnb.models.protocol import Model
 from fastnb.models.settings import Prior, Rule, Settings
 from fastnb.models.state import State
+from fastnb.models.tables import CalibrationTable
 
 T = TypeVar("T")
 
@@ -110,28 +113,35 @@ class NaiveBayes(Model, Parameters):
         return self._each_term(rows, scorer, lambda term, source, _: term.encoder.encode(source))
 
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        onto: State | None = None,
+        sample: Sample | None = None,
     ) -> tuple[Statistics, Settings]:
         if streams.is_stream(type(X)):  # type: ignore[arg-type]
-            return self._count_stream(X, y, sample_weight, onto)
+            return self._count_stream(X, y, sample_weight, onto, sample)
         rows, header = self._read_to_count(X, onto)
         settings = onto.checked(self._settings) if onto else self._settings(rows.n_columns)
         labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
         batch = Batch(rows, labels, settings.owner, settings.n_jobs, onto is not None, header.names)
         likelihood = self._count_batch(batch, settings.likelihood, onto)
+        if sample is not None:
+            sample.add(batch, partial(likelihood.layout.cells, rows))
         return Statistics(labels.classes, labels.class_weights, likelihood, header), settings
 
     def _count_batch(self, batch: Batch[Any], settings: Any, onto: State | None) -> Any:
         return self._likelihood_type.count(batch, settings)
 
     def _count_stream(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None
+        self, X: Any, y: Any, sample_weight: Any, onto: State | None, sample: Sample | None
     ) -> tuple[Statistics, Settings]:
         """It is summed apart from the model, so a late fault changes nothing."""
         total, start = None, 0
         for table, labels, weights in streams.labelled_tables(X, y, sample_weight):
             with streams.from_row(start):
-                more, settings = self._count(table, labels, weights, total or onto)
+                more, settings = self._count(table, labels, weights, total or onto, sample)
             if total is None:
                 total = State(more.copy(), settings)
             else:
@@ -141,6 +151,22 @@ class NaiveBayes(Model, Parameters):
             start += len(table)
         assert total is not None
         return total.statistics, settings
+
+    def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit `calibration_` on rows that the model has not learnt. The counts don't change."""
+        state = self._fitted_state()
+        X, y, sample_weight = streams.labelled_in_memory(X, y, sample_weight)
+        rows, settings = self._read(X, self._scorer()), state.checked(self._settings)
+        labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
+        if not labels.class_weights.any():
+            raise ValueError("sample_weight must have a weight above zero.")
+
+        def calibrate(learnt: Statistics, journal: Journal) -> None:
+            found = calibrating.on_other_rows(learnt, settings, rows, labels.among(learnt.classes))
+            journal.set(learnt, calibration=found)
+
+        state.update(calibrate)
+        return self
 
     def drop_classes(self, labels: Any) -> Self:
         """Become the model of a fit without these classes' rows."""
@@ -220,6 +246,11 @@ class NaiveBayes(Model, Parameters):
     def _class_prior(self) -> Floats:
         prior = self._fitted_state().checked(self._settings).prior
         return prior.for_classes(self.classes_).probabilities(self.class_count_)
+
+    @property
+    def calibration_(self) -> CalibrationTable | None:
+        """The factors by term and the offsets by class; None if it has never been calibrated."""
+        return self._fitted_state().attribute("calibration", CalibrationTable.of)
 
     @property
     def n_features_in_(self) -> int:

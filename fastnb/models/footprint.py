@@ -9,10 +9,11 @@ import numpy as np
 
 from fastnb.engine.statistics.forms import FILE_RATIO, FREE_BYTES, memory_when_loaded
 from fastnb.engine.statistics.record import Record
+from fastnb.mixed.axis import Axis
 from fastnb.mixed.columns.density import most_knots
-from fastnb.mixed.pairs import Axis
 
 GRID_BYTES = 64  # for each class and cell of a grid from which a density or bins are derived
+LEVEL_BYTES = 200  # for each class and bin, in all its views
 MOMENT_BYTES = 64  # for each class of a Gaussian column
 KNOT_BYTES = 40  # for each class and knot of a density, which takes several arrays
 
@@ -60,6 +61,8 @@ def _of_column(column: Record, kind: str, n_classes: int) -> float:
         n_cells = len(column.floats("grid/cells", None, signed=True))
         knots = KNOT_BYTES * most_knots(n_cells) if kind == "kernel" else 0
         return n_classes * max(GRID_BYTES * n_cells, knots)
+    if kind == "levels":
+        return n_classes * LEVEL_BYTES * len(Axis.read(column.section("0")).cells)
     if kind == "gaussian":  # its grid stays a list
         return n_classes * MOMENT_BYTES
     if kind in ("categorical", "text"):

@@ -104,6 +104,7 @@ def _text_model(vectorizer: Any, counted: Any, kind: str) -> Any:
         counted.alpha if counted.force_alpha else max(counted.alpha, 1e-10),
         "binary" if vectorizer.binary else "count",
         "ignore",
+        textbook=True,
         lowercase=vectorizer.lowercase,
         stop_words=[word for word in stop_words if word == word.lower() or not vectorizer.lowercase]
         or None,

@@ -35,6 +35,7 @@ def _from_format_2(record: Record) -> None:
         for name in list(entries):
             if name.startswith("labels/") or name in ("form", "width"):
                 entries[f"statistics/{name}"] = entries.pop(name)
+    _make_textbook(record.values.get("model"), record.values.get("parameters"))
     for name, value in record.values.items():
         if _are_text_options(name, value):
             record.values[name] = UNSTATED_OPTIONS | value
@@ -43,10 +44,25 @@ def _from_format_2(record: Record) -> None:
             _table_from_format_2(part.section("block"), kinds, part.floats("class_weights", None))
 
 
+def _make_textbook(kind: Any, parameters: Any) -> None:
+    """Of a file's model, and of a MultiLabel's. That of a text column follows its table."""
+    if type(parameters) is dict and kind in ("TextNB", "MixedNB"):
+        parameters["textbook"] = True
+    match parameters:
+        case {"model": {"model": [inner_kind, inner]}}:
+            _make_textbook(inner_kind, inner)
+
+
+def migrate_attributes(model: Any, version: int) -> None:
+    """Those of a pickled model."""
+    if version < 3 and hasattr(model, "textbook"):
+        model.textbook = True
+
+
 def _table_from_format_2(block: Record, kinds: list[str], class_weights: Floats) -> None:
     # No column is known to have been full, so none is reported as having gone blank.
     shape = len(class_weights), len(kinds) - kinds.count("ignore")
-    block.put(filled=np.broadcast_to(0.0, shape))
+    block.put(filled=np.broadcast_to(0.0, shape), chooses_pairs=False)
     for position, kind in enumerate(kinds):
         column = block.section(str(position))
         if kind == "kernel":  # far values counted towards the bandwidth

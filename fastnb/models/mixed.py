@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY
 from typing import Any, Self
 
 from fastnb import parameters
+from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.runtime.warn import warn
@@ -63,10 +64,10 @@ class MixedNB(WordModel, public=True, kw_only=False):
     """
 
     columns: Mapping[Any, Any] | None = None
-    numeric: str = "gaussian"
-    alpha: float = 1.0
+    numeric: str | None = None
+    alpha: float | None = None
     class_alpha: float = 0.0
-    unseen: str = "smooth"
+    unseen: str | None = None
     _: KW_ONLY
     column_weights: Mapping[Any, float] | None = None
     pairs: Any = None
@@ -90,11 +91,15 @@ class MixedNB(WordModel, public=True, kw_only=False):
         return named
 
     def _likelihood_settings(self, n_columns: int) -> MixedSettings:
-        parameters.choice(self, "numeric", NUMERIC_KINDS)
+        self._numeric()
+        is_textbook = parameters.flag(self, "textbook")
         column = ColumnSettings(
             parameters.n_jobs(self),
-            parameters.alpha(self, None),
-            parameters.choice(self, "unseen", parameters.UNSEEN),
+            Alpha.of(1.0) if self.alpha is None else parameters.alpha(self, None),
+            parameters.choice(
+                self, "unseen", parameters.UNSEEN, "smooth" if is_textbook else "ignore"
+            ),
+            has_lifts=self.alpha is None and not is_textbook,
         )
         text = TextNB(alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs)
         named, texts = set(), {}
@@ -102,23 +107,32 @@ class MixedNB(WordModel, public=True, kw_only=False):
             key = key if isinstance(key, str) else key % n_columns
             named.add(key)
             if isinstance(kind, TextNB):
-                texts[key] = kind._likelihood_settings(1)
-        terms = self._pairs(), self._column_weights()
-        return MixedSettings(column, text._likelihood_settings(1), texts, frozenset(named), *terms)
+                texts[key] = kind._likelihood_settings(1, is_textbook)
+        terms = self._pairs(), self._column_weights(), is_textbook
+        plain = text._likelihood_settings(1, is_textbook)
+        return MixedSettings(column, plain, texts, frozenset(named), *terms)
+
+    def _numeric(self) -> str:
+        default = "gaussian" if parameters.flag(self, "textbook") else "levels"
+        return parameters.choice(self, "numeric", NUMERIC_KINDS, default)
 
     def _counting(self) -> Counting:
         named = self._named_kinds()
         texts = {key: kind._counting() for key, kind in named.items() if isinstance(kind, TextNB)}
-        return Counting((named | texts, self._pairs()), any(t.is_bounded for t in texts.values()))
+        is_bounded = any(text.is_bounded for text in texts.values())
+        options = named | texts, self._pairs(), self.textbook
+        return Counting(options, is_bounded, calibrates=not self.textbook)
 
     def _settled(self, X: Any) -> Self:
         table = self._read(X)
         self._settings(table.n_columns)
-        kinds, unsettled, _ = self._layout(table, None)
+        kinds, unsettled, *_ = self._layout(table, None)
         found = {key: kind for key, kind in kinds.items() if key not in unsettled}
         return self._clone(columns=found | self._named_by_key(table))
 
-    def _pairs(self) -> tuple[Pair, ...]:
+    def _pairs(self) -> tuple[Pair, ...] | None:
+        if self.pairs is None and not self.textbook:
+            return None
         given = () if self.pairs is None else self.pairs
         pairs = list(map(_as_pair, given)) if isinstance(given, Collection) else [None]
         if None in pairs:
@@ -167,8 +181,9 @@ class MixedNB(WordModel, public=True, kw_only=False):
         if before is None:
             named = self._named_by_key(table).items()
             kinds = {key: "text" if isinstance(kind, TextNB) else kind for key, kind in named}
-            before = Layout.of(table.keys(), kinds).with_pairs(self._pairs())
-        return before.settled_by(table, parameters.choice(self, "numeric", NUMERIC_KINDS))
+            before = Layout.of(table.keys(), kinds).with_pairs((pairs := self._pairs()) or ())
+            before = before._replace(chooses_pairs=pairs is None)
+        return before.settled_by(table, self._numeric())
 
     def _read(self, X: Any, scorer: Scorer | None = None) -> Frame:
         if scorer is None:
@@ -184,7 +199,9 @@ class MixedNB(WordModel, public=True, kw_only=False):
     def _each_term(self, rows: Any, scorer: Scorer, work: Callable[..., T]) -> list[T]:
         layout = scorer.weights.layout
         terms = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
-        return each_term(rows, layout, scorer.n_jobs, lambda k, cells: work(terms[k], cells, [k]))
+        return each_term(
+            rows, layout, scorer.n_jobs, lambda k, cells: work(terms[k], cells, [k]), list(terms)
+        )
 
     def _count_batch(self, batch: Batch[Frame], settings: Any, onto: State | None) -> Any:
         layout = self._layout(batch.rows, onto.statistics.likelihood.layout if onto else None)

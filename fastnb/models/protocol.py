@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from fastnb.engine.calibration.sample import Sample
 from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.frames import NO_HEADER
 from fastnb.engine.inputs.matrices import NoRows, as_weights
@@ -21,7 +22,7 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.estimator import Classifier, detached
 from fastnb.kernels.score import Output
-from fastnb.models import archive, checks, saving, tables
+from fastnb.models import archive, calibrating, checks, saving, tables
 from fastnb.models.settings import Settings, by_label
 from fastnb.models.state import State
 from fastnb.parameters import is_number
@@ -33,12 +34,14 @@ class Counting(NamedTuple):
     options: Any  # equal for two settled models if either can score with the other's statistics
     is_bounded: bool = False  # learning may drop some, so that they don't add up
     subtracts_exactly: bool = False  # forgetting rows leaves no trace of them
+    calibrates: bool = False  # a fit does more than count, so a fold can't be taken out of it
 
 
 class Model(Classifier, ABC):
     _statistics_type: ClassVar[type[Statistics]] = Statistics
     _state: State | None = None
     _awaited_classes: Any = None  # declared with a first batch that had no rows
+    _sample: Sample | None = None  # of its rows, between `_begin_fit` and `_end_fit`
 
     def __init_subclass__(cls, public: bool = False, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs | {"public": public})  # `Parameters` reads it too
@@ -93,9 +96,54 @@ class Model(Classifier, ABC):
 
     @abstractmethod
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        onto: State | None = None,
+        sample: Sample | None = None,
     ) -> tuple[Statistics, Settings]:
         """These rows alone, in a cheaper form if they are to be added to or taken from `onto`."""
+
+    def _new_sample(self, first_row: int = 0) -> Sample | None:
+        """An empty one, if a fit calibrates."""
+        return None
+
+    def _begin_fit(self, first_row: int = 0) -> Self:
+        """A clone for a fit in parts: `partial_fit` and `merge`, and then `_end_fit`."""
+        model = self._clone()
+        model._sample = self._new_sample(first_row)
+        return model
+
+    def _end_fit(self, recount: calibrating.Recount | None = None) -> Self:
+        state = self._fitted_state()
+        return self._fitted(
+            state, state.checked(self._settings), vars(self).pop("_sample"), recount
+        )
+
+    def _fitted(
+        self,
+        state: State,
+        settings: Settings,
+        sample: Sample | None,
+        recount: calibrating.Recount | None,
+    ) -> Self:
+        state.end_fit(settings)
+        if sample is not None:
+            state.update(lambda learnt, _: self._calibrate(learnt, settings, sample, recount))
+        self._state = state
+        for name in ("tuning_", "_awaited_classes", "_reading"):
+            vars(self).pop(name, None)
+        return self
+
+    def _calibrate(
+        self,
+        statistics: Any,
+        settings: Settings,
+        sample: Sample,
+        recount: calibrating.Recount | None,
+    ) -> None:
+        calibrating.on_own_rows(self, statistics, settings, sample, recount)
 
     def _adopt(self, statistics: Statistics) -> Self:
         """Become the model of statistics that were counted elsewhere."""
@@ -135,13 +183,8 @@ class Model(Classifier, ABC):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone."""
-        statistics, settings = self._count(X, y, sample_weight, None)
-        state = State(statistics, settings)
-        state.end_fit(settings)
-        self._state = state
-        for name in ("tuning_", "_awaited_classes", "_reading"):
-            vars(self).pop(name, None)
-        return self
+        statistics, settings = self._count(X, y, sample_weight, None, sample := self._new_sample())
+        return self._fitted(State(statistics, settings), settings, sample, None)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from these rows too, at the cost of the batch.
@@ -151,7 +194,7 @@ class Model(Classifier, ABC):
         declared = self._awaited_classes if classes is None else checks.declared_classes(classes)
         state = self._state
         try:
-            more, settings = self._count(X, y, sample_weight, state)
+            more, settings = self._count(X, y, sample_weight, state, self._sample)
         except NoRows as empty:
             self._accept(empty, y, sample_weight)
             if declared is not None and state is not None:
@@ -177,6 +220,8 @@ class Model(Classifier, ABC):
             settings = state.checked(self._settings) if state else self._settings(more.n_columns)
             more.likelihood.require_counted_by(settings.likelihood)
             self._start(more, settings, self._awaited_classes)
+            if self._sample and other._sample:
+                self._sample.merge(other._sample)
         return self
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

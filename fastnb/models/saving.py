@@ -13,7 +13,7 @@ from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive, mapping
 from fastnb.models.footprint import least_file_size, memory_of
-from fastnb.models.migrations import migrated
+from fastnb.models.migrations import migrate_attributes, migrated
 from fastnb.models.state import State
 from fastnb.parameters import plain
 
@@ -52,6 +52,7 @@ def pickled(model: Any) -> dict[str, Any]:
 def unpickle(model: Any, state: dict[str, Any]) -> None:
     archive.check_version(state.get("version"))
     vars(model).update(state["attributes"])  # a newer parameter has its class's default
+    migrate_attributes(model, state["version"])
     _read_state(model, migrated(Record(state["values"], state["arrays"]), state["version"]))
 
 

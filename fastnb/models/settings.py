@@ -10,6 +10,7 @@ from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.runtime.warn import a_few
 from fastnb.engine.scoring.scorer import Scorer
+from fastnb.engine.statistics.calibration import Factors
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.decision import Decision
 from fastnb.engine.weights.terms import Term, Weights
@@ -159,13 +160,25 @@ class Settings(NamedTuple):
         """Derive the weights, unless their terms are given, and ready the kernels for them."""
         class_weights, layout = statistics.class_weights, None
         start, log_prior = self.prior.for_classes(statistics.classes).logs(class_weights)
+        classes, header, calibration = statistics.classes, statistics.header, statistics.calibration
         if terms is None:
-            likelihood = statistics.likelihood
-            terms, layout = likelihood.terms(self.likelihood, class_weights), likelihood.layout
-        classes, header = statistics.classes, statistics.header
+            likelihood, layout = statistics.likelihood, statistics.likelihood.layout
+            terms = likelihood.weighted_terms(
+                self.likelihood, class_weights, self.factors(statistics)
+            )
+        blank = None
+        if calibration is not None:  # offsets mend what the terms say, and the unseen says nothing
+            blank = start if any(term.encoder.can_be_unseen for term in terms) else None
+            start = start + calibration.offsets_of(classes)
         rule = self.rule.for_classes(classes)
         weights = Weights(classes, terms, start, log_prior, self.temperature, header, layout, rule)
-        return Scorer(weights, self.owner, self.n_jobs)
+        return Scorer(weights._replace(blank=blank), self.owner, self.n_jobs)
+
+    def factors(self, statistics: Statistics) -> Factors:
+        """Each view's: the calibration's or, where that has none, the fixed one."""
+        fitted = statistics.calibration.factors if statistics.calibration else {}
+        views = statistics.likelihood.views(self.likelihood).items()
+        return {name: fitted.get(name, view.fixed) for name, view in views}
 
     def named_labels(self) -> dict[Any, str]:
         """Each label that a parameter names, with that parameter."""

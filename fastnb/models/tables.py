@@ -5,6 +5,7 @@ from typing import Any
 
 from fastnb.display import Grid, Section, amount, as_html, as_text, joined, shown
 from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.learnt import Statistics
 from fastnb.models.migrations import restore_fields
 
 PRINTED_LINES = 50
@@ -45,6 +46,46 @@ class Tables:
             sections += _grid([f"{joined(column)}: frequency", *labels], frequency)
             sections += _grid([f"{joined(column)}: {title}", *labels], self.likelihood[column])
         return sections
+
+
+@dataclass(frozen=True, repr=False)
+class CalibrationTable:
+    """`factors[term][view]` multiplies that view's scores, and `offsets[label]` is added to them.
+
+    A term is a column or a pair of a table, or else "all". It prints as aligned tables.
+    """
+
+    factors: dict[Any, dict[str, float]]
+    offsets: ByLabel
+
+    @classmethod
+    def of(cls, statistics: Statistics) -> "CalibrationTable | None":
+        if (calibration := statistics.calibration) is None:
+            return None
+        factors: dict[Any, dict[str, float]] = {}
+        for name, factor in calibration.factors.items():
+            term, view = name if isinstance(name, tuple) else ("all", name)
+            factors.setdefault(term, {})[view] = factor
+        offsets = calibration.offsets_of(statistics.classes).tolist()
+        return cls(factors, dict(zip(statistics.classes.tolist(), offsets, strict=True)))
+
+    def __repr__(self) -> str:
+        return as_text(self._sections())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections())
+
+    def _sections(self) -> list[Section]:
+        views = list(dict.fromkeys(view for each in self.factors.values() for view in each))
+        factors = [
+            [joined(term), *(f"{each[view]:.3g}" if view in each else "" for view in views)]
+            for term, each in self.factors.items()
+        ]
+        offsets = [[shown(label), f"{offset:+.3f}"] for label, offset in self.offsets.items()]
+        return [
+            Grid([["Factors", *map(shown, views)], *factors]),
+            Grid([["Class", "Offset"], *offsets]),
+        ]
 
 
 def _grid(heading: list[str], lines: dict[Any, ByLabel]) -> list[Section]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fastnb import parameters
+from fastnb.engine.calibration.sample import Sample
 from fastnb.engine.distributions.bernoulli import BernoulliSettings
+from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs import streams
 from fastnb.engine.inputs.batch import Batch
@@ -29,15 +31,41 @@ from fastnb.parameters import is_integer, is_number
 from fastnb.text.analyzer import Analyzer
 from fastnb.text.corpus import Corpus, whole
 from fastnb.text.encoder import TextSettings
-from fastnb.text.likelihood import TextLikelihood
-from fastnb.text.options import TextParameters, check_options, check_selection, stemmer_version
+from fastnb.text.likelihood import LEAST_ALPHA, TextLikelihood
+from fastnb.text.options import (
+    ANALYZERS,
+    TextParameters,
+    check_options,
+    check_selection,
+    stemmer_version,
+)
 
 KINDS = ("multinomial", "complement", "bernoulli")
 WEIGHTINGS = {"count": Weighting.COUNT, "binary": Weighting.BINARY, "log-l2": Weighting.LOG_L2}
 
 
+class Recipe(NamedTuple):
+    """What the options that are None stand for."""
+
+    alpha: float
+    rest_alpha: float  # the complement's
+    weighting: str
+    unseen: str
+    words: tuple[int, int]  # the lengths of n-grams
+    characters: tuple[int, int]
+
+
+RECIPE = Recipe(0.01, 0.3, "log-l2", "ignore", (1, 2), (1, 4))
+TEXTBOOK = Recipe(1.0, 1.0, "count", "smooth", (1, 1), (1, 1))
+
+
 class WordModel(DiscreteNaiveBayes):
-    """The models that keep a vocabulary."""
+    """The models that keep a vocabulary, and that have a recipe besides the textbook's."""
+
+    textbook: bool = False
+
+    def _new_sample(self, first_row: int = 0) -> Sample | None:
+        return None if parameters.flag(self, "textbook") else Sample(first_row)
 
     def prune(self, min_weight: float | None = None, max_terms: int | None = None) -> Self:
         """Remove terms of text for good: those lighter than `min_weight`, or past the heaviest.
@@ -106,22 +134,31 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
     ['spam']
     """
 
-    kind: str = "multinomial"
-    alpha: float = 1.0
-    weighting: str = "count"
-    unseen: str = "smooth"
+    kind: str | None = None
+    alpha: float | None = None
+    weighting: str | None = None
+    unseen: str | None = None
     _: KW_ONLY
+    ngram_range: tuple[int, int] | None = None  # type: ignore[assignment]
     select: int | None = None
 
     _likelihood_type = TextLikelihood
     _reads = "text"
     _input_tags = ("string",)
 
-    def _likelihood_settings(self, n_columns: int) -> TextSettings:
-        kind = parameters.choice(self, "kind", KINDS)
-        weighting = parameters.choice(self, "weighting", WEIGHTINGS)
-        options, n_jobs = check_options(self), parameters.n_jobs(self)
-        common = (type(self).__name__, n_jobs, parameters.alpha(self, None))
+    def _likelihood_settings(self, n_columns: int, in_textbook: bool = False) -> TextSettings:
+        """A column's model is the textbook's if its table's is."""
+        recipe = TEXTBOOK if parameters.flag(self, "textbook") or in_textbook else RECIPE
+        kind = parameters.choice(self, "kind", KINDS, "multinomial")
+        weighting = parameters.choice(self, "weighting", WEIGHTINGS, recipe.weighting)
+        is_of_words = parameters.choice(self, "analyzer", ANALYZERS) == "word"
+        options = check_options(self, recipe.words if is_of_words else recipe.characters)
+        alpha = Alpha.of(recipe.rest_alpha if kind == "complement" else recipe.alpha)
+        alpha, rest_alpha = alpha if self.alpha is None else parameters.alpha(self, None), None
+        if recipe is RECIPE and self.kind is None and alpha.total >= LEAST_ALPHA:
+            rest_alpha = max(alpha.total, recipe.rest_alpha)
+        n_jobs = parameters.n_jobs(self)
+        common = (type(self).__name__, n_jobs, alpha)
         scoring: BernoulliSettings | MultinomialSettings
         if kind == "bernoulli":
             scoring, weighting = BernoulliSettings(*common, None), "binary"
@@ -132,15 +169,16 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
             WEIGHTINGS[weighting],
             options.described() | {"weighting": repr(weighting)},
             check_selection(self),
-            parameters.choice(self, "unseen", parameters.UNSEEN),
+            parameters.choice(self, "unseen", parameters.UNSEEN, recipe.unseen),
             scoring,
             parameters.limit(self, "max_terms"),
             stemmer_version(options),
+            rest_alpha,
         )
 
     def _counting(self) -> Counting:
         options = self._likelihood_settings(1).counting, self.stem, self.lemmatize, self.tokenizer
-        return Counting(options, self.max_terms is not None, subtracts_exactly=True)
+        return Counting(options, self.max_terms is not None, True, not self.textbook)
 
     def _prior(self) -> Prior:
         is_added = parameters.given(self, "kind") != "complement"
@@ -159,15 +197,22 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         return ()  # words name themselves
 
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        onto: State | None = None,
+        sample: Sample | None = None,
     ) -> tuple[Statistics, Settings]:
         if streams.is_stream(type(X)):  # type: ignore[arg-type]
-            return self._count_stream(X, y, sample_weight, onto)
+            return self._count_stream(X, y, sample_weight, onto, sample)
         settings, total = onto.checked(self._settings) if onto else self._settings(), None
         chunks = settings.likelihood.analyzer.chunks(X, self.max_terms is not None)
         for documents, labels in _labelled(settings.owner, chunks, y, sample_weight):
             batch = Batch(documents, labels, settings.owner, settings.n_jobs)
             learnt = TextLikelihood.count(batch, settings.likelihood)
+            if sample is not None:
+                sample.add(batch, documents.cells)
             more = Statistics(labels.classes, labels.class_weights, learnt)
             if total is None:
                 total = more
@@ -212,8 +257,7 @@ def _labelled(
             checks.label_vector(owner, y, n_labels)
             checks.same_length(f"at least {stop}", n_labels)
         if not start:
-            classes, codes, weights, _ = checks.labels_of(owner, y, sample_weight, n_labels)
-        part = codes[start:stop], None if weights is None else weights[start:stop]
-        yield documents, Labels(classes, *part, np.bincount(*part, len(classes)).astype(float))
+            labels = checks.labels_of(owner, y, sample_weight, n_labels)
+        yield documents, labels.take(np.arange(start, stop))
         start = stop
     checks.same_length(start, n_labels)

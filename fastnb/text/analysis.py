@@ -29,6 +29,8 @@ class Analysis:
 
     def numbers_in(self, vocabulary: Vocabulary) -> Codes:
         """Each term's number there, or 0."""
+        if vocabulary is self.terms:  # a model was made of this analysis
+            return np.arange(len(vocabulary), dtype=np.int32)
         return vocabulary.number_from(self.terms, None, False)
 
     def sample_in(self, vocabulary: Vocabulary) -> Codes:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastnb.engine.inputs.frames import without_index
 from fastnb.engine.inputs.matrices import NoRows, is_sparse
-from fastnb.engine.runtime.arrays import Indices
+from fastnb.engine.runtime.arrays import Array, Indices
 from fastnb.kernels.text import Documents
 
 LONGEST_DOCUMENT = 1 << 28
@@ -43,6 +43,9 @@ class Corpus(Documents):
         """Whether each of these documents has no character or token to read."""
         texts = map(self.strings.__getitem__, rows.tolist())
         return [not len(text) or (isinstance(text, str) and text.isspace()) for text in texts]
+
+    def cells(self, rows: Indices) -> Array:
+        return np.fromiter(map(self.strings.__getitem__, rows.tolist()), object)
 
     def take(self, rows: Indices) -> "Corpus":
         strings = self.strings

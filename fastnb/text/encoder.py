@@ -40,6 +40,7 @@ class TextSettings(NamedTuple):
     scoring: MultinomialSettings | BernoulliSettings
     max_terms: int | None
     stemmer: str | None  # its version
+    rest_alpha: float | None = None  # the complement's, if `scoring` is blended with one
 
     @property
     def is_bernoulli(self) -> bool:

@@ -8,25 +8,29 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastnb.engine.calibration.fitting import Scores
 from fastnb.engine.distributions.bernoulli import BernoulliLikelihood
 from fastnb.engine.distributions.discrete import DiscreteLikelihood
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
+from fastnb.engine.statistics.calibration import WHOLE, Factors, View
 from fastnb.engine.statistics.contrast import Contrast, Contrasts
 from fastnb.engine.statistics.forms import Triplets
 from fastnb.engine.statistics.journal import Journal
-from fastnb.engine.statistics.likelihood import Change, Likelihood, Pruning
+from fastnb.engine.statistics.likelihood import Change, Judged, Likelihood, Pruning
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.kernels.text import Weighting
+from fastnb.text import views
 from fastnb.text.corpus import Corpus
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, TextSettings, name_of
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
 from fastnb.text.options import warn_of_stemmers
 
+LEAST_ALPHA = 1e-100  # for the views of `views.py`, which have no vetoes
 WRAPPERS = {False: MultinomialLikelihood, True: BernoulliLikelihood}  # by `is_bernoulli`
 PRUNED = (
     "Terms have been pruned, and under unseen='smooth' each of them now counts for the class with "
@@ -187,7 +191,10 @@ class TextLikelihood(Likelihood):
         seen = self.lexicon.frequencies[features, DOCUMENTS]
         return [Contrast(contrast.of_class, lambda i: name_of(terms, features[i], names), seen)]
 
-    def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
+    def _scored(
+        self, settings: TextSettings, class_weights: Floats
+    ) -> tuple[DiscreteLikelihood, int, Codes | None]:
+        """The counts of the terms that it scores with, their number, and each term's column."""
         counts = self._counts_for(settings)
         lexicon, n_features, columns_of = self.lexicon, self.lexicon.n_used, None
         # Hiding the unused terms costs a pass, and an empty column may already score as unseen.
@@ -201,8 +208,35 @@ class TextLikelihood(Likelihood):
                 n_features = len(features := self.features(settings, class_weights))
                 columns_of[used], columns_of[features] = DROPPED, np.arange(1, n_features + 1)
                 counts = self._only(features)
-        term = counts.word_term(settings.scoring, class_weights, n_features)
-        return [term._replace(encoder=TextEncoder(settings, lexicon, columns_of, term.n_columns))]
+        return counts, n_features, columns_of
+
+    def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
+        return self.weighted_terms(settings._replace(rest_alpha=None), class_weights, {WHOLE: 1.0})
+
+    def views(self, settings: TextSettings) -> dict[str, View]:
+        return {WHOLE: View(least=0.001)} if settings.rest_alpha is None else views.VIEWS
+
+    def weighted_terms(
+        self, settings: TextSettings, class_weights: Floats, factors: Factors
+    ) -> list[Term]:
+        counts, n_features, columns_of = self._scored(settings, class_weights)
+        if settings.rest_alpha is None:
+            term = counts.word_term(settings.scoring, class_weights, n_features)
+            term = term._replace(factor=max(0.0, factors[WHOLE]))
+        else:
+            term = views.blended(counts, settings, n_features, factors)
+        encoder = TextEncoder(settings, self.lexicon, columns_of, term.n_columns)
+        return [term._replace(encoder=encoder)]
+
+    def view_scores(self, settings: TextSettings, judged: Judged) -> Scores | None:
+        if settings.is_bernoulli or settings.scoring.alpha.total < LEAST_ALPHA:
+            return None
+        counts, n_features, columns_of = self._scored(settings, judged.class_weights)
+        documents = judged.batch.rows.corpus
+        documents.is_passing = False  # they may have been cut already
+        encoder = TextEncoder(settings, self.lexicon, columns_of, counts.n_columns)
+        rows = encoder.encode(documents).source
+        return views.view_scores(counts.table, settings, n_features, rows, judged)
 
     def write(self, record: Record) -> None:
         compact = self.compact()

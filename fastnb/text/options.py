@@ -104,7 +104,8 @@ def _describe(value: Any) -> str:
     return repr(value)
 
 
-def check_options(owner: Any) -> Options:
+def check_options(owner: Any, lengths: tuple[int, int] | None = None) -> Options:
+    """`lengths` stand in for an `ngram_range` of None."""
     lowercase = parameters.flag(owner, "lowercase")
     strip_accents = parameters.flag(owner, "strip_accents")
     normalize = parameters.choice(owner, "normalize", ("nfc", "nfkc"))
@@ -118,7 +119,7 @@ def check_options(owner: Any) -> Options:
         _stem(owner),
         _lemmatize(owner),
         parameters.choice(owner, "analyzer", ANALYZERS),
-        _ngram_range(owner),
+        lengths if lengths and owner.ngram_range is None else _ngram_range(owner),
         parameters.positive_integer(owner, "min_length"),
         _tokenizer(owner),
         parameters.flag(owner, "symbols"),

@@ -1,6 +1,6 @@
 """What reading gives and counting takes."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from fastnb.engine.inputs.labels import Labels
 
@@ -21,6 +21,10 @@ class Batch(NamedTuple, Generic[Rows]):
     @property
     def n_classes(self) -> int:
         return len(self.labels.classes)
+
+    def take(self, rows: Any) -> "Batch[Rows]":
+        whole: Any = self.rows
+        return self._replace(rows=whole.take(rows), labels=self.labels.take(rows))
 
     def of(self, rows: Part) -> "Batch[Part]":
         """The same labels on another form of the same rows."""

@@ -21,6 +21,25 @@ class Labels(NamedTuple):
     weights: Floats | None
     class_weights: Floats
 
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.codes)) if self.weights is None else self.weights
+
+    def take(self, rows: Array) -> "Labels":
+        codes, weights = self.codes[rows], None if self.weights is None else self.weights[rows]
+        sizes = np.bincount(codes, weights, len(self.classes)).astype(np.float64)
+        return Labels(self.classes, codes, weights, sizes)
+
+    def among(self, classes: Array) -> "Labels":
+        """Numbered by these sorted classes, which must include its own."""
+        places, sizes = locate(classes, self.classes), np.zeros(len(classes))
+        if (places < 0).any():
+            raise ValueError(
+                f"The model has no class {listed(self.classes[places < 0])}. "
+                f"Its classes are {listed(classes)}."
+            )
+        sizes[places] = self.class_weights
+        return Labels(classes, places.astype(np.int32).take(self.codes), self.weights, sizes)
+
 
 def as_label_array(y: Any) -> Array:
     """An array in which a missing or odd label among strings is still what it was."""

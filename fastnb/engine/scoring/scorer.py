@@ -33,6 +33,7 @@ class _Labelling:
             weights.temperature,
             leanings if leanings.any() else None,
             decision.min_probability,
+            weights.blank,
         )
 
     def unpacked(self, answer: Answer) -> Any:
@@ -86,7 +87,8 @@ class Scorer:
             work > pool.WORK_PER_THREAD
             or Scoring(self._kernels, inputs, answer).run(0, n_rows) < n_rows
         ):
-            screen = self._screens.for_labels(inputs) if output == Output.LABELS else None
+            may_screen = output == Output.LABELS and self.weights.blank is None
+            screen = self._screens.for_labels(inputs) if may_screen else None
             self._score_in_pool(inputs, answer, pool.count_threads(self.n_jobs, work), screen)
         return labelling.unpacked(answer), answer.ruled_out
 

@@ -90,6 +90,10 @@ class DenseCounts:
         classes = classes if rows is None else rows[classes]
         return classes.astype(np.int32), columns.astype(np.int32), buffer.reshape(-1)[places]
 
+    def entries_of_columns(self, columns: Indices | Codes) -> Entries:
+        """With each column numbered by its position."""
+        return DenseCounts(self.buffer.take(columns, axis=1), len(columns)).entries()
+
     def column_totals(self) -> Floats:
         return self.counts.sum(axis=0)
 

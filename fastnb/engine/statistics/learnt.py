@@ -7,6 +7,7 @@ import numpy as np
 from fastnb.engine.inputs.frames import NO_HEADER, Header
 from fastnb.engine.inputs.labels import listed, locate, union
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
+from fastnb.engine.statistics.calibration import Calibration
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change, Likelihood, NotLearnt
 from fastnb.engine.statistics.record import Record
@@ -14,7 +15,9 @@ from fastnb.kernels.count import settle
 
 
 class Statistics:
-    """Sorted classes, their weights, and the likelihood of the columns."""
+    """Sorted classes, their weights, the likelihood of the columns, and any calibration."""
+
+    calibration: Calibration | None = None
 
     def __init__(
         self, classes: Array, weights: Floats, likelihood: Likelihood, header: Header = NO_HEADER
@@ -30,10 +33,18 @@ class Statistics:
 
     def copy(self, factor: float = 1.0) -> "Statistics":
         """A copy in which every row weighs `factor` times as much."""
-        likelihood = self.likelihood.arranged(np.arange(len(self.classes)), factor)
-        copy = Statistics(self.classes, self.class_weights * factor, likelihood, self.header)
-        copy.declared, copy.class_peaks = self.declared, self.class_peaks * factor
-        return copy
+        scaled = self.copy_with(self.likelihood.arranged(np.arange(len(self.classes)), factor))
+        scaled.class_weights, scaled.class_peaks = (
+            self.class_weights * factor,
+            self.class_peaks * factor,
+        )
+        return scaled
+
+    def copy_with(self, likelihood: Likelihood) -> "Statistics":
+        other = Statistics(self.classes, self.class_weights, likelihood, self.header)
+        other.declared, other.class_peaks = self.declared, self.class_peaks
+        other.calibration = self.calibration
+        return other
 
     def declare(self, classes: Array, journal: Journal) -> None:
         """Have exactly these sorted classes from now on."""
@@ -77,12 +88,21 @@ class Statistics:
         if sign < 0 and weights.min() < 0:
             raise NotLearnt(f"the weight of {change.label(weights.argmin())} would be negative")
         self.likelihood.add(other.likelihood, change)
+        if self.calibration or other.calibration:
+            journal.set(self, calibration=self._calibration_with(other))
         journal.set(self, class_weights=weights, class_peaks=peaks)
         if self.header.names is None and other.header.names is not None and sign > 0:
             journal.set(self, header=other.header)
         if sign < 0 and not self.declared and not weights[rows].all():
             kept = np.setdiff1d(np.arange(len(weights)), rows[weights[rows] == 0])
             self._arrange(self.classes[kept], kept, journal)
+
+    def _calibration_with(self, other: "Statistics") -> Calibration:
+        """The mean by weight, for the pairs that the likelihood has kept."""
+        pairs = self.likelihood.layout.pairs if self.likelihood.layout else ()
+        ours, *theirs = (one.calibration.among(pairs) for one in (self, other) if one.calibration)
+        sizes = self.class_weights.sum(), other.class_weights.sum()
+        return ours.mean(theirs[0], float(sizes[1] / (sum(sizes) or 1))) if theirs else ours
 
     def drop(self, labels: Array, journal: Journal) -> None:
         """Keep only what the other classes' rows taught."""
@@ -118,6 +138,8 @@ class Statistics:
         )
         if isinstance(labels, tuple):  # a range goes without saying
             record.put(column_labels=list(labels))
+        if self.calibration is not None:
+            self.calibration.write(record.section("calibration"))
         self.likelihood.write(record.section("block"))
 
     @classmethod
@@ -143,6 +165,7 @@ class Statistics:
         statistics = Statistics(classes, class_weights, likelihood, Header(*header))
         statistics.declared = record.value("declared", bool)
         statistics.class_peaks = record.floats("class_peaks", len(classes))
+        statistics.calibration = Calibration.read(record.section("calibration"))
         return statistics
 
 

@@ -1,9 +1,14 @@
 """What each distribution provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.statistics.calibration import WHOLE, Factors, View, ViewName
 from fastnb.engine.statistics.contrast import Contrast
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
@@ -46,6 +51,31 @@ class Pruning(NamedTuple):
     class_weights: Floats
 
 
+class Judged(NamedTuple):
+    """Rows for a calibration, whose labels have the model's classes."""
+
+    batch: Batch[Any]
+    class_weights: Floats  # the model's
+    taken: Floats  # the weight with which each row was learnt, and is to be left out
+
+    def own(self, amounts: Floats) -> Floats:
+        """Classes by rows: each row's amount, in its own class."""
+        own = np.zeros((self.batch.n_classes, len(amounts)))
+        own[self.batch.labels.codes, np.arange(len(amounts))] = amounts
+        return own
+
+    def by_value(
+        self, values: Indices, score: Callable[[Indices, Floats], dict[ViewName, Array]]
+    ) -> dict[ViewName, Array]:
+        """`score(values, own)`, worked out once for the rows that are alike."""
+        n_classes, own = self.batch.n_classes, self.own(self.taken)
+        if np.ptp(self.taken):
+            return score(values, own)
+        _, firsts, places = np.unique(values * n_classes + self.batch.labels.codes, True, True)
+        scores = score(values[firsts], own[:, firsts]).items()
+        return {name: each.astype(np.float32).take(places, axis=1) for name, each in scores}
+
+
 class Likelihood(ABC):
     """P(some columns | class): statistics that add up, and the terms that they give."""
 
@@ -71,6 +101,19 @@ class Likelihood(ABC):
     @abstractmethod
     def terms(self, settings: Any, class_weights: Floats) -> list[Term]:
         """Smooth the statistics into weights. Work is saved while `settings` is the same object."""
+
+    def views(self, settings: Any) -> dict[ViewName, View]:
+        """What a calibration has a factor for."""
+        return {WHOLE: View()}
+
+    def weighted_terms(self, settings: Any, class_weights: Floats, factors: Factors) -> list[Term]:
+        """As `terms`, given each view's factor."""
+        factor = max(0.0, factors[WHOLE])
+        return [term._replace(factor=factor) for term in self.terms(settings, class_weights)]
+
+    def view_scores(self, settings: Any, judged: Judged) -> dict[ViewName, Array] | None:
+        """Each view's, classes by rows, if there is a closed form for leaving a row out."""
+        return None
 
     def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> list[Contrast]:
         """What sets each class apart, for `top_features`."""

@@ -170,3 +170,4 @@ class Weights(NamedTuple):
     header: Header  # what the training table called its columns
     layout: Any = None  # of a mixed table: each column's kind
     decision: Decision = LIKELIEST
+    blank: Floats | None = None  # the scores of a row that no term has anything to say of

@@ -7,8 +7,7 @@ from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.cross_validation import split
-from fastnb.evaluation.folds.held_out import CountedFolds, Folds
-from fastnb.evaluation.tuning import tables
+from fastnb.evaluation.folds.held_out import Folds
 from fastnb.evaluation.tuning.grids import try_defaults
 from fastnb.evaluation.tuning.multi_label import LabelSearch
 from fastnb.evaluation.tuning.samples import MOST_SCORES, WITH_COSTS, Sample
@@ -54,7 +53,7 @@ def tune(
 def _tuned(model: Any, X: Any, grid: Any, folds: Folds, scoring: str) -> Any:
     X = X if model._reads == "matrix" else folds.X  # a read matrix has no column names
     search = (LabelSearch if model._is_multi_label else Search)(model, folds, scoring)
-    if is_default := isinstance(grid, DefaultsBut):
+    if isinstance(grid, DefaultsBut):
         search.fixed = grid
         try_defaults(search)
     else:
@@ -63,26 +62,21 @@ def _tuned(model: Any, X: Any, grid: Any, folds: Folds, scoring: str) -> Any:
     if isinstance(search, LabelSearch):
         calibration = search.calibration()
     else:
-        calibration = _calibration(search, best, may_weigh=is_default)
+        calibration = _calibration(search, best)
     tuned = search.fitted(X, search.best() | calibration)
     vars(tuned)["tuning_"] = search.record
     return tuned
 
 
-def _calibration(search: Search, best: Any, may_weigh: bool) -> Parameters:
+def _calibration(search: Search, best: Any) -> Parameters:
     """The temperature and any costs, for the best trial or a weighted one that takes its place."""
     if "temperature" not in best.get_params():
         return {}
     folds = search.folds
-    may_weigh &= search.may_choose("column_weights") and isinstance(folds, CountedFolds)
-    layout = best._fitted_state().statistics.likelihood.layout if may_weigh else None
-    if layout and (weighted := tables.try_weights(search, layout)):
-        temperature, sample, logs = weighted
-    else:
-        sample = Sample.of(folds, MOST_SCORES // folds.n_classes)
-        (logs,) = sample.scores(folds, [search.candidate(search.best())])
-        temperature = sample.temperature(logs)
-        logs = logs / temperature
+    sample = Sample.of(folds, MOST_SCORES // folds.n_classes)
+    (logs,) = sample.scores(folds, [search.candidate(search.best())])
+    temperature = sample.temperature(logs)
+    logs = logs / temperature
     if search.scoring not in WITH_COSTS:
         return {"temperature": temperature}
     costs = zip(folds.labels.classes.tolist(), sample.costs(logs, search.scoring), strict=True)

@@ -20,18 +20,20 @@ cdef class Classes:
     log_prior : decides between classes whose scores are equally infinite
     leanings : added to the scores to choose a label; finite, and none above 0
     least : if above 0, one more label follows, for a row whose class is less likely than this
+    blank : the scores of a row that no term has changed, if those are not `start`
     """
 
     cdef cnp.ndarray labels
-    cdef const double[::1] start, log_prior, leaning_array
+    cdef const double[::1] start, log_prior, leaning_array, blank_array
     cdef const double* leanings  # or NULL
+    cdef const double* blank  # likewise
     cdef Py_ssize_t n_classes
     cdef double coldness, least
 
     def __cinit__(
         self, cnp.ndarray labels not None, const double[::1] start not None,
         const double[::1] log_prior not None, double temperature,
-        const double[::1] leanings=None, double least=0,
+        const double[::1] leanings=None, double least=0, const double[::1] blank=None,
     ):
         cdef Py_ssize_t n = start.shape[0]
         if labels.dtype.hasobject or not cnp.PyArray_ISCARRAY_RO(labels):
@@ -40,6 +42,10 @@ cdef class Classes:
             raise ValueError("There must be a label and a leaning for each class.")
         self.labels, self.start, self.log_prior = labels, start, log_prior
         self.n_classes, self.coldness, self.least = n, 1 / temperature, least
+        if blank is not None:
+            if blank.shape[0] != n:
+                raise ValueError("A blank row must have a score for each class.")
+            self.blank_array, self.blank = blank, &blank[0]
         if leanings is not None:
             self.leaning_array, self.leanings = leanings, &leanings[0]
 
@@ -81,6 +87,9 @@ cdef class Answer:
         cdef Py_ssize_t row, c, n = self.n_classes
         cdef double totals[TILE_ROWS]
         cdef double value
+        for row in range(n_rows if self.classes.blank else 0):
+            if not memcmp(scores.values + row * n, &self.classes.start[0], n * sizeof(double)):
+                memcpy(scores.values + row * n, self.classes.blank, n * sizeof(double))
         if self.output == LABELS:
             self.decide(scores, first_row, n_rows)
             return

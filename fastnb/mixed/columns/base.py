@@ -1,7 +1,10 @@
 """What each kind of column provides."""
 
 from abc import abstractmethod
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.inputs.batch import Batch
@@ -18,10 +21,19 @@ def lines_of(values: list[Any], counts: Floats, likelihoods: Floats) -> tuple[Li
     return dict(zip(values, counts.T, strict=True)), dict(zip(values, likelihoods.T, strict=True))
 
 
+def ranges_of(cuts: Floats) -> list[str]:
+    """The names of the bins."""
+    names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+    if len(set(names)) < len(names):
+        names = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
+    return [*names[:-1], names[-1][:-1] + ")"]
+
+
 class ColumnSettings(NamedTuple):
     n_jobs: int | None
     alpha: Alpha
     unseen: str
+    has_lifts: bool  # whether categories are scored as in `lifts.py`, or with Laplace smoothing
 
 
 class ColumnLikelihood(Likelihood):

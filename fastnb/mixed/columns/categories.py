@@ -8,13 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastnb.engine.calibration.fitting import Scores
 from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.machine import require_memory
+from fastnb.engine.statistics.calibration import WHOLE, View
 from fastnb.engine.statistics.contrast import Contrasts
 from fastnb.engine.statistics.forms import DenseCounts
-from fastnb.engine.statistics.likelihood import Change
+from fastnb.engine.statistics.likelihood import Change, Judged
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.codes import CodeLayout
@@ -24,6 +26,13 @@ from fastnb.kernels.count import count_pairs
 from fastnb.kernels.text import Vocabulary
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, lines_of
 from fastnb.mixed.columns.encoders import Categories
+from fastnb.mixed.columns.lifts import (
+    COLUMN_VIEW,
+    log_lifts,
+    lookup_with_gaps,
+    values_of,
+    with_gaps,
+)
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import EMPTY, SORTS, STRINGS, Spellings, key_of_term
 from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
@@ -170,12 +179,35 @@ class CategoryLikelihood(ValuesLikelihood):
             f"is a category of its own. Fit again with columns={{{key!r}: 'text'}}."
         )
 
+    def _encoder(self, settings: ColumnSettings) -> Categories:
+        width, refuses = self.seen.counts.n_columns, settings.unseen == "error"
+        return Categories(self.seen.lexicon, self.declared, self.spellings, width, refuses)
+
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
-        lexicon, counts = self.seen.lexicon, self.seen.counts
+        counts, encoder = self.seen.counts, self._encoder(settings)
         assert isinstance(counts, MultinomialLikelihood)
-        refuses = settings.unseen == "error"
-        encoder = Categories(lexicon, self.declared, self.spellings, counts.n_columns, refuses)
-        return [smoothed(counts, encoder.n_values, settings)._replace(encoder=encoder)]
+        if not settings.has_lifts:
+            return [smoothed(counts, encoder.n_values, settings)._replace(encoder=encoder)]
+        levels = {WHOLE: with_gaps(counts.table.dense(), class_weights)}
+        scores = log_lifts(levels, class_weights, settings)[WHOLE]
+        return [lookup_with_gaps(scores, 1)._replace(encoder=encoder)]
+
+    def views(self, settings: ColumnSettings) -> dict[str, View]:
+        return {WHOLE: COLUMN_VIEW}
+
+    def view_scores(self, settings: ColumnSettings, judged: Judged) -> Scores | None:
+        if not settings.has_lifts:
+            return None
+        counts = np.pad(
+            with_gaps(self.seen.counts.table.dense(), judged.class_weights), ((0, 0), (0, 1))
+        )
+        codes = self._encoder(settings).encode(judged.batch.rows).source
+
+        def score(values: Indices, own: Floats) -> Scores:
+            levels = {WHOLE: (counts[:, values] - own).clip(0)}
+            return log_lifts(levels, judged.class_weights, settings)
+
+        return judged.by_value(values_of(codes, counts.shape[1] - 1), score)
 
     def by_value(self) -> tuple[list[Any], Floats, Array]:
         """The declared values in their order, then the others, sorted."""

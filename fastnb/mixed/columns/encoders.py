@@ -10,8 +10,9 @@ import numpy as np
 
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.matrices import as_matrix
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.engine.weights.encoder import Encoder, Features, Names
+from fastnb.kernels.count import find_bins
 from fastnb.kernels.read import Matrix
 from fastnb.mixed.frames.column import Column
 from fastnb.mixed.frames.values import Spellings, key_of, letters_of
@@ -19,6 +20,13 @@ from fastnb.text.lexicon import DOCUMENTS, Lexicon
 
 COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
 RESPELT_SHARE = 0.1  # of a batch's rows
+
+
+def bins_of(values: Array, cuts: Floats) -> Codes:
+    """A cut falls to its left, and a gap is -1."""
+    return find_bins(
+        values if values.dtype == np.int64 else values.astype(float, copy=False), cuts, -1
+    )
 
 
 class ColumnEncoder(Encoder):
@@ -45,9 +53,10 @@ class Numbers(ColumnEncoder):
         values = source.numbers()
         if self.cuts is None:
             return as_matrix(values[:, None])
-        codes = self.cuts.searchsorted(values).astype(np.float32)
-        codes[np.isnan(values)] = np.nan
-        return Matrix(codes[:, None])
+        codes = bins_of(values, self.cuts)
+        if codes.min() >= 0:  # the narrowest type: a long table's time goes to moving these codes
+            return Matrix(codes.astype(np.min_scalar_type(len(self.cuts)))[:, None])
+        return Matrix(np.where(codes < 0, np.float32(np.nan), codes.astype(np.float32))[:, None])
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
         if source.size >= unfamiliar.LEAST_ROWS:

@@ -1,7 +1,6 @@
 """Numeric columns that keep a grid: Gaussian, kernel density and bins."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
-from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
+from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, ranges_of
 from fastnb.mixed.columns.categories import ValuesLikelihood, lookup_of
 from fastnb.mixed.columns.density import estimate_density
 from fastnb.mixed.columns.encoders import Numbers
@@ -196,10 +195,7 @@ class BinsLikelihood(ValuesLikelihood, GridLikelihood):
 
     def by_value(self) -> tuple[list[str], Floats, None]:
         cuts, _, counts = self._bins()
-        names = [f"({low:.7g}, {high:.7g}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
-        if len(set(names)) < len(names):
-            names = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
-        return [*names[:-1], names[-1][:-1] + ")"], counts, None
+        return ranges_of(cuts), counts, None
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         _, cuts, counts = self._bins()

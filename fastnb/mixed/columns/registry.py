@@ -3,11 +3,13 @@
 from fastnb.mixed.columns.base import ColumnLikelihood
 from fastnb.mixed.columns.categories import CategoryLikelihood
 from fastnb.mixed.columns.dates import DateLikelihood
+from fastnb.mixed.columns.levels import LevelsLikelihood
 from fastnb.mixed.columns.numbers import BinsLikelihood, DensityLikelihood, NormalLikelihood
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.columns.words import WordsLikelihood
 
 LIKELIHOODS: dict[str, type[ColumnLikelihood]] = {
+    "levels": LevelsLikelihood,
     "gaussian": NormalLikelihood,
     "kernel": DensityLikelihood,
     "bins": BinsLikelihood,

@@ -47,6 +47,11 @@ class Column:
             array = array.astype(array.dtype.newbyteorder("="))
         self.array, self.size = array, len(array)
 
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """For what several terms derive from it."""
+        return {}
+
     def take(self, rows: Array) -> "Column":
         return Column(self.array[rows])
 
@@ -98,6 +103,10 @@ class Column:
     def cell(self, row: int) -> Any:
         codes, values = self.categories
         return values[codes[row]]
+
+    def objects(self, rows: Array) -> Array:
+        """These rows' cells, as Python's own objects."""
+        return self.array[rows].astype(object)
 
     def missing(self, rows: Any = np.s_[:]) -> Array:
         """Whether each of these rows lacks a value."""
@@ -205,6 +214,9 @@ class ArrowColumn(Column):
         if encoded.null_count:
             return encoded.indices.fill_null(len(values)).to_numpy(), [*values, None]
         return encoded.indices.to_numpy(), values
+
+    def objects(self, rows: Array) -> Array:
+        return np.fromiter(self.array.take(rows).cast(self.type).to_pylist(), object)
 
     def missing(self, rows: Any = np.s_[:]) -> Array:
         if self.sort == TIMES:  # which may all differ, and are slow to list

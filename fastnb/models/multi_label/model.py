@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from fastnb import parameters
+from fastnb.engine.calibration.sample import Sample
 from fastnb.engine.inputs.labels import listed, locate
 from fastnb.engine.inputs.matrices import NoRows, as_weights
 from fastnb.engine.inputs.streams import labelled_in_memory
@@ -140,7 +141,12 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         return self._inner._read(X, scorer.scorers[0] if scorer else None)
 
     def _count(
-        self, X: Any, y: Any, sample_weight: Any, onto: State | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        onto: State | None = None,
+        sample: Sample | None = None,
     ) -> tuple[LabelStatistics, Settings]:
         """The rows are counted all together, and then under each of their labels."""
         # A stream is read whole, since y may be a sparse matrix.

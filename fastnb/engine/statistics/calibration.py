@@ -1,0 +1,95 @@
+"""A factor for each view and an offset for each class: all that is fitted and not counted."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.statistics.record import Record
+
+# The name of a view. A table's is (column or pair, name).
+ViewName = Any
+Factors = Mapping[ViewName, float]
+
+WHOLE = "whole"  # the one view of a likelihood that has no parts
+LARGEST = 1e9  # of a factor or an offset, so that no score overflows
+
+
+class View(NamedTuple):
+    """One way to score with some statistics. A term is the sum of its views times their factors."""
+
+    fixed: float = 1.0  # its factor without a calibration, and the mean of that factor's prior
+    precision: float = 1.0  # of that prior
+    least: float = 0.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`alone` is that of a table's columns without its chosen pairs, which a merge may lose."""
+
+    factors: dict[ViewName, float]
+    offsets: dict[Any, float]
+    alone: "Calibration | None" = None
+
+    def offsets_of(self, classes: Array) -> Floats:
+        return np.array([self.offsets.get(label, 0.0) for label in classes.tolist()])
+
+    def mean(self, other: "Calibration", share: float) -> "Calibration":
+        """`share` is the other's. A number that only one has is kept."""
+
+        def mean(ours: dict[Any, float], theirs: dict[Any, float]) -> dict[Any, float]:
+            both = {
+                key: ours[key] + share * (theirs[key] - ours[key]) for key in ours if key in theirs
+            }
+            return ours | theirs | both
+
+        alone = (
+            (self.alone or self).mean(other.alone or other, share)
+            if self.alone or other.alone
+            else None
+        )
+        return Calibration(
+            mean(self.factors, other.factors), mean(self.offsets, other.offsets), alone
+        )
+
+    def among(self, pairs: Collection[Any]) -> "Calibration":
+        """With only these chosen pairs. The columns go back to `alone` as far as pairs go."""
+        if self.alone is None:
+            return self
+        chosen = {name: f for name, f in self.factors.items() if name not in self.alone.factors}
+        lost = [name for name in chosen if name[0] not in pairs]
+        if not lost or len(lost) == len(chosen):
+            return self.alone if lost else self
+        share = sum(map(chosen.__getitem__, lost)) / (sum(chosen.values()) or 1)
+        kept = {name: factor for name, factor in self.factors.items() if name not in lost}
+        return replace(self, factors=kept).mean(self.alone, share)
+
+    def write(self, record: Record) -> None:
+        record.put(views=list(map(_as_lists, self.factors)), labels=list(self.offsets))
+        for name, numbers in (("factors", self.factors), ("offsets", self.offsets)):
+            record.put(**{name: np.array(list(numbers.values()), np.float64)})
+        if self.alone is not None:
+            self.alone.write(record.section("alone"))
+
+    @classmethod
+    def read(cls, record: Record) -> "Calibration | None":
+        if not record.has_array("factors"):
+            return None
+        found = []
+        for keys, name in (("views", "factors"), ("labels", "offsets")):
+            names = [_as_key(key, record) for key in record.value(keys, list)]
+            numbers = record.floats(name, len(names), signed=True)
+            record.require((abs(numbers) <= LARGEST).all(), name, "are too large")
+            found.append(dict(zip(names, numbers.tolist(), strict=True)))
+        return cls(found[0], found[1], cls.read(record.section("alone")))
+
+
+def _as_lists(name: ViewName) -> Any:
+    return list(map(_as_lists, name)) if isinstance(name, tuple) else name
+
+
+def _as_key(value: Any, record: Record) -> Any:
+    record.require(isinstance(value, str | int | float | list), "views", "have an odd name")
+    return tuple(_as_key(part, record) for part in value) if isinstance(value, list) else value
