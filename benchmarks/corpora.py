@@ -3,15 +3,14 @@
 import csv
 import gzip
 import json
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import train_test_split
 
 from fastnb import read_table
-
-N_FOLDS = 10
 
 
 class Corpus(NamedTuple):
@@ -33,15 +32,10 @@ def _lines(path):
     return path.read_text("utf-8").removesuffix("\n").split("\n")
 
 
-def _folds(pairs):
-    """Row i is held out in fold i mod 10."""
-    return [
-        Split(
-            Corpus.of(pair for row, pair in enumerate(pairs) if row % N_FOLDS != fold),
-            Corpus.of(pairs[fold::N_FOLDS]),
-        )
-        for fold in range(N_FOLDS)
-    ]
+def _every_fourth(pairs):
+    """Is held out, from the first."""
+    training = (pair for row, pair in enumerate(pairs) if row % 4)
+    return [Split(Corpus.of(training), Corpus.of(pairs[::4]))]
 
 
 @cache
@@ -54,12 +48,14 @@ def newsgroups(folder):
 
 
 def sms_spam(folder):
-    return _folds([line.split("\t", 1)[::-1] for line in _lines(folder / "sms/SMSSpamCollection")])
+    return _every_fourth(
+        [line.split("\t", 1)[::-1] for line in _lines(folder / "sms/SMSSpamCollection")]
+    )
 
 
 def polarity(folder):
     paths = {label: folder / f"polarity/rt-polarity.{label}" for label in ("pos", "neg")}
-    return _folds([(line, label) for label, path in paths.items() for line in _lines(path)])
+    return _every_fourth([(line, label) for label, path in paths.items() for line in _lines(path)])
 
 
 def nusax(folder):
@@ -68,6 +64,24 @@ def nusax(folder):
             return Corpus.of((row["text"], row["label"]) for row in csv.DictReader(file))
 
     return [Split(read("train"), read("test"))]
+
+
+def texts(name, folder):
+    paths = (folder / f"texts/{name}-{part}.csv.gz" for part in ("train", "test"))
+    tables = (pd.read_csv(path, dtype=str, keep_default_na=False) for path in paths)
+    return [Split(*(Corpus(list(table.text), table.label.to_numpy(str)) for table in tables))]
+
+
+def corn(folder):
+    parts = (arff(folder, f"ReutersCorn-{part}.arff.gz") for part in ("train", "test"))
+    return [Split(*(Corpus(list(X["Text"]), y) for X, y in parts))]
+
+
+def table(name, folder):
+    whole = pd.read_csv(folder / f"tables/{name}.csv.gz")
+    X, y = whole.iloc[:, :-1], whole.iloc[:, -1].to_numpy(str)
+    X, probe, y, truth = train_test_split(X, y, test_size=0.3, random_state=0, stratify=y)
+    return [((X, y), (probe, truth))]
 
 
 def adult(folder):
@@ -100,3 +114,17 @@ def bibtex(folder):
     return np.array(
         [" ".join(words.columns[row]) for row in words.to_numpy()], object
     ), tags.to_numpy(int)
+
+
+CORPORA = {
+    "20 Newsgroups": newsgroups,
+    **{name: partial(texts, name) for name in ("banking77", "trec", "thucnews", "langid")},
+    "Reuters corn": corn,
+    "NusaX": nusax,
+    "SMS spam": sms_spam,
+    "Polarity": polarity,
+}
+TABLES = {"Adult": adult} | {
+    name: partial(table, name)
+    for name in ("telco", "bank", "titanic", "magic", "letter", "spambase", "shoppers")
+}

@@ -2,7 +2,6 @@
 
 import copy
 
-import numpy as np
 import pytest
 
 import fastnb
@@ -32,11 +31,10 @@ def test_the_time_of_a_rule(figure, kind, name, workload):
 
 
 def test_a_spam_filter(figure, data_directory):
-    confusion = np.zeros((2, 2))
-    for train, test in sms_spam(data_directory):
-        report = fastnb.cross_validate(model := fastnb.TextNB(), *train)
-        model.costs = report.costs_for("spam", false_positive_rate=0.005)
-        confusion += fastnb.evaluate(model.fit(*train), *test).confusion
+    ((train, test),) = sms_spam(data_directory)
+    report = fastnb.cross_validate(model := fastnb.TextNB(), *train)
+    model.costs = report.costs_for("spam", false_positive_rate=0.005)
+    confusion = fastnb.evaluate(model.fit(*train), *test).confusion
     blocked = 100 * confusion[:, 1] / confusion.sum(axis=1)
     figure("SMS, set for 0.5%: good messages blocked", blocked[0], "%", limit=0.7)
     figure("SMS, set for 0.5%: spam blocked", blocked[1], "%")

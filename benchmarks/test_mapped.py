@@ -37,7 +37,7 @@ def workers(path, mmap, n):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_mapped(figure, data_directory, tmp_path):
     ((train, _),) = newsgroups(data_directory)
-    model = TextNB(ngram_range=(1, 3)).fit(*train)
+    model = TextNB(textbook=True, ngram_range=(1, 3)).fit(*train)
     plain, mapped = tmp_path / "plain", tmp_path / "mapped"
     model.save(plain), model.save(mapped, mmap=True)
     runs = [(workers(plain, False, 1), workers(mapped, True, 1)) for _ in range(5)]

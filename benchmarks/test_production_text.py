@@ -32,7 +32,7 @@ def test_token_lists(race, figure, data_directory):
     lists = list(map(re.compile(r"\w+").findall, texts))
     peer = make_pipeline(CountVectorizer(analyzer=lambda tokens: tokens), MultinomialNB())
     calls = {
-        FASTNB: lambda: TextNB(unseen="ignore").fit(lists, y),
+        FASTNB: lambda: TextNB(textbook=True, unseen="ignore").fit(lists, y),
         SKLEARN: lambda: peer.fit(lists, y),
     }
 
@@ -42,11 +42,13 @@ def test_token_lists(race, figure, data_directory):
     race("Fit, token lists", calls, check=alike, floor=5)
     for options in ({"symbols": True}, {"normalize": "nfkc"}):
         found = ratio(
-            lambda own=options: TextNB(**own).fit(texts, y), lambda: TextNB().fit(texts, y)
+            lambda own=options: TextNB(textbook=True, **own).fit(texts, y),
+            lambda: TextNB(textbook=True).fit(texts, y),
         )
         figure(f"Fit with {options}, over the defaults", found, "times")
     found = ratio(
-        lambda: TextNB(tokenizer=str.split).fit(texts, y), lambda: deque(map(str.split, texts), 0)
+        lambda: TextNB(textbook=True, tokenizer=str.split).fit(texts, y),
+        lambda: deque(map(str.split, texts), 0),
     )
     figure("Fit with tokenizer=str.split, over the splitting alone", found, "times")
 
@@ -54,7 +56,9 @@ def test_token_lists(race, figure, data_directory):
 @pytest.mark.parametrize("weighting", ["count", "log-l2"])
 def test_pruning(figure, data_directory, weighting):
     ((train, test),) = newsgroups(data_directory)
-    whole = TextNB("complement", 0.1, weighting, "ignore", ngram_range=(1, 2)).fit(*train)
+    whole = TextNB("complement", 0.1, weighting, "ignore", textbook=True, ngram_range=(1, 2)).fit(
+        *train
+    )
     for most in (None, 300_000, 100_000, 30_000, 10_000):
         model = whole if most is None else copy.deepcopy(whole).prune(max_terms=most)
         name = f"20 Newsgroups, {len(model.vocabulary_):,} words and bigrams, {weighting}"
@@ -82,7 +86,12 @@ def mail(day, n=500):
 
 def test_a_thousand_days(figure):
     days = [mail(day) for day in range(DAYS)]
-    model, seconds, memory, found = TextNB(alpha=0.1, unseen="ignore", max_terms=20_000), [], [], []
+    model, seconds, memory, found = (
+        TextNB(textbook=True, alpha=0.1, unseen="ignore", max_terms=20_000),
+        [],
+        [],
+        [],
+    )
     for day, (texts, y) in enumerate(days):
         start = time.perf_counter()
         answers = model.predict(texts) if day else y
@@ -90,7 +99,7 @@ def test_a_thousand_days(figure):
         seconds.append(time.perf_counter() - start)
         if day >= 100 and day % 10 == 0:
             recent = (np.concatenate(own) for own in zip(*days[day - RECENT : day], strict=True))
-            refitted = TextNB(alpha=0.1, unseen="ignore").fit(*recent).predict(texts)
+            refitted = TextNB(textbook=True, alpha=0.1, unseen="ignore").fit(*recent).predict(texts)
             found.append([y.sum(), answers[y].sum(), refitted[y].sum()])
             tracemalloc.start()
             held = copy.deepcopy(model)

@@ -23,7 +23,7 @@ def test_one_row(figure):
         | {f"name {j}": f"value {random.integers(5)}" for j in range(5)}
         for _ in range(500)
     ]
-    model = MixedNB().fit(rows, random.integers(0, 3, len(rows)))
+    model = MixedNB(textbook=True).fit(rows, random.integers(0, 3, len(rows)))
     assert model.predict(rows[:1]) == model.predict(rows)[0]
     seconds = np.median(timeit.repeat(lambda: model.predict(rows[:1]), number=100, repeat=9))
     figure("predict one dict of 5 numbers and 5 strings", 1e4 * seconds, "µs")
@@ -35,8 +35,8 @@ def test_kernel_columns(figure, n_classes):
     y = random.integers(0, n_classes, 5000)
     X = random.normal(0.3 * y[:, None], size=(len(y), 5))
     ratio = times_as_long(
-        lambda: MixedNB(numeric="kernel").fit(X, y).predict(X),
-        lambda: MixedNB().fit(X, y).predict(X),
+        lambda: MixedNB(textbook=True, numeric="kernel").fit(X, y).predict(X),
+        lambda: MixedNB(textbook=True).fit(X, y).predict(X),
     )
     name = f"fit and predict, 5,000 rows, {n_classes} classes: kernel over Gaussian columns"
     figure(name, ratio, "times", 10)
@@ -44,7 +44,7 @@ def test_kernel_columns(figure, n_classes):
 
 def test_file_of_many_classes(figure):
     X = np.random.default_rng(0).normal(size=(5000, 2))
-    MixedNB().fit(X, np.arange(len(X)) % 1000).save(file := io.BytesIO())
+    MixedNB(textbook=True).fit(X, np.arange(len(X)) % 1000).save(file := io.BytesIO())
     figure("file of 5,000 rows, 2 Gaussian columns, 1,000 classes", file.tell() / 1e6, "MB", 2)
 
 
@@ -56,10 +56,10 @@ def test_wide_table(figure, data_directory, form):
     codes = np.column_stack([column.combine_chunks().indices for column in X.columns])
     codes = codes.astype(np.int64)
     X = {"Arrow": X, "pandas": X.to_pandas(), "booleans": codes > 0}[form]
-    found = MixedNB().fit(X, y).predict_joint_log_proba(X)
+    found = MixedNB(textbook=True).fit(X, y).predict_joint_log_proba(X)
     checks.close()(found, CategoricalNB().fit(codes, y).predict_joint_log_proba(codes))
     ratio = times_as_long(
-        lambda: MixedNB().fit(X, y).predict(X),
+        lambda: MixedNB(textbook=True).fit(X, y).predict(X),
         lambda: CategoricalNB().fit(codes, y).predict(codes),
     )
     name = f"fit and predict, {len(words):,} two-valued columns, {form}, over CategoricalNB"

@@ -37,14 +37,20 @@ def encoder(table):
 
 def test_fit(race, table, encoder):
     X, y = table
-    calls = {FASTNB: lambda: MixedNB().fit(X, y), SKLEARN: lambda: Assembled(encoder).fit(X, y)}
+    calls = {
+        FASTNB: lambda: MixedNB(textbook=True).fit(X, y),
+        SKLEARN: lambda: Assembled(encoder).fit(X, y),
+    }
     name = f"fit, pandas, {N_ROWS:,} rows; peer with {encoder}"
     race(name, calls, check=checks.same_scores(X[:1000]), floor=10)
 
 
 def test_predict(race, table):
     X, y = table
-    ours, peers = MixedNB().fit(X, y), {name: Assembled(name).fit(X, y) for name in ENCODERS}
+    ours, peers = (
+        MixedNB(textbook=True).fit(X, y),
+        {name: Assembled(name).fit(X, y) for name in ENCODERS},
+    )
     for peer in peers.values():
         checks.same_scores(X[-1000:])(ours, peer)
     encoder = quickest(lambda encoder: peers[encoder].predict(X))
@@ -58,7 +64,7 @@ def test_stream(race, table, encoder):
     arrow = pa.table(X)
 
     def stream():
-        model = MixedNB()
+        model = MixedNB(textbook=True)
         for start in range(0, N_ROWS, BATCH_ROWS):
             model.partial_fit(arrow.slice(start, BATCH_ROWS), y[start : start + BATCH_ROWS])
         return model

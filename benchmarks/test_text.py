@@ -42,7 +42,7 @@ def cached_stemming():
 
 
 def fit_ours(name, corpus):
-    return TextNB(unseen="ignore", **OPTIONS.get(name, {})).fit(*corpus)
+    return TextNB(textbook=True, unseen="ignore", **OPTIONS.get(name, {})).fit(*corpus)
 
 
 def fit_theirs(name, corpus):
@@ -103,6 +103,6 @@ def test_predict(race_text, split, name):
 def test_smoothing_unseen_words(figure, split, name):
     """It is the default, and scikit-learn has nothing like it to race."""
     train, (texts, _) = split
-    skipping, smoothing = fit_ours(name, train), TextNB(**OPTIONS[name]).fit(*train)
+    skipping, smoothing = fit_ours(name, train), TextNB(textbook=True, **OPTIONS[name]).fit(*train)
     found = ratio(lambda: smoothing.predict(texts), lambda: skipping.predict(texts))
     figure(f"Text predict, {name}: smoothing unseen words over skipping them", found, "times")

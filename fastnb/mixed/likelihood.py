@@ -257,7 +257,7 @@ class MixedLikelihood(Likelihood):
     ) -> list[Term]:
         """One for each column that isn't ignored, in order, and then one for each pair."""
 
-        def term_of(key: Key, column: ColumnLikelihood, given: Any) -> Term:
+        def term_of(key: Key, column: ColumnLikelihood, given: Any) -> Any:
             of_views = {name: factors[key, name] for name in column.views(given)}
             return column.weighted_terms(given, class_weights, of_views)[0]
 

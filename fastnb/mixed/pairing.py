@@ -29,11 +29,8 @@ def choose_pairs(
     layout: Layout, judged: Judged, fitting: Fitting, alone: Calibration
 ) -> list[Pair]:
     """By the gain of one Newton step on a pair's factor. The pairs are counted on these rows."""
-    (table, labels, *_), n_classes, strengths = (
-        judged.batch,
-        judged.batch.n_classes,
-        dict[Key, float](),
-    )
+    table, n_classes = judged.batch.rows, judged.batch.n_classes
+    strengths: dict[Key, float] = {}
     for (key, _), factor in alone.factors.items():
         strengths[key] = max(strengths.get(key, 0.0), factor)
     keys = [key for key in strengths if layout.kinds[key] in PAIRED and key not in layout.unsettled]
@@ -42,14 +39,12 @@ def choose_pairs(
         is_category = layout.kinds[key] == "categorical"
         axis, cells = Axis.of(table.column(positions[key]), is_category, SCORED_CELLS)
         if 1 < (n_cells := len(axis.cells)) <= SCORED_CELLS:
-            starts, _ = binned(
-                axis, np.bincount(cells, labels.weights, n_cells + 1)[:-1], n_classes
-            )
+            starts, _ = binned(axis, np.bincount(cells, judged.taken, n_cells + 1)[:-1], n_classes)
             bins = np.append(starts.searchsorted(np.arange(n_cells), "right") - 1, -1)
             sides[key] = bins.take(cells), len(starts), n_cells
     strongest = sorted(sides, key=lambda key: -strengths[key])[:MOST_COLUMNS]
     tried = list(combinations([key for key in sides if key in strongest], 2))
-    weighted, weights = fitting.probabilities(alone), labels.row_weights()
+    weighted, weights = fitting.probabilities(alone), judged.taken
     truth, rows = fitting.truth, fitting.rows
 
     def gain_of(pair: Pair) -> float:

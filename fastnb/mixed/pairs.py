@@ -72,7 +72,7 @@ def margins(counts: Array) -> tuple[Floats, Floats, Floats, Floats]:
     return counts, first, second, first.sum(axis=1, keepdims=True)
 
 
-def lifts_of_rows(counts: Floats, a: Array, b: Array, judged: Judged) -> Array:
+def lifts_of_rows(counts: Array, a: Array, b: Array, judged: Judged) -> Array:
     """Classes by rows, for rows in these bins. Leaving a row out changes only its own class's."""
     sums, (n_classes, _, n_b), truth = margins(counts), counts.shape, judged.batch.labels.codes
     table = np.pad(log_lifts(*sums).reshape(n_classes, -1), ((0, 0), (0, 1))).astype(np.float32)

@@ -16,12 +16,16 @@ from fastnb.engine.runtime.warn import warning_once
 from fastnb.engine.statistics.calibration import WHOLE, Calibration
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Judged
+from fastnb.mixed.frames.column import Pair
 from fastnb.mixed.likelihood import MixedLikelihood, count_pairs
 from fastnb.mixed.pairing import choose_pairs, most_pairs
+from fastnb.mixed.pairs import PairCounts
 from fastnb.models.settings import Prior, Settings
 
 # Rows times classes, and those times views: about a second's work, and 130 MB.
 MOST_PROBABILITIES, MOST_SCORES = 1 << 21, 1 << 25
+
+LIGHT = 0.5  # rows of a lower mean weight, as where the weights sum to 1, are scaled up to weigh 1
 
 # Has an unfitted model learn all the rows once more.
 Recount = Callable[[Any], Any]
@@ -59,15 +63,16 @@ def _fitting(
 def on_other_rows(
     statistics: Statistics, settings: Settings, rows: Any, labels: Labels
 ) -> Calibration:
+    scale = statistics.calibration.scale if statistics.calibration else 1.0
+    statistics, alone = statistics.scaled(scale), None
     batch = _judging(statistics, settings, rows, labels, keys_of(0, len(labels.codes)))
     judged = Judged(batch, statistics.class_weights, np.zeros(len(batch.labels.codes)))
     start, _ = settings.prior.for_classes(statistics.classes).logs(statistics.class_weights)
-    layout, calibration = statistics.likelihood.layout, None
-    if layout and layout.chooses_pairs and layout.pairs:
-        unpaired = statistics.copy_with(statistics.likelihood.with_pairs({}))  # type: ignore[attr-defined]
-        calibration = _fitting(unpaired, settings, judged, start, labels.class_weights).solve()
+    if (table := _choosing(statistics)) and table.pairs:
+        unpaired = statistics.copy_with(table.with_pairs({}))
+        alone = _fitting(unpaired, settings, judged, start, labels.class_weights).solve()
     fitting = _fitting(statistics, settings, judged, start, labels.class_weights)
-    return replace(fitting.solve(calibration), alone=calibration)
+    return replace(fitting.solve(alone), alone=alone, scale=scale)
 
 
 def on_own_rows(
@@ -76,46 +81,50 @@ def on_own_rows(
     """It changes `statistics`, which may gain pairs if their rows can be read again."""
     if sample.drawn is None or np.count_nonzero(statistics.class_weights) < 2:
         return
-    cells, labels, keys = sample.drawn
-    is_at_hand = sample.only is not None and len(keys) == len(sample.only.labels.codes)
-    rows = sample.only.rows if sample.only and is_at_hand else model._read(cells)
-    whole = Batch(rows, labels.among(statistics.classes), settings.owner, settings.n_jobs)
-    batch, sizes = (
-        _judging(statistics, settings, rows, whole.labels, keys),
-        statistics.class_weights,
-    )
-    judged = Judged(batch, sizes, batch.labels.row_weights())
+    (cells, labels, keys), only = sample.drawn, sample.only
+    labels = labels.among(statistics.classes)
+    rows = only.rows if only and len(keys) == len(only.labels.codes) else model._read(cells)
+    batch = _judging(statistics, settings, rows, labels, keys)
+    mean_weight = float(batch.labels.row_weights().mean())
+    scale = min(1 / mean_weight, 1e300) if mean_weight < LIGHT else 1.0
+    scaled = statistics.scaled(scale)
+    judged = Judged(batch, scaled.class_weights, scale * batch.labels.row_weights())
     # A prior that the user gives is for other rows than these, and acts on top.
-    start, _ = Prior(alpha=settings.prior.alpha, is_added=settings.prior.is_added).logs(sizes)
-    fitting = _fitting(statistics, settings, judged, start, sizes)
-    statistics.calibration = alone = fitting.solve()
+    prior = Prior(alpha=settings.prior.alpha, is_added=settings.prior.is_added)
+    start, _ = prior.logs(statistics.class_weights)
+    fitting = _fitting(scaled, settings, judged, start, scaled.class_weights)
+    statistics.calibration = alone = replace(fitting.solve(), scale=scale)
 
-    table, source = statistics.likelihood, sample.only or (whole if sample.is_whole else None)
-    if not (
-        isinstance(table, MixedLikelihood) and table.layout.chooses_pairs and (source or recount)
-    ):
-        return
-    if not (pairs := choose_pairs(table.layout, judged, fitting, alone)):
-        return
-    if source:
-        counts = count_pairs(
-            source._replace(labels=source.labels.among(statistics.classes)),
-            table.layout._replace(pairs=tuple(pairs)),
+    source = only or (batch._replace(rows=rows, labels=labels) if sample.is_whole else recount)
+    table = _choosing(statistics)
+    if table and source and (pairs := choose_pairs(table.layout, judged, fitting, alone)):
+        statistics.likelihood = table = table.with_pairs(_count(model, statistics, pairs, source))
+        paired: Any = statistics.scaled(scale).likelihood
+        scores = paired.view_scores(settings.likelihood, judged, of_pairs=True)
+        fitting.add(scores, table.views(settings.likelihood))
+        found = replace(fitting.solve(alone), alone=alone, scale=scale)
+        useful = {pair: table.pairs[pair] for pair in pairs if found.factors[pair, WHOLE]}
+        statistics.likelihood, statistics.calibration = (
+            table.with_pairs(useful),
+            found.among(useful),
         )
-    elif recount:
-        paired = {key for pair in pairs for key in pair}
-        kinds = {
-            key: kind if key in paired else "ignore" for key, kind in table.layout.kinds.items()
-        }
-        with warning_once():
-            other = recount(model._clone(columns=kinds, pairs=pairs, column_weights=None))
-        counts = other._fitted_state().statistics.likelihood.pairs
-    statistics.likelihood = table = table.with_pairs(counts)
-    fitting.add(
-        table.view_scores(settings.likelihood, judged, of_pairs=True),
-        table.views(settings.likelihood),
-    )
-    calibration = fitting.solve(alone)
-    useful = {pair: table.pairs[pair] for pair in pairs if calibration.factors[pair, WHOLE]}
-    statistics.likelihood = table.with_pairs(useful)
-    statistics.calibration = replace(calibration, alone=alone).among(useful)
+
+
+def _choosing(statistics: Statistics) -> MixedLikelihood | None:
+    """The likelihood, if it is that of a table whose pairs a fit chooses."""
+    table = statistics.likelihood
+    return table if isinstance(table, MixedLikelihood) and table.layout.chooses_pairs else None
+
+
+def _count(
+    model: Any, statistics: Statistics, pairs: list[Pair], source: Batch[Any] | Recount
+) -> dict[Pair, PairCounts]:
+    """Over all the rows."""
+    layout = statistics.likelihood.layout._replace(pairs=tuple(pairs))
+    if isinstance(source, Batch):
+        return count_pairs(source._replace(labels=source.labels.among(statistics.classes)), layout)
+    paired = {key for pair in pairs for key in pair}
+    kinds = {key: kind if key in paired else "ignore" for key, kind in layout.kinds.items()}
+    with warning_once():
+        other = source(model._clone(columns=kinds, pairs=pairs, column_weights=None))
+    return other._fitted_state().statistics.likelihood.pairs

@@ -30,27 +30,31 @@ MOST_FACTOR = 1e9  # so that no score overflows
 class MixedNB(WordModel, public=True, kw_only=False):
     """Naive Bayes on a pandas, Polars or Arrow table, an array or a list of rows, as it is.
 
-    Each column has a distribution of its own. Columns are matched by name, and missing cells are
-    skipped.
+    Each column has a distribution of its own. Columns are matched by name.
 
     Parameters
     ----------
+    textbook : bool, default False
+        Plain Naive Bayes, which skips gaps, and which `fit` neither calibrates nor gives pairs.
     columns : dict, optional
-        From a column's name or position to "gaussian", "kernel", "bins", "poisson", "categorical",
-        "date", "text", "ignore", or a `TextNB` whose options to use. Their first values settle the
-        others.
-    numeric : "gaussian", "kernel" or "bins", default "gaussian"
-        The kind of the numeric columns that `columns` doesn't name.
-    alpha : float, default 1.0
-        Added to every count of a category, bin or word. It also smooths Poisson rates.
+        From a column's name or position to "levels", "gaussian", "kernel", "bins", "poisson",
+        "categorical", "date", "text", "ignore", or a `TextNB` whose options to use. Their first
+        values settle the others.
+    numeric : "levels", "gaussian", "kernel" or "bins", optional
+        The kind of the other numeric columns. None is "levels", or the textbook's "gaussian".
+    alpha : float, optional
+        Added to every count of a category, bin or word. It also smooths Poisson rates. None
+        shrinks each value toward the prior, or is the textbook's 1.
     class_alpha : float, default 0.0
         Added to every class's weight in the prior. Weka adds 1.
-    unseen : "smooth", "ignore" or "error", default "smooth"
-        A value that training never met is scored as a count of zero, skipped or refused.
+    unseen : "smooth", "ignore" or "error", optional
+        A value that training never met is scored as a count of zero, skipped or refused. None is
+        "ignore", or the textbook's "smooth".
     column_weights : {column or pair: factor}, optional
         Multiplies that term's log likelihood, and is 1 where unnamed. It needs no recount.
     pairs : list of (column, column), optional
-        Each adds a term for how the two depend on each other within a class.
+        Each adds a term for how the two depend on each other within a class. None lets `fit`
+        choose them.
     n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
@@ -58,9 +62,9 @@ class MixedNB(WordModel, public=True, kw_only=False):
     --------
     >>> model = MixedNB().fit([[1, "r"], [2, "r"], [3, "b"], [4, "r"], [6, "b"]], [0, 0, 1, 1, 1])
     >>> model.columns_
-    {0: 'gaussian', 1: 'categorical'}
-    >>> model.predict_proba([[2.5, "r"]]).round(4)
-    array([[0.5542, 0.4458]])
+    {0: 'levels', 1: 'categorical'}
+    >>> model.predict([[1.5, "r"], [5, None]]).tolist()
+    [0, 1]
     """
 
     columns: Mapping[Any, Any] | None = None

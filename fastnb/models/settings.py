@@ -162,10 +162,9 @@ class Settings(NamedTuple):
         start, log_prior = self.prior.for_classes(statistics.classes).logs(class_weights)
         classes, header, calibration = statistics.classes, statistics.header, statistics.calibration
         if terms is None:
-            likelihood, layout = statistics.likelihood, statistics.likelihood.layout
-            terms = likelihood.weighted_terms(
-                self.likelihood, class_weights, self.factors(statistics)
-            )
+            scaled = statistics.scaled(calibration.scale if calibration else 1.0)
+            given = self.likelihood, scaled.class_weights, self.factors(statistics)
+            terms, layout = scaled.likelihood.weighted_terms(*given), scaled.likelihood.layout
         blank = None
         if calibration is not None:  # offsets mend what the terms say, and the unseen says nothing
             blank = start if any(term.encoder.can_be_unseen for term in terms) else None

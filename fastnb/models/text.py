@@ -111,15 +111,21 @@ class TextNB(TextParameters, WordModel, public=True, kw_only=False):
 
     Parameters
     ----------
-    kind : "multinomial", "complement" or "bernoulli", default "multinomial"
-    alpha : float, default 1.0
-        Added to every count.
-    weighting : "count", "binary" or "log-l2", default "count"
+    textbook : bool, default False
+        Plain Naive Bayes, which `fit` does not calibrate. It changes what None stands for below.
+    kind : "multinomial", "complement" or "bernoulli", optional
+        None is a blend of the first two, or the textbook's "multinomial".
+    alpha : float, optional
+        Added to every count. None is 0.01, or the textbook's 1.
+    ngram_range : (int, int), optional
+        None is words and bigrams, or the textbook's words.
+    weighting : "count", "binary" or "log-l2", optional
         A term's value in a document: its count, 1, or log(1 + count) with the document scaled to
-        unit length. The Bernoulli kind always uses 1.
-    unseen : "smooth", "ignore" or "error", default "smooth"
-        A word that training never met is scored as a count of zero, skipped or refused.
-    lowercase, strip_accents, stop_words, stem, lemmatize, analyzer, ngram_range, min_length, \
+        unit length. None is "log-l2", or the textbook's "count". The Bernoulli kind always uses 1.
+    unseen : "smooth", "ignore" or "error", optional
+        A word that training never met is scored as a count of zero, skipped or refused. None is
+        "ignore", or the textbook's "smooth".
+    lowercase, strip_accents, stop_words, stem, lemmatize, analyzer, min_length, \
 min_df, max_features, tokenizer, symbols, normalize, max_terms
         As in `fastnb.text.Vectorizer`.
     select : int, optional

@@ -89,7 +89,7 @@ class Fitting:
         n_classes, views = len(self.classes), self.views.values()
         mean, first = self._point(None), self._point(guess)
         precision = np.append([view.precision for view in views], [OFFSET_PRECISION] * n_classes)
-        precision *= 1 + FEW_ROWS / max(1, np.count_nonzero(self.weights))
+        precision *= 1 + FEW_ROWS / max(1, int(np.count_nonzero(self.weights)))
         least = np.append([view.least for view in views], [-LARGEST] * n_classes)
         scale = np.sqrt(precision + self._curvatures(first))
         observed = np.bincount(self.truth, self.weights, n_classes)

@@ -27,11 +27,15 @@ class View(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    """`alone` is that of a table's columns without its chosen pairs, which a merge may lose."""
+    """`alone` is that of a table's columns without its chosen pairs, which a merge may lose.
+
+    The factors are for the statistics times `scale`, so that smoothing doesn't swamp light rows.
+    """
 
     factors: dict[ViewName, float]
     offsets: dict[Any, float]
     alone: "Calibration | None" = None
+    scale: float = 1.0
 
     def offsets_of(self, classes: Array) -> Floats:
         return np.array([self.offsets.get(label, 0.0) for label in classes.tolist()])
@@ -40,19 +44,13 @@ class Calibration:
         """`share` is the other's. A number that only one has is kept."""
 
         def mean(ours: dict[Any, float], theirs: dict[Any, float]) -> dict[Any, float]:
-            both = {
-                key: ours[key] + share * (theirs[key] - ours[key]) for key in ours if key in theirs
-            }
-            return ours | theirs | both
+            both = ours.keys() & theirs.keys()
+            return ours | theirs | {k: ours[k] + share * (theirs[k] - ours[k]) for k in both}
 
-        alone = (
-            (self.alone or self).mean(other.alone or other, share)
-            if self.alone or other.alone
-            else None
-        )
-        return Calibration(
-            mean(self.factors, other.factors), mean(self.offsets, other.offsets), alone
-        )
+        alone = self.alone or other.alone
+        alone = alone and (self.alone or self).mean(other.alone or other, share)
+        means = mean(self.factors, other.factors), mean(self.offsets, other.offsets)
+        return Calibration(*means, alone, self.scale if share <= 0.5 else other.scale)
 
     def among(self, pairs: Collection[Any]) -> "Calibration":
         """With only these chosen pairs. The columns go back to `alone` as far as pairs go."""
@@ -61,7 +59,7 @@ class Calibration:
         chosen = {name: f for name, f in self.factors.items() if name not in self.alone.factors}
         lost = [name for name in chosen if name[0] not in pairs]
         if not lost or len(lost) == len(chosen):
-            return self.alone if lost else self
+            return replace(self.alone, scale=self.scale) if lost else self
         share = sum(map(chosen.__getitem__, lost)) / (sum(chosen.values()) or 1)
         kept = {name: factor for name, factor in self.factors.items() if name not in lost}
         return replace(self, factors=kept).mean(self.alone, share)
@@ -70,6 +68,7 @@ class Calibration:
         record.put(views=list(map(_as_lists, self.factors)), labels=list(self.offsets))
         for name, numbers in (("factors", self.factors), ("offsets", self.offsets)):
             record.put(**{name: np.array(list(numbers.values()), np.float64)})
+        record.put(scale=self.scale)
         if self.alone is not None:
             self.alone.write(record.section("alone"))
 
@@ -83,7 +82,9 @@ class Calibration:
             numbers = record.floats(name, len(names), signed=True)
             record.require((abs(numbers) <= LARGEST).all(), name, "are too large")
             found.append(dict(zip(names, numbers.tolist(), strict=True)))
-        return cls(found[0], found[1], cls.read(record.section("alone")))
+        scale = record.value("scale", float)
+        record.require(1 <= scale <= 1e300, "scale", "is out of range")
+        return cls(found[0], found[1], cls.read(record.section("alone")), scale)
 
 
 def _as_lists(name: ViewName) -> Any:

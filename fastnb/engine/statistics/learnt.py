@@ -40,6 +40,10 @@ class Statistics:
         )
         return scaled
 
+    def scaled(self, factor: float) -> "Statistics":
+        """As `copy`, for reading only."""
+        return self if factor == 1 else self.copy(factor)
+
     def copy_with(self, likelihood: Likelihood) -> "Statistics":
         other = Statistics(self.classes, self.class_weights, likelihood, self.header)
         other.declared, other.class_peaks = self.declared, self.class_peaks

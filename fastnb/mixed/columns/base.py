@@ -34,6 +34,7 @@ class ColumnSettings(NamedTuple):
     alpha: Alpha
     unseen: str
     has_lifts: bool  # whether categories are scored as in `lifts.py`, or with Laplace smoothing
+    n_labels: int = 1  # of a MultiLabel, whose classes i and n_labels + i share out all the rows
 
 
 class ColumnLikelihood(Likelihood):

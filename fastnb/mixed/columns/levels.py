@@ -1,6 +1,7 @@
 """The default for numbers: bins of equal weight at several levels, each a view of its own."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -54,9 +55,10 @@ class Bins:
     `levels[name][bin]` is the bin of that level that holds it.
     """
 
-    def __init__(self, cells: CellCounts, class_weights: Floats) -> None:
-        (axis,), weights = cells.axes, cells.totals(1)
-        ends, is_cut = {}, np.zeros(max(0, len(weights) - 1), bool)
+    def __init__(self, cells: CellCounts, class_weights: Floats, n_labels: int) -> None:
+        (axis,), weights, self.n_labels = cells.axes, cells.totals(1) / n_labels, n_labels
+        ends: dict[str, Array] = {}
+        is_cut = np.zeros(max(0, len(weights) - 1), bool)
         cuts = {name: _cut_after(weights, n_bins) for name, n_bins in LEVELS.items()}
         if (
             not axis.bits
@@ -97,7 +99,9 @@ class Bins:
         means = sums[1] / sizes
         variances = ((sums[2] + 1) / sizes - means**2).clip(1e-6)
         logs = -(np.log(variances) + (powers[1, bins] - means) ** 2 / variances) / 2
-        return (logs - logs.max(axis=0)).clip(LEAST_LOG_DENSITY) * (bins > 0)
+        rivals = logs.reshape(-1, self.n_labels, len(bins))
+        rivals -= rivals.max(axis=0)
+        return rivals.reshape(logs.shape).clip(LEAST_LOG_DENSITY) * (bins > 0)
 
 
 @dataclass(eq=False)
@@ -125,10 +129,10 @@ class LevelsLikelihood(ValuesLikelihood):
         return Numbers((mean, np.sqrt([shares @ (values - mean) ** 2])), bins.cuts)
 
     def view_scores(self, settings: ColumnSettings, judged: Judged) -> Scores:
-        bins = Bins(self.cells, judged.class_weights)
+        bins = Bins(self.cells, judged.class_weights, settings.n_labels)
         codes = self._encoder(bins).encode(judged.batch.rows).source
         return judged.by_value(
-            values_of(codes, len(bins.cuts) + 1), lambda *at: bins.scores(*at, settings)
+            values_of(codes, len(bins.cuts) + 1), partial(bins.scores, settings=settings)
         )
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
@@ -137,7 +141,7 @@ class LevelsLikelihood(ValuesLikelihood):
     def weighted_terms(
         self, settings: ColumnSettings, class_weights: Floats, factors: Factors
     ) -> list[Term]:
-        bins = Bins(self.cells, class_weights)
+        bins = Bins(self.cells, class_weights, settings.n_labels)
         views = bins.scores(np.arange(len(bins.cuts) + 2), 0.0, settings)
         scores: Any = sum(factors[name] * view for name, view in views.items())
         return [lookup_with_gaps(scores, 0)._replace(encoder=self._encoder(bins))]

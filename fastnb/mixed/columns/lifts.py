@@ -33,8 +33,8 @@ def log_lifts(
 
     Each level is shrunk toward the one before it, and its view is what it adds to that one.
     """
-    n_classes = int(np.count_nonzero(class_weights))
-    made_up = MADE_UP_ROWS + n_classes
+    n_classes = max(int(np.count_nonzero(class_weights)), 2 * settings.n_labels)
+    made_up = MADE_UP_ROWS * settings.n_labels + n_classes
     if not settings.has_lifts:
         made_up = max(settings.alpha.total, 1e-9) * n_classes  # type: ignore[assignment]
     shares = class_weights[:, None] / (class_weights.sum() or 1)
