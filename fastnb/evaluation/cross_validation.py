@@ -22,6 +22,7 @@ def cross_validate(
     """Score each row with the model that the other folds give, as refitting would.
 
     `folds` is a number of stratified folds, "loo" for leave-one-out, or each row's fold number.
+    No row is judged by a calibration that saw its label; past 20 folds, several share one.
     Only the parameters of `model` are used, and it is left as it was.
     """
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
@@ -49,13 +50,14 @@ def held_out_report(model: Any, folds: Folds) -> Report:
         "Cross-validate a sample of the rows.",
     )
     probabilities, predicted = np.empty((n_rows, n_classes)), np.empty(n_rows, np.intp)
-    decision, class_counts, exact_logs = Rule.of(model).for_classes(classes), [], []
+    decision, exact_logs = Rule.of(model).for_classes(classes), []
+    class_counts = np.empty((folds.n_folds, n_classes))
     for _, (rows, logs, class_weights, decided) in folds.answers([model]):
         probabilities[rows] = of_fold = np.exp(logs)
         if decided is None:
             decided = of_fold.argmax(axis=1) if decision.is_plain else decision.positions(of_fold)
         predicted[rows] = decided
-        class_counts.append(class_weights)
+        class_counts[np.unique(folds.numbers[rows])] = class_weights
         if underflows(of_fold):
             exact_logs.append((rows, logs))
     report = Report(
@@ -64,7 +66,7 @@ def held_out_report(model: Any, folds: Folds) -> Report:
         probabilities,
         predicted=predicted,
         weights=weights,
-        class_counts=np.vstack(class_counts),
+        class_counts=class_counts,
         folds=folds.numbers,
     )
     return with_logs(report, exact_logs)

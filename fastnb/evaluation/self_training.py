@@ -24,7 +24,7 @@ ROUNDS, LABELLED_WEIGHT = 10, 5.0
 SHARPNESS = 3.0  # of a score that is one standard deviation
 SETTLED = 0.005  # the share of rows whose label may still change in the last round
 FOLDS, MOST_TRIED = 3, 20_000  # rows without labels, in a fold's trial
-PLAIN_TEXT = {"kind": "multinomial", "weighting": "count", "class_prior": None}
+PLAIN_TEXT = {"textbook": True, "kind": None, "weighting": None, "class_prior": None}
 # The parameters that speak of classes, unset: a fold may lack some.
 NO_LABELS = dict.fromkeys(["costs", "class_prior", "priors", "fallback"]) | {"min_probability": 0.0}
 
@@ -33,8 +33,9 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
     """A new fitted model that has learnt from the rows of `unlabelled` too.
 
     Those must be of the same classes, in about the same shares. If held-out labels show that they
-    do harm, it warns, and gives the model of the labelled rows alone. A `TextNB` of the default
-    kind and weighting becomes "complement" and "log-l2" if that does better.
+    do harm, it warns, and gives the model of the labelled rows alone. Only the true labels
+    calibrate it. A textbook `TextNB` with no kind or weighting set becomes "complement" and
+    "log-l2" if that does better.
     """
     if require_model(model)._is_multi_label:
         raise TypeError("self_train needs a model of one label a row, not a MultiLabel.")
@@ -50,7 +51,7 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
         except NoRows:
             return plain
         variants = [model]
-        if all(repr(getattr(model, k, None)) == repr(v) for k, v in PLAIN_TEXT.items()):
+        if all(repr(getattr(model, k, ...)) == repr(v) for k, v in PLAIN_TEXT.items()):
             variants.append(model._clone(kind="complement", weighting="log-l2"))
         scores = _held_out_scores(variants, rows, labels, more)
         if scores[0] > scores[1:].max():

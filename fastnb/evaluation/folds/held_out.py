@@ -9,29 +9,31 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from fastnb.engine.calibration.sample import Sample
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.faults import CHUNK_CELLS
 from fastnb.engine.inputs.spelling import doubts_of_labels
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
-from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
-from fastnb.evaluation.folds.dealing import in_order_of, numbers_of
+from fastnb.evaluation.folds.dealing import dealt, in_order_of, numbers_of
 from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_scores
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
 from fastnb.models import checks
-from fastnb.models.settings import Prior, Rule, Settings
+from fastnb.models.settings import Rule, Settings
 from fastnb.models.state import State
 
 FEW_FOLDS = 16  # up to this many keep their rows, since documents remember how they were cut
+MOST_CALIBRATIONS = 20  # more folds than this share them
 # Of float64's 16 digits, a subtraction across such a span leaves the smaller part 10, or 7.
 WEIGHT_SPAN = 1e6  # of the rows' weights
 AMOUNT_SPAN = 1e9  # of the cells times those weights
 
-Trainings = Iterator[tuple[range, Statistics]]  # each is valid until the next is asked for
+Group = tuple[int, ...]  # of folds
+Trainings = Iterator[tuple[Group, Statistics]]  # each is valid until the next is asked for
 
 
 class Answers(NamedTuple):
@@ -54,7 +56,7 @@ def widened(values: Floats, known: Array, n_classes: int, absent: float = 0.0) -
 
 def counting_alike(models: list[Any]) -> list[list[int]]:
     """The positions of settled models, in groups that can share their statistics."""
-    ways = [model._counting().options for model in models]
+    ways = [model._counting() for model in models]
     firsts = [ways.index(way) for way in ways]
     return [[i for i, first in enumerate(firsts) if first == at] for at in sorted(set(firsts))]
 
@@ -93,8 +95,12 @@ class Folds(ABC):
         """For a fit on these rows, by a subclass that may take no weights."""
         return {} if self.labels.weights is None else {"sample_weight": self.weights[rows]}
 
-    def rows(self, folds: range) -> Indices:
-        return self._order[self._bounds[folds.start] : self._bounds[folds.stop]]
+    def rows(self, folds: Group) -> Indices:
+        return np.concatenate([self._order[self._bounds[n] : self._bounds[n + 1]] for n in folds])
+
+    def training_rows(self, folds: Group) -> Indices:
+        """Those that a model of these folds may learn from, in their own order."""
+        return np.flatnonzero(~np.isin(self.numbers, folds))
 
 
 class CountedFolds(Folds):
@@ -103,29 +109,50 @@ class CountedFolds(Folds):
     def __init__(self, model: Any, X: Any, *others: Any) -> None:
         self.X = model._read(X)
         super().__init__(model, self.X.n_rows, *others)
-        self._taken: dict[range, Any] = {}
+        self._taken: dict[Group, Any] = {}
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         models = [model._settled(self.X) for model in models]
-        for group in counting_alike(models):
-            settings = {i: self._settings_of(models[i]) for i in group}
-            model, scale = models[group[0]], self._subtraction_scale(settings[group[0]])
+        for alike in counting_alike(models):
+            settings = {i: self._settings_of(models[i]) for i in alike}
+            model, scale = models[alike[0]], self._subtraction_scale(settings[alike[0]])
             if self.n_folds == self.X.n_rows and model._kind in CLOSED_FORMS:
                 whole = self._count_all(model).statistics
-                for i in [i for i in group if has_closed_form(whole, settings[i], scale)]:
+                for i in [i for i in alike if has_closed_form(whole, settings[i], scale)]:
                     yield i, self._in_closed_form(whole, settings.pop(i))
-            for fold, others in self._trainings(model, scale) if settings else ():
-                if len(models) == 1 and not fold.start:  # a candidate's measures show its faults
+            if model._counting().calibrates:
+                found = self._calibrated({i: models[i] for i in alike}, scale)
+            else:
+                every = (
+                    self._trainings(model, scale, tuple(range(self.n_folds))) if settings else ()
+                )
+                found = ((i, *training) for training in every for i in settings)
+            for i, fold, others in found:
+                if not others.class_weights.any():
+                    raise ValueError("All the rows outside one fold have a sample_weight of zero.")
+                if len(models) == 1 and fold == (0,):  # a candidate's measures show its faults
                     State(others).warn_of_doubts(settings[0], has_new_labels=False)
-                for i in settings:
-                    yield i, self._scored(models[i], settings[i], fold, others)
+                yield i, self._scored(models[i], settings[i], fold, others)
 
-    def scorers(self, model: Any) -> Iterator[tuple[int, Scorer]]:
-        """Each fold's number and model, whose classes are numbers and whose prior is learnt."""
-        settings = self._settings_of(model := model._settled(self.X))
-        settings = settings._replace(prior=Prior(alpha=settings.prior.alpha))
-        for fold, others in self._trainings(model, self._subtraction_scale(settings)):
-            yield fold.start, settings.scorer(others)
+    def _calibrated(
+        self, models: dict[int, Any], scale: float
+    ) -> Iterator[tuple[int, Group, Statistics]]:
+        """A group of folds gets the calibration and pairs of a fit on the rows outside it."""
+        first = next(iter(models.values()))
+        for group in self._groups():
+            rows, sample = self.training_rows(group), first._new_sample()
+            counted = self._count(first, self.X.take(rows), rows, None, sample)
+            for i, model in models.items():
+                outside = counted.copy_with(counted.likelihood)
+                model._calibrate(outside, model._settings(counted.n_columns), sample, None)
+                for fold, others in self._trainings(model, scale, group, State(outside)):
+                    yield i, fold, others
+
+    def _groups(self) -> list[Group]:
+        """Dealt by the class of a fold's first row, so that sorted rows spread over them all."""
+        n_groups = min(self.n_folds, MOST_CALIBRATIONS)
+        numbers = dealt(self.truth[self._order[self._bounds[:-1]]], n_groups, 0)
+        return sorted(tuple(np.flatnonzero(numbers == n).tolist()) for n in range(n_groups))
 
     def _settings_of(self, model: Any) -> Settings:
         """For statistics whose classes are numbers. The rule comes after, on the probabilities."""
@@ -156,7 +183,7 @@ class CountedFolds(Folds):
         logs = scipy.special.log_softmax(scores / settings.temperature, axis=1)
         return Answers(np.arange(len(codes)), logs, trained_on)
 
-    def _scored(self, model: Any, settings: Settings, fold: range, others: Statistics) -> Answers:
+    def _scored(self, model: Any, settings: Settings, fold: Group, others: Statistics) -> Answers:
         X, rows, known, n = self._take(fold), self.rows(fold), others.classes, self.n_classes
         try:
             scorer = settings._replace(prior=settings.prior.among(known, n)).scorer(others)
@@ -169,27 +196,29 @@ class CountedFolds(Folds):
         class_weights = widened(others.class_weights, known, n)
         return Answers(rows, widened(logs, known, n, -np.inf), class_weights)
 
-    def _trainings(self, model: Any, subtraction_scale: float) -> Trainings:
-        """`model` is settled, and says how to count."""
+    def _trainings(
+        self, model: Any, subtraction_scale: float, folds: Group, outside: State | None = None
+    ) -> Trainings:
+        """`model` is settled, and says how to count. `outside` has the rows of any other folds."""
+        if outside and len(folds) == 1:
+            return iter([(folds, outside.statistics)])
         if model._counting().subtracts_exactly and not subtraction_scale:
-            found = self._by_subtracting(model)
-        else:
-            found = self._by_adding(model)
-        for fold, others in found:
-            if not others.class_weights.any():
-                raise ValueError("All the rows outside one fold have a sample_weight of zero.")
-            yield fold, others
+            return self._by_subtracting(model, folds, outside)
+        return self._by_adding(model, folds, outside)
 
-    def _by_subtracting(self, model: Any) -> Trainings:
+    def _by_subtracting(self, model: Any, folds: Group, outside: State | None) -> Trainings:
         """Each fold is taken away in place and put back, which costs only what its rows do."""
-        whole = self._count_all(model)
-        for number in range(self.n_folds):
-            fold, journal = range(number, number + 1), Journal()
-            whole.statistics.add(self._count(model, fold, whole), -1, journal)
+        if outside is None:
+            whole = self._count_all(model)
+        else:
+            whole = State(_sum(outside.statistics, self._count_folds(model, folds, outside)))
+        for number in folds:
+            fold, journal = (number,), Journal()
+            whole.statistics.add(self._count_folds(model, fold, whole), -1, journal)
             yield fold, whole.statistics
             journal.roll_back()
 
-    def _by_adding(self, model: Any) -> Trainings:
+    def _by_adding(self, model: Any, folds: Group, onto: State | None) -> Trainings:
         """Where subtracting would leave a fold's trace: its categories, grid or outliers' digits.
 
         Each half of the folds gets the statistics of the other half and of all that lie outside.
@@ -198,31 +227,35 @@ class CountedFolds(Folds):
         keeps_folds = self.n_folds <= FEW_FOLDS and not getattr(self.X, "is_sparse", False)
 
         @lru_cache(None if keeps_folds else 0)
-        def total(folds: range) -> Statistics:
+        def total(folds: Group) -> Statistics:
             if keeps_folds and len(folds) > 1:
                 return _sum(*map(total, _halves(folds)))
-            return self._count(model, folds)
+            return self._count_folds(model, folds, onto)
 
-        def descend(folds: range, outside: Statistics | None) -> Trainings:
+        def descend(folds: Group, outside: Statistics | None) -> Trainings:
             for half, other in permutations(_halves(folds)):
                 rest = total(other) if outside is None else _sum(outside, total(other))
                 yield from [(half, rest)] if len(half) == 1 else descend(half, rest)
 
-        return descend(range(self.n_folds), None)
+        return descend(folds, onto.statistics if onto else None)
 
     def _count_all(self, model: Any) -> State:
         return State(*model._count(self.X, self.labels.codes, self.labels.weights, None))
 
-    def _count(self, model: Any, folds: range, onto: State | None = None) -> Statistics:
-        (_, codes, weights, _), rows = self.labels, self.rows(folds)
-        weights = None if weights is None else weights[rows]
+    def _count_folds(self, model: Any, folds: Group, onto: State | None) -> Statistics:
+        return self._count(model, self._take(folds), self.rows(folds), onto)
+
+    def _count(
+        self, model: Any, X: Any, rows: Indices, onto: State | None, sample: Sample | None = None
+    ) -> Statistics:
+        weights = self.weighted(rows).get("sample_weight")
         try:
-            return model._count(self._take(folds), codes[rows], weights, onto)[0]
+            return model._count(X, self.truth[rows], weights, onto, sample)[0]
         except ValueError:
             self._count_all(model)  # raises it with the caller's row number
             raise
 
-    def _take(self, folds: range) -> Any:
+    def _take(self, folds: Group) -> Any:
         if len(folds) > 1 or self.n_folds > FEW_FOLDS:
             return self.X.take(self.rows(folds))
         if folds not in self._taken:
@@ -230,7 +263,7 @@ class CountedFolds(Folds):
         return self._taken[folds]
 
 
-def _halves(folds: range) -> tuple[range, range]:
+def _halves(folds: Group) -> tuple[Group, Group]:
     return folds[: len(folds) // 2], folds[len(folds) // 2 :]
 
 

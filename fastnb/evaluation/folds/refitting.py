@@ -31,7 +31,7 @@ class RefittedFolds(Folds):
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         classes, codes, _, _ = self.labels
         for number in range(self.n_folds):
-            rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
+            rows, others = self.rows((number,)), self.training_rows((number,))
             weighted = self.weighted(others)
             for i, model in enumerate(models):
                 model = model._clone(**_among(model, classes, np.unique(codes[others])))

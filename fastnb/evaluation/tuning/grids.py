@@ -1,46 +1,79 @@
 """What is tried by default, in rounds that each start from the best so far."""
 
+from fastnb.evaluation.cross_validation import split
+from fastnb.evaluation.folds.refitting import OVERRIDABLE
 from fastnb.evaluation.tuning.search import Search, as_grid
-from fastnb.mixed.kinds import NUMERIC_KINDS
+from fastnb.models.text import TextNB
 
 ALPHAS = [1.0, 0.3, 0.1, 0.03, 0.01]
 COUNT_GRID = {"alpha": [*ALPHAS, 0.001, 3.0, 10.0]}
 GAUSSIAN_GRID = {"var_smoothing": [1e-9, 1e-12, 1e-6, 1e-4, 1e-3, 1e-2, 0.1]}
 WORD_GRID = {"alpha": ALPHAS, "unseen": ["smooth", "ignore"]}
+TABLE_GRID = [{}, {"numeric": ["kernel"]}, {"alpha": [1.0]}]
+TEXTBOOK_TABLE_GRID = {"numeric": ["gaussian", "kernel", "bins"], "alpha": [*ALPHAS, 3.0]}
 SELECTED = [1, 2, 3, 5, 10, 30, 100, 300, 1000]
+OF_WORDS = "analyzer", "ngram_range", "tokenizer", "symbols", "stem", "lemmatize", "stop_words"
 
 
 def try_defaults(search: Search) -> None:
-    kind = search.model._inner._kind
-    if kind == "TextNB":
+    """The model as it was given is always among the candidates."""
+    model = search.model._inner
+    if model._kind == "TextNB":
         (try_words_of_labels if search.model._is_multi_label else try_words)(search)
-    elif kind == "MixedNB":
-        search.attempt("columns", {"numeric": NUMERIC_KINDS, "alpha": [*ALPHAS, 3.0]})
-        if search.model._counting().is_bounded and "unseen" not in search.fixed:
-            columns = search.model._named_kinds()
-            for key in [key for key in columns if getattr(columns[key], "max_terms", None)]:
-                columns[key] = columns[key]._clone(unseen="ignore")
-            search.attempt("pruned words", as_grid(search.best() | {"columns": columns}))
+    elif model._kind == "MixedNB":
+        try_table(search)
     else:
-        search.attempt("smoothing", GAUSSIAN_GRID if kind == "GaussianNB" else COUNT_GRID)
+        search.attempt("smoothing", GAUSSIAN_GRID if model._kind == "GaussianNB" else COUNT_GRID)
 
 
 def try_words(search: Search) -> None:
     model = search.model
-    kinds = ["multinomial", "complement"][: 1 + (model.class_prior is None)]  # it adds no prior
-    counted = {"weighting": ["count", "binary", "log-l2"], "kind": kinds}
-    search.attempt("words", [counted | WORD_GRID, {"kind": ["bernoulli"]} | WORD_GRID])
-    best = as_grid(search.best())
-    if search.may_choose("select"):
-        few = {"kind": ["bernoulli"], "alpha": [1.0], "unseen": ["ignore"], "select": SELECTED}
-        search.attempt(
-            "selected terms", [few, best | {"unseen": ["ignore"], "select": [100, 1000]}]
-        )
+    if model.textbook:
+        kinds = ["multinomial", "complement"][: 1 + (model.class_prior is None)]  # it adds no prior
+        counted = {"weighting": ["count", "binary", "log-l2"], "kind": kinds}
+        search.attempt("words", [counted | WORD_GRID, {"kind": ["bernoulli"]} | WORD_GRID])
+    else:
+        search.attempt("words", [{}, {"alpha": [0.1]}])
+    best, lengths = as_grid(search.best()), {}
+    if model.textbook:
+        best |= {"unseen": ["ignore"], "alpha": ALPHAS[::2]}
     if search.may_choose("ngram_range") and model.analyzer == "word":
-        best = as_grid(search.best())
-        near = [a for a in ALPHAS if 0.25 < a / best.get("alpha", [a])[0] < 4]
-        unseen = sorted({"ignore", *best.get("unseen", ())})
-        search.attempt("bigrams", best | {"ngram_range": [(1, 2)], "alpha": near, "unseen": unseen})
+        lengths = {"ngram_range": [(1, 1)]}
+        if model.textbook:
+            search.attempt("bigrams", best | {"ngram_range": [(1, 2)]})
+    if search.may_choose(*OF_WORDS):
+        characters = {"analyzer": ["char"], "ngram_range": [(1, 4)]}
+        search.attempt(
+            "characters", characters | (best if model.textbook else {"alpha": [0.01, 0.1]})
+        )
+    if search.may_choose("select"):
+        few = {"kind": ["bernoulli"], "alpha": [1.0], "unseen": ["ignore"]} | lengths
+        search.attempt("selected terms", few | {"select": SELECTED if model.textbook else [3, 30]})
+
+
+def try_table(search: Search) -> None:
+    """Each column of text is tuned alone, and then they are tried together in the table."""
+    model, folds = search.model, search.folds
+    grid = TEXTBOOK_TABLE_GRID if model._inner.textbook else TABLE_GRID
+    if model._is_multi_label or model._overridden(*OVERRIDABLE):
+        return search.attempt("columns", grid)
+    table, chosen = model._read(folds.X), {}
+    kinds, keys = model._settled(table)._named_kinds(), list(table.keys())
+    texts = {key: kind for key, kind in kinds.items() if kind == "text" or isinstance(kind, TextNB)}
+    has_others = any(kinds[key] != "ignore" for key in kinds.keys() - texts)
+    search.attempt("columns", grid if has_others else {})
+    for key, text in texts.items():
+        if text == "text":
+            text = TextNB(alpha=model.alpha, unseen=model.unseen, n_jobs=model.n_jobs)
+        alone = text._clone(textbook=text.textbook or model.textbook)
+        documents = list(table.column(keys.index(key)).corpus.strings)
+        held_out = split(alone, documents, folds.y, folds.numbers, None, folds.labels.weights)
+        try_words(words := Search(alone, held_out, search.scoring, search.fixed))
+        if words.best():
+            chosen[key] = text._clone(**words.best())
+    if chosen:
+        columns = model._named_by_key(table) | chosen
+        search.attempt("text columns", as_grid(search.best() | {"columns": columns}))
 
 
 def try_words_of_labels(search: Search) -> None:
@@ -48,5 +81,5 @@ def try_words_of_labels(search: Search) -> None:
     counted = {"alpha": [1.0, 0.1], "unseen": ["ignore"], "kind": ["multinomial"]}
     present = {"alpha": [1.0], "unseen": ["ignore"], "kind": ["bernoulli"]}
     selected = {"select": [None, *SELECTED[:-2]]} if search.may_choose("select") else {}
-    search.attempt("words", [counted | {"weighting": ["binary", "log-l2"]}, present | selected])
+    search.attempt("words", [{}, counted | {"weighting": ["binary", "log-l2"]}, present | selected])
     search.attempt("smoothing", as_grid(search.best()) | {"alpha": [3.0, 0.3, 0.1, 0.03]})

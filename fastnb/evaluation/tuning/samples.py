@@ -5,14 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from fastnb.engine.calibration.fitting import Fitting
+from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.statistics.calibration import WHOLE, View
 from fastnb.evaluation.folds.held_out import Folds
 from fastnb.evaluation.measures import balanced_accuracy, macro_f1, margins_of
-from fastnb.evaluation.report import EPSILON, losses
+from fastnb.evaluation.report import losses
 
 WITH_COSTS = {"balanced_accuracy": balanced_accuracy, "macro_f1": macro_f1}
 MOST_SCORES = 1 << 21  # a few numbers need no more evidence than this
-LOG_TEMPERATURES = np.arange(-16.0, 17.0, 2.0)
+# The factor of a typical lead. Its prior keeps rows that are all right from making it infinite.
+COLDNESS = View(precision=0.005, least=0.001)
+WIDEST_GAP = 100  # in typical leads, so that a wild row can't rule
 POWERS = (0, 0.25, 0.5, 0.75, 1, 1.25, 1.5)
 SHIFTS = sorted(np.linspace(-3, 3, 31), key=abs)  # from 0, and the smallest of equal ones wins
 MOST_SHIFTED = 32  # classes
@@ -69,30 +74,24 @@ class Sample(NamedTuple):
         return scipy.special.log_softmax(logs / self.temperature(logs), axis=1)
 
     def temperature(self, logs: Floats) -> float:
-        """That of least log-loss, for `logs` taken at a temperature of 1.
-
-        One more row, an average mistake, is counted in, as in Platt's scaling: otherwise rows that
-        are all right would drive the temperature to zero.
-        """
+        """That of least log-loss, for `logs` taken at a temperature of 1."""
         kept = sample_of(len(logs), None, MOST_SCORES // logs.shape[1])
         sample, gaps = self.take(kept), logs[kept] - logs[kept].max(axis=1, keepdims=True)
-        if not (np.isfinite(gaps) & (gaps < 0)).any():
+        leads = -gaps.max(axis=1, where=gaps < 0, initial=-np.inf)
+        if not np.isfinite(leads).any():
             return 1.0
-        of_truth = gaps[np.arange(len(kept)), sample.truth]
-        of_rival = np.partition(gaps, -2, axis=1)[:, -2]
-
-        @np.errstate(over="ignore")
-        def loss(log_temperature: float) -> float:
-            coldness = np.exp(-log_temperature)
-            # exp is slow where it underflows.
-            totals = np.log(np.exp(np.maximum(gaps * coldness, -50.0)).sum(axis=1))
-            real = np.minimum(totals - of_truth * coldness, -np.log(EPSILON))
-            made_up = np.minimum(totals - of_rival * coldness, -np.log(EPSILON))
-            return sample.mean(real + made_up / len(kept))
-
-        best, options = min(LOG_TEMPERATURES, key=loss), {"xatol": 1e-3}
-        found = scipy.optimize.minimize_scalar(loss, bounds=(best - 2, best + 2), options=options)
-        return float(f"{np.exp(found.x):.4g}")
+        typical = np.median(leads[np.isfinite(leads)])
+        gaps = np.where(np.isfinite(gaps), gaps.clip(-WIDEST_GAP * typical) / typical, gaps)
+        # A temperature has no offsets. With the true class in each place in turn, they stay at 0.
+        classes = np.arange(logs.shape[1])
+        places = np.arange(len(kept)) % len(classes)
+        gaps = np.take_along_axis(
+            gaps, (classes + (sample.truth - places)[:, None]) % len(classes), 1
+        )
+        sizes = np.bincount(places, sample.weights, len(classes))
+        fitting = Fitting(Labels(classes, places, sample.weights, sizes), np.zeros(len(classes)))
+        fitting.add({WHOLE: gaps.T}, {WHOLE: COLDNESS})
+        return float(f"{typical / fitting.solve().factors[WHOLE]:.4g}")
 
     def costs(self, logs: Floats, scoring: str) -> Floats:
         """From `_against_size`, each cost moves in turn, if that helps both halves of the rows."""

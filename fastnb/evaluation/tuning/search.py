@@ -27,21 +27,24 @@ def show_progress(text: str = "") -> None:
         print(f"\r\x1b[K{text and f'Tuning: {text}'}", end="", file=sys.stderr, flush=True)
 
 
-def is_default(model: Any, name: str) -> bool:
-    defaults = defaults_of(type(model))
-    return name in defaults and repr(getattr(model, name)) == repr(defaults[name])
+def set_by_user(model: Any) -> set[str]:
+    defaults = defaults_of(type(model)).items()
+    return {name for name, default in defaults if repr(getattr(model, name)) != repr(default)}
 
 
 class Search:
-    """`fixed` are parameters that no default grid may change."""
+    """`fixed` are parameters that no default grid may change, besides those that the user set."""
 
     def __init__(self, model: Any, folds: Any, scoring: str, fixed: Collection[str] = ()) -> None:
-        self.model, self.folds, self.scoring, self.fixed = model, folds, scoring, fixed
+        self.model, self.folds, self.scoring = model, folds, scoring
+        self.fixed = (set_by_user(model._inner) | set(fixed)) - {
+            "columns"
+        }  # they hold text options
         self.record: list[dict[str, Any]] = []  # each trial's parameters and measures, best first
 
-    def may_choose(self, name: str) -> bool:
-        """Whether the model takes this parameter, and its user has left it alone."""
-        return is_default(self.model._inner, name) and name not in self.fixed
+    def may_choose(self, *names: str) -> bool:
+        """Whether the model takes these parameters, and its user has left them alone."""
+        return defaults_of(type(self.model._inner)).keys() - self.fixed >= set(names)
 
     def candidate(self, changes: Parameters) -> Any:
         plain = {name: PLAIN[name] for name in PLAIN.keys() & self.model._inner.get_params()}
@@ -76,8 +79,9 @@ class Search:
         folds = self.folds
         if self.scoring != "accuracy":
             sample = Sample.of(folds, MOST_KEPT // (len(models) * folds.n_classes))
-            tempered = map(sample.tempered, sample.scores(folds, models))
-            return [sample.measures(logs, self.scoring) for logs in tempered]
+            each = zip(models, sample.scores(folds, models), strict=True)
+            best = (logs if m._counting().calibrates else sample.tempered(logs) for m, logs in each)
+            return [sample.measures(logs, self.scoring) for logs in best]
         sums, shares = np.zeros((len(models), 2)), folds.weights / folds.weights.sum()
         for i, (rows, logs, _, predicted) in folds.answers(models):
             truth = folds.truth[rows]
@@ -92,9 +96,8 @@ class Search:
     def tried(self) -> list[Parameters]:
         return [trial["parameters"] for trial in self.record]
 
-    def best(self, **among: Any) -> Parameters:
-        """Of those that have these values where they set them or, if there is none, of all."""
-        return max(self.tried(), key=lambda one: all(one.get(k, v) == v for k, v in among.items()))
+    def best(self) -> Parameters:
+        return self.tried()[0]
 
     def fitted(self, X: Any, changes: Parameters) -> Any:
         """On all the rows."""

@@ -32,13 +32,14 @@ def tune(
     sample_weight: Any = None,
     scoring: str = "accuracy",
 ) -> Model:
-    """A new model, fitted on all the rows, with the best parameters and its temperature.
+    """A new model, fitted on all the rows, with the best parameters and honest probabilities.
 
     `grid` maps parameters to lists of values, or is a list of such maps. Without one, the search
-    suits the model, and takes in column weights, pairs, selected terms and bigrams. The best
-    held-out `scoring` wins, then the least log-loss: "accuracy", "log_loss", "balanced_accuracy" or
-    "macro_f1". The last two also fit `costs`. The result's `tuning_` lists what was tried, best
-    first. `folds` and `seed` are as in `cross_validate`.
+    suits the model, takes in smoothing, selected terms and character n-grams, and leaves what the
+    user set. The best held-out `scoring` wins, then the least log-loss: "accuracy", "log_loss",
+    "balanced_accuracy" or "macro_f1". The last two also fit `costs`. A model whose `fit` doesn't
+    calibrate gets a `temperature`. The result's `tuning_` lists what was tried, best first.
+    `folds` and `seed` are as in `cross_validate`.
     """
     if not isinstance(scoring, str) or scoring not in SCORINGS:
         choices = ", ".join(map(repr, SCORINGS))
@@ -54,31 +55,30 @@ def _tuned(model: Any, X: Any, grid: Any, folds: Folds, scoring: str) -> Any:
     X = X if model._reads == "matrix" else folds.X  # a read matrix has no column names
     search = (LabelSearch if model._is_multi_label else Search)(model, folds, scoring)
     if isinstance(grid, DefaultsBut):
-        search.fixed = grid
+        search.fixed |= grid - {"columns"}
         try_defaults(search)
     else:
         search.add("the grid", combinations(grid))
-    best = search.fitted_best(X)
-    if isinstance(search, LabelSearch):
-        calibration = search.calibration()
-    else:
-        calibration = _calibration(search, best)
-    tuned = search.fitted(X, search.best() | calibration)
+    tuned = search.fitted_best(X)
+    if changes := search.calibration() if isinstance(search, LabelSearch) else _rule(search, tuned):
+        tuned = search.fitted(X, search.best() | changes)
     vars(tuned)["tuning_"] = search.record
     return tuned
 
 
-def _calibration(search: Search, best: Any) -> Parameters:
-    """The temperature and any costs, for the best trial or a weighted one that takes its place."""
-    if "temperature" not in best.get_params():
+def _rule(search: Search, best: Any) -> Parameters:
+    """The temperature and the costs of the best trial, where it needs them."""
+    needs_temperature = search.may_choose("temperature") and not best._counting().calibrates
+    needs_costs = search.scoring in WITH_COSTS and "costs" in best.get_params()
+    if not (needs_temperature or needs_costs):
         return {}
-    folds = search.folds
+    folds, changes = search.folds, dict[str, Any]()
     sample = Sample.of(folds, MOST_SCORES // folds.n_classes)
     (logs,) = sample.scores(folds, [search.candidate(search.best())])
-    temperature = sample.temperature(logs)
-    logs = logs / temperature
-    if search.scoring not in WITH_COSTS:
-        return {"temperature": temperature}
-    costs = zip(folds.labels.classes.tolist(), sample.costs(logs, search.scoring), strict=True)
-    by_label = {label: float(f"{cost:.4g}") for label, cost in costs if cost != 1}
-    return {"temperature": temperature, "costs": by_label or None}
+    if needs_temperature:
+        changes["temperature"] = sample.temperature(logs)
+    if needs_costs:
+        found = sample.costs(logs / changes.get("temperature", best.temperature), search.scoring)
+        costs = zip(folds.labels.classes.tolist(), found, strict=True)
+        changes["costs"] = {label: float(f"{c:.4g}") for label, c in costs if c != 1} or None
+    return changes
