@@ -19,6 +19,7 @@ from fastnb.extras import require
 from fastnb.kernels.score import Output
 from fastnb.mixed.frames.column import Column
 from fastnb.models.explanation import favoured, named_terms
+from fastnb.models.tables import value_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -172,7 +173,8 @@ def _column(ax: "Axes", model: Any, column: Any) -> list[Any]:
     if kind in ("gaussian", "kernel", "poisson"):
         mean, std = (np.array(rows.get(name, []), np.float64) for name in ("mean", "std"))
         return _curves(ax, mean, std, partial(_likelihoods, model, column), kind == "poisson")
-    bars = _bars(ax, rows, len(labels), len(rows) if kind in ("bins", "date") else _MOST_VALUES)
+    is_ordered = kind in ("levels", "bins", "date")
+    bars = _bars(ax, rows, len(labels), len(rows) if is_ordered else _MOST_VALUES)
     if kind == "text":
         ax.set_title("The commonest words")
     return bars
@@ -182,7 +184,7 @@ def _likelihoods(model: Any, column: Any, values: Floats) -> Floats:
     """(n_values, n_classes): of a table's column, as the model scores it at a weight of 1."""
     weights = model._scorer().weights
     term = weights.terms[weights.layout.used().index(column)]._replace(factor=1.0)
-    alone = weights._replace(terms=[term], start=np.zeros(len(weights.classes)))
+    alone = weights._replace(terms=[term], start=np.zeros(len(weights.classes)), blank=None)
     matrix = term.encoder.encode(Column(values))
     return np.exp(Scorer(alone, model._kind, 1).score([matrix], Output.JOINT)[0])
 
@@ -247,7 +249,7 @@ def _bars(ax: "Axes", rows: dict[Any, list[float]], n_classes: int, most: int) -
         style: Any = {"color": _style(code)["color"], "alpha": 0.5 if code // 10 % 2 else 1}
         heights = [rows[name][code] for name in names]
         bars.append(ax.bar(places - 0.4 + (code + 0.5) * width, heights, width, **style))
-    names = [abridged(name, 30) for name in names]
+    names = [abridged(value_name(name), 30) for name in names]
     ax.set_xticks(places, names, **_LITERAL, **(_SLANTED if sum(map(len, names)) > 40 else {}))
     ax.set_ylabel("P(value | class)")
     return bars if names else []

@@ -47,8 +47,44 @@ def table(n_rows, seed, n_values=4):
     return X.mask(random.random(X.shape) < 0.1), np.array(list("abc"))[y]
 
 
-def mixed(n_rows=600, n_values=4, **parameters):
-    model = MixedNB(KINDS | {"code": "categorical"}, **parameters).fit(*table(n_rows, 0, n_values))
+def calibrated(name, **parameters):
+    model, rows = arrays(name, **parameters)
+    y = np.where(np.arange(len(rows)) % 3, model.predict(rows.to_numpy()), model.classes_[0])
+    return model.calibrate(rows.to_numpy(), y), rows
+
+
+def dependent(n_rows, seed):
+    """The class follows two pairs of columns, and tells whether `u` and `colour` are missing."""
+    random = np.random.default_rng(seed)
+    u, v, w = random.normal(size=(3, n_rows))
+    colour, code = random.choice(list("rgb"), n_rows), random.integers(0, 300, n_rows)
+    y = (u * v > 0) * 1 + ((colour == "r") ^ (w > 0)) * (code % 5 > 0)
+    X = pd.DataFrame({"u": u, "v": v, "w": w.round(1), "colour": colour, "code": code})
+    for name in ("u", "colour"):
+        X[name] = X[name].mask(random.random(n_rows) < 0.02 + 0.15 * y)
+    return X, np.array(list("abc"))[y]
+
+
+def default(**parameters):
+    model = MixedNB(**parameters).fit(*dependent(5000, 0))
+    assert ("u", "v") in model.calibration_.factors
+    rows = dependent(200, 1)[0]
+    rows.loc[:9, "colour"], rows.loc[5:14, ["v", "code"]] = "new", [np.nan, 1000]
+    rows.loc[20:36, "v"] = np.arange(-8, 9) / 4  # which cuts lie next to
+    return model, rows
+
+
+def only_unseen(**parameters):
+    random = np.random.default_rng(0)
+    y = np.array(list("abc"))[random.choice(3, 400, p=[0.8, 0.15, 0.05])]
+    X = pd.DataFrame({name: np.where(random.random(400) < 0.7, y, "a") for name in "pq"})
+    rows = pd.DataFrame({"p": ["new", "new", None, "b"], "q": ["new", "c", "new", "new"]})
+    return MixedNB(**parameters).fit(X, y), rows
+
+
+def mixed(n_rows=600, n_values=4, textbook=True, **parameters):
+    model = MixedNB(KINDS | {"code": "categorical"}, textbook=textbook, **parameters)
+    model.fit(*table(n_rows, 0, n_values))
     rows = table(150, 1, n_values + 3)[0]
     rows.loc[:3, ["kernel", "bins", "code"]] = [[-50] * 3, [500] * 3, [0] * 3, [1] * 3]
     return model, rows
@@ -118,6 +154,13 @@ CASES = {
         pairs=[("categorical", "flag"), ("bins", "code")],
         column_weights={"gaussian": 0.4, "kernel": 0, "flag": 1.5, ("bins", "code"): 0.7},
     ),
+    "mixed-calibrated": lambda: mixed(textbook=False),
+    "mixed-calibrated-alpha-0": lambda: mixed(30, textbook=False, alpha=0),
+    **{f"{name}-calibrated": lambda name=name: calibrated(name) for name in MODELS},
+    "default": default,
+    "default-rule": lambda: default(column_weights={"w": 0.5}, **RULE),
+    "only-unseen": only_unseen,
+    "only-unseen-no-prior": lambda: only_unseen(class_prior=[0, 0.3, 0.7], temperature=2),
     "odd-text": odd_text,
 }
 EXTREMES = {
@@ -127,6 +170,7 @@ EXTREMES = {
     "gaussian-no-prior": lambda: extreme_numbers(GaussianNB(priors=[0.5, 0, 0.5])),
     "table": lambda: extreme_numbers(MixedNB(numeric="gaussian", column_weights={"same": 0.3})),
     "kernel": lambda: extreme_numbers(MixedNB(numeric="kernel"), 1e9),
+    "levels": lambda: extreme_numbers(MixedNB()),
     "bins": lambda: extreme_numbers(MixedNB(numeric="bins")),
     "multinomial": lambda: extreme_counts(MultinomialNB()),
     "multinomial-alpha-0": lambda: extreme_counts(MultinomialNB(alpha=0)),

@@ -53,8 +53,7 @@ class Coding(NamedTuple):
 
     n_codes: int
     values: dict[Any, int] | None = None  # each category's code
-    cuts: Floats | None = None  # a number's bins; with neither, it is cut to a whole number
-    cut_is_above: bool = False  # whether a number equal to a cut falls to its right
+    cuts: Floats | None = None  # each ends a bin; with neither, a number is cut to a whole one
 
     def as_floats(self, dtype: Any) -> dict[float, int]:
         """The code of each float that is a category: also of the float32 that prints as one."""
@@ -113,6 +112,16 @@ class Formula(NamedTuple):
         leanings = self.model.decision.leanings(len(self.start), self.model.temperature)
         return leanings.clip(-INFINITE / 10)
 
+    def blank(self) -> tuple[Array, Floats, Floats]:
+        """The classes to compare, their scores if no term tells them apart, and what to add then.
+
+        The model must have a `blank`.
+        """
+        start, blank = self.model.start, self.model.blank
+        assert blank is not None
+        classes = np.flatnonzero(np.isfinite(start))
+        return classes, start[classes], finite(blank) - finite(start)
+
 
 def refuse(reason: str) -> NoReturn:
     raise ValueError(f"This model can't be exported: {reason}")
@@ -151,7 +160,7 @@ def formula_of(model: Any, most_weights: int) -> Formula:
 def _terms_in_use(weights: Weights, likelihood: Any) -> Iterator[tuple[Term, dict[int, Any]]]:
     """Each with the positions of its columns and, for a table, their likelihoods."""
     if not (layout := weights.layout):
-        yield weights.terms[0], dict.fromkeys(range(weights.terms[0].n_columns))
+        yield from ((t, dict.fromkeys(range(t.n_columns))) for t in weights.terms if t.factor)
         return
     positions = {key: at for at, key in enumerate(layout.kinds)}
     for read, term in zip(layout.terms(), weights.terms, strict=True):
@@ -212,7 +221,8 @@ def _sums(term: Linear, columns: list[int], classes: Array) -> Sums:
     logs, veto = term.table.at(np.array(columns), classes), float(np.sign(term.veto)) * VETO
     is_finite = np.isfinite(logs)
     weights = np.where(is_finite, logs, 0) + (0 if term.slope is None else term.slope)
-    missing = is_finite * np.logaddexp(0, weights) if term.reads == "presence" else None
+    is_presence = term.reads == "presence"
+    missing = term.factor * is_finite * np.logaddexp(0, weights) if is_presence else None
     vetoes = veto * (logs == -np.inf), veto * (logs == np.inf)
     return Sums(columns, term.threshold, term.factor * weights, *vetoes, missing)
 
@@ -227,7 +237,7 @@ def _tables(term: Lookup, read: dict[int, Any], rows: Floats) -> list[Part]:
         codings = [
             _by_value(column, len(firsts) + 2, firsts, range(len(firsts)))
             if firsts.dtype.hasobject
-            else Coding(len(firsts) + 2, None, firsts[1:], True)
+            else Coding(len(firsts) + 2, None, np.nextafter(firsts[1:], -np.inf))
             for column, firsts in zip(read.values(), encoder.firsts, strict=True)
         ]
         cells = np.pad(cells, ((1, 1), (1, 1), (0, 0)))  # for the missing and the unseen

@@ -9,6 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.runtime.warn import warn
+from fastnb.engine.scoring.evidence import SILENT
 from fastnb.export.formula import (
     INFINITE,
     LOWEST_TERM,
@@ -22,6 +23,7 @@ from fastnb.export.formula import (
     formula_of,
     refuse,
 )
+from fastnb.kernels.text import Weighting
 from fastnb.mixed.frames.values import STRINGS
 
 OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 8
@@ -158,7 +160,7 @@ def _code(graph: Graph, coding: Coding, x: str) -> str:
         is_known = graph.Equal(graph.Gather(numbers, at), x)
         code = graph.Where(is_known, graph.Gather(codes, at), unseen)
     elif coding.cuts is not None:
-        code = graph.Add(_count_below(graph, coding.cuts, x, coding.cut_is_above), 1)
+        code = graph.Add(_count_below(graph, coding.cuts, x, False), 1)
     else:
         whole = graph.Max(graph.Min(graph.Where(graph.Equal(x, x), x, 0.0), unseen - 1.0), 0.0)
         code = graph.Add(graph.Cast(whole, to=INT64), 1)
@@ -182,11 +184,10 @@ def _of_text(graph: Graph, model: Any, formula: Formula) -> list[str]:
     """X counts the vocabulary's terms. Two optional inputs count a document's other terms."""
     (part,), encoder = formula.parts, model._scorer().weights.terms[0].encoder
     assert isinstance(part, Sums)
-    words = list(model.vocabulary_)
-    weighting = "binary" if model.kind == "bernoulli" else model.weighting
+    words, weighting = list(model.vocabulary_), encoder.settings.weighting
     inputs = {"X": graph.input("X", len(words))}
-    unseen = ["unseen"] if model.unseen == "smooth" else []
-    for name in ["unseen", "dropped"] if weighting == "log-l2" else unseen:
+    unseen = ["unseen"] if encoder.settings.unseen == "smooth" else []
+    for name in ["unseen", "dropped"] if weighting == Weighting.LOG_L2 else unseen:
         inputs[name] = graph.input(name, name, rows=f"{name} rows")
         graph.constant(np.zeros((1, 1), graph.dtype), name)  # its default
     if len(inputs) > 1:
@@ -194,9 +195,9 @@ def _of_text(graph: Graph, model: Any, formula: Formula) -> list[str]:
             "This model also reads a document's terms that are not in its vocabulary. For its own "
             f"answers, pass their counts in the optional inputs {list(inputs)[1:]}."
         )
-    if weighting == "binary":
+    if weighting == Weighting.BINARY:
         inputs = {name: graph.Cast(graph.Greater(x, 0.0), to=DOUBLE) for name, x in inputs.items()}
-    elif weighting == "log-l2":
+    elif weighting == Weighting.LOG_L2:
         inputs = {name: graph.Log(graph.Add(x, 1.0)) for name, x in inputs.items()}
         squares = (graph.ReduceSum(graph.Mul(x, x), [1]) for x in inputs.values())
         length = graph.Sqrt(graph.Sum(*squares, 1e-300))
@@ -213,6 +214,11 @@ def _of_text(graph: Graph, model: Any, formula: Formula) -> list[str]:
 
 
 def _answers(graph: Graph, formula: Formula, scores: str) -> list[Any]:
+    if formula.model.blank is not None:
+        classes, start, change = formula.blank()
+        added = graph.Sub(graph.Gather(scores, classes, axis=1), start)
+        spread = graph.Sub(graph.ReduceMax(added, [1]), graph.ReduceMin(added, [1]))
+        scores = graph.Where(graph.Greater(spread, SILENT), scores, graph.Add(scores, change))
     if formula.veto:  # the prior decides among the classes that tie at an infinity
         best = graph.ReduceMax(scores, [1])
         if formula.veto < 0:

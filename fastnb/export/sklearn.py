@@ -8,7 +8,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
 from fastnb.export.formula import refuse, weights_of
+from fastnb.kernels.text import Weighting
 from fastnb.text import Vectorizer
+from fastnb.text.encoder import TextSettings
 from fastnb.text.options import Options
 
 COUNTED = ("class_log_prior_", "feature_count_", "feature_log_prob_")
@@ -29,7 +31,16 @@ def to_sklearn(model: Any) -> Any:
         refuse("scikit-learn's models have no temperature, costs or min_probability.")
     if getattr(weights.terms[0], "veto", 0) or not model.class_count_.all():
         refuse("with alpha=0 or a class without rows, scikit-learn's answers would differ.")
-    return _pipeline(model) if kind == "TextNB" else _estimator(model, kind, weights.log_prior)
+    if kind == "TextNB":
+        return _pipeline(model, weights.terms[0].encoder.settings)  # type: ignore[attr-defined]
+    theirs = _estimator(model, kind, weights.log_prior)
+    if model.calibration_ is not None:
+        if kind not in ("MultinomialNB", "CategoricalNB"):
+            refuse(f"scikit-learn's {kind} can't hold a calibration. Export it before calibrate.")
+        for logs in theirs.feature_log_prob_:
+            logs *= weights.terms[0].factor
+        theirs.class_log_prior_ = weights.start.copy()
+    return theirs
 
 
 def _estimator(model: Any, kind: str, log_prior: Any) -> Any:
@@ -52,18 +63,25 @@ def _estimator(model: Any, kind: str, log_prior: Any) -> Any:
     return theirs
 
 
-def _pipeline(model: Any) -> Any:
-    if model.unseen != "ignore" or (model.weighting == "log-l2" and model.kind != "bernoulli"):
+def _pipeline(model: Any, settings: TextSettings) -> Any:
+    if model.calibration_ is not None or settings.rest_alpha is not None:
+        refuse(
+            "scikit-learn has no calibrated model of text. Fit with textbook=True and "
+            "unseen='ignore', or use to_onnx."
+        )
+    if settings.unseen != "ignore" or settings.weighting == Weighting.LOG_L2:
         refuse("CountVectorizer needs unseen='ignore', and a weighting of 'count' or 'binary'.")
-    tokenize = Vectorizer(**{name: getattr(model, name) for name in Options._fields}).tokenize
-    is_binary = model.weighting == "binary" or model.kind == "bernoulli"
+    options = {name: getattr(model, name) for name in Options._fields}
+    options["ngram_range"] = settings.analyzer.options.ngram_range
+    tokenize, is_binary = Vectorizer(**options).tokenize, settings.weighting == Weighting.BINARY
     vectorizer = CountVectorizer(analyzer=tokenize, vocabulary=model.vocabulary_, binary=is_binary)
     prior = None if model.class_prior is None else np.exp(model.class_log_prior_)
-    theirs = getattr(naive_bayes, f"{model.kind.title()}NB")(alpha=model.alpha, class_prior=prior)
+    kind = getattr(naive_bayes, f"{(model.kind or 'multinomial').title()}NB")
+    theirs = kind(alpha=settings.scoring.alpha.total, class_prior=prior)
     sizes = model.class_count_  # a row for each class, of its mean counts, gives the same sums
-    if is_bernoulli := model.kind == "bernoulli":
+    if settings.is_bernoulli:
         theirs.binarize = None
     theirs.fit(model.feature_count_ / sizes[:, None], model.classes_, sizes)
-    if is_bernoulli:
+    if settings.is_bernoulli:
         theirs.binarize = 0.0
     return make_pipeline(vectorizer.fit([""]), theirs)

@@ -6,6 +6,7 @@ from typing import Any
 import sqlglot
 
 from fastnb.engine.runtime.warn import warn
+from fastnb.engine.scoring.evidence import SILENT
 from fastnb.export.dialects import TESTED, Dialect, number
 from fastnb.export.formula import INFINITE, VETO, Formula, formula_of, refuse
 from fastnb.export.sql_terms import NEGLIGIBLE, Scores, Step, case, greatest, total
@@ -33,8 +34,7 @@ def to_sql(model: Any, table: Any, engine: str, proba: bool, keep: Sequence[str]
     _check_size(len(formula.sorts), dialect.most_columns, "columns", engine)
     scores = Scores(formula, dialect)
     _check_size(len(keep) + scores.width(), dialect.most_columns, "columns", engine)
-    for joins in (scores.input_joins, scores.term_joins):
-        _check_size(len(joins), dialect.most_joins, "joins", engine)
+    _check_size(len(scores.term_joins), dialect.most_joins, "joins", engine)
     query = _query(scores, ".".join(map(dialect.identifier, parts)), keep, outputs)
     return query if engine in TESTED else sqlglot.transpile(query, dialect.name, engine)[0]
 
@@ -82,6 +82,13 @@ def _steps_of(scores: Scores, proba: bool) -> tuple[list[Step], list[str]]:
     labels = list(map(dialect.literal, answers := formula.answers()))
     s, e = [f"_s{c}" for c in classes], [f"_e{c}" for c in classes]
     steps, with_best = scores.steps(), {name: name for name in s} | {"_best": greatest(dialect, s)}
+    if formula.model.blank is not None:
+        compared, start, change = formula.blank()
+        added = [f"({s[c]} - {number(score)})" for c, score in zip(compared, start, strict=True)]
+        spread = f"{greatest(dialect, added)} + {greatest(dialect, [f'-{x}' for x in added])}"
+        is_blank = case([(f"{spread} > {number(SILENT)}", 0)], 1)
+        steps.append({name: name for name in s} | {"_blank": is_blank})
+        steps.append({s[c]: f"{s[c]} + _blank * {number(change[c])}" for c in classes})
     if formula.veto:
         steps += [with_best, {s[c]: dialect.double.format(_unvetoed(formula, c)) for c in classes}]
     leanings = enumerate(formula.leanings())

@@ -14,6 +14,7 @@ from fastnb.export.formula import LOWEST_TERM, Coding, Curve, Formula, Normals, 
 from fastnb.mixed.frames.values import STRINGS
 
 MOST_CASES = 64  # a longer list is a table to join, which engines hash
+BRANCHES = 16  # of a search's CASE. SQLite's parser can't take a deep binary one.
 MOST_ARGUMENTS = 100  # SQLite's functions take 127
 BUCKETS = 64  # of a curve's knots, by which a row finds its stretch
 NEGLIGIBLE = 1e-50  # as a weight or a part of a score
@@ -25,6 +26,23 @@ Step = dict[str, str]  # each column's name and expression
 def case(pairs: Iterable[tuple[Any, Any]], otherwise: Any, subject: str = "") -> str:
     whens = " ".join(f"WHEN {test} THEN {value}" for test, value in pairs)
     return f"CASE {subject} {whens} ELSE {otherwise} END" if whens else str(otherwise)
+
+
+def search(x: str, tests: Sequence[str], values: Sequence[Any]) -> str:
+    """The value at the first of these rising tests that x passes, or else the last value."""
+    if len(values) == 1:
+        return str(values[0])
+    step = -(-len(values) // BRANCHES)
+    *firsts, last = (
+        search(x, tests[at : at + step - 1], values[at : at + step])
+        for at in range(0, len(values), step)
+    )
+    return case(zip((f"{x} {test}" for test in tests[step - 1 :: step]), firsts, strict=True), last)
+
+
+def _at_most(cut: float) -> str:
+    """The shorter of two equal tests: SQLite may misread the last of seventeen digits."""
+    return min(f"<= {number(cut)}", f"< {number(np.nextafter(cut, np.inf))}", key=len)
 
 
 def total(terms: Sequence[str]) -> str:
@@ -57,7 +75,8 @@ class Scores:
         self.term_joins: list[str] = []
         self.terms: list[Callable[[int], str]] = []  # of a class
         self.largest: dict[str, Callable[[int], str]] = {}  # inputs that are a term's greatest
-        for part in formula.parts:
+        # Tables come last, since they can do without the joins that others leave them.
+        for part in sorted(formula.parts, key=lambda part: isinstance(part, Table)):
             if isinstance(part, Table):
                 self._add_table(part)
             elif isinstance(part, Curve):
@@ -133,9 +152,8 @@ class Scores:
                 self.faults.append(f"{x} < 0")
                 whole = (f"{x} BETWEEN 0 AND {unseen - 1}", f"CAST(FLOOR({x}) AS INT) + 1")
                 return case([(f"{x} IS NULL", 0), whole], unseen)
-            below = "<" if coding.cut_is_above else "<="
-            bins = [(f"{x} {below} {number(cut)}", at) for at, cut in enumerate(coding.cuts, 1)]
-            return case([(f"{x} IS NULL", 0), *bins], len(bins) + 1)
+            bins = search(x, list(map(_at_most, coding.cuts)), range(1, len(coding.cuts) + 2))
+            return case([(f"{x} IS NULL", 0)], bins)
         if not (values := coding.values):
             return "0"
         if self.formula.sorts[column] == STRINGS:
@@ -149,7 +167,7 @@ class Scores:
             values = coding.as_floats(np.float64)
         compared = dialect.bytewise if self.formula.sorts[column] == STRINGS else "{0}"
         pairs = ((compared.format(dialect.literal(value)), at) for value, at in values.items())
-        if len(values) <= MOST_CASES:
+        if len(values) <= MOST_CASES or len(self.input_joins) >= dialect.most_joins:
             return case([(f"{x} IS NULL", 0)], case(pairs, unseen, key))
         table = self._table(["val", "code"], pairs)
         self.input_joins.append(f"{table} ON {table}.val = {key}")
@@ -158,8 +176,9 @@ class Scores:
     def _add_table(self, part: Table) -> None:
         codes, double = map(self._code, part.columns, part.codings), self.dialect.double.format
         x, weights = self._input(f" * {part.codings[-1].n_codes} + ".join(codes)), part.weights
-        if len(weights) <= MOST_CASES:
-            self.terms.append(lambda c: double(case(enumerate(map(number, weights[:, c])), 0, x)))
+        if len(weights) <= MOST_CASES or len(self.term_joins) >= self.dialect.most_joins:
+            tests = [f"<= {code}" for code in range(len(weights) - 1)]
+            self.terms.append(lambda c: double(search(x, tests, list(map(number, weights[:, c])))))
             return
         rows = ([at, *map(number, row)] for at, row in enumerate(weights))
         table = self._table(["code", *(f"w{c}" for c in self.classes)], rows)
@@ -171,8 +190,8 @@ class Scores:
         step = -(-len(knots) // BUCKETS)
         first, last = number(knots[0]), number(knots[-1])
         x = self._input(case([(f"{cell} < {first}", first), (f"{cell} > {last}", last)], cell))
-        buckets = [(f"{cell} < {number(knot)}", at) for at, knot in enumerate(knots[step::step])]
-        bucket = self._input(case(buckets, len(buckets)))
+        tests = [f"< {number(knot)}" for knot in knots[step::step]]
+        bucket = self._input(search(cell, tests, range(len(tests) + 1)))
         stretches = np.column_stack([knots, [*knots[1:], LARGEST], part.weights, part.slopes()])
         table = self._table(
             ["bucket", "low", "high", *(f"{name}{c}" for name in "ws" for c in self.classes)],

@@ -1,12 +1,13 @@
 """Why a model answers as it does."""
 
+import math
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Floats
-from fastnb.engine.scoring.evidence import Evidence, leading_evidence_of
+from fastnb.engine.scoring.evidence import SILENT, Evidence, leading_evidence_of
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.encoder import Names
@@ -38,8 +39,12 @@ def explain(model: Any, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
         log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
         evidence = [of_term(row, pair) for of_term in terms]
         with np.errstate(invalid="ignore"):
-            values = [(term.scores[:, 0] - term.scores[:, 1]) / temperature for term in evidence]
+            gaps = [term.scores[:, 0] - term.scores[:, 1] for term in evidence]
+        values = [np.where(abs(gap) <= SILENT, 0, gap) / temperature for gap in gaps]
         start, is_certain = weights.start, np.isinf(log_odds)
+        if (blank := weights.blank) is not None:  # a row that says nothing gets no offsets
+            of_blank = (float(blank[pair[0]]) - float(blank[pair[1]])) / temperature
+            start = blank if math.isclose(log_odds, of_blank, abs_tol=10 * SILENT) else start
         if not all((np.isfinite(part) | (is_certain & (part > 0))).all() for part in values):
             # Both are ruled out. The prior decided, even in a model that otherwise adds none.
             start, evidence, values = weights.log_prior, [], []

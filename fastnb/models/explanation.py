@@ -16,8 +16,9 @@ class Explanation:
 
     `contributions` are (feature, value) pairs, largest size first; a positive value speaks for
     `label`. `rest` is all that isn't listed. A model of one class has no rival, and log odds of 0.
-    `cells` has the row's value of each listed column. `log_cost_ratio` is what the model's costs
-    add to the log odds. If `label` is the fallback, the terms speak of the class `declined`.
+    `prior` includes a calibration's offsets. `cells` has the row's value of each listed column, or
+    None for a gap. `log_cost_ratio` is what the model's costs add to the log odds. If `label` is
+    the fallback, the terms speak of the class `declined`.
     """
 
     label: Any
@@ -68,6 +69,8 @@ def named_terms(explanation: Explanation) -> list[tuple[str, float]]:
 
 def _with_value(column: Any, cell: Any) -> str:
     name = shown(column) if isinstance(column, str) else f"column {column}"
+    if cell is None:
+        return f"{name} is missing"
     return f"{name} = {shown(f'{cell:.7g}' if isinstance(cell, float) else cell)}"
 
 

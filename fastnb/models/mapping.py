@@ -50,6 +50,7 @@ def write_weights(scorer: Scorer, record: Record) -> None:
     (term,), section = scorer.weights.terms, record.section("weights")
     assert isinstance(term, Linear)
     arrays: dict[str, Any] = {"intercept": term.intercept, "slope": term.slope}
+    arrays["factor"] = [term.factor]
     if isinstance(table := term.table, DenseWeights):
         arrays["dense"] = table.table
     else:
@@ -89,7 +90,8 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
     is_right = np.isfinite(intercept[:n_classes]).all() and (intercept < np.inf).all()
     section.require(is_right, "intercept", "is not finite")
     slope = section.floats("slope", n_classes, signed=True) if section.has_array("slope") else None
-    term = Linear(table, intercept, slope, veto * np.inf if veto else 0.0)
+    factor = float(section.floats("factor", 1)[0]) if section.has_array("factor") else 1.0
+    term = Linear(table, intercept, slope, veto * np.inf if veto else 0.0, factor=factor)
     if model._kind == "BernoulliNB":
         was_full: Any = record.value("statistics/block/table/n_columns", int) == table.n_columns
         if section.has_array("was_full"):

@@ -1,14 +1,17 @@
 """A model laid out as a textbook would."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from fastnb.display import Grid, Section, amount, as_html, as_text, joined, shown
 from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.calibration import WHOLE
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.models.migrations import restore_fields
 
 PRINTED_LINES = 50
+PRINTED_PAIRS = 2  # more are only listed, since a fit may choose dozens
 
 ByLabel = dict[Any, float]
 
@@ -18,8 +21,9 @@ class Tables:
     """`frequency[column][value][label]` is a weight, and `likelihood[...]` is P(value | label).
 
     A numeric column's likelihood lists its distribution's parameters instead of values, and a text
-    column lists its commonest words. A pair's is P(a, b) / (P(a) P(b)). `weight[column]` is the
-    factor on a mixed table's term. It prints as aligned tables.
+    column lists its commonest words. A pair's is P(a, b) / (P(a) P(b)). Where a gap is evidence, it
+    is the value None. `weight[column]` is how many times a mixed table counts that log likelihood,
+    by its calibration and `column_weights`. It prints as aligned tables.
     """
 
     class_count: ByLabel
@@ -39,13 +43,18 @@ class Tables:
     def _sections(self) -> list[Section]:
         labels = [shown(label, 20) for label in self.prior]
         sections = _grid(["Prior", *labels], {"rows": self.class_count, "P(class)": self.prior})
+        pairs = [column for column in self.frequency if isinstance(column, tuple)]
+        listed = {pair: {0: self.weight[pair]} for pair in pairs if len(pairs) > PRINTED_PAIRS}
         for column, frequency in self.frequency.items():
+            if column in listed:
+                continue
             title = "lift" if isinstance(column, tuple) else "likelihood"
             if (weight := self.weight.get(column, 1)) != 1:
                 title += f" (weight {weight:.4g})"
             sections += _grid([f"{joined(column)}: frequency", *labels], frequency)
             sections += _grid([f"{joined(column)}: {title}", *labels], self.likelihood[column])
-        return sections
+        heaviest = dict(sorted(listed.items(), key=lambda item: -item[1][0]))
+        return sections + (_grid(["Pair", "Weight"], heaviest) if listed else [])
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,21 +85,27 @@ class CalibrationTable:
         return as_html(self._sections())
 
     def _sections(self) -> list[Section]:
-        views = list(dict.fromkeys(view for each in self.factors.values() for view in each))
-        factors = [
-            [joined(term), *(f"{each[view]:.3g}" if view in each else "" for view in views)]
-            for term, each in self.factors.items()
-        ]
-        offsets = [[shown(label), f"{offset:+.3f}"] for label, offset in self.offsets.items()]
-        return [
-            Grid([["Factors", *map(shown, views)], *factors]),
-            Grid([["Class", "Offset"], *offsets]),
-        ]
+        alike: dict[Any, dict[Any, ByLabel]] = {}  # terms of one kind have the same first view
+        for term, factors in self.factors.items():
+            alike.setdefault((isinstance(term, tuple), next(iter(factors))), {})[term] = factors
+        sections = []
+        for (is_pair, _), terms in alike.items():
+            views = list(dict.fromkeys(chain(*sorted(terms.values(), key=len, reverse=True))))
+            lines = {term: {view: each.get(view) for view in views} for term, each in terms.items()}
+            names = ["Factor" if view == WHOLE else shown(view) for view in views]
+            heading = ["Pair" if is_pair else "Term" if WHOLE in views else "Factors of", *names]
+            sections += _grid(heading, lines, lambda f: "" if f is None else f"{f:z.3f}")
+        offsets = {label: {0: offset} for label, offset in self.offsets.items()}
+        return sections + _grid(["Class", "Offset"], offsets, "{:+z.3f}".format)
 
 
-def _grid(heading: list[str], lines: dict[Any, ByLabel]) -> list[Section]:
+def value_name(value: Any) -> Any:
+    return "(missing)" if value is None else value
+
+
+def _grid(heading: list[str], lines: dict[Any, Any], written: Any = amount) -> list[Section]:
     rows = [
-        [f"  {joined(name)}", *(amount(value) for value in values.values())]
+        [f"  {joined(value_name(name))}", *map(written, values.values())]
         for name, values in list(lines.items())[:PRINTED_LINES]
     ]
     if len(lines) > len(rows):

@@ -16,6 +16,12 @@ def joint_scores(weights: Weights, inputs: Sequence[Floats]) -> Floats:
             added = _scores(term, x[:, :, None], classes)
             finite = np.nan_to_num(added, posinf=0, neginf=0)
             scores = np.where(np.isinf(added), added, scores + term.factor * finite)
+    if weights.blank is not None:
+        is_possible = np.isfinite(weights.start)
+        with np.errstate(invalid="ignore"):
+            added = (scores - weights.start)[:, is_possible]
+            is_blank = np.ptp(added, axis=1) <= 1e-12
+        scores[is_blank] = weights.blank + added[is_blank, :1]
     return scores
 
 

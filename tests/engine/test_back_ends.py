@@ -1,6 +1,7 @@
 """Every back end gives the scores that the weights mean."""
 
 import tracemalloc
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -34,13 +35,16 @@ def case(name, **parameters):
         X, probe = texts(X), texts(probe)
     elif name == "MixedNB":
         X, probe = (dict(enumerate([*rows.T[:6], texts(rows)])) for rows in (X, probe))
-        parameters["columns"] = dict(enumerate(KINDS))
+        parameters = {"columns": dict(enumerate(KINDS))} | parameters
     return make(name, **parameters).fit(X, y), probe
 
 
 CASES = [
     *[(name, {}) for name in [*MODELS, "TextNB", "MixedNB"]],
     *[(name, {"alpha": 0}) for name in [*MODELS, "TextNB", "MixedNB"] if name != "GaussianNB"],
+    ("TextNB", {"textbook": True}),
+    ("MixedNB", {"textbook": True}),
+    ("MixedNB", {"columns": {4: "categorical", 6: "text"}}),
     ("ComplementNB", {"norm": True}),
     ("BernoulliNB", {"binarize": 1.5}),
     ("CategoricalNB", {"unseen": "ignore"}),
@@ -62,7 +66,7 @@ def dense(matrix):
 
 
 def with_factors(weights, factors):
-    terms = [term._replace(factor=f) for term, f in zip(weights.terms, factors, strict=False)]
+    terms = [term._replace(factor=f) for term, f in zip(weights.terms, cycle(factors))]
     return weights._replace(terms=terms)
 
 
@@ -93,7 +97,7 @@ def test_the_explanations(name):
 
 
 def test_a_table_has_each_form_of_term():
-    terms = case("MixedNB")[0]._scorer().weights.terms
+    terms = case("MixedNB", textbook=True)[0]._scorer().weights.terms
     assert list(map(type, terms)) == [Quadratic, Piecewise, Lookup, Linear, Lookup, Lookup, Linear]
 
 
@@ -118,7 +122,7 @@ def test_weights_stay_as_they_are_while_the_model_learns(model):
 def test_a_tables_refresh_costs_what_the_batch_costs():
     values = [f"v{i}" for i in range(100_000)]
     X, y = {"a": values, "b": ["p", "q"] * 50_000}, np.arange(100_000) % 3
-    model = MixedNB({"a": "categorical"}).fit(X, y)
+    model = MixedNB({"a": "categorical"}, textbook=True).fit(X, y)
     batch = {"a": ["v1", "new"], "b": ["p", "q"]}
     model.partial_fit(batch, [0, 1]).predict(batch)
     batch["a"][1] = "newer"

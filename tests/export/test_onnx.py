@@ -73,12 +73,15 @@ def documents(n, seed, n_words):
 
 
 @pytest.mark.filterwarnings("ignore:This model also reads")
-@pytest.mark.parametrize("unseen", ["smooth", "ignore"])
-@pytest.mark.parametrize("weighting", ["count", "binary", "log-l2"])
-@pytest.mark.parametrize("kind", ["multinomial", "complement", "bernoulli"])
-def test_text_is_scored_from_counts(kind, weighting, unseen):
-    model = TextNB(kind, 0.3, weighting, unseen).fit(*documents(80, 0, 30))
-    graph, new = to_onnx(model), documents(40, 1, 60)[0]
+@pytest.mark.parametrize("unseen", [None, "smooth", "ignore"])
+@pytest.mark.parametrize("weighting", [None, "count", "binary", "log-l2"])
+@pytest.mark.parametrize("kind", [None, "multinomial", "complement", "bernoulli"])
+@pytest.mark.parametrize("textbook", [False, True])
+@pytest.mark.covering(2)
+def test_text_is_scored_from_counts(kind, weighting, unseen, textbook):
+    model = TextNB(kind, 0.3, weighting, unseen, textbook=textbook, ngram_range=(1, 1))
+    graph = to_onnx(model.fit(*documents(80, 0, 30)))
+    new = [*documents(40, 1, 60)[0], ["never"], []]
     words = json.loads({item.key: item.value for item in graph.metadata_props}["vocabulary"])
     others = sorted({word for text in new for word in text} - set(words))
     feed = {
@@ -93,7 +96,7 @@ def test_text_is_scored_from_counts(kind, weighting, unseen):
 
 def test_a_text_model_that_reads_unseen_words_says_so():
     with pytest.warns(UserWarning, match=r"optional inputs \['unseen'\]"):
-        graph = to_onnx(model := TextNB().fit(["a b", "c"], [0, 1]))
+        graph = to_onnx(model := TextNB(textbook=True).fit(["a b", "c"], [0, 1]))
     assert_allclose(run(graph, {"X": np.ones((1, 3))})[1], model.predict_proba(["a b c"]))
 
 

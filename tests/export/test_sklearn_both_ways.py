@@ -69,10 +69,23 @@ def test_a_pipeline_becomes_a_text_model(kind, options):
     assert ours.classes_.tolist() == ["ham", "spam", "zoo"]
 
 
-@pytest.mark.parametrize("kind", ["multinomial", "complement", "bernoulli"])
+@pytest.mark.parametrize("kind", [None, "multinomial", "complement", "bernoulli"])
 def test_a_text_model_becomes_a_pipeline(kind):
-    ours = fastnb.TextNB(kind, 0.5, unseen="ignore", ngram_range=(1, 2)).fit(TEXTS, Y)
+    options = {"alpha": 0.5, "ngram_range": (1, 2)} if kind else {}
+    ours = fastnb.TextNB(kind, unseen="ignore", textbook=True, **options).fit(TEXTS, Y)
     assert_close(to_sklearn(ours).predict_proba(NEW), ours.predict_proba(NEW))
+
+
+@every_model
+def test_a_calibration_is_folded_in_or_refused(name):
+    X, y = sample(name)
+    before = (ours := make(name).fit(X[:80], y[:80])).predict_proba(X)
+    assert abs(ours.calibrate(X[80:], y[80:]).predict_proba(X) - before).max() > 0.01
+    if name in ("MultinomialNB", "CategoricalNB"):
+        assert_close(to_sklearn(ours).predict_proba(X), ours.predict_proba(X))
+    else:
+        with pytest.raises(ValueError, match="can't hold a calibration"):
+            to_sklearn(ours)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +114,9 @@ def test_other_refusals():
         (fastnb.MixedNB().fit(X, y), "nothing like a MixedNB"),
         (fastnb.GaussianNB(temperature=2).fit(X, y), "no temperature"),
         (fastnb.MultinomialNB(alpha=0).fit(X, y), "alpha=0"),
-        (fastnb.TextNB().fit(TEXTS, Y), "unseen='ignore'"),
+        (fastnb.TextNB(textbook=True).fit(TEXTS, Y), "needs unseen='ignore'"),
+        (fastnb.TextNB().fit(TEXTS, Y), "textbook=True"),
+        (fastnb.TextNB(weighting="count").partial_fit(TEXTS, Y), "textbook=True"),
     ]:
         with pytest.raises(ValueError, match=message):
             to_sklearn(model)

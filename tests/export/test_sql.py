@@ -47,7 +47,7 @@ def test_a_row_that_the_model_refuses_gets_no_answer(database):
     assert found == [(0, "a"), (1, None), (2, None), (3, None)]
 
 
-@pytest.mark.parametrize("kind", ["gaussian", "kernel", "bins", "categorical"])
+@pytest.mark.parametrize("kind", ["levels", "gaussian", "kernel", "bins", "categorical"])
 def test_an_infinite_cell_gets_no_answer(database, kind):
     run, dialect = database
     model = MixedNB({"x": kind}).fit({"x": [0.0, 1, 8, 9]}, list("aabb"))
@@ -212,7 +212,14 @@ def test_columns_with_the_names_of_the_querys_steps(database):
 
 def kernels(n_columns, n_classes, n_rows):
     X = np.random.default_rng(0).normal(size=(n_rows, n_columns))
-    return MixedNB(numeric="kernel").fit(X, np.arange(n_rows) % n_classes), X
+    return MixedNB(numeric="kernel", textbook=True).fit(X, np.arange(n_rows) % n_classes), X
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_more_long_tables_than_there_may_be_joins(database):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 66))).add_prefix("x")
+    X = X.join(X.astype(str).add_prefix("as text "))
+    check_sql(*database, *answered(MixedNB(pairs=[]).fit(X, X["x0"] > 0), X[:9]), probas=[True])
 
 
 def categories(n_columns, n_classes, n_rows):
@@ -226,7 +233,6 @@ def categories(n_columns, n_classes, n_rows):
         (kernels, (1, 850, 1700), "duckdb", "weights, and this form may have 1,000,000"),
         (kernels, (64, 2, 60), "sqlite", "64 joins, and sqlite has 63"),
         (categories, (1, 300, 4000), "duckdb", "1,200,600 weights"),
-        (categories, (64, 30, 400), "sqlite", "64 joins"),
     ],
 )
 def test_a_limit_is_refused_before_the_query_is_written(make, shape, dialect, message):

@@ -10,13 +10,16 @@ from fastnb import TextNB
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.models import archive, mapping
 
-TEXTS = [f"w{i % 7} w{i % 11} a-long-word-number-{i % 5} é{i}" for i in range(60)]
+TEXTS = [f"w{i % 7} w{i % 11} a-long-word-number-{i % 5} é{i}" for i in range(59)] + ["new"]
 CASES = {
     "multinomial": lambda: make("MultinomialNB", temperature=2, costs={1: 3}),
     "vetoes": lambda: make("MultinomialNB", alpha=0),
     "complement": lambda: make("ComplementNB", norm=True),
     "bernoulli": lambda: make("BernoulliNB", binarize=1.5),
+    "multinomial-calibrated": lambda: make("MultinomialNB"),
+    "bernoulli-calibrated": lambda: make("BernoulliNB"),
     "text": TextNB,
+    "text-textbook": lambda: TextNB(textbook=True),
     "text-selected": lambda: TextNB("complement", 0.1, "log-l2", ngram_range=(1, 2), min_df=2),
     "text-bernoulli": lambda: TextNB("bernoulli", unseen="ignore"),
 }
@@ -31,7 +34,10 @@ def form(request, use_form):
 def saved(request, form, tmp_path):
     model = CASES[request.param]()
     X, y = (TEXTS, np.arange(60) % 3) if isinstance(model, TextNB) else sample("MultinomialNB", 60)
-    model.fit(X[:40], y[:40]).save(tmp_path / "model", mmap=True)
+    model.fit(X[:40], y[:40])
+    if request.param.endswith("calibrated"):
+        model.calibrate(X[40:], y[40:])
+    model.save(tmp_path / "model", mmap=True)
     return model, tmp_path / "model", X, y
 
 

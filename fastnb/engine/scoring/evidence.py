@@ -10,10 +10,11 @@ import numpy as np
 from fastnb.engine.runtime.arrays import Floats, Indices
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.weights.encoder import Names, among, cell_of, stored_cells
-from fastnb.engine.weights.terms import Linear, Term
+from fastnb.engine.weights.terms import Linear, Lookup, Term
 
 SHORTLIST = 512  # columns; absences are ranked at least this far
 MOST_RANKINGS = 1024
+SILENT = 1e-12  # evidence no larger than this is rounding
 
 # For each pair of classes, kept as long as the weights are.
 _rankings: WeakKeyDictionary[Scorer, dict[frozenset[int], Indices]] = WeakKeyDictionary()
@@ -33,6 +34,8 @@ def evidence_of(term: Term, source: Any, names: Names) -> Callable[[int, Indices
 
     def of_row(row: int, classes: Indices) -> Evidence:
         columns, values, name, cell, are_one, passage = features(row)
+        if are_one and not len(columns) and isinstance(term, Lookup):  # a gap has the code -1
+            columns, values, cell = np.array([0]), np.array([-1]), lambda _: None
         scores = term.cell_scores(columns, values, classes)
         scores = scores.sum(axis=0, keepdims=True) if are_one else scores
         return Evidence(term.factor * scores if term.factor else scores[:0], name, cell, passage)
