@@ -49,6 +49,19 @@ cdef class Classes:
         if leanings is not None:
             self.leaning_array, self.leanings = leanings, &leanings[0]
 
+    cdef void mend_if_blank(self, double* scores) noexcept nogil:
+        """If the terms gave every class the same, to within `evidence.SILENT`."""
+        cdef Py_ssize_t c
+        cdef double added, low = INFINITY, high = -INFINITY
+        for c in range(self.n_classes):
+            if self.start[c] > -INFINITY:
+                added = scores[c] - self.start[c]
+                low, high = min(low, added), max(high, added)
+                if not high - low <= 1e-12:
+                    return
+        for c in range(self.n_classes):
+            scores[c] = self.blank[c] + low
+
 
 @cython.final
 cdef class Answer:
@@ -88,8 +101,7 @@ cdef class Answer:
         cdef double totals[TILE_ROWS]
         cdef double value
         for row in range(n_rows if self.classes.blank else 0):
-            if not memcmp(scores.values + row * n, &self.classes.start[0], n * sizeof(double)):
-                memcpy(scores.values + row * n, self.classes.blank, n * sizeof(double))
+            self.classes.mend_if_blank(scores.values + row * n)
         if self.output == LABELS:
             self.decide(scores, first_row, n_rows)
             return
