@@ -1,5 +1,6 @@
 """Cross-validation and explanations.
 
+Text is the textbook's, as scikit-learn's is.
 Both sides get the same ten folds. Dealing them is timed only in the ratio to a fit and a predict.
 """
 
@@ -30,7 +31,7 @@ def case(request):
         ((texts, y), _) = newsgroups(request.getfixturevalue("data_directory"))[0]
         step = max(1, round(1 / workloads.SCALE))
         theirs = make_pipeline(CountVectorizer(token_pattern=TOKEN), naive_bayes.MultinomialNB())
-        return fastnb.TextNB(unseen="ignore"), theirs, texts[::step], y[::step]
+        return fastnb.TextNB(unseen="ignore", textbook=True), theirs, texts[::step], y[::step]
     workload = workloads.Dense() if name == "GaussianNB" else workloads.Sparse()
     return getattr(fastnb, name)(), getattr(naive_bayes, name)(), *workloads.load(workload)
 

@@ -69,6 +69,11 @@ def make(kind, /, **parameters):
     return kind(**parameters)
 
 
+def textbook(kind, /, **parameters):
+    """One whose fit only counts."""
+    return make(kind, **parameters | ({} if kind in MATRIX_MODELS else {"textbook": True}))
+
+
 def rows_of(X, mask):
     return [X[row] for row in np.flatnonzero(mask)] if isinstance(X, list) else X[mask]
 

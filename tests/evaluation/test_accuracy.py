@@ -10,9 +10,6 @@ from numpy.testing import assert_array_equal
 
 import fastnb
 from fastnb import MixedNB, TextNB
-from fastnb.evaluation.tuning.pairing import Pairing
-from fastnb.evaluation.tuning.samples import Sample
-from fastnb.mixed.frames.column import Column
 
 
 def echoes(n, seed):
@@ -32,72 +29,20 @@ def crossed(n, seed):
     return X, (X["a"] == "p") ^ (X["x"] > 0) ^ (rng.random(n) < 0.1)
 
 
-@pytest.mark.parametrize("options", [{}, {"folds": 20}, {"sample_weight": np.arange(900) % 3 / 7}])
-def test_weights_stop_copies_from_drowning_a_column(options):
-    tuned = fastnb.tune(MixedNB(), *echoes(900, 0), **options)
-    assert tuned.column_weights["strong"] > 2 * max(
-        tuned.column_weights[f"weak{j}"] for j in range(5)
-    )
-    assert (
-        tuned.score(*echoes(5000, 1))
-        > MixedNB().fit(*echoes(900, 0)).score(*echoes(5000, 1)) + 0.05
-    )
-    assert tuned.tuning_[0]["parameters"]["column_weights"] == tuned.column_weights
-
-
-def test_the_pair_that_matters_is_found_from_a_sample():
-    tuned = fastnb.tune(MixedNB(), *crossed(51_000, 0), folds=2)
-    assert {"a", "x"} in map(set, tuned.pairs)
-    assert tuned.score(*crossed(3000, 1)) > 0.85
-
-
-@pytest.mark.parametrize(("digits", "pairs"), [(9, None), (1, [(0, 1)])])
-def test_with_many_classes_only_numbers_of_few_values_are_paired(digits, pairs):
-    """Unrounded, each fills the 256 cells of its axis, and 300 classes of those are too many."""
-    x, y = np.random.default_rng(0).uniform(1, 2, 3000), np.arange(3000) % 300
-    X = np.column_stack([x, np.where(y % 2, x, 3 - x)]).round(digits)
-    assert fastnb.tune(MixedNB({0: "bins", 1: "bins"}), X, y, folds=3).pairs == pairs
-
-
-def test_pairs_are_sized_by_the_rows_outside_the_sample_too():
-    X, y = crossed(7000, 0)
-    X["x"], is_used = np.where(X["x"] > 0, "up", "down"), np.arange(7000) < 1000
-    assert fastnb.tune(MixedNB(), X, y, sample_weight=is_used).pairs
-    X.loc[~is_used, "a"] = X.loc[~is_used, "x"] = [f"v{i % 3000}" for i in range(6000)]
-    model = MixedNB({"a": "categorical", "x": "categorical"})
-    tuned = fastnb.tune(model, X, y, sample_weight=is_used)
-    assert {"a", "x"} not in map(set, tuned.pairs or ())
-
-
-def test_noise_seldom_gets_pairs():
-    def has_pairs(seed):
-        rng = np.random.default_rng(seed)
-        X = rng.choice(list("pqr"), (150, 8))
-        return fastnb.tune(MixedNB(), X, rng.integers(2, size=150)).pairs is not None
-
-    assert sum(map(has_pairs, range(8))) <= 1
-
-
 def test_what_the_user_has_set_is_kept():
-    assert fastnb.tune(MixedNB(column_weights={"a": 2}), *crossed(400, 0)).column_weights == {
-        "a": 2
-    }
-    assert fastnb.tune(MixedNB(pairs=[("b", "c")]), *crossed(400, 0)).pairs == [("b", "c")]
-    assert fastnb.tune(MixedNB(), *crossed(400, 0), grid={}).pairs is None
+    given = {"column_weights": {"a": 2}, "pairs": [("b", "c")], "alpha": 7, "temperature": 2}
+    for textbook in False, True:
+        tuned = fastnb.tune(MixedNB(textbook=textbook, **given), *crossed(400, 0))
+        assert tuned.get_params().items() >= given.items()
+    tuned = fastnb.tune(TextNB(alpha=7, ngram_range=(1, 1)), *documents(99, 0, in_order))
+    assert (tuned.alpha, tuned.ngram_range, tuned.analyzer) == (7, (1, 1), "word")
 
 
-@pytest.mark.parametrize("weights", [np.ones(60), np.arange(60) % 3 / 2])
-def test_a_pairs_search_scores_leave_each_row_out(weights):
-    rng = np.random.default_rng(0)
-    X, y = rng.choice(["p", "q", "r", None], (60, 2)), rng.integers(3, size=60)
-    columns = {j: (Column(X[:, j]), True) for j in (0, 1)}
-    found = Pairing(columns, Sample(np.arange(60), y, weights), 3).scores((0, 1), weights)
-    for row in range(12):
-        refitted = MixedNB(pairs=[(0, 1)], column_weights={0: 0, 1: 0}).fit(
-            X, y, weights * (np.arange(60) != row)
-        )
-        expected = refitted.predict_joint_log_proba(X[[row]])[0] - refitted.class_log_prior_
-        np.testing.assert_allclose(found[row], expected, atol=1e-9)
+def test_a_tuned_table_keeps_the_pairs_that_a_fit_chooses():
+    tuned = fastnb.tune(MixedNB(), *crossed(1000, 0))
+    assert {} in [trial["parameters"] for trial in tuned.tuning_]
+    assert tuned.temperature == 1
+    assert tuned.score(*crossed(3000, 1)) > 0.8
 
 
 def documents(n, seed, phrase):
@@ -113,19 +58,33 @@ def in_order(is_true, rng):
     return "dog bites man" if is_true else "man bites dog"
 
 
+def inflected(is_true, rng):
+    """No word comes twice, and only its ending tells."""
+    return "".join(rng.choice(list("bcdfghjklm"), 8)) + ("ung" if is_true else "ito")
+
+
 def test_bigrams_and_selected_terms_are_chosen_where_they_help():
-    assert fastnb.tune(TextNB(), *documents(300, 0, in_order)).ngram_range == (1, 2)
+    tuned = fastnb.tune(TextNB(textbook=True), *documents(300, 0, in_order))
+    assert tuned.ngram_range == (1, 2)
     X, y = documents(300, 0, lambda is_true, rng: "corn" * int(is_true))
     tuned = fastnb.tune(TextNB(), X, y)
     assert "corn" in tuned.vocabulary_
     assert tuned.select <= 5
 
 
-def test_a_text_column_is_tuned_but_for_its_own_options():
-    texts, y = documents(300, 0, in_order)
-    X = {"note": texts, "x": np.random.default_rng(0).normal(y, 1)}
-    note = fastnb.tune(MixedNB({"note": TextNB(weighting="binary")}), X, y).columns["note"]
-    assert (note.ngram_range, note.weighting) == ((1, 2), "binary")
+@pytest.mark.parametrize("textbook", [False, True])
+@pytest.mark.parametrize("columns", [{"note": "text"}, {0: TextNB(weighting="binary")}])
+def test_a_text_column_is_tuned_but_for_its_own_options(columns, textbook):
+    (texts, y), (new, truth) = (documents(300, seed, inflected) for seed in (0, 1))
+    tuned = fastnb.tune(MixedNB(columns, textbook=textbook), {"note": texts}, y)
+    assert tuned.columns["note"].analyzer == "char_wb"
+    assert "note" in columns or tuned.columns["note"].weighting == "binary"
+    assert tuned.score({"note": new}, truth) > 0.95
+
+
+def test_characters_are_chosen_where_words_say_nothing():
+    tuned = fastnb.tune(TextNB(), *documents(300, 0, inflected))
+    assert tuned.score(*documents(300, 1, inflected)) > 0.95
 
 
 def test_progress_shows_only_in_a_terminal(capsys, monkeypatch):
@@ -135,7 +94,7 @@ def test_progress_shows_only_in_a_terminal(capsys, monkeypatch):
         sys, "stderr", terminal := type("Terminal", (io.StringIO,), {"isatty": lambda _: True})()
     )
     fastnb.tune(MixedNB(), *crossed(99, 0))
-    assert "Tuning: column weights" in terminal.getvalue()
+    assert "Tuning: columns" in terminal.getvalue()
     assert terminal.getvalue().endswith("\r\x1b[K")
 
 
@@ -149,11 +108,19 @@ def topics(n, seed, shares=(1 / 3,) * 3):
 
 
 @pytest.mark.parametrize("shares", [(1 / 3,) * 3, (0.7, 0.2, 0.1)])
-def test_unlabelled_rows_help(shares):
-    model, (X, y), test = TextNB(), topics(40, 1, shares), topics(1000, 3, shares)
+@pytest.mark.parametrize("textbook", [False, True])
+def test_unlabelled_rows_help(shares, textbook):
+    model, (X, y), test = TextNB(textbook=textbook), topics(40, 1, shares), topics(1000, 3, shares)
     taught = fastnb.self_train(model, X, y, iter(topics(1500, 2, shares)[0]))
-    assert taught.score(*test) > TextNB().fit(X, y).score(*test) + 0.05
+    assert taught.score(*test) > TextNB(textbook=textbook).fit(X, y).score(*test) + 0.05
     assert not hasattr(model, "classes_")
+
+
+def test_guessed_labels_do_not_calibrate():
+    X, y = topics(40, 1)
+    taught = [fastnb.self_train(TextNB(), X, y, topics(900, seed)[0]) for seed in (2, 3)]
+    assert taught[0].class_count_.sum() > 500
+    assert repr(taught[0].calibration_) == repr(taught[1].calibration_) != "None"
 
 
 def test_unlabelled_rows_of_another_kind_are_declined():

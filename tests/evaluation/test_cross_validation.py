@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from evaluation_cases import LAYOUTS, MATRIX_MODELS, MODELS, make, refitted, sample
+from evaluation_cases import LAYOUTS, MATRIX_MODELS, MODELS, make, refitted, sample, textbook
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import naive_bayes
@@ -24,6 +24,7 @@ from fastnb import (
 
 every_model = pytest.mark.parametrize("kind", MODELS)
 both_calls = pytest.mark.parametrize("call", [cross_validate, tune])
+both_recipes = pytest.mark.parametrize("is_textbook", [False, True])
 FOLDS = np.arange(60) % 4
 
 
@@ -257,7 +258,7 @@ def documents():
 )
 @pytest.mark.covering(2)
 def test_folds_of_text(kind, unseen, weights, options, n_jobs):
-    model = TextNB(kind=kind, unseen=unseen, n_jobs=n_jobs, **options)
+    model = TextNB(kind=kind, unseen=unseen, textbook=True, n_jobs=n_jobs, **options)
     assert_as_refitted(model, *documents(), FOLDS, weights)
 
 
@@ -286,7 +287,7 @@ def test_folds_of_text_warn_of_a_model_but_not_of_a_candidate():
 @pytest.mark.parametrize("heavy", [1e12, 1e17])
 def test_a_heavy_row_leaves_the_others_their_digits(kind, folds, heavy):
     X, y = documents() if kind is TextNB else wide_counts()
-    assert_as_refitted(kind(), X, y, folds, np.where(np.arange(60) == 5, heavy, 0.7))
+    assert_as_refitted(textbook(kind), X, y, folds, np.where(np.arange(60) == 5, heavy, 0.7))
 
 
 @pytest.mark.parametrize("kind", [MultinomialNB, ComplementNB])
@@ -358,7 +359,49 @@ def test_folds_and_weights(kind, folds, weighing):
         "zeros": weights * (np.arange(60) % 7 > 0),
         "a weightless class": weights * (y != "b"),
     }[weighing]
-    assert_as_refitted(make(kind, temperature=2.0), X, y, folds, weights)
+    assert_as_refitted(textbook(kind, temperature=2.0), X, y, folds, weights)
+    if kind not in MATRIX_MODELS and not isinstance(folds, str):
+        assert_as_refitted(make(kind, temperature=2.0), X, y, folds, weights)
+
+
+def noise(kind, n, seed=0):
+    rng = np.random.default_rng(seed)
+    cells, y = rng.integers(4 if kind is MixedNB else 500, size=(n, 12)), rng.integers(3, size=n)
+    words = np.char.add("w", cells.astype(str))
+    return words if kind is MixedNB else list(map(" ".join, words)), y
+
+
+@pytest.mark.parametrize("kind", [TextNB, MixedNB])
+@pytest.mark.parametrize("folds", [10, 40])
+def test_random_labels_get_chance(kind, folds):
+    report = cross_validate(kind(), *noise(kind, 600), folds)
+    assert report.accuracy == pytest.approx(1 / 3, abs=0.07)
+    assert np.log(3) - 0.01 < report.log_loss < np.log(3) + 0.1
+
+
+@pytest.mark.parametrize("kind", [TextNB, MixedNB])
+def test_a_row_that_is_left_out_is_not_judged_by_its_label(kind):
+    """The row is not its fold's first, whose class decides which folds share a calibration."""
+    (X, y), folds = sample(kind, n=90), np.arange(90) // 2
+    before = cross_validate(make(kind), X, y, folds).probabilities
+    y[1] = "a" if y[1] != "a" else "b"
+    after = cross_validate(make(kind), X, y, folds).probabilities
+    assert_allclose(after[:2], before[:2], 1e-9)
+    assert not np.allclose(after[2:], before[2:])
+
+
+@pytest.mark.parametrize("kind", [TextNB, MixedNB])
+def test_shared_calibrations_come_near_refitting_on_sorted_rows(kind):
+    X, y = sample(kind, n=80)
+    order = y.argsort(kind="stable")
+    X, y = [X[row] for row in order] if kind is TextNB else X.iloc[order], y[order]
+    found = cross_validate(make(kind), X, y, "loo").probabilities
+    assert abs(found - refitted(make(kind), X, y, np.arange(80))).mean() < 0.02
+
+
+def test_folds_that_share_a_calibration_keep_its_pairs():
+    X, _ = noise(MixedNB, 300)
+    assert cross_validate(MixedNB(), X[:, :3], X[:, 0] == X[:, 1], 30).accuracy > 0.95
 
 
 @every_model
@@ -398,20 +441,23 @@ def test_no_smoothing(kind, weights):
     ],
     ids=str,
 )
-def test_held_out_words_do_not_leak(kind, unseen, options):
-    model = TextNB(kind, unseen=unseen, **options)
+@both_recipes
+@pytest.mark.covering(2)
+def test_held_out_words_do_not_leak(kind, unseen, options, is_textbook):
+    model = TextNB(kind, unseen=unseen, textbook=is_textbook, **options)
     assert_as_refitted(model, *sample(TextNB))
     assert_as_refitted(model, *sample(TextNB), folds=(np.arange(60) < 6).astype(int))
 
 
 @pytest.mark.parametrize("numeric", ["gaussian", "kernel", "bins"])
-def test_held_out_numbers_do_not_leak_into_the_grid(numeric):
+@both_recipes
+def test_held_out_numbers_do_not_leak_into_the_grid(numeric, is_textbook):
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=12_000)
     X = rng.normal(y[:, None], size=(12_000, 2))
     folds = np.arange(12_000) % 3
     X[folds == 0, 0] *= 50  # with this fold the grid is coarser
-    assert_as_refitted(MixedNB(numeric=numeric), X, y, folds)
+    assert_as_refitted(MixedNB(numeric=numeric, textbook=is_textbook), X, y, folds)
 
 
 @pytest.mark.parametrize("kind", [GaussianNB, MixedNB])

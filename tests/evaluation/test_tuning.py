@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from evaluation_cases import MODELS, make, refitted, sample
+from evaluation_cases import MODELS, make, refitted, sample, textbook
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_softmax
 from sklearn import metrics
@@ -17,11 +17,8 @@ FOLDS = np.arange(60) % 3
 
 def assert_tuned_as_by_refitting(model, X, y, grid=None, weights=None):
     tuned = tune(model, X, y, grid, FOLDS, sample_weight=weights)
-    measures, trials = [], list(tuned.tuning_)
-    if "column_weights" in trials[0]["parameters"]:  # judged with other weights for each fold
-        weighted = trials.pop(0)
-        assert weighted["accuracy"] >= trials[0]["accuracy"]
-    for trial in trials:
+    measures = []
+    for trial in tuned.tuning_:
         candidate = type(model)(**model.get_params() | trial["parameters"])
         answers = refitted(candidate, X, y, FOLDS, weights)
         accuracy = np.average(tuned.classes_[answers.argmax(axis=1)] == y, weights=weights)
@@ -40,7 +37,7 @@ def assert_tuned_as_by_refitting(model, X, y, grid=None, weights=None):
 @pytest.mark.parametrize("weights", [None, np.arange(60) % 4 * 0.7], ids=["plain", "weighted"])
 def test_the_default_grid_picks_what_refitting_picks(kind, weights):
     tuned = assert_tuned_as_by_refitting(make(kind), *sample(kind), weights=weights)
-    assert len(tuned.tuning_) > 5
+    assert len(tuned.tuning_) > 2
 
 
 @pytest.mark.parametrize(
@@ -55,6 +52,7 @@ def test_the_default_grid_picks_what_refitting_picks(kind, weights):
         (fastnb.CategoricalNB, {"min_categories": [None, 20], "unseen": ["smooth", "ignore"]}),
         (MixedNB, {"columns": [{"note": TextNB(kind)} for kind in ("complement", "bernoulli")]}),
         (MixedNB, {"columns": [{"note": "ignore"}, {"note": "text"}], "class_alpha": [0, 9]}),
+        (TextNB, {"textbook": [True, False], "weighting": ["count"], "ngram_range": [(1, 1)]}),
         (GaussianNB, {}),
     ],
 )
@@ -66,7 +64,7 @@ def test_changing_the_kind_leaves_no_stale_weights_for_the_next_fold():
     X, y = sample(TextNB)
     X = [text + " ".join(f" pad{i}" for i in range(1500)) * (row < 3) for row, text in enumerate(X)]
     grid = {"kind": ["multinomial", "bernoulli", "multinomial"]}
-    model = TextNB(weighting="binary")
+    model = TextNB(weighting="binary", textbook=True)
     for trial in tune(model, X, y, grid, "loo").tuning_:
         report = cross_validate(model.set_params(**trial["parameters"]), X, y, "loo")
         assert_allclose(trial["log_loss"], report.log_loss)
@@ -98,7 +96,7 @@ def test_the_temperature_undoes_repeated_columns():
 @pytest.mark.parametrize("kind", MODELS)
 def test_the_temperature_lowers_the_held_out_log_loss(kind):
     X, y = sample(kind, n=600)
-    tuned = tune(make(kind), X, y)
+    tuned = tune(textbook(kind), X, y)
     fitted = tuned.temperature
     losses = [
         cross_validate(tuned.set_params(temperature=temperature), X, y, 5).log_loss

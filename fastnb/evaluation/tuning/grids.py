@@ -11,7 +11,7 @@ GAUSSIAN_GRID = {"var_smoothing": [1e-9, 1e-12, 1e-6, 1e-4, 1e-3, 1e-2, 0.1]}
 WORD_GRID = {"alpha": ALPHAS, "unseen": ["smooth", "ignore"]}
 TABLE_GRID = [{}, {"numeric": ["kernel"]}, {"alpha": [1.0]}]
 TEXTBOOK_TABLE_GRID = {"numeric": ["gaussian", "kernel", "bins"], "alpha": [*ALPHAS, 3.0]}
-SELECTED = [1, 2, 3, 5, 10, 30, 100, 300, 1000]
+SELECTED = [1, 3, 10, 30, 100]
 OF_WORDS = "analyzer", "ngram_range", "tokenizer", "symbols", "stem", "lemmatize", "stop_words"
 
 
@@ -34,21 +34,17 @@ def try_words(search: Search) -> None:
         search.attempt("words", [counted | WORD_GRID, {"kind": ["bernoulli"]} | WORD_GRID])
     else:
         search.attempt("words", [{}, {"alpha": [0.1]}])
-    best, lengths = as_grid(search.best()), {}
+    may_join = search.may_choose("ngram_range") and model.analyzer == "word"
+    longer = as_grid(search.best())
     if model.textbook:
-        best |= {"unseen": ["ignore"], "alpha": ALPHAS[::2]}
-    if search.may_choose("ngram_range") and model.analyzer == "word":
-        lengths = {"ngram_range": [(1, 1)]}
-        if model.textbook:
-            search.attempt("bigrams", best | {"ngram_range": [(1, 2)]})
+        longer |= {"unseen": ["ignore"], "alpha": [1.0, 0.3, 0.03]}
+        if may_join:
+            search.attempt("bigrams", longer | {"ngram_range": [(1, 2)]})
     if search.may_choose(*OF_WORDS):
-        characters = {"analyzer": ["char"], "ngram_range": [(1, 4)]}
-        search.attempt(
-            "characters", characters | (best if model.textbook else {"alpha": [0.01, 0.1]})
-        )
+        search.attempt("characters", longer | {"analyzer": ["char_wb"], "ngram_range": [(1, 5)]})
     if search.may_choose("select"):
-        few = {"kind": ["bernoulli"], "alpha": [1.0], "unseen": ["ignore"]} | lengths
-        search.attempt("selected terms", few | {"select": SELECTED if model.textbook else [3, 30]})
+        few = {"kind": ["bernoulli"], "alpha": [1.0], "unseen": ["ignore"], "select": SELECTED}
+        search.attempt("selected terms", few | ({"ngram_range": [(1, 1)]} if may_join else {}))
 
 
 def try_table(search: Search) -> None:
@@ -80,6 +76,6 @@ def try_words_of_labels(search: Search) -> None:
     """Fewer, since each candidate costs a model for each label."""
     counted = {"alpha": [1.0, 0.1], "unseen": ["ignore"], "kind": ["multinomial"]}
     present = {"alpha": [1.0], "unseen": ["ignore"], "kind": ["bernoulli"]}
-    selected = {"select": [None, *SELECTED[:-2]]} if search.may_choose("select") else {}
+    selected = {"select": [None, *SELECTED]} if search.may_choose("select") else {}
     search.attempt("words", [{}, counted | {"weighting": ["binary", "log-l2"]}, present | selected])
     search.attempt("smoothing", as_grid(search.best()) | {"alpha": [3.0, 0.3, 0.1, 0.03]})
