@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from export_cases import default
 
 import fastnb
 
@@ -53,13 +54,31 @@ def test_top_features_leave_out_ids_and_stray_words(weight):
     assert sorted(names) == ["note: basic", "note: plus", "plan=basic", "plan=plus"]
 
 
+def test_a_calibration_prints_every_factor_and_offset():
+    calibration = default()[0].calibration_
+    lines = [line.split() for line in repr(calibration).splitlines()]
+    for term, factors in calibration.factors.items():
+        name = [term[0], "&", term[1]] if isinstance(term, tuple) else [term]
+        assert [*name, *(f"{factor:.3f}" for factor in factors.values())] in lines
+    for label, offset in calibration.offsets.items():
+        assert [label, f"{offset:+.3f}"] in lines
+
+
+def test_many_pairs_are_only_listed():
+    X = dict(zip("abc", np.random.default_rng(0).normal(size=(3, 99)), strict=True))
+    model = fastnb.MixedNB(pairs=[("a", "b"), ("a", "c"), ("b", "c")]).fit(X, X["a"] > 0)
+    assert repr(model.tables()).count(" & ") == 3
+    assert model.tables().likelihood["a", "b"]
+
+
 def test_users_text_stays_text():
     X = {HOSTILE: [HOSTILE, "b"] * 3, "note": [f"{HOSTILE} \x1b[2J $x$", "plain words"] * 3}
     y = [HOSTILE, "b"] * 3
     model = fastnb.MixedNB({"note": "text"}, fallback=f"{HOSTILE}?")
     assert Page(model).tags == {"div", "p"}
     model.fit(X, y)
-    for thing in (model, model.tables(), fastnb.evaluate(model, X, y), model.explain(X)[0]):
+    results = model.tables(), model.calibration_, fastnb.evaluate(model, X, y), model.explain(X)[0]
+    for thing in (model, *results):
         page = Page(thing)
         assert page.tags <= {"div", "p", "table", "tr", "th", "td", "span", "b"}
         assert HOSTILE in page.text

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from evaluation_cases import LAYOUTS, MATRIX_MODELS, MODELS, make, sample
+from export_cases import default, only_unseen
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
 from sklearn import naive_bayes
@@ -211,7 +212,7 @@ def test_words(kind, unseen):
         )
         return {word: score(word, times) for word, times in words.items()}
 
-    model = TextNB(kind, unseen=unseen, temperature=0.5).fit(texts, y)
+    model = TextNB(kind, unseen=unseen, temperature=0.5, textbook=True).fit(texts, y)
     assert_contributions(model, probes, scores_of, is_complete=kind != "bernoulli")
     if kind == "bernoulli":
         (found,) = model.explain(["w3"])
@@ -234,9 +235,11 @@ def test_a_tables_column_contributes_what_it_does_alone(numeric):
     X, y = sample(MixedNB, n=200)
     X.loc[::9, "colour"] = None
     kinds = {"size": numeric, "visits": "poisson", "colour": "categorical", "note": "text"}
-    model = MixedNB(kinds, temperature=2.0).fit(X[30:], y[30:])
+    model = MixedNB(kinds, temperature=2.0, textbook=True).fit(X[30:], y[30:])
     alone = {
-        name: MixedNB({name: kind}).fit(X[[name]][30:], y[30:]).predict_joint_log_proba(X[[name]])
+        name: MixedNB({name: kind}, textbook=True)
+        .fit(X[[name]][30:], y[30:])
+        .predict_joint_log_proba(X[[name]])
         - model.class_log_prior_
         for name, kind in kinds.items()
     }
@@ -247,6 +250,37 @@ def test_a_tables_column_contributes_what_it_does_alone(numeric):
                 value for feature, value in found.contributions if feature.startswith(name)
             )
             assert_allclose(summed, (scores[row, label] - scores[row, rival]) / 2, atol=1e-9)
+
+
+def test_a_default_table_lists_each_column_gap_and_pair_once():
+    model, rows = default(temperature=2.0)
+    explanations = assert_adds_up(model, rows)
+    for found in explanations:
+        assert len(found.cells) == len(found.contributions)
+        assert found.cells.keys() <= model.calibration_.factors.keys()
+    gap = explanations[rows["u"].isna().argmax()]
+    assert gap.cells["u"] is None
+    assert "u is missing" in repr(gap)
+    assert "v" not in explanations[5].cells  # in training it had no gaps
+    whole = explanations[rows.dropna().index[-1]]
+    assert re.search(r"u = \S+ & v = \S+", repr(whole))
+
+
+def test_a_row_of_only_unseen_values_is_explained_by_the_prior_alone():
+    table, rows = only_unseen()
+    text = TextNB().fit(*sample(TextNB, n=61))
+    for model, X in ((table, rows[:1]), (text, ["never met"])):
+        (found,) = assert_adds_up(model, X)
+        sizes = np.sort(model.class_count_)
+        assert np.ptp(list(model.calibration_.offsets.values())) > 0.01
+        assert found.contributions == []
+        assert found.prior == pytest.approx(np.log(sizes[-1] / sizes[-2]))
+
+
+@pytest.mark.parametrize("kind", MATRIX_MODELS)
+def test_a_calibrated_model(kind):
+    X, y = sample(kind)
+    assert_adds_up(kind().fit(X, y).calibrate(*sample(kind, seed=1)), X)
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -399,7 +433,7 @@ def test_top_words(kind, min_df):
     texts, y = sample(TextNB)
     table = pd.DataFrame([Counter(text.split()) for text in texts]).fillna(0)
     table = table.loc[:, (table > 0).sum() >= min_df]
-    model = TextNB(kind, alpha=0.5, min_df=min_df).fit(texts, y)
+    model = TextNB(kind, alpha=0.5, min_df=min_df, textbook=True).fit(texts, y)
     assert_top_features(model, table, y, presence_twin if kind == "bernoulli" else count_twin)
 
 
@@ -415,7 +449,8 @@ def test_top_features_of_a_table():
             | count_twin(words.loc[inside.index], words.loc[others.index])
         )
 
-    assert_top_features(MixedNB({"note": "text"}, alpha=0.5).fit(X, y), X, y, twin)
+    model = MixedNB({"note": "text"}, alpha=0.5, textbook=True)
+    assert_top_features(model.fit(X, y), X, y, twin)
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -426,6 +461,6 @@ def test_columns_that_tie_keep_their_order(step, cpu_level):
         name: ["a" if i < size else "b" for size in by_class for i in range(50)]
         for name, by_class in sizes.items()
     }
-    model = MixedNB(alpha=0).fit(X, [0] * 50 + [1] * 50)
+    model = MixedNB(alpha=0, textbook=True).fit(X, [0] * 50 + [1] * 50)
     (explanation,) = model.explain([dict.fromkeys(sizes, "a")])
     assert [name for name, _ in explanation.contributions] == list(sizes)

@@ -116,9 +116,10 @@ def test_a_tables_curves_hold_all_the_probability(kind):
     assert len(ax.lines) == 3
 
 
-@pytest.mark.parametrize("kind", ["categorical", "bins", "text"])
+@pytest.mark.parametrize("kind", ["categorical", "levels", "bins", "text"])
 def test_a_tables_bars_are_its_likelihoods(kind):
-    model = fastnb.MixedNB({"v": kind}).fit({"v": np.arange(90) % 3 if kind == "bins" else Y}, Y)
+    values = np.arange(90) % 3 if kind in ("levels", "bins") else Y
+    model = fastnb.MixedNB({"v": kind}).fit({"v": values}, Y)
     likelihood = model.tables().likelihood["v"]
     ax = drawn(plot.distributions, model, "v")
     assert texts(ax.get_xticklabels()) == list(likelihood)
@@ -127,7 +128,7 @@ def test_a_tables_bars_are_its_likelihoods(kind):
 
 
 @pytest.mark.parametrize("value", [np.nan, 2.0])
-@pytest.mark.parametrize("kind", ["gaussian", "kernel", "bins", "poisson", "categorical"])
+@pytest.mark.parametrize("kind", ["levels", "gaussian", "kernel", "bins", "poisson", "categorical"])
 def test_an_empty_or_constant_column_is_drawn(kind, value):
     model = fastnb.MixedNB({"same": kind}).fit(X.assign(same=value), Y)
     assert drawn(plot.distributions, model, "same").get_xlabel() == "same"
