@@ -171,7 +171,7 @@ class Show(Formatted):
 
 @command("model_files", "january.fastnb february.fastnb -o both.fastnb")
 class Merge(Flags):
-    """Join models into the one that all their rows give. It has the first one's parameters."""
+    """Add up models' counts, and average their calibrations. The first one's parameters stay."""
 
     models: list[str] = Argument(metavar="MODEL", help="Model files.")
     output: str = NEW_MODEL

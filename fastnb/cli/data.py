@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from io import FileIO
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -12,17 +14,33 @@ from fastnb.cli.flags import Reading
 from fastnb.cli.habits import Habits
 from fastnb.display import shown
 from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
+from fastnb.io.source import UTF_8, Source, name_of
 from fastnb.io.table import open_table
 
 WEIGHT = "sample_weight"
 
 
-def open_data(path: str, habits: Habits, text: str | None = None) -> AbstractContextManager[Reader]:
+def open_data(path: Any, habits: Habits, text: str | None = None) -> AbstractContextManager[Reader]:
     """`text` is the one column that the caller wants, if that is text."""
     reading = habits.reading
     flags = {name: flag for name, flag in vars(reading).items() if name in ReadOptions._fields}
     flags |= {"missing": reading.missing or habits.missing, "usual_decimal": habits.decimal}
     return open_table(path, reading.encoding, ReadOptions(**flags), text)
+
+
+def rereadable(path: str, folder: Path) -> AbstractContextManager[Any]:
+    """A file's or folder's own path. A pipe or URL is fetched once, into `folder`."""
+    folder.mkdir(exist_ok=True)
+    try:
+        local = next(folder.iterdir(), None) or Source(path, UTF_8, folder).path
+    except FileError as error:
+        error.file = name_of(path)
+        raise
+    if local.parent != folder:
+        return nullcontext(path)
+    file = FileIO(local)
+    file.name = path  # for messages
+    return file
 
 
 def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:

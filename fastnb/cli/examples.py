@@ -1,6 +1,8 @@
 """Data files as batches of labelled rows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import pyarrow as pa
 import scipy
 
 from fastnb.cli import messages
-from fastnb.cli.data import batches, named, open_data, weight_column
+from fastnb.cli.data import batches, named, open_data, rereadable, weight_column
 from fastnb.cli.features import Features, SparseFeatures, sorts_of
 from fastnb.cli.habits import DATES, Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
@@ -54,9 +56,13 @@ class LabelledFiles:
         elif self.separator is not None and (model is not None or not self.separator):
             raise ValueError("--label-sep takes a character, and a model of several labels a row.")
 
-    def examples(self, paths: list[str], learns: bool = True) -> Iterator[Examples]:
-        for path in paths:
-            with open_data(path, self.habits) as reader:
+    def examples(
+        self, paths: list[str], learns: bool = True, copies: Path | None = None
+    ) -> Iterator[Examples]:
+        """With a folder for `copies`, pipes and URLs can be read again."""
+        for number, path in enumerate(paths):
+            given = rereadable(path, copies / str(number)) if copies else nullcontext(path)
+            with given as source, open_data(source, self.habits) as reader:
                 yield from self._examples(reader, learns)
 
     def _examples(self, reader: Reader, learns: bool) -> Iterator[Examples]:
@@ -134,7 +140,7 @@ class LabelledFiles:
         for name in self.ids:
             messages.note(
                 f"'{shown(name)}' is left out as a row id, since no value repeats. To keep it, "
-                "name its kind, as with --gaussian or --categorical."
+                "name its kind, as with --levels or --categorical."
             )
 
     def _leave_out_ids(self, X: Any) -> None:

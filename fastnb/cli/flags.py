@@ -29,7 +29,7 @@ def switch(name: str, text: str, default: bool | None = False) -> Any:
     return Option(default, name, help=text)
 
 
-UNSEEN = flag("HOW", "New words and values: smooth (default), ignore or error.")
+UNSEEN = flag("HOW", "New words and values: ignore (default), smooth or error.")
 
 
 class Reading(Flags):
@@ -61,6 +61,7 @@ class Kinds(Flags):
     categorical: Repeated = flag("COL", "Categories, as they are written.")
     text: Repeated = flag("COL", "Free text.")
     date: Repeated = flag("COL", "Dates, by month, weekday and hour.")
+    levels: Repeated = flag("COL", "Numbers, in bins from coarse to fine.")
     gaussian: Repeated = flag("COL", "Numbers, normal in each class.")
     kernel: Repeated = flag("COL", "Numbers, by kernel density.")
     bins: Repeated = flag("COL", "Numbers, cut into supervised bins.")
@@ -69,8 +70,11 @@ class Kinds(Flags):
 
 class Parameters(Flags):
     title = "Model"
-    numeric: str | None = flag("KIND", "For other numbers: gaussian (default), kernel or bins.")
-    alpha: float | None = flag("X", "Added to every count. Default: 1.")
+    textbook: bool | None = switch(
+        "--textbook", "Plain Naive Bayes: alpha 1, Gaussians, word counts, no calibration.", None
+    )
+    numeric: str | None = flag("KIND", "Other numbers: levels (default), gaussian, kernel or bins.")
+    alpha: float | None = flag("X", "Added to every count.")
     class_alpha: float | None = flag("X", "Added to the prior's counts.")
     unseen: str | None = UNSEEN
     temperature: float | None = flag("X", "Above 1, less sure answers.")
@@ -79,15 +83,15 @@ class Parameters(Flags):
 
 class TextOptions(Flags):
     title = "Text"
-    kind: str | None = flag("NAME", "multinomial (default), complement or bernoulli.")
-    weighting: str | None = flag("NAME", "count (default), binary or log-l2.")
+    kind: str | None = flag("NAME", "multinomial, complement or bernoulli. Default: a blend.")
+    weighting: str | None = flag("NAME", "log-l2 (default), count or binary.")
     lowercase: bool | None = Option(None, help="Fold letter case. Default: yes.")
     strip_accents: bool | None = switch("--strip-accents", "Drop accents.", None)
     stop_words: str | None = flag("LIST", "english, or a UTF-8 file of words.")
     stem: str | None = flag("NAME", "porter, or another Snowball stemmer.")
     lemmatize: str | None = flag("PART", "noun, verb, adjective or adverb.")
     analyzer: str | None = flag("UNIT", "word (default), char or char_wb.")
-    ngram_range: tuple[int, int] | None = flag("N N", "The shortest and longest n-gram.")
+    ngram_range: tuple[int, int] | None = flag("N N", "N-gram lengths. Default: 1 2 for words.")
     min_length: int | None = flag("N", "The shortest word kept.")
     min_df: float | None = flag("X", "The fewest documents of a term, or their share.")
     max_features: int | None = flag("N", "Keep the commonest terms.")

@@ -25,7 +25,9 @@ def with_parameters(model: Any, **flags: Any) -> Any:
     """A trained model with those that are given, on the models of its text columns too."""
     changes = {name: value for name, value in flags.items() if value is not None}
     inner = model._inner
-    refuse_changes([name for name in changes if name == "numeric" or not hasattr(inner, name)])
+    if not inner._counting().calibrates:
+        changes.pop("textbook", None)
+    refuse_changes([n for n in changes if n in ("numeric", "textbook") or not hasattr(inner, n)])
     for column in model._named_kinds().values():
         if not isinstance(column, str):
             column.set_params(**for_text(changes))

@@ -48,6 +48,7 @@ class Recipe:
     def sparse_model(self, kinds: dict[str, str]) -> Any:
         """--kind or --numeric gaussian chooses among the models of a matrix."""
         parameters, text = dict(self.parameters), dict(self.text)
+        parameters.pop("textbook", None)  # they all are
         is_gaussian = parameters.get("numeric") == "gaussian" and parameters.pop("numeric")
         kind = "gaussian" if is_gaussian else text.pop("kind", "multinomial")
         model = getattr(core, f"{kind.title()}NB")()

@@ -1,6 +1,8 @@
 """The train command, and training for a goal."""
 
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from fastnb.cli.recipe import Recipe, label_of, pair_of, prior_name
 from fastnb.display import shown
 from fastnb.evaluation.tuning.samples import WITH_COSTS
 from fastnb.evaluation.tuning.tune import SCORINGS, DefaultsBut, tune
+from fastnb.io.source import name_of
 
 DEMANDS = ("precision", "recall", "false_positive_rate")
 FOLDS = 10
@@ -138,12 +141,20 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
 
 
 def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
-    model: Any = None
-    for X, y, weights, file, rows in files.examples(paths):
-        with messages.about(file, rows):
-            if model is None:
-                files.describe(model := files.recipe.settled(files.model, X).fit(X, y, weights))
-            else:
+    def learnt(model: Any = None) -> Any:
+        files.habits.decimal = None  # a later file's must not change how an earlier one is reread
+        for X, y, weights, file, rows in files.examples(paths, copies=Path(copies)):
+            with messages.about(file, rows):
+                if is_first := model is None:
+                    model = files.recipe.settled(files.model, X)._begin_fit()
                 model.partial_fit(X, y, sample_weight=weights)
-    files.refuse_one_class(model.classes_, file)
+            if is_first:
+                files.describe(model)
+        files.refuse_one_class(model.classes_, file)
+        return model
+
+    with TemporaryDirectory(prefix="fastnb-", ignore_cleanup_errors=True) as copies:
+        model = learnt()
+        with messages.about(name_of(paths[0]) if len(paths) == 1 else "the data"):
+            model._end_fit(learnt)
     return files.recipe.deciding.apply_to(model)

@@ -17,7 +17,7 @@ _Model = TypeVar("_Model", bound=Model)
 def fit(
     model: _Model, data: Any, y: Any = None, label: Any = None, sample_weight: Any = None
 ) -> _Model:
-    """A new local model with the parameters of `model`, fitted in one pass over a cluster's data.
+    """A new local model with the parameters of `model`, fitted on a cluster's data.
 
     For a Dask array, `y` and `sample_weight` are arrays. For a Dask or Spark DataFrame, `label` and
     `sample_weight` name columns, and the other columns are the features.
@@ -31,13 +31,15 @@ def fit(
             f"A cluster learns with partial_fit, so {type(model).__name__}'s own fit is not "
             "called. Give it a partial_fit that does the same."
         )
+
+    def count(blank: Any) -> Any:
+        return engine.fit(blank, data, y, label, sample_weight)
+
     with warning_once():
-        total = model._clone().merge(engine.fit(model._clone(), data, y, label, sample_weight))
+        total = model._begin_fit().merge(count(model._clone()))
         if not hasattr(total, "classes_"):
             raise ValueError("The data has no rows.")
-        state = total._fitted_state()
-        state.end_fit(state.checked(total._settings))
-    return total
+        return total._end_fit(count)
 
 
 def predict(model: Model, data: Any, proba: bool = False) -> Any:

@@ -146,10 +146,12 @@ def _as_input(model: Any, part: Any) -> Any:
 
 def _learn(blank: Any, number: int, X: Any, y: Any, weights: Any = None) -> Any:
     """The partition's model, which is unfitted if there are no rows."""
-    model = blank._clone(n_jobs=TASK_CORES)
+    model = shards.begun(blank, number, TASK_CORES)
     if len(y) or X.shape[0]:
         with shards.in_partition(number):
             model.partial_fit(X, y, sample_weight=weights)
+    if model._sample:
+        model._sample.only = None  # or it would hold the partition in memory until the merge
     return model
 
 

@@ -90,7 +90,7 @@ def settled(model: Any, features: list[Any], sample: Sample) -> Any:
     kinds = model._settled(first)._named_kinds()
     for key, name in zip(model._read(first).keys(), features, strict=True):
         if key not in kinds and len(values := sample([name], True)):
-            alone = MixedNB(numeric=model._inner.numeric)._settled(values)
+            alone = MixedNB(numeric=model._inner._numeric())._settled(values)
             for kind in alone._named_kinds().values():  # none, if the values were blank
                 kinds[key] = kind
     return model._clone(columns=kinds)

@@ -22,8 +22,13 @@ def in_partition(number: int, first_row: int = 0) -> AbstractContextManager[None
     return _failing_in(f"partition {number}{start}")
 
 
+def begun(blank: Any, number: int, n_jobs: int) -> Any:
+    """A partition's model. Its rows are numbered apart from the others', for a fair sample."""
+    return on_cores(blank._begin_fit(number << 40), n_jobs)
+
+
 def merged(blank: Any, models: Iterable[Any]) -> Any:
-    total = blank._clone()
+    total = blank._begin_fit()
     for model in models:
         with _failing_in("merging partitions"):
             total.merge(model)

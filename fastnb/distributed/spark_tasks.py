@@ -65,7 +65,7 @@ def _as_rows(vectors: Any) -> Any:
 def learn(blank: Any, features: list[str], batches: Iterator[Any]) -> Iterator[Any]:
     """One row: the partition's number and its model, which is unfitted if there are no rows."""
     task, first_row = TaskContext.get(), 0
-    model, number = blank._clone(n_jobs=task.cpus()), task.partitionId()
+    model = shards.begun(blank, number := task.partitionId(), task.cpus())
     for batch in filter(len, batches):
         with shards.in_partition(number, first_row):
             X = _as_input(model, batch.columns[: len(features)], features)

@@ -32,7 +32,7 @@ def test_without_flags_it_says_what_it_chose(run, loans):
     assert [" ".join(line.split()) for line in result.err.splitlines()] == [
         "Columns:",
         "label: repaid",
-        "gaussian: income, debts",
+        "levels: income, debts",
         "categorical: home",
         "text: note",
         "Saved m: 120 rows of 2 classes, ['no', 'yes'].",
@@ -47,13 +47,16 @@ FLAGS = {
     "--ignore note --ignore 1": {"columns": {"note": "ignore", "income": "ignore"}},
     "--categorical NOTE --text home": {"columns": {"note": "categorical", "home": "text"}},
     "--kernel income --poisson debts": {"columns": {"income": "kernel", "debts": "poisson"}},
+    "--textbook": {"textbook": True},
+    "--textbook --levels debts": {"textbook": True, "columns": {"debts": "levels"}},
+    "--textbook --stem porter": {"textbook": True, **text(stem="porter")},
     "--bins income": {"columns": {"income": "bins"}},
     "--numeric kernel --gaussian debts": {"numeric": "kernel", "columns": {"debts": "gaussian"}},
     "--alpha 0.1 --class-alpha 5 --n-jobs 1": {"alpha": 0.1, "class_alpha": 5},
     "--temperature 3": {"temperature": 3},
-    "--unseen ignore": {"unseen": "ignore"},
+    "--unseen smooth": {"unseen": "smooth"},
     "--kind complement --alpha 0.5": {"alpha": 0.5, **text(kind="complement", alpha=0.5)},
-    "--weighting log-l2": text(weighting="log-l2"),
+    "--weighting count": text(weighting="count"),
     "--no-lowercase --strip-accents": text(lowercase=False, strip_accents=True),
     "--stop-words english --stem porter": text(stop_words="english", stem="porter"),
     "--stop-words words.txt": text(stop_words=["late", "job"]),
@@ -103,9 +106,13 @@ def test_the_formats_mix(run, loans):
 @pytest.mark.parametrize(
     "lines",
     [
-        ["train a b -o m --label repaid"],
-        ["train a -o m --label repaid", "train b --resume m -o m"],
-        ["train a -o m --label 1", "train b -o n --label 1", "merge m n -o m"],
+        ["train a b -o m --label repaid --textbook"],
+        ["train a -o m --label repaid --textbook", "train b --resume m -o m --textbook"],
+        [
+            "train a -o m --label 1 --textbook",
+            "train b -o n --label 1 --textbook",
+            "merge m n -o m",
+        ],
     ],
     ids=["files", "resume", "merge"],
 )
@@ -115,17 +122,29 @@ def test_shards_give_one_training(run, loans, lines):
     by_label[30:].to_csv("b")
     for line in lines:
         run(line)
-    assert_saved(fitted(loans), loans)
+    assert_saved(fitted(loans, MixedNB(textbook=True)), loans)
+
+
+def test_resuming_keeps_the_calibration_and_merging_averages_it(run, loans):
+    a, b = loans[:70], loans[70:]
+    a.to_csv("a", index=False)
+    b.to_csv("b", index=False)
+    for line in ("train a -o m", "train b -o n", "train b --resume m -o r", "merge m n -o both"):
+        run(line)
+    assert str(fastnb.load("r").calibration_) == str(fastnb.load("m").calibration_)
+    assert_saved(fitted(a).partial_fit(b.iloc[:, :-1], b["repaid"]), loans, "r")
+    assert_saved(fitted(a).merge(fitted(b)), loans, "both")
+    assert "--textbook can't change" in run("train b --resume m -o r --textbook", code=1).err
 
 
 def test_resuming_takes_new_parameters(run, loans):
-    run("train loans.csv -o m --stem porter")
+    run("train loans.csv -o m --stem porter --textbook")
     run("train loans.csv --resume m -o m --alpha 9")
-    expected = MixedNB(alpha=9, **text(stem="porter", alpha=9))
+    expected = MixedNB(alpha=9, textbook=True, **text(stem="porter", alpha=9))
     assert_saved(fitted(pd.concat([loans, loans]), expected), loans)
 
 
-@pytest.mark.parametrize("numeric", ["gaussian", "kernel", "bins"])
+@pytest.mark.parametrize("numeric", ["levels", "gaussian", "kernel", "bins"])
 @pytest.mark.slow
 def test_small_batches_give_one_training(run, loans, small_batches, monkeypatch, numeric):
     sizes, count = [], MixedNB._count
@@ -181,7 +200,7 @@ def test_rows_without_a_label_are_counted_aloud(run, loans, n_blank, flags):
 
 def test_an_id_is_left_out_unless_its_kind_is_named(run, loans):
     loans.to_csv("a.csv", index_label="id")
-    for flags, kind in (("", "ignore"), ("--gaussian id", "gaussian")):
+    for flags, kind in (("", "ignore"), ("--levels id", "levels")):
         assert ("left out as a row id" in run(f"train a.csv -o m {flags}").err) == (not flags)
         assert fastnb.load("m").columns_["id"] == kind
 

@@ -1,5 +1,6 @@
 """Rows that are sorted by class, and the same few operations on either engine's DataFrames."""
 
+from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 
 import numpy as np
@@ -40,12 +41,16 @@ def assert_same_model(found, expected, X):
     assert found.get_params() == expected.get_params()
     assert found.classes_.tolist() == expected.classes_.tolist()
     np.testing.assert_array_equal(found.class_count_, expected.class_count_)
+    # Calibration works in single precision.
+    tolerance = 1e-9 if expected.calibration_ is None else 1e-4
     np.testing.assert_allclose(
-        found.predict_joint_log_proba(X), expected.predict_joint_log_proba(X), rtol=1e-9
+        found.predict_joint_log_proba(X), expected.predict_joint_log_proba(X), tolerance
     )
 
 
 class DaskFrames:
+    in_large_batches = nullcontext
+
     def cut(self, table, cuts=FEW):
         import dask.dataframe as dd
 
@@ -66,6 +71,16 @@ class DaskFrames:
 class SparkFrames:
     def __init__(self, session):
         self.session = session
+
+    @contextmanager
+    def in_large_batches(self):
+        name = "spark.sql.execution.arrow.maxRecordsPerBatch"
+        before = self.session.conf.get(name)
+        self.session.conf.set(name, 3000)
+        try:
+            yield
+        finally:
+            self.session.conf.set(name, before)
 
     def cut(self, table, cuts=FEW):
         numbers = np.repeat(np.arange(len(cuts) - 1, dtype=np.int32), np.diff(cuts))

@@ -15,7 +15,8 @@ MIXED = [*NUMBERS, "colour", "body", "note"]
 CASES = [
     *((kind(), NUMBERS, FEW) for kind in MATRIX_MODELS),
     (TextNB(min_df=20, ngram_range=(1, 2)), "body", FEW),
-    (MixedNB({"b": "kernel", "c": "bins", "d": "poisson"}), MIXED, MANY),
+    (MixedNB({"b": "kernel", "c": "bins", "d": "poisson"}, textbook=True), MIXED, FEW),
+    (MixedNB(), MIXED, MANY),
 ]
 
 
@@ -37,7 +38,7 @@ def test_a_column_that_starts_null_has_one_kind_everywhere(engine):
     table.loc[100:, "note"] = "ok"  # alone, the last partition would take it for a category
     assert table["note"][:20].isna().all()
     found = fit(MixedNB(), engine.cut(table, (0, 20, 100, 120)), label="label")
-    assert found.columns_ == {"a": "gaussian", "note": "text"}
+    assert found.columns_ == {"a": "levels", "note": "text"}
     assert_same_model(found, MixedNB().fit(table[["a", "note"]], table["label"]), table)
 
 
@@ -45,7 +46,7 @@ def test_kinds_are_sought_past_the_first_sample(engine):
     table = rows()[["a", "note", "label"]].iloc[[*[0] * 2100, *range(120)]].assign(never=np.nan)
     table.iloc[-20:, 1] = "ok"
     found = fit(MixedNB(), engine.cut(table, (0, 2100, 2200, 2220)), label="label")
-    assert found.columns_ == {"a": "gaussian", "note": "text", "never": "gaussian"}
+    assert found.columns_ == {"a": "levels", "note": "text", "never": "levels"}
     expected = MixedNB().fit(table.drop(columns="label"), table["label"])
     assert_same_model(found, expected, table)
 
@@ -71,7 +72,22 @@ def test_a_fitted_model_is_a_template_and_the_result_is_an_ordinary_model(engine
     assert template.classes_.tolist() == ["old"]
     found.save(tmp_path / "model")
     found = fastnb.load(tmp_path / "model").partial_fit(table["body"][70:], table["label"][70:])
-    assert_same_model(found, TextNB(n_jobs=3).fit(table["body"], table["label"]), table["body"])
+    expected = TextNB(n_jobs=3).fit(table["body"][:70], table["label"][:70])
+    expected.partial_fit(table["body"][70:], table["label"][70:])
+    assert_same_model(found, expected, table["body"])
+
+
+def test_partitions_sorted_by_label_are_calibrated_on_a_sample_of_them_all(engine):
+    """There are more rows than the sample holds, and only a pair tells the classes apart."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(3, size=(12_000, 3)), columns=["a", "b", "c"]).astype(str)
+    y = (X["a"] == X["b"]) ^ (rng.random(len(X)) < 0.1)
+    data = engine.cut(X.assign(label=y).sort_values("label"), (0, 4000, 8000, 12_000))
+    with engine.in_large_batches():
+        found, expected = fit(MixedNB(), data, label="label"), MixedNB().fit(X, y)
+    assert found.score(X, y) == pytest.approx(expected.score(X, y), abs=0.005)
+    assert found.score(X, y) > 0.89
+    np.testing.assert_allclose(found.predict_proba(X), expected.predict_proba(X), atol=0.03)
 
 
 def test_priors_are_checked_against_all_the_classes(engine):
