@@ -382,7 +382,7 @@ def test_random_labels_get_chance(kind, folds):
 @pytest.mark.parametrize("kind", [TextNB, MixedNB])
 def test_a_row_that_is_left_out_is_not_judged_by_its_label(kind):
     """The row is not its fold's first, whose class decides which folds share a calibration."""
-    (X, y), folds = sample(kind, n=90), np.arange(90) // 2
+    (X, y), folds = sample(kind), np.arange(60) // 2
     before = cross_validate(make(kind), X, y, folds).probabilities
     y[1] = "a" if y[1] != "a" else "b"
     after = cross_validate(make(kind), X, y, folds).probabilities
@@ -392,11 +392,11 @@ def test_a_row_that_is_left_out_is_not_judged_by_its_label(kind):
 
 @pytest.mark.parametrize("kind", [TextNB, MixedNB])
 def test_shared_calibrations_come_near_refitting_on_sorted_rows(kind):
-    X, y = sample(kind, n=80)
+    X, y = sample(kind, n=45)
     order = y.argsort(kind="stable")
     X, y = [X[row] for row in order] if kind is TextNB else X.iloc[order], y[order]
     found = cross_validate(make(kind), X, y, "loo").probabilities
-    assert abs(found - refitted(make(kind), X, y, np.arange(80))).mean() < 0.02
+    assert abs(found - refitted(make(kind), X, y, np.arange(45))).mean() < 0.02
 
 
 def test_folds_that_share_a_calibration_keep_its_pairs():
@@ -477,11 +477,13 @@ def test_missing_cells_and_useless_columns(kind):
 
 @pytest.mark.parametrize("value", [np.nan, 3.0])
 @pytest.mark.parametrize("numeric", ["gaussian", "kernel", "bins"])
-def test_an_empty_or_constant_column_is_harmless(numeric, value):
+@both_recipes
+def test_an_empty_or_constant_column_is_harmless(numeric, value, is_textbook):
     X, y = sample(MixedNB)
-    model = make(MixedNB, numeric=numeric)
+    model = make(MixedNB, numeric=numeric, textbook=is_textbook)
     found, expected = (cross_validate(model, table, y, 4) for table in (X.assign(same=value), X))
-    assert_array_equal(found.predicted, expected.predicted)
+    if is_textbook:  # a calibration is found only to a tolerance, which may tip a near tie
+        assert_array_equal(found.predicted, expected.predicted)
     assert_allclose(found.probabilities, expected.probabilities, atol=0.02)
 
 

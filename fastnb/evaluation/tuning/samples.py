@@ -11,7 +11,7 @@ from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.calibration import WHOLE, View
 from fastnb.evaluation.folds.held_out import Folds
 from fastnb.evaluation.measures import balanced_accuracy, macro_f1, margins_of
-from fastnb.evaluation.report import losses
+from fastnb.evaluation.report import EPSILON, losses
 
 WITH_COSTS = {"balanced_accuracy": balanced_accuracy, "macro_f1": macro_f1}
 MOST_SCORES = 1 << 21  # a few numbers need no more evidence than this
@@ -91,6 +91,9 @@ class Sample(NamedTuple):
         sizes = np.bincount(places, sample.weights, len(classes))
         fitting = Fitting(Labels(classes, places, sample.weights, sizes), np.zeros(len(classes)))
         fitting.add({WHOLE: gaps.T}, {WHOLE: COLDNESS})
+        # A report caps a row's loss, so those beyond the cap have no say.
+        of_truth = fitting.probabilities(fitting.solve())[places, fitting.rows]
+        fitting.weights[of_truth < EPSILON] = 0
         return float(f"{typical / fitting.solve().factors[WHOLE]:.4g}")
 
     def costs(self, logs: Floats, scoring: str) -> Floats:
