@@ -65,13 +65,14 @@ def from_raw_text(train_texts, y_train, test_texts, y_test):
     pipeline = make_pipeline(CountVectorizer(token_pattern=r"[^\W_]+"), naive_bayes.MultinomialNB())
     print(f"\n20 Newsgroups from raw text, fit and then predict: {len(y_train):,} posts")
     seconds = []
-    for name, model in (("scikit-learn", pipeline), ("fastnb", fastnb.TextNB(unseen="ignore"))):
+    same = fastnb.TextNB(unseen="ignore", textbook=True)
+    for name, model in (("scikit-learn", pipeline), ("fastnb, textbook", same)):
 
         def job(model=model):
             return model.fit(train_texts, y_train).score(test_texts, y_test)
 
         seconds.append(min(timeit.repeat(job, number=1, repeat=2)))
-        print(f"  {name:16}accuracy {model.score(test_texts, y_test):.4f}{seconds[-1]:8.2f} s")
+        print(f"  {name:18}accuracy {model.score(test_texts, y_test):.4f}{seconds[-1]:8.2f} s")
     print(f"  scikit-learn / fastnb {seconds[0] / seconds[1]:.0f}x")
 
 

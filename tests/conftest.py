@@ -57,6 +57,12 @@ def use_form(monkeypatch):
     return use
 
 
+@pytest.fixture
+def no_calibration(monkeypatch):
+    """A default `fit` only counts, as `partial_fit` does, so that the two can be compared."""
+    monkeypatch.setattr("fastnb.models.text.WordModel._new_sample", lambda *_: None)
+
+
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="no slow tests, and each value once")
 

@@ -23,7 +23,8 @@ FORMS = {
 
 def table(n_rows=300, gaps=0.02):
     X, y = random_table(n_rows, gaps=gaps)
-    return X.assign(date=pd.date_range("2024-01-01", periods=n_rows, freq="29h")), y
+    days = pd.to_timedelta(7 * np.arange(n_rows) + y * (np.arange(n_rows) % 2), "D")
+    return X.assign(date=pd.Timestamp("2024-01-01") + days), y
 
 
 def told(call, X):
@@ -32,9 +33,9 @@ def told(call, X):
     return [str(warning.message) for warning in caught]
 
 
-@pytest.fixture(scope="module")
-def model():
-    return through_file(MixedNB(ALL_KINDS).fit(*table()))
+@pytest.fixture(scope="module", params=[False, True], ids=["default", "textbook"])
+def model(request):
+    return through_file(MixedNB(ALL_KINDS, textbook=request.param).fit(*table()))
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)

@@ -25,14 +25,18 @@ def test_a_date_is_its_month_weekday_and_hour(form):
     parts = pd.DataFrame(
         {name: getattr(TIMES.dt, name) for name in ("month", "day_of_week", "hour")}
     )
-    expected = MixedNB(dict.fromkeys(parts, "categorical")).fit(parts, Y).predict_proba(parts)
-    X, model = FORMS[form](TIMES), MixedNB({"t": "date"})
+    expected = (
+        MixedNB(dict.fromkeys(parts, "categorical"), textbook=True)
+        .fit(parts, Y)
+        .predict_proba(parts)
+    )
+    X, model = FORMS[form](TIMES), MixedNB({"t": "date"}, textbook=True)
     model = through_file(model.fit(X[:150], Y[:150])).partial_fit(X[150:], Y[150:])
     assert_allclose(model.predict_proba(X), expected)
 
 
 def test_days_without_hours_favour_no_class_by_its_size():
-    model = MixedNB({"t": "date"}).fit({"t": ["2024-01-01"] * 9}, [0] * 8 + [1])
+    model = MixedNB({"t": "date"}, textbook=True).fit({"t": ["2024-01-01"] * 9}, [0] * 8 + [1])
     assert_allclose(model.predict_proba({"t": ["2024-01-08", "2024-01-08 15:00"]})[:, 1], 1 / 9)
 
 

@@ -37,7 +37,7 @@ def test_the_log_density_is_that_of_its_formula(scale):
     random = np.random.default_rng(0)
     y = random.integers(0, 3, 400).astype(np.int32)
     values = scale * np.append(random.lognormal(y[1:]), 1e4)
-    model = MixedNB(numeric="kernel").fit(values[:, None], y)
+    model = MixedNB(numeric="kernel", textbook=True).fit(values[:, None], y)
     shapes = model.tables().likelihood[0]
     for c, found in enumerate(log_likelihoods(model, values[:, None]).T):  # each value is a knot
         h, centres = shapes["bandwidth"][c], np.sort(values[y == c])

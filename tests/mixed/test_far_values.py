@@ -26,12 +26,12 @@ def humps(n_rows, seed):
 
 
 @pytest.mark.parametrize("n_rows", [2000, 30_000])
-@pytest.mark.parametrize("kind", ["kernel", "bins"])
+@pytest.mark.parametrize("kind", ["kernel", "bins", "levels"])
 @pytest.mark.parametrize("far", FAR.values(), ids=FAR)
 def test_two_humps_are_told_apart(far, kind, n_rows):
     X, y = humps(n_rows, 0)
     X[: len(far), 0] = far
-    assert MixedNB({0: kind}).fit(X, y).score(*humps(2000, 1)) > 0.965
+    assert MixedNB({0: kind}, textbook=kind != "levels").fit(X, y).score(*humps(2000, 1)) > 0.965
 
 
 @pytest.mark.parametrize("far", [999999, -1e12])

@@ -93,7 +93,7 @@ def test_rounding_does_not_pile_up_in_a_long_column_of_two_values():
 
 def test_tiny_weights_of_tiny_values_give_the_same_means():
     X, y = np.random.default_rng(0).normal(size=(3000, 1)) * 1e-30, np.arange(3000) % 2
-    means = MixedNB().fit(X, y, np.full(3000, 1e-300)).tables().likelihood[0]["mean"]
+    means = MixedNB(textbook=True).fit(X, y, np.full(3000, 1e-300)).tables().likelihood[0]["mean"]
     assert_allclose(list(means.values()), [X[::2].mean(), X[1::2].mean()], 1e-9)
 
 

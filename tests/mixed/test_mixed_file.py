@@ -103,7 +103,11 @@ def test_many_classes_save_small_and_lose_nothing():
 @pytest.mark.parametrize("has_label_lists", [False, True])
 def test_memory_follows_the_rows_and_not_classes_by_values(has_label_lists):
     X, y = np.random.default_rng(0).normal(size=(2000, 10)), np.arange(2000)
-    model, y = (MultiLabel(MixedNB()), y[:, None].tolist()) if has_label_lists else (MixedNB(), y)
+    model, y = (
+        (MultiLabel(MixedNB(textbook=True)), y[:, None].tolist())
+        if has_label_lists
+        else (MixedNB(textbook=True), y)
+    )
     tracemalloc.start()
     try:
         model.fit(X, y).partial_fit(X, y).forget(X, y)

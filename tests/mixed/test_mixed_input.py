@@ -52,6 +52,7 @@ def test_every_form_gives_one_model(form):
         assert_allclose(found, expected.predict_proba(X), 1e-9)
 
 
+@pytest.mark.usefixtures("no_calibration")
 def test_columns_are_matched_by_name():
     X, y = random_table(200)
     model, shuffled = blank().fit(X, y), X[KINDS[::-1]].assign(label=y)
@@ -155,7 +156,7 @@ def test_a_wide_table_of_dictionaries():
         {f"c{j}": pa.DictionaryArray.from_arrays(c, ["n", "y"]) for j, c in enumerate(codes)}
     )
     expected = CategoricalNB().fit(codes.T, y).predict_joint_log_proba(codes.T)
-    assert_allclose(MixedNB().fit(X, y).predict_joint_log_proba(X), expected, 1e-9)
+    assert_allclose(MixedNB(textbook=True).fit(X, y).predict_joint_log_proba(X), expected, 1e-9)
 
 
 @pytest.mark.parametrize("call", ["predict", "partial_fit", "forget", "explain"])
@@ -195,7 +196,7 @@ def test_a_bad_table_is_refused_by_name(X, message, call):
         ({"columns": {"size": "poisson"}}, [1, -1, 2, 3], "'size'.* -1 at row 1"),
         ({"columns": {"size": "poisson"}}, [1, 1.5, 2, 3], "'size'.* 1.5 at row 1"),
         ({"columns": {"size": "categorical"}}, [1, np.inf, 2, 3], "'size'.* infinity"),
-        ({}, [1, -1e200, 2, 3], "'size'.* too large to square.* row 1"),
+        ({"numeric": "gaussian"}, [1, -1e200, 2, 3], "'size'.* too large to square.* row 1"),
         ({"numeric": "poisson"}, Y, "numeric"),
         ({"alpha": -1}, Y, "alpha"),
         ({"class_alpha": -1}, Y, "class_alpha"),
@@ -238,7 +239,7 @@ def test_a_row_id_gets_a_warning(name, values):
 def test_a_measurement_gets_no_warning(values, columns):
     with warnings.catch_warnings(action="error"):
         model = MixedNB(columns).fit({"paid": values}, np.arange(len(values)) % 2)
-    assert model.columns_ == {"paid": "gaussian"}
+    assert model.columns_ == (columns or {"paid": "levels"})
 
 
 def test_pipeline_search_and_clone():
@@ -252,6 +253,8 @@ def test_pipeline_search_and_clone():
     assert best.feature_names_in_.tolist() == KINDS
 
 
-@parametrize_with_checks([MixedNB()])
+@parametrize_with_checks([MixedNB(), MixedNB(textbook=True)])
 def test_scikit_learn_checks(estimator, check):
+    if not estimator.textbook and "sample_weight_equivalence" in repr(check):
+        pytest.skip("a calibration leaves out a whole row, but only one of its repeats")
     check(estimator)

@@ -13,7 +13,7 @@ MOST_CELLS = 4096  # of a grid
 
 
 def fitted(kind, x, y, **parameters):
-    return MixedNB({0: kind}, **parameters).fit(np.asarray(x)[:, None], y)
+    return MixedNB({0: kind}, textbook=True, **parameters).fit(np.asarray(x)[:, None], y)
 
 
 def least_variance(x):
@@ -128,7 +128,7 @@ def test_categorical(unseen, of_green):
 @pytest.mark.parametrize("kind", ["text", TextNB("bernoulli", ngram_range=(1, 2), alpha=0.3)])
 def test_text(rows, kind):
     texts, y = rows[0]["text"].tolist(), rows[1]
-    alone = (TextNB() if kind == "text" else clone(kind)).fit(texts, y)
+    alone = (TextNB() if kind == "text" else clone(kind)).set_params(textbook=True).fit(texts, y)
     found = fitted(kind, texts, y).predict_joint_log_proba({"any": texts})
     assert_allclose(found, alone.predict_joint_log_proba(texts), 1e-9)
 
@@ -141,9 +141,11 @@ def test_columns_add_up_and_missing_cells_are_skipped(alpha, n_jobs):
     expected = np.zeros((len(y), 3))
     for name, kind in kinds.items():
         there = X[name].notna().to_numpy()
-        alone = MixedNB({name: kind}, alpha=alpha).fit(X.loc[there, [name]], y[there])
+        alone = MixedNB({name: kind}, alpha=alpha, textbook=True).fit(
+            X.loc[there, [name]], y[there]
+        )
         expected[there] += log_likelihoods(alone, X[there])
-    found = log_likelihoods(blank(alpha=alpha, n_jobs=n_jobs).fit(X, y), X)
+    found = log_likelihoods(blank(alpha=alpha, n_jobs=n_jobs, textbook=True).fit(X, y), X)
     assert_allclose(found, expected, 1e-9)
 
 
@@ -159,10 +161,10 @@ def test_a_missing_or_constant_column_is_harmless(kind, value, alpha):
     X, y = {"x": [1, 2, 3, 4, 6, 7, 9]}, [0, 0, 1, 1, 1, 1, 1]
     is_numeric = kind not in ("categorical", "text")
     value = value if is_numeric or value is None else f"w{value}"
-    model = MixedNB({"idle": kind}, alpha=alpha).fit(X | {"idle": [value] * 7}, y)
+    model = MixedNB({"idle": kind}, alpha=alpha, textbook=True).fit(X | {"idle": [value] * 7}, y)
     for probe in [value, None, *[5] * is_numeric]:
         found = model.predict_proba(X | {"idle": [probe] * 7})
-        assert_allclose(found, MixedNB().fit(X, y).predict_proba(X), 1e-9)
+        assert_allclose(found, MixedNB(textbook=True).fit(X, y).predict_proba(X), 1e-9)
     assert "idle" in str(model.tables())
 
 

@@ -2,16 +2,25 @@
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from mixed_cases import KINDS, assert_same_model, blank, random_table, through_file
+from mixed_cases import KINDS, assert_same_model, random_table, through_file
 from stream_cases import saved
 
 from fastnb import MixedNB
 
 FEW, MANY = 300, 9000  # more distinct values than a grid has cells
+
+
+@pytest.fixture(params=["textbook", "default"])
+def blank(request, no_calibration):
+    kinds = {kind: kind for kind in KINDS}
+    if request.param == "textbook":
+        return partial(MixedNB, kinds, textbook=True)
+    return partial(MixedNB, kinds | {"gaussian": "levels"})
 
 
 @pytest.fixture(scope="module", params=[FEW, MANY])
@@ -27,7 +36,7 @@ def batches(rows, order):
 
 
 @pytest.mark.parametrize("by", ["chance", "label", "kernel"])
-def test_any_batches(rows, by):
+def test_any_batches(blank, rows, by):
     X, y, _ = rows
     keys = {"chance": X.index * 7919 % len(y), "label": -y, "kernel": X["kernel"].to_numpy()}
     model = blank()
@@ -39,7 +48,7 @@ def test_any_batches(rows, by):
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2, 3, 4], [4, 2, 0, 3, 1]])
-def test_any_order_of_merges(rows, order):
+def test_any_order_of_merges(blank, rows, order):
     parts = [blank().partial_fit(**batch) for batch in batches(rows, np.argsort(rows[1]))]
     model = blank()
     for at in order:
@@ -47,7 +56,7 @@ def test_any_order_of_merges(rows, order):
     assert_same_model(model, blank().fit(*rows))
 
 
-def test_forget(rows):
+def test_forget(blank, rows):
     X, y, _ = rows
     more = X[:100].assign(categorical="new", text="new words")  # on the same grid
     labels = np.append(y[:50], [7] * 50)
@@ -56,25 +65,25 @@ def test_forget(rows):
     assert "new" not in model.tables().frequency["categorical"]
 
 
-def test_forget_takes_cells_off_an_exact_grid():
+def test_forget_takes_cells_off_an_exact_grid(blank):
     X, y = random_table(FEW)
     assert_same_model(blank().fit(X, y).forget(X[100:], y[100:]), blank().fit(X[:100], y[:100]))
 
 
-def test_forget_everything_and_start_again(rows):
+def test_forget_everything_and_start_again(blank, rows):
     X, y = random_table(FEW)
     model = blank().fit(X, y).forget(X, y)
     assert_same_model(model.partial_fit(*rows[:2]), blank().fit(*rows[:2]))
 
 
-def test_decay(rows):
+def test_decay(blank, rows):
     X, y, weights = rows
     model = blank().fit(X[:200], y[:200], weights[:200]).decay(0.25)
     model.partial_fit(X[200:], y[200:], sample_weight=weights[200:])
     assert_same_model(model, blank().fit(X, y, weights * np.where(X.index < 200, 0.25, 1)))
 
 
-def test_weights_are_repeats(rows):
+def test_weights_are_repeats(blank, rows):
     X, y, _ = rows
     X = X.assign(categorical=X["categorical"].mask(X.index == 0, "only in a row of no weight"))
     times = np.arange(len(y)) % 3
@@ -85,7 +94,7 @@ def test_weights_are_repeats(rows):
 @pytest.mark.parametrize(
     "duplicate", [through_file, copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))]
 )
-def test_a_duplicate_learns_on(rows, duplicate):
+def test_a_duplicate_learns_on(blank, rows, duplicate):
     X, y, _ = rows
     half = len(y) // 2
     model = blank().fit(X[:half], y[:half])
@@ -94,9 +103,11 @@ def test_a_duplicate_learns_on(rows, duplicate):
     assert saved(model) == before
 
 
-@pytest.mark.parametrize("numeric", KINDS[:3])
+@pytest.mark.parametrize("numeric", [*KINDS[:3], "levels"])
 @pytest.mark.parametrize("gap", [None, np.nan])
-def test_a_column_that_starts_all_missing_is_settled_by_its_first_values(numeric, gap):
+def test_a_column_that_starts_all_missing_is_settled_by_its_first_values(
+    numeric, gap, no_calibration
+):
     X, y = random_table(FEW)
     X["text"] = X["text"] + " and a few more words"
     first = pd.DataFrame(gap, range(4), X.columns), [0, 2, 2, 5]
@@ -114,7 +125,7 @@ def test_a_column_that_starts_all_missing_is_settled_by_its_first_values(numeric
 
 @pytest.mark.parametrize("call", ["partial_fit", "forget"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_refused_call_changes_nothing(kind, call):
+def test_a_refused_call_changes_nothing(blank, kind, call):
     X, y = random_table(FEW)
     model = blank().fit(X, y)
     before, retyped = saved(model), 5 if kind in ("categorical", "text") else "five"
@@ -125,7 +136,7 @@ def test_a_refused_call_changes_nothing(kind, call):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_forgetting_what_was_never_learnt_changes_nothing(kind):
+def test_forgetting_what_was_never_learnt_changes_nothing(blank, kind):
     X, y = random_table(FEW)
     model = blank().fit(X, y)
     before, stranger = saved(model), "stranger" if kind in ("categorical", "text") else 1e6
@@ -147,8 +158,8 @@ def test_a_refused_call_settles_no_column():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"a": ["r", "b"]}, "'a' is gaussian here and categorical there"),
-        ({"b": [1, 2]}, "'a' is gaussian here and absent there"),
+        ({"a": ["r", "b"]}, "'a' is levels here and categorical there"),
+        ({"b": [1, 2]}, "'a' is levels here and absent there"),
         ({"a": [1, 2], "b": [None, None]}, "'b' is absent here"),
     ],
 )

@@ -22,20 +22,22 @@ def tennis():
 
 
 def test_mixed_columns():
-    model = MixedNB().fit([[1, "r"], [2, "r"], [3, "b"], [4, "r"], [6, "b"]], [0, 0, 1, 1, 1])
+    model = MixedNB(textbook=True).fit(
+        [[1, "r"], [2, "r"], [3, "b"], [4, "r"], [6, "b"]], [0, 0, 1, 1, 1]
+    )
     assert_allclose(model.predict_proba([[2.5, "r"]]), [[0.5541775, 0.4458225]], 0, 5e-8)
 
 
 def test_a_wide_column_does_not_drown_another():
     X = [[0.001, 1e6], [0.002, -1e6], [0.008, 1e6], [0.009, -1e6]]
-    assert MixedNB().fit(X, [0, 0, 1, 1]).predict_proba([[0.001, 0]])[0, 0] > 0.999999
+    assert MixedNB(textbook=True).fit(X, [0, 0, 1, 1]).predict_proba([[0.001, 0]])[0, 0] > 0.999999
 
 
 @pytest.mark.parametrize(("third_day", "yes"), [("calm", 0.021164021), ("windy", 0.017636684)])
 def test_play_tennis(third_day, yes):
     X, y = tennis()
     X[2]["wind"] = third_day
-    model, day = MixedNB(alpha=0).fit(X, y), [["sunny", "cool", "normal", "calm"]]
+    model, day = MixedNB(alpha=0, textbook=True).fit(X, y), [["sunny", "cool", "normal", "calm"]]
     assert model.tables().prior == pytest.approx({"yes": 9 / 14, "no": 5 / 14})
     assert_allclose(np.exp(model.predict_joint_log_proba(day)), [[0.003428571, yes]], 0, 5e-10)
     assert model.predict(day).tolist() == ["yes"]
@@ -65,7 +67,7 @@ def test_tables_print_as_a_textbook_would():
 def test_tables_of_numbers_and_text():
     numbers, texts = [1, 1, 3, 3, 6, 6, 10, 10], ["a a b"] * 4 + ["b"] * 4
     X = dict.fromkeys(["gaussian", "bins", "poisson"], numbers) | {"text": texts}
-    tables = MixedNB({kind: kind for kind in X}).fit(X, [0] * 4 + [1] * 4).tables()
+    tables = MixedNB({kind: kind for kind in X}, textbook=True).fit(X, [0] * 4 + [1] * 4).tables()
     assert tables.likelihood["gaussian"] == {"mean": {0: 2, 1: 8}, "std": {0: 1, 1: 2}}
     assert tables.frequency["bins"] == {"(-inf, 4.5]": {0: 4, 1: 0}, "(4.5, inf)": {0: 0, 1: 4}}
     assert tables.likelihood["poisson"]["mean"] == {0: (8 + 5) / 5, 1: (32 + 5) / 5}

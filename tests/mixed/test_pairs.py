@@ -39,7 +39,7 @@ def assert_same(found, expected):
 def test_a_pairs_term_by_hand():
     X, y = [["p", "r"]] * 30 + [["q", "s"]] * 10 + [["p", "s"]], [0] * 40 + [1]
     rows = [["p", "r"], ["q", "s"], ["p", "s"], ["p", None], ["new", "r"]]
-    paired, plain = (MixedNB(pairs=pairs).fit(X, y) for pairs in ([(0, 1)], None))
+    paired, plain = (MixedNB(pairs=pairs, textbook=True).fit(X, y) for pairs in ([(0, 1)], None))
     added = paired.predict_joint_log_proba(rows) - plain.predict_joint_log_proba(rows)
     # (joint + 10 P(a) P(b)) / 50, over P(a) P(b)
     assert_allclose(np.exp(added[:, 0]), [(30 / 0.75**2 + 10) / 50, (160 + 10) / 50, 0.2, 1, 1])
@@ -47,23 +47,25 @@ def test_a_pairs_term_by_hand():
 
 
 def test_pairs_learn_what_no_column_says_alone():
-    assert MixedNB({"note": "text"}).fit(*table()).score(*table(seed=1)) < 0.6
+    assert MixedNB({"note": "text"}, pairs=[]).fit(*table()).score(*table(seed=1)) < 0.6
+    assert MixedNB({"note": "text"}).fit(*table()).score(*table(seed=1)) > 0.72
     assert model(column_weights=None).fit(*table()).score(*table(seed=1)) > 0.72
 
 
 def test_a_weight_multiplies_a_columns_scores_with_no_recount():
     X, y = table()
-    fitted, prior = MixedNB().fit(X[["a", "x"]], y), np.log(np.bincount(y) / len(y))
-    a, x = (MixedNB().fit(X[[c]], y).predict_joint_log_proba(X) - prior for c in "ax")
+    fitted, prior = MixedNB(textbook=True).fit(X[["a", "x"]], y), np.log(np.bincount(y) / len(y))
+    a, x = (MixedNB(textbook=True).fit(X[[c]], y).predict_joint_log_proba(X) - prior for c in "ax")
     for weights, expected in (({"a": 0.3, 1: 2}, 0.3 * a + 2 * x), ({"a": 0, "x": 0}, 0 * a)):
         fitted.column_weights = weights
         assert_allclose(fitted.predict_joint_log_proba(X), prior + expected)
     fitted.column_weights = {"a": 1}
-    expected = MixedNB().fit(X[["a", "x"]], y).predict_proba(X)
+    expected = MixedNB(textbook=True).fit(X[["a", "x"]], y).predict_proba(X)
     assert_array_equal(fitted.predict_proba(X), expected)
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.usefixtures("no_calibration")
 def test_batches_merges_and_forgetting_give_one_fit(is_weighted):
     X, y = table()
     w = np.random.default_rng(0).choice([0, 0.3, 2], len(y)) if is_weighted else np.ones(len(y))
@@ -79,6 +81,7 @@ def test_batches_merges_and_forgetting_give_one_fit(is_weighted):
     assert_same(merged.drop_classes([1]), model().fit(X[y != 1], y[y != 1], w[y != 1]))
 
 
+@pytest.mark.usefixtures("no_calibration")
 def test_a_column_that_begins_without_values():
     X, y = table()
     X["a"] = X["a"].where(X.index >= 50, None).astype(object)
@@ -94,9 +97,10 @@ def test_cross_validation_is_refitting():
     assert_allclose(report.probabilities[folds == 0], expected)
 
 
-def test_it_is_saved_explained_tabled_and_drawn():
+@pytest.mark.parametrize("textbook", [False, True])
+def test_it_is_saved_explained_tabled_and_drawn(textbook):
     X, y = table()
-    fitted = model().fit(X, y)
+    fitted = model(textbook=textbook).fit(X, y)
     fitted.save(file := io.BytesIO())
     assert_same(fastnb.load(io.BytesIO(file.getvalue())), fitted)
     assert_same(pickle.loads(pickle.dumps(fitted)), fitted)

@@ -171,6 +171,7 @@ def test_a_gap_among_categories_is_missing(name):
 
 
 @pytest.mark.parametrize("labels", [[1, 0], [0, 1], [7, 3], ["a", 5]])
+@pytest.mark.usefixtures("no_calibration")
 def test_labels_that_are_not_strings_still_name_columns(labels):
     X = pd.DataFrame(G, columns=labels)
     MixedNB().fit(X, Y).save(file := io.BytesIO())

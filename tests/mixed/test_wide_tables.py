@@ -61,12 +61,13 @@ def plain_logs(X, y, weights, probe, alpha, unseen):
 def test_each_column_is_smoothed_as_in_the_books(alpha, unseen, form):
     X, y = categories(40, 0, LETTERS), np.arange(40) % 3
     weights = np.random.default_rng(1).random(40) * (np.arange(40) % 5 > 1)
-    model = MixedNB(dict.fromkeys(X, "categorical"), alpha=alpha, unseen=unseen)
+    model = MixedNB(dict.fromkeys(X, "categorical"), alpha=alpha, unseen=unseen, textbook=True)
     probe = pd.concat([X[:6], categories(9, 2, "zpbacdefghijk")])
     found = log_likelihoods(model.fit(form(X), y, weights), probe)
     assert_allclose(found, plain_logs(X, y, weights, probe, alpha, unseen), 1e-12)
 
 
+@pytest.mark.usefixtures("no_calibration")
 def test_a_model_learns_on_after_it_has_predicted():
     X, y = categories(80, 0, LETTERS), np.arange(80) % 3
     (model := MixedNB().fit(X[:9], y[:9])).predict(X)
@@ -85,7 +86,7 @@ def test_a_wide_table_is_categorical_nb_on_its_codes(form):
         X = pa.concat_tables([pa.table(X[:50]), pa.table(X[50:])])
     X = codes > 0 if form == "booleans" else X
     expected = CategoricalNB().fit(codes, y).predict_joint_log_proba(codes)
-    assert_allclose(MixedNB().fit(X, y).predict_joint_log_proba(X), expected, 1e-12)
+    assert_allclose(MixedNB(textbook=True).fit(X, y).predict_joint_log_proba(X), expected, 1e-12)
 
 
 @pytest.mark.parametrize("kind", ["categorical", "text"])
@@ -155,4 +156,7 @@ def test_a_code_outside_its_dictionary_is_refused():
 
 def test_an_integer_past_float64_can_be_a_category():
     X = [[10**400], [1], [None]]
-    assert MixedNB({0: "categorical"}).fit(X, [0, 1, 1]).predict(X[:2]).tolist() == [0, 1]
+    assert MixedNB({0: "categorical"}, textbook=True).fit(X, [0, 1, 1]).predict(X[:2]).tolist() == [
+        0,
+        1,
+    ]

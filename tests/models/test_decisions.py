@@ -52,7 +52,9 @@ def reopened(model):
 
 
 def test_a_uniform_prior_on_text():
-    model = fastnb.TextNB(class_prior="uniform").fit(["aa", "aa", "aa", "bb"], [0, 0, 0, 1])
+    model = fastnb.TextNB(class_prior="uniform", textbook=True).fit(
+        ["aa", "aa", "aa", "bb"], [0, 0, 0, 1]
+    )
     assert_allclose(model.predict_proba(["aa bb"]), [[18 / 43, 25 / 43]])
 
 
@@ -80,7 +82,9 @@ def test_the_worked_decisions(rule, label):
 def test_the_worked_drop_and_unseen_share():
     model = fastnb.MultinomialNB().fit([*M, [9, 9, 0]], [*M_LABELS, 2]).drop_classes([2])
     assert_allclose(model.predict_proba([[1, 1, 1]]), M_ANSWER)
-    assert fastnb.TextNB().fit(["a b", "c"], [0, 1]).unseen_share(["a z z z"]) == {"text": 0.75}
+    assert fastnb.TextNB(textbook=True).fit(["a b", "c"], [0, 1]).unseen_share(["a z z z"]) == {
+        "text": 0.75
+    }
 
 
 @each_kind
@@ -259,6 +263,7 @@ def test_costs_that_change_in_place_are_noticed():
 
 @each_kind
 @pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.usefixtures("no_calibration")
 def test_dropping_a_class_gives_the_fit_without_it(kind, is_weighted):
     X, y = rows(kind)
     own = {"Text": "only here", "Mixed": [1e6, "only here", 7, "u1"]}.get(kind, 40)
@@ -297,7 +302,7 @@ def test_a_drop_says_that_min_df_is_estimated():
 @pytest.mark.parametrize("unseen", ["smooth", "ignore", "error"])
 def test_unseen_shares(unseen):
     X = {"n": [1.0, 2.5], "colour": ["red", "blue"], "note": ["a b", "b c"]}
-    model = fastnb.MixedNB({"note": "text"}, unseen=unseen).fit(X, [0, 1])
+    model = fastnb.MixedNB({"note": "text"}, unseen=unseen, textbook=True).fit(X, [0, 1])
     new = {"n": [9, 9, 9], "colour": ["red", None, "pink"], "note": ["a x", "y y y", None]}
     assert model.unseen_share(new) == {"colour": 0.5, "note": 0.8}
     model = fastnb.CategoricalNB(unseen=unseen).fit([[0, 0], [2, 1]], [0, 1])
@@ -309,7 +314,7 @@ def test_unseen_shares(unseen):
 
 
 def test_a_word_that_was_forgotten_is_unseen_and_one_under_min_df_is_not():
-    model = fastnb.TextNB().fit(["a b e f", "a c", "d"], [0, 1, 1]).forget(["d"], [1])
+    model = fastnb.TextNB(textbook=True).fit(["a b e f", "a c", "d"], [0, 1, 1]).forget(["d"], [1])
     assert model.unseen_share(iter(["b d"])) == {"text": 0.5}
     assert model.set_params(min_df=2).unseen_share(["b d"]) == {"text": 0.5}
     assert model.unseen_share([]) == {"text": 0.0}

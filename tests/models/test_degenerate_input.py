@@ -69,6 +69,7 @@ def test_the_vectorizer_takes_an_empty_batch():
 
 
 @every_model
+@pytest.mark.usefixtures("no_calibration")
 def test_a_row_of_weight_zero_is_no_row(name):
     (expected, X), odd = fitted(name), CASES[name][2]
     for model in (
@@ -142,7 +143,7 @@ def test_a_table_of_one_column_is_that_column(form):
 
 
 def test_a_key_that_a_dict_lacks_is_missing():
-    model = MixedNB().fit([{"a": "x", "b": "p"}, {"a": "y", "b": "q"}], [0, 1])
+    model = MixedNB(textbook=True).fit([{"a": "x", "b": "p"}, {"a": "y", "b": "q"}], [0, 1])
     assert_allclose(model.predict_proba([{"a": "x"}]), [[2 / 3, 1 / 3]])
     assert_allclose(model.predict_proba([{}]), [[0.5, 0.5]])
     assert model.partial_fit([{"b": "p"}], [0]).tables().frequency["a"]["x"] == {0: 1, 1: 0}

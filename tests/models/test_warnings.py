@@ -111,22 +111,41 @@ TOLD = {
         "never match",
     ),
     "a new day": (
-        lambda: MixedNB(alpha=0).fit(TENNIS, Y[:4]).predict([["D1", "weak"], ["D15", "weak"]]),
+        lambda: (
+            MixedNB(alpha=0, unseen="smooth")
+            .fit(TENNIS, Y[:4])
+            .predict([["D1", "weak"], ["D15", "weak"]])
+        ),
         "every class was ruled out, by counts of zero for the feature 'Day',.*alpha above 0",
     ),
     "a new word": (
-        lambda: TextNB("complement", 0).fit(ENGLISH, Y).predict_proba(["win", "win zebra"] * 10),
+        lambda: (
+            TextNB("complement", 0, textbook=True)
+            .fit(ENGLISH, Y)
+            .predict_proba(["win", "win zebra"] * 10)
+        ),
         "every class was ruled out.*'zebra'",
     ),
     "two columns together": (
         lambda: MultinomialNB(alpha=0).fit(np.eye(2), [0, 1]).predict_top([[1, 1]], 1),
         "every class was ruled out.* 0 and 1",
     ),
-    "a constant class": (lambda: MixedNB().fit(*CONSTANT), "'x': it never varies.*'kernel'"),
-    "far values": (lambda: MixedNB().fit(*FAR), "'x': a few far values, such as 999999.*empty"),
-    "far values in folds": (lambda: fastnb.cross_validate(MixedNB(), *FAR), "a few far values"),
+    "a constant class": (
+        lambda: MixedNB(numeric="gaussian").fit(*CONSTANT),
+        "'x': it never varies.*'kernel'",
+    ),
+    "far values": (
+        lambda: MixedNB(numeric="gaussian").fit(*FAR),
+        "'x': a few far values, such as 999999.*empty",
+    ),
+    "far values in folds": (
+        lambda: fastnb.cross_validate(MixedNB(numeric="gaussian"), *FAR),
+        "a few far values",
+    ),
     "a common placeholder": (
-        lambda: MixedNB().fit({"x": np.where(np.arange(200) < 30, -999, SIZES)}, Y),
+        lambda: MixedNB(numeric="gaussian").fit(
+            {"x": np.where(np.arange(200) < 30, -999, SIZES)}, Y
+        ),
         "far values, such as -999,",
     ),
     "fractions in a stream": (streaming(CategoricalNB(), [([[0.5]], [0])] * 2), "fractions"),

@@ -122,6 +122,7 @@ def further_cases():
     yield from tables()
     yield from texts()
     yield from several_labels()
+    yield from recipes()
 
 
 def rules():
@@ -187,6 +188,21 @@ def texts():
     yield "text-imported", fastnb.from_sklearn(pipeline), MORE_TEXTS, probe
 
 
+def recipes():
+    """The other text and table models are the default's, and were calibrated by `fit`."""
+    more, probe = dict(zip("Xy", shop(40, 46), strict=True)), shop(50, 54)[0]
+    yield "mixed-textbook", MixedNB(SHOP, textbook=True).fit(*shop(0, 40)), more, probe
+    yield "mixed-batches", MixedNB(SHOP).partial_fit(*shop(0, 40)), more, probe
+    probe = [*TEXT_PROBE, "nothing known"]
+    yield "text-textbook", TextNB(textbook=True).fit(TEXTS, Y), MORE_TEXTS, probe
+    yield "text-batches", TextNB().partial_fit(TEXTS, Y), MORE_TEXTS, probe
+    yield "gaussian-calibrated", GaussianNB().fit(X, Y).calibrate(PROBE, Y[1:3]), MORE, PROBE
+    rows = [[np.sin(n).round(2), "pq"[n % 2], None if n % 7 else n] for n in range(200)]
+    y = [Y[2 * int((x > 0) ^ (letter == "p"))] for x, letter, _ in rows]
+    more, probe = MORE | {"X": [[0.5, "r", 3], [2, "p", None]]}, [[0.3, "p", None], [-1, "new", 7]]
+    yield "mixed-chosen-pairs", MixedNB().fit(rows, y), more, probe
+
+
 TAGS = [["food"], ["food", "time"], ["cash"], ["cash", "pets"], []]
 
 
@@ -221,6 +237,7 @@ def mapped():
     gaps = np.where(np.eye(5), np.nan, X)
     yield "bernoulli-mapped", BernoulliNB(binarize=1.5).fit(gaps, Y), MORE, PROBE
     yield "text-mapped", TextNB("bernoulli", max_features=8).fit(TEXTS, Y), MORE_TEXTS, TEXT_PROBE
+    yield "text-blend-mapped", TextNB().fit(TEXTS, Y), MORE_TEXTS, [*TEXT_PROBE, "nothing known"]
     with mock.patch.multiple(forms, DENSE_CELLS=0, DENSE_CELLS_OF_FEW=0, SPARSE_FILL=1e9):
         yield "complement-lists-mapped", ComplementNB().fit(X, Y), MORE, PROBE
         yield "text-lists-mapped", TextNB().fit(TEXTS, Y), MORE_TEXTS, TEXT_PROBE

@@ -37,13 +37,13 @@ def test_pruning_what_is_left_out_changes_only_the_file(kind, choice):
 
 def test_the_heaviest_stay_and_the_others_are_unseen():
     def model():
-        return TextNB().fit(["a a a b c", "d d", "e"], [0, 1, 1], [1, 1, 0.25])
+        return TextNB(textbook=True).fit(["a a a b c", "d d", "e"], [0, 1, 1], [1, 1, 0.25])
 
     assert list(model().prune(min_weight=1).vocabulary_) == ["a", "b", "c", "d"]
     assert list(model().decay(0.5).prune(1, 9).vocabulary_) == ["a", "d"]
     pruned = model().prune(max_terms=3)
     assert pruned.unseen_share(["a b c d"]) == {"text": 0.25}
-    expected = TextNB().fit(["a a a b", "d d", ""], [0, 1, 1], [1, 1, 0.25])
+    expected = TextNB(textbook=True).fit(["a a a b", "d d", ""], [0, 1, 1], [1, 1, 0.25])
     assert_allclose(pruned.predict_proba(["a c e"]), expected.predict_proba(["a c e"]))
     for wrong in ({"min_weight": 99}, {"min_weight": -1}, {"max_terms": 0}):
         with pytest.raises(ValueError, match=r"no term|must be None"):
@@ -54,15 +54,15 @@ def test_the_heaviest_stay_and_the_others_are_unseen():
 @each_kind
 def test_forgetting_takes_away_what_is_still_held(kind):
     X, y = documents(300)
-    model = reopened(TextNB(kind, unseen="ignore").fit(X, y).prune(max_terms=40))
+    model = reopened(TextNB(kind, unseen="ignore", textbook=True).fit(X, y).prune(max_terms=40))
     kept = [[word for word in text.split() if word in model.vocabulary_] for text in X]
-    expected = TextNB(kind, unseen="ignore").fit(kept[:200], y[:200])
+    expected = TextNB(kind, unseen="ignore", textbook=True).fit(kept[:200], y[:200])
     assert_allclose(model.forget(X[200:], y[200:]).predict_proba(X), expected.predict_proba(X))
 
 
 def test_a_word_that_came_back_never_goes_below_zero():
-    model = TextNB().fit(["a a a a b b", "c c c"], [0, 1]).prune(min_weight=3)
-    merged = TextNB().fit(["a b"], [0]).merge(model)
+    model = TextNB(textbook=True).fit(["a a a a b b", "c c c"], [0, 1]).prune(min_weight=3)
+    merged = TextNB(textbook=True).fit(["a b"], [0]).merge(model)
     merged.forget(["a a a a b b"], [0])
     assert list(merged.vocabulary_) == ["a", "c"]
     assert merged.feature_count_.tolist() == [[1, 0], [0, 3]]
@@ -71,11 +71,15 @@ def test_a_word_that_came_back_never_goes_below_zero():
 def test_one_fit_is_bounded_throughout_and_deterministic(monkeypatch, n_jobs):
     monkeypatch.setattr(corpus, "STREAM_CHARACTERS", 3000)
     X, y = documents(1500)
-    model = TextNB(max_terms=200, n_jobs=n_jobs).fit(X, y)
+    model = TextNB(max_terms=200, n_jobs=n_jobs, textbook=True).fit(X, y)
     assert 175 <= len(model.vocabulary_) <= 200
-    assert TextNB(max_features=40).fit(X, y).vocabulary_.keys() <= model.vocabulary_.keys()
+    assert (
+        TextNB(max_features=40, textbook=True).fit(X, y).vocabulary_.keys()
+        <= model.vocabulary_.keys()
+    )
     assert_array_equal(
-        model.feature_count_, TextNB(max_terms=200, n_jobs=1).fit(iter(X), y).feature_count_
+        model.feature_count_,
+        TextNB(max_terms=200, n_jobs=1, textbook=True).fit(iter(X), y).feature_count_,
     )
     vectorizer = Vectorizer(max_terms=200)
     assert vectorizer.fit_transform(iter(X)).shape[1] == len(model.vocabulary_)
@@ -84,7 +88,9 @@ def test_one_fit_is_bounded_throughout_and_deterministic(monkeypatch, n_jobs):
 
 @pytest.mark.parametrize("every", [1, 3])
 def test_a_new_word_enters_a_vocabulary_of_heavy_ones(every):
-    model = TextNB(max_terms=80).fit([" ".join(f"old{j} " * 50 for j in range(80))], [0])
+    model = TextNB(max_terms=80, textbook=True).fit(
+        [" ".join(f"old{j} " * 50 for j in range(80))], [0]
+    )
     for batch in range(90):
         junk = " ".join(f"junk{batch}x{j}" for j in range(12))
         model = reopened(model) if batch == 40 else model
@@ -113,8 +119,15 @@ def test_a_text_column_and_its_cross_validation():
 
 def test_smoothing_what_was_pruned_is_told_and_tuned_away():
     texts, y = documents(300)
-    for call in (TextNB(max_terms=9).fit, lambda *rows: TextNB().fit(*rows).prune(max_terms=9)):
+    for call in (
+        TextNB(max_terms=9, textbook=True).fit,
+        lambda *rows: TextNB(textbook=True).fit(*rows).prune(max_terms=9),
+    ):
         with pytest.warns(UserWarning, match="pruned.*unseen='ignore'"):
             call(texts, y)
-    tuned = fastnb.tune(MixedNB({"note": TextNB(max_terms=9)}), {"note": texts}, y % 2 * (y > 0))
+    tuned = fastnb.tune(
+        MixedNB({"note": TextNB(max_terms=9, textbook=True)}, textbook=True),
+        {"note": texts},
+        y % 2 * (y > 0),
+    )
     assert any("columns" in trial["parameters"] for trial in tuned.tuning_)

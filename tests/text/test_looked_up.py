@@ -42,6 +42,7 @@ def documents(n, words):
     "counting", [{}, {"weighting": "binary"}, {"weighting": "log-l2"}, {"kind": "bernoulli"}]
 )
 def test_it_scores_as_its_tokens_do_to_the_bit(options, unseen, counting, n_jobs):
+    options = {"ngram_range": (1, 1)} | options
     model = TextNB(unseen=unseen, n_jobs=n_jobs, **options, **counting)
     model.fit(documents(30, WORDS[:8]), np.arange(30) % 3)
     probe = documents(200, WORDS)

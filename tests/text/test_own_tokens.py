@@ -67,7 +67,7 @@ def test_symbols_across_windows(unit, offset):
 
 
 def test_the_worked_dicts():
-    model = TextNB().fit([{"win": True}, {"noon": True}], [0, 1])
+    model = TextNB(textbook=True).fit([{"win": True}, {"noon": True}], [0, 1])
     assert_allclose(model.predict_proba([{"win": 1}]), [[2 / 3, 1 / 3]])
 
 
@@ -89,7 +89,7 @@ def test_tokens_in_any_form_give_the_model_of_their_text(form, options):
     lists = [text.split() for text in TEXTS]
     found, expected = (
         TextNB(**options).fit(form(lists), LABELS),
-        TextNB(tokenizer=str.split, **options).fit(TEXTS, LABELS),
+        TextNB(tokenizer=str.split, ngram_range=(1, 1), **options).fit(TEXTS, LABELS),
     )
     assert found.vocabulary_ == expected.vocabulary_
     assert_allclose(reopened(found).predict_proba(form(lists)), expected.predict_proba(TEXTS))
@@ -113,13 +113,13 @@ def test_fractions_zeros_and_repeats_among_counts(weighting):
 
 
 def test_given_tokens_are_taken_as_they_are():
-    model = TextNB(stop_words="english", stem="porter").fit(
+    model = TextNB(stop_words="english", stem="porter", textbook=True).fit(
         [["The Cats", "x" * 40_000], {"A": 0.5}], [0, 1]
     )
     assert list(model.vocabulary_) == ["A", "The Cats", "x" * 40_000]
     assert model.feature_count_.tolist() == [[0, 1, 1], [0.5, 0, 0]]
     with pytest.warns(UserWarning, match="pass the strings themselves"):
-        TextNB().fit([["win cash now"], ["see you soon"]], [0, 1])
+        TextNB(textbook=True).fit([["win cash now"], ["see you soon"]], [0, 1])
 
 
 @pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame, pa.table])
@@ -150,7 +150,9 @@ def test_bad_tokens(options, documents, message):
 
 def test_a_pattern_is_saved_and_a_callable_only_pickled():
     model = TextNB(tokenizer=re.compile(r"W\w+", re.I), normalize="nfkc").fit(TEXTS, LABELS)
-    assert reopened(model).partial_fit(["wＯw"], [0]).vocabulary_ == {"win": 0, "wow": 1}  # noqa: RUF001
+    terms = {*model.vocabulary_, "wow"}
+    assert {word for term in terms for word in term.split()} == {"win", "wow"}
+    assert reopened(model).partial_fit(["wＯw"], [0]).vocabulary_.keys() == terms  # noqa: RUF001
     with pytest.raises(ValueError, match="counted with tokenizer"):
         model.set_params(tokenizer="w").predict(TEXTS)
     model = TextNB(tokenizer=str.split).fit(TEXTS, LABELS)

@@ -24,7 +24,7 @@ def corpus(n_classes):
 def test_the_terms_are_the_best_by_chi_squared(kind, n_classes, form, use_form):
     use_form(form)
     X, y = corpus(n_classes)
-    model = TextNB(kind, unseen="ignore").fit(X, y)
+    model = TextNB(kind, unseen="ignore", textbook=True).fit(X, y)
     counts, words, expected = model.feature_count_, list(model.vocabulary_), set()
     for code, (own, size) in enumerate(zip(counts, model.class_count_, strict=True)):
         rest = counts.sum(axis=0) - own
@@ -36,7 +36,9 @@ def test_the_terms_are_the_best_by_chi_squared(kind, n_classes, form, use_form):
         expected |= {words[j] for j in np.argsort(-squares.round(6), kind="stable")[:3]}
     assert model.set_params(select=3).vocabulary_.keys() == expected
     kept = [" ".join(word for word in text.split() if word in expected) for text in X]
-    assert_allclose(model.predict_proba(X), TextNB(kind).fit(kept, y).predict_proba(kept))
+    assert_allclose(
+        model.predict_proba(X), TextNB(kind, textbook=True).fit(kept, y).predict_proba(kept)
+    )
 
 
 def test_batching_does_not_change_the_choice_even_among_ties():

@@ -46,7 +46,7 @@ CONTAINERS = {
 @pytest.mark.parametrize("make", CONTAINERS.values(), ids=CONTAINERS)
 def test_containers_and_their_nulls(monkeypatch, make):
     monkeypatch.setattr(corpus, "SLICE_ROWS", 2)
-    model = TextNB().fit(make(), LABELS)
+    model = TextNB(textbook=True).fit(make(), LABELS)
     assert model.vocabulary_ == {"café": 0, "cash": 1, "win": 2, "猫": 3}
     assert model.feature_count_.tolist() == [[0, 2, 1, 0], [1, 0, 0, 1]]
     assert_array_equal(model.predict_proba(make()), model.predict_proba(filled("")))
@@ -61,7 +61,7 @@ def test_a_generator_is_read_in_bounded_memory(monkeypatch):
 
     tracemalloc.start()
     try:
-        predicted = TextNB().fit(texts(), labels).predict(texts())
+        predicted = TextNB(textbook=True).fit(texts(), labels).predict(texts())
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -85,7 +85,7 @@ def test_a_generator_is_read_in_bounded_memory(monkeypatch):
 )
 def test_what_is_not_text_is_refused_and_changes_nothing(monkeypatch, X, message):
     monkeypatch.setattr(corpus, "CHUNK_CHARACTERS", 1)
-    model, vectorizer = TextNB().fit(TEXTS, LABELS), Vectorizer().fit(TEXTS)
+    model, vectorizer = TextNB().fit(TEXTS, LABELS), Vectorizer(ngram_range=(1, 2)).fit(TEXTS)
     before = model.predict_proba(["new cash"])
     for learn in (model.fit, model.partial_fit, model.forget, vectorizer.partial_fit):
         with pytest.raises(ValueError, match=message):
@@ -119,7 +119,7 @@ def test_a_corpus_without_tokens_is_refused_only_as_a_whole(kind):
     [
         ("kind", "gaussian"),
         ("weighting", "tfidf"),
-        ("unseen", None),
+        ("unseen", "skip"),
         ("alpha", -1),
         ("alpha", [1, 2]),
         ("lowercase", "yes"),

@@ -187,7 +187,7 @@ def test_a_stored_table_in_which_searches_would_be_long_is_refused():
 
 
 def test_a_100_mb_document():
-    model = TextNB().fit(["lorem ipsum dolorem " * 5_000_000, "amet"], [0, 1])
+    model = TextNB(textbook=True).fit(["lorem ipsum dolorem " * 5_000_000, "amet"], [0, 1])
     assert model.feature_count_.tolist() == [[0, 5e6, 5e6, 5e6], [1, 0, 0, 0]]
 
 

@@ -21,7 +21,8 @@ from fastnb.models import archive
 from fastnb.text import corpus
 
 KINDS = ["multinomial", "complement", "bernoulli"]
-every_kind = pytest.mark.parametrize("kind", KINDS)
+textbook_kinds = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", [None, *KINDS])
 every_weighting = pytest.mark.parametrize("weighting", ["count", "binary", "log-l2"])
 
 
@@ -64,7 +65,7 @@ def assert_same(found, expected, probe=PROBE):
     assert_allclose(found.predict_joint_log_proba(probe), expected.predict_joint_log_proba(probe))
 
 
-@every_kind
+@textbook_kinds
 @every_weighting
 @pytest.mark.parametrize("weights", [np.ones(len(X)), WEIGHTS], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize("selection", [{}, {"min_df": 3}, {"min_df": 0.05}], ids=str)
@@ -73,7 +74,7 @@ def test_scikit_learns_numbers_however_batched(
     monkeypatch, n_jobs, kind, weighting, weights, selection
 ):
     def new():
-        return TextNB(kind, 0.3, weighting, "ignore", n_jobs=n_jobs, **selection)
+        return TextNB(kind, 0.3, weighting, "ignore", n_jobs=n_jobs, textbook=True, **selection)
 
     whole, batched, merged = new().fit(X, Y, weights), new(), new()
     for start, stop in pairwise([0, 1, 2, 40, 41, 43, len(X)]):
@@ -102,7 +103,10 @@ def test_scikit_learns_numbers_however_batched(
 )
 def test_worked_unseen_words(kind, blank, one_word):
     """Three words are known. Class 0 has 4 tokens in 2 documents, and class 1 has 1 in 1."""
-    model, probe = TextNB(kind).fit(["a a b", "a", "c"], [0, 0, 1]), ["", "x", "x y", "x x"]
+    model, probe = (
+        TextNB(kind, textbook=True).fit(["a a b", "a", "c"], [0, 0, 1]),
+        ["", "x", "x y", "x x"],
+    )
     powers = [[0], [1], [2], [1 if kind == "bernoulli" else 2]]
     assert_allclose(
         np.exp(model.predict_joint_log_proba(probe)), blank * np.power(one_word, powers)
@@ -120,11 +124,11 @@ def test_an_unseen_word_is_refused_with_its_row(monkeypatch):
         model.predict(["a", "b", "", "a X"])
 
 
-@every_kind
+@textbook_kinds
 @pytest.mark.parametrize("selection", [{"min_df": 2}, {"max_features": 2}])
 def test_words_left_out_are_skipped_not_smoothed(kind, selection):
-    model = TextNB(kind, **selection).fit(["a a b rare", "a", "b"], [0, 0, 1])
-    assert_same(model, TextNB(kind).fit(["a a b", "a", "b"], [0, 0, 1]), ["a new"])
+    model = TextNB(kind, textbook=True, **selection).fit(["a a b rare", "a", "b"], [0, 0, 1])
+    assert_same(model, TextNB(kind, textbook=True).fit(["a a b", "a", "b"], [0, 0, 1]), ["a new"])
     assert_allclose(*model.predict_joint_log_proba(["a rare", "a"]))
 
 
@@ -137,11 +141,13 @@ def test_alpha_zero_is_maximum_likelihood(kind):
 
 @every_kind
 @every_weighting
-@pytest.mark.parametrize("options", [{}, {"unseen": "ignore"}, {"min_df": 2, "max_features": 9}])
+@pytest.mark.parametrize("options", [{}, {"unseen": "smooth"}, {"min_df": 2, "max_features": 9}])
 @pytest.mark.covering(2)
+@pytest.mark.usefixtures("no_calibration")
 def test_a_long_sliding_window_is_a_fit_on_its_rows(kind, weighting, options):
     texts, labels, weights = sample(600, drift=0.5)
-    model = TextNB(kind, weighting=weighting, **options).fit(texts[:20], labels[:20], weights[:20])
+    model = TextNB(kind, weighting=weighting, ngram_range=(1, 1), **options)
+    model.fit(texts[:20], labels[:20], weights[:20])
     for start in range(0, 580, 5):
         new, old = slice(start + 20, start + 25), slice(start, start + 5)
         model.partial_fit(texts[new], labels[new], sample_weight=weights[new])
@@ -156,6 +162,7 @@ def test_a_long_sliding_window_is_a_fit_on_its_rows(kind, weighting, options):
 
 
 @every_kind
+@pytest.mark.usefixtures("no_calibration")
 def test_forgetting_a_class_and_then_everything(monkeypatch, kind):
     monkeypatch.setattr(corpus, "CHUNK_CHARACTERS", 400)
     texts, is_b = np.array(X), Y == "b"
@@ -167,6 +174,7 @@ def test_forgetting_a_class_and_then_everything(monkeypatch, kind):
 
 
 @every_kind
+@pytest.mark.usefixtures("no_calibration")
 def test_decay_and_partial_forgetting_are_weights(kind):
     model = TextNB(kind).fit(X[:50], Y[:50]).decay(0.3).partial_fit(X[50:], Y[50:])
     assert_same(model, TextNB(kind).fit(X, Y, [0.3] * 50 + [1] * 40))
@@ -194,6 +202,7 @@ def test_predict_top_over_chunks(monkeypatch):
     ],
     ids=["save", "pickle", "deepcopy"],
 )
+@pytest.mark.usefixtures("no_calibration")
 def test_a_duplicate_goes_on_learning(kind, duplicate):
     options = {"stop_words": {"w0"}, "ngram_range": (1, 2), "stem": "porter", "min_df": 2}
     model = TextNB(kind, **options).fit(X[:60], Y[:60]).forget(X[:10], Y[:10])
@@ -266,7 +275,7 @@ def test_an_update_that_fails_after_adding_its_words(monkeypatch, kind):
     [
         {"lowercase": False},
         {"stop_words": ["w0"]},
-        {"ngram_range": (1, 2)},
+        {"ngram_range": (1, 1)},
         {"weighting": "binary"},
     ],
     ids=str,
@@ -288,6 +297,7 @@ def test_counting_options_are_never_mixed(option):
     assert_same(changed.set_params(**model.get_params()), model)
 
 
+@pytest.mark.usefixtures("no_calibration")
 def test_scoring_options_need_no_recount():
     model = TextNB(weighting="binary").fit(X, Y)
     for change in (
@@ -297,6 +307,7 @@ def test_scoring_options_need_no_recount():
         {"kind": "complement", "unseen": "ignore"},
         {"min_df": 1, "max_features": 5},
         {"kind": "multinomial", "max_features": None},
+        {"kind": None},
     ):
         assert_same(model.set_params(**change), TextNB(**model.get_params()).fit(X, Y))
 
