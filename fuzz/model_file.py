@@ -27,7 +27,19 @@ with atheris.instrument_imports(include=["fastnb"]):
 MOST_BYTES = 1 << 28  # that a file of a few kilobytes may cost
 INTEGERS = [0, 1, 2, 3, -1, 255, 10**5, 2**31 - 1, 2**31, 2**32, 2**62, 2**63 - 1]
 FLOATS = [0.0, 0.5, -1.0, 5e-324, 1e-300, 1e18, 1e300, 1.7e308, -1.7e308, np.inf, np.nan]
-STRINGS = ["", "a", "\ud800", "\0", "ignore", "text", "kernel", "bernoulli", "error", "char"]
+STRINGS = [
+    "",
+    "a",
+    "\ud800",
+    "\0",
+    "ignore",
+    "text",
+    "kernel",
+    "bernoulli",
+    "error",
+    "char",
+    "levels",
+]
 STRINGS += ["MultinomialNB", "ComplementNB", "BernoulliNB", "GaussianNB", "TextNB", "MixedNB"]
 TAGGED = [{tag: [1, [2]]} for tag in ("tuple", "set", "dict", "array", "model")]
 TAGGED += [{"array": 1}, {"array": []}, {"array": ["a"]}, {"model": ["GaussianNB", {}]}]
@@ -45,8 +57,11 @@ def originals() -> list:
     n = np.arange(len(Y))
     table = {"x": n / 2, "c": list(Y), "day": n.astype("M8[D]")}
     texts = [f"w{at} w{at % 2} all" for at in n]
+    crossed = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (20, 1))
     for model, rows in (
         (fastnb.MixedNB({"day": "date"}, pairs=[("x", "c")], costs={Y[0]: 2}).fit(table, Y), table),
+        (fastnb.MixedNB().fit(crossed, np.equal(*crossed.T)), crossed),  # it chooses a pair
+        (fastnb.GaussianNB().fit(n[:, None], Y).calibrate(n[:, None], Y), n[:, None]),
         (fastnb.TextNB(max_terms=4, select=2, unseen="ignore").fit(texts, Y), texts),
         (fastnb.MultiLabel(fastnb.TextNB()).fit(texts, [[own] for own in Y]), texts),
     ):

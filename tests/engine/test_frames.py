@@ -112,9 +112,9 @@ def test_a_tables_normal_columns_add_up(weight):
     cells = {name: cells[name] for name in ("x0", "x1", "x2")}
     cells["x0"][::9] = np.nan
     kinds, factors = dict.fromkeys(cells, "gaussian"), {"x0": 1, "x1": 3, "x2": weight}
-    model = fastnb.MixedNB(columns=kinds, column_weights=factors).fit(cells, y)
+    model = fastnb.MixedNB(columns=kinds, column_weights=factors, textbook=True).fit(cells, y)
     expected = prior = np.log(model.class_count_ / len(y))
     for name, factor in factors.items():
-        own = fastnb.MixedNB(columns={name: "gaussian"}).fit({name: cells[name]}, y)
+        own = fastnb.MixedNB(columns={name: "gaussian"}, textbook=True).fit({name: cells[name]}, y)
         expected = expected + factor * (own.predict_joint_log_proba(cells) - prior)
     assert_allclose(model.predict_joint_log_proba(cells), expected, 1e-12)

@@ -108,7 +108,7 @@ def test_cross_validation(kind, folds, use_form):
     assert_allclose(found.probabilities, expected.probabilities, atol=1e-12)
 
 
-@pytest.mark.parametrize("kind", ["multinomial", "complement", "bernoulli"])
+@pytest.mark.parametrize("kind", [None, "multinomial", "complement", "bernoulli"])
 @pytest.mark.parametrize("options", [{}, {"alpha": 0}, {"min_df": 2}, {"unseen": "ignore"}])
 def test_text(kind, options, use_form):
     random = np.random.default_rng(0)
@@ -116,7 +116,7 @@ def test_text(kind, options, use_form):
     y = random.integers(0, 30, 200)
 
     def streamed():
-        model = TextNB(kind, **options)
+        model = TextNB(kind, textbook=kind is not None, **options)
         for start in range(0, 200, 25):
             model.partial_fit(texts[start : start + 25], y[start : start + 25]).predict(texts[:3])
         return opened(saved(model.forget(texts[:40], y[:40])))
@@ -125,7 +125,8 @@ def test_text(kind, options, use_form):
     assert is_sparse(model)
     assert_array_equal(model.feature_count_, dense.feature_count_)
     assert_allclose(model.predict_joint_log_proba(texts), dense.predict_joint_log_proba(texts))
-    assert model.top_features(3) == dense.top_features(3)
+    for label, best in dense.top_features(3).items():
+        assert dict(model.top_features(3)[label]) == pytest.approx(dict(best), 1e-12)
     table = {"text": texts[:200]}
     found, expected = in_both_forms(
         use_form,

@@ -134,11 +134,11 @@ def test_updates_keep_the_calibration(kind):
 
 @both_models
 def test_batches_alone_use_the_fixed_factors(kind):
-    (X, y), probe = rows_for(kind, 600), rows_for(kind, 600, 1)
+    (X, y), probe = rows_for(kind, 600), rows_for(kind, 3000, 1)
     model = kind().partial_fit(X[:200], y[:200]).partial_fit(X[200:], y[200:])
     assert model.calibration_ is None
     assert_allclose(model.predict_proba(X), kind().partial_fit(X, y).predict_proba(X))
-    assert model.score(*probe) > kind().fit(X, y).score(*probe) - 0.04
+    assert model.score(*probe) > kind(textbook=True).fit(X, y).score(*probe) - 0.015
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda model: opened(saved(model))])

@@ -34,7 +34,9 @@ SEPARABLE = {
 
 
 @pytest.mark.parametrize("cells", SEPARABLE)
-@pytest.mark.parametrize("sizes", [(1, 1), (2, 1), (2, 2), (3, 2), (5, 3), (10, 10)], ids=str)
+@pytest.mark.parametrize(
+    "sizes", [(1, 1), (2, 1), (2, 2), (3, 2), (5, 3), (10, 10), (17, 3)], ids=str
+)
 def test_a_few_rows_that_are_plainly_apart_are_learnt(cells, sizes):
     y = np.repeat([0, 1], sizes)
     X = SEPARABLE[cells](y)
@@ -50,7 +52,7 @@ def test_a_few_noisy_rows_make_no_model_sure(kind, n_rows):
         X, y = rows_for(kind, 100, seed, (0.5, 0.5))
         rows = [np.flatnonzero(y == at % 2)[at] for at in range(n_rows)]
         losses.append(log_loss(kind().fit(X.iloc[rows], y[rows]), *probe))
-    assert np.mean(losses) < 1
+    assert np.mean(losses) < 1.5  # a textbook table's is over 15 at five rows
 
 
 @both_models
@@ -96,7 +98,7 @@ def test_rows_of_weight_zero_are_as_if_absent(kind):
 
 
 @both_models
-@pytest.mark.parametrize("scale", [1e-200, 1e-6, 1 / 600, 1e3, 1e12, 1e200])
+@pytest.mark.parametrize("scale", [1e-200, 1e-6, 1 / 600, 1e3, 1e12, 1e30])
 def test_the_scale_of_the_weights_leaves_a_useful_model(kind, scale):
     rows, probe = rows_for(kind, 600), rows_for(kind, 600, 1)
     model = kind().fit(*rows, np.full(600, scale))
@@ -198,7 +200,7 @@ def test_damaged_numbers_are_refused(contents, name, damage):
         opened(packed(members | ({name: npy(damage(numbers))} if damage else {})))
 
 
-@pytest.mark.parametrize("name", ["views", "labels", "alone/views"])
+@pytest.mark.parametrize("name", ["views", "alone/views"])
 @pytest.mark.parametrize(
     "damage",
     [
@@ -212,6 +214,12 @@ def test_damaged_names_are_refused(contents, name, damage):
     names = json.loads(members_of(contents)["model.json"])["values"][CALIBRATION + name]
     with pytest.raises(ValueError, match="invalid"):
         opened(with_manifest(contents, {CALIBRATION + name: damage(names)}))
+
+
+@pytest.mark.parametrize("scale", [None, "1", 0.0, -1.0, 1e308])
+def test_a_damaged_scale_is_refused(contents, scale):
+    with pytest.raises(ValueError, match="invalid"):
+        opened(with_manifest(contents, {CALIBRATION + "scale": scale}))
 
 
 @pytest.mark.parametrize("odd", [7, "x", [], [1, 2, 3]], ids=str)

@@ -86,10 +86,10 @@ def test_the_worked_dicts():
     "options", [{}, {"weighting": "log-l2"}, {"kind": "bernoulli"}, {"min_df": 2}]
 )
 def test_tokens_in_any_form_give_the_model_of_their_text(form, options):
-    lists = [text.split() for text in TEXTS]
+    lists, options = [text.split() for text in TEXTS], options | {"ngram_range": (1, 1)}
     found, expected = (
         TextNB(**options).fit(form(lists), LABELS),
-        TextNB(tokenizer=str.split, ngram_range=(1, 1), **options).fit(TEXTS, LABELS),
+        TextNB(tokenizer=str.split, **options).fit(TEXTS, LABELS),
     )
     assert found.vocabulary_ == expected.vocabulary_
     assert_allclose(reopened(found).predict_proba(form(lists)), expected.predict_proba(TEXTS))
