@@ -277,6 +277,19 @@ class MixedLikelihood(Likelihood):
             each.append(counts.lines([self.columns[key].value_of for key in pair]))
         return dict(zip(self.layout.terms(), each, strict=True))
 
+    def shown_weights(
+        self, settings: MixedSettings, class_weights: Floats, factors: Factors
+    ) -> dict[Any, float]:
+        """How many times each term counts the log likelihoods of `lines`."""
+
+        def of_column(key: Key, column: ColumnLikelihood, given: Any) -> float:
+            of_views = {name: factors[key, name] for name in column.views(given)}
+            return column.shown_weight(given, class_weights, of_views)
+
+        fitted = self._each(settings, of_column) + [factors[pair, WHOLE] for pair in self.pairs]
+        weights = np.multiply(fitted, self.layout.factors(settings.column_weights))
+        return dict(zip(self.layout.terms(), weights.tolist(), strict=True))
+
     def contrasts(self, settings: MixedSettings, class_weights: Floats, names: Names) -> Contrasts:
         each = self._each(
             settings, lambda key, column, given: column.contrasts(given, class_weights, [key])

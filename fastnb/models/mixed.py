@@ -217,10 +217,10 @@ class MixedNB(WordModel, public=True, kw_only=False):
         state = self._fitted_state()
         with state.lock:
             likelihood: Any = state.statistics.likelihood
-            settings = state.checked(self._settings).likelihood
-            lines = likelihood.lines(settings, state.statistics.class_weights)
-            factors = likelihood.layout.factors(settings.column_weights)
-            return make_tables(self, lines, dict(zip(lines, factors, strict=True)))
+            settings = state.checked(self._settings)
+            given = settings.likelihood, state.statistics.class_weights
+            weights = likelihood.shown_weights(*given, settings.factors(state.statistics))
+            return make_tables(self, likelihood.lines(*given), weights)
 
     @property
     def columns_(self) -> dict[Key, str]:

@@ -64,6 +64,25 @@ def test_a_calibration_prints_every_factor_and_offset():
         assert [label, f"{offset:+.3f}"] in lines
 
 
+def test_gaps_are_shown_where_they_are_evidence():
+    X = {"size": [1.0, 2, 3, 4, None, None] * 9, "kind": ["p", "q", "p", "q", None, None] * 9}
+    y = [0, 0, 0, 1, 1, 1] * 9
+    model = fastnb.MixedNB().fit(X, y)
+    for column in X:
+        assert model.tables().frequency[column][None] == {0: 0, 1: 18}
+        assert f"{column}=(missing)" in dict(model.top_features(2)[1])
+    assert "(missing)" in repr(model.tables())
+    assert "(missing)" not in repr(fastnb.MixedNB(textbook=True).fit(X, y).tables())
+
+
+@pytest.mark.parametrize("kind", ["levels", "categorical"])
+def test_copies_of_a_column_share_its_weight(kind):
+    random, y = np.random.default_rng(0), np.arange(3000) % 2
+    x = random.normal(y).round()
+    model = fastnb.MixedNB(dict.fromkeys("abcd", kind), pairs=[]).fit(dict.fromkeys("abcd", x), y)
+    assert list(model.tables().weight.values()) == pytest.approx([0.25] * 4, abs=0.05)
+
+
 def test_many_pairs_are_only_listed():
     X = dict(zip("abc", np.random.default_rng(0).normal(size=(3, 99)), strict=True))
     model = fastnb.MixedNB(pairs=[("a", "b"), ("a", "c"), ("b", "c")]).fit(X, X["a"] > 0)

@@ -9,6 +9,7 @@ import numpy as np
 from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.calibration import WHOLE, Factors
 from fastnb.engine.statistics.likelihood import Likelihood
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import NUMBERS
@@ -49,6 +50,10 @@ class ColumnLikelihood(Likelihood):
     def value_of(self, key: str) -> Any:
         """A category, as it is shown."""
         return key
+
+    def shown_weight(self, settings: Any, class_weights: Floats, factors: Factors) -> float:
+        """How many times its term counts the log likelihoods of `lines`."""
+        return factors[WHOLE]
 
     def doubt(self, key: Key, is_named: bool) -> str | None:
         """Why the column's kind may not suit it, and the cure. `is_named`: the user chose it."""

@@ -81,16 +81,31 @@ class ValuesLikelihood(ColumnLikelihood):
     def by_value(self) -> tuple[list[Any], Floats, Array | None]:
         """The values as shown, `counts[class, value]`, and any numbers of rows that had them."""
 
+    def scores_gaps(self, settings: ColumnSettings) -> bool:
+        return False
+
+    def _shown(self, settings: Any, class_weights: Floats) -> tuple[list[Any], Floats, Any]:
+        """As `by_value`, and then None for any gaps that are evidence."""
+        values, counts, rows = self.by_value()
+        gaps = with_gaps(np.pad(counts, ((0, 0), (1, 0))), class_weights)[:, :1]
+        if not (self.scores_gaps(settings) and gaps.any()):
+            return values, counts, rows
+        rows = (
+            None if rows is None else np.append(rows, gaps.sum() * rows.sum() / (counts.sum() or 1))
+        )
+        return [*values, None], np.hstack([counts, gaps]), rows
+
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        values, counts, _ = self.by_value()
+        values, counts, _ = self._shown(settings, class_weights)
         logs = lookup_of(counts, settings).at(np.s_[1:-2], np.arange(len(counts)))
         return lines_of(values, counts, np.exp(logs.T))
 
     def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> Contrasts:
-        values, counts, rows = self.by_value()
-        if rows is not None and rows.sum() >= LEAST_IDS and rows.max() == 1:
+        values, counts, rows = self._shown(settings, class_weights)
+        had = [] if rows is None else rows[: len(values) - (None in values)]
+        if np.sum(had) >= LEAST_IDS and np.max(had) == 1:
             return []
-        names = [f"{names[0]}={value}" for value in ["", *values]]
+        names = [f"{names[0]}={'(missing)' if v is None else v}" for v in ["", *values]]
         likelihood = _as_likelihood(np.pad(counts, ((0, 0), (1, 0))))
         contrast = likelihood.word_contrast(settings, class_weights, names, len(values))
         return [contrast._replace(times_seen=None if rows is None else np.append(0, rows))]
@@ -191,6 +206,9 @@ class CategoryLikelihood(ValuesLikelihood):
         levels = {WHOLE: with_gaps(counts.table.dense(), class_weights)}
         scores = log_lifts(levels, class_weights, settings)[WHOLE]
         return [lookup_with_gaps(scores, 1)._replace(encoder=encoder)]
+
+    def scores_gaps(self, settings: ColumnSettings) -> bool:
+        return settings.has_lifts
 
     def views(self, settings: ColumnSettings) -> dict[str, View]:
         return {WHOLE: COLUMN_VIEW}

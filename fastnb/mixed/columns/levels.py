@@ -146,6 +146,19 @@ class LevelsLikelihood(ValuesLikelihood):
         scores: Any = sum(factors[name] * view for name, view in views.items())
         return [lookup_with_gaps(scores, 0)._replace(encoder=self._encoder(bins))]
 
+    def scores_gaps(self, settings: ColumnSettings) -> bool:
+        return True
+
+    def shown_weight(self, settings: Any, class_weights: Floats, factors: Factors) -> float:
+        """The slope of its scores on those of the bins that are shown, over the training rows."""
+        bins = Bins(self.cells, class_weights, settings.n_labels)
+        views = bins.scores(np.arange(len(bins.cuts) + 2), 0.0, settings)
+        scores = sum(factors[name] * view for name, view in views.items())
+        shown: Any = sum(views[name] for name in views if LEVELS.get(name, np.inf) <= SHOWN_BINS)
+        weighed = (shown - shown.mean(axis=0)) * bins.counts.sum(axis=0)
+        spread = (weighed * shown).sum()
+        return float((weighed * scores).sum() / spread) if spread > 1e-12 else 0.0
+
     def by_value(self) -> tuple[list[str], Floats, None]:
         is_cut, counts = _cut_after(self.cells.totals(1), SHOWN_BINS), self.cells.dense()
         bins = (

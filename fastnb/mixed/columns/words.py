@@ -6,6 +6,7 @@ import numpy as np
 
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.statistics.calibration import WHOLE, Factors
 from fastnb.mixed.columns.base import ColumnLikelihood, Lines, lines_of
 from fastnb.mixed.frames.values import STRINGS
 from fastnb.text.encoder import TextSettings
@@ -22,6 +23,9 @@ class WordsLikelihood(TextLikelihood, ColumnLikelihood):
 
     def sort(self) -> str:
         return STRINGS
+
+    def shown_weight(self, settings: Any, class_weights: Floats, factors: Factors) -> float:
+        return factors[WHOLE if WHOLE in factors else "multinomial"]
 
     def lines(self, settings: TextSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         """Of the commonest words."""
