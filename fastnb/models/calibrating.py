@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.calibration.fitting import Fitting
-from fastnb.engine.calibration.sample import LEAST_ROWS, MOST_ROWS, Sample, drawn, keys_of
+from fastnb.engine.calibration.sample import MOST_ROWS, Sample, drawn, keys_of
 from fastnb.engine.calibration.views import scores_of
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.labels import Labels
@@ -40,7 +40,7 @@ def _judging(
     n_views += most_pairs(likelihood.layout) if likelihood.layout else 0
     size = min(MOST_PROBABILITIES, MOST_SCORES // max(1, n_views)) // n_classes
     batch = Batch(rows, labels, settings.owner, settings.n_jobs)
-    kept = drawn(labels, keys, min(MOST_ROWS, max(LEAST_ROWS, size)))
+    kept = drawn(labels, keys, min(MOST_ROWS, max(1, size)))
     return batch if len(kept) == len(keys) else batch.take(kept)
 
 

@@ -11,7 +11,7 @@ from fastnb.engine.statistics.calibration import LARGEST, Calibration, View, Vie
 
 Scores = dict[ViewName, Array]  # each is classes by rows
 
-OFFSET_PRECISION = 1.0
+OFFSET_PRECISION = 4.0  # looser offsets swamp the documents that are shorter than training had
 FEW_ROWS = 100  # with so many, the priors count double: left-out scores of a few rows mislead
 LARGEST_GAP = 1e4  # between two classes' scores in one view, so that one wild cell can't rule
 TOLERANCE = 1e-6  # of the loss, which is summed in float32

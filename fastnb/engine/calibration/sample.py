@@ -4,7 +4,7 @@ Each row has a key that depends only on its position, and the sample is the rows
 keys. So samples merge, and a smaller one is part of a larger one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from fastnb.engine.inputs.labels import Labels, union
 from fastnb.engine.runtime.arrays import Array, Indices
 
 MOST_ROWS, LEAST_ROWS = 10_000, 200
-MOST_CELLS = 1 << 22  # of a sample's table
+MOST_CELLS = 1 << 22  # of which a text takes one for every few characters
+CHARACTERS_A_CELL, MEASURED_ROWS = 2, 32
 RARE = 8  # a class gets at least an even share of the sample over this, if it has the rows
 # 2^64 over the golden ratio. Its multiples spread evenly over any stretch or stride of the rows.
 STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -64,13 +65,16 @@ class Sample:
         keys = keys_of(self._next_row, len(batch.labels.codes))
         self._next_row += len(keys)
         self.only = batch if self.drawn is None else None
-        self._take_in(cells_of, batch.labels, keys, getattr(batch.rows, "n_columns", 1))
+        some = cells_of(np.unique(np.linspace(0, len(keys) - 1, MEASURED_ROWS).astype(np.intp)))
+        self._take_in(cells_of, batch.labels, keys, _width(some))
 
     def merge(self, other: "Sample") -> None:
         if other.drawn is not None:
             cells, labels, keys = other.drawn
             self.only, self.is_whole = None, self.is_whole and other.is_whole
-            self._take_in(cells.__getitem__, labels, keys, int(np.prod(cells.shape[1:])))
+            self._take_in(
+                cells.__getitem__, labels, keys, _width(cells[:: 1 + len(cells) // MEASURED_ROWS])
+            )
 
     def _take_in(
         self, cells_of: Callable[[Indices], Array], labels: Labels, keys: Array, width: int
@@ -90,6 +94,12 @@ class Sample:
             parts.append(cells_of(new))
         if parts:
             self.drawn = Drawn(np.concatenate(parts), labels.take(rows), keys[rows])
+
+
+def _width(cells: Array) -> int:
+    """Of an average row."""
+    characters = sum(len(cell) for cell in cells.flat if isinstance(cell, Sized))
+    return (cells.size + characters // CHARACTERS_A_CELL) // len(cells)
 
 
 def _joined(first: Labels, second: Labels) -> Labels:

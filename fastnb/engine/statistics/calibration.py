@@ -64,33 +64,40 @@ class Calibration:
         kept = {name: factor for name, factor in self.factors.items() if name not in lost}
         return replace(self, factors=kept).mean(self.alone, share)
 
-    def write(self, record: Record) -> None:
-        record.put(views=list(map(_as_lists, self.factors)), labels=list(self.offsets))
-        for name, numbers in (("factors", self.factors), ("offsets", self.offsets)):
-            record.put(**{name: np.array(list(numbers.values()), np.float64)})
-        record.put(scale=self.scale)
+    def write(self, record: Record, classes: Array) -> None:
+        record.put(views=list(map(_as_lists, self.factors)), scale=self.scale)
+        factors = np.array(list(self.factors.values()), np.float64)
+        record.put(factors=factors, offsets=self.offsets_of(classes))
         if self.alone is not None:
-            self.alone.write(record.section("alone"))
+            self.alone.write(record.section("alone"), classes)
 
     @classmethod
-    def read(cls, record: Record) -> "Calibration | None":
-        if not record.has_array("factors"):
+    def read(cls, record: Record, classes: Array) -> "Calibration | None":
+        if record.is_empty():
             return None
+        names = list(map(_as_tuples, record.value("views", list)))
+        are_names = all(map(_is_name, names)) and len(set(map(type, names))) <= 1
+        record.require(are_names, "views", "have an odd name")
         found = []
-        for keys, name in (("views", "factors"), ("labels", "offsets")):
-            names = [_as_key(key, record) for key in record.value(keys, list)]
-            numbers = record.floats(name, len(names), signed=True)
-            record.require((abs(numbers) <= LARGEST).all(), name, "are too large")
-            found.append(dict(zip(names, numbers.tolist(), strict=True)))
+        for keys, entry in ((names, "factors"), (classes.tolist(), "offsets")):
+            numbers = record.floats(entry, len(keys), signed=True)
+            record.require((abs(numbers) <= LARGEST).all(), entry, "are too large")
+            found.append(dict(zip(keys, numbers.tolist(), strict=True)))
         scale = record.value("scale", float)
         record.require(1 <= scale <= 1e300, "scale", "is out of range")
-        return cls(found[0], found[1], cls.read(record.section("alone")), scale)
+        return cls(found[0], found[1], cls.read(record.section("alone"), classes), scale)
 
 
 def _as_lists(name: ViewName) -> Any:
     return list(map(_as_lists, name)) if isinstance(name, tuple) else name
 
 
-def _as_key(value: Any, record: Record) -> Any:
-    record.require(isinstance(value, str | int | float | list), "views", "have an odd name")
-    return tuple(_as_key(part, record) for part in value) if isinstance(value, list) else value
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def _is_name(name: Any) -> bool:
+    match name:
+        case str() | (str() | int() | (str() | int(), str() | int()), str()):
+            return True
+    return False

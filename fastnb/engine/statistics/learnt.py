@@ -143,7 +143,7 @@ class Statistics:
         if isinstance(labels, tuple):  # a range goes without saying
             record.put(column_labels=list(labels))
         if self.calibration is not None:
-            self.calibration.write(record.section("calibration"))
+            self.calibration.write(record.section("calibration"), self.classes)
         self.likelihood.write(record.section("block"))
 
     @classmethod
@@ -169,7 +169,7 @@ class Statistics:
         statistics = Statistics(classes, class_weights, likelihood, Header(*header))
         statistics.declared = record.value("declared", bool)
         statistics.class_peaks = record.floats("class_peaks", len(classes))
-        statistics.calibration = Calibration.read(record.section("calibration"))
+        statistics.calibration = Calibration.read(record.section("calibration"), classes)
         return statistics
 
 

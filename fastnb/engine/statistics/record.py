@@ -28,6 +28,9 @@ class Record:
             store = self.arrays if isinstance(entry, np.ndarray) else self.values
             store[self._prefix + name] = entry
 
+    def is_empty(self) -> bool:
+        return not any(name.startswith(self._prefix) for name in (*self.values, *self.arrays))
+
     def has_array(self, name: str) -> bool:
         return self._prefix + name in self.arrays
 

@@ -28,9 +28,9 @@ from fastnb.mixed.frames.column import Column
 
 LEVELS = {f"{n_bins} bins": n_bins for n_bins in (3, 9, 27, 81, 243)}
 VALUES, NORMAL = "values", "normal"
-# Until calibration says otherwise, the fine levels are half trusted.
-VIEWS = dict.fromkeys([*LEVELS, VALUES], COLUMN_VIEW._replace(fixed=0.5))
-VIEWS |= dict.fromkeys(["3 bins", "9 bins", NORMAL], COLUMN_VIEW)
+# Until calibration says otherwise, fine levels are little trusted, and the normal shares the rest.
+TRUST = dict(zip([*LEVELS, VALUES, NORMAL], (0.7, 0.7, 0.5, 0.25, 0.1, 0.1, 0.5), strict=True))
+VIEWS = {name: COLUMN_VIEW._replace(fixed=share) for name, share in TRUST.items()}
 SHOWN_BINS = 9
 ROWS_A_VALUE = 4  # where whole numbers repeat so often they may be codes, and each is a bin too
 LEAST_LOG_DENSITY = -8  # below the likeliest class's: tails are seldom as thin as a normal's

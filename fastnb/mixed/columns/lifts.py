@@ -34,9 +34,10 @@ def log_lifts(
     Each level is shrunk toward the one before it, and its view is what it adds to that one.
     """
     n_classes = max(int(np.count_nonzero(class_weights)), 2 * settings.n_labels)
-    made_up = MADE_UP_ROWS * settings.n_labels + n_classes
+    most = np.sqrt(max(4, class_weights.sum() * settings.n_labels)) / 2  # or a few rows are swamped
+    made_up = min(MADE_UP_ROWS * settings.n_labels + n_classes, most)
     if not settings.has_lifts:
-        made_up = max(settings.alpha.total, 1e-9) * n_classes  # type: ignore[assignment]
+        made_up = max(settings.alpha.total, 1e-9) * n_classes
     shares = class_weights[:, None] / (class_weights.sum() or 1)
     inverse = np.divide(1, shares, out=np.zeros(shares.shape), where=shares > 1e-15)
     scores: Scores = {}
