@@ -60,6 +60,15 @@ def test_a_given_grid(kind, grid):
     assert_tuned_as_by_refitting(make(kind), *sample(kind), grid)
 
 
+@pytest.mark.parametrize("scoring", ["accuracy", "log_loss"])
+def test_a_large_table_is_judged_on_its_first_folds(scoring):
+    X, y = sample(GaussianNB, n=5000)
+    X, is_judged = X[:, :2], fastnb.stratified_folds(y, 5) < 2
+    found = next(t for t in tune(MixedNB(), X, y, scoring=scoring).tuning_ if not t["parameters"])
+    answers = cross_validate(MixedNB(), X, y, 5).probabilities
+    assert found["log_loss"] == pytest.approx(metrics.log_loss(y[is_judged], answers[is_judged]))
+
+
 def test_changing_the_kind_leaves_no_stale_weights_for_the_next_fold():
     X, y = sample(TextNB)
     X = [text + " ".join(f" pad{i}" for i in range(1500)) * (row < 3) for row, text in enumerate(X)]

@@ -25,6 +25,7 @@ from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.settings import Rule, Settings
 from fastnb.models.state import State
+from fastnb.parameters import is_integer
 
 FEW_FOLDS = 16  # up to this many keep their rows, since documents remember how they were cut
 MOST_CALIBRATIONS = 20  # more folds than this share them
@@ -77,6 +78,8 @@ class Folds(ABC):
             warn(message, topic)
         self.truth: Array = self.labels.codes
         self.weights = np.ones(n_rows) if self.labels.weights is None else self.labels.weights
+        self.judged = self.weights  # the rows' weights in a measure
+        self._are_dealt = is_integer(folds)
         self.numbers = numbers_of(self.labels, folds, seed)
         self._order = in_order_of(self.numbers)
         self._bounds = np.append(0, np.bincount(self.numbers).cumsum())
@@ -85,6 +88,15 @@ class Folds(ABC):
     @abstractmethod
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         """Each fold's answers from each unfitted model, after that model's position."""
+
+    def judge_only(self, n_rows: int) -> None:
+        """From now on, a calibrated model may skip the folds past the first so many rows.
+
+        Folds that the user gave may be unlike each other, so all of those are judged.
+        """
+        if self._are_dealt:
+            sizes = np.bincount(self.numbers, self.weights > 0)
+            self.judged = self.weights * (sizes.cumsum() - sizes < n_rows)[self.numbers]
 
     @cached_property
     def y(self) -> Any:
@@ -140,6 +152,8 @@ class CountedFolds(Folds):
         """A group of folds gets the calibration and pairs of a fit on the rows outside it."""
         first = next(iter(models.values()))
         for group in self._groups():
+            if self.judged is not self.weights and not self.judged[self.rows(group)].any():
+                continue
             rows, sample = self.training_rows(group), first._new_sample()
             counted = self._count(first, self.X.take(rows), rows, None, sample)
             for i, model in models.items():

@@ -28,6 +28,7 @@ def try_defaults(search: Search) -> None:
 
 def try_words(search: Search) -> None:
     model = search.model
+    search.judge_few_folds()
     if model.textbook:
         kinds = ["multinomial", "complement"][: 1 + (model.class_prior is None)]  # it adds no prior
         counted = {"weighting": ["count", "binary", "log-l2"], "kind": kinds}
@@ -53,6 +54,7 @@ def try_table(search: Search) -> None:
     grid = TEXTBOOK_TABLE_GRID if model._inner.textbook else TABLE_GRID
     if model._is_multi_label or model._overridden(*OVERRIDABLE):
         return search.attempt("columns", grid)
+    search.judge_few_folds()
     table, chosen = model._read(folds.X), {}
     kinds, keys = model._settled(table)._named_kinds(), list(table.keys())
     texts = {key: kind for key, kind in kinds.items() if kind == "text" or isinstance(kind, TextNB)}
@@ -64,6 +66,7 @@ def try_table(search: Search) -> None:
         alone = text._clone(textbook=text.textbook or model.textbook)
         documents = list(table.column(keys.index(key)).corpus.strings)
         held_out = split(alone, documents, folds.y, folds.numbers, None, folds.labels.weights)
+        held_out.judged = folds.judged
         try_words(words := Search(alone, held_out, search.scoring, search.fixed))
         if words.best():
             chosen[key] = text._clone(**words.best())

@@ -42,7 +42,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, folds: Folds, most: int) -> "Sample":
-        rows = sample_of(len(folds.truth), folds.weights, most)
+        rows = sample_of(len(folds.truth), folds.judged, most)
         return cls(rows, folds.truth[rows], folds.weights[rows] / folds.weights[rows].mean())
 
     def take(self, places: Array) -> "Sample":

@@ -11,7 +11,7 @@ import numpy as np
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.estimator import defaults_of
 from fastnb.evaluation.report import losses
-from fastnb.evaluation.tuning.samples import Measures, Sample
+from fastnb.evaluation.tuning.samples import WITH_COSTS, Measures, Sample
 from fastnb.models.answering import RULED_OUT
 
 Parameters = dict[str, Any]
@@ -19,6 +19,7 @@ Parameters = dict[str, Any]
 PLAIN = {"temperature": 1.0, "costs": None, "min_probability": 0.0}  # as candidates are measured
 REFUSALS = ValueError, MemoryError  # of parameters that don't suit the rows, or of a limit
 MOST_KEPT = 1 << 25  # scores of all the candidates together; past that, of a sample of the rows
+ENOUGH_ROWS = 2000  # held out, to tell candidates apart to about half a point
 
 
 def show_progress(text: str = "") -> None:
@@ -66,6 +67,11 @@ class Search:
             if not self.record:
                 raise
 
+    def judge_few_folds(self) -> None:
+        """Where each costs a calibration. A measure of rare classes needs all the rows."""
+        if self.model._counting().calibrates and self.scoring not in WITH_COSTS:
+            self.folds.judge_only(ENOUGH_ROWS)
+
     def add(self, what: str, new: list[Parameters]) -> None:
         show_progress(f"{what} ({len(self.record)} tried, and {len(new)} more)")
         with warning_once(RULED_OUT, "pruned"):  # a candidate's faults, which its measures show
@@ -82,7 +88,7 @@ class Search:
             each = zip(models, sample.scores(folds, models), strict=True)
             best = (logs if m._counting().calibrates else sample.tempered(logs) for m, logs in each)
             return [sample.measures(logs, self.scoring) for logs in best]
-        sums, shares = np.zeros((len(models), 2)), folds.weights / folds.weights.sum()
+        sums, shares = np.zeros((len(models), 2)), folds.judged / folds.judged.sum()
         for i, (rows, logs, _, predicted) in folds.answers(models):
             truth = folds.truth[rows]
             is_right = (logs.argmax(axis=1) if predicted is None else predicted) == truth
