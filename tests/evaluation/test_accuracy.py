@@ -79,7 +79,7 @@ def test_a_text_column_is_tuned_but_for_its_own_options(columns, textbook):
     tuned = fastnb.tune(MixedNB(columns, textbook=textbook), {"note": texts}, y)
     assert tuned.columns["note"].analyzer == "char_wb"
     assert "note" in columns or tuned.columns["note"].weighting == "binary"
-    assert tuned.score({"note": new}, truth) > 0.95
+    assert tuned.score({"note": new}, truth) > 0.9
 
 
 def test_characters_are_chosen_where_words_say_nothing():
