@@ -14,6 +14,7 @@ from fastnb.export.formula import LOWEST_TERM, Coding, Curve, Formula, Normals, 
 from fastnb.mixed.frames.values import STRINGS
 
 MOST_CASES = 64  # a longer list is a table to join, which engines hash
+MANY_JOINS = 100  # up to here, DuckDB plans a join far faster than a CASE for each class
 BRANCHES = 16  # of a search's CASE. SQLite's parser can't take a deep binary one.
 MOST_ARGUMENTS = 100  # SQLite's functions take 127
 BUCKETS = 64  # of a curve's knots, by which a row finds its stretch
@@ -176,7 +177,8 @@ class Scores:
     def _add_table(self, part: Table) -> None:
         codes, double = map(self._code, part.columns, part.codings), self.dialect.double.format
         x, weights = self._input(f" * {part.codings[-1].n_codes} + ".join(codes)), part.weights
-        if len(weights) <= MOST_CASES or len(self.term_joins) >= self.dialect.most_joins:
+        size = weights.size if len(self.term_joins) < MANY_JOINS else len(weights)
+        if size <= 2 * MOST_CASES or len(self.term_joins) >= self.dialect.most_joins:
             tests = [f"<= {code}" for code in range(len(weights) - 1)]
             self.terms.append(lambda c: double(search(x, tests, list(map(number, weights[:, c])))))
             return
