@@ -76,9 +76,10 @@ def try_table(search: Search) -> None:
 
 
 def try_words_of_labels(search: Search) -> None:
-    """Fewer, since each candidate costs a model for each label."""
-    counted = {"alpha": [1.0, 0.1], "unseen": ["ignore"], "kind": ["multinomial"]}
-    present = {"alpha": [1.0], "unseen": ["ignore"], "kind": ["bernoulli"]}
-    selected = {"select": [None, *SELECTED]} if search.may_choose("select") else {}
-    search.attempt("words", [{}, counted | {"weighting": ["binary", "log-l2"]}, present | selected])
+    """Fewer, and mostly the textbook's, since a calibration is fitted for each label."""
+    plain = {"textbook": [True], "unseen": ["ignore"]}
+    counted = {"alpha": [1.0, 0.1], "kind": ["multinomial"], "weighting": ["binary", "log-l2"]}
+    present = {"alpha": [1.0], "kind": ["bernoulli"], "select": [None, *SELECTED]}
+    single = {"ngram_range": [(1, 1)]} if search.model._inner.analyzer == "word" else {}
+    search.attempt("words", [{}, single, plain | counted, plain | present])
     search.attempt("smoothing", as_grid(search.best()) | {"alpha": [3.0, 0.3, 0.1, 0.03]})
