@@ -17,7 +17,6 @@ from fastnb.evaluation.report import EPSILON
 from fastnb.evaluation.summary import by_class
 from fastnb.kernels.score import Output
 from fastnb.models import checks
-from fastnb.models.multi_label.model import MultiLabel
 from fastnb.models.multi_label.targets import Targets
 from fastnb.models.settings import Rule
 
@@ -117,10 +116,14 @@ class LabelFolds(Folds):
             test, training = self.X.take(rows), (self.X.take(others), self.y.take(others))
             weighted = self.weighted(others)
             for group in groups:
-                fitted = MultiLabel(models[group[0]]._inner).partial_fit(*training, **weighted)
-                known = locate(classes, fitted.classes_)
+                fitted = models[group[0]]._begin_fit().partial_fit(*training, **weighted)
+                known, sample = locate(classes, fitted.classes_), fitted._sample
                 for i in group:
-                    odds = fitted.set_params(model=models[i]._inner)._answer(test, Output.JOINT)
+                    fitted.set_params(model=models[i]._inner)
+                    if sample and len(known):  # the counts are shared, but not the calibration
+                        fitted._sample = sample
+                        fitted._end_fit()
+                    odds = fitted._answer(test, Output.JOINT)
                     odds = widened(odds, known, len(classes), -np.inf)
                     yield i, Answers(rows, odds, fitted.class_count_)
 

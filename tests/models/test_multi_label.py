@@ -24,13 +24,22 @@ MODELS = [
     BernoulliNB(class_prior="uniform"),
     fastnb.GaussianNB(),
     fastnb.CategoricalNB(min_categories=30),
-    TextNB(min_df=9),
-    TextNB("bernoulli", select=2),
-    TextNB("complement", weighting="log-l2"),
-    MixedNB({"note": "text", "n": "kernel"}, class_alpha=1),
-    MixedNB({"note": "text", "n": "bins"}, pairs=[("n", "kind")]),
+    TextNB(min_df=9, textbook=True),
+    TextNB("bernoulli", select=2, textbook=True),
+    TextNB("complement", weighting="log-l2", textbook=True),
+    MixedNB({"note": "text", "n": "kernel"}, class_alpha=1, textbook=True),
+    MixedNB({"note": "text", "n": "bins"}, pairs=[("n", "kind")], textbook=True),
 ]
-each_model = pytest.mark.parametrize("inner", MODELS, ids=repr)
+DEFAULTS = [
+    TextNB(),
+    TextNB(min_df=9, unseen="smooth"),
+    TextNB(select=2),
+    TextNB("bernoulli"),
+    MixedNB({"note": "text"}),
+    MixedNB({"note": "text", "n": "poisson"}, pairs=[("n", "kind")]),
+]
+each_model = pytest.mark.parametrize("inner", MODELS + DEFAULTS, ids=repr)
+each_default = pytest.mark.parametrize("inner", DEFAULTS, ids=repr)
 
 
 def rows(inner, n=240):
@@ -56,8 +65,9 @@ def lists(Y):
 def test_each_label_gets_the_answer_of_its_own_model(inner, is_weighted):
     X, Y = rows(inner)
     weights = np.linspace(0.5, 2, len(Y)) if is_weighted else None
-    model = MultiLabel(inner).fit(X, lists(Y), weights)
-    expected = np.array([clone(inner).fit(X, y, weights).predict_proba(X)[:, 1] for y in Y.T]).T
+    model = MultiLabel(inner).partial_fit(X, lists(Y), sample_weight=weights)
+    each = [clone(inner).partial_fit(X, y, sample_weight=weights) for y in Y.T]
+    expected = np.array([alone.predict_proba(X)[:, 1] for alone in each]).T
     assert_allclose(model.predict_proba(X), expected, 1e-7)
     assert_allclose(model.for_label("b").predict_proba(X)[:, 1], expected[:, 1], 1e-7)
     assert model.predict(X) == lists(model.predict_proba(X) > 0.5)
@@ -68,9 +78,9 @@ def test_each_label_gets_the_answer_of_its_own_model(inner, is_weighted):
 @each_model
 def test_counts_kept_as_lists_give_the_same_answers(inner, use_form):
     X, Y = rows(inner)
-    expected = MultiLabel(inner).fit(X, Y).predict_proba(X)
+    expected = MultiLabel(inner).partial_fit(X, Y).predict_proba(X)
     use_form("sparse")
-    assert_allclose(MultiLabel(inner).fit(X, Y).predict_proba(X), expected, 1e-7)
+    assert_allclose(MultiLabel(inner).partial_fit(X, Y).predict_proba(X), expected, 1e-7)
 
 
 @each_model
@@ -82,14 +92,87 @@ def test_it_streams_merges_forgets_decays_and_saves(inner):
         streamed.partial_fit(X[part], y[part])
         merged.merge(MultiLabel(inner).partial_fit(X[part], y[part]))
     streamed.save(file := io.BytesIO())
-    whole, loaded = MultiLabel(inner).fit(X, y), fastnb.load(io.BytesIO(file.getvalue()))
+    whole, loaded = MultiLabel(inner).partial_fit(X, y), fastnb.load(io.BytesIO(file.getvalue()))
     for same in (streamed, merged, loaded, pickle.loads(pickle.dumps(streamed))):
         assert_allclose(same.predict_proba(X), whole.predict_proba(X), 1e-7)
-    expected = MultiLabel(inner).fit(X[:150], y[:150]).predict_proba(X)
+    expected = MultiLabel(inner).partial_fit(X[:150], y[:150]).predict_proba(X)
     assert_allclose(loaded.forget(X[150:], y[150:]).predict_proba(X), expected, 1e-6)
     assert streamed.forget(X[40:], y[40:]).classes_.tolist() == ["a", "b"]
-    expected = MultiLabel(inner).fit(X, y, np.full(len(y), 0.5)).predict_proba(X)
+    expected = MultiLabel(inner).partial_fit(X, y, None, np.full(len(y), 0.5)).predict_proba(X)
     assert_allclose(merged.decay(0.5).predict_proba(X), expected, 1e-7)
+
+
+def proba_by_label(model, X):
+    return np.array([model.for_label(one).predict_proba(X)[:, 1] for one in model.classes_]).T
+
+
+@each_default
+@pytest.mark.parametrize("weight", [1, 0.001])
+def test_a_fit_is_calibrated_about_as_well_as_a_model_for_each_label(inner, weight):
+    X, Y = rows(inner, 900)
+    weights = weight * np.linspace(0.5, 2, 600)
+    model = MultiLabel(inner).fit(X[:600], lists(Y[:600]), weights)
+    found = model.predict_proba(X[600:])
+    assert_allclose(proba_by_label(model, X[600:]), found, 1e-7)
+    each = [clone(inner).fit(X[:600], y, weights).predict_proba(X[600:])[:, 1] for y in Y[:600].T]
+    losses = [metrics.log_loss(Y[600:].ravel(), p.ravel()) for p in (found, np.array(each).T)]
+    # Labels that select their own terms gain most from factors of their own.
+    assert losses[0] < losses[1] + (0.04 if getattr(inner, "select", None) else 0.015)
+    assert [list(whys) for whys in model.explain(X[:9])] == model.predict(X[:9])
+    assert list(model.calibration_.offsets) == ["a", "b", "c"]
+    assert "Offset" in repr(model.calibration_)
+
+
+@pytest.mark.parametrize("inner", [TextNB(), MixedNB({0: "text", 1: "categorical"})], ids=repr)
+def test_words_that_say_nothing_leave_the_prior(inner):
+    rng = np.random.default_rng(0)
+    Y, words = rng.random((1200, 30)) < 0.2, rng.integers(0, 3000, (1200, 12))
+    X = [" ".join(f"w{word}" for word in row) for row in words] + ["unseen"]
+    if isinstance(inner, MixedNB):
+        X = [[text, text[:3]] for text in X]
+    model = MultiLabel(inner).fit(X[:900], Y[:900])
+    assert abs(model.predict_proba(X[900:]) - 0.2).mean() < 0.025
+    assert_allclose(model.predict_proba(X[-1:])[0], Y[:900].mean(axis=0))
+    assert_allclose(proba_by_label(model, X[-1:])[0], Y[:900].mean(axis=0))
+
+
+@pytest.mark.parametrize("inner", [TextNB(), MixedNB({"note": "text"})], ids=repr)
+def test_the_calibration_follows_the_model(inner):
+    X, Y = rows(inner)
+    y = lists(Y)
+    model = MultiLabel(inner).fit(X[:160], y[:160])
+    before, expected = model.calibration_, model.predict_proba(X)
+    model.save(file := io.BytesIO())
+    for same in (fastnb.load(io.BytesIO(file.getvalue())), pickle.loads(pickle.dumps(model))):
+        assert_allclose(same.predict_proba(X), expected, 1e-9)
+    assert model.partial_fit(X[:1], [["new"]]).calibration_.offsets == before.offsets | {"new": 0}
+    assert model.forget(X[:1], [["new"]]).decay(0.5).calibration_.factors == before.factors
+    other = MultiLabel(inner).fit(X[160:], y[160:])
+    mean = (before.offsets["a"] + other.calibration_.offsets["a"]) / 2
+    assert model.merge(other).calibration_.offsets["a"] == pytest.approx(mean, abs=0.02)
+    assert MultiLabel(inner).partial_fit(X, y).calibration_ is None
+
+
+@pytest.mark.parametrize("inner", [TextNB(), MixedNB({"note": "text"})], ids=repr)
+def test_a_fold_is_judged_by_a_fit_of_the_other_rows(inner):
+    (X, Y), folds = rows(inner), np.arange(240) % 3
+    expected = MultiLabel(inner).fit(X[folds > 0], Y[folds > 0]).predict_proba(X[folds == 0])
+    found = fastnb.cross_validate(MultiLabel(inner), X, Y, folds).probabilities[folds == 0]
+    assert_allclose(found, expected, 1e-6)
+
+
+@pytest.mark.parametrize("inner", [MultinomialNB(), TextNB(), MixedNB({"note": "text"})], ids=repr)
+def test_it_is_calibrated_on_other_rows(inner):
+    X, Y = rows(inner, 600)
+    model = MultiLabel(inner).partial_fit(X[:300], lists(Y[:300]))
+    shuffled = lists(np.random.default_rng(0).permutation(Y[300:]))
+    with pytest.raises(ValueError, match="not among the labels"):
+        model.calibrate(X[:1], [["z"]])
+    spread = model.predict_proba(X).std(axis=0)
+    found = model.calibrate(X[300:], shuffled).predict_proba(X)
+    assert (found.std(axis=0) < spread / 2).all()
+    assert_allclose(proba_by_label(model, X), found, 1e-7)
+    assert model.class_count_.tolist() == Y[:300].sum(axis=0).tolist()
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, sparse.csr_array, pd.DataFrame])
@@ -191,7 +274,9 @@ def test_a_model_that_does_not_suit(inner, message):
 
 
 @pytest.mark.filterwarnings("ignore:.*a few far values")
-@pytest.mark.parametrize("inner", [fastnb.GaussianNB(var_smoothing=0), MixedNB()], ids=repr)
+@pytest.mark.parametrize(
+    "inner", [fastnb.GaussianNB(var_smoothing=0), MixedNB(textbook=True)], ids=repr
+)
 def test_an_outlier_that_spoils_the_variance_of_the_rest_is_told(inner):
     X, y = np.random.default_rng(0).gamma(2, 1, (200, 3)), np.arange(200) % 2
     labels, probe = [["odd"] * own for own in y], X.copy()
@@ -239,7 +324,7 @@ def test_threads_that_bring_the_first_batches_lose_no_row(inner, way):
 
     def bring(part):
         if way == "merge":
-            return model.merge(MultiLabel(inner).fit(X[part], y[part]))
+            return model.merge(MultiLabel(inner).partial_fit(X[part], y[part]))
         return model.partial_fit(X[part], y[part])
 
     begun = {threading.get_ident()}
@@ -247,7 +332,9 @@ def test_threads_that_bring_the_first_batches_lose_no_row(inner, way):
     with ThreadPoolExecutor(len(parts)) as pool:
         list(pool.map(bring, parts))
     assert model.class_count_.tolist() == Y.sum(axis=0).tolist()
-    assert_allclose(model.predict_proba(X), MultiLabel(inner).fit(X, y).predict_proba(X), 1e-7)
+    assert_allclose(
+        model.predict_proba(X), MultiLabel(inner).partial_fit(X, y).predict_proba(X), 1e-7
+    )
 
 
 @pytest.mark.parametrize("inner", [MultinomialNB(), TextNB(), MixedNB({"note": "text"})], ids=repr)
@@ -284,17 +371,20 @@ def test_a_model_that_has_met_no_label_gives_none():
     assert model.score([[1, 1], [1, 1]], [[], ["a"]]) == 0.5
 
 
-def test_many_labels_on_numbers_take_memory_in_step_with_the_statistics():
+@pytest.mark.parametrize("inner", [MixedNB(textbook=True), MixedNB(), TextNB()], ids=repr)
+def test_many_labels_take_memory_in_step_with_the_statistics(inner):
     X = np.random.default_rng(0).standard_normal((2000, 4))
+    if isinstance(inner, TextNB):
+        X = [" ".join(f"w{abs(x):.4f}".replace(".", "") for x in row) for row in X]
     y = [[row % 1000] for row in range(len(X))]
     tracemalloc.start()
     try:
-        found = MultiLabel(MixedNB()).fit(X, y).predict_proba(X[:20])
+        found = MultiLabel(inner).partial_fit(X, y).predict_proba(X[:20])
         kept, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
     assert peak < 60e6  # every label's rest at once would take 128 MB
     assert kept < 10e6
     for label in (0, 500, 999):
-        alone = MixedNB().fit(X, [label in labels for labels in y])
+        alone = clone(inner).partial_fit(X, [label in labels for labels in y])
         assert_allclose(found[:, label], alone.predict_proba(X[:20])[:, 1], 1e-6)

@@ -36,14 +36,15 @@ class LabelSearch(Search):
 
     def measure(self, models: list[Any]) -> list[Measures]:
         sample = Sample.of(self.folds, MOST_CELLS // self.folds.n_classes)
-        return [self._at_its_best(sample, odds) for odds in sample.scores(self.folds, models)]
+        each = zip(sample.scores(self.folds, models), models, strict=True)
+        return [self._at_its_best(sample, odds, model) for odds, model in each]
 
-    def _at_its_best(self, sample: Sample, odds: Floats) -> Measures:
+    def _at_its_best(self, sample: Sample, odds: Floats, model: Any) -> Measures:
         _, truth, weights = sample
         cells = sample_of(odds.size, None, 1 << 16)  # each is a row of two classes
         logs = np.column_stack([np.zeros(len(cells)), odds.take(cells).clip(-1e300, 1e300)])
         pooled = Sample(cells, truth.take(cells) * 1, weights[cells // odds.shape[1]])
-        temperature = pooled.temperature(logs)
+        temperature = 1.0 if model._counting().calibrates else pooled.temperature(logs)
         odds = (odds / temperature).clip(-roc.REACH, roc.REACH)
         bar = 0.0 if self.scoring == "log_loss" else _best_bar(odds, truth, weights, self.scoring)
         report = report_of_odds(self.folds.y.classes, truth, odds, bar, weights)

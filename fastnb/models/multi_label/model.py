@@ -1,28 +1,34 @@
 """The estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import scipy
 
 from fastnb import parameters
-from fastnb.engine.calibration.sample import Sample
+from fastnb.engine.calibration.sample import Sample, keys_of
+from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.labels import listed, locate
 from fastnb.engine.inputs.matrices import NoRows, as_weights
 from fastnb.engine.inputs.streams import labelled_in_memory
-from fastnb.engine.runtime.arrays import Array
+from fastnb.engine.runtime.arrays import Array, Indices
 from fastnb.engine.runtime.warn import type_name, warn, warning_once
+from fastnb.engine.statistics.calibration import WHOLE
+from fastnb.engine.statistics.journal import Journal
 from fastnb.estimator import Parameters, watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
 from fastnb.models.explanation import Explanation
+from fastnb.models.multi_label.calibrating import calibrate
 from fastnb.models.multi_label.odds import LabelOdds
 from fastnb.models.multi_label.statistics import LabelStatistics
 from fastnb.models.multi_label.targets import LISTS, Targets, in_form
 from fastnb.models.protocol import Counting, Model
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
+from fastnb.models.tables import CalibrationTable
 
 WEIGHT_SPAN = 1e9  # of the rows' weights; a hundred times more, and a light row passes for rounding
 
@@ -32,6 +38,7 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
 
     `y` is a list of label lists or a 0/1 matrix, dense or sparse, and `predict` answers in the same
     form. Only the parameters of `model` are used. Its `costs` are those of missing each label.
+    A default `TextNB` or `MixedNB` is calibrated for all the labels together, and chooses no pairs.
 
     Examples
     --------
@@ -59,6 +66,10 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
             if label not in (labels := learnt.each.classes.tolist()):
                 raise ValueError(f"{label!r} is not among the labels {listed(self.classes_)}.")
             statistics = learnt.against_rest(np.array([labels.index(label)]))
+            if shared := learnt.calibration:
+                own, offset = learnt.label_calibration()[:, labels.index(label)].tolist()
+                factors = {name: own * factor for name, factor in shared.factors.items()}
+                statistics.calibration = replace(shared, factors=factors, offsets={True: offset})
         statistics.classes, model = np.array([False, True]), self._inner._clone()
         model.costs = {True: costs[label]} if label in costs else None
         return model._adopt(statistics)
@@ -85,6 +96,37 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         """For each label, the `n` features that most set its rows apart from the rest."""
         labels = self.classes_.tolist()
         return {label: self.for_label(label).top_features(n)[True] for label in labels}
+
+    def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit `calibration_` on rows that the model has not learnt. The counts don't change."""
+        state, odds = self._fitted_state(), self._scorer()
+        X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
+        rows, targets = self._read(X, odds), Targets.of(y, odds.form)
+        checks.same_length(rows.n_rows, targets.n_rows)
+        if len(unknown := targets.classes[locate(odds.classes, targets.classes) < 0]):
+            raise ValueError(f"{listed(unknown)} are not among the labels {listed(odds.classes)}.")
+        settings = state.checked(self._settings)
+        batch = _as_one_class(rows, sample_weight, settings)
+        if not batch.labels.class_weights.any():
+            raise ValueError("sample_weight must have a weight above zero.")
+
+        given = settings, batch, targets, keys_of(0, rows.n_rows), False
+        state.update(lambda learnt, journal: calibrate(learnt, *given, journal))
+        return self
+
+    @property
+    def calibration_(self) -> CalibrationTable | None:
+        """The factors that the labels share, and each one's offset and ("label", name) factor."""
+
+        def table(learnt: LabelStatistics) -> CalibrationTable | None:
+            if (shared := CalibrationTable.of(learnt)) is None:
+                return None
+            labels = learnt.each.classes.tolist()
+            factors, offsets = learnt.label_calibration().tolist()
+            own = {("label", name): {WHOLE: f} for name, f in zip(labels, factors, strict=True)}
+            return CalibrationTable(shared.factors | own, dict(zip(labels, offsets, strict=True)))
+
+        return self._fitted_state().attribute("calibration", table)
 
     # The parameters are the inner model's
 
@@ -137,6 +179,18 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
 
     # The stages
 
+    def _new_sample(self, first_row: int = 0) -> Sample | None:
+        return self._inner._new_sample(first_row)
+
+    def _calibrate(self, statistics: Any, settings: Settings, sample: Sample, recount: Any) -> None:
+        """No pairs are chosen, so nothing is counted again."""
+        if sample.drawn is not None:
+            cells, labels, keys = sample.drawn
+            rows = self._read(cells[:, 0] if self._reads == "text" else cells[:, :-1])
+            batch = Batch(rows, labels, settings.owner, settings.n_jobs)
+            targets = Targets.of(cells[:, -1], LISTS)
+            calibrate(statistics, settings, batch, targets, keys, True, Journal())
+
     def _read(self, X: Any, scorer: LabelOdds | None = None) -> Any:
         return self._inner._read(X, scorer.scorers[0] if scorer else None)
 
@@ -166,8 +220,17 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         settings, each = settings or self._settings(whole.n_columns), None
         if len(targets.rows):
             labelled = rows.take(targets.rows), targets.classes[targets.codes]
-            weights = None if weights is None else weights[targets.rows]
-            each, _ = model._count(*labelled, weights, State(whole, settings))
+            repeated = None if weights is None else weights[targets.rows]
+            each, _ = model._count(*labelled, repeated, State(whole, settings))
+        if sample is not None:
+
+            def cells_of(some: Indices) -> Array:
+                """The last column has each row's labels."""
+                layout = whole.likelihood.layout
+                cells = layout.cells(rows, some) if layout else rows.cells(some)
+                return np.column_stack([cells, np.fromiter(targets.take(some).lists(), object)])
+
+            sample.add(_as_one_class(rows, weights, settings), cells_of)
         return LabelStatistics.of(whole, each, targets, is_increment=onto is not None), settings
 
     def _accept(self, empty: NoRows, y: Any = (), sample_weight: Any = None) -> None:
@@ -191,3 +254,8 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         found = truth.rows[is_known][given[truth.rows[is_known], codes[is_known]]]
         n_found, n_true = (np.bincount(rows, minlength=len(given)) for rows in (found, truth.rows))
         return (n_found == given.sum(axis=1)) & (n_found == n_true)
+
+
+def _as_one_class(rows: Any, weights: Any, settings: Settings) -> Batch[Any]:
+    labels = checks.labels_of(settings.owner, np.zeros(rows.n_rows, int), weights, rows.n_rows)
+    return Batch(rows, labels, settings.owner, settings.n_jobs)

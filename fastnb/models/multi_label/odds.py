@@ -1,5 +1,6 @@
 """Each label's log odds, from the weights of its rows and of the rest."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.terms import Quadratic
 from fastnb.kernels.score import Output
 from fastnb.models.answering import answer
+from fastnb.models.multi_label.columns import of_all_labels
 from fastnb.models.multi_label.statistics import LabelStatistics
 from fastnb.models.settings import Prior, Rule, Settings
 
@@ -30,19 +32,22 @@ class LabelOdds:
         level = settings._replace(prior=Prior(is_learnt=False), rule=Rule())
         labels, size = np.arange(len(self.classes)), _labels_a_pass(model, statistics)
         self.scorers: list[Scorer] = []
-        sizes = np.zeros((2, len(labels)))  # of each label's rest, and of its rows
-        for start in range(0, len(labels), size):
+        calibration = statistics.calibration
+        scaled: Any = statistics.scaled(calibration.scale if calibration else 1)
+        likelihood = of_all_labels(scaled, settings.likelihood)
+        self._has_rests = likelihood is None  # as classes, or else a score is a label's odds
+        if likelihood:
+            shares = (scaled.class_weights / len(labels)).repeat(len(labels))
+            odds = Statistics(self.classes, shares, likelihood, statistics.header)
+            odds.calibration = calibration and replace(calibration, scale=1.0)
+            self.scorers.append(level.scorer(odds))
+        for start in range(0, len(labels) * self._has_rests, size):
             both = statistics.against_rest(labels[start : start + size])
-            sizes[:, start : start + size] = both.class_weights.reshape(2, -1)
             self.scorers.append(level.scorer(both))
             _warn_of_lost_variance(self.scorers[-1], both.class_weights)
         self.scorers = self.scorers or [level.scorer(statistics)]  # without labels, X is still read
-
-        prior, (rests, labelled) = settings.prior, sizes
-        logs = log(sizes + prior.alpha) if prior.is_learnt and prior.is_added else 0 * sizes
-        with np.errstate(invalid="ignore"):
-            learnt = np.where(rests > 0, logs[1] - logs[0], np.inf)
-        self._prior = np.where(labelled > 0, learnt, -np.inf)
+        self._prior = prior_odds(statistics.sizes(), settings.prior)
+        self._factors, self._offsets = statistics.label_calibration()
         self._temperature = settings.temperature
         costs = settings.rule.for_classes(self.classes).costs
         self.bars = np.zeros(len(labels)) if costs is None else -log(costs)
@@ -62,11 +67,21 @@ class LabelOdds:
             rows.is_passing = False  # so that it is cut into words once
         for scorer in self.scorers:
             scores = answer(self._model, scorer, rows, Output.JOINT)
+            scores -= scorer.weights.log_prior
             n = scores.shape[1] // 2
-            parts.append(scores[:, n : 2 * n] - scores[:, :n])
-        odds = np.hstack(parts) + self._prior
-        # Where both sides are ruled out, or one has no rows, the prior decides.
+            part = scores[:, n : 2 * n] - scores[:, :n] if self._has_rests else scores
+            if scorer.weights.blank is not None:
+                part[~scores.any(axis=1)] = np.nan
+            parts.append(part)
+        odds = np.hstack(parts) * self._factors + self._offsets + self._prior
+        # Where all is unseen, both sides are ruled out, or one has no rows, the prior decides.
         return np.where(np.isnan(odds), self._prior, odds) / self._temperature
+
+
+@np.errstate(invalid="ignore")
+def prior_odds(sizes: Floats, prior: Prior) -> Floats:
+    logs = log(sizes + prior.alpha) if prior.is_learnt and prior.is_added else 0 * sizes
+    return np.where(sizes[1] > 0, np.where(sizes[0] > 0, logs[1] - logs[0], np.inf), -np.inf)
 
 
 def _labels_a_pass(model: Any, statistics: Statistics) -> int:
@@ -75,9 +90,11 @@ def _labels_a_pass(model: Any, statistics: Statistics) -> int:
     parts = [model, *(kind for kind in model._named_kinds().values() if not isinstance(kind, str))]
     if any(not part._prior().is_added or getattr(part, "select", None) for part in parts):
         return 1  # a complement, or a choice of terms
+    if not getattr(model, "textbook", True):
+        return 1  # a blend, lifts or levels
     if (layout := likelihood.layout) is None:
         return ALL_LABELS
-    if layout.pairs or "bins" in layout.kinds.values():
+    if layout.pairs or {"bins", "levels"} & {*layout.kinds.values()}:
         return 1
     columns = likelihood.columns.values()
     if not all(getattr(column, "closes_gaps", True) for column in columns):

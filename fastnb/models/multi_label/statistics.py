@@ -4,15 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from fastnb.engine.runtime.arrays import Indices, arranged
+from fastnb.engine.runtime.arrays import Floats, Indices, arranged
+from fastnb.engine.statistics.calibration import Calibration
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
+from fastnb.kernels.count import settle
 from fastnb.models.multi_label.targets import FORMS, LISTS, Targets
 
 
 class LabelStatistics(Statistics):
     """All the rows as class 0, and in `each` every label's rows as a class.
+
+    `calibration` has the factors that the labels share. That of `each` has each label's own factor,
+    which multiplies those, and its offset.
 
     `form` is that of y. `width` is its number of columns if it is a matrix, or else 0.
     """
@@ -20,6 +25,7 @@ class LabelStatistics(Statistics):
     def __init__(self, whole: Statistics, each: Statistics, form: str, width: int) -> None:
         super().__init__(whole.classes, whole.class_weights, whole.likelihood, whole.header)
         self.class_peaks, self.each, self.form, self.width = whole.class_peaks, each, form, width
+        self.calibration = whole.calibration
         self.declared = True  # so that forgetting every row leaves its columns
 
     @classmethod
@@ -53,6 +59,18 @@ class LabelStatistics(Statistics):
         super().add(other, sign, journal)
         self.each.add(other.each, sign, journal)
 
+    def sizes(self) -> Floats:
+        """(2, n_labels): the weight of each label's rest, and of its rows."""
+        labelled, rests = self.each.class_weights, self.class_weights - self.each.class_weights
+        peaks = np.maximum(self.class_peaks, self.class_weights).repeat(len(rests))
+        return np.array([settle(rests, self.class_weights.repeat(len(rests)), peaks), labelled])
+
+    def label_calibration(self) -> Floats:
+        """(2, n_labels): the factors and the offsets."""
+        own, labels = self.each.calibration or Calibration({}, {}), self.each.classes
+        factors = [own.factors.get(label, 1.0) for label in labels.tolist()]
+        return np.array([factors, own.offsets_of(labels)])
+
     def against_rest(self, labels: Indices) -> Statistics:
         """For n labels, class i is the rows without label i, and class n + i those with it."""
         classes, sources = np.arange(2 * len(labels)), np.repeat([0, -1], len(labels))
@@ -63,6 +81,7 @@ class LabelStatistics(Statistics):
         # Adding and then subtracting also cancels what isn't by class, such as a word's frequency.
         both.add(Statistics(classes[len(labels) :], *labelled), 1, Journal())
         both.add(Statistics(classes[: len(labels)], *labelled), -1, Journal())
+        both.calibration = self.calibration
         return both
 
     def write(self, record: Record) -> None:

@@ -57,6 +57,11 @@ class Targets(NamedTuple):
         has[self.rows, locate(classes, self.classes)[self.codes]] = True
         return has
 
+    def lists(self) -> list[list[Any]]:
+        labels = self.classes[self.codes[np.argsort(self.rows, kind="stable")]].tolist()
+        ends = np.bincount(self.rows, minlength=self.n_rows).cumsum().tolist()
+        return [labels[a:b] for a, b in pairwise([0, *ends])]
+
     def take(self, rows: Indices) -> "Targets":
         """Of distinct rows."""
         places = np.full(self.n_rows, -1)
@@ -86,5 +91,4 @@ def in_form(has: Array, classes: Array, form: str) -> Any:
     """From booleans, rows by classes."""
     if form != LISTS:
         return has.astype(int) if form == DENSE else scipy.sparse.csr_matrix(has, dtype=int)
-    labels = classes[has.nonzero()[1]].tolist()
-    return [labels[a:b] for a, b in pairwise([0, *has.sum(axis=1).cumsum().tolist()])]
+    return Targets(form, len(has), classes, *has.nonzero()).lists()
