@@ -84,11 +84,11 @@ class Sample(NamedTuple):
         gaps = np.where(np.isfinite(gaps), gaps.clip(-WIDEST_GAP * typical) / typical, gaps)
         # A temperature has no offsets. With the true class in each place in turn, they stay at 0.
         classes = np.arange(logs.shape[1])
-        places = np.arange(len(kept)) % len(classes)
+        places = np.arange(len(kept), dtype=np.int32) % len(classes)
         gaps = np.take_along_axis(
             gaps, (classes + (sample.truth - places)[:, None]) % len(classes), 1
         )
-        sizes = np.bincount(places, sample.weights, len(classes))
+        sizes: Any = np.bincount(places, sample.weights, len(classes))
         fitting = Fitting(Labels(classes, places, sample.weights, sizes), np.zeros(len(classes)))
         fitting.add({WHOLE: gaps.T}, {WHOLE: COLDNESS})
         # A report caps a row's loss, so those beyond the cap have no say.
