@@ -56,7 +56,10 @@ def test_a_test_file_and_a_saved_model(run, loans):
     y = loans.pop("repaid")
     expected = fastnb.evaluate(MixedNB().fit(loans[:80], y[:80]), loans[80:], y[80:])
     assert_report(run("evaluate a.csv --test b.csv --json"), expected)
-    run("train a.csv -o m --alpha 7")
+    run("train a.csv -o m")
+    assert run("evaluate b.csv --model m").out == f"{expected}\n"
+    expected = fastnb.evaluate(MixedNB(textbook=True).fit(loans[:80], y[:80]), loans[80:], y[80:])
+    run("train a.csv -o m --textbook --alpha 7")
     assert run("evaluate b.csv --model m --alpha 1").out == f"{expected}\n"
 
 
@@ -75,7 +78,7 @@ def test_plot(run, trained):
 def test_iris(run, data_dir, url, is_remote):
     Path("iris.arff").symlink_to(data_dir.absolute() / "arff/iris.arff")
     source = f"{url}/iris.arff" if is_remote else "iris.arff"
-    out = run(f"evaluate {source} --folds 5 --fold 1 --no-shuffle").out
+    out = run(f"evaluate {source} --textbook --folds 5 --fold 1 --no-shuffle").out
     assert [re.split(r"\s{2,}", line) for line in out.splitlines()[5:12]] == [
         ["Correctly classified", "29", "96.6667%"],
         ["Incorrectly classified", "1", "3.3333%"],

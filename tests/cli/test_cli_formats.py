@@ -47,7 +47,7 @@ def test_every_format_gives_the_same_model(run, loans, form):
 def test_amounts_are_numbers(run, write, scale):
     x, y = np.arange(-20, 40) * 170.0, list("ab" * 30)
     pd.DataFrame({"x": map(write, x), "y": y}).to_csv("a.csv", index=False)
-    assert "amounts:     x" in run("train a.csv -o m").err
+    assert "amounts:     x" in run("train a.csv -o m --numeric gaussian").err
     means = fastnb.load("m").tables().likelihood["x"]["mean"]
     assert_allclose(list(means.values()), [scale * x[::2].mean(), scale * x[1::2].mean()])
     pd.DataFrame({"x": x * scale}).to_csv("plain.csv", index=False)
@@ -74,7 +74,7 @@ def test_dates_are_read_as_the_model_learnt_them(run, form):
 def test_another_unit_is_refused_and_a_version_is_no_date(run):
     Path("a.csv").write_text("x,v,y\n$5,1.2.10,a\n$7,2.1.14,b\n")
     run("train a.csv -o m")
-    assert fastnb.load("m").columns_ == {"x": "gaussian", "v": "categorical"}
+    assert fastnb.load("m").columns_ == {"x": "levels", "v": "categorical"}
     for cell in ("€5", "5%"):
         Path("new.csv").write_text(f"x,v\n$1,a\n{cell},a\n", "utf-8")
         assert "row 2: column 'x' holds numbers" in run("predict m new.csv", code=1).err
@@ -185,7 +185,7 @@ def test_a_late_field_is_not_the_label(run):
 
 
 def test_spill_columns_are_not_needed_to_predict(run):
-    Path("a.csv").write_text("y,x,,\na,u,,\nb,v,spilt,\nb,v,,\n")
+    Path("a.csv").write_text("y,x,,\n" + "a,u,,\nb,v,spilt,\nb,v,,\n" * 5)
     run("train a.csv -o m --label y")
     Path("new.csv").write_text("x\nu\n")
     assert run("predict m new.csv").column("prediction") == ["a"]

@@ -22,7 +22,8 @@ def assert_saved(expected, table, path="m"):
     assert found.columns_ == expected.columns_
     assert found.classes_.tolist() == expected.classes_.tolist()
     np.testing.assert_allclose(found.class_count_, expected.class_count_)
-    np.testing.assert_allclose(found.predict_proba(table), expected.predict_proba(table), 1e-9)
+    tolerance = 1e-9 if expected.textbook else 1e-4  # calibration works in single precision
+    np.testing.assert_allclose(found.predict_proba(table), expected.predict_proba(table), tolerance)
 
 
 def test_without_flags_it_says_what_it_chose(run, loans):
@@ -210,7 +211,7 @@ def test_tuning_keeps_what_the_flags_set(run, loans):
     model = fastnb.load("m")
     note = model.columns["note"]
     assert (model.alpha, note.alpha, note.kind, note.stem) == (2, 2, "bernoulli", "porter")
-    assert model.temperature != 1
+    assert model.calibration_ is not None
     assert "was the best of " in result.err
 
 
