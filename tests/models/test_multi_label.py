@@ -153,6 +153,14 @@ def test_the_calibration_follows_the_model(inner):
     assert MultiLabel(inner).partial_fit(X, y).calibration_ is None
 
 
+@pytest.mark.parametrize("names", [[3, 1, 2], [b"a", b"b", b"c"]])
+def test_labels_of_any_type_keep_their_calibration_in_a_file(names):
+    X, Y = rows(TextNB())
+    model = MultiLabel(TextNB()).fit(X, [np.array(names)[row].tolist() for row in Y])
+    model.save(file := io.BytesIO())
+    assert fastnb.load(io.BytesIO(file.getvalue())).calibration_ == model.calibration_
+
+
 @pytest.mark.parametrize("inner", [TextNB(), MixedNB({"note": "text"})], ids=repr)
 def test_a_fold_is_judged_by_a_fit_of_the_other_rows(inner):
     (X, Y), folds = rows(inner), np.arange(240) % 3

@@ -76,7 +76,7 @@ def try_table(search: Search) -> None:
 
 
 def try_words_of_labels(search: Search) -> None:
-    """Fewer, and mostly the textbook's, since a calibration is fitted for each label."""
+    """The kinds are the textbook's, since calibrating one takes a pass for each label."""
     plain = {"textbook": [True], "unseen": ["ignore"]}
     counted = {"alpha": [1.0, 0.1], "kind": ["multinomial"], "weighting": ["binary", "log-l2"]}
     present = {"alpha": [1.0], "kind": ["bernoulli"], "select": [None, *SELECTED]}

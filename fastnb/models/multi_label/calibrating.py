@@ -68,7 +68,7 @@ def calibrate(
     for some in np.split(np.arange(len(labels)), np.flatnonzero(np.diff(labels)) + 1):
         found = _solved(truth.take(some), odds[some], {WHOLE: evidence[some]}, {WHOLE: OWN_VIEW})
         label = names[labels[some[0]]]
-        own.factors[label], own.offsets[label] = found.factors[WHOLE], common + _offset(found)
+        own.factors[str(label)], own.offsets[label] = found.factors[WHOLE], common + _offset(found)
     journal.set(statistics, calibration=Calibration(shared.factors, {}, scale=scale))
     journal.set(statistics.each, calibration=own)
 

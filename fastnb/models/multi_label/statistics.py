@@ -16,8 +16,8 @@ from fastnb.models.multi_label.targets import FORMS, LISTS, Targets
 class LabelStatistics(Statistics):
     """All the rows as class 0, and in `each` every label's rows as a class.
 
-    `calibration` has the factors that the labels share. That of `each` has each label's own factor,
-    which multiplies those, and its offset.
+    `calibration` has the factors that the labels share. That of `each` has each label's offset
+    and, under the label as a string, its own factor, which multiplies those.
 
     `form` is that of y. `width` is its number of columns if it is a matrix, or else 0.
     """
@@ -68,7 +68,7 @@ class LabelStatistics(Statistics):
     def label_calibration(self) -> Floats:
         """(2, n_labels): the factors and the offsets."""
         own, labels = self.each.calibration or Calibration({}, {}), self.each.classes
-        factors = [own.factors.get(label, 1.0) for label in labels.tolist()]
+        factors = [own.factors.get(str(label), 1.0) for label in labels.tolist()]
         return np.array([factors, own.offsets_of(labels)])
 
     def against_rest(self, labels: Indices) -> Statistics:
