@@ -4,6 +4,7 @@ import datetime
 import io
 import json
 import pickle
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +18,11 @@ from fastnb.models import archive
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("v*/*.fastnb"))
 MODELS = [name for name in fastnb.__all__ if name.endswith("NB")]
+# An old model still has these, and they are now printed since they are no longer the defaults.
+RELEASED_DEFAULTS = (
+    r"(, )?\b(textbook=True|numeric='gaussian'|unseen='smooth'|alpha=1\.0|kind='multinomial'"
+    r"|weighting='count'|ngram_range=\(1, 1\))"
+)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -92,7 +98,11 @@ def test_the_other_pickles_answer_as_they_did():
         assert paths, name
         for path in paths:
             expected = json.loads(path.with_suffix(".json").read_text())
-            assert_like(answers_of(name, opened(path)), expected)
+            found = answers_of(name, opened(path))
+            if name.startswith("unfitted") and path.parent.name in ("v1", "v2"):
+                assert "textbook=True" in found
+                found = re.sub(RELEASED_DEFAULTS, "", found).replace("(, ", "(")
+            assert_like(found, expected)
 
 
 @pytest.mark.parametrize("suffix", [".fastnb", ".pickle"])
@@ -105,4 +115,5 @@ def test_what_format_1_got_wrong_is_corrected(suffix):
         ("spellings", fastnb.MixedNB(), {"time": times, "flag": [True, True, False, False, True]}),
     ]:
         found = opened(HERE / f"v1/corrected/{name}{suffix}").predict_proba(rows)
-        assert_allclose(found, model.fit(rows, Y).predict_proba(rows), 1e-9)
+        expected = model.set_params(textbook=True).fit(rows, Y).predict_proba(rows)
+        assert_allclose(found, expected, 1e-9)
