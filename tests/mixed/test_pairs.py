@@ -114,7 +114,9 @@ def test_it_is_saved_explained_tabled_and_drawn(textbook):
         tables.frequency["a", "b"]["p", "r"][0]
         == ((X["a"] == "p") & (X["b"] == "r") & (y == 0)).sum()
     )
-    assert "a & b: lift (weight 1.5)" in repr(tables)
+    assert ["a", "&", "b"] in [line.split()[:3] for line in repr(tables).splitlines()]
+    one_pair = model(pairs=PAIRS[:1], column_weights={PAIRS[0]: 1.5}, textbook=True)
+    assert "a & b: lift (weight 1.5)" in repr(one_pair.fit(X, y).tables())
     assert "z" not in dict(fitted.top_features(99)[0])
     assert len(plot.distributions(fitted, ("b", "a"), Figure().subplots()).patches) == 6 * 3
 
