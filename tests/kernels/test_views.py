@@ -138,7 +138,7 @@ def test_a_cell_is_judged_without_its_own_row(kind, view, is_weighted, judged):
     y, weights = labels(is_weighted)
     X = two_columns(y)[:, :1]
     MixedNB({0: kind}).fit(X, y, weights)
-    values, made_up = np.nan_to_num(X[:, 0], nan=-1), 8 + N_CLASSES
+    values, made_up = np.nan_to_num(X[:, 0], nan=-1), min(8 + N_CLASSES, weights.sum() ** 0.5 / 2)
     others = (values[:, None] == values) * (1 - np.eye(N_ROWS)) * weights
     counts, prior = others @ np.eye(N_CLASSES)[y], np.bincount(y, weights) / weights.sum()
     shares = (counts + made_up * prior) / (counts.sum(axis=1, keepdims=True) + made_up)

@@ -158,8 +158,15 @@ def many_columns():
     return MixedNB(), np.random.default_rng(0).normal(y[:, None] / 4, size=(200, 400)), y
 
 
+def many_of_both():
+    y = np.arange(1000) % 500
+    return MixedNB(), np.random.default_rng(0).normal(size=(500, 100))[y], y
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("case", [many_classes_of_text, many_classes_of_a_table, many_columns])
+@pytest.mark.parametrize(
+    "case", [many_classes_of_text, many_classes_of_a_table, many_columns, many_of_both]
+)
 def test_thousands_of_classes_or_columns_fit_in_little_memory(case):
     model, X, y = case()
     tracemalloc.start()
