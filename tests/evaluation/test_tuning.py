@@ -182,7 +182,7 @@ def test_a_default_candidate_that_is_refused_is_passed_over():
 def test_a_winner_that_a_fit_refuses_gives_way(is_multi_label):
     """The words mislead, so the folds' model that keeps none of them does best."""
     X, y, folds = ["up", "down", "down", "up"] * 5, [0, 1] * 10, np.arange(20) // 2 % 2
-    model = fastnb.MultiLabel(TextNB()) if is_multi_label else TextNB()
+    model = fastnb.MultiLabel(TextNB(textbook=True)) if is_multi_label else TextNB()
     y = [["ab"[label]] for label in y] if is_multi_label else y
     tuned = tune(model, X, y, {"min_df": [99, 1]}, folds)
     assert [trial["parameters"] for trial in tuned.tuning_] == [{"min_df": 1}]
