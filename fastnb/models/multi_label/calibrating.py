@@ -74,8 +74,8 @@ def calibrate(
 
 
 def _as_labels(truth: Array, weights: Floats) -> Labels:
-    codes = truth.astype(np.int32)
-    return Labels(np.array([False, True]), codes, weights, np.bincount(codes, weights, 2))
+    sizes: Array = np.bincount(codes := truth.astype(np.int32), weights, 2)
+    return Labels(np.array([False, True]), codes, weights, sizes)
 
 
 def _solved(truth: Labels, start: Floats, scores: Scores, views: Any) -> Calibration:

@@ -137,9 +137,7 @@ class Words(_Column):
     Here h(x) = factor * log(x + alpha) + rest_factor * log(x + rest_alpha).
     """
 
-    def _counts(
-        self, settings: Any
-    ) -> tuple[TextEncoder, int, Floats, tuple[Array, Array, Floats]]:
+    def _counts(self, settings: Any) -> tuple[TextEncoder, int, Floats, Any]:
         """The encoder, the number of terms, their totals, and the labels' entries."""
         counts, n_terms, columns_of = self.whole._scored(settings, self.sizes[:, 0].sum())
         encoder = TextEncoder(settings, self.whole.lexicon, columns_of, counts.n_columns)
@@ -148,7 +146,7 @@ class Words(_Column):
         entries = labels[columns > 0], columns[columns > 0], amounts[columns > 0]
         return encoder, n_terms, counts.table.column_totals(), entries
 
-    def _divisors(self, settings: Any, n_terms: int, labelled: Floats, total: Any) -> Floats:
+    def _divisors(self, settings: Any, n_terms: int, labelled: Array, total: Any) -> Floats:
         """What the multinomial's and the complement's take from the odds, for each term."""
         logs = _divisors(np.array([total - labelled, labelled]), total, settings, n_terms)
         return logs[:, 1] - logs[:, 0]

@@ -68,7 +68,8 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
             statistics = learnt.against_rest(np.array([labels.index(label)]))
             if shared := learnt.calibration:
                 own, offset = learnt.label_calibration()[:, labels.index(label)].tolist()
-                factors = {name: own * factor for name, factor in shared.factors.items()}
+                views = state.checked(self._settings).factors(learnt).items()
+                factors = {name: own * factor for name, factor in views}
                 statistics.calibration = replace(shared, factors=factors, offsets={True: offset})
         statistics.classes, model = np.array([False, True]), self._inner._clone()
         model.costs = {True: costs[label]} if label in costs else None
@@ -111,19 +112,19 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
             raise ValueError("sample_weight must have a weight above zero.")
 
         given = settings, batch, targets, keys_of(0, rows.n_rows), False
-        state.update(lambda learnt, journal: calibrate(learnt, *given, journal))
+        state.update(lambda _, journal: calibrate(state.statistics, *given, journal))
         return self
 
     @property
     def calibration_(self) -> CalibrationTable | None:
-        """The factors that the labels share, and each one's offset and ("label", name) factor."""
+        """The factors that the labels share, and each one's offset and factor, "label NAME"."""
 
         def table(learnt: LabelStatistics) -> CalibrationTable | None:
             if (shared := CalibrationTable.of(learnt)) is None:
                 return None
             labels = learnt.each.classes.tolist()
             factors, offsets = learnt.label_calibration().tolist()
-            own = {("label", name): {WHOLE: f} for name, f in zip(labels, factors, strict=True)}
+            own = {f"label {name}": {WHOLE: f} for name, f in zip(labels, factors, strict=True)}
             return CalibrationTable(shared.factors | own, dict(zip(labels, offsets, strict=True)))
 
         return self._fitted_state().attribute("calibration", table)

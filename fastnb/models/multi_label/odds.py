@@ -67,11 +67,10 @@ class LabelOdds:
             rows.is_passing = False  # so that it is cut into words once
         for scorer in self.scorers:
             scores = answer(self._model, scorer, rows, Output.JOINT)
-            scores -= scorer.weights.log_prior
-            n = scores.shape[1] // 2
-            part = scores[:, n : 2 * n] - scores[:, :n] if self._has_rests else scores
+            n, start = scores.shape[1] // 2, scorer.weights.log_prior
+            part = scores[:, n : 2 * n] - scores[:, :n] if self._has_rests else scores - start
             if scorer.weights.blank is not None:
-                part[~scores.any(axis=1)] = np.nan
+                part[(scores == start).all(axis=1)] = np.nan
             parts.append(part)
         odds = np.hstack(parts) * self._factors + self._offsets + self._prior
         # Where all is unseen, both sides are ruled out, or one has no rows, the prior decides.
