@@ -23,6 +23,7 @@ from fastnb.engine.weights.terms import Term, Weights
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings
 from fastnb.mixed.columns.lifts import COLUMN_VIEW
 from fastnb.mixed.columns.registry import LIKELIHOODS
+from fastnb.mixed.columns.words import WordsLikelihood
 from fastnb.mixed.frames.column import Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.kinds import KIND
@@ -191,6 +192,13 @@ class MixedLikelihood(Likelihood):
         if "text" not in self.layout.kinds.values():
             raise ValueError("The model has no column of text to prune.")
         self._each(settings, lambda _, column, given: column.prune(given, pruning, journal))
+
+    def check_whole(self, settings: MixedSettings) -> None:
+        """A text column may be wholly blank."""
+        for key, column in self.columns.items():
+            if isinstance(column, WordsLikelihood) and column.lexicon.n_used:
+                with naming(key):
+                    column.check_whole(settings.of(key, self.layout.kinds))
 
     def require_counted_by(self, settings: MixedSettings) -> None:
         if settings.pairs is not None:

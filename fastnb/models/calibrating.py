@@ -127,4 +127,8 @@ def _count(
     kinds = {key: kind if key in paired else "ignore" for key, kind in layout.kinds.items()}
     with warning_once():
         other = source(model._clone(columns=kinds, pairs=pairs, column_weights=None))
-    return other._fitted_state().statistics.likelihood.pairs
+    again = other._fitted_state().statistics
+    is_same = np.array_equal(again.classes, statistics.classes)
+    if not (is_same and np.allclose(again.class_weights, statistics.class_weights)):
+        raise ValueError("The data changed between its two readings.")
+    return again.likelihood.pairs
