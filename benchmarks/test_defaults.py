@@ -61,7 +61,7 @@ class Results:
             who: f"{accuracy:.1f}%, {'' if np.isnan(loss) else f'{loss:.3f}, '}{seconds:.3f} s"
             for who, (accuracy, loss, seconds) in self.measures.items()
         }
-        return {"Data": self.name, **shown}
+        return {"Workload": self.name, **shown}
 
 
 def measured(make, train, test, rounds=3):
@@ -131,6 +131,26 @@ def test_small_tables(add_row, data_directory, name):
     }
     add_row(Results(f"{name}, {len(y):,} rows", means))
     assert means[DEFAULT][0] >= means[TEXTBOOK][0] - max(1, 200 / len(y))
+
+
+@pytest.mark.parametrize(
+    ("make", "sets", "most"), [(TextNB, corpora.CORPORA, 1.5), (MixedNB, corpora.TABLES, 3)]
+)
+def test_merged_halves(add_row, data_directory, make, sets, most):
+    losses = []
+    for read in sets.values():
+        (((X, y), test),) = read(data_directory)
+        first, second = (make().fit(X[half::2], y[half::2]) for half in (0, 1))
+        losses.append(make().fit(X, y).score(*test) - first.merge(second).score(*test))
+    add_row(
+        Figure(
+            f"{make.__name__}: two halves merged, behind one fit",
+            100 * np.mean(losses),
+            "points",
+            most,
+        )
+    )
+    assert 100 * np.mean(losses) < most
 
 
 @pytest.mark.parametrize("kind", ["text", "table"])
