@@ -26,7 +26,6 @@ from fastnb.io.libsvm import LibsvmReader
 from fastnb.io.reader import FileError, Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
 from fastnb.mixed.frames.values import EMPTY, NUMBERS, STRINGS, sort_of
-from fastnb.mixed.kinds import is_id
 from fastnb.models.multi_label.targets import LISTS, Targets
 
 MANY_CLASSES = 20
@@ -144,12 +143,7 @@ class LabelledFiles:
             )
 
     def _leave_out_ids(self, X: Any) -> None:
-        kinds = self.model._named_kinds()
-        used = [name for name in X.column_names if kinds.get(name) != "ignore"]
-        ids = [name for name in used if name not in kinds and is_id(name, ArrowColumn(X[name]))]
-        if 0 < len(ids) < len(used):
-            self.ids, self._sorts = ids, self._sorts | dict.fromkeys(ids)
-            self.model = self.model._clone(columns=kinds | dict.fromkeys(ids, "ignore"))
+        return
 
     def whole(self, paths: list[str], learns: bool = True) -> Examples:
         Xs, labels, weights, files, rows = zip(*self.examples(paths, learns), strict=True)

@@ -11,7 +11,6 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.io import dates, numerals
 from fastnb.io.reader import FileError, Reader
 from fastnb.mixed.frames.values import NUMBERS
-from fastnb.mixed.kinds import KIND
 
 DATES = "dates"  # a sort of column, beside the library's
 SAVED = ("amounts", "points", "dates", "decimal", "missing", "first_index")
@@ -62,7 +61,7 @@ class Habits:
                 found = dates.formats_of(values, reading.date_format, is_known=kind == "date")
                 if len(found) > 1 and kind is None:
                     problem = f"{_two_readings(name, found)} Until then it is read as categories."
-                    warn(f"{reader.source.name}: {problem}", (KIND, name))
+                    warn(f"{reader.source.name}: {problem}", ("kind", name))
                 elif found or kind or (name not in texts and _holds_times(reader, name)):
                     sorts[name] = DATES
                     self.dates |= {name: found[0]} if len(found) == 1 else {}

@@ -11,8 +11,8 @@ import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term, Weights
-from fastnb.mixed.columns.dates import Dates
 from fastnb.mixed.columns.encoders import Categories, Derived, Numbers
+from fastnb.mixed.columns.parts import Parts
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, TIMES, key_of
 from fastnb.mixed.pairs import Cells
@@ -206,7 +206,7 @@ def _parts_of(term: Term, read: dict[int, Any], weights: Weights) -> tuple[Any, 
         return 0.0, _tables(term, read, finite(factor * term.at(np.s_[:], classes)))
     if isinstance(term.encoder, TextEncoder) and weights.layout:
         refuse("it has a column of text. Give that a weight of 0, or ignore it.")
-    if isinstance(term.encoder, Dates):
+    if isinstance(term.encoder, Parts):
         refuse("it has a column of dates. Give that a weight of 0, or ignore it.")
     if not isinstance(term.encoder, Derived):
         return factor * term.intercept[: len(classes)], [_sums(term, columns, classes)]

@@ -5,14 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.registry import all_kinds
-from fastnb.mixed.frames.column import Key, Pair, naming
+from fastnb.mixed.frames.column import Column, Key, Pair
 from fastnb.mixed.frames.frame import Frame
-from fastnb.mixed.kinds import kind_of_type, settle_kind
+from fastnb.mixed.frames.values import NUMBERS
+from fastnb.mixed.reading.form import DATES, Form
+from fastnb.mixed.reading.kinds import CATEGORY_KINDS
 
 UNPAIRED = {"text": "text", "date": "a date"}
+MOST_SHOWN = 50  # columns of one kind
 
 
 class Layout(NamedTuple):
@@ -22,10 +26,38 @@ class Layout(NamedTuple):
     unsettled: frozenset[Key]
     pairs: tuple[Pair, ...] = ()
     chooses_pairs: bool = False  # whether they are a fit's choice, and not the user's
+    forms: Mapping[Key, Form] = {}  # never changed in place
+    unread: frozenset[Key] = frozenset()  # the columns whose kinds are named, but not their forms
+    widened: frozenset[Key] = frozenset()  # the columns whose kinds this batch has outgrown
 
     @classmethod
     def of(cls, keys: Sequence[Key], named: dict[Key, str]) -> "Layout":
-        return cls(dict.fromkeys(keys, "") | named, frozenset(keys) - named.keys())
+        unread = frozenset(key for key in named if named[key] not in ("text", "ignore"))
+        return cls(dict.fromkeys(keys, "") | named, frozenset(keys) - named.keys(), unread=unread)
+
+    def form_of(self, key: Key) -> Form | None:
+        """A released model has none for its categories, and takes them as they are written."""
+        if (form := self.forms.get(key)) or self.kinds[key] in ("text", *CATEGORY_KINDS):
+            return form
+        return Form(DATES if self.kinds[key] == "date" else NUMBERS)
+
+    def read_column(self, key: Key, column: Column) -> Column:
+        """An unsettled one reads as all missing, whatever it holds."""
+        if key in self.unsettled:
+            return Column(np.full(column.size, np.nan))
+        return form.read(column) if (form := self.form_of(key)) else column
+
+    def choices(self) -> list[str]:
+        """A line for each kind and form, with its columns."""
+        keys: dict[str, list[str]] = {}
+        for key, kind in self.kinds.items():
+            note = self.forms[key].described() if key in self.forms else ""
+            keys.setdefault(f"{kind} ({note})" if note else kind, []).append(shown(key))
+        return [
+            f"{title}: {', '.join(names[:MOST_SHOWN])}"
+            + f" and {len(names) - MOST_SHOWN:,} more" * (len(names) > MOST_SHOWN)
+            for title, names in keys.items()
+        ]
 
     def used(self) -> list[Key]:
         return [key for key, kind in self.kinds.items() if kind != "ignore"]
@@ -93,24 +125,8 @@ class Layout(NamedTuple):
                 f"pairs={list(other)}. Fit again to change them, or give a pair a weight of 0."
             )
 
-    def settled_by(self, frame: Frame, numeric: str) -> "Layout":
-        """Settle each column that isn't settled yet, if this frame has values in it."""
-        if not self.unsettled:
-            return self
-        kinds, unsettled = dict(self.kinds), set()
-        waiting = [key for key in kinds if key in self.unsettled]
-        positions = frame.positions(list(kinds), waiting)
-        for key in waiting:
-            with naming(key):
-                column = frame.column(positions[key])
-                kind = settle_kind(key, column, numeric)
-                if kind is None:
-                    unsettled.add(key)
-                kinds[key] = kind or kinds[key] or kind_of_type(column, numeric)
-        return self._replace(kinds=kinds, unsettled=frozenset(unsettled)).with_pairs(self.pairs)
-
     def joined(self, other: "Layout") -> "Layout":
-        either = self.unsettled | other.unsettled
+        either = self.unsettled | other.unsettled | other.widened
         for key in self.kinds | other.kinds:
             pair = self.kinds.get(key, "absent"), other.kinds.get(key, "absent")
             if pair[0] != pair[1] and (key not in either or {"absent", "ignore"} & set(pair)):
@@ -118,19 +134,30 @@ class Layout(NamedTuple):
                     f"Models whose columns differ can't be merged: column {key!r} is {pair[0]} "
                     f"here and {pair[1]} there."
                 )
-        settled = {key: other.kinds[key] for key in self.unsettled - other.unsettled}
+        settled = {
+            key: other.kinds[key] for key in (self.unsettled - other.unsettled) | other.widened
+        }
+        forms = {key: self.forms[key] for key in self.forms.keys() - settled.keys()}
+        for key, form in other.forms.items():
+            if key in settled or key in self.unread:
+                forms[key] = form
+            elif key in forms and not forms[key].point:
+                forms[key] = forms[key]._replace(point=form.point)
         pairs, theirs = self.pairs, set(map(frozenset, other.pairs))
         if self.chooses_pairs:
             pairs = tuple(pair for pair in pairs if frozenset(pair) in theirs)
         else:
             self.require_pairs(other.pairs)
         kinds, unsettled = self.kinds | settled, self.unsettled & other.unsettled
-        return self._replace(kinds=kinds, unsettled=unsettled).with_pairs(pairs)
+        layout = self._replace(kinds=kinds, unsettled=unsettled, forms=forms, widened=frozenset())
+        return layout._replace(unread=self.unread - forms.keys()).with_pairs(pairs)
 
     def write(self, record: Record) -> None:
         unsettled = [key for key in self.kinds if key in self.unsettled]
         record.put(keys=list(self.kinds), kinds=list(self.kinds.values()), unsettled=unsettled)
-        record.put(chooses_pairs=self.chooses_pairs)
+        forms = [self.forms[key].written() if key in self.forms else None for key in self.kinds]
+        unread = [key for key in self.kinds if key in self.unread]
+        record.put(chooses_pairs=self.chooses_pairs, forms=forms, unread=unread)
         if self.pairs:
             positions = {key: position for position, key in enumerate(self.kinds)}
             record.put(pairs=np.array([[positions[a], positions[b]] for a, b in self.pairs]))
@@ -144,9 +171,12 @@ class Layout(NamedTuple):
         is_known = len(kinds) == len(keys) and set(kinds) <= set(all_kinds())
         has_used = set(kinds) - {"ignore"}
         record.require(is_known and has_used, "kinds", "are not those of the columns")
-        by_key, unsettled = dict(zip(keys, kinds, strict=True)), record.value("unsettled", list)
-        are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled)
+        by_key, written = dict(zip(keys, kinds, strict=True)), record.value("forms", list)
+        unsettled, unread = record.value("unsettled", list), record.value("unread", list)
+        are_columns = all(type(key) in (str, int) and key in by_key for key in unsettled + unread)
         record.require(are_columns, "unsettled", "are not columns")
+        record.require(len(written) == len(keys), "forms", "are not those of the columns")
+        forms = {k: Form.of_written(w, record) for k, w in zip(keys, written, strict=True) if w}
         pairs = record.indices("pairs", len(keys), None, 2) if record.has_array("pairs") else ()
-        layout = cls(by_key, frozenset(unsettled), (), record.value("chooses_pairs", bool))
-        return layout.with_pairs([(a, b) for a, b in pairs])
+        layout = cls(by_key, frozenset(unsettled), (), record.value("chooses_pairs", bool), forms)
+        return layout._replace(unread=frozenset(unread)).with_pairs([(a, b) for a, b in pairs])

@@ -12,7 +12,6 @@ from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, arranged
-from fastnb.engine.runtime.warn import a_few
 from fastnb.engine.statistics.calibration import WHOLE, Factors, View, ViewName
 from fastnb.engine.statistics.contrast import Contrasts
 from fastnb.engine.statistics.journal import Journal
@@ -26,9 +25,10 @@ from fastnb.mixed.columns.registry import LIKELIHOODS
 from fastnb.mixed.columns.words import WordsLikelihood
 from fastnb.mixed.frames.column import Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
-from fastnb.mixed.kinds import KIND
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.pairs import CHOSEN_VIEW, COUNTED_CELLS, MOST_CELLS, SCORED_CELLS, PairCounts
+from fastnb.mixed.reading.kinds import CATEGORY_KINDS, Rules
+from fastnb.mixed.settling import recounted
 from fastnb.text.encoder import TextSettings
 
 T = TypeVar("T")
@@ -43,10 +43,9 @@ class MixedSettings(NamedTuple):
     column: ColumnSettings
     text: TextSettings
     named_texts: dict[Key, TextSettings]  # by name or position, as the user gave them
-    named: frozenset[Key]  # likewise, the columns whose kinds the user chose
     pairs: tuple[Pair, ...] | None  # likewise; None if a fit chooses them
     column_weights: dict[Any, float]  # likewise
-    is_textbook: bool
+    rules: Rules
 
     def of(self, key: Key, kinds: dict[Key, str]) -> Any:
         """Those that one column reads."""
@@ -63,16 +62,11 @@ def each_term(
     work: Callable[[Any, Any], T],
     terms: Sequence[Any],
 ) -> list[T]:
-    """`work` on some columns, and then on some pairs. Threads take whole ones.
-
-    An unsettled column reads as all missing, whatever it holds.
-    """
+    """`work` on some columns, and then on some pairs. Threads take whole ones."""
     positions = table.positions(list(layout.kinds), layout.used())
 
     def column(key: Key) -> Column:
-        if key in layout.unsettled:
-            return Column(np.full(table.n_rows, np.nan))
-        return table.column(positions[key])
+        return layout.read_column(key, table.column(positions[key]))
 
     def run(key: Key | Pair) -> T:
         with naming(key):
@@ -84,7 +78,7 @@ def each_term(
 
 def count_pairs(batch: Batch[Frame], layout: Layout) -> dict[Pair, PairCounts]:
     def count(pair: Pair, columns: Any) -> PairCounts:
-        labels, are_categories = batch.labels, [layout.kinds[key] == "categorical" for key in pair]
+        labels, are_categories = batch.labels, [layout.kinds[key] in CATEGORY_KINDS for key in pair]
         if layout.chooses_pairs:
             return PairCounts.count(columns, are_categories, labels, SCORED_CELLS)
         is_whole = np.logical_and(*map(Column.has_value, columns, are_categories))
@@ -111,7 +105,10 @@ def warn_of_blanks(table: Frame, weights: Weights) -> None:
         used = zip(weights.layout.used(), terms, strict=False)
         keys = [key for key, term in used if term.encoder.was_full and term.factor]
         positions, rows = table.positions(list(kinds), keys), unfamiliar.sampled_rows(table.n_rows)
-        blanks = [_blanks(table.column(positions[key]), kinds[key], rows) for key in keys]
+        columns = {
+            key: weights.layout.read_column(key, table.column(positions[key])) for key in keys
+        }
+        blanks = [_blanks(columns[key], kinds[key], rows) for key in keys]
         unfamiliar.warn_if_blank(np.array(blanks).reshape(-1, len(rows)).T, True, keys)
 
 
@@ -121,6 +118,7 @@ class MixedLikelihood(Likelihood):
     columns: dict[Key, ColumnLikelihood]  # those that aren't ignored
     pairs: dict[Pair, PairCounts]
     filled: Floats  # (n_classes, len(columns)): the weight of the rows that aren't blank
+    settings: MixedSettings | None = None  # of a batch that widens a kind
 
     def __post_init__(self) -> None:
         self.n_columns = len(self.layout.kinds)
@@ -140,7 +138,13 @@ class MixedLikelihood(Likelihood):
 
         counted = each_term(batch.rows, layout, batch.n_jobs, count, layout.used())
         columns, pairs = dict(zip(layout.used(), counted, strict=True)), count_pairs(batch, layout)
-        return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T)
+        return cls(
+            layout,
+            columns,
+            pairs,
+            np.array([filled[key] for key in columns]).T,
+            settings if layout.widened else None,
+        )
 
     def add(self, other: Self, change: Change) -> None:
         layout, columns = self.layout.joined(other.layout), dict(self.columns)
@@ -150,6 +154,13 @@ class MixedLikelihood(Likelihood):
             if key in other.layout.unsettled:
                 continue
             with naming(key):
+                if (
+                    other.settings
+                    and layout.kinds[key] != self.layout.kinds[key]
+                    and key not in self.layout.unsettled
+                ):
+                    given = other.settings.of(key, layout.kinds)
+                    columns[key] = column = recounted(column, layout, key, given, len(sources))
                 if key not in self.layout.unsettled:
                     column.add(other.columns[key], change)
                 elif change.sign > 0:
@@ -218,16 +229,11 @@ class MixedLikelihood(Likelihood):
         return results
 
     def doubts(self, settings: MixedSettings) -> dict[Any, str]:
-        doubts: dict[Any, str] = {}
-        for position, key in enumerate(self.layout.kinds):
-            if column := self.columns.get(key):
-                doubts |= column.doubts(settings.of(key, self.layout.kinds))
-                if doubt := column.doubt(key, not settings.named.isdisjoint((key, position))):
-                    doubts[KIND, key] = f"Column {a_few([key])}: {doubt}"
-        return doubts
+        each = self._each(settings, lambda _, column, given: column.doubts(given))
+        return {topic: message for doubts in each for topic, message in doubts.items()}
 
     def views(self, settings: MixedSettings) -> dict[ViewName, View]:
-        scale, views = 1.0 if settings.is_textbook else len(self.columns) ** REDUNDANCY, {}
+        scale, views = 1.0 if settings.rules.is_textbook else len(self.columns) ** REDUNDANCY, {}
         for key, column in self.columns.items():
             for name, view in column.views(settings.of(key, self.layout.kinds)).items():
                 views[key, name] = view._replace(fixed=scale * view.fixed)
@@ -328,6 +334,6 @@ class MixedLikelihood(Likelihood):
         }
         for pair, counts in pairs.items():
             for key, axis in zip(pair, counts.axes, strict=True):
-                fits = (axis.bits is None) == (layout.kinds[key] == "categorical")
+                fits = (axis.bits is None) == (layout.kinds[key] in CATEGORY_KINDS)
                 record.require(fits or not len(axis.cells), "pairs", "don't fit their columns")
         return cls(layout, columns, pairs, record.floats("filled", n_classes, len(columns)))

@@ -37,7 +37,9 @@ def choose_pairs(
     positions, sides = table.positions(list(layout.kinds), keys), {}
     for key in keys:
         is_category = layout.kinds[key] == "categorical"
-        axis, cells = Axis.of(table.column(positions[key]), is_category, SCORED_CELLS)
+        axis, cells = Axis.of(
+            layout.read_column(key, table.column(positions[key])), is_category, SCORED_CELLS
+        )
         if 1 < (n_cells := len(axis.cells)) <= SCORED_CELLS:
             starts, _ = binned(axis, np.bincount(cells, judged.taken, n_cells + 1)[:-1], n_classes)
             bins = np.append(starts.searchsorted(np.arange(n_cells), "right") - 1, -1)

@@ -126,7 +126,9 @@ def _count(
     paired = {key for pair in pairs for key in pair}
     kinds = {key: kind if key in paired else "ignore" for key, kind in layout.kinds.items()}
     with warning_once():
-        other = source(model._clone(columns=kinds, pairs=pairs, column_weights=None))
+        other = source(
+            model._clone(columns=kinds, pairs=pairs, column_weights=None, _forms=layout.forms)
+        )
     again = other._fitted_state().statistics
     is_same = np.array_equal(again.classes, statistics.classes)
     if not (is_same and np.allclose(again.class_weights, statistics.class_weights)):

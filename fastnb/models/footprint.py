@@ -11,6 +11,7 @@ from fastnb.engine.statistics.forms import FILE_RATIO, FREE_BYTES, memory_when_l
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.axis import Axis
 from fastnb.mixed.columns.density import most_knots
+from fastnb.mixed.columns.parts import CALENDAR
 
 GRID_BYTES = 64  # for each class and cell of a grid from which a density or bins are derived
 LEVEL_BYTES = 200  # for each class and bin, in all its views
@@ -61,6 +62,12 @@ def _of_column(column: Record, kind: str, n_classes: int) -> float:
         n_cells = len(column.floats("grid/cells", None, signed=True))
         knots = KNOT_BYTES * most_knots(n_cells) if kind == "kernel" else 0
         return n_classes * max(GRID_BYTES * n_cells, knots)
+    if kind in ("code", "date"):
+        number, parts = column.section("number"), ["code"] if kind == "code" else CALENDAR
+        size = 0 if number.is_empty() else _of_column(number, "levels", n_classes)
+        return size + sum(
+            _of_column(column.section(part), "categorical", n_classes) for part in parts
+        )
     if kind == "levels":
         return n_classes * LEVEL_BYTES * len(Axis.read(column.section("0")).cells)
     if kind == "gaussian":  # its grid stays a list

@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs.batch import Batch
+from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Floats
 from fastnb.engine.statistics.record import Record
+from fastnb.engine.statistics.table import CountTable
+from fastnb.mixed.columns.categories import CategoryLikelihood
+from fastnb.mixed.columns.parts import CALENDAR
+from fastnb.mixed.frames.column import Coded
+from fastnb.mixed.frames.values import AS_WRITTEN
 
 ODD_REPR = re.compile(r"^[^']+('\w+')[)>]$")  # such as np.str_('binary')
 UNSTATED_OPTIONS = {"tokenizer": "None", "symbols": "False", "normalize": "'nfc'"}
@@ -63,8 +70,13 @@ def _table_from_format_2(block: Record, kinds: list[str], class_weights: Floats)
     # No column is known to have been full, so none is reported as having gone blank.
     shape = len(class_weights), len(kinds) - kinds.count("ignore")
     block.put(filled=np.broadcast_to(0.0, shape), chooses_pairs=False)
+    block.put(forms=[None] * len(kinds), unread=[])
     for position, kind in enumerate(kinds):
         column = block.section(str(position))
+        if kind == "categorical":
+            column.put(folding=AS_WRITTEN)
+        if kind == "date":
+            _date_from_format_2(column, len(class_weights))
         if kind == "kernel":  # far values counted towards the bandwidth
             column.put(closes_gaps=False)
         if column.has_array("grid/counts"):
@@ -72,6 +84,19 @@ def _table_from_format_2(block: Record, kinds: list[str], class_weights: Floats)
             n_cells = len(grid.floats("cells", None, signed=True))
             counts = grid.floats("counts", len(class_weights), n_cells)
             grid.put(places=np.flatnonzero(counts), amounts=counts[counts > 0])
+
+
+def _date_from_format_2(column: Record, n_classes: int) -> None:
+    """It had one table for its months, weekdays and hours."""
+    sizes = list(map(len, CALENDAR.values()))
+    sums = CountTable.read(column.section("table"), n_classes, (sum(sizes),)).dense()
+    for (name, values), counts in zip(
+        CALENDAR.items(), np.split(sums, np.cumsum(sizes)[:-1], 1), strict=True
+    ):
+        classes, codes = (each.astype(np.int32) for each in np.nonzero(counts))
+        labels = Labels(np.arange(n_classes), classes, counts[classes, codes], counts.sum(axis=1))
+        part = CategoryLikelihood.count(Batch(Coded(codes, values), labels, "MixedNB", 1), None)
+        part.write(column.section(name))
 
 
 def _are_text_options(name: str, value: Any) -> bool:

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY
+from itertools import chain
+from types import MappingProxyType
 from typing import Any, Self
 
 from fastnb import parameters
 from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import Header
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.scorer import Scorer
+from fastnb.mixed import settling
 from fastnb.mixed.columns.base import ColumnSettings
 from fastnb.mixed.columns.registry import all_kinds
 from fastnb.mixed.frames.column import Key, Pair
 from fastnb.mixed.frames.frame import Frame, as_frame
-from fastnb.mixed.kinds import NUMERIC_KINDS
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.likelihood import MixedLikelihood, MixedSettings, each_term
+from fastnb.mixed.reading.form import Form
+from fastnb.mixed.reading.kinds import NUMERIC_KINDS, Rules
 from fastnb.models.base import T
 from fastnb.models.protocol import Counting
 from fastnb.models.settings import Prior
@@ -38,8 +41,8 @@ class MixedNB(WordModel, public=True, kw_only=False):
         Plain Naive Bayes, which skips gaps, and which `fit` neither calibrates nor gives pairs.
     columns : dict, optional
         From a column's name or position to "levels", "gaussian", "kernel", "bins", "poisson",
-        "categorical", "date", "text", "ignore", or a `TextNB` whose options to use. Their first
-        values settle the others.
+        "categorical", "code", "date", "text", "ignore", or a `TextNB` whose options to use. Their
+        first values settle the others.
     numeric : "levels", "gaussian", "kernel" or "bins", optional
         The kind of the other numeric columns. None is "levels", or the textbook's "gaussian".
     alpha : float, optional
@@ -55,6 +58,11 @@ class MixedNB(WordModel, public=True, kw_only=False):
     pairs : list of (column, column), optional
         Each adds a term for how the two depend on each other within a class. None lets `fit`
         choose them.
+    decimal : "." or ",", optional
+    date_format : str, optional
+        How numbers and days are written in strings, where those leave it in doubt: "%d/%m/%Y".
+    missing : list of str, optional
+        The words for a missing value besides a blank, instead of ?, NA, null and the like.
     n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
@@ -75,6 +83,11 @@ class MixedNB(WordModel, public=True, kw_only=False):
     _: KW_ONLY
     column_weights: Mapping[Any, float] | None = None
     pairs: Any = None
+    decimal: str | None = None
+    date_format: str | None = None
+    missing: Collection[str] | None = None
+
+    _forms: Mapping[Key, Form] = MappingProxyType({})  # of a clone that `_settled` made
 
     _likelihood_type = MixedLikelihood
     _reads = "table"
@@ -95,8 +108,7 @@ class MixedNB(WordModel, public=True, kw_only=False):
         return named
 
     def _likelihood_settings(self, n_columns: int) -> MixedSettings:
-        self._numeric()
-        is_textbook = parameters.flag(self, "textbook")
+        is_textbook = (rules := self._rules()).is_textbook
         column = ColumnSettings(
             parameters.n_jobs(self),
             Alpha.of(1.0) if self.alpha is None else parameters.alpha(self, None),
@@ -106,19 +118,27 @@ class MixedNB(WordModel, public=True, kw_only=False):
             has_lifts=self.alpha is None and not is_textbook,
         )
         text = TextNB(alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs)
-        named, texts = set(), {}
+        texts = {}
         for key, kind in self._named_kinds().items():
             key = key if isinstance(key, str) else key % n_columns
-            named.add(key)
             if isinstance(kind, TextNB):
                 texts[key] = kind._likelihood_settings(1, is_textbook)
-        terms = self._pairs(), self._column_weights(), is_textbook
+        terms = self._pairs(), self._column_weights(), rules
         plain = text._likelihood_settings(1, is_textbook)
-        return MixedSettings(column, plain, texts, frozenset(named), *terms)
+        return MixedSettings(column, plain, texts, *terms)
 
-    def _numeric(self) -> str:
-        default = "gaussian" if parameters.flag(self, "textbook") else "levels"
-        return parameters.choice(self, "numeric", NUMERIC_KINDS, default)
+    def _rules(self) -> Rules:
+        numeric = (
+            None if self.numeric is None else parameters.choice(self, "numeric", NUMERIC_KINDS)
+        )
+        decimal = None if self.decimal is None else parameters.choice(self, "decimal", (".", ","))
+        if not isinstance(day := parameters.given(self, "date_format"), str | None):
+            parameters.refuse(self, "date_format", "None or a format such as '%d/%m/%Y'")
+        words = () if self.missing is None else parameters.items(self.missing)
+        if words is None or not all(isinstance(word, str) for word in words):
+            parameters.refuse(self, "missing", "None or a list of strings")
+        missing = None if self.missing is None else tuple(words)
+        return Rules(numeric, parameters.flag(self, "textbook"), decimal, day, missing)
 
     def _counting(self) -> Counting:
         named = self._named_kinds()
@@ -130,9 +150,15 @@ class MixedNB(WordModel, public=True, kw_only=False):
     def _settled(self, X: Any) -> Self:
         table = self._read(X)
         self._settings(table.n_columns)
-        kinds, unsettled, *_ = self._layout(table, None)
-        found = {key: kind for key, kind in kinds.items() if key not in unsettled}
-        return self._clone(columns=found | self._named_by_key(table))
+        layout = self._layout(table, None)
+        found = {key: kind for key, kind in layout.kinds.items() if key not in layout.unsettled}
+        return self._clone(columns=found | self._named_by_key(table), _forms=layout.forms)
+
+    def _clone(self, **changes: Any) -> Self:
+        forms, clone = changes.pop("_forms", self._forms), super()._clone(**changes)
+        if forms:
+            clone._forms = forms
+        return clone
 
     def _pairs(self) -> tuple[Pair, ...] | None:
         if self.pairs is None and not self.textbook:
@@ -168,10 +194,10 @@ class MixedNB(WordModel, public=True, kw_only=False):
                 hint = "" if isinstance(key, str) else " An integer is a position, from 0."
                 raise ValueError(f"columns names {key!r}, which is no column of X.{hint}")
             if may_be_labels and isinstance(key, int) and labels[key] != str(key):
-                warn(
+                raise ValueError(
                     f"In columns, {key} is a position, and so means the column labelled "
-                    f"{labels[key]}. The one labelled {key} is at {labels.index(str(key))}.",
-                    "positions",
+                    f"{labels[key]}. The one labelled {key} is at {labels.index(str(key))}. Give "
+                    "the frame's columns strings for names, and use those."
                 )
             key = key if isinstance(key, str) else keys[key]
             if key in named:
@@ -181,13 +207,26 @@ class MixedNB(WordModel, public=True, kw_only=False):
             raise ValueError("columns ignores every column, so there is nothing to learn from.")
         return named
 
-    def _layout(self, table: Frame, before: Layout | None) -> Layout:
-        if before is None:
-            named = self._named_by_key(table).items()
-            kinds = {key: "text" if isinstance(kind, TextNB) else kind for key, kind in named}
-            before = Layout.of(table.keys(), kinds).with_pairs((pairs := self._pairs()) or ())
-            before = before._replace(chooses_pairs=pairs is None)
-        return before.settled_by(table, self._numeric())
+    def _layout(self, table: Frame, learnt: Any) -> Layout:
+        """That of a batch which is the first, or is to be added to a `MixedLikelihood`."""
+        rules, pairs = self._rules(), self._pairs()
+        if learnt is not None:
+            layout = settling.settled(learnt.layout, table, rules)
+            return settling.widened(layout, table, rules, self._keys_in(layout), learnt.columns)
+        named = self._named_by_key(table).items()
+        kinds = {key: "text" if isinstance(kind, TextNB) else kind for key, kind in named}
+        layout = Layout.of(table.keys(), kinds).with_pairs(pairs or ())
+        forms = {key: form for key, form in self._forms.items() if key in kinds}
+        unread = layout.unread - forms.keys()
+        layout = layout._replace(chooses_pairs=pairs is None, forms=forms, unread=unread)
+        layout = settling.settled(layout, table, rules)
+        return settling.without_ids(layout, table, self._keys_in(layout, self._column_weights()))
+
+    def _keys_in(self, layout: Layout, others: Collection[Any] = ()) -> set[Key]:
+        """The columns that `columns`, `pairs` or these others name, whose kinds must stay."""
+        keys = list(layout.kinds)
+        given = [*self._named_kinds(), *chain(*self._pairs() or ()), *others]
+        return {keys[key % len(keys)] if isinstance(key, int) else key for key in given}
 
     def _read(self, X: Any, scorer: Scorer | None = None) -> Frame:
         if scorer is None:
@@ -208,7 +247,7 @@ class MixedNB(WordModel, public=True, kw_only=False):
         )
 
     def _count_batch(self, batch: Batch[Frame], settings: Any, onto: State | None) -> Any:
-        layout = self._layout(batch.rows, onto.statistics.likelihood.layout if onto else None)
+        layout = self._layout(batch.rows, onto.statistics.likelihood if onto else None)
         layout.factors(settings.column_weights)  # refused before the rows are counted
         return MixedLikelihood.count(batch, settings, layout)
 
@@ -221,6 +260,11 @@ class MixedNB(WordModel, public=True, kw_only=False):
             given = settings.likelihood, state.statistics.class_weights
             weights = likelihood.shown_weights(*given, settings.factors(state.statistics))
             return make_tables(self, likelihood.lines(*given), weights)
+
+    def __repr__(self) -> str:
+        """Once it is fitted, with how it reads each column."""
+        lines = self._state.statistics.likelihood.layout.choices() if self._state else []
+        return "\n  ".join([super().__repr__(), *lines])
 
     @property
     def columns_(self) -> dict[Key, str]:

@@ -112,7 +112,11 @@ def test_what_format_1_got_wrong_is_corrected(suffix):
     for name, model, rows in [
         ("numpy-option", fastnb.TextNB(weighting="binary"), TEXTS),
         ("numpy-names", fastnb.MixedNB(numeric="kernel"), numbers),
-        ("spellings", fastnb.MixedNB(), {"time": times, "flag": [True, True, False, False, True]}),
+        (
+            "spellings",
+            fastnb.MixedNB({"time": "categorical"}),
+            {"time": times, "flag": [True, True, False, False, True]},
+        ),
     ]:
         found = opened(HERE / f"v1/corrected/{name}{suffix}").predict_proba(rows)
         expected = model.set_params(textbook=True).fit(rows, Y).predict_proba(rows)

@@ -68,15 +68,6 @@ def warn_of_unseen(columns: Sequence[Any], what: str = "values") -> None:
     )
 
 
-def warn_of_respelt(column: Any, given: str, learnt: str) -> None:
-    warn(
-        f"Column {a_few([column])} has unseen values that differ from the training data's only in "
-        f"case or spaces, as {a_few([given])} does from {a_few([learnt])}, so the model can't use "
-        "them. Write them as the training data did.",
-        (UNFAMILIAR, column),
-    )
-
-
 def warn_if_far(sample: Array, means: Floats, deviations: Floats, names: Sequence[Any]) -> None:
     """`sample` is rows by columns. A column that never varied has no scale to judge by."""
     is_far = abs(sample - means) > FAR * deviations

@@ -40,7 +40,7 @@ class Stacking:
         if self._joined:
             self.terms.append(_join(list(normal.values())))
         if self._stacked:
-            self.terms.append(_stack(list(small.values()), n_classes))
+            self.terms.append(stack(list(small.values()), n_classes))
 
     def inputs(self, matrices: Sequence[Matrix]) -> tuple[Matrix, ...]:
         """What each of `terms` reads, from what each of the given terms would."""
@@ -66,13 +66,13 @@ def _join(terms: list[Quadratic]) -> Quadratic:
     return Quadratic(centres, curvatures * factors, heights * factors, intercept)
 
 
-def _stack(terms: list[Lookup], n_classes: int) -> Lookup:
+def stack(terms: list[Lookup], n_classes: int) -> Lookup:
     layout = CodeLayout(np.concatenate([term.layout.widths for term in terms]))
-    veto, n_lanes = terms[0].veto, len(terms[0].intercept)
+    veto, n_lanes = min(term.veto for term in terms), max(len(term.intercept) for term in terms)
     table = huge_page_zeros(*dense_shape(layout.size, n_classes, bool(veto)))
-    sizes = layout.widths + 2
-    lanes = np.concatenate([term.table[:, :n_lanes] for term in terms])
-    lanes += np.repeat([term.intercept for term in terms], sizes, axis=0)
-    lanes[:, :n_classes] *= np.repeat([term.factor for term in terms], sizes)[:, None]
-    table[:, :n_lanes] = lanes
+    for term, start in zip(terms, layout.zeros - 1, strict=True):
+        lanes = table[start : start + term.layout.size, : len(term.intercept)]
+        np.add(term.table[:, : len(term.intercept)], term.intercept, out=lanes)
+        lanes[:, :n_classes] *= term.factor
+        lanes[:, n_classes:] *= term.factor > 0
     return Lookup(table, layout, np.zeros(n_lanes), veto)

@@ -36,7 +36,10 @@ class Record:
 
     def require(self, holds: Any, name: str, problem: str) -> None:
         if not holds:
-            raise ValueError(f"The saved model is invalid: {self._prefix}{name} {problem}.")
+            raise self.invalid(name, problem)
+
+    def invalid(self, name: str, problem: str) -> ValueError:
+        return ValueError(f"The saved model is invalid: {self._prefix}{name} {problem}.")
 
     def value(self, name: str, kind: type[T]) -> T:
         value: Any = self.values.get(self._prefix + name)

@@ -8,11 +8,12 @@ import numpy as np
 
 from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.inputs.batch import Batch
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.calibration import WHOLE, Factors
 from fastnb.engine.statistics.likelihood import Likelihood
-from fastnb.mixed.frames.column import Column, Key
-from fastnb.mixed.frames.values import NUMBERS
+from fastnb.mixed.frames.column import Column
+from fastnb.mixed.frames.values import NUMBERS, key_of
+from fastnb.mixed.histogram import Histogram
 
 Lines = dict[Any, Floats]  # the rows of a printed table: a name, and a number for each class
 
@@ -28,6 +29,15 @@ def ranges_of(cuts: Floats) -> list[str]:
     if len(set(names)) < len(names):
         names = [f"({low}, {high}]" for low, high in pairwise([-np.inf, *cuts, np.inf])]
     return [*names[:-1], names[-1][:-1] + ")"]
+
+
+def exact_values_of(counts: Histogram) -> tuple[list[str], Array, Floats]:
+    classes, cells = counts.indices
+    return (
+        [key_of(value)[1:] for value in counts.axes[0].cells[cells].tolist()],
+        classes,
+        counts.amounts,
+    )
 
 
 class ColumnSettings(NamedTuple):
@@ -55,9 +65,13 @@ class ColumnLikelihood(Likelihood):
         """How many times its term counts the log likelihoods of `lines`."""
         return factors[WHOLE]
 
-    def doubt(self, key: Key, is_named: bool) -> str | None:
-        """Why the column's kind may not suit it, and the cure. `is_named`: the user chose it."""
-        return None
+    def n_exact_values(self) -> int:
+        """How many numbers it has, if it has kept each one exactly."""
+        return 0
+
+    def exact_values(self) -> tuple[list[str], Array, Floats]:
+        """Each value as text, with a class that had it and its weight there."""
+        raise NotImplementedError
 
     @classmethod
     @abstractmethod

@@ -33,14 +33,12 @@ from fastnb.mixed.columns.lifts import (
     values_of,
     with_gaps,
 )
-from fastnb.mixed.frames.column import Column, Key
-from fastnb.mixed.frames.values import EMPTY, SORTS, STRINGS, Spellings, key_of_term
-from fastnb.mixed.kinds import FEW_WORDS, looks_like_text, mean_words
+from fastnb.mixed.frames.column import Column
+from fastnb.mixed.frames.values import CASE, EMPTY, SORTS, Spellings, key_of, key_of_term
 from fastnb.text.lexicon import DOCUMENTS, Lexicon
 from fastnb.text.likelihood import TextLikelihood
 
 LEAST_IDS = 20  # so many values that never repeat say nothing of a class
-JUDGED_VALUES = 32  # the newest, by which a column is taken for text
 
 
 def smoothed(counts: MultinomialLikelihood, k: int, settings: ColumnSettings) -> Lookup:
@@ -119,10 +117,8 @@ class CategoryLikelihood(ValuesLikelihood):
     declared: dict[str, None]
     spellings: Spellings
 
-    has_new_values = False  # whether the last batch after the first brought any
-
     @classmethod
-    def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
+    def count(cls, batch: Batch[Column], settings: Any) -> Self:
         column, labels, terms = batch.rows, batch.labels, Vocabulary()
         sort, (codes, values) = column.sort, column.categories
         numbers = terms.number_words(column.keys, True).astype(np.intp)
@@ -144,7 +140,7 @@ class CategoryLikelihood(ValuesLikelihood):
         frequencies = rows.sum(axis=0).astype(np.int64).repeat(2).reshape(-1, 2)
         seen = TextLikelihood(Lexicon(terms, frequencies, column.size), _as_likelihood(counts), {})
         declared = dict.fromkeys(filter(None, column.keys)) if column.is_declared else {}
-        return cls(seen, declared, Spellings.of(sort, column.keys, values))
+        return cls(seen, declared, Spellings.of(sort, column.keys, values, column.folding))
 
     def sort(self) -> str:
         return self.spellings.sort if self.declared or self.seen.lexicon.n_used else EMPTY
@@ -163,9 +159,9 @@ class CategoryLikelihood(ValuesLikelihood):
         are_alike = sorts[0] == sorts[1] or other.spellings.letters <= self.spellings.letters
         if EMPTY not in sorts and not are_alike:
             raise ValueError(f"the model reads it as {sorts[0]}, and it holds {sorts[1]}.")
-        n_values = self.seen.lexicon.n_used
+        if EMPTY not in sorts and other.spellings.folding != self.spellings.folding:
+            other = other._folded(self.spellings.folding)
         self.seen.add(other.seen, change)
-        self.has_new_values = self.seen.lexicon.n_used > n_values
         if change.sign < 0 or sorts[1] == EMPTY:
             return
         spellings = other.spellings if sorts[0] == EMPTY else self.spellings.joined(other.spellings)
@@ -173,26 +169,24 @@ class CategoryLikelihood(ValuesLikelihood):
         if not other.declared.keys() <= self.declared.keys():
             change.journal.set(self, declared=self.declared | other.declared)
 
+    def _folded(self, folding: int) -> Self:
+        """As another model would have read its values."""
+        values = self.values()
+        keys = {key: key_of(value, folding) for key, value in values.items()}
+        spellings = Spellings.of(self.spellings.sort, keys.values(), values.values(), folding)
+        declared = dict.fromkeys(map(keys.__getitem__, self.declared))
+        return type(self)(_renamed(self.seen, keys.__getitem__), declared, spellings)
+
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return replace(self, seen=self.seen.arranged(sources, factor))
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
         return replace(self, seen=self.seen.of_classes(kept, class_weights))
 
-    def doubt(self, key: Key, is_named: bool) -> str | None:
-        """By the rule that settles a kind, on all the rows so far or on the later values."""
-        if not self.has_new_values or is_named or self.declared or self.sort() != STRINGS:
-            return None
-        lexicon = self.seen.lexicon
-        newest = np.arange(len(lexicon.terms), dtype=np.int32)[1:][-JUDGED_VALUES:]
-        some = [word[1:] for word in lexicon.terms.words(newest)]
-        are_long = len(some) >= 4 and mean_words(some[len(some) // 2 :]) >= 2 * FEW_WORDS
-        if not (are_long or looks_like_text(some, lexicon.n_used, lexicon.n_documents)):
-            return None
-        return (
-            "it now looks like free text, but its first rows made it categorical, so each message "
-            f"is a category of its own. Fit again with columns={{{key!r}: 'text'}}."
-        )
+    def exact_values(self) -> tuple[list[str], Array, Floats]:
+        values, counts, _ = self.by_value()
+        classes, places = np.nonzero(counts)
+        return [values[at] for at in places], classes, counts[classes, places]
 
     def _encoder(self, settings: ColumnSettings) -> Categories:
         width, refuses = self.seen.counts.n_columns, settings.unseen == "error"
@@ -241,6 +235,7 @@ class CategoryLikelihood(ValuesLikelihood):
         """The file has each value as it was written, behind the letter of the column's sort."""
         _renamed(self.seen, self.spellings.term_of).write(record)
         record.put(declared=list(map(self.spellings.term_of, self.declared)))
+        record.put(folding=self.spellings.folding)
 
     @classmethod
     def read(cls, record: Record, n_classes: int) -> Self:
@@ -253,10 +248,11 @@ class CategoryLikelihood(ValuesLikelihood):
         is_plain = isinstance(seen.counts, MultinomialLikelihood) and not seen.counting
         record.require(is_plain, "counting", "is that of text")
         record.require(len(set(declared)) == len(declared), "declared", "repeats a value")
-        keys = {term: key_of_term(term) for term in terms}
+        folding = record.size("folding", CASE)
+        keys = {term: key_of_term(term, folding) for term in terms}
         record.require(all(keys.values()), "lexicon", "has a value that can't be read")
         sort = SORTS[letters.pop()] if letters else EMPTY
-        spellings = Spellings.of(sort, keys.values(), (term[1:] for term in keys))
+        spellings = Spellings.of(sort, keys.values(), (term[1:] for term in keys), folding)
         declared_keys = dict.fromkeys(keys[term] for term in declared)
         return cls(_renamed(seen, keys.__getitem__), declared_keys, spellings)
 

@@ -1,9 +1,7 @@
 """Turns one column of a table into the numbers that its term reads."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,11 +13,8 @@ from fastnb.engine.weights.encoder import Encoder, Features, Names
 from fastnb.kernels.count import find_bins
 from fastnb.kernels.read import Matrix
 from fastnb.mixed.frames.column import Column
-from fastnb.mixed.frames.values import Spellings, key_of, letters_of
+from fastnb.mixed.frames.values import Spellings, letters_of
 from fastnb.text.lexicon import DOCUMENTS, Lexicon
-
-COMPARED_VALUES = 32  # the commonest unseen ones, which are looked for in other spellings
-RESPELT_SHARE = 0.1  # of a batch's rows
 
 
 def bins_of(values: Array, cuts: Floats) -> Codes:
@@ -137,24 +132,8 @@ class Categories(ColumnEncoder):
         sample = matrix.source.take(rows)
         if not self.n_values or not np.count_nonzero(is_unseen := sample == self.width):
             return
-        (codes, values), n_present = source.categories, np.count_nonzero(sample == sample)
-        commonest = Counter(codes[rows[is_unseen]].tolist()).most_common(COMPARED_VALUES)
-        respelt = [
-            (values[code], learnt, n_rows)
-            for code, n_rows in commonest
-            if (learnt := self._learnt_spelling(values[code])) is not None
-        ]
-        if sum(n_rows for *_, n_rows in respelt) > RESPELT_SHARE * n_present:
-            unfamiliar.warn_of_respelt(names[0], *min(respelt)[:2])
-        elif n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(
+        n_present = np.count_nonzero(sample == sample)
+        if n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(
             is_unseen.sum() / n_present, self.lexicon.novelty
         ):
             unfamiliar.warn_of_unseen(names)
-
-    def _learnt_spelling(self, value: Any) -> str | None:
-        """A learnt value that is this one but for case or spaces."""
-        if not isinstance(value, str):
-            return None
-        bare = " ".join(value.split())
-        forms = [bare, bare.lower(), bare.upper(), bare.title(), bare.capitalize(), " " + bare]
-        return next(compress(forms, self._numbers_of(map(key_of, forms))), None)

@@ -14,7 +14,7 @@ from fastnb.engine.statistics.likelihood import Change, Judged
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.terms import Term
 from fastnb.mixed.axis import FINEST_CELLS, CellCounts
-from fastnb.mixed.columns.base import ColumnSettings, ranges_of
+from fastnb.mixed.columns.base import ColumnSettings, exact_values_of, ranges_of
 from fastnb.mixed.columns.categories import ValuesLikelihood
 from fastnb.mixed.columns.encoders import Numbers
 from fastnb.mixed.columns.lifts import (
@@ -118,6 +118,13 @@ class LevelsLikelihood(ValuesLikelihood):
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return type(self)(self.cells.arranged(sources, factor))
+
+    def n_exact_values(self) -> int:
+        (axis,) = self.cells.axes
+        return 0 if axis.bits else len(axis.cells)
+
+    def exact_values(self) -> tuple[list[str], Array, Floats]:
+        return exact_values_of(self.cells)
 
     def views(self, settings: ColumnSettings) -> dict[str, View]:
         return VIEWS

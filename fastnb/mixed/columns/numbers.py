@@ -10,7 +10,7 @@ from fastnb.engine.distributions.gaussian import GaussianLikelihood, filled_in, 
 from fastnb.engine.inputs import faults
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import as_matrix
-from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.statistics.contrast import Contrast, Contrasts, normal_divergences
 from fastnb.engine.statistics.counting import count_moments
 from fastnb.engine.statistics.likelihood import Change
@@ -18,19 +18,18 @@ from fastnb.engine.statistics.moments import Moments
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Piecewise, Term
-from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines, ranges_of
+from fastnb.mixed.columns.base import (
+    ColumnLikelihood,
+    ColumnSettings,
+    Lines,
+    exact_values_of,
+    ranges_of,
+)
 from fastnb.mixed.columns.categories import ValuesLikelihood, lookup_of
 from fastnb.mixed.columns.density import estimate_density
 from fastnb.mixed.columns.encoders import Numbers
 from fastnb.mixed.columns.grid import Grid
-from fastnb.mixed.frames.column import Column, Key
-
-CORE = (0.05, 0.95)  # the quantiles between which a column's usual values lie
-LEAST_VALUES = 10
-FAR_SPANS = 5  # a far value lies this many of the core's widths outside it
-MOST_INFLATION = 5  # of the standard deviation, by far values
-SHARPEST = 30  # a constant class whose floor is this much narrower than the column vetoes
-FLEXIBLE = "make the column 'kernel' or 'bins'"
+from fastnb.mixed.frames.column import Column
 
 
 @dataclass(eq=False)
@@ -46,6 +45,12 @@ class GridLikelihood(ColumnLikelihood):
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         return replace(self, grid=self.grid.arranged(sources, factor))
+
+    def n_exact_values(self) -> int:
+        return 0 if self.grid.step else len(self.grid.cells)
+
+    def exact_values(self) -> tuple[list[str], Array, Floats]:
+        return exact_values_of(self.grid)
 
     def moments(self) -> Moments:
         return self.grid.moments()
@@ -96,9 +101,6 @@ class NormalLikelihood(GridLikelihood):
     def moments(self) -> Moments:
         return self.exact.moments
 
-    def doubt(self, key: Key, is_named: bool) -> str | None:
-        return _far_values(self.grid) or _constant_class(self.grid, self.exact.moments)
-
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         return [normal_term(*self.normal(), class_weights, Numbers(self.moments().spread()))]
 
@@ -111,46 +113,6 @@ class NormalLikelihood(GridLikelihood):
         exact = GaussianLikelihood.read(record, n_classes)
         record.require(exact.n_columns == 1, "classes", "must have one column")
         return cls(Grid.read(record.section("grid"), n_classes), exact)
-
-
-def _far_values(grid: Grid) -> str | None:
-    cells, weights = grid.cells, grid.totals(1)
-    if len(cells) < 3:
-        return None
-    passed = weights.cumsum()
-    first, last = passed.searchsorted(np.multiply(CORE, passed[-1]))
-    if len(cells) >= LEAST_VALUES:  # a placeholder is one value, however common, short of half
-        is_minor = 2 * weights < passed[-1]
-        first, last = max(first, int(is_minor[0])), min(last, len(cells) - 1 - int(is_minor[-1]))
-    low, high = cells[first], cells[last]
-    reach = FAR_SPANS * (high - low)
-    if reach <= 0 or (cells[0] >= low - reach and cells[-1] <= high + reach):
-        return None
-    is_near = (cells >= low - reach) & (cells <= high + reach)
-    if _spread(cells, weights) < MOST_INFLATION * _spread(cells, weights * is_near):
-        return None
-    farthest = cells[0] if low - cells[0] > cells[-1] - high else cells[-1]
-    return (
-        f"a few far values, such as {farthest:g}, set its spread, which blurs the classes. If they "
-        f"stand for missing values, leave those cells empty. Otherwise {FLEXIBLE}."
-    )
-
-
-def _constant_class(grid: Grid, moments: Moments) -> str | None:
-    """One row is no sign that a class never varies."""
-    if len(grid.cells) < 3 or not ((moments.squares == 0) & (moments.weight >= 3)).any():
-        return None
-    if _spread(grid.cells, grid.totals(1)) < SHARPEST * np.sqrt(grid.least_variance()):
-        return None
-    return (
-        "it never varies within one class, so as a Gaussian column it all but rules that class "
-        f"out for any other value. If that is too strong, {FLEXIBLE}."
-    )
-
-
-def _spread(cells: Floats, weights: Floats) -> float:
-    shares = weights / weights.sum()
-    return float(np.sqrt(shares @ (cells - shares @ cells) ** 2))
 
 
 @dataclass(eq=False)

@@ -2,9 +2,9 @@
 
 from fastnb.mixed.columns.base import ColumnLikelihood
 from fastnb.mixed.columns.categories import CategoryLikelihood
-from fastnb.mixed.columns.dates import DateLikelihood
 from fastnb.mixed.columns.levels import LevelsLikelihood
 from fastnb.mixed.columns.numbers import BinsLikelihood, DensityLikelihood, NormalLikelihood
+from fastnb.mixed.columns.parts import CodeLikelihood, DateLikelihood
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.columns.words import WordsLikelihood
 
@@ -15,6 +15,7 @@ LIKELIHOODS: dict[str, type[ColumnLikelihood]] = {
     "bins": BinsLikelihood,
     "poisson": PoissonLikelihood,
     "categorical": CategoryLikelihood,
+    "code": CodeLikelihood,
     "date": DateLikelihood,
     "text": WordsLikelihood,
 }

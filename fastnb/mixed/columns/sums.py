@@ -12,7 +12,7 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.read import Matrix
 from fastnb.mixed.columns.base import ColumnLikelihood, ColumnSettings, Lines
-from fastnb.mixed.columns.encoders import ColumnEncoder, Derived
+from fastnb.mixed.columns.encoders import Derived
 from fastnb.mixed.frames.column import Column
 
 
@@ -22,14 +22,9 @@ class SumsLikelihood(DiscreteLikelihood, ColumnLikelihood):
     n_sums = 2  # the first features, which are summed; any others are only scored
 
     @staticmethod
+    @abstractmethod
     def features(values: Floats) -> Floats:
         """(n_rows, n_features), none negative. It raises ValueError for a wrong value."""
-        raise NotImplementedError
-
-    @classmethod
-    def encoder(cls) -> ColumnEncoder:
-        """A column that doesn't hold numbers overrides this, and needs no `features`."""
-        return Derived(cls.features)
 
     @staticmethod
     @abstractmethod
@@ -43,12 +38,12 @@ class SumsLikelihood(DiscreteLikelihood, ColumnLikelihood):
 
     @classmethod
     def count(cls, batch: Batch[Column], settings: ColumnSettings) -> Self:
-        features = Matrix(cls.encoder().encode(batch.rows).source[:, : cls.n_sums])
+        features = Matrix(Derived(cls.features).encode(batch.rows).source[:, : cls.n_sums])
         return cls(MultinomialLikelihood.count(batch.of(features)).table, cls.n_sums)
 
     def terms(self, settings: ColumnSettings, class_weights: Floats) -> list[Term]:
         weights = self.weights(self.table.dense(), settings.alpha.total)
-        return [Linear.of(weights)._replace(encoder=self.encoder())]
+        return [Linear.of(weights)._replace(encoder=Derived(self.features))]
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
         return self.describe(self.table.dense(), settings.alpha.total)

@@ -12,11 +12,44 @@ from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.statistics.likelihood import NotLearnt
 from fastnb.kernels.read import number_objects, number_values
-from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS, TIMES, key_of, sort_of
+from fastnb.mixed.frames.values import (
+    AS_WRITTEN,
+    BOOLEANS,
+    EMPTY,
+    NUMBERS,
+    STRINGS,
+    TIMES,
+    key_of,
+    sort_of,
+)
 from fastnb.text.corpus import Corpus, is_tokens, whole
 
 Key = str | int  # a column's name, or its position if the table has no names
 Pair = tuple[Key, Key]
+
+
+class CellError(ValueError):
+    """A cell isn't what its column holds. Those who know the place add it on the way up."""
+
+    row: int | None = None
+    column: Key | Pair | None = None
+
+    def __init__(self, cell: Any, held: str, advice: str) -> None:
+        super().__init__(cell, held, advice)
+        self.cell = cell
+
+    def at(self, row: int) -> "CellError":
+        self.row = row
+        return self
+
+    def __str__(self) -> str:
+        place = "It" if self.column is None else f"Column {_name_of(self.column)}: it"
+        cell, held, advice = self.args
+        return f"{place} holds {held}, and row {self.row} has '{shown(cell)}'. {advice}"
+
+
+def _name_of(key: Key | Pair) -> str:
+    return repr(shown(key, 80) if isinstance(key, str) else key)
 
 
 @contextmanager
@@ -24,11 +57,13 @@ def naming(key: Key | Pair) -> Iterator[None]:
     """Puts the column's name in any error."""
     try:
         yield
+    except CellError as error:
+        error.column = key
+        raise
+    except NotLearnt as error:
+        raise NotLearnt(f"in column {_name_of(key)}, {error.evidence}") from None
     except ValueError as error:
-        name = repr(shown(key, 80) if isinstance(key, str) else key)
-        if isinstance(error, NotLearnt):
-            raise NotLearnt(f"in column {name}, {error.evidence}") from None
-        raise ValueError(f"Column {name}: {error}") from None
+        raise ValueError(f"Column {_name_of(key)}: {error}") from None
 
 
 class Column:
@@ -36,6 +71,7 @@ class Column:
 
     array: Any
     is_declared = False  # whether its type lists its values, as a pandas category does
+    folding = AS_WRITTEN  # of its `keys`
 
     def __init__(self, array: Array) -> None:
         if array.dtype.kind in "Mm":
@@ -62,6 +98,13 @@ class Column:
             return False
         types = set(map(type, self.array.tolist())) - {type(None)}
         return bool(types) and types <= {int, float, np.int64, np.float64}
+
+    @cached_property
+    def holds_strings(self) -> bool:
+        """Whether any cell is one."""
+        if self.array.dtype.kind != "O" or self._has_plain_numbers:
+            return self.array.dtype.kind == "U"
+        return any(isinstance(value, str) for value in self.categories[1])
 
     @cached_property
     def sort(self) -> str:
@@ -98,7 +141,7 @@ class Column:
     @cached_property
     def keys(self) -> list[str]:
         """Of the values of `categories`."""
-        return list(map(key_of, self.categories[1]))
+        return [key_of(value, self.folding) for value in self.categories[1]]
 
     def cell(self, row: int) -> Any:
         codes, values = self.categories
@@ -166,6 +209,20 @@ class Column:
         return is_tokens(first)
 
 
+class Coded(Column):
+    """Strings that are numbered already: row r holds `values[codes[r]]`, or None for a gap."""
+
+    def __init__(
+        self, codes: Codes, values: list[Any], folding: int = AS_WRITTEN, is_declared: bool = False
+    ) -> None:
+        self.categories, self.size, self.sort = (codes, values), len(codes), STRINGS
+        self.folding, self.is_declared, self.holds_strings = folding, is_declared, True
+
+    def take(self, rows: Array) -> Column:
+        codes, values = self.categories
+        return Coded(codes[rows], values, self.folding, self.is_declared)
+
+
 class ArrowColumn(Column):
     """Cells in an Arrow array, which are read where they lie."""
 
@@ -185,6 +242,10 @@ class ArrowColumn(Column):
 
     def take(self, rows: Array) -> Column:
         return ArrowColumn(self.array.take(rows))
+
+    @cached_property
+    def holds_strings(self) -> bool:
+        return self.sort == STRINGS
 
     @cached_property
     def sort(self) -> str:

@@ -6,6 +6,7 @@ that spells a number, truth value or time has that value's key, since a file may
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from numbers import Number
 from typing import Any, NamedTuple
@@ -16,6 +17,9 @@ import numpy as np
 NUMBERS, STRINGS, BOOLEANS, TIMES, EMPTY = "numbers", "strings", "booleans", "times", "nothing"
 SORTS = {sort[0]: sort for sort in (NUMBERS, STRINGS, BOOLEANS, TIMES)}
 OTHER_TIMES = datetime.timedelta, np.datetime64, np.timedelta64  # which have no `isoformat`
+
+# What doesn't make a new category: nothing; spaces and compatibility forms; or case too.
+AS_WRITTEN, SPACES, CASE = range(3)
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:\.\d+)?"
 # Codes such as 007 and versions such as 1.10 stay as they are written.
@@ -47,11 +51,13 @@ def sort_of(value: Any) -> str:
     raise ValueError(f"it holds a {type(value).__name__}, which is no number, string or date.")
 
 
-def key_of(value: Any) -> str:
+def key_of(value: Any, folding: int = AS_WRITTEN) -> str:
     """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
     sort = sort_of(value)
     if sort == STRINGS:
+        value = _respelt(value) if folding else value
         spelt = SPELLING.fullmatch(value)
+        value = value.casefold().replace("i\u0307", "i") if folding == CASE else value
         return (spelt and _key_of_spelling(spelt)) or "s" + str.__str__(value)
     if sort == NUMBERS:
         if abs(value) == np.inf:
@@ -62,9 +68,14 @@ def key_of(value: Any) -> str:
     return "" if sort == EMPTY else f"b{value}"
 
 
-def key_of_term(term: str) -> str:
+def _respelt(text: str) -> str:
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text).replace("\u2019", "'")
+    return " ".join(text.split())
+
+
+def key_of_term(term: str, folding: int) -> str:
     """Of a value in a model file; empty if it is none."""
-    key = key_of(term[1:])
+    key = key_of(term[1:], folding)
     return key if term[0] in ("s", key[0]) else term * (term[0] == "t")
 
 
@@ -77,23 +88,25 @@ class Spellings(NamedTuple):
 
     sort: str
     letters: frozenset[str]  # of the keys
-    written: dict[str, str]  # the strings that differ from their keys
+    written: dict[str, str]  # the strings, where they may differ from their keys
+    folding: int
 
     @classmethod
-    def of(cls, sort: str, keys: Collection[str], values: Iterable[Any]) -> "Spellings":
+    def of(
+        cls, sort: str, keys: Collection[str], values: Iterable[Any], folding: int
+    ) -> "Spellings":
         letters, written = letters_of(keys), {}
-        if sort == STRINGS and letters != {"s"}:
+        if sort == STRINGS and (folding or letters != {"s"}):
             pairs = zip(keys, values, strict=True)
-            odd = [(k, str.__str__(value)) for k, value in pairs if k and k[1:] != value]
-            written = dict(sorted(odd, reverse=True))
-        return cls(sort, letters, written)
+            written = dict(sorted((key, str.__str__(value)) for key, value in pairs if key))
+        return cls(sort, letters, written, folding)
 
     def joined(self, other: "Spellings") -> "Spellings":
-        """Of two spellings the first in order is kept, so that batches don't matter."""
+        """Of two spellings the last in order is kept, so that batches don't matter."""
         theirs = other.written.items() if self.sort == STRINGS else ()
-        new = {k: text for k, text in theirs if k not in self.written or text < self.written[k]}
+        new = {k: text for k, text in theirs if k not in self.written or text > self.written[k]}
         written = self.written | new if new else self.written
-        return Spellings(self.sort, self.letters | other.letters, written)
+        return Spellings(self.sort, self.letters | other.letters, written, self.folding)
 
     def term_of(self, key: str) -> str:
         return self.sort[0] + self.written.get(key, key[1:])
