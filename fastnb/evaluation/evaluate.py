@@ -38,6 +38,7 @@ def report_of(model: Any, answers: Asked, y: Any, sample_weight: Any) -> Report:
     labels = checks.labels_of("evaluate", y, sample_weight, len(probabilities))
     learnt = as_label_array(model.classes_)
     classes = np.sort(learnt)
+    labels = labels.spelt_as(classes)
     unknown = labels.classes[locate(classes, labels.classes) < 0]
     if len(unknown):
         warn(

@@ -81,7 +81,7 @@ class MultiLabelReport:
 
 def evaluate_labels(model: Any, X: Any, y: Any, sample_weight: Any) -> MultiLabelReport:
     scorer = model._scorer()
-    odds, targets = scorer.of(X), Targets.of(y, scorer.form)
+    odds, targets = scorer.of(X), Targets.of(y, scorer.form).spelt_as(scorer.classes)
     checks.same_length(len(odds), targets.n_rows)
     unknown = targets.classes[locate(scorer.classes, targets.classes) < 0]
     if len(unknown):

@@ -160,6 +160,7 @@ class NaiveBayes(Model, Parameters):
         labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
         if not labels.class_weights.any():
             raise ValueError("sample_weight must have a weight above zero.")
+        labels = labels.spelt_as(self.classes_)
 
         def calibrate(learnt: Statistics, journal: Journal) -> None:
             found = calibrating.on_other_rows(learnt, settings, rows, labels.among(learnt.classes))
@@ -239,6 +240,7 @@ class NaiveBayes(Model, Parameters):
         if not len(predicted := self.predict(X)):
             return predicted
         truth = checks.labels_of(type(self).__name__, y, None, len(predicted))
+        truth = truth.spelt_as(self.classes_)
         return positions(self, truth.classes, predicted) == truth.codes
 
     # Fitted attributes

@@ -29,6 +29,11 @@ class Labels(NamedTuple):
         sizes = np.bincount(codes, weights, len(self.classes)).astype(np.float64)
         return Labels(self.classes, codes, weights, sizes)
 
+    def spelt_as(self, classes: Array) -> "Labels":
+        """Test labels, as a model of these sorted classes spells them."""
+        spelt, places = np.unique(respelt(self.classes, classes), return_inverse=True)
+        return _renumbered(spelt, self.codes.copy(), places, self.weights)
+
     def among(self, classes: Array) -> "Labels":
         """Numbered by these sorted classes, which must include its own."""
         places, sizes = locate(classes, self.classes), np.zeros(len(classes))
@@ -152,6 +157,20 @@ def locate(classes: Array, labels: Array) -> Indices:
     places = classes.searchsorted(labels)
     places[classes.take(places, mode="clip") != labels] = -1
     return places
+
+
+def respelt(labels: Array, classes: Array) -> Array:
+    """A test label that is just one sorted class but for case, spaces or a last stop becomes it."""
+    if _sort_of(labels) != "strings" or (locate(classes, labels) >= 0).all():
+        return labels
+    only: dict[str, str | None] = {}
+    for name in classes.tolist():
+        only[_bare(name)] = None if _bare(name) in only else name
+    return np.array([only.get(_bare(label)) or label for label in labels.tolist()], object)
+
+
+def _bare(label: str) -> str:
+    return label.strip().removesuffix(".").rstrip().casefold()
 
 
 def union(classes: Array, more: Array) -> Array:

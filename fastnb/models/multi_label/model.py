@@ -102,7 +102,7 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         """Fit `calibration_` on rows that the model has not learnt. The counts don't change."""
         state, odds = self._fitted_state(), self._scorer()
         X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
-        rows, targets = self._read(X, odds), Targets.of(y, odds.form)
+        rows, targets = self._read(X, odds), Targets.of(y, odds.form).spelt_as(odds.classes)
         checks.same_length(rows.n_rows, targets.n_rows)
         if len(unknown := targets.classes[locate(odds.classes, targets.classes) < 0]):
             raise ValueError(f"{listed(unknown)} are not among the labels {listed(odds.classes)}.")
@@ -248,7 +248,7 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
 
     def _are_right(self, X: Any, y: Any) -> Array:
         odds = self._scorer()
-        given, truth = odds.of(X) > odds.bars, Targets.of(y, odds.form)
+        given, truth = odds.of(X) > odds.bars, Targets.of(y, odds.form).spelt_as(odds.classes)
         checks.same_length(len(given), truth.n_rows)
         codes = locate(odds.classes, truth.classes)[truth.codes]
         is_known = codes >= 0

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from fastnb.engine.inputs.frames import as_array
-from fastnb.engine.inputs.labels import as_label_array, encode, locate
+from fastnb.engine.inputs.labels import as_label_array, encode, locate, respelt
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Indices
 
@@ -50,6 +50,12 @@ class Targets(NamedTuple):
             return _of_matrix(np.array(flat).reshape(len(lists), -1), DENSE)
         cells = np.unique(np.repeat(np.arange(len(lists)), sizes) * len(classes) + codes)
         return cls(LISTS, len(lists), classes, *np.divmod(cells, max(1, len(classes))))
+
+    def spelt_as(self, classes: Array) -> "Targets":
+        """Test labels, as a model of these sorted classes spells them."""
+        spelt, places = np.unique(respelt(self.classes, classes), return_inverse=True)
+        cells = np.unique(self.rows * len(spelt) + places[self.codes])
+        return Targets(self.form, self.n_rows, spelt, *np.divmod(cells, max(1, len(spelt))))
 
     def among(self, classes: Array) -> Array:
         """As booleans, rows by these sorted classes, which include its labels."""
