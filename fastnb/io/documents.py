@@ -16,6 +16,7 @@ from fastnb.io.signatures import MODEL, is_model
 from fastnb.io.source import Source, encoding_of, not_text
 
 LABEL = re.compile(r"(?<!\S)__label__(\S*)")
+Row = tuple[str | None, ...]
 
 
 class DocumentReader(Reader):
@@ -27,7 +28,7 @@ class DocumentReader(Reader):
         self.first_texts = {}  # none is searched for amounts or dates
 
     @abstractmethod
-    def _rows(self) -> Iterator[tuple[str | None, ...]]: ...
+    def _rows(self) -> Iterator[Row]: ...
 
     def batches(self) -> Iterator[Any]:
         rows, size = [], 0
@@ -67,23 +68,29 @@ class FastTextReader(DocumentReader):
 class FolderReader(DocumentReader):
     """A document's label is the name of the subfolder that it is under."""
 
-    others, index = ("label", "file"), ("file",)
+    others: tuple[str, ...] = ("label", "file")
+    index: tuple[str, ...] = ("file",)
 
     def __init__(self, source: Source, files: list[Path], column: str | None) -> None:
         super().__init__(source, column)
         self.files, self.expected_rows, self.needs_labels = files, len(files), column is None
 
-    def _rows(self) -> Iterator[tuple[str, str | None, str]]:
+    def _rows(self) -> Iterator[Row]:
         for file in self.files:
             below = Path(os.fsencode(file.relative_to(self.source.path)).decode(errors="replace"))
             label = below.parts[0] if below.parts[1:] else None
             try:
-                yield self._text(file), label, below.as_posix()
+                yield from self._documents(file, below, label)
             except FileError as error:
+                if file == self.source.path:
+                    raise
                 # A model or a plot may be kept beside the documents that it was made from.
                 if not is_model(file) and (label or not self.needs_labels):
                     error.file = f"{self.source.name.rstrip('/')}/{shown(below.as_posix(), 200)}"
                     raise
+
+    def _documents(self, file: Path, below: Path, label: str | None) -> Iterator[Row]:
+        yield self._text(file), label, below.as_posix()
 
     def _text(self, file: Path) -> str:
         if file.stat().st_size > LONGEST_LINE:

@@ -20,6 +20,7 @@ from fastnb.io.arff.rows import ArffReader
 from fastnb.io.csv.delimited import DelimitedReader
 from fastnb.io.csv.dialect import Dialect, find_dialect, sample
 from fastnb.io.json_rows import JsonReader
+from fastnb.io.mail import mail_reader
 from fastnb.io.parquet import ParquetReader
 from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
 from fastnb.io.source import UTF_8, Source, name_of
@@ -117,7 +118,9 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
         if text_column is None:
             raise ValueError("--lines is for scoring with a model that reads one column of text.")
         return documents.LinesReader(source, text_column)
-    return _of_text(source, options, text_column)
+    is_table = options.sep or options.header is not None
+    mail = None if is_table else mail_reader(source, [], text_column)
+    return mail or _of_text(source, options, text_column)
 
 
 def _sheet_as_csv(source: Source, sheet: str | None) -> Source:
@@ -143,6 +146,8 @@ def _of_folder(source: Source, text_column: str | None) -> Reader:
     if parts := folders.parquet_parts(files, top):
         folders.require_no_log(parts, top)
         return ParquetReader(source, parts)
+    if mail := mail_reader(source, files, text_column):
+        return mail
     parts = folders.parts_among(files, top) if any("=" in str(file) for file in files) else []
     is_table = parts and all(re.search(TEXT_PART, part.as_posix()) for part in parts)
     is_unlabelled = all(file.parent == top for file in files)
