@@ -22,6 +22,7 @@ nav:
       - compare.md
   - Text and tables:
       - text.md
+      - mail.md
       - tables.md
       - data-files.md
       - command-line.md

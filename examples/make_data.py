@@ -1,12 +1,19 @@
-"""Writes the made-up loans that the manual's commands read, into the current folder."""
+"""Writes the made-up loans and mail that the manual's commands read, into the current folder."""
 
 import csv
+import mailbox
 import random
 from datetime import date, timedelta
+from email.message import EmailMessage
+from pathlib import Path
 
 NOTES = {
     True: ["steady job and some savings put by", "paid the last loan back on time"],
     False: ["asked twice to put off a payment", "between jobs, and calls go unanswered"],
+}
+WORDS = {
+    "spam": ["win", "cheap", "prize", "offer", "free", "click", "today", "your"],
+    "ham": ["meeting", "notes", "lunch", "report", "agenda", "thanks", "today", "your"],
 }
 
 
@@ -30,6 +37,24 @@ def write(name, rows, columns):
         writer.writerows(rows)
 
 
+def message(label):
+    made = EmailMessage()
+    made["From"] = f"user{random.randrange(20)}@example.com"
+    made["Subject"] = " ".join(random.choices(WORDS[label], k=2))
+    words = WORDS[label] * 3 + WORDS["spam"] + WORDS["ham"]
+    made.set_content(" ".join(random.choices(words, k=8)), cte="base64")
+    return made
+
+
+def write_mail(name, labels):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).unlink(missing_ok=True)
+    box = mailbox.mbox(name)
+    for label in labels:
+        box.add(message(label))
+    box.close()
+
+
 random.seed(0)
 loans = [loan(number) for number in range(603)]
 names = list(loans[0])
@@ -37,3 +62,8 @@ write("loans.csv", loans[:600], names)
 write("first.csv", loans[:300], names)
 write("second.csv", loans[300:600], names)
 write("new.csv", loans[600:], names[:-1])
+write_mail("mail/spam.mbox", ["spam"] * 200)
+write_mail("mail/ham.mbox", ["ham"] * 400)
+write_mail("reported/spam.mbox", ["spam"] * 5)
+write_mail("inbox.mbox", ["ham", "spam", "ham"])
+Path("message.eml").write_bytes(bytes(message("spam")))
