@@ -1,6 +1,6 @@
 """Which columns a model has, and of what kinds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,11 @@ from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.statistics.record import Record
 from fastnb.mixed.columns.registry import all_kinds
-from fastnb.mixed.frames.column import Column, Key, Pair
+from fastnb.mixed.frames.column import Column, Key, Pair, naming
 from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.frames.values import NUMBERS
 from fastnb.mixed.reading.form import DATES, Form
-from fastnb.mixed.reading.kinds import CATEGORY_KINDS
+from fastnb.mixed.reading.kinds import CATEGORY_KINDS, Choice
 
 UNPAIRED = {"text": "text", "date": "a date"}
 MOST_SHOWN = 50  # columns of one kind
@@ -28,12 +28,26 @@ class Layout(NamedTuple):
     chooses_pairs: bool = False  # whether they are a fit's choice, and not the user's
     forms: Mapping[Key, Form] = {}  # never changed in place
     unread: frozenset[Key] = frozenset()  # the columns whose kinds are named, but not their forms
-    widened: frozenset[Key] = frozenset()  # the columns whose kinds this batch has outgrown
+    few: frozenset[Key] = frozenset()  # of numbers so few that a word is only an unseen value
 
     @classmethod
     def of(cls, keys: Sequence[Key], named: dict[Key, str]) -> "Layout":
         unread = frozenset(key for key in named if named[key] not in ("text", "ignore"))
         return cls(dict.fromkeys(keys, "") | named, frozenset(keys) - named.keys(), unread=unread)
+
+    def with_choices(self, choices: Mapping[Key, Choice]) -> "Layout":
+        if not choices:
+            return self
+        forms = {**self.forms, **{key: choice.form for key, choice in choices.items()}}
+        return self._replace(
+            kinds=self.kinds | {key: choice.kind for key, choice in choices.items()},
+            forms={key: form for key, form in forms.items() if form},
+            unsettled=self.unsettled.difference(choices),
+            unread=self.unread.difference(choices),
+        )
+
+    def unpaired(self, keys: Collection[Key]) -> "Layout":
+        return self._replace(pairs=tuple(p for p in self.pairs if set(p).isdisjoint(keys)))
 
     def form_of(self, key: Key) -> Form | None:
         """A released model has none for its categories, and takes them as they are written."""
@@ -45,7 +59,7 @@ class Layout(NamedTuple):
         """An unsettled one reads as all missing, whatever it holds."""
         if key in self.unsettled:
             return Column(np.full(column.size, np.nan))
-        return form.read(column) if (form := self.form_of(key)) else column
+        return form.read(column, key in self.few) if (form := self.form_of(key)) else column
 
     def choices(self) -> list[str]:
         """A line for each kind and form, with its columns."""
@@ -126,7 +140,7 @@ class Layout(NamedTuple):
             )
 
     def joined(self, other: "Layout") -> "Layout":
-        either = self.unsettled | other.unsettled | other.widened
+        either = self.unsettled | other.unsettled
         for key in self.kinds | other.kinds:
             pair = self.kinds.get(key, "absent"), other.kinds.get(key, "absent")
             if pair[0] != pair[1] and (key not in either or {"absent", "ignore"} & set(pair)):
@@ -134,23 +148,19 @@ class Layout(NamedTuple):
                     f"Models whose columns differ can't be merged: column {key!r} is {pair[0]} "
                     f"here and {pair[1]} there."
                 )
-        settled = {
-            key: other.kinds[key] for key in (self.unsettled - other.unsettled) | other.widened
-        }
-        forms = {key: self.forms[key] for key in self.forms.keys() - settled.keys()}
-        for key, form in other.forms.items():
-            if key in settled or key in self.unread:
-                forms[key] = form
-            elif key in forms and not forms[key].point:
-                forms[key] = forms[key]._replace(point=form.point)
+        settled = (self.unsettled | self.unread) - other.unsettled - other.unread
+        forms = dict(self.forms)
+        for key in forms.keys() & other.forms.keys():
+            if forms[key] != other.forms[key]:
+                with naming(key):
+                    forms[key] = forms[key].joined(other.forms[key])
+        choices = {key: Choice(other.kinds[key], other.forms.get(key)) for key in settled}
         pairs, theirs = self.pairs, set(map(frozenset, other.pairs))
         if self.chooses_pairs:
             pairs = tuple(pair for pair in pairs if frozenset(pair) in theirs)
         else:
             self.require_pairs(other.pairs)
-        kinds, unsettled = self.kinds | settled, self.unsettled & other.unsettled
-        layout = self._replace(kinds=kinds, unsettled=unsettled, forms=forms, widened=frozenset())
-        return layout._replace(unread=self.unread - forms.keys()).with_pairs(pairs)
+        return self._replace(forms=forms).with_choices(choices).with_pairs(pairs)
 
     def write(self, record: Record) -> None:
         unsettled = [key for key in self.kinds if key in self.unsettled]

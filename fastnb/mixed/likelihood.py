@@ -1,6 +1,6 @@
 """The statistics of a whole table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -28,7 +28,8 @@ from fastnb.mixed.frames.frame import Frame
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.pairs import CHOSEN_VIEW, COUNTED_CELLS, MOST_CELLS, SCORED_CELLS, PairCounts
 from fastnb.mixed.reading.kinds import CATEGORY_KINDS, Rules
-from fastnb.mixed.settling import recounted
+from fastnb.mixed.reading.sample import are_few
+from fastnb.mixed.widening import widened_to
 from fastnb.text.encoder import TextSettings
 
 T = TypeVar("T")
@@ -112,16 +113,23 @@ def warn_of_blanks(table: Frame, weights: Weights) -> None:
         unfamiliar.warn_if_blank(np.array(blanks).reshape(-1, len(rows)).T, True, keys)
 
 
+def _with_few(layout: Layout, columns: dict[Key, ColumnLikelihood], filled: Floats) -> Layout:
+    each = zip(columns.items(), filled.sum(axis=0).tolist(), strict=True)
+    few = [key for (key, column), n_rows in each if are_few(column.n_exact_values(), n_rows)]
+    return layout._replace(few=frozenset(few))
+
+
 @dataclass(eq=False)
 class MixedLikelihood(Likelihood):
     layout: Layout = field()  # which has no default here
     columns: dict[Key, ColumnLikelihood]  # those that aren't ignored
     pairs: dict[Pair, PairCounts]
     filled: Floats  # (n_classes, len(columns)): the weight of the rows that aren't blank
-    settings: MixedSettings | None = None  # of a batch that widens a kind
+    settings: MixedSettings | None = None  # of a batch, which may widen a kind
 
     def __post_init__(self) -> None:
         self.n_columns = len(self.layout.kinds)
+        self.layout = _with_few(self.layout, self.columns, self.filled)
 
     @classmethod
     def count(cls, batch: Batch[Frame], settings: MixedSettings, layout: Layout) -> Self:
@@ -138,35 +146,34 @@ class MixedLikelihood(Likelihood):
 
         counted = each_term(batch.rows, layout, batch.n_jobs, count, layout.used())
         columns, pairs = dict(zip(layout.used(), counted, strict=True)), count_pairs(batch, layout)
-        return cls(
-            layout,
-            columns,
-            pairs,
-            np.array([filled[key] for key in columns]).T,
-            settings if layout.widened else None,
-        )
+        return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T, settings)
 
     def add(self, other: Self, change: Change) -> None:
-        layout, columns = self.layout.joined(other.layout), dict(self.columns)
+        ours, theirs = (self.layout, self.columns), (other.layout, other.columns)
+        layout, columns = widened_to(*ours, *theirs, other.settings, len(change.classes))
+        their_layout, more = widened_to(*theirs, *ours, None, len(change.rows))
+        layout = layout.joined(their_layout)
         sources = np.full(len(change.classes), -1)
         sources[change.rows] = np.arange(len(change.rows))
-        for key, column in self.columns.items():
-            if key in other.layout.unsettled:
-                continue
+        for key in [key for key in columns if key not in other.layout.unsettled]:
             with naming(key):
-                if (
-                    other.settings
-                    and layout.kinds[key] != self.layout.kinds[key]
-                    and key not in self.layout.unsettled
-                ):
-                    given = other.settings.of(key, layout.kinds)
-                    columns[key] = column = recounted(column, layout, key, given, len(sources))
                 if key not in self.layout.unsettled:
-                    column.add(other.columns[key], change)
+                    columns[key].add(more[key], change)
                 elif change.sign > 0:
-                    columns[key] = other.columns[key].arranged(sources)
+                    columns[key] = more[key].arranged(sources)
                 else:
                     raise NotLearnt("the model has no values")
+        pairs = self._pairs_with(other, layout, change)
+        filled = self._filled(columns)
+        filled[change.rows] += change.sign * other._filled(columns)
+        layout = _with_few(layout._replace(pairs=tuple(pairs)), columns, filled)
+        change.journal.set(self, layout=layout, columns=columns, pairs=pairs, filled=filled.clip(0))
+
+    def _filled(self, keys: Iterable[Key]) -> Floats:
+        places = {key: place for place, key in enumerate(self.columns)}
+        return self.filled.take([places[key] for key in keys], axis=1)
+
+    def _pairs_with(self, other: Self, layout: Layout, change: Change) -> dict[Pair, PairCounts]:
         pairs = {}
         for pair in layout.pairs:
             with naming(pair):
@@ -176,10 +183,7 @@ class MixedLikelihood(Likelihood):
                     pairs[pair] = counts.within(COUNTED_CELLS).require_small()
                 elif (counts := counts.within(SCORED_CELLS)).n_weights() <= MOST_CELLS:
                     pairs[pair] = counts  # one that has outgrown the limit goes
-        layout = layout._replace(pairs=tuple(pairs))
-        filled, places = self.filled.copy(), {key: j for j, key in enumerate(other.columns)}
-        filled[change.rows] += change.sign * other.filled[:, [places[key] for key in columns]]
-        change.journal.set(self, layout=layout, columns=columns, pairs=pairs, filled=filled.clip(0))
+        return pairs
 
     def with_pairs(self, chosen: dict[Pair, PairCounts]) -> Self:
         pairs = {pair: counts.within(SCORED_CELLS) for pair, counts in chosen.items()}

@@ -11,7 +11,7 @@ from fastnb.engine.distributions.discrete import Alpha
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.frames import Header
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.mixed import settling
+from fastnb.mixed import settling, widening
 from fastnb.mixed.columns.base import ColumnSettings
 from fastnb.mixed.columns.registry import all_kinds
 from fastnb.mixed.frames.column import Key, Pair
@@ -63,6 +63,8 @@ class MixedNB(WordModel, public=True, kw_only=False):
         How numbers and days are written in strings, where those leave it in doubt: "%d/%m/%Y".
     missing : list of str, optional
         The words for a missing value besides a blank, instead of ?, NA, null and the like.
+    normalize : str
+        As in `TextNB`, for the columns of text.
     n_jobs, temperature, class_prior, costs, min_probability, fallback
         As in `MultinomialNB`.
 
@@ -86,6 +88,7 @@ class MixedNB(WordModel, public=True, kw_only=False):
     decimal: str | None = None
     date_format: str | None = None
     missing: Collection[str] | None = None
+    normalize: str = TextNB.normalize
 
     _forms: Mapping[Key, Form] = MappingProxyType({})  # of a clone that `_settled` made
 
@@ -117,7 +120,9 @@ class MixedNB(WordModel, public=True, kw_only=False):
             ),
             has_lifts=self.alpha is None and not is_textbook,
         )
-        text = TextNB(alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs)
+        text = TextNB(
+            alpha=self.alpha, unseen=self.unseen, n_jobs=self.n_jobs, normalize=self.normalize
+        )
         texts = {}
         for key, kind in self._named_kinds().items():
             key = key if isinstance(key, str) else key % n_columns
@@ -212,7 +217,7 @@ class MixedNB(WordModel, public=True, kw_only=False):
         rules, pairs = self._rules(), self._pairs()
         if learnt is not None:
             layout = settling.settled(learnt.layout, table, rules)
-            return settling.widened(layout, table, rules, self._keys_in(layout), learnt.columns)
+            return widening.widened(layout, table, rules, self._keys_in(layout), learnt.columns)
         named = self._named_by_key(table).items()
         kinds = {key: "text" if isinstance(kind, TextNB) else kind for key, kind in named}
         layout = Layout.of(table.keys(), kinds).with_pairs(pairs or ())
@@ -241,6 +246,7 @@ class MixedNB(WordModel, public=True, kw_only=False):
 
     def _each_term(self, rows: Any, scorer: Scorer, work: Callable[..., T]) -> list[T]:
         layout = scorer.weights.layout
+        layout = layout._replace(few=frozenset()) if self.unseen == "error" else layout
         terms = dict(zip(layout.terms(), scorer.weights.terms, strict=True))
         return each_term(
             rows, layout, scorer.n_jobs, lambda k, cells: work(terms[k], cells, [k]), list(terms)

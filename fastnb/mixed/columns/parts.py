@@ -9,7 +9,7 @@ import numpy as np
 from fastnb.engine.calibration.fitting import Scores
 from fastnb.engine.calibration.views import scores_of
 from fastnb.engine.inputs.batch import Batch
-from fastnb.engine.runtime.arrays import Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Floats, Indices
 from fastnb.engine.scoring.stacking import stack
 from fastnb.engine.statistics.calibration import WHOLE, Factors, View
 from fastnb.engine.statistics.contrast import Contrasts
@@ -84,9 +84,8 @@ class PartsLikelihood(ColumnLikelihood):
         return cls({name: _type_of(name).count(batch.of(part), settings) for name, part in parts})
 
     def add(self, other: Self, change: Change) -> None:
-        change.journal.set(
-            self, parts={k: part for k, part in self.parts.items() if k in other.parts}
-        )
+        shared = {name: part for name, part in self.parts.items() if name in other.parts}
+        change.journal.set(self, parts=shared)  # a released date has no number
         for name, part in self.parts.items():
             part.add(other.parts[name], change)
 
@@ -94,9 +93,8 @@ class PartsLikelihood(ColumnLikelihood):
         return replace(self, parts={k: p.arranged(sources, factor) for k, p in self.parts.items()})
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:
-        return replace(
-            self, parts={k: p.of_classes(kept, class_weights) for k, p in self.parts.items()}
-        )
+        parts = {name: part.of_classes(kept, class_weights) for name, part in self.parts.items()}
+        return replace(self, parts=parts)
 
     def views(self, settings: ColumnSettings) -> dict[str, View]:
         each = ((name, part.views(settings)) for name, part in self.parts.items())
@@ -132,18 +130,14 @@ class PartsLikelihood(ColumnLikelihood):
         return max(factors[name] for name in self.parts if name != NUMBER)
 
     def lines(self, settings: ColumnSettings, class_weights: Floats) -> tuple[Lines, Lines]:
-        tables = [part.lines(settings, class_weights) for part in self._categories()]
-        frequency, likelihood = (
-            {k: v for one in side for k, v in one.items()} for side in zip(*tables, strict=True)
-        )
+        frequency, likelihood = Lines(), Lines()
+        for counts, shares in (part.lines(settings, class_weights) for part in self._categories()):
+            frequency, likelihood = frequency | counts, likelihood | shares
         return frequency, likelihood
 
     def contrasts(self, settings: Any, class_weights: Floats, names: Names) -> Contrasts:
-        return [
-            one
-            for part in self._categories()
-            for one in part.contrasts(settings, class_weights, names)
-        ]
+        each = (part.contrasts(settings, class_weights, names) for part in self._categories())
+        return [one for contrasts in each for one in contrasts]
 
     def write(self, record: Record) -> None:
         for name, part in self.parts.items():
@@ -184,6 +178,9 @@ class CodeLikelihood(PartsLikelihood):
 
     def sort(self) -> str:
         return self.parts["code"].sort()
+
+    def exact_values(self) -> tuple[list[str], Array, Floats]:
+        return self.parts["code"].exact_values()
 
     def value_of(self, key: str) -> Any:
         return self.parts["code"].value_of(key)

@@ -1,8 +1,9 @@
 """Takes any table as it is, and hands out its columns."""
 
 import difflib
+import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,6 @@ from fastnb.engine.inputs.frames import NO_HEADER, Header, without_index
 from fastnb.engine.inputs.matrices import is_sparse, require_cells
 from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.runtime.arrays import Array
-from fastnb.engine.runtime.warn import warn
 from fastnb.extras import require
 from fastnb.mixed.frames.column import ArrowColumn, Column, Key, naming
 
@@ -64,8 +64,8 @@ class Frame:
         return Frame((self.n_rows, self.n_columns), header, lambda j: self.column(order[j]))
 
 
-def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
-    """`wanted` are the columns that the model asks for by name."""
+def as_frame(X: Any, wanted: Mapping[Key, Any]) -> Frame:
+    """`wanted` are the columns that the model asks for by name, with their kinds."""
     if isinstance(X, Frame):
         return X
     if is_sparse(X := in_memory(X)):
@@ -87,7 +87,7 @@ def as_frame(X: Any, wanted: Collection[Key] = ()) -> Frame:
     return Frame(array.shape, NO_HEADER, lambda j: Column(array[:, j]))
 
 
-def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Collection[Key]) -> list[Any]:
+def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Mapping[Key, Any]) -> list[Any]:
     """A key that every row lacks is a missing value too, unless it may just be misspelt."""
     keys = dict.fromkeys(key for row in rows for key in row)
     lacking = [key for key in wanted if isinstance(key, str) and key not in keys]
@@ -96,12 +96,13 @@ def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Collection[Key]) ->
     if keys and keys.keys().isdisjoint(wanted):
         return list(keys)
     strangers = {key.casefold(): key for key in keys if key not in wanted}
-    for key in lacking:
+    for key in (key for key in lacking if wanted[key] != "ignore"):
         for near in difflib.get_close_matches(key.casefold(), strangers, 1, 0.8):
-            warn(
-                f"No row has the model's column {key!r}, so it is taken for missing. If "
-                f"{strangers[near]!r} is that column, rename it."
-            )
+            if re.sub(r"\D", "", near) == re.sub(r"\D", "", key):  # item_7 is not item_8 misspelt
+                raise ValueError(
+                    f"No row has the model's column {key!r}. If {strangers[near]!r} is that "
+                    f"column, rename it; if not, give {key!r} as None."
+                )
     return [*keys, *lacking]
 
 

@@ -51,6 +51,15 @@ def sort_of(value: Any) -> str:
     raise ValueError(f"it holds a {type(value).__name__}, which is no number, string or date.")
 
 
+def text_of(value: Any) -> str:
+    """As a file would have it."""
+    if isinstance(value, str):
+        return value
+    if sort_of(value) == EMPTY:
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def key_of(value: Any, folding: int = AS_WRITTEN) -> str:
     """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
     sort = sort_of(value)

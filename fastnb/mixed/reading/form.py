@@ -1,31 +1,31 @@
 """How a column's cells are written. A model remembers that, and reads every later cell by it."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastnb.display import shown
-from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.record import Record
-from fastnb.mixed.frames.column import ArrowColumn, CellError, Coded, Column
+from fastnb.mixed.frames.column import CellError, Coded, Column
 from fastnb.mixed.frames.values import (
     AS_WRITTEN,
     CASE,
-    EMPTY,
     NUMBERS,
     SPACES,
     STRINGS,
     TIMES,
     sort_of,
+    text_of,
 )
-from fastnb.mixed.reading import numerals, times
+from fastnb.mixed.reading import bulk, numerals, times
 
 DURATIONS, DATES, IDS = "durations", "dates", "ids"  # sorts, beside numbers and strings
 SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
 MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", *SHEET_ERRORS)
-NO_QUANTITY = ("-", "--", ".", "None", "none", "na", "NaT")  # missing too, but among categories
+MISSING_BUT_NA = tuple(word for word in MISSING if word != "NA")
+# Missing too, but among categories.
+NO_QUANTITY = ("-", "--", "\u2014", ".", "None", "none", "Null", "na", "N.A.", "n.a.", "NaT", "\\N")
 TRUTHS = {"true": 1.0, "false": 0.0}
 WHICH_POINT = "Pass decimal='.' or decimal=',' to say which is the decimal mark."
 OTHER_POINT = "Its decimal mark is not the column's; decimal= names that."
@@ -35,188 +35,150 @@ NO_VALUE = (
 )
 
 
+@cache
+def _missing(named: tuple[str, ...] | None, is_quantity: bool) -> frozenset[str]:
+    return frozenset(("", *(MISSING + NO_QUANTITY * is_quantity if named is None else named)))
+
+
 class Form(NamedTuple):
     sort: str
     missing: tuple[str, ...] | None = None  # words, besides a blank; None for the usual ones
     point: str = ""  # the decimal mark, once a value has shown it
     currency: str = ""
-    units: tuple[tuple[str, float], ...] = ()  # each with its scale, the commonest first
+    units: tuple[tuple[str, float], ...] = ()  # each with its scale, the column's own first
     day: str = times.ISO  # the format of a date
     folding: int = AS_WRITTEN  # what doesn't make a new category
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is of numbers without a currency or unit."""
+        return self.sort == NUMBERS and not (self.currency or self.units)
+
     def words_for_missing(self) -> frozenset[str]:
-        usual = MISSING if self.sort == STRINGS else MISSING + NO_QUANTITY
-        return frozenset(("", *(usual if self.missing is None else self.missing)))
+        return _missing(self.missing, self.sort != STRINGS)
 
     def described(self) -> str:
         """For its user, where it isn't plain."""
+        unit = self.currency or next((unit for unit, _ in self.units), "")
         notes = {
             "as a row id": self.sort == IDS,
             "as durations in seconds": self.sort == DURATIONS,
             f"written as {shown(self.day)}": self.sort == DATES and self.day != times.ISO,
-            f"in {shown(self.currency)}": self.currency,
-            f"in {shown(self.units[0][0]) if self.units else ''}": self.units and not self.currency,
+            f"in {shown(unit)}": unit,
             "with a decimal comma": self.point == ",",
             "case counts": self.folding == SPACES,
-            "NA is a value": self.missing == tuple(word for word in MISSING if word != "NA"),
+            "NA is a value": self.missing == MISSING_BUT_NA,
         }
         return ", ".join(note for note, applies in notes.items() if applies)
 
-    def read(self, column: Column) -> Column:
+    def joined(self, other: "Form") -> "Form":
+        """With what only the other's values have shown."""
+        ours, theirs = dict(self.units), dict(other.units)
+        if self.sort == other.sort and self.is_plain:
+            return other._replace(missing=self.missing, point=self.point or other.point)
+        are_alike = self.currency == other.currency and (
+            not (ours and theirs) or any(ours.get(unit) == theirs[unit] for unit in theirs)
+        )
+        if self.sort != other.sort or not (are_alike or other.is_plain):
+            here, there = (f"{form.sort} {form.described()}".strip() for form in (self, other))
+            raise ValueError(f"it holds {here} here and {there} there, which can't be merged.")
+        return self._replace(point=self.point or other.point, units=tuple((ours | theirs).items()))
+
+    def read(self, column: Column, skips_words: bool = False) -> Column:
         """As categories, or as numbers: dates and durations in seconds."""
-        if self.sort == NUMBERS and not column.holds_strings:
-            return column
-        if self not in column.memo:
-            column.memo[self] = (
-                self._categories(column) if self.sort == STRINGS else self._numbers(column)
-            )
-        return column.memo[self]
+        if not column.holds_strings:
+            if self.sort == STRINGS or (self.sort == NUMBERS and not self.missing):
+                return column
+            if self.sort == DURATIONS and column.sort != TIMES:
+                return column
+        if (key := (self, skips_words)) not in column.memo:
+            is_strings = self.sort == STRINGS
+            read = self._categories(column) if is_strings else self._numbers(column, skips_words)
+            column.memo[key] = read
+        return column.memo[key]
 
     def _categories(self, column: Column) -> Column:
-        if not column.holds_strings:
-            return column
         (codes, values), missing = column.categories, self.words_for_missing()
-        texts = [
-            v.strip() if isinstance(v, str) else "" if sort_of(v) == EMPTY else str(v)
-            for v in values
-        ]
-        values = [None if text in missing else text for text in texts]
-        return Coded(codes, values, self.folding, column.is_declared)
+        texts = [None if (text := text_of(v).strip()) in missing else text for v in values]
+        return Coded(codes, texts, self.folding, column.is_declared)
 
-    def _numbers(self, column: Column) -> Column:
-        if not column.holds_strings:
-            column.require(*{DATES: [TIMES], DURATIONS: [TIMES, NUMBERS]}[self.sort])
-        numbers, odd = plain_numbers(column, self)
-        if odd is None or len(odd):
-            codes, values = (column if odd is None else column.take(odd)).categories
-            read = self._reader(values)
+    def _numbers(self, column: Column, skips_words: bool) -> Column:
+        numbers, left = self._in_bulk(column) or (np.empty(column.size), np.arange(column.size))
+        if len(left):
+            codes, values = (column if len(left) == column.size else column.take(left)).categories
+            point = self.point
+            if self.sort == NUMBERS and not point:
+                point = numerals.evident_point(numerals.normal(text_of(v)) for v in values)
+            read = partial(self._replace(point=point)._cell, skips_words)
             try:
-                found = np.array(list(map(read, values)), np.float64)
+                numbers = np.array(numbers)
+                numbers[left] = np.array(list(map(read, values)), np.float64).take(codes)
             except CellError as error:
-                row = int((codes == values.index(error.cell)).argmax())
-                raise error.at(row if odd is None else int(odd[row])) from None
-            numbers[np.s_[:] if odd is None else odd] = found.take(codes)
+                code = next(code for code, value in enumerate(values) if value is error.cell)
+                raise error.at(int(left[(codes == code).argmax()])) from None
         return Column(np.floor(numbers) if self.sort == DATES else numbers)
 
-    def _reader(self, values: list[Any]) -> Callable[[Any], float]:
-        missing, scales, point = self.words_for_missing(), dict(self.units), self.point
-        if self.sort == NUMBERS and not point:
-            texts = (numerals.normal(value) for value in values if isinstance(value, str))
-            point = numerals.evident_point(numerals.split(text)[0] for text in texts)
+    def _in_bulk(self, column: Column) -> bulk.Read | None:
+        is_typed, missing = not column.holds_strings, self.words_for_missing()
+        if self.sort != NUMBERS:
+            is_iso = self.sort == DATES and self.day == times.ISO and not is_typed
+            fits = is_iso or (is_typed and column.sort == TIMES)
+            of = "timestamp" if self.sort == DATES else "duration"
+            return bulk.seconds(column, of) if fits else None
+        placeholders = [numerals.number(word, self.point or ".") for word in self.missing or ()]
+        if is_typed:
+            is_gap = np.isin(numbers := column.numbers(), np.array(placeholders, np.float64))
+            return bulk.Read(np.where(is_gap, np.nan, numbers))
+        if any(number is not None and number == number for number in placeholders):
+            return None
+        return bulk.numbers(column, self.point, missing - {"-"})  # which may be a zero
 
-        def number(cell: str, text: str) -> float | None:
-            digits, currency, unit = numerals.split(text)
-            if currency not in ("", self.currency) or (unit and unit not in scales):
-                return None
-            if (found := numerals.number(digits, point or ".")) is None:
-                if numerals.is_numeric(digits):
-                    raise CellError(cell, "numbers", OTHER_POINT)
-                return TRUTHS.get(text.lower())
-            if not point and "," in digits and numerals.is_number(digits, ","):
-                raise CellError(
-                    cell, "numbers", f"That may be a fraction or thousands. {WHICH_POINT}"
-                )
-            scale = scales.get(unit, 1)
-            return found / round(1 / scale) if unit in ("%", "‰") else found * scale
+    def _cell(self, skips_words: bool, cell: Any) -> float:
+        sort, found = sort_of(cell), None
+        if sort == TIMES:
+            found = None if self.sort == NUMBERS else times.seconds_of(cell)
+        elif (text := numerals.normal(text_of(cell))) in self.words_for_missing():
+            found = 0.0 if text == "-" and self.currency else np.nan
+        elif self.sort == DATES:
+            found = times.moment(text, self.day)
+        elif sort != STRINGS:
+            found = float(cell)
+        else:
+            found = self._number(cell, text) if self.sort == NUMBERS else times.duration(text)
+        if found is None and not skips_words:
+            raise CellError(cell, f"{self.sort} {self.described()}".strip(), NO_VALUE)
+        return np.nan if found is None else found
 
-        def read(cell: Any) -> float:
-            if not isinstance(cell, str):
-                if (sort := sort_of(cell)) != EMPTY and (sort == TIMES) != (self.sort != NUMBERS):
-                    raise CellError(cell, self.sort, NO_VALUE)
-                return (
-                    np.nan
-                    if sort == EMPTY
-                    else times.seconds_of(cell)
-                    if sort == TIMES
-                    else float(cell)
-                )
-            if (text := numerals.normal(cell)) in missing:
-                return 0.0 if text == "-" and self.currency else np.nan
-            if self.sort == DATES:
-                found = times.moment(text, self.day)
-                found = times.moment(text, times.ISO) if found is None else found
-            else:
-                found = number(cell, text) if self.sort == NUMBERS else times.duration(text)
-            if found is None:
-                raise CellError(
-                    cell, " ".join(filter(None, [self.sort, self.described()])), NO_VALUE
-                )
-            return found
-
-        return read
+    def _number(self, cell: str, text: str) -> float | None:
+        digits, currency, unit = numerals.split(text)
+        if currency not in ("", self.currency) or (unit and unit not in dict(self.units)):
+            return None
+        if (found := numerals.number(digits, self.point or ".")) is None:
+            if numerals.is_numeric(digits):
+                raise CellError(cell, "numbers", OTHER_POINT)
+            return TRUTHS.get(text.lower())
+        if not self.point and "," in digits and numerals.is_number(digits, ","):
+            raise CellError(cell, "numbers", f"That may be a fraction or thousands. {WHICH_POINT}")
+        return numerals.converted(found, unit, dict(self.units)) if unit else found
 
     def written(self) -> list[Any]:
-        missing = None if self.missing is None else list(self.missing)
-        return [
-            self.sort,
-            missing,
-            self.point,
-            self.currency,
-            list(map(list, self.units)),
-            *self[5:],
-        ]
+        missing, units = None if self.missing is None else [*self.missing], [*map(list, self.units)]
+        return [self.sort, missing, self.point, self.currency, units, self.day, self.folding]
 
     @classmethod
     def of_written(cls, entry: Any, record: Record) -> "Form":
-        match entry:
-            case [
-                str(sort),
-                None | list() as words,
-                "" | "." | "," as point,
-                str(currency),
-                list(units),
-                str(day),
-                int(folding),
-            ] if (
-                sort in (NUMBERS, STRINGS, DURATIONS, DATES, IDS)
-                and folding in (AS_WRITTEN, SPACES, CASE)
-                and all(type(word) is str for word in words or ())
-                and all(
-                    type(u) is list and list(map(type, u)) == [str, float] and u[1] > 0
-                    for u in units
-                )
-            ):
-                missing = None if words is None else tuple(words)
-                return cls(sort, missing, point, currency, tuple(map(tuple, units)), day, folding)
-        raise record.invalid("forms", "make no sense")
-
-
-def plain_numbers(column: Column, form: Form) -> tuple[Floats, Array | None]:
-    """Those that a library reads at once, and the rows that are left; None for all of them."""
-    numbers, nothing = np.empty(column.size), np.zeros(0, np.intp)
-    if not column.holds_strings and column.sort != TIMES:
-        return column.numbers().astype(np.float64), nothing
-    if isinstance(column, ArrowColumn):
-        return _by_arrow(column, form) or (numbers, None)
-    if form.sort == NUMBERS and form.point != "," and form.missing is None:
-        codes, values = column.categories
-        with suppress(ValueError, TypeError, OverflowError):
-            if not any("_" in value for value in values if isinstance(value, str)):  # as in 1_000
-                return np.array([v if v != "" else None for v in values], np.float64).take(
-                    codes
-                ), nothing
-    return numbers, None
-
-
-def _by_arrow(column: ArrowColumn, form: Form) -> tuple[Floats, Array] | None:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    cells, odd = column.array.cast(column.type), np.zeros(0, np.intp)
-    if form.sort != NUMBERS:
-        is_iso = form.sort == DATES and (form.day == times.ISO or not column.holds_strings)
-        with suppress(pa.ArrowException):
-            ticks = cells.cast("timestamp[us]" if is_iso else "duration[us]", safe=False)
-            return ticks.cast("int64").to_numpy(zero_copy_only=False) / 1e6, odd
-        return None
-    if form.point != "," and form.missing is None:
-        with suppress(pa.ArrowInvalid):
-            return cells.cast("float64").to_numpy(zero_copy_only=False), odd
-    cells = pc.if_else(pc.is_in(cells, pa.array(form.words_for_missing() - {"-"})), None, cells)
-    if form.point != ",":
-        with suppress(pa.ArrowInvalid):
-            return cells.cast("float64").to_numpy(zero_copy_only=False), odd
-    is_plain = pc.match_substring_regex(cells, rf"^-?\d+([{form.point or '.'}]\d+)?$")
-    plain = pc.replace_substring(pc.if_else(is_plain, cells, None), ",", ".").cast("float64")
-    odd = np.flatnonzero(np.asarray(pc.invert(is_plain).fill_null(False)))
-    return np.array(plain.to_numpy(zero_copy_only=False)), odd
+        types = list(map(type, entry)) if type(entry) is list else []
+        fits = [[str, words, str, str, list, str, int] for words in (list, type(None))]
+        record.require(types in fits, "forms", "make no sense")
+        form = cls(*entry)
+        is_sound = (
+            form.sort in (NUMBERS, STRINGS, DURATIONS, DATES, IDS)
+            and form.point in ("", ".", ",")
+            and form.folding in (AS_WRITTEN, SPACES, CASE)
+            and all(type(word) is str for word in form.missing or ())
+            and all(type(u) is list and list(map(type, u)) == [str, float] for u in entry[4])
+            and all(1e-30 < scale < 1e30 for _, scale in form.units)
+        )
+        record.require(is_sound, "forms", "make no sense")
+        missing = None if form.missing is None else tuple(form.missing)
+        return form._replace(missing=missing, units=tuple((unit, n) for unit, n in form.units))

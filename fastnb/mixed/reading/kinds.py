@@ -3,31 +3,34 @@
 import re
 from collections import Counter
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few
-from fastnb.mixed.frames.column import ArrowColumn, Column, Key
-from fastnb.mixed.frames.values import CASE, EMPTY, NUMBERS, SPACES, STRINGS, TIMES, key_of, sort_of
+from fastnb.mixed.frames.column import ArrowColumn, CellError, Column
+from fastnb.mixed.frames.values import CASE, EMPTY, NUMBERS, SPACES, STRINGS, TIMES, key_of, text_of
 from fastnb.mixed.reading import numerals, times
-from fastnb.mixed.reading.form import DATES, DURATIONS, MISSING, Form
+from fastnb.mixed.reading.form import DATES, DURATIONS, MISSING_BUT_NA, Form
+from fastnb.mixed.reading.ids import is_id as is_id
+from fastnb.mixed.reading.prose import looks_like_text
+from fastnb.mixed.reading.sample import (
+    FEW_VALUES,
+    LEAST_ROWS,
+    REPEATS,
+    SAMPLE_ROWS,
+    are_few,
+    sample,
+    texts_of,
+)
 
 NUMERIC_KINDS = ("levels", "gaussian", "kernel", "bins")
 CATEGORY_KINDS = ("categorical", "code")
 
-SAMPLE_ROWS, GLANCED_ROWS = 2000, 32
-LEAST_ROWS = 20  # that can show a column to be an id, or short texts
-FEW_WORDS = 3
-CHANCE_REPEATS = 7  # if so many were to be expected, there being none is no accident
 FAR_RANGES = 20  # a value so far from all the others is a placeholder, such as 999999
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u1950-\u1aaf\u3040-\u9fff"
-# A run of other characters, or two of a script without spaces.
-WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+")
-LETTERS = re.compile(rf"[{_UNSPACED}]{{2}}|(?<![^\W_])[^\W\d_{_UNSPACED}]{{2,}}(?![^\W_])")
-ID_NAME = re.compile(r"(?i:^id$|[^a-z]id$|^id[^a-z]|^index$|^unnamed|^$)|[a-z]I[dD]$")
-SHORT_CODE = re.compile(r"[A-Z]{1,5}")
+SHORT_CODE = re.compile(r"[A-Z][A-Z\d]{0,4}")
+MOST_LOOKS = 4  # at a column whose sample lacks a way of writing that other rows have
 
 
 class Rules(NamedTuple):
@@ -57,123 +60,151 @@ def choose(column: Column, rules: Rules, named: str | None = None) -> Choice | N
         return Choice(named)
     if named in CATEGORY_KINDS or (column.is_declared and not named):
         return Choice(named or "categorical", _categories(column, rules, is_named=True))
-    form = Form(NUMBERS, rules.missing, rules.decimal or "")
     if not column.holds_strings:
-        return _of_typed(column, rules, named, form)
+        return _of_typed(column, rules, named)
     if not (seen := texts_of(column, Form(STRINGS, rules.missing).words_for_missing())):
         return None
-    if found := _of_quantities(column, seen, rules, named):
-        return found
-    if looks_like_text(seen):
-        return Choice("text")
-    return Choice("categorical", _categories(column, rules))
+    for _ in range(MOST_LOOKS):
+        found = _of_quantities(column, seen, rules, named)
+        if (
+            not found
+            or column.size <= SAMPLE_ROWS
+            or (odd := _unread(column, found)) in ("", *seen)
+        ):
+            break
+        seen[odd] += 1
+    if found:
+        return _sparing_placeholders(found, column, rules) if not named else found
+    return (
+        Choice("text")
+        if looks_like_text(seen)
+        else Choice("categorical", _categories(column, rules))
+    )
 
 
-def _of_typed(column: Column, rules: Rules, named: str | None, form: Form) -> Choice | None:
-    if column.sort == EMPTY or (column.missing(np.s_[:1]).all() and column.missing().all()):
+def _unread(column: Column, choice: Choice) -> str:
+    """The first cell that the choice can't read, if any."""
+    assert choice.form is not None
+    try:
+        choice.form.read(column)
+    except CellError as error:
+        return numerals.normal(text_of(error.cell))
+    return ""
+
+
+def _of_typed(column: Column, rules: Rules, named: str | None) -> Choice | None:
+    if column.sort == EMPTY or (column.missing(np.s_[:1])[0] and column.missing().all()):
         return None
     if named == "date" or column.sort == TIMES:
         value = column.take(np.array([column.missing().argmin()])).cell(0)
-        if named == "date" or (not named and isinstance(value, date | np.datetime64)):
+        if named == "date" or isinstance(value, date | np.datetime64):
             return Choice(
-                "date", form._replace(sort=DATES, point="", day=rules.date_format or times.ISO)
+                named or "date", Form(DATES, rules.missing, day=rules.date_format or times.ISO)
             )
-        form = form._replace(sort=DURATIONS, point="")
-    if named or column.sort in (NUMBERS, TIMES):
-        return Choice(named or _numeric_kind(column, rules, form), form)
-    return Choice("categorical", _categories(column, rules))
+        form = Form(DURATIONS, rules.missing)
+    elif named or column.sort == NUMBERS:
+        form = Form(NUMBERS, rules.missing, rules.decimal or "")
+    else:
+        return Choice("categorical", _categories(column, rules))
+    choice = Choice(named or rules.numeric_kind(), form)
+    return choice if named else _sparing_placeholders(choice, column, rules)
 
 
-def _numeric_kind(column: Column, rules: Rules, form: Form) -> str:
+def _sparing_placeholders(choice: Choice, column: Column, rules: Rules) -> Choice:
     """A placeholder would set a normal's spread. Kernels take no notice of it."""
-    if rules.numeric or not rules.is_textbook:
-        return rules.numeric_kind()
-    some = np.unique(form.read(_sample(column)).numbers().astype(np.float64))
-    if len(some := some[~np.isnan(some)]) < LEAST_ROWS:
-        return "gaussian"
-    with np.errstate(over="ignore"):
-        is_far = max(some[1] - some[0], some[-1] - some[-2]) > FAR_RANGES * (some[-2] - some[1])
-    return "kernel" if is_far else "gaussian"
+    kind, form = choice
+    if kind != "gaussian" or rules.numeric or not form:
+        return choice
+    some = np.unique(sample(form.read(column)).numbers())
+    return Choice("kernel", form) if has_placeholder(some) else choice
 
 
-def _sample(column: Column) -> Column:
-    if column.size <= SAMPLE_ROWS:
-        return column
-    return column.take(np.linspace(0, column.size - 1, SAMPLE_ROWS).astype(np.intp))
-
-
-def texts_of(column: Column, missing: frozenset[str], is_whole: bool = False) -> Counter[str]:
-    """The values of some evenly spaced rows or, if few of those have one, of all the rows."""
-    codes, values = (column if is_whole else _sample(column)).categories
-    seen = Counter[str]()
-    for value, n in zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True):
-        text = value if isinstance(value, str) else "" if sort_of(value) == EMPTY else str(value)
-        if n and (text := numerals.normal(text[:1000])) not in missing:
-            seen[text] += n
-    is_sparse = seen.total() < LEAST_ROWS and column.size > SAMPLE_ROWS and not is_whole
-    return texts_of(column, missing, True) if is_sparse else seen
-
-
-# Numbers, durations and dates
+def has_placeholder(values: Array) -> bool:
+    """Of distinct numbers in order, and then any NaN."""
+    if (n_values := len(values) - int(len(values) and values[-1] != values[-1])) < LEAST_ROWS:
+        return False
+    least, low, high, most = map(float, (*values[:2], *values[n_values - 2 : n_values]))
+    return max(low - least, most - high) > FAR_RANGES * (high - low)
 
 
 def _of_quantities(
     column: Column, texts: Counter[str], rules: Rules, named: str | None
 ) -> Choice | None:
+    """Numbers, codes, durations or dates."""
     missing = Form(NUMBERS, rules.missing).words_for_missing()
     seen = Counter({text: n for text, n in texts.items() if text not in missing})
-    if not named and 2 * sum(not any(map(str.isdigit, t)) for t in list(seen)[:50]) >= min(
-        50, len(seen)
-    ):
+    if named == "date":
+        day = day_format(column, seen, rules.date_format, True)
+        return Choice(named, Form(DATES, rules.missing, day=day or times.ISO))
+    some = list(seen)[:50]
+    if not named and 2 * sum(any(map(str.isdigit, text)) for text in some) <= len(some):
         return None
-    numbers = None if named == "date" else number_form(seen, rules, is_known=False)
-    may_be_dates = named == "date" or (not named and (rules.date_format or not numbers))
-    if may_be_dates and (day := day_format(column, seen, rules.date_format, bool(named))):
+    form = number_form(seen, rules, is_known=False)
+    may_be_dates = not named and (rules.date_format or not form)
+    if may_be_dates and (day := day_format(column, seen, rules.date_format, False)):
         return Choice("date", Form(DATES, rules.missing, day=day))
-    if (
-        not numbers
-        and seen
-        and numerals.are_strays([t for t in seen if times.duration(t) is None], seen)
-    ):
-        numbers = Form(DURATIONS, rules.missing)
+    words = _words(seen, form) if form else list(seen)
+    others = [text for text in seen if times.duration(text) is None] if words else []
+    if len(others) < len(words) and numerals.are_strays(others, seen):
+        form, words = Form(DURATIONS, rules.missing), others
     if named:
-        return Choice(named, numbers or number_form(seen, rules, is_known=True))
-    if numbers and numbers.sort == NUMBERS and (has_codes(column, numbers) or _has_twins(seen)):
+        return Choice(named, form or number_form(seen, rules, is_known=True))
+    return _of_unnamed(column, seen, rules, form, words)
+
+
+def _of_unnamed(
+    column: Column, seen: Counter[str], rules: Rules, form: Form | None, words: list[str]
+) -> Choice | None:
+    """What can be read as numbers in this form, but for some words, may yet be none."""
+    if form is None:  # numbers beside many words still speak as numbers
+        is_code = sum(numerals.is_number(t, ".") for t in seen) > max(FEW_VALUES, len(seen) / 2)
+    else:
+        labels = [] if form.currency else list(filter(numerals.LABEL.fullmatch, seen))
+        if are_few(len(seen), seen.total()) and (words or labels):
+            return None
+        repeats = seen.total() >= REPEATS * len(seen)
+        has_labels = bool(words) and set(words) <= set(labels) and (repeats or not form.point)
+        is_spelt = has_labels or (repeats and _has_twins(seen))
+        is_code = (form.is_plain and is_spelt) or has_codes(column, form)
+    if is_code:
         return Choice(rules.code_kind(), _categories(column, rules))
-    return numbers and Choice(_numeric_kind(column, rules, numbers), numbers)
+    return Choice(rules.numeric_kind(), form) if form else None
+
+
+def _words(seen: Counter[str], form: Form) -> list[str]:
+    """The values that are no numbers in this form."""
+    currencies, units = {"", form.currency}, {"", *dict(form.units)}
+    return [
+        text
+        for text, (digits, currency, unit) in zip(seen, map(numerals.split, seen), strict=True)
+        if not (
+            numerals.is_number(digits, form.point or ".")
+            and currency in currencies
+            and unit in units
+        )
+    ]
 
 
 def number_form(seen: Counter[str], rules: Rules, is_known: bool) -> Form | None:
     """None if more than a few strays are no numbers, unless the column `is_known` to hold them."""
-    parts = {text: numerals.split(text) for text in seen}
-    digits = [number for number, _, _ in parts.values()]
-    currencies = Counter(currency for _, currency, _ in parts.values() if currency)
-    units = Counter(unit for _, _, unit in parts.values() if unit)
-    currency, scales = (
-        max(currencies, key=currencies.__getitem__, default=""),
-        numerals.scales_of(units),
-    )
-    point = rules.decimal or numerals.evident_point(digits)
-    point = point or "." * any(sign in currency for sign in numerals.WITH_A_DOT)
-    words = [
-        text
-        for text, (number, _, unit) in parts.items()
-        if not numerals.is_number(number, point or ".") or (unit and unit not in scales)
-    ]
-    # 1st and 2nd, or 1A and 2B, are categories.
-    is_rare_unit = units and not currency and len(scales) == 1 and 2 * units.total() < len(seen)
-    if not is_known and (not numerals.are_strays(words, seen) or (is_rare_unit and len(seen) <= 5)):
-        return None
-    if len(currencies) > 1 and not is_known:
-        if len(seen) <= LEAST_ROWS:
-            return None
-        if not numerals.are_strays([t for t in seen if parts[t][1] not in ("", currency)], seen):
-            raise ValueError(
-                f"it holds amounts in {a_few(sorted(currencies))}, which can't be compared. "
-                "Convert them to one currency, or name the column as 'text'."
-            )
-    scaled = () if is_rare_unit else tuple((unit, float(scale)) for unit, scale in scales.items())
-    return Form(NUMBERS, rules.missing, point, currency, scaled)
+    parts = list(map(numerals.split, seen))
+    currencies = Counter(currency for _, currency, _ in parts if currency)
+    currency = max(currencies, key=currencies.__getitem__, default="")
+    units = Counter(unit for _, _, unit in parts if unit)
+    scales = numerals.scales_of(units, bool(currency))
+    if len(scales) == 1 and 2 * units.total() < len(seen):  # as 12A among house numbers
+        scales = {}
+    point = rules.decimal or numerals.evident_point(seen) or numerals.likely_point(seen, currency)
+    form = Form(NUMBERS, rules.missing, point, currency, tuple(scales.items()))
+    if is_known or numerals.are_strays(words := _words(seen, form), seen):
+        return form
+    are_amounts = all(numerals.split(word)[1] not in ("", currency) for word in words)
+    if are_amounts and len(seen) > FEW_VALUES:
+        raise ValueError(
+            f"it holds amounts in {a_few(sorted(currencies))}, which can't be compared. "
+            "Convert them to one currency, or name the column as 'text'."
+        )
+    return None
 
 
 def day_format(column: Column, seen: Counter[str], named: str | None, is_known: bool) -> str | None:
@@ -192,7 +223,7 @@ def day_format(column: Column, seen: Counter[str], named: str | None, is_known: 
 
 def has_codes(column: Column, form: Form) -> bool:
     """Whether any cell would lose a leading zero or its last digits as a number."""
-    if form.currency or form.units:
+    if not form.is_plain:
         return False
     if not isinstance(column, ArrowColumn):
         texts = (value.strip() for value in column.categories[1] if isinstance(value, str))
@@ -202,20 +233,14 @@ def has_codes(column: Column, form: Form) -> bool:
     cells = column.array.cast(column.type)
     is_padded = pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:"))
     is_long = pc.and_(pc.ascii_is_decimal(cells), pc.greater(pc.binary_length(cells), 15))
-    return any(
-        map(numerals.CODE.fullmatch, cells.filter(pc.or_(is_padded, is_long)).unique().to_pylist())
-    )
+    suspects = cells.filter(pc.or_(is_padded, is_long)).unique().to_pylist()
+    return any(map(numerals.CODE.fullmatch, suspects))
 
 
 def _has_twins(seen: Counter[str]) -> bool:
-    """Whether values that repeat, such as 250.1 and 250.10, differ only as they are written."""
-    if 4 * len(seen) > seen.total():
-        return False
+    """Whether values such as 250.1 and 250.10 differ only as they are written."""
     plain = [text for text in seen if text.replace(".", "", 1).isdecimal()]
     return len(set(map(key_of, plain))) > len(set(map(float, plain)))
-
-
-# Categories, text and ids
 
 
 def _categories(column: Column, rules: Rules, is_named: bool = False) -> Form:
@@ -227,52 +252,7 @@ def _categories(column: Column, rules: Rules, is_named: bool = False) -> Form:
     if missing is None and column.is_declared:
         missing = ()
     elif missing is None and texts and all(map(SHORT_CODE.fullmatch, texts)):
-        missing = tuple(word for word in MISSING if word != "NA")
+        missing = MISSING_BUT_NA
     may_differ = is_named or all(len(text) <= 2 for text in texts)
     has_both = may_differ and len(set(map(str.casefold, texts))) < len(texts)
     return Form(STRINGS, missing, folding=SPACES if has_both else CASE)
-
-
-def mean_words(values: list[str]) -> float:
-    return sum(len(WORD.findall(value)) for value in values) / max(1, len(values))
-
-
-def looks_like_text(seen: Counter[str]) -> bool:
-    """Its values are long; or many are new, and have words that some others have too."""
-    values, n_rows = list(seen), seen.total()
-    n_words = mean_words(values[:: 1 + len(values) // 200])
-    if n_words >= 2 * FEW_WORDS or (n_words >= FEW_WORDS and 2 * len(values) > n_rows):
-        return True
-    if len(values) < LEAST_ROWS or 20 * sum(n == 1 for n in seen.values()) < n_rows:
-        return False
-    words = [set(LETTERS.findall(value.lower())) for value in values]
-    n_values = Counter(word for each in words for word in each)
-    shared = {word for word, n in n_values.items() if 2 < n < len(values)}
-    return 2 * sum(not each.isdisjoint(shared) for each in words) > len(values) or (
-        len(shared) > 1 and n_words > 1.5 and 2 * len(values) > n_rows
-    )
-
-
-def is_id(key: Key, column: Column, choice: Choice) -> bool:
-    """No value repeats, and they are no measurements."""
-    kind, form = choice
-    is_plain = form and form.sort in (NUMBERS, STRINGS) and not (form.currency or form.units)
-    if not form or not is_plain or column.is_declared or column.size < LEAST_ROWS:
-        return False
-    for rows in (column.take(np.arange(min(column.size, GLANCED_ROWS))), _sample(column), column):
-        values = _present(form.read(rows), form)
-        if (form.sort == NUMBERS and (values % 1).any()) or len(np.unique(values)) < len(values):
-            return False
-    if len(values) < LEAST_ROWS or form.sort == STRINGS:
-        is_whole = kind != "code" or not any("." in key for key in form.read(column).keys)
-        return len(values) >= LEAST_ROWS and is_whole
-    span, steps = float(values.max()) - float(values.min()), np.sign(np.diff(values.astype(float)))
-    is_counted = abs(steps.sum()) == len(steps) and span < 100 * len(values)
-    return (
-        is_counted or len(values) ** 2 > 2 * CHANCE_REPEATS * span or bool(ID_NAME.search(str(key)))
-    )
-
-
-def _present(column: Column, form: Form) -> Array:
-    values: Any = column.numbers() if form.sort == NUMBERS else column.categories[0]
-    return values[~column.missing()]

@@ -22,6 +22,9 @@ PLAIN = {
 }
 # As a number, each of these would lose a leading zero or its last digits.
 CODE = re.compile(r"0\d[\d.]*|\d{16,}")
+# Such as 12A, E849.1, 90+, <5 or a telephone's number.
+LABEL = re.compile(r"[A-Z]\d[\d.]*|\d+[A-Z+]|[<>≤≥]=? ?[\d.]+|[-+() \d]{10,}")
+ORDINALS = ("st", "nd", "rd", "th")
 SIGNS = "$¢£¥฿\u20a0-\u20bf"
 NAMES = (
     "USD EUR GBP JPY CNY RMB INR CHF CAD AUD NZD SEK NOK DKK PLN BRL MXN ZAR SGD HKD KRW Rs Rp kr"
@@ -35,16 +38,23 @@ QUANTITY = re.compile(
     rf"(?P<after>[{SIGNS}%‰]|(?:°|[^\W\d_])(?:[^\W\d_]|[/. ](?=\D)){{0,15}}[23.]?)?"
     r"(?(open)\))(?(late)\))(?P<minus>-?)"
 )
-# Units that may share a column, and what each is in the first.
+# Units that may share a column, and their sizes.
+SHARES = {"%": 0.01, "‰": 0.001}
+MAGNITUDES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
 FAMILIES: list[dict[str, float]] = [
-    {"%": 0.01, "‰": 0.001},
-    {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9},
+    SHARES,
+    MAGNITUDES,
     {"kg": 1, "g": 1e-3, "mg": 1e-6, "t": 1e3, "lb": 0.45359237, "oz": 0.028349523125},
     {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "mi": 1609.344, "ft": 0.3048, "in": 0.0254},
     {"l": 1, "cl": 1e-2, "ml": 1e-3},
     {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
-    {"day": 1, "week": 7, "month": 30.436875, "year": 365.2425},
+    {"km/h": 1, "kph": 1, "mph": 1.609344, "m/s": 3.6},
+    {"°c": 1, "°f": 5 / 9},
+    {"s": 1, "sec": 1, "second": 1, "ms": 1e-3, "min": 60, "minute": 60}
+    | {"h": 3600, "hr": 3600, "hour": 3600, "day": 86_400, "week": 604_800}
+    | {"month": 2_629_746, "year": 31_556_952, "yr": 31_556_952},
 ]
+FREEZING = {"°f": 32}
 
 
 def normal(text: str) -> str:
@@ -68,10 +78,17 @@ def number(text: str, point: str) -> float | None:
 
 
 def evident_point(values: Iterable[str]) -> str:
-    """The decimal mark under which more of these are numbers, or ""."""
-    marked = [value for value in values if "." in value or "," in value]
+    """The decimal mark under which more of these quantities are numbers, or ""."""
+    marked = [split(value)[0] for value in values if "." in value or "," in value]
     dots, commas = (sum(is_number(value, point) for value in marked) for point in ".,")
     return "" if dots == commas else "." if dots > commas else ","
+
+
+def likely_point(values: Collection[str], currency: str) -> str:
+    """Where no value proves it: 999 beside 1,234 and 12,500 is no fraction. Or else ""."""
+    n_marked = sum("," in value for value in values)
+    is_grouped = n_marked >= 5 and any(split(value)[0].isdecimal() for value in values)
+    return "." if is_grouped or any(sign in currency for sign in WITH_A_DOT) else ""
 
 
 def split(text: str) -> tuple[str, str, str]:
@@ -83,24 +100,34 @@ def split(text: str) -> tuple[str, str, str]:
         currency, unit = unit, ""
     if parts["digits"] == "-":
         return ("0", currency, "") if currency and not unit else (text, "", "")
-    unit = unit.lower().removesuffix(".")
+    if (unit := unit.lower().removesuffix(".")) in ORDINALS:
+        return text, "", ""
     is_negative = parts["sign"] == "-" or any(parts[k] for k in ("open", "late", "inner", "minus"))
-    singular = unit.removesuffix("s") if len(unit) > 2 else unit
+    singular = unit.removesuffix("s") if len(unit) > 2 and "/" not in unit else unit
     return "-" * is_negative + parts["digits"], currency.removesuffix("."), singular
 
 
-def scales_of(units: Counter[str]) -> dict[str, float]:
-    """The commonest unit, and those that it can be converted with. A lone unit is left as it is."""
+def scales_of(units: Counter[str], is_money: bool) -> dict[str, float]:
+    """The column's own unit, and then those that convert to it."""
     if not units:
         return {}
     ((commonest, _),) = units.most_common(1)
     families = [family for family in FAMILIES if commonest in family]
     family = max(families, key=lambda family: sum(map(units.__getitem__, family)), default={})
-    if len(families) > 1 and len(units.keys() & family) == 1:  # metres or millions
-        family = {}
-    is_absolute = any(family is one for one in FAMILIES[:2])
-    size = 1 if is_absolute else family.get(commonest, 1)
-    return {commonest: 1.0} | {unit: scale / size for unit, scale in family.items()}
+    is_in_doubt = len(families) > 1 and len(units.keys() & family) == 1  # metres or millions
+    if not family or (is_in_doubt and not is_money):
+        return {commonest: 1.0}
+    own = next(unit for unit in family if unit in units)  # whichever is the commoner in a batch
+    size = 1 if family in (SHARES, MAGNITUDES) else family[own]
+    return {unit: family[unit] / size for unit in (own, *family)}
+
+
+def converted(number: float, unit: str, scales: dict[str, float]) -> float:
+    if unit in SHARES:
+        return number / round(1 / SHARES[unit])  # so that 7% is exactly 0.07
+    if unit == (own := next(iter(scales))):
+        return number * scales[unit]
+    return (number - FREEZING.get(unit, 0)) * scales[unit] + FREEZING.get(own, 0)
 
 
 def are_strays(words: Collection[str], seen: Counter[str]) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,25 @@ ISO = "%Y-%m-%d"
 FORMATS = [
     *(ISO, "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%Y-%m", "%b %Y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
-    *("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y"),
+    *("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%d %b, %Y"),
+    *(
+        "%d-%m-%y",
+        "%m-%d-%y",
+        "%d %b %y",
+        "%d/%b/%Y",
+        "%d. %m. %Y",
+        "%m/%Y",
+        "%b-%Y",
+        "%Y年%m月%d日",
+    ),
 ]
+# What a day's format need not state: its weekday, and the end of 3rd or Sept.
+ORNAMENT = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b\.?"
+    r"|(?<=[a-z]{3})\.",
+    re.IGNORECASE,
+)
+MAY_BE_A_DAY = re.compile(r"\d{4}|\d\D+\d+\D+\d|\d\W[A-Za-z]{3,}\W\d")
 EPOCH = datetime(1970, 1, 1)
 LONGEST = 60  # characters
 CLOCK = r"(?P<h>\d{1,4}):(?P<m>[0-5]\d)(?::(?P<s>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp][Mm])?"
@@ -63,14 +81,19 @@ def duration(text: str) -> float | None:
 
 @lru_cache(1 << 16)
 def _day(text: str, form: str) -> float | None:
-    for each in (form, form.replace("%b", "%B")):
+    for cell, each in product({text, ORNAMENT.sub("", text)}, {form, form.replace("%b", "%B")}):
         with suppress(ValueError, re.error):
-            return seconds_of(datetime.strptime(text, each))
+            return seconds_of(datetime.strptime(cell, each))
     return None
 
 
 def moment(text: str, form: str) -> float | None:
-    """`form` is that of its day."""
+    """`form` is that of its day, unless that is written as in ISO 8601."""
+    found = _moment(text, form)
+    return _moment(text, ISO) if found is None else found
+
+
+def _moment(text: str, form: str) -> float | None:
     if len(text) > LONGEST or not (parts := MOMENT.fullmatch(text)):
         return None
     if (day := _day(parts["day"], form)) is None or int(parts["h"] or 0) > 24:
@@ -85,12 +108,14 @@ def formats_of(seen: Counter[str], named: str | None = None, is_known: bool = Fa
     There are none if more than a few strays are left, unless the column `is_known` to hold dates.
     """
     cells = list(seen)
-    probes = cells if is_known else cells[:: max(1, len(cells) // 3)]  # the first may be a stray
-    probes = [cell for cell in probes if len(cell) <= LONGEST and any(map(str.isdigit, cell))][:20]
-    probes = [cell for cell in probes if named or not is_numeric(cell)]
+    probes = cells if is_known else cells[:: max(1, len(cells) // 8)]  # the first may be a stray
+    if not named:
+        probes = [
+            cell for cell in probes if MAY_BE_A_DAY.search(cell[:LONGEST]) and not is_numeric(cell)
+        ]
     found: dict[tuple[float | None, ...], str] = {}
     for form in (named or ISO, *FORMATS) if probes else ():
-        if any(moment(probe, form) is not None for probe in probes):
+        if any(_moment(probe, form) is not None for probe in probes[:20]):
             are_versions = form == "%d.%m.%y" and any(re.match(r"(\d\d\.)?\d\.", c) for c in cells)
             if form == named or not are_versions:  # as 1.2.10 may be
                 found.setdefault(tuple(moment(cell, form) for cell in cells), form)
