@@ -10,24 +10,32 @@ __all__ = ["to_onnx", "to_sklearn", "to_sql"]
 
 
 def to_sql(
-    model: Any, table: Any, dialect: str = "duckdb", proba: bool = False, keep: Sequence[str] = ()
+    model: Any,
+    table: Any,
+    dialect: str = "duckdb",
+    proba: bool = False,
+    keep: Sequence[str] = (),
+    ignore: Sequence[str | int] = (),
 ) -> str:
     """One SELECT from `table`: the columns `keep`, "prediction", and any "probability_<label>".
 
     `table` is a name, which dots qualify, or a tuple of its parts. `dialect` is "duckdb",
     "postgres", "sqlite" or "spark", or with a warning any other of sqlglot's. A model without
-    column names reads x0, x1 and so on. It needs the `sql` extra.
+    column names reads x0, x1 and so on. `ignore` leaves columns of a MixedNB out, with their pairs.
+    It needs the `sql` extra.
     """
-    return require("fastnb.export.sql", "sql", "to_sql").to_sql(model, table, dialect, proba, keep)
+    sql = require("fastnb.export.sql", "sql", "to_sql")
+    return sql.to_sql(model, table, dialect, proba, keep, ignore)
 
 
-def to_onnx(model: Any, *, dtype: Any = "float64") -> Any:
+def to_onnx(model: Any, *, dtype: Any = "float64", ignore: Sequence[str | int] = ()) -> Any:
     """An `onnx.ModelProto` with the outputs "label" and "probabilities". It needs the `onnx` extra.
 
     Its input is the matrix "X", or for a MixedNB one (n, 1) input a column. `dtype`, "float64" or
-    "float32", is that of the numbers going in and out. The arithmetic is float64.
+    "float32", is that of the numbers going in and out. The arithmetic is float64. `ignore` is as
+    for `to_sql`.
     """
-    return require("fastnb.export.onnx", "onnx", "to_onnx").to_onnx(model, dtype)
+    return require("fastnb.export.onnx", "onnx", "to_onnx").to_onnx(model, dtype, ignore)
 
 
 def to_sklearn(model: Any) -> Any:

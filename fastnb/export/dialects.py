@@ -1,14 +1,23 @@
 """Where SQL engines differ: how they read a cell, write a value and tell names apart."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.export.formula import refuse
 
 LARGEST = sys.float_info.max
+WIDTH = 24  # of a double's text, at most
+
+Step = dict[str, str]  # each column's name and expression
+
+
+def case(pairs: Iterable[tuple[Any, Any]], otherwise: Any, subject: str = "") -> str:
+    whens = " ".join(f"WHEN {test} THEN {value}" for test, value in pairs)
+    return f"CASE {subject} {whens} ELSE {otherwise} END" if whens else str(otherwise)
 
 
 def number(value: Any) -> str:
@@ -27,6 +36,18 @@ class Dialect(NamedTuple):
     is_float32: str = "FALSE"
     as_text: str = "CAST({0} AS VARCHAR)"
     as_padded_text: str = ""  # where `as_text` drops the spaces that pad a CHAR(n)
+    as_time_text: str = ""  # ISO's, with any zone; empty if it can't read dates and durations
+    is_text: str = ""  # whether the column's type is; empty if it can't tell
+    trim: str = "TRIM"
+    character: str = "CHR"
+    squeezed: str = "REPLACE(REPLACE({0}, '   ', ' '), '  ', ' ')"  # with single spaces
+    composed: str = "{0}"  # in Unicode's NFC
+    matches: str = ""  # whether it has the pattern {1}; empty without regular expressions
+    match: str = ""  # its groups, which {2} names
+    group: str = ""  # number {2} of that match
+    # {2} of the numbers {0}, from place {1}. Without arrays, they are text of an even width.
+    row: str = "SUBSTR('{0}', {1}, {2})"
+    item: str = ""  # number {1} of such an array, from 1
     bytewise: str = "{0}"  # text that equals only itself, whatever its collation
     as_uint64: str = "{0}"  # empty if its integers end at 2^63
     greatest: str = "GREATEST"
@@ -50,6 +71,19 @@ class Dialect(NamedTuple):
         if not -(2**63) <= value < (2**64 if self.as_uint64 else 2**63):
             refuse(f"{self.name} has no integer type for {value}. Make it a string.")
         return str(value).upper()
+
+    def row_of(self, table: Floats, at: str) -> str:
+        """One constant and one lookup for all the classes, which engines plan in no time."""
+        texts, size = map(repr, table.ravel().tolist()), table.shape[1]
+        if self.item:
+            return self.row.format(",".join(texts), f"({at}) * {size} + 1", size)
+        padded = "".join(text.ljust(WIDTH) for text in texts)
+        return self.row.format(padded, f"({at}) * {size * WIDTH} + 1", size * WIDTH)
+
+    def item_of(self, row: str, at: int) -> str:
+        if self.item:
+            return self.item.format(row, at + 1)
+        return self.double.format(f"SUBSTR({row}, {at * WIDTH + 1}, {WIDTH})")
 
     def source(self, column: str) -> str:
         """By way of its table, or SQLite would take a name that isn't there for a string."""
@@ -77,6 +111,16 @@ _POSTGRES_NUMBER = (
 TESTED = {
     "duckdb": Dialect(
         is_float32="TYPEOF({0}) = 'FLOAT'",
+        as_text="DECODE(ENCODE(CAST({0} AS VARCHAR)))",  # which has no collation
+        as_time_text="CAST({0} AS VARCHAR)",
+        is_text="(TYPEOF({0}) LIKE 'VARCHAR%' OR TYPEOF({0}) LIKE 'ENUM%')",
+        squeezed=r"REGEXP_REPLACE({0}, '\s+', ' ', 'g')",
+        composed="NFC_NORMALIZE({0})",
+        matches="REGEXP_MATCHES({0}, {1})",
+        match="REGEXP_EXTRACT({0}, {1}, {2})",
+        group="{0}['g{2}']",
+        row="CAST('[{0}]' AS DOUBLE[])[{1} : {1} + {2} - 1]",
+        item="{0}[{1}]",
         bytewise="ENCODE({0})",
         as_uint64="CAST({0} AS UBIGINT)",  # its HUGEINT would reach pandas as a float
         folded=_ascii_lower,
@@ -86,9 +130,20 @@ TESTED = {
         double="CAST({0} AS FLOAT8)",
         as_number=_POSTGRES_NUMBER,
         is_float32=_IS_REAL,
-        as_text="CAST({0} AS TEXT)",
+        as_text='CAST({0} AS TEXT) COLLATE "C"',
+        as_time_text="""(TO_JSON({0}) #>> '{{}}') COLLATE "C\"""",  # whatever the DateStyle
+        is_text="PG_TYPEOF(COALESCE({0}, NULL)) <> ALL('{{int2, int4, int8, numeric, real, float8, "
+        "bool, date, timestamp, timestamptz, time, interval}}'::REGTYPE[])",
+        trim="BTRIM",
+        squeezed=r"REGEXP_REPLACE({0}, '\s+', ' ', 'g')",
+        composed="NORMALIZE({0})",
+        matches="{0} ~ {1}",
+        match="REGEXP_MATCH({0}, {1})",
+        group="{0}[{2}]",
+        row="('{{{0}}}'::FLOAT8[])[{1} : {1} + {2} - 1]",
+        item="{0}[{1}]",
         as_padded_text="CASE WHEN {0} IS NOT NULL THEN CONCAT({0}) END",
-        bytewise='{0} COLLATE "C"',
+        bytewise='({0} COLLATE "C")',
         fence=" OFFSET 0",
         folded=str,
         most_columns=1664,
@@ -98,6 +153,9 @@ TESTED = {
         # It stores NaN as NULL, keeps any text in any column, and casts words and blanks to 0.
         as_number="CASE {0} COLLATE NOCASE WHEN '' THEN NULL WHEN 'true' THEN 1e0 "
         "ELSE CAST({0} AS REAL) END",
+        is_text="TYPEOF({0}) = 'text'",
+        character="CHAR",
+        row="SUBSTR(CAST('{0}' AS BLOB), {1}, {2})",  # in text, it would count characters
         bytewise="{0} COLLATE BINARY",
         as_uint64="",
         greatest="MAX",
@@ -110,7 +168,15 @@ TESTED = {
         "spark",
         as_number="NANVL(CAST({0} AS DOUBLE), NULL)",
         is_float32="TYPEOF({0}) = 'float'",
-        as_text="CAST({0} AS STRING)",
+        as_text="CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING)",  # which has no collation
+        is_text="TYPEOF({0}) RLIKE '^(string|varchar|char)'",
+        trim="BTRIM",
+        squeezed=r"REGEXP_REPLACE({0}, '\\s+', ' ')",
+        matches="{0} RLIKE {1}",
+        match="CONCAT({0})",
+        group="REGEXP_EXTRACT({0}, {1}, {2})",
+        row="SLICE(CAST(SPLIT('{0}', ',') AS ARRAY<DOUBLE>), {1}, {2})",
+        item="ELEMENT_AT({0}, {1})",
         bytewise="CAST({0} AS BINARY)",
     ),
 }

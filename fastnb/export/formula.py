@@ -4,20 +4,22 @@ Every array's last axis is the classes. Factors are multiplied in, and what is t
 class may be left out. There are no infinities: a veto adds VETO, so that sums never give NaN.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from fastnb import parameters
+from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term, Weights
 from fastnb.mixed.columns.encoders import Categories, Derived, Numbers
-from fastnb.mixed.columns.parts import Parts
+from fastnb.mixed.columns.parts import CALENDAR, CodeLikelihood, Parts
 from fastnb.mixed.columns.poisson import PoissonLikelihood
-from fastnb.mixed.frames.values import BOOLEANS, NUMBERS, STRINGS, TIMES, key_of
+from fastnb.mixed.frames.values import BOOLEANS, CASE, NUMBERS, STRINGS, TIMES, key_of
 from fastnb.mixed.pairs import Cells
+from fastnb.mixed.reading.form import Form
 from fastnb.models.protocol import require_model
-from fastnb.text.encoder import TextEncoder
 
 LOWEST_TERM = -1e290  # where the model, too, stops a Gaussian cell's score from falling
 # A score past INFINITE has met a veto. No sum of terms gets there, and no sum of vetoes overflows.
@@ -54,6 +56,12 @@ class Coding(NamedTuple):
     n_codes: int
     values: dict[Any, int] | None = None  # each category's code
     cuts: Floats | None = None  # each ends a bin; with neither, a number is cut to a whole one
+    part: str = ""  # of a date, such as its month
+
+    def cased(self) -> dict[str, int]:
+        """The usual ways to write each category, for an engine that can't fold case."""
+        values, ways = self.values or {}, (str.upper, str.title, str.capitalize, str.lower)
+        return {way(text): code for way in ways for text, code in values.items()} | values
 
     def as_floats(self, dtype: Any) -> dict[float, int]:
         """The code of each float that is a category: also of the float32 that prints as one."""
@@ -96,6 +104,8 @@ Part = Sums | Normals | Table | Curve
 class Formula(NamedTuple):
     names: list[str]  # of every column
     sorts: dict[int, str]  # what each column in use holds
+    forms: dict[int, Form]  # and how that is written
+    spellings: dict[int, list[str]]  # of its categories
     start: Floats
     parts: list[Part]
     veto: float  # VETO or -VETO, or 0 if no score can be infinite
@@ -136,37 +146,74 @@ def weights_of(model: Any) -> Weights:
     return model._scorer().weights
 
 
-def formula_of(model: Any, most_weights: int) -> Formula:
-    """A model with more than `most_weights` is refused before any of them is copied."""
+def formula_of(
+    model: Any, most_weights: int, ignore: Any, obstacle: Callable[[str, Form], str]
+) -> Formula:
+    """`obstacle` says what a column of this kind and form holds, if the export can't read that.
+
+    A model with more than `most_weights` is refused before any of them is copied.
+    """
     weights = weights_of(model)
     if getattr(model, "unseen", None) == "error":
         refuse("unseen='error' needs a way to raise one. Set it to 'ignore' or 'smooth'.")
-    size = len(weights.classes) * sum(_n_weights(term) for term in weights.terms if term.factor)
-    if size > most_weights:
-        refuse(f"it needs {size:,} weights, and this form may have {most_weights:,}.")
-    start, parts, sorts = finite(weights.start), list[Part](), dict[int, str]()
+    layout = weights.layout
+    keys = list(layout.kinds if layout else range(weights.terms[0].n_columns))
+    names = list(weights.header.names or (f"x{j}" for j in range(len(keys))))
+    start, parts = finite(weights.start), list[Part]()
     with (state := model._fitted_state()).lock:  # an update may add categories
-        for term, columns in _terms_in_use(weights, state.statistics.likelihood):
-            constant, more = _parts_of(term, columns, weights)
+        terms = _terms_in_use(weights, state.statistics.likelihood, _positions(ignore, names))
+        columns = {j: one for _, read in terms for j, one in read.items() if one is not None}
+        forms = {j: form for j in columns if (form := layout.form_of(keys[j]))}
+        odd = {
+            j: _oddity(layout.kinds[keys[j]], columns[j], forms.get(j), obstacle) for j in columns
+        }
+        if listed := [f"{shown(names[j])!r} ({what})" for j, what in odd.items() if what]:
+            refuse(
+                f"this form can't read {', '.join(listed)}. Leave such columns out with ignore=."
+            )
+        if (size := len(start) * sum(_n_weights(term) for term, _ in terms)) > most_weights:
+            refuse(f"it needs {size:,} weights, and this form may have {most_weights:,}.")
+        for term, read in terms:
+            constant, more = _parts_of(term, read, weights)
             start, parts = start + constant, parts + more
-            sorts |= {j: column.sort() for j, column in columns.items() if column is not None}
-    n_columns = len(weights.layout.kinds) if weights.layout else weights.terms[0].n_columns
-    names = list(weights.header.names or (f"x{j}" for j in range(n_columns)))
-    sorts = {j: sorts.get(j, NUMBERS) for j in sorted({j for part in parts for j in part.columns})}
+        used = sorted({j for part in parts for j in part.columns})
+        sorts = {j: columns[j].sort() if j in columns else NUMBERS for j in used}
+        spellings = {j: list(_spelt(columns[j])) for j in used if sorts[j] == STRINGS}
     rest = weights._replace(terms=[], log_prior=finite(weights.log_prior))
-    return Formula(names, sorts, start, parts, _veto(weights), rest)
+    return Formula(names, sorts, forms, spellings, start, parts, _veto(weights), rest)
 
 
-def _terms_in_use(weights: Weights, likelihood: Any) -> Iterator[tuple[Term, dict[int, Any]]]:
+def _positions(ignore: Any, names: list[str]) -> set[int]:
+    places: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (j, name)}
+    ignore = [ignore] if isinstance(ignore, str) or parameters.is_integer(ignore) else list(ignore)
+    if unknown := [key for key in ignore if key not in places]:
+        raise ValueError(f"ignore names {unknown}, which the model doesn't have.")
+    return {places[key] for key in ignore}
+
+
+def _oddity(kind: str, column: Any, form: Form | None, obstacle: Callable[[str, Form], str]) -> str:
+    if kind == "text":
+        return kind
+    if kind != "date" and column.sort() == TIMES:
+        return "dates or times as categories"
+    return obstacle(kind, form) if form else ""
+
+
+def _terms_in_use(
+    weights: Weights, likelihood: Any, ignored: set[int]
+) -> list[tuple[Term, dict[int, Any]]]:
     """Each with the positions of its columns and, for a table, their likelihoods."""
     if not (layout := weights.layout):
-        yield from ((t, dict.fromkeys(range(t.n_columns))) for t in weights.terms if t.factor)
-        return
-    positions = {key: at for at, key in enumerate(layout.kinds)}
+        if ignored:
+            raise ValueError("ignore is for the columns of a MixedNB.")
+        return [(t, dict.fromkeys(range(t.n_columns))) for t in weights.terms if t.factor]
+    positions, terms = {key: at for at, key in enumerate(layout.kinds)}, []
     for read, term in zip(layout.terms(), weights.terms, strict=True):
-        if term.factor and read not in layout.unsettled:
-            keys = read if isinstance(read, tuple) else [read]
-            yield term, {positions[key]: likelihood.columns[key] for key in keys}
+        keys = read if isinstance(read, tuple) else [read]
+        columns = {positions[key]: likelihood.columns[key] for key in keys}
+        if term.factor and layout.unsettled.isdisjoint(keys) and ignored.isdisjoint(columns):
+            terms.append((term, columns))
+    return terms
 
 
 def _n_weights(term: Term) -> int:
@@ -204,10 +251,6 @@ def _parts_of(term: Term, read: dict[int, Any], weights: Weights) -> tuple[Any, 
         return finite(term.intercept), [normals] if tells.any() else []
     if isinstance(term, Lookup):
         return 0.0, _tables(term, read, finite(factor * term.at(np.s_[:], classes)))
-    if isinstance(term.encoder, TextEncoder) and weights.layout:
-        refuse("it has a column of text. Give that a weight of 0, or ignore it.")
-    if isinstance(term.encoder, Parts):
-        refuse("it has a column of dates. Give that a weight of 0, or ignore it.")
     if not isinstance(term.encoder, Derived):
         return factor * term.intercept[: len(classes)], [_sums(term, columns, classes)]
     if term.encoder.derive is not PoissonLikelihood.features:
@@ -242,24 +285,47 @@ def _tables(term: Lookup, read: dict[int, Any], rows: Floats) -> list[Part]:
         ]
         cells = np.pad(cells, ((1, 1), (1, 1), (0, 0)))  # for the missing and the unseen
         return [Table(columns, codings, cells.reshape(-1, n_classes))]
+    each = zip(term.layout.zeros.tolist(), term.layout.widths.tolist(), strict=True)
+    blocks = [rows[at - 1 : at + n + 1] for at, n in each]
+    if isinstance(encoder, Parts):
+        named = zip(encoder.encoders.items(), blocks, strict=True)
+        return [_table(next(iter(read.items())), one, block, name) for (name, one), block in named]
+    return [_table(one, encoder, block) for one, block in zip(read.items(), blocks, strict=True)]
+
+
+def _table(read: tuple[int, Any], encoder: Any, rows: Floats, part: str = "") -> Table:
+    j, column = read
+    if part in CALENDAR:
+        codes = np.array(encoder.codes_of(list(map(key_of, CALENDAR[part]))), np.intp)
+        return Table([j], [Coding(len(codes) + 2, part=part)], rows[[0, *codes + 1, -1]])
     if isinstance(encoder, Categories):
-        keys = list((column := read[columns[0]]).values())
-        return [Table(columns, [_by_value(column, len(rows), keys, encoder.codes_of(keys))], rows)]
+        keys = list(_categories(column).values())
+        return Table([j], [_by_value(column, len(rows), keys, encoder.codes_of(keys))], rows)
     cuts = encoder.cuts if isinstance(encoder, Numbers) else None
-    each = zip(columns, term.layout.zeros.tolist(), term.layout.widths.tolist(), strict=True)
-    return [Table([j], [Coding(n + 2, None, cuts)], rows[at - 1 : at + n + 1]) for j, at, n in each]
+    return Table([j], [Coding(len(rows), None, cuts)], rows)
+
+
+def _categories(column: Any) -> Any:
+    return column.parts["code"] if isinstance(column, CodeLikelihood) else column
 
 
 def _by_value(column: Any, n_codes: int, keys: Any, positions: Any) -> Coding:
     """`column` is a likelihood of categories, whose keys have these positions among the codes."""
-    if (sort := column.sort()) == TIMES:
-        refuse("it has a column of dates or times as categories. Make them strings.")
     codes = {key: 1 + int(at) for key, at in zip(keys, positions, strict=True)}
-    spelt = {column.value_of(key): code for key, code in codes.items()}
-    for key, code in codes.items() if sort == STRINGS else ():  # the usual ways to write it
-        text = key[1:]
+    return Coding(n_codes, {v: codes[key] for v, key in _spelt(column).items() if key in codes})
+
+
+def _spelt(column: Any) -> dict[Any, str]:
+    """The key of each category as it is shown, once it is folded, and in other usual spellings."""
+    column = _categories(column)
+    spelt = {value: key for key, value in column.values().items()}
+    for written, key in list(spelt.items()) if column.sort() == STRINGS else ():
+        ways = [text := key[1:]]
         if key[0] == BOOLEANS[0]:
-            spelt |= dict.fromkeys([text, text.lower(), text.upper()], code)
+            ways += [text.lower(), text.upper()]
         elif key[0] == NUMBERS[0] and text.lstrip("-").isdecimal():
-            spelt |= dict.fromkeys([text, f"{text}.0", f"{text}.00"], code)
-    return Coding(n_codes, spelt)
+            ways += [f"{text}.0", f"{text}.00"]
+        elif key[0] == TIMES[0] and column.spellings.folding == CASE:
+            ways.append(written.lower())
+        spelt |= dict.fromkeys(ways, key)
+    return spelt

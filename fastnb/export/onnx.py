@@ -24,7 +24,8 @@ from fastnb.export.formula import (
     refuse,
 )
 from fastnb.kernels.text import Weighting
-from fastnb.mixed.frames.values import STRINGS
+from fastnb.mixed.frames.values import CASE, STRINGS
+from fastnb.mixed.reading.form import Form
 
 OPSETS, IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 8
 MOST_WEIGHTS = 1 << 27  # a file holds 2 GB
@@ -62,10 +63,10 @@ class Graph:
         return name if is_text or kind == DOUBLE else self.Cast(name, to=DOUBLE)
 
 
-def to_onnx(model: Any, dtype: Any) -> Any:
+def to_onnx(model: Any, dtype: Any, ignore: Any) -> Any:
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float64 or float32, not {dtype!r}.")
-    formula, graph = formula_of(model, MOST_WEIGHTS), Graph(np.dtype(dtype).type)
+    formula, graph = formula_of(model, MOST_WEIGHTS, ignore, _obstacle), Graph(np.dtype(dtype).type)
     metadata = {"classes": json.dumps(formula.answers()[: len(formula.start)])}
     if model._reads == "text":
         metadata["vocabulary"] = json.dumps(list(model.vocabulary_))
@@ -80,6 +81,10 @@ def to_onnx(model: Any, dtype: Any) -> Any:
     proto.producer_name = "fastnb"
     helper.set_model_props(proto, metadata)
     return proto
+
+
+def _obstacle(kind: str, form: Form) -> str:
+    return f"{kind}s" if kind in ("date", "code") else ""
 
 
 def _of_columns(graph: Graph, formula: Formula, is_table: bool) -> list[str]:
@@ -99,15 +104,16 @@ def _of_columns(graph: Graph, formula: Formula, is_table: bool) -> list[str]:
     terms = []
     for part in formula.parts:
         if isinstance(part, Table):
-            terms.append(_looked_up(graph, part, list(map(read, part.columns))))
+            terms.append(_looked_up(graph, part, list(map(read, part.columns)), formula))
         else:
             term: Any = {Sums: _sums, Normals: _normals, Curve: _interpolated}[type(part)]
             terms.append(term(graph, part, read(*part.columns)))
     return terms
 
 
-def _looked_up(graph: Graph, part: Table, cells: list[str]) -> str:
-    code, *others = (_code(graph, *pair) for pair in zip(part.codings, cells, strict=True))
+def _looked_up(graph: Graph, part: Table, cells: list[str], formula: Formula) -> str:
+    forms = map(formula.forms.get, part.columns)
+    code, *others = (_code(graph, *one) for one in zip(part.codings, cells, forms, strict=True))
     for second in others:
         code = graph.Add(graph.Mul(code, part.codings[1].n_codes), second)
     return graph.Gather(part.weights, graph.Reshape(code, [-1]))
@@ -147,10 +153,11 @@ def _sums(graph: Graph, part: Sums, x: str) -> str:
     return reduce(graph.Add, scores)
 
 
-def _code(graph: Graph, coding: Coding, x: str) -> str:
+def _code(graph: Graph, coding: Coding, x: str, form: Form | None) -> str:
     values, unseen = coding.values, coding.n_codes - 1
     if values and isinstance(next(iter(values)), str):
-        known = {"": 0} | values  # ONNX has no null string
+        known = {"": 0} | (coding.cased() if form and form.folding == CASE else values)
+        known |= dict.fromkeys(sorted(form.words_for_missing()) if form else (), 0)
         keys = {"keys_strings": list(known), "values_int64s": list(known.values())}
         return graph.LabelEncoder(x, domain="ai.onnx.ml", default_int64=unseen, **keys)
     if values:

@@ -1,22 +1,26 @@
 """The query: scores, and then a few steps to the answer, each a SELECT from the last."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import sqlglot
 
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.scoring.evidence import SILENT
-from fastnb.export.dialects import TESTED, Dialect, number
+from fastnb.export.dialects import TESTED, Dialect, Step, case, number
 from fastnb.export.formula import INFINITE, VETO, Formula, formula_of, refuse
-from fastnb.export.sql_terms import NEGLIGIBLE, Scores, Step, case, greatest, total
+from fastnb.export.sql_cells import obstacle
+from fastnb.export.sql_terms import NEGLIGIBLE, Scores, greatest, total
 from fastnb.models.protocol import require_model
 
 MOST_WEIGHTS = 1_000_000
 LEAST_POWER = -690  # of e. PostgreSQL's exp, and the division after it, fail where they underflow.
 
 
-def to_sql(model: Any, table: Any, engine: str, proba: bool, keep: Sequence[str]) -> str:
+def to_sql(
+    model: Any, table: Any, engine: str, proba: bool, keep: Sequence[str], ignore: Any
+) -> str:
     engine = {"postgresql": "postgres"}.get(engine := str(engine).lower(), engine)
     sqlglot.Dialect.get_or_raise(engine)
     if engine not in TESTED:
@@ -27,21 +31,28 @@ def to_sql(model: Any, table: Any, engine: str, proba: bool, keep: Sequence[str]
         raise ValueError("table must be a name of one to three parts, and keep a list of names.")
     if require_model(model)._kind == "TextNB":
         refuse("SQL can't cut text into the model's words. Use to_onnx, or a mapped file.")
-    dialect, formula = TESTED.get(engine, Dialect()), formula_of(model, MOST_WEIGHTS)
+    dialect = TESTED.get(engine, Dialect())
+    formula = formula_of(model, MOST_WEIGHTS, ignore, partial(obstacle, dialect))
     labels = formula.model.classes.tolist() if proba else []
     outputs = [*keep, "prediction", *(f"probability_{label}" for label in labels)]
     _check_names(formula, outputs, dialect, engine)
-    _check_size(len(formula.sorts), dialect.most_columns, "columns", engine)
     scores = Scores(formula, dialect)
-    _check_size(len(keep) + scores.width(), dialect.most_columns, "columns", engine)
-    _check_size(len(scores.term_joins), dialect.most_joins, "joins", engine)
-    query = _query(scores, ".".join(map(dialect.identifier, parts)), keep, outputs)
+    steps, answers = _steps_of(scores, proba)
+    if (width := len(keep) + max(map(len, steps))) > (most := dialect.most_columns):
+        refuse(f"it needs {width:,} columns, and {engine} has {most:,} at most.")
+    rows, kept = (
+        ".".join(map(dialect.identifier, parts)) + " AS source",
+        list(map(dialect.source, keep)),
+    )
+    for at, step in enumerate(steps):
+        carried = {f"_k{i}": column for i, column in enumerate(kept)}
+        if step is scores.coded:
+            rows += "".join(f" LEFT JOIN {one} ON {test}" for one, test in scores.joins.items())
+        rows, kept = f"({_select(carried | step, rows)}{dialect.fence}) AS step{at}", list(carried)
+    last = dict(zip(map(dialect.identifier, outputs), kept + answers, strict=True))
+    tables = [f"{name}(val, code) AS (VALUES {values})" for values, name in scores.tables.items()]
+    query = (f"WITH {', '.join(tables)} " if tables else "") + _select(last, rows)
     return query if engine in TESTED else sqlglot.transpile(query, dialect.name, engine)[0]
-
-
-def _check_size(needed: int, most: int, what: str, engine: str) -> None:
-    if needed > most:
-        refuse(f"it needs {needed:,} {what}, and {engine} has {most:,} at most.")
 
 
 def _check_names(formula: Formula, outputs: list[str], dialect: Dialect, engine: str) -> None:
@@ -55,20 +66,6 @@ def _check_names(formula: Formula, outputs: list[str], dialect: Dialect, engine:
     for name in formula.names:
         if (other := read.get(dialect.folded(name), name)) != name:
             refuse(f"{engine} can't tell its columns {name!r} and {other!r} apart. Rename one.")
-
-
-def _query(scores: Scores, table: str, keep: list[str], outputs: list[str]) -> str:
-    dialect, rows = scores.dialect, f"{table} AS source"
-    steps, answers = _steps_of(scores, proba=len(outputs) > len(keep) + 1)
-    kept = list(map(dialect.source, keep))
-    joins = {1: scores.input_joins, 2: scores.term_joins}
-    for at, step in enumerate(steps):
-        carried = {f"_k{i}": column for i, column in enumerate(kept)}
-        rows += "".join(f" LEFT JOIN {join}" for join in joins.get(at, ()))
-        rows, kept = f"({_select(carried | step, rows)}{dialect.fence}) AS step{at}", list(carried)
-    last = dict(zip(map(dialect.identifier, outputs), kept + answers, strict=True))
-    tables = [f"{name} AS (VALUES {', '.join(values)})" for name, values in scores.tables.items()]
-    return (f"WITH {', '.join(tables)} " if tables else "") + _select(last, rows)
 
 
 def _select(step: Step, rows: str) -> str:
