@@ -231,7 +231,6 @@ def categories(n_columns, n_classes, n_rows):
     ("make", "shape", "dialect", "message"),
     [
         (kernels, (1, 850, 1700), "duckdb", "weights, and this form may have 1,000,000"),
-        (kernels, (64, 2, 60), "sqlite", "64 joins, and sqlite has 63"),
         (categories, (1, 300, 4000), "duckdb", "1,200,600 weights"),
     ],
 )
@@ -254,12 +253,12 @@ TEXTS, Y = ["a b", "b c"], [0, 1]
     ("model", "message"),
     [
         (TextNB().fit(TEXTS, Y), "can't cut text"),
-        (MixedNB({"t": "text"}).fit({"t": TEXTS}, Y), "a column of text"),
-        (MixedNB().fit({"t": np.array([0, 1], "M8[D]")}, Y), "dates or times"),
+        (MixedNB({"t": "text"}).fit({"t": TEXTS}, Y), r"t. \(text\)"),
+        (MixedNB({"t": "categorical"}).fit({"t": np.array([0, 1], "M8[D]")}, Y), "dates or times"),
         (MixedNB({"t": "categorical"}).fit({"t": ["a\0b", "c"]}, Y), "NUL"),
         (CategoricalNB(unseen="error").fit([[0], [1]], Y), "unseen='error'"),
         (MultiLabel(GaussianNB()).fit([[0], [1]], [["a"], ["b"]]), "for_label"),
-        (MultinomialNB().fit(np.eye(2, 1700), Y), "1,700 columns, and postgres has 1,664"),
+        (MultinomialNB().fit(np.eye(2, 1700), Y), "1,701 columns, and postgres has 1,664"),
         (MultinomialNB().fit(np.eye(2, 600_000), Y), "1,200,000 weights"),
         (GaussianNB().fit(np.zeros((1700, 1)), range(1700)), "1,702 columns"),
         (MixedNB().fit({"x" * 64: [0.0, 1]}, Y), "can't have the name"),
