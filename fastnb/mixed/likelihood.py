@@ -129,7 +129,6 @@ class MixedLikelihood(Likelihood):
 
     def __post_init__(self) -> None:
         self.n_columns = len(self.layout.kinds)
-        self.layout = _with_few(self.layout, self.columns, self.filled)
 
     @classmethod
     def count(cls, batch: Batch[Frame], settings: MixedSettings, layout: Layout) -> Self:
@@ -146,7 +145,8 @@ class MixedLikelihood(Likelihood):
 
         counted = each_term(batch.rows, layout, batch.n_jobs, count, layout.used())
         columns, pairs = dict(zip(layout.used(), counted, strict=True)), count_pairs(batch, layout)
-        return cls(layout, columns, pairs, np.array([filled[key] for key in columns]).T, settings)
+        weights = np.array([filled[key] for key in columns]).T
+        return cls(_with_few(layout, columns, weights), columns, pairs, weights, settings)
 
     def add(self, other: Self, change: Change) -> None:
         ours, theirs = (self.layout, self.columns), (other.layout, other.columns)
@@ -340,4 +340,5 @@ class MixedLikelihood(Likelihood):
             for key, axis in zip(pair, counts.axes, strict=True):
                 fits = (axis.bits is None) == (layout.kinds[key] in CATEGORY_KINDS)
                 record.require(fits or not len(axis.cells), "pairs", "don't fit their columns")
-        return cls(layout, columns, pairs, record.floats("filled", n_classes, len(columns)))
+        filled = record.floats("filled", n_classes, len(columns))
+        return cls(_with_few(layout, columns, filled), columns, pairs, filled)
