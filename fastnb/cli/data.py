@@ -24,7 +24,7 @@ def open_data(path: Any, habits: Habits, text: str | None = None) -> AbstractCon
     """`text` is the one column that the caller wants, if that is text."""
     reading = habits.reading
     flags = {name: flag for name, flag in vars(reading).items() if name in ReadOptions._fields}
-    flags |= {"missing": reading.missing or habits.missing, "usual_decimal": habits.decimal}
+    flags["missing"] = habits.missing
     return open_table(path, reading.encoding, ReadOptions(**flags), text)
 
 

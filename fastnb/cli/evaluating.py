@@ -16,7 +16,7 @@ from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import Trainer, trained
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import log
-from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.cross_validation import held_out_report
 from fastnb.evaluation.evaluate import report_of
 from fastnb.evaluation.folds.refitting import RefittedFolds, ask, take
@@ -52,14 +52,14 @@ def evaluate(flags: Evaluate) -> None:
         figure = require("matplotlib.figure", "plot", "--plot").Figure(layout="constrained")
         form = Path(plot).suffix.lower().removeprefix(".") or "png"
         if form not in figure.canvas.get_supported_filetypes():
-            warn(f"{plot} is written as PNG, since .{form} is no format that can be drawn.")
-            form = "png"
+            raise ValueError(f"--plot can't draw a .{form} file. Name it .png, .svg or .pdf.")
     if flags.model is not None:
         model = recipe.deciding.apply_to(recipe.apply_to(model_files.load(flags.model)))
         report = _tested(model, LabelledFiles(recipe, model), flags.data)
     elif flags.test:
         files = LabelledFiles(recipe)
-        report = _tested(trained(files, flags.data, trainer), files, flags.test)
+        files.follow(model := trained(files, flags.data, trainer))
+        report = _tested(model, files, flags.test)
     else:
         report = _cross_validated(LabelledFiles(recipe), flags, trainer)
     if plot is not None:
@@ -78,11 +78,11 @@ def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     if files.separator:
         X, y, weights, file, rows = files.whole(paths, learns=False)
         require_a_known_class(file, files.classes_in(y).tolist(), known)
-        with messages.about(file, rows):
+        with files.about(file, rows):
             return fastnb.evaluate(model, X, y, weights)
     parts = []
     for X, y, weights, file, rows in files.examples(paths, learns=False):
-        with messages.about(file, rows):
+        with files.about(file, rows):
             probabilities, logs, predicted = ask(model, X)
         logs = log(probabilities) if logs is None else logs
         parts.append((probabilities, logs, predicted, y, weights))
@@ -106,7 +106,7 @@ def _cross_validated(files: LabelledFiles, flags: Evaluate, trainer: Trainer) ->
     start, (X, y, weights, file, numbers) = trainer.read(files, flags.data)
     if files.separator and (fold or trainer.flag):
         raise ValueError("With several labels a row, --fold and goals need --test instead.")
-    with messages.about(file, numbers):
+    with files.about(file, numbers):
         files.describe(model := files.recipe.settled(start, X)._settled(X))
         if fold is None and trainer.flag:
             with warning_once(UNFAMILIAR):

@@ -1,7 +1,9 @@
 """Data files as batches of labelled rows."""
 
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +14,8 @@ import scipy
 from fastnb.cli import messages
 from fastnb.cli.data import batches, named, open_data, rereadable, weight_column
 from fastnb.cli.features import Features, SparseFeatures, sorts_of
-from fastnb.cli.habits import DATES, Habits
+from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
-from fastnb.cli.model_files import column_lines
 from fastnb.cli.recipe import Recipe
 from fastnb.core import MultiLabel
 from fastnb.display import shown
@@ -22,10 +23,16 @@ from fastnb.engine.inputs.labels import encode
 from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
+from fastnb.io.faults import FileError, Note
+from fastnb.io.forms import telling_formats, typed
 from fastnb.io.libsvm import LibsvmReader
-from fastnb.io.reader import FileError, Reader
+from fastnb.io.reader import Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
-from fastnb.mixed.frames.values import EMPTY, NUMBERS, STRINGS, sort_of
+from fastnb.mixed.frames.values import EMPTY, STRINGS, sort_of
+from fastnb.mixed.layout import Layout
+from fastnb.mixed.reading import times
+from fastnb.mixed.reading.form import DATES, IDS, Form
+from fastnb.mixed.reading.kinds import Rules, choose, is_id, texts_of
 from fastnb.models.multi_label.targets import LISTS, Targets
 
 MANY_CLASSES = 20
@@ -46,7 +53,8 @@ class LabelledFiles:
         self.reading, self.recipe, self.model = recipe.reading, recipe, model
         self.label: str | None = None
         self.label_is_a_guess = False  # neither a flag nor the format has named it
-        self.habits, self.ids = Habits.of(model, self.reading), list[str]()
+        self.habits, self._ignored = Habits.of(model, self.reading), set[str]()
+        self._read = list[Features]()  # of the files that the latest rows came from
         self._sorts = {} if model is None else sorts_of(model)
         self._label_type = LabelType(None if model is None else model.classes_, False)
         self.separator = self.reading.label_sep
@@ -54,6 +62,14 @@ class LabelledFiles:
             self.separator = self.separator or LABEL_SEPARATOR
         elif self.separator is not None and (model is not None or not self.separator):
             raise ValueError("--label-sep takes a character, and a model of several labels a row.")
+
+    def follow(self, model: Any) -> None:
+        """Later files are read as this fitted model reads them."""
+        self._sorts, self.habits.forms = sorts_of(model), Habits.of(model, self.reading).forms
+
+    def about(self, file: str, rows: Any) -> AbstractContextManager[None]:
+        own = [each for each in self._read if each.reader.source.name == file]
+        return messages.about(file, rows, own[-1:] or self._read)
 
     def examples(
         self, paths: list[str], learns: bool = True, copies: Path | None = None
@@ -71,13 +87,15 @@ class LabelledFiles:
         if reader.label_sep and not (is_first or self.separator):
             raise FileError("a line has several labels, and the model gives one.")
         self.separator = reader.label_sep or self.separator
+        parts = batches(reader)
+        first = next(parts)
         if is_first:
-            self._settle(reader, label, weight)
+            self._settle(reader, label, weight, first[1])
         features = self._features(reader, label, learns)
         n_labelled = 0
-        for rows, batch in batches(reader):
+        for rows, batch in chain([first], parts):
             with messages.about(file, rows):
-                kept, y = self._labels(label, batch)
+                kept, y = self._labels(label, batch, bool(reader.sep))
             if not rows.start and self.reading.label is None and 2 * len(y) < len(rows):
                 problem = f"most rows have no value in the column '{shown(label)}'."
                 raise FileError(f"{problem} Name the label's column with --label.")
@@ -87,21 +105,17 @@ class LabelledFiles:
             numbers: Array | range = rows
             if len(y) < len(rows):
                 batch, numbers = batch.filter(kept), rows.start + np.flatnonzero(kept)
-            with messages.about(file, numbers):
-                X, weights = features.of(batch, self.model), _weights(batch, weight)
+            with self.about(file, numbers):
+                X, weights = features.of(batch, self.model), _weights(features, batch, weight)
                 if is_first:
                     self._refuse_unique_labels(y)
-                if is_first and isinstance(X, pa.Table):
-                    self._leave_out_ids(X)
             is_first = False
             yield Examples(X, y, weights, file, numbers)
-        if learns and (self.reading.decimal or reader.decimal == ","):
-            self.habits.decimal = self.reading.decimal or ","
         if not n_labelled:
             raise FileError(f"the label column '{shown(label)}' is empty.")
         if n_labelled < rows.stop:
             n_left_out = f"{rows.stop - n_labelled:,} of {rows.stop:,}"
-            warn(f"{file}: rows without a label are left out: {n_left_out}.")
+            warn(Note(f"{file}: rows without a label are left out: {n_left_out}."))
 
     def _features(self, reader: Reader, label: str | None, learns: bool) -> Any:
         if isinstance(reader, LibsvmReader):
@@ -111,6 +125,7 @@ class LabelledFiles:
         features = Features(reader, self.habits, self._sorts, label, ())
         if label in features.sources.values():
             raise FileError(f"the model reads '{shown(label)}' as a feature. Is it the --label?")
+        self._read.append(features)
         return features
 
     def _refuse_unique_labels(self, y: Array) -> None:
@@ -133,26 +148,46 @@ class LabelledFiles:
             )
 
     def describe(self, model: Any) -> None:
-        heading = ["Columns:", f"  {'label:':13}{shown(self.label)}"]
-        for line in [*heading, *column_lines(model), *self.habits.lines()]:
-            messages.note(line)
-        for name in self.ids:
-            messages.note(
-                f"'{shown(name)}' is left out as a row id, since no value repeats. To keep it, "
-                "name its kind, as with --levels or --categorical."
-            )
+        messages.note("Columns:")
+        for line in [f"label: {shown(self.label)}", *self._choices(model)]:
+            messages.note(f"  {line}")
 
-    def _leave_out_ids(self, X: Any) -> None:
-        return
+    def _choices(self, model: Any) -> list[str]:
+        if model._reads != "table":
+            return []
+        if hasattr(model, "classes_"):
+            layout = model._fitted_state().statistics.likelihood.layout
+        else:
+            named = model._named_kinds().items()
+            kinds = {key: kind if isinstance(kind, str) else "text" for key, kind in named}
+            layout = Layout(kinds, frozenset(), forms=self.habits.forms)
+        ids = [key for key in layout.kinds.keys() - self._ignored if layout.kinds[key] == "ignore"]
+        return layout._replace(forms={**layout.forms, **dict.fromkeys(ids, Form(IDS))}).choices()
 
     def whole(self, paths: list[str], learns: bool = True) -> Examples:
         Xs, labels, weights, files, rows = zip(*self.examples(paths, learns), strict=True)
         y = joined(labels)
         place = (files[0], joined(rows)) if len(paths) == 1 else ("the data", range(len(y)))
-        return Examples(joined(Xs), y, joined_weights(weights, labels), *place)
+        return Examples(joined(self._alike(Xs)), y, joined_weights(weights, labels), *place)
 
-    def unlabelled(self, path: str) -> Any:
+    def _alike(self, Xs: Sequence[Any]) -> Sequence[Any]:
+        """Where some files' strings had to be read by their own marks, all the others' are."""
+        for key, form in self.habits.forms.items() if isinstance(Xs[0], pa.Table) else ():
+            if len({X[str(key)].type for X in Xs} - {pa.null()}) > 1 and form.sort != STRINGS:
+                at = Xs[0].column_names.index(name := str(key))
+                with self.about("the data", range(sys.maxsize)), naming(key):
+                    Xs = [
+                        X.set_column(at, name, typed(X[at], form))
+                        if X[at].type == pa.string()
+                        else X
+                        for X in Xs
+                    ]
+        return Xs
+
+    def unlabelled(self, path: str, labelled: Any) -> Any:
         """All of a file's rows, read as those so far were. A label is left unread."""
+        for key, kind in self.model._settled(labelled)._named_kinds().items():
+            self._sorts |= {key: None} if kind == "ignore" else {}
         used = [(key, sort) for key, sort in self._sorts.items() if sort]
         only_text = str(used[0][0]) if [sort for _, sort in used] == [STRINGS] else None
         with open_data(path, self.habits, only_text) as reader:
@@ -161,9 +196,9 @@ class LabelledFiles:
                 label = None
             features, parts = self._features(reader, label, False), []
             for rows, batch in batches(reader):
-                with messages.about(reader.source.name, rows):
+                with self.about(reader.source.name, rows):
                     parts.append(features.of(batch, self.model))
-        return joined(parts)
+        return joined(self._alike(parts))
 
     def classes_in(self, y: Array) -> Array:
         return Targets.of(y, LISTS).classes if self.separator else encode(y).classes
@@ -178,10 +213,9 @@ class LabelledFiles:
         names = [name for name in names if name not in late] or names
         if self.model is None:
             if names[-1] != last:
-                warn(
-                    f"{reader.source.name}: the first row or most rows lack the last field, "
-                    f"'{shown(last)}', so it is not taken for the label. If it is, pass --label."
-                )
+                lack = f"the first row or most rows lack the last field, '{shown(last)}'"
+                choice = "so it is not taken for the label. If it is, pass --label."
+                warn(Note(f"{reader.source.name}: {lack}, {choice}"))
             return names[-1]
         used = {str(key).casefold() for key in self._sorts}
         unused = [name for name in names if name.casefold() not in used]
@@ -189,8 +223,8 @@ class LabelledFiles:
             raise FileError("it has no label: the model knows each of its columns as a feature.")
         return unused[-1]
 
-    def _settle(self, reader: Reader, label: str, weight: str | None) -> None:
-        """The first file sets what each column holds."""
+    def _settle(self, reader: Reader, label: str, weight: str | None, batch: Any) -> None:
+        """The first batch sets what each column holds."""
         kinds = dict.fromkeys(reader.texts, "text") | self.recipe.named_kinds(reader)
         asked = [name for name in reader.index if name in kinds]
         names = [name for name in [*asked, *reader.names] if name not in (label, weight)]
@@ -205,25 +239,42 @@ class LabelledFiles:
         if is_libsvm:
             model = self.recipe.sparse_model(kinds)
         else:
-            chosen = self.habits.choose(reader, names, kinds)
-            text = {name for name in kinds if kinds[name] in ("categorical", "text", "ignore")}
-            numbers = set(kinds) - text - set(chosen)
-            reader.as_text = {*text, *chosen, label}
-            reader.as_numbers = {*numbers, *filter(None, [weight])}
-            kinds |= {name: "date" for name in chosen if chosen[name] == DATES}
-            wanted = chosen | dict.fromkeys(numbers, NUMBERS) | dict.fromkeys(text, STRINGS)
-            model, empty = self.recipe.model(kinds), reader.schema.empty_table()
+            self._ignored = {name for name in kinds if kinds[name] == "ignore"}
+            rules = self.habits.rules()
             for name in names:
                 self._sorts[name] = None
-                if kinds.get(name) != "ignore":
+                if name not in self._ignored:
                     with messages.about(reader.source.name), naming(name):
-                        self._sorts[name] = wanted.get(name) or ArrowColumn(empty[name]).sort
+                        rules = self._settle_column(reader, name, batch, kinds, rules)
+            model = self.recipe.model(kinds).set_params(date_format=rules.date_format)
         self.model = MultiLabel(model) if self.separator else model
 
-    def _labels(self, label: str, batch: Any) -> tuple[Array, Array]:
+    def _settle_column(
+        self, reader: Reader, name: str, batch: Any, kinds: dict[str, str], rules: Rules
+    ) -> Rules:
+        """As the model will, but that later rows may tell the order of day and month."""
+        column, kind = ArrowColumn(batch[name]), kinds.get(name)
+        if kind in (None, "date") and column.holds_strings and not rules.date_format:
+            found = times.formats_of(texts_of(column, Form(DATES).words_for_missing()))
+            if len(found) > 1 and len(found := telling_formats(reader, name, found)) == 1:
+                rules = rules._replace(date_format=found[0])
+        choice = choose(column, rules, kind)
+        self._sorts[name] = column.sort if choice or not reader.sep else EMPTY
+        if kind in ("categorical", "code", "text"):
+            self._sorts[name] = STRINGS
+        if choice and choice.form:
+            self.habits.forms[name] = choice.form
+        if choice and not kind and name in reader.nameless and is_id("", column, choice):
+            kinds[name] = "ignore"  # a saved index
+        return rules
+
+    def _labels(self, label: str, batch: Any, is_text: bool) -> tuple[Array, Array]:
         """Which rows have a label, and theirs."""
         with naming(label):
             codes, values = ArrowColumn(batch[label]).categories
+            if is_text:
+                words = self.habits.missing or self._label_type.missing_among(values)
+                values = [None if value in words else value for value in values]
             if self.separator:
                 lists = label_lists(values, self.separator, self._label_type, label)
                 return np.ones(len(codes), bool), lists.take(codes)
@@ -252,8 +303,8 @@ def joined_weights(weights: Sequence[Any], labels: Sequence[Array]) -> Array | N
     return np.concatenate([np.ones(len(y)) if part is None else part for part, y in each])
 
 
-def _weights(batch: Any, name: str | None) -> Array | None:
+def _weights(features: Any, batch: Any, name: str | None) -> Array | None:
     if name is None:
         return None
     with naming(name):
-        return ArrowColumn(batch[name]).numbers()
+        return ArrowColumn(features.numbers(batch, name)).numbers()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,17 @@ import pyarrow as pa
 import scipy
 
 from fastnb.cli.data import weight_column
-from fastnb.cli.habits import DATES, Habits
+from fastnb.cli.habits import Habits
 from fastnb.cli.model_files import kinds_of
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
+from fastnb.io.forms import FileForms, has, with_gaps
 from fastnb.io.libsvm import LibsvmReader
-from fastnb.io.reader import FileError, Reader, find_column
-from fastnb.mixed.frames.column import ArrowColumn, Key
+from fastnb.io.faults import FileError, Note
+from fastnb.io.reader import Reader, find_column
+from fastnb.mixed.frames.column import ArrowColumn, Key, naming
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS
+from fastnb.mixed.reading.form import MISSING, Form
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
@@ -31,9 +35,7 @@ def sorts_of(model: Any) -> Sorts:
         keys = getattr(model, "feature_names_in_", range(statistics.n_columns))
         return dict.fromkeys(keys, NUMBERS)
     sorts = {key: column.sort() for key, column in statistics.likelihood.columns.items()}
-    return {
-        key: DATES if kind == "date" else sorts.get(key) for key, kind in kinds_of(model).items()
-    }
+    return {key: sorts.get(key) for key in kinds_of(model)}
 
 
 def text_column_of(model: Any) -> str | None:
@@ -51,7 +53,6 @@ class Features:
     def __init__(
         self, reader: Reader, habits: Habits, sorts: Sorts, label: str | None, ids: Sequence[str]
     ) -> None:
-        """Also tells the reader how to read each column: as text, unless it must be numbers."""
         self.reader, self.sorts, weight = reader, sorts, weight_column(reader, habits.reading)
         names = [name for name in reader.names if name not in (label, weight)]
         # Columns without names are counted off, and an id is one of them only if it must be.
@@ -59,14 +60,26 @@ class Features:
         names = [name for name in names if name not in spare]
         has_header = habits.reading.header is not False
         self.sources = self._by_name(names, has_header) or self._by_position(names, label)
-        read_as = {self.sources[key]: sorts[key] for key in self.sources.keys() - habits.amounts}
-        numbers = {name for name in reader.names if read_as.get(name) == NUMBERS or name == weight}
-        reader.as_text = {name for name in reader.names if read_as.get(name) != EMPTY} - numbers
-        reader.as_numbers = numbers
-        self.converters = {}
+        self.habits, forms = habits, {weight: Form(NUMBERS)} if weight else {}
         for key, name in self.sources.items():
-            if key in habits.amounts or sorts[key] == DATES:
-                self.converters[key] = habits.converter(key, name, reader.first_texts.get(name, ()))
+            form = habits.forms.get(key)
+            if form and form.sort != STRINGS:
+                forms[name] = form
+            elif sorts[key] == NUMBERS:  # a matrix's, or categories that were learnt as numbers
+                forms[name] = Form(NUMBERS)
+        self.file = FileForms(reader, forms, habits.rules())
+
+    def place_of(self, key: Any, cell: Any) -> str | None:
+        """The file and the line, if the format has lines and the file is still there."""
+        name = self.sources.get(key, key)
+        with suppress(OSError, FileError):
+            if name in self.reader.names and (line := self.reader.line_of(name, cell)):
+                return f"{self.reader.source.name}, line {line}"
+        return None
+
+    def numbers(self, batch: Any, name: str) -> Any:
+        with naming(name):
+            return self.file.read(name, batch) if batch[name].type == pa.string() else batch[name]
 
     def _by_name(self, names: list[str], has_header: bool) -> dict[Key, str]:
         reader, needed = self.reader, [key for key in self.sorts if self.sorts[key] is not None]
@@ -84,10 +97,9 @@ class Features:
     def _by_position(self, names: list[str], label: str | None) -> dict[Key, str]:
         names, n_read = list(self.reader.texts) or names, len(self.sorts)
         if len(names) == n_read + 1 and label is None:
-            warn(
-                f"{self.reader.source.name}: the model reads columns by position, so the last, "
-                f"'{shown(names.pop())}', is taken for the label. --label names another."
-            )
+            choice = f"the last, '{shown(names.pop())}', is taken for the label"
+            problem = f"the model reads columns by position, so {choice}. --label names another."
+            warn(Note(f"{self.reader.source.name}: {problem}"))
         if len(names) != n_read:
             problem = f"it has {len(names)} columns, and the model reads {n_read} by position."
             raise FileError(problem)
@@ -106,13 +118,14 @@ class Features:
         if sort is None or key not in self.sources:
             return pa.nulls(batch.num_rows)
         column = batch[name := self.sources[key]]
-        if key in self.converters and column.type == pa.string():
-            try:
-                column = self.converters[key](column.combine_chunks())
-            except FileError as error:
-                line, row = self.reader.line_of(name, error.cell), f"row {column.index(error.cell)}"
-                place = f"line {line}, {row}" if line else row
-                raise ValueError(f"{place}: {error}") from None
+        learnt, named = self.habits.forms.get(key), self.habits.missing
+        if learnt and learnt.sort != STRINGS:
+            is_usual = column.type != pa.string() or self._is_as_learnt(batch, name, learnt)
+            return column if is_usual else self.numbers(batch, name)
+        if sort == NUMBERS and column.type == pa.string():
+            return self.numbers(batch, name)
+        if self.reader.sep and (named or sort == BOOLEANS or not (learnt or sort == EMPTY)):
+            column = with_gaps(column, MISSING if named is None else named)
         if sort not in TYPES or ArrowColumn(column).sort in (sort, EMPTY):
             return column
         if sort == STRINGS and pa.types.is_duration(column.type):  # its cast is a bare number
@@ -121,6 +134,13 @@ class Features:
             return column.cast(pa.string()).cast(TYPES[sort])
         except pa.ArrowException as error:
             raise ValueError(f"the model reads column '{shown(key)}' as {sort}: {error}") from None
+
+    def _is_as_learnt(self, batch: Any, name: str, learnt: Form) -> bool:
+        """Then the model gets the strings, among which it may yet find codes."""
+        own = self.file.form(name, batch)
+        if own.point == "." and not learnt.point and not has(batch[name], b","):
+            own = own._replace(point="")
+        return own == learnt
 
 
 class SparseFeatures:
@@ -136,7 +156,7 @@ class SparseFeatures:
         if habits.first_index is None:
             habits.first_index = first
             if first and last < self.width:
-                warn(f"{file}: its indices are taken to start at 1, as LIBSVM's do.")
+                warn(Note(f"{file}: its indices are taken to start at 1, as LIBSVM's do."))
         self.first = habits.first_index
         if first < self.first:
             raise FileError("it has the index 0, and the model's start at 1.")
@@ -145,8 +165,11 @@ class SparseFeatures:
             problem = f"it has the index {last:,}, and the model's end at {end:,}."
             if learns:
                 raise FileError(f"{problem} Train on the widest file first.")
-            warn(f"{file}: {problem} Those past it are left out.")
+            warn(Note(f"{file}: {problem} Those past it are left out."))
         self.whole_width = max(self.width, last + 1 - self.first)
+
+    def place_of(self, key: Any, cell: Any) -> None:
+        """Its reader has named any bad cell already."""
 
     def of(self, batch: Any, model: Any) -> Any:
         indices, values = (batch[name].combine_chunks() for name in ("indices", "values"))

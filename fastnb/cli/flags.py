@@ -59,8 +59,9 @@ class Kinds(Flags):
     title = "Column kinds"
     ignore: Repeated = flag("COL", "Leave a column out. Each of these repeats.")
     categorical: Repeated = flag("COL", "Categories, as they are written.")
+    code: Repeated = flag("COL", "Codes, such as postcodes: as written, and as numbers.")
     text: Repeated = flag("COL", "Free text.")
-    date: Repeated = flag("COL", "Dates, by month, weekday and hour.")
+    date: Repeated = flag("COL", "Dates and times.")
     levels: Repeated = flag("COL", "Numbers, in bins from coarse to fine.")
     gaussian: Repeated = flag("COL", "Numbers, normal in each class.")
     kernel: Repeated = flag("COL", "Numbers, by kernel density.")

@@ -10,8 +10,10 @@ from fastnb.cli import messages
 from fastnb.display import shown
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few
-from fastnb.io import numerals
+from fastnb.io.forms import INTEGER
 from fastnb.mixed.frames.values import EMPTY, key_of, sort_of
+from fastnb.mixed.reading import numerals
+from fastnb.mixed.reading.form import MISSING
 
 MOST_FRACTIONAL_CLASSES = 10
 LABEL_SEPARATOR = ";"  # for a model of several labels a row, unless a flag gives another
@@ -30,6 +32,13 @@ class LabelType:
         self.kind = "O" if is_categorical else None if classes is None else classes.dtype.kind
         known = classes.tolist() if classes is not None and classes.dtype.kind in "OU" else []
         self._known, self._spelt = set(known), {key_of(label): label for label in known}
+
+    def missing_among(self, texts: list[Any]) -> set[str]:
+        """The usual words. NA is a class like any other, but not among numbers or truths."""
+        others = set(texts) - {None, *MISSING}
+        are_words = any(not numerals.is_numeric(t) and t.lower() not in TRUTHS for t in others)
+        is_class = self.kind not in ("i", "b") and (are_words or not others or "NA" in self._known)
+        return set(MISSING) - {"NA"} if is_class else set(MISSING)
 
     def labels(self, name: str, values: list[Any]) -> Array:
         """Of a column's distinct values."""
@@ -60,7 +69,7 @@ def _written(value: Any) -> str:
 
 
 def _is_integer(text: str) -> bool:
-    return len(text) < 19 and bool(numerals.INTEGER.fullmatch(text)) and str(int(text)) == text
+    return len(text) < 19 and bool(INTEGER.fullmatch(text)) and str(int(text)) == text
 
 
 def _whole_number(text: str) -> int | None:

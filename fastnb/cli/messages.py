@@ -12,6 +12,8 @@ from typing import Any
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.extras import require
+from fastnb.io.faults import FileError, Note, fault_of, with_reading_flags
+from fastnb.mixed.frames.column import CellError
 
 LONGEST = 2000
 QUOTED_OR_ROW = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|\b([Rr]ow) (\d+)""")
@@ -33,7 +35,7 @@ ADVICE = {
 
 def run(was_stopped: Callable[[], bool]) -> None:
     """Run the command, and turn what goes wrong into one line and an exit status."""
-    warnings.showwarning = lambda message, *_, **__: note(f"Warning: {with_flags(str(message))}")
+    warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -57,6 +59,11 @@ def run(was_stopped: Callable[[], bool]) -> None:
         sys.exit(1)
 
 
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    is_note = any(isinstance(text, Note) for text in message.args)
+    note("Warning: " * (not is_note) + with_flags(str(message)))
+
+
 def note(text: str) -> None:
     print(shown(text, LONGEST), file=sys.stderr)
 
@@ -64,14 +71,23 @@ def note(text: str) -> None:
 def with_flags(message: str) -> str:
     for advice, flags in ADVICE.items():
         message = re.sub(advice, flags, message)
-    return message
+    return with_reading_flags(message)
 
 
 @contextmanager
-def about(file: str, rows: Any = range(sys.maxsize)) -> Iterator[None]:
-    """Name the file in the library's error. Its row r is the file's `rows[r]`, both from 0."""
+def about(file: str, rows: Any = range(sys.maxsize), among: Any = ()) -> Iterator[None]:
+    """Name the file in the library's error. Its row r is the file's `rows[r]`, both from 0.
+
+    A bad cell is looked for `among` the `Features` of these files, to name its line.
+    """
     try:
         yield
+    except CellError as error:
+        places = (each.place_of(error.column, error.cell) for each in among)
+        place = next(filter(None, places), None) or f"{file}, row {rows[error.row or 0] + 1}"
+        raise ValueError(f"{place}: {fault_of(error, error.column)}") from None
+    except FileError:  # which gets its file on the way up
+        raise
     except ValueError as error:
 
         def renumbered(match: re.Match[str]) -> str:

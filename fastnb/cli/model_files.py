@@ -13,8 +13,6 @@ from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
 from fastnb.display import aligned, shown
 
-LISTED_COLUMNS = 12
-
 
 def load(path: str) -> Any:
     with messages.about(path):
@@ -47,18 +45,6 @@ def kinds_of(model: Any) -> dict[Any, Any]:
     return model._named_kinds()
 
 
-def column_lines(model: Any) -> list[str]:
-    """Each kind, and its columns."""
-    by_kind: dict[str, list[str]] = {}
-    for key, kind in kinds_of(model).items():
-        by_kind.setdefault(kind if isinstance(kind, str) else "text", []).append(shown(key))
-    lines = []
-    for kind, names in by_kind.items():
-        more = f" and {len(names) - LISTED_COLUMNS:,} more" * (len(names) > LISTED_COLUMNS)
-        lines.append(f"  {kind + ':':13}{', '.join(names[:LISTED_COLUMNS])}{more}")
-    return lines
-
-
 def show(flags: Show) -> None:
     model, top = load(flags.model), flags.top
     if flags.json or flags.format == "json":
@@ -66,7 +52,7 @@ def show(flags: Show) -> None:
     if flags.format == "csv":
         rows = records.model_rows(records.model_record(model, top))
         return records.CsvWriter(sys.stdout.buffer, flags.raw).write_rows(records.SHOWN, rows)
-    print(shown(repr(model), 1000), *column_lines(model), "", sep="\n")
+    print(*(shown(line, 1000) for line in repr(model).split("\n")), "", sep="\n")
     if hasattr(model, "tables"):
         print(model.tables())
     else:

@@ -1,8 +1,9 @@
 """The predict and explain commands."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from fastnb.cli.labels import LABEL_SEPARATOR
 from fastnb.cli.outputs import output_stream
 from fastnb.cli.recipe import Deciding
 from fastnb.display import shown
-from fastnb.engine.runtime.warn import warn
 from fastnb.io.libsvm import LibsvmReader
 from fastnb.kernels.score import Output
 from fastnb.mixed.frames.column import ArrowColumn, naming
@@ -30,13 +30,12 @@ OTHER_FORMATS = (".arff", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx",
 
 def _slices(
     model: Any, flags: Answering, n_rows: int, to_screen: bool
-) -> Iterator[tuple[Any, dict[str, Any], str, range]]:
-    """X, the columns to pass through, the file and the rows' numbers."""
+) -> Iterator[tuple[Any, dict[str, Any], Callable[[], Any], range]]:
+    """X, the columns to pass through, what places an error, and the rows' numbers."""
     for path in flags.data:
         habits = Habits.of(model, flags.reading)
         with open_data(path, habits, text_column_of(model)) as reader:
             file, ids = reader.source.name, [named(reader, flag) for flag in flags.ids or ()]
-            passed = {name: reader.as_written(name) for name in ids}
             label = None if flags.reading.label is None else named(reader, flags.reading.label)
             if isinstance(reader, LibsvmReader):
                 features: Any = SparseFeatures(reader, habits, model, learns=False)
@@ -48,21 +47,22 @@ def _slices(
             for numbers, batch in batches(reader, show_progress=not to_screen):
                 for start in range(0, batch.num_rows, n_rows):
                     rows, part = batch.slice(start, n_rows), numbers[start : start + n_rows]
-                    with messages.about(file, part):
+                    about = partial(messages.about, file, part, [features])
+                    with about():
                         X = features.of(rows, model)
-                    yield X, {name: rows[passed[name]] for name in ids}, file, part
+                    yield X, {name: rows[name] for name in ids}, about, part
 
 
 def predict(flags: Predict) -> None:
     model = Deciding(flags.decisions).apply_to(model_files.load(flags.model))
     if (suffix := Path(flags.output or "").suffix.lower()) in OTHER_FORMATS:
-        warn(f"{flags.output} is written as plain CSV, whatever {suffix} suggests. Name it .csv.")
+        raise ValueError(f"The answers are plain CSV, not {suffix}. Name their file .csv.")
     top = min(flags.top or 0, n_classes := len(model.classes_))
     n_rows = 1 + MOST_NUMBERS // (1 + top + (flags.proba or model._is_multi_label) * n_classes)
     with output_stream(flags.output, [*flags.data, flags.model]) as stream:
         writer = records.CsvWriter(stream, flags.raw)
-        for X, passed, file, numbers in _slices(model, flags, n_rows, stream.isatty()):
-            with messages.about(file, numbers):
+        for X, passed, about, _ in _slices(model, flags, n_rows, stream.isatty()):
+            with about():
                 answers = _answers(model, X, top, flags)
             writer.write([*passed, *answers], [*passed.values(), *answers.values()])
 
@@ -104,8 +104,8 @@ def _written(label: Any) -> str:
 def explain(flags: Explain) -> None:
     model = Deciding(flags.decisions).apply_to(model_files.load(flags.model))
     writer = records.CsvWriter(sys.stdout.buffer, flags.raw)
-    for X, passed, file, numbers in _slices(model, flags, EXPLAINED_ROWS, sys.stdout.isatty()):
-        with messages.about(file, numbers):
+    for X, passed, about, numbers in _slices(model, flags, EXPLAINED_ROWS, sys.stdout.isatty()):
+        with about():
             explanations = model.explain(X, flags.top)
         lines = []
         for at, why in _one_for_each_label(model, explanations):

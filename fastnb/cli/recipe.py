@@ -17,6 +17,8 @@ from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import Reader
 from fastnb.mixed.frames.values import key_of
 
+WRITTEN = ("decimal", "date_format", "missing")  # flags that are parameters too
+
 
 class Recipe:
     def __init__(self, flags: Learning) -> None:
@@ -30,7 +32,7 @@ class Recipe:
             with messages.about(path):
                 self.text["stop_words"] = Path(path).read_text("utf-8-sig").split()
         # A wrong value is refused before any file is read.
-        self.model({})._settings()
+        MixedNB(**self.parameters)._settings()
         self._text_model()._settings()
 
     def named_kinds(self, reader: Reader) -> dict[str, str]:
@@ -43,7 +45,8 @@ class Recipe:
         return kinds
 
     def model(self, kinds: dict[str, str]) -> MixedNB:
-        return MixedNB(kinds or None, **self.parameters)
+        written = {name: getattr(self.reading, name) or None for name in WRITTEN}
+        return MixedNB(kinds or None, **self.parameters, **written)
 
     def sparse_model(self, kinds: dict[str, str]) -> Any:
         """--kind or --numeric gaussian chooses among the models of a matrix."""

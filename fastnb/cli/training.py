@@ -58,7 +58,7 @@ class Trainer:
             if examples.weights is not None:
                 problem = "--unlabelled weighs the rows itself, so they can have no weights."
                 raise ValueError(f"{examples.file}: {problem}")
-            self._unlabelled = files.unlabelled(self._unlabelled_path)
+            self._unlabelled = files.unlabelled(self._unlabelled_path, examples.X)
         files.refuse_one_class(classes := files.classes_in(examples.y), examples.file)
         return self.recipe.deciding.apply_to(files.model, classes), examples
 
@@ -120,7 +120,7 @@ def _resumed(files: LabelledFiles, flags: Train) -> Any:
     for path in flags.data:
         labels = set()
         for X, y, weights, file, rows in files.examples([path]):
-            with messages.about(file, rows):
+            with files.about(file, rows):
                 model.partial_fit(X, y, sample_weight=weights)
             labels.update(files.classes_in(y).tolist())
         if not flags.new_classes:
@@ -133,7 +133,7 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
     if not trainer.flag:
         return _streamed(files, paths)
     start, (X, y, weights, file, rows) = trainer.read(files, paths)
-    with messages.about(file, rows):
+    with files.about(file, rows):
         files.describe(model := trainer.fitted(start, X, y, weights))
     for note in trainer.notes:
         messages.note(note)
@@ -142,19 +142,16 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
 
 def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
     def learnt(model: Any = None) -> Any:
-        files.habits.decimal = None  # a later file's must not change how an earlier one is reread
         for X, y, weights, file, rows in files.examples(paths, copies=Path(copies)):
-            with messages.about(file, rows):
-                if is_first := model is None:
+            with files.about(file, rows):
+                if model is None:
                     model = files.recipe.settled(files.model, X)._begin_fit()
                 model.partial_fit(X, y, sample_weight=weights)
-            if is_first:
-                files.describe(model)
         files.refuse_one_class(model.classes_, file)
         return model
 
     with TemporaryDirectory(prefix="fastnb-", ignore_cleanup_errors=True) as copies:
-        model = learnt()
+        files.describe(model := learnt())
         with messages.about(name_of(paths[0]) if len(paths) == 1 else "the data"):
             model._end_fit(learnt)
     return files.recipe.deciding.apply_to(model)

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.io.numerals import FLOAT
 from fastnb.io.reader import BLOCK, FileError, Reader
 from fastnb.io.source import Source
 
+FLOAT = r"(?i:[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf|infinity))"  # what Arrow can cast
 PAIR, QUERY = rf"\d{{1,9}}:{FLOAT}", r"qid:-?\d+"
 LINE = rf"^(({FLOAT}(,{FLOAT})*(\s+{QUERY})?|{QUERY}|{PAIR})(\s+{PAIR})*)?$"
 NO_LABEL = "?"

@@ -5,13 +5,12 @@ from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from fastnb.display import shown
-from fastnb.engine.runtime.locks import cached_property
+from fastnb.io.faults import FileError as FileError
 
 LONGEST_LINE = 1 << 24  # bytes
 MOST_COLUMNS = 20_000
@@ -30,21 +29,6 @@ class ReadOptions(NamedTuple):
     skip_bad_rows: bool = False
     sheet: str | None = None
     lines: bool = False
-    usual_decimal: str | None = None  # for a number that the file leaves in doubt
-
-
-@dataclass(eq=False)
-class FileError(ValueError):
-    """A data file can't be read as it is. Those who know the place add it on the way up."""
-
-    problem: str
-    line: int | None = None
-    cell: str = ""  # the value at fault, by which a caller can find the line
-    file: str = ""
-
-    def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
-        return f"{place}: {self.problem}" if place else self.problem
 
 
 class Reader(ABC):
@@ -55,23 +39,12 @@ class Reader(ABC):
     late: Sequence[str] = ()  # the columns that the first row lacks, or most rows do
     texts: Sequence[str] = ()  # the columns that the format says are free text
     label_sep: str | None = None  # if the format gives a row several labels
-    integers: Sequence[str] = ()  # the float64 columns whose first rows are written as integers
-    decimal: str | None = None  # once all is read: the mark of numbers in text, if they agree
-    # Set before any batch: columns to read so, unless the file states their types.
-    as_text: Collection[str] = ()
-    as_numbers: Collection[str] = ()
+    sep: str | None = None  # of a delimited file, whose cells all come as strings
+    nameless: Sequence[str] = ()  # the columns that the header gives no name
 
     @property
     def names(self) -> list[str]:
         return [name for name in self.schema.names if name not in self.index]
-
-    @cached_property
-    def first_texts(self) -> dict[str, Counter[str]]:
-        """The first values of each column that is written as text."""
-        names = [field.name for field in self.schema if field.type == pa.string()]
-        first = (next(self.batches(), None) if names else None) or self.schema.empty_table()
-        first = first[:SAMPLE_ROWS]
-        return {name: Counter(first[name].drop_null().to_pylist()) for name in names}
 
     @abstractmethod
     def batches(self) -> Iterator[Any]:
@@ -81,9 +54,9 @@ class Reader(ABC):
         """How many rows of about this size make a batch."""
         return max(1, min(BATCH_CELLS // max(1, len(self.schema)), int(BATCH_BYTES / row_bytes)))
 
-    def as_written(self, name: str) -> str:
-        """Before any batch: the name of a column that has this one's very cells, NA included."""
-        return name
+    def again(self) -> "Reader":
+        """One that can read ahead, while this one's batches are under way."""
+        return self
 
     def line_of(self, name: str, cell: str) -> int | None:
         """Where a column first has this cell, if the format has lines."""
@@ -101,7 +74,7 @@ def repeated(names: Sequence[str]) -> str | None:
 
 def text_of(column: Any) -> bytes:
     """An array's strings, end to end, in which to search for a character quickly."""
-    return column.buffers()[2].to_pybytes()
+    return bytes(column.buffers()[2] or b"")
 
 
 def read_ahead(pieces: Iterator[Any], n_pieces: int) -> Iterator[Any]:

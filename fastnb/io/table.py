@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,14 @@ from fastnb.io import arrow, documents, folders, libsvm, signatures
 from fastnb.io.arff.rows import ArffReader
 from fastnb.io.csv.delimited import DelimitedReader
 from fastnb.io.csv.dialect import Dialect, find_dialect, sample
+from fastnb.io.forms import with_plain_types
 from fastnb.io.json_rows import JsonReader
 from fastnb.io.mail import mail_reader
 from fastnb.io.parquet import ParquetReader
-from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
+from fastnb.io.faults import FileError, Note
+from fastnb.io.reader import Reader, ReadOptions, find_column
 from fastnb.io.source import UTF_8, Source, name_of
+from fastnb.mixed.reading.kinds import Rules
 
 COMMENT_MARKS = ("%", "#", "//", "```")
 LEAST_TABLE_ROWS = 5  # fewer lines may have the same number of commas by chance
@@ -70,12 +73,12 @@ def read_table(
     tab = None if sheet is None else str(sheet)
     options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab)
     with open_table(source, encoding, options) as reader:
-        reader.as_text = [find_column(reader.names, name) for name in _listed(categorical)]
+        as_text = [find_column(reader.names, name) for name in _listed(categorical)]
         table = pa.concat_tables(list(reader.batches()) or [reader.schema.empty_table()])
         columns = dict(zip(table.column_names, table.columns, strict=True))
-        for name in reader.integers:
-            with suppress(pa.ArrowInvalid):  # a later row has a fraction
-                columns[name] = columns[name].cast("int64")
+        if reader.sep:
+            words = None if missing is None else tuple(_listed(missing))
+            columns = with_plain_types(reader, table, Rules(decimal=decimal, missing=words), as_text)
         # A named index holds data, so it stays, marked as Arrow marks it. Models pass over it.
         named = [name for name in reader.index if not name.startswith(UNNAMED_INDEX)]
         columns = {name: columns[name] for name in [*named, *reader.names]}
@@ -135,7 +138,7 @@ def _sheet_as_csv(source: Source, sheet: str | None) -> Source:
         problem = said or "its cells span more than fits in the limit of memory. Save it as CSV."
         raise FileError(problem)
     if said:
-        warn(f"{source.name}: {said}")
+        warn(Note(f"{source.name}: {said}"))
     converted = Source(output, UTF_8, source.folder)
     converted.name = source.name
     return converted
@@ -175,7 +178,8 @@ def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> R
         return libsvm.LibsvmReader(source)
     dialect = find_dialect(source, options.sep, options.quote)
     if text_column is not None and _are_lines(source, options, dialect, text_column):
-        warn(f"{source.name}: each line is read as a document. If it is a table, pass --header.")
+        choice = "each line is read as a document. If it is a table, pass --header."
+        warn(Note(f"{source.name}: {choice}"))
         return documents.LinesReader(source, text_column)
     return DelimitedReader(source, options, dialect)
 

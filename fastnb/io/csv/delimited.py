@@ -1,27 +1,25 @@
-"""CSV and TSV. The first rows settle the columns and their types, and the rest keep to them."""
+"""CSV and TSV. The first rows settle the columns. A cell is a trimmed string, or null if blank."""
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastnb.display import shown
-from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
-from fastnb.io import numerals
 from fastnb.io.csv.blocks import Block, blocks
 from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
-from fastnb.io.reader import FileError, Reader, ReadOptions, gathered, read_ahead, text_of
+from fastnb.io.forms import with_gaps
+from fastnb.io.faults import FileError, Note
+from fastnb.io.reader import Reader, ReadOptions, gathered, read_ahead, text_of
 from fastnb.io.source import Source
+from fastnb.mixed.reading.form import MISSING
 
-MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
-SEARCHED_ROWS = 100_000  # for the first values of a column that starts empty
 SPACES = bytes(code for code in range(128) if chr(code).isspace())
 
 
@@ -29,99 +27,43 @@ class DelimitedReader(Reader):
     def __init__(self, source: Source, options: ReadOptions, dialect: Dialect) -> None:
         self.source, self.options, self.dialect = source, options, dialect
         self.head = list(sample(self.dialect.rows(self.source)))
-        self.missing = {"", *(MISSING if options.missing is None else options.missing)}
-        self.layout = find_layout(self.head, options.header, self.missing, source.name)
+        missing = {"", *(MISSING if options.missing is None else options.missing)}
+        self.layout = find_layout(self.head, options.header, missing, source.name)
         # Files that were joined end to end repeat their header.
         is_checked = options.header is None
         self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
-        self._verbatim: dict[str, int] = {}  # the position of each column that `as_written` adds
+        self.sep, self.schema = dialect.sep, pa.schema(dict.fromkeys(self.layout.positions, "string"))
+        if options.header is not False:
+            header = self.head[self.layout.n_leading - 1].cells
+            self.nameless = [name for name, j in self.layout.positions.items() if not header[j]]
         self._n_skipped = self._first_skipped = 0
         self._body = self.head[self.layout.n_leading :]
         self._row_bytes = sum(len(row.text) for row in self._body) / len(self._body)
         if not source.packing:
             self.expected_rows = int(source.path.stat().st_size / self._row_bytes)
 
-    @property
-    def names(self) -> list[str]:
-        return list(self.layout.positions)
-
-    def as_written(self, name: str) -> str:
-        alias = f" {name}"  # a real name is trimmed
-        self._verbatim[alias] = self.layout.positions[name]
-        return alias
+    def again(self) -> Reader:
+        return DelimitedReader(self.source, self.options, self.dialect)
 
     def line_of(self, name: str, cell: str) -> int | None:
         body = itertools.islice(self.dialect.rows(self.source), self.layout.n_leading, None)
-        return _line_of(body, self.layout.positions[name], cell)
-
-    # Types
-
-    @cached_property
-    def first_texts(self) -> dict[str, Counter[str]]:
-        body, positions = self._body, self.layout.positions
-        for row in () if self.options.skip_bad_rows else body:
-            self._require_fit(row)
-        rows = [row.cells for row in body if self._fits(row.cells)]
-        samples = {
-            name: Counter(cells[j] for cells in rows if cells[j] not in self.missing)
-            for name, j in positions.items()
-        }
-        empty = {name: positions[name] for name in samples if not samples[name]}
-        searched = SEARCHED_ROWS * 20 // max(20, self.layout.width) if empty else 0
-        for row in itertools.islice(self.dialect.rows(self.source), len(self.head), searched):
-            for name, j in empty.items():
-                samples[name].update(set(row.cells[j : j + 1]) - self.missing)
-        return samples
-
-    @cached_property
-    def _numeric(self) -> dict[str, numerals.Numbers]:
-        samples = {name: self.first_texts[name] for name in self.names if name not in self.as_text}
-        evident = {name: numerals.evident_point(seen) for name, seen in samples.items()}
-        agreed = set(filter(None, evident.values()))
-        usual = agreed.pop() if len(agreed) == 1 else None
-        numeric, options = {}, self.options
-        for name, seen in samples.items():
-            point, is_named = options.decimal or evident[name] or usual, name in self.as_numbers
-            if is_named or numerals.are_numbers(seen, point or "."):
-                habits = self.dialect.sep, options.usual_decimal
-                numeric[name] = numerals.Numbers(name, point, *habits, takes_truths=is_named)
-            elif word := numerals.spoiler(seen, point or "."):
-                problem = f"column '{shown(name)}' is read as text: '{shown(word)}' is no number."
-                warn(f"{self.source.name}: {problem}", ("kind", name))
-        return numeric
-
-    @cached_property
-    def decimal(self) -> str | None:
-        points = {numbers.point for numbers in self._numeric.values()} - {None}
-        return points.pop() if len(points) == 1 else None
-
-    @cached_property
-    def integers(self) -> Sequence[str]:
-        samples = ((name, self.first_texts[name]) for name in self._numeric)
-        is_integer = numerals.INTEGER.fullmatch
-        return [name for name, seen in samples if seen and all(map(is_integer, seen))]
-
-    @cached_property
-    def schema(self) -> Any:
-        names = [*self.names, *self._verbatim]
-        return pa.schema({name: "float64" if name in self._numeric else "string" for name in names})
-
-    # Rows
+        j = self.layout.positions[name]
+        return next((row.line for row in body if row.cells[j : j + 1] == [cell]), None)
 
     def batches(self) -> Iterator[Any]:
+        for row in () if self.options.skip_bad_rows else self._body:
+            self._require_fit(row)
         # Every row may end in a separator that the header lacks.
         widths = Counter(len(row.cells) for row in self._body if self._fits(row.cells))
         width = max(widths, key=widths.__getitem__, default=self.layout.width)
-        schema = self.schema  # settled here, before another thread asks
         parsed = read_ahead(blocks(self.source, self.dialect, width, self._body[0].line), 2)
         mended = (block for block in map(self._with_odd_rows, parsed) if block.table)
-        typed = (pa.table(self._typed(block), schema=schema) for block in mended)
-        yield from read_ahead(gathered(typed, self.batch_rows(self._row_bytes)), 1)
+        tables = (pa.table(self._cells(block), schema=self.schema) for block in mended)
+        yield from read_ahead(gathered(tables, self.batch_rows(self._row_bytes)), 1)
         if self._n_skipped:
-            warn(
-                f"{self.source.name}: rows with too few or too many cells are left out: "
-                f"{self._n_skipped:,}, the first on line {self._first_skipped}."
-            )
+            left_out = f"{self._n_skipped:,}, the first on line {self._first_skipped}"
+            problem = f"rows with too few or too many cells are left out: {left_out}."
+            warn(Note(f"{self.source.name}: {problem}"))
 
     def _fits(self, cells: list[str]) -> bool:
         """Whether it has a cell for each column, and nothing beside them."""
@@ -152,18 +94,10 @@ class DelimitedReader(Reader):
             self._first_skipped = row.line
         self._n_skipped += n_rows
 
-    def _typed(self, block: Block) -> list[Any]:
+    def _cells(self, block: Block) -> list[Any]:
         columns = [self._trimmed(column.chunk(0)) for column in block.table.columns]
-        columns, typed = self._without_other_rows(columns, block), []
-        missing = pa.array(self.missing)
-        for name, j in self.layout.positions.items():
-            column = _with_gaps(columns[j], missing)
-            try:
-                typed.append(self._numeric[name].of(column) if name in self._numeric else column)
-            except FileError as error:
-                error.line = _line_of(block.rows(), j, error.cell)
-                raise
-        return typed + [_with_gaps(columns[j], pa.array([""])) for j in self._verbatim.values()]
+        columns = self._without_other_rows(columns, block)
+        return [with_gaps(columns[j], [""]) for j in self.layout.positions.values()]
 
     def _with_odd_rows(self, block: Block) -> Block:
         """Those of another width are cut or padded, if no value is lost."""
@@ -207,15 +141,6 @@ class DelimitedReader(Reader):
                 self._leave_out(is_empty.false_count, block)
                 columns = [column.filter(is_empty) for column in columns]
         return columns
-
-
-def _with_gaps(column: Any, missing: Any) -> Any:
-    is_missing = pc.is_in(column, missing)
-    return pc.if_else(is_missing, None, column) if is_missing.true_count else column
-
-
-def _line_of(rows: Iterator[Row], j: int, cell: str) -> int | None:
-    return next((row.line for row in rows if row.cells[j : j + 1] == [cell]), None)
 
 
 def _rows_equal_to(columns: list[Any], cells: list[str]) -> Any:

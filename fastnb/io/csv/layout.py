@@ -7,8 +7,9 @@ from typing import NamedTuple
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.csv.dialect import Row
-from fastnb.io.numerals import is_numeric
-from fastnb.io.reader import FileError, require_narrow
+from fastnb.io.faults import FileError, Note
+from fastnb.io.reader import require_narrow
+from fastnb.mixed.reading.numerals import is_numeric
 
 MOST_TITLES = 20
 REPEATED_HEADER = (
@@ -31,7 +32,7 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
     n_titles = _count_titles(rows, has_header is not False, missing)
     for title in rows[:n_titles]:
         text = shown(title.text.strip())
-        warn(f"{file}, line {title.line}: '{text}' is skipped as a title.")
+        warn(Note(f"{file}, line {title.line}: '{text}' is skipped as a title."))
     n_leading = n_titles + (has_header is not False)
     header, body = rows[n_titles], rows[n_leading:]
     if not body:
