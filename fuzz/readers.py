@@ -14,10 +14,11 @@ import atheris
 import pyarrow as pa
 
 with atheris.instrument_imports(include=["fastnb.io"]):
-    from fastnb.io import dates, numerals
     from fastnb.io.csv import blocks, delimited, dialect
+    from fastnb.io.forms import with_plain_types
     from fastnb.io.reader import FileError, ReadOptions
     from fastnb.io.table import open_table
+    from fastnb.mixed.reading.kinds import Rules
 
 HEAD = b'x,s,t\n1.5,"a, b",u\n2,"c ""d""",v\n3,e,w\n'
 SEEDS = [
@@ -31,13 +32,10 @@ SEEDS = [
 def read(data: bytes, options: ReadOptions) -> None:
     try:
         with open_table(io.BytesIO(data), "utf-8", options) as reader:
-            for values in reader.first_texts.values():
-                numerals.unit_of(values), dates.formats_of(values)
-            if options.quote:
-                reader.as_text = reader.names
-                verbatim = list(map(reader.as_written, reader.names))
             table = pa.concat_tables([reader.schema.empty_table(), *reader.batches()])
             table.validate(full=True)
+            if reader.sep:
+                with_plain_types(reader, table, Rules(), ())
             if (
                 options.quote
                 and isinstance(reader, delimited.DelimitedReader)
@@ -47,7 +45,7 @@ def read(data: bytes, options: ReadOptions) -> None:
                 expected = [
                     [row.cells[j] or None for j in reader.layout.positions.values()] for row in rows
                 ]
-                found = [list(row.values()) for row in table.select(verbatim).to_pylist()]
+                found = [list(row.values()) for row in table.to_pylist()]
                 assert found == expected
     except FileError as error:
         message = str(error)

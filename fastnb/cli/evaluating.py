@@ -10,7 +10,7 @@ import fastnb
 from fastnb.cli import messages, model_files
 from fastnb.cli.app import Evaluate
 from fastnb.cli.examples import LabelledFiles, joined, joined_weights
-from fastnb.cli.labels import require_a_known_class
+from fastnb.cli.labels import require_a_tested_class
 from fastnb.cli.outputs import require_writable
 from fastnb.cli.recipe import Recipe
 from fastnb.cli.training import Trainer, trained
@@ -74,10 +74,9 @@ def evaluate(flags: Evaluate) -> None:
 
 
 def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
-    known = model.classes_.tolist()
     if files.separator:
         X, y, weights, file, rows = files.whole(paths, learns=False)
-        require_a_known_class(file, files.classes_in(y).tolist(), known)
+        require_a_tested_class(file, files.classes_in(y), model.classes_)
         with files.about(file, rows):
             return fastnb.evaluate(model, X, y, weights)
     parts = []
@@ -89,7 +88,7 @@ def _tested(model: Any, files: LabelledFiles, paths: list[str]) -> Report:
     *answers, labels, given = zip(*parts, strict=True)
     probabilities, logs, predicted = map(joined, answers)
     y, weights = joined(labels), joined_weights(given, labels)
-    require_a_known_class(", ".join(map(name_of, paths)), files.classes_in(y).tolist(), known)
+    require_a_tested_class(", ".join(map(name_of, paths)), files.classes_in(y), model.classes_)
     with messages.about(file):
         return report_of(model, (probabilities, logs, predicted), y, weights)
 

@@ -14,9 +14,9 @@ from fastnb.cli.habits import Habits
 from fastnb.cli.model_files import kinds_of
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
+from fastnb.io.faults import FileError, Note
 from fastnb.io.forms import FileForms, has, with_gaps
 from fastnb.io.libsvm import LibsvmReader
-from fastnb.io.faults import FileError, Note
 from fastnb.io.reader import Reader, find_column
 from fastnb.mixed.frames.column import ArrowColumn, Key, naming
 from fastnb.mixed.frames.values import BOOLEANS, EMPTY, NUMBERS, STRINGS

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastnb.cli import messages
 from fastnb.display import shown
+from fastnb.engine.inputs.labels import respelt
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few
 from fastnb.io.forms import INTEGER
@@ -97,6 +98,11 @@ def label_lists(cells: list[Any], separator: str, label_type: LabelType, name: s
         parts = list(filter(None, map(str.strip, text.split(separator))))
         lists[at] = label_type.labels(name, parts).tolist() if parts else []
     return lists
+
+
+def require_a_tested_class(file: str, labels: Array, classes: Array) -> None:
+    """A test label may differ from its class in case or by a last full stop."""
+    require_a_known_class(file, respelt(labels, classes).tolist(), classes.tolist())
 
 
 def require_a_known_class(file: str, labels: Labels, known: Labels, advice: str = "") -> None:

@@ -86,9 +86,10 @@ def _strings(frame: Any) -> list[Any]:
     return [name for name, t in types.items() if is_string_dtype(getattr(t, "dtype", t))]
 
 
-def _sample(frame: Any, columns: list[Any], only_whole: bool) -> Any:
+def _sample(frame: Any, columns: list[Any], filled: Any) -> Any:
     """It reads as few partitions as will do."""
-    rows, n_partitions = frame[columns].dropna() if only_whole else frame[columns], 1
+    rows, n_partitions = frame[columns], 1
+    rows = rows if filled is None else rows.dropna(subset=[filled])
     while True:
         some = rows.partitions[:n_partitions].map_partitions(lambda part: part.iloc[:SAMPLE_ROWS])
         head = some.compute().iloc[:SAMPLE_ROWS]
@@ -97,11 +98,11 @@ def _sample(frame: Any, columns: list[Any], only_whole: bool) -> Any:
         n_partitions *= 8
 
 
-def _sample_array(data: Any, columns: list[int], only_whole: bool) -> Any:
+def _sample_array(data: Any, columns: list[int], filled: Any) -> Any:
     found = np.empty((0, len(columns)), data.dtype)
     for block in data.blocks:
         rows = block.compute()[:, columns]
-        found = np.vstack([found, rows[pd.notna(rows).all(axis=1)] if only_whole else rows])
+        found = np.vstack([found, rows if filled is None else rows[pd.notna(rows[:, filled])]])
         if len(found) >= SAMPLE_ROWS:
             break
     return found[:SAMPLE_ROWS]

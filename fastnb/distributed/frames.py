@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from fastnb.models import checks
-from fastnb.models.mixed import MixedNB
 
-# The first SAMPLE_ROWS rows of these columns: of all rows, or of those where none is missing.
-Sample = Callable[[list[Any], bool], Any]
+# The first SAMPLE_ROWS rows of these columns: of all rows, or of those where that one has a value.
+Sample = Callable[[list[Any], Any], Any]
 
 
 def _require(columns: Sequence[Any], name: Any, role: str) -> None:
@@ -84,13 +83,11 @@ def name_column(model: Any, features: list[Any]) -> Any:
 
 
 def settled(model: Any, features: list[Any], sample: Sample) -> Any:
-    """The model with one kind for each column, which every partition then keeps to."""
-    if model._reads != "table" or not len(first := sample(features, False)):
+    """The model with one kind and form for each column, which every partition then keeps to."""
+    if model._reads != "table" or not len(first := sample(features, None)):
         return model
-    kinds = model._settled(first)._named_kinds()
+    model = model._settled(first)
     for key, name in zip(model._read(first).keys(), features, strict=True):
-        if key not in kinds and len(values := sample([name], True)):
-            alone = MixedNB(numeric=model._inner._numeric())._settled(values)
-            for kind in alone._named_kinds().values():  # none, if the values were blank
-                kinds[key] = kind
-    return model._clone(columns=kinds)
+        if key not in model._named_kinds() and len(rows := sample(features, name)):
+            model = model._settled(rows)
+    return model

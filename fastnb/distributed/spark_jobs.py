@@ -128,9 +128,9 @@ def plain_vectors(column: Any) -> Any:
     return fields.withField("indices", functions.coalesce(fields["indices"], no_indices))
 
 
-def _sample(data: Any, names: list[str], only_whole: bool) -> Any:
+def _sample(data: Any, names: list[str], filled: str | None) -> Any:
     columns = _columns(data, names)
-    rows = data.where(columns[0].isNotNull()) if only_whole else data
+    rows = data if filled is None else data.where(columns[names.index(filled)].isNotNull())
     rows = rows.select(*columns).limit(SAMPLE_ROWS)
     if hasattr(rows, "toArrow"):
         return rows.toArrow()

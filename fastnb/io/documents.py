@@ -25,7 +25,6 @@ class DocumentReader(Reader):
     def __init__(self, source: Source, column: str | None) -> None:
         self.source, self.texts = source, [column or "text"]
         self.schema = pa.schema(dict.fromkeys([*self.texts, *self.others], pa.string()))
-        self.first_texts = {}  # none is searched for amounts or dates
 
     @abstractmethod
     def _rows(self) -> Iterator[Row]: ...

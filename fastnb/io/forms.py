@@ -70,7 +70,9 @@ class FileForms:
             found = telling_formats(self.reader, name, found)
         if len(found) > 1 and form.day not in found:
             advice = f"Pass --date-format '{found[0]}' or --date-format '{found[1]}'."
-            raise FileError(f"the dates in column '{shown(name)}' can be read in two ways. {advice}")
+            raise FileError(
+                f"the dates in column '{shown(name)}' can be read in two ways. {advice}"
+            )
         return found[0] if len(found) == 1 else named or form.day
 
 
@@ -141,7 +143,9 @@ def _plain_form(cells: Any, rules: kinds.Rules, is_text: bool) -> Form:
     whole = ArrowColumn(cells)
     some = ArrowColumn(pa.concat_arrays([_some(chunk, cells) for chunk in cells.chunks]))
     with suppress(ValueError):  # of dates or amounts in doubt
-        choice = kinds.choose(some, rules, "text" if is_text else None) or kinds.choose(whole, rules)
+        choice = kinds.choose(some, rules, "text" if is_text else None) or kinds.choose(
+            whole, rules
+        )
         form = choice.form if choice else Form(NUMBERS, rules.missing)
         is_plain = form and form.sort == NUMBERS and not (form.currency or form.units)
         if form and is_plain and not kinds.has_codes(whole, form):

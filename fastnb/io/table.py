@@ -19,11 +19,11 @@ from fastnb.io import arrow, documents, folders, libsvm, signatures
 from fastnb.io.arff.rows import ArffReader
 from fastnb.io.csv.delimited import DelimitedReader
 from fastnb.io.csv.dialect import Dialect, find_dialect, sample
+from fastnb.io.faults import FileError, Note
 from fastnb.io.forms import with_plain_types
 from fastnb.io.json_rows import JsonReader
 from fastnb.io.mail import mail_reader
 from fastnb.io.parquet import ParquetReader
-from fastnb.io.faults import FileError, Note
 from fastnb.io.reader import Reader, ReadOptions, find_column
 from fastnb.io.source import UTF_8, Source, name_of
 from fastnb.mixed.reading.kinds import Rules
@@ -78,7 +78,9 @@ def read_table(
         columns = dict(zip(table.column_names, table.columns, strict=True))
         if reader.sep:
             words = None if missing is None else tuple(_listed(missing))
-            columns = with_plain_types(reader, table, Rules(decimal=decimal, missing=words), as_text)
+            columns = with_plain_types(
+                reader, table, Rules(decimal=decimal, missing=words), as_text
+            )
         # A named index holds data, so it stays, marked as Arrow marks it. Models pass over it.
         named = [name for name in reader.index if not name.startswith(UNNAMED_INDEX)]
         columns = {name: columns[name] for name in [*named, *reader.names]}

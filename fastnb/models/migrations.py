@@ -14,7 +14,9 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.mixed.columns.categories import CategoryLikelihood
 from fastnb.mixed.columns.parts import CALENDAR
 from fastnb.mixed.frames.column import Coded
-from fastnb.mixed.frames.values import AS_WRITTEN
+from fastnb.mixed.frames.values import AS_WRITTEN, NUMBERS
+from fastnb.mixed.reading.form import DATES
+from fastnb.mixed.reading.times import ISO
 
 ODD_REPR = re.compile(r"^[^']+('\w+')[)>]$")  # such as np.str_('binary')
 UNSTATED_OPTIONS = {"tokenizer": "None", "symbols": "False", "normalize": "'nfc'"}
@@ -49,6 +51,30 @@ def _from_format_2(record: Record) -> None:
     for part in (record.section("statistics"), record.section("statistics/labels")):
         if kinds := part.strings("block/kinds"):
             _table_from_format_2(part.section("block"), kinds, part.floats("class_weights", None))
+            _forms_from_format_2(part.section("block"), kinds, record)
+
+
+def _forms_from_format_2(block: Record, kinds: list[str], record: Record) -> None:
+    """The command line kept its own notes of how a table's files were written."""
+    notes = Record(record.value("reading", dict) if "reading" in record.values else {}, {})
+    amounts, points, days = (
+        notes.value(name, dict) if name in notes.values else {}
+        for name in ("amounts", "points", "dates")
+    )
+    missing, decimal, forms = notes.values.get("missing"), notes.values.get("decimal"), []
+    for key, kind in zip(map(str, block.value("keys", list)), kinds, strict=False):
+        unit, point = amounts.get(key, ""), points.get(key) or decimal or ""
+        form = None
+        if kind == "date" and (key in days or missing):
+            form = [DATES, missing, "", "", [], days.get(key, ISO), AS_WRITTEN]
+        elif kind not in ("date", "categorical", "text", "ignore") and (unit or point or missing):
+            currency, units = ("", [["%", 0.01]]) if unit == "%" else (unit, [])
+            form = [NUMBERS, missing, point, currency, units, ISO, AS_WRITTEN]
+        forms.append(form)
+    block.put(forms=forms)
+    match record.values.get("parameters"):
+        case {"model": {"model": [_, dict(parameters)]}} | dict(parameters) if missing:
+            parameters["missing"] = missing
 
 
 def _make_textbook(kind: Any, parameters: Any) -> None:
@@ -70,7 +96,7 @@ def _table_from_format_2(block: Record, kinds: list[str], class_weights: Floats)
     # No column is known to have been full, so none is reported as having gone blank.
     shape = len(class_weights), len(kinds) - kinds.count("ignore")
     block.put(filled=np.broadcast_to(0.0, shape), chooses_pairs=False)
-    block.put(forms=[None] * len(kinds), unread=[])
+    block.put(unread=[])
     for position, kind in enumerate(kinds):
         column = block.section(str(position))
         if kind == "categorical":

@@ -135,13 +135,12 @@ def test_latin_1_is_not_guessed(run, data_dir):
 
 
 @pytest.mark.parametrize(
-    ("name", "start"),
-    [("c.svg", b"<?xml"), ("c.PDF", b"%PDF"), ("c", b"\x89PNG"), ("c.x", b"\x89PNG")],
+    ("name", "start"), [("c.svg", b"<?xml"), ("c.PDF", b"%PDF"), ("c", b"\x89PNG")]
 )
 def test_a_plot_has_the_format_that_its_name_says(run, loans, name, start):
-    result = run("evaluate loans.csv --folds 2 --plot", name)
+    run("evaluate loans.csv --folds 2 --plot", name)
     assert Path(name).read_bytes().startswith(start)
-    assert ("is written as PNG" in result.err) == (name == "c.x")
+    assert "can't draw a .x file" in run("evaluate loans.csv --plot c.x", code=1).err
 
 
 def test_the_rows_of_a_file_without_weights_weigh_1(run, trained):

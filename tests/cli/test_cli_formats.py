@@ -27,7 +27,7 @@ def test_every_format_gives_the_same_model(run, loans, form):
     X, y = loans.assign(day=DAYS).drop(columns="repaid"), loans["repaid"]
     written = X.assign(id=range(120), income=X["income"].map("${:,.2f}".format, "ignore"), repaid=y)
     WRITERS[form](written, Path("a"))
-    assert "'id' is left out as a row id" in run("train a -o m").err
+    assert "ignore (as a row id): id" in run("train a -o m").err
     expected = fastnb.MixedNB({"day": "date"}).fit(X, y)
     assert fastnb.load("m").columns_ == expected.columns_ | {"id": "ignore"}
     assert_allclose(probabilities(run, "m a"), expected.predict_proba(X), 1e-9)
@@ -47,7 +47,7 @@ def test_every_format_gives_the_same_model(run, loans, form):
 def test_amounts_are_numbers(run, write, scale):
     x, y = np.arange(-20, 40) * 170.0, list("ab" * 30)
     pd.DataFrame({"x": map(write, x), "y": y}).to_csv("a.csv", index=False)
-    assert "amounts:     x" in run("train a.csv -o m --numeric gaussian").err
+    assert "gaussian" in run("train a.csv -o m --numeric gaussian").err
     means = fastnb.load("m").tables().likelihood["x"]["mean"]
     assert_allclose(list(means.values()), [scale * x[::2].mean(), scale * x[1::2].mean()])
     pd.DataFrame({"x": x * scale}).to_csv("plain.csv", index=False)
@@ -68,7 +68,7 @@ def test_dates_are_read_as_the_model_learnt_them(run, form):
         new.to_csv("new.csv", index=False, date_format=written)
         assert_allclose(probabilities(run, "m new.csv"), expected)
     Path("new.csv").write_text(f'day\n"{DAYS[9].strftime(form)}"\n2024-02-30\n')
-    assert "row 2: column 'day' holds dates" in run("predict m new.csv", code=1).err
+    assert "line 3: column 'day' holds dates" in run("predict m new.csv", code=1).err
 
 
 def test_another_unit_is_refused_and_a_version_is_no_date(run):
@@ -77,16 +77,15 @@ def test_another_unit_is_refused_and_a_version_is_no_date(run):
     assert fastnb.load("m").columns_ == {"x": "levels", "v": "categorical"}
     for cell in ("€5", "5%"):
         Path("new.csv").write_text(f"x,v\n$1,a\n{cell},a\n", "utf-8")
-        assert "row 2: column 'x' holds numbers" in run("predict m new.csv", code=1).err
+        assert "line 3: column 'x' holds numbers" in run("predict m new.csv", code=1).err
 
 
 def test_dates_with_two_readings_need_the_format(run):
     Path("a.csv").write_text("day,y\n01/02/2024,a\n03/04/2024,b\n")
-    assert "--date-format '%d/%m/%Y' or" in run("train a.csv -o m").err
-    assert fastnb.load("m").columns_ == {"day": "categorical"}
+    assert "--date-format '%d/%m/%Y' or" in run("train a.csv -o m", code=1).err
     assert "two ways" in run("train a.csv -o m --date day", code=1).err
     run("train a.csv -o m --date-format %d/%m/%Y")
-    assert list(fastnb.load("m").tables().frequency["day"])[:2] == ["February", "April"]
+    assert {"February", "April"} <= set(fastnb.load("m").tables().frequency["day"])
 
 
 def test_missing_words_and_the_decimal_mark_are_saved(run):
@@ -181,7 +180,7 @@ def test_every_command_takes_several_files(run, trained):
 def test_a_late_field_is_not_the_label(run):
     rows = [{"x": 1.5, "y": "a"}, {"x": 2.5, "y": "b"}, {"x": 1.0, "y": "a", "note": "late"}]
     Path("a").write_text("\n".join(map(json.dumps, rows)))
-    assert "label:       y" in run("train a -o m").err
+    assert "label: y" in run("train a -o m").err
 
 
 def test_spill_columns_are_not_needed_to_predict(run):

@@ -170,5 +170,5 @@ def test_a_frames_own_csv_gives_its_probabilities(run):
         assert_answers(run("predict m new.csv --proba"), model, frame)
 
 
-def test_a_name_that_says_another_format_is_told(run, trained):
-    assert "out.parquet is written as plain CSV" in run("predict m loans.csv -o out.parquet").err
+def test_a_name_that_says_another_format_is_refused(run, trained):
+    assert "plain CSV, not .parquet" in run("predict m loans.csv -o out.parquet", code=1).err

@@ -94,7 +94,8 @@ def test_the_advice_of_export_can_be_followed(run, loans):
 def test_the_advice_on_a_column_can_be_followed(run, loans):
     rows = [f"{999999 if row == 7 else row / 7},{row % 2}\n" for row in range(100)]
     Path("far.csv").write_text("".join(["x,y\n", *rows]))
-    assert "--kernel or --bins" in run("train far.csv -o m --textbook").err
+    assert "kernel: x" in run("train far.csv -o m --textbook").err
+    assert "--kernel or --bins" in run("train far.csv -o m --textbook --numeric gaussian").err
     assert "Warning" not in run("train far.csv --kernel x -o m --textbook").err
     run("train loans.csv --text note -o m")
     assert "--ignore" in run("export m --to sql", code=1).err

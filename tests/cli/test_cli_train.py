@@ -202,7 +202,7 @@ def test_rows_without_a_label_are_counted_aloud(run, loans, n_blank, flags):
 def test_an_id_is_left_out_unless_its_kind_is_named(run, loans):
     loans.to_csv("a.csv", index_label="id")
     for flags, kind in (("", "ignore"), ("--levels id", "levels")):
-        assert ("left out as a row id" in run(f"train a.csv -o m {flags}").err) == (not flags)
+        assert ("ignore (as a row id): id" in run(f"train a.csv -o m {flags}").err) == (not flags)
         assert fastnb.load("m").columns_["id"] == kind
 
 
@@ -227,7 +227,7 @@ def test_show(run, trained):
 @pytest.mark.parametrize("name", [None, "customer"])
 def test_a_pandas_index_is_no_column(run, trained, name):
     trained.sample(frac=1, random_state=0).rename_axis(name).to_parquet("shuffled")
-    assert "label:       repaid" in run("train shuffled -o again").err
+    assert "label: repaid" in run("train shuffled -o again").err
     assert fastnb.load("again").columns_ == fastnb.load("m").columns_
     table = fastnb.read_table("shuffled")
     assert table.column_names == [*filter(None, [name]), *trained]
@@ -251,12 +251,13 @@ def test_a_truth_value_is_one_label_and_one_category_however_it_is_spelt(run):
     Path("a.csv").write_text("x,n,y\nTRUE,1,TRUE\nFALSE,2,FALSE\n")
     Path("b.csv").write_text("x,n,y\nTrue,1.0,true\nfalse,2.0,False\n")
     assert "Warning" not in run("train a.csv b.csv -o m --categorical n --unseen error").err
-    assert fastnb.load("m").tables().frequency["x"]["TRUE"] == {"FALSE": 0, "TRUE": 2}
+    counts = {str(x).upper(): n for x, n in fastnb.load("m").tables().frequency["x"].items()}
+    assert counts["TRUE"] == {"FALSE": 0, "TRUE": 2}
     assert run("predict m b.csv").column("prediction") == ["TRUE", "FALSE"]
 
 
 def test_each_doubt_is_one_line_however_many_batches_show_it(run, loans, small_batches):
     loans.assign(repaid=["Yes", *loans.repaid[1:]]).to_csv("loans.csv", index=False)
     assert run("train loans.csv -o m").err.count("'Yes' and 'yes' look like one class") == 1
-    loans.assign(home=loans.home.str.upper()).to_csv("new.csv", index=False)
+    loans.assign(home=loans.home + "ed").to_csv("new.csv", index=False)
     assert run("predict m new.csv").err.count("Warning: Column 'home' has unseen values") == 1

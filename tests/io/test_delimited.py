@@ -145,11 +145,26 @@ def test_a_column_that_starts_empty_is_typed_by_its_first_values():
     assert read(lines(columns)) == pa.table(columns)
 
 
-@pytest.mark.parametrize("form", ["({})", "{}-", "{}%", "${}"])
-def test_amounts_stay_text_aloud(form):
+@pytest.mark.parametrize("form", ["{}%", "${}"])
+def test_amounts_stay_as_written_for_the_model_to_read(form):
     cells = [form.format(i / 2) if i % 2 else str(i) for i in range(12)]
-    with pytest.warns(UserWarning, match="column 'x' is read as text: '.*0.5.*' is no number"):
-        assert read(lines({"x": cells, "y": "ab" * 6}))["x"].to_pylist() == cells
+    assert read(lines({"x": cells, "y": "ab" * 6}))["x"].to_pylist() == cells
+
+
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_an_accountants_negative_is_a_number(form):
+    assert read(lines({"x": [form.format(1.5), "2"], "y": "ab"}))["x"].to_pylist() == [-1.5, 2]
+
+
+def test_a_late_code_keeps_its_column_as_written():
+    cells = [*map(str, range(100, 5100)), "007", "7"]
+    assert read(lines({"x": cells, "y": "a" * len(cells)}))["x"].to_pylist() == cells
+
+
+def test_na_among_short_codes_is_a_value():
+    table = read("region,town,n\nEU,Oslo,1\nNA,NA,NA\nAPAC,Lima,#DIV/0!\n")
+    assert table.slice(1, 1).to_pylist() == [{"region": "NA", "town": None, "n": None}]
+    assert table["n"].to_pylist() == [1, None, None]
 
 
 def integers_then(cell):

@@ -32,7 +32,6 @@ class ArffReader(Reader):
         self.schema = pa.schema({name: kind.array([]).type for name, kind in types.items()})
         self._types, self._omitted = list(types.values()), [kind.omitted for kind in types.values()]
         self._column_at = {str(at): at + is_weighted for at in range(len(declared))}
-        self.first_texts = {}  # its header says what each column is
 
     def batches(self) -> Iterator[Any]:
         rows, size = [], 0

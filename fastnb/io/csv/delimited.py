@@ -14,8 +14,8 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.io.csv.blocks import Block, blocks
 from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
-from fastnb.io.forms import with_gaps
 from fastnb.io.faults import FileError, Note
+from fastnb.io.forms import with_gaps
 from fastnb.io.reader import Reader, ReadOptions, gathered, read_ahead, text_of
 from fastnb.io.source import Source
 from fastnb.mixed.reading.form import MISSING
@@ -32,7 +32,10 @@ class DelimitedReader(Reader):
         # Files that were joined end to end repeat their header.
         is_checked = options.header is None
         self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
-        self.sep, self.schema = dialect.sep, pa.schema(dict.fromkeys(self.layout.positions, "string"))
+        self.sep, self.schema = (
+            dialect.sep,
+            pa.schema(dict.fromkeys(self.layout.positions, "string")),
+        )
         if options.header is not False:
             header = self.head[self.layout.n_leading - 1].cells
             self.nameless = [name for name, j in self.layout.positions.items() if not header[j]]
