@@ -45,9 +45,10 @@ def _from_format_2(record: Record) -> None:
             if name.startswith("labels/") or name in ("form", "width"):
                 entries[f"statistics/{name}"] = entries.pop(name)
     _make_textbook(record.values.get("model"), record.values.get("parameters"))
-    for name, value in record.values.items():
+    for name, value in list(record.values.items()):
         if _are_text_options(name, value):
             record.values[name] = UNSTATED_OPTIONS | value
+            record.values[name.removesuffix("counting") + "smooths_pruned"] = True
     for part in (record.section("statistics"), record.section("statistics/labels")):
         if kinds := part.strings("block/kinds"):
             _table_from_format_2(part.section("block"), kinds, part.floats("class_weights", None))
@@ -81,15 +82,22 @@ def _make_textbook(kind: Any, parameters: Any) -> None:
     """Of a file's model, and of a MultiLabel's. That of a text column follows its table."""
     if type(parameters) is dict and kind in ("TextNB", "MixedNB"):
         parameters["textbook"] = True
+        parameters.setdefault("normalize", "nfc")
     match parameters:
         case {"model": {"model": [inner_kind, inner]}}:
             _make_textbook(inner_kind, inner)
+        case {"columns": {"dict": list(columns)}}:
+            for column in columns:
+                match column:
+                    case [_, {"model": [_, dict(text)]}]:
+                        text.setdefault("normalize", "nfc")
 
 
 def migrate_attributes(model: Any, version: int) -> None:
     """Those of a pickled model."""
     if version < 3 and hasattr(model, "textbook"):
         model.textbook = True
+        vars(model).setdefault("normalize", "nfc")
 
 
 def _table_from_format_2(block: Record, kinds: list[str], class_weights: Floats) -> None:

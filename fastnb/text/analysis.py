@@ -44,6 +44,20 @@ class Analysis:
             for numbers in np.split(terms_of[piece.all_numbers()], piece.all_ends()[:-1]):
                 yield self.terms.words(numbers[numbers > 0])
 
+    def leave_out(self, phrases: list[Codes], forms: Codes) -> None:
+        """The runs of tokens that spell these, where term t is spelt `forms[t]`."""
+        phrases = [phrase for phrase in phrases if phrase.all()]
+        for piece, terms_of in zip(self.pieces, self.terms_of, strict=True):
+            tokens, ends = forms[terms_of][piece.all_numbers()], piece.all_ends()
+            starts = np.flatnonzero(np.isin(tokens, [phrase[0] for phrase in phrases]))
+            room = ends[ends.searchsorted(starts, side="right")] - starts
+            for length in set(map(len, phrases)):
+                runs, row = starts[room >= length, None] + np.arange(length), f"V{4 * length}"
+                wanted = np.array([phrase for phrase in phrases if len(phrase) == length])
+                piece.leave_out(
+                    runs[np.isin(tokens[runs].view(row), wanted.view(row))[:, 0]].ravel()
+                )
+
     def count_into(
         self, weighting: Weighting, columns_of: Codes | None, n_columns: int, tallies: Any = None
     ) -> Rows:

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.runtime.warn import a_few
 from fastnb.kernels.text import Symbols, Tokens, Unit, Vocabulary, join_ngrams, scan
 from fastnb.text import characters, given
 from fastnb.text.analysis import Analysis, LookedUp, run_pieces
+from fastnb.text.characters import FOLD
 from fastnb.text.corpus import Corpus, chunks, whole
 from fastnb.text.options import Options
 from fastnb.text.terms import Terms
 
 UNITS = {"word": Unit.WORDS, "char": Unit.CHARACTERS, "char_wb": Unit.WORD_CHARACTERS}
+ROWS = (list, tuple, np.ndarray)
+LONGEST_UNSPACED_TOKEN = 8
 WORK_PER_CHARACTER = 4
 NGRAM_LENGTHS = 2  # that a whole chunk has room for: each takes up to 64 bytes a character
 CHARACTERS_FOR_TRAITS = 1 << 14  # so that a first small call doesn't wait for that table
@@ -25,28 +26,12 @@ LOOKUP_COST = 0.25  # in characters, for each of the model's terms: looking up m
 
 class Analyzer:
     def __init__(self, options: Options, n_jobs: int | None) -> None:
-        self.options, self.n_jobs, self._terms = options, n_jobs, Terms(options, n_jobs)
+        self.options, self.n_jobs = options, n_jobs
+        self._terms = Terms(options, n_jobs, _phrases(options))
         self._key = tuple(id(option) if callable(option) else option for option in options)
+        symbols = Symbols.APART if options.symbols else Symbols.DROPPED
+        self._symbols = symbols if options.analyzer == "word" else Symbols.IN_WORDS
         self._are_words = options.analyzer == "word" and options.ngram_range == (1, 1)
-
-    @cached_property
-    def doubts(self) -> dict[Any, str]:
-        """Of the options."""
-        options = self.options
-        odd = sorted(word for word in options.stop_words if not word.isalnum())
-        if not odd or options.tokenizer is not None:  # it may cut a word otherwise in a sentence
-            return {}
-        lists = [word.split() for word in odd]
-        if options.analyzer == "word":  # what is left of a word that matches is nothing
-            plain = Analyzer(Options(*options[:3], symbols=options.symbols), 1)
-            lists = list(plain.analyze(whole(odd)).tokens())
-        each = zip(odd, lists, strict=True)
-        cut = {word: left for word, left in each if left not in ([], [word])}
-        message = (
-            f"The stop words {a_few(list(cut))} never match, since each is not one token. List "
-            f"their tokens instead: {a_few([token for left in cut.values() for token in left])}."
-        )
-        return {"stop words": message} if cut else {}
 
     def chunks(self, X: Any, are_small: bool = False) -> Iterator[Corpus]:
         """Each length of n-gram costs memory, so many lengths make the chunks shorter."""
@@ -70,11 +55,19 @@ class Analyzer:
             documents.analyses = {key: LookedUp(pieces, len(known))}
         return documents.analyses[key]
 
+    def as_read(self, document: Any) -> Any:
+        """A list of one message, such as a row of a one-column table, is that message."""
+        is_one = isinstance(document, ROWS) and len(document) == 1
+        if is_one and self.options.normalize == FOLD and isinstance(text := document[0], str):
+            is_long = len(text) > LONGEST_UNSPACED_TOKEN and not text.isascii()
+            return text if is_long or len(text.split(None, 1)) > 1 else document
+        return document
+
     def _of_tokens(self, documents: Corpus) -> Analysis:
         """They are taken as they are, and any strings among them are cut first."""
-        items = list(documents.strings)
+        items = list(map(self.as_read, documents.strings))
         if rows := [row for row, item in enumerate(items) if isinstance(item, str)]:
-            lists = self._of_text(documents.take(np.array(rows))).tokens()
+            lists = self._of_text(whole([items[row] for row in rows])).tokens()
             for row, tokens in zip(rows, lists, strict=True):
                 items[row] = tokens
         return given.analysis_of(items, documents.first_row)
@@ -84,22 +77,28 @@ class Analyzer:
         return words if self._are_words else Analysis(self._ngrams(words, Tokens))
 
     def _words(self, documents: Corpus) -> Analysis:
-        options, is_scanned = self.options, self.options.tokenizer is None
-        pieces = self._scanned(documents) if is_scanned else [given.cut_by(options, documents)]
+        if is_scanned := self.options.tokenizer is None:
+            documents = self._respelt(documents)
+        pieces = self._scanned(documents) if is_scanned else [given.cut_by(self.options, documents)]
         words = Analysis(pieces)
         pays = is_scanned and documents.n_characters >= CHARACTERS_FOR_TRAITS
-        words.terms, terms_of = self._terms.of(words.terms, min(documents.widest, 2) * pays)
+        words.terms, terms_of = self._terms.of(words, min(documents.widest, 2) * pays)
         words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
         return words
 
+    def _respelt(self, documents: Corpus) -> Corpus:
+        """In compatible forms. That comes before cutting, since a symbol may become letters."""
+        if not documents.widest or (normalize := self.options.normalize) == "nfc":
+            return documents
+        respellings = characters.respellings(documents.widest, self._symbols, normalize)
+        if not (changed := documents.respelt(*respellings)):
+            return documents
+        return whole(map(changed.get, range(documents.size), documents.strings))
+
     def _scanned(self, documents: Corpus) -> list[Tokens]:
-        options = self.options
-        if options.normalize == "nfkc":  # before they are cut, since a symbol may become a letter
-            documents = whole(map(characters.compatible_form, documents.strings))
-        symbols = Symbols.APART if options.symbols else Symbols.DROPPED
-        symbols = symbols if options.analyzer == "word" else Symbols.IN_WORDS
-        roles = characters.roles(documents.widest, symbols)
-        spellings = characters.spellings(documents.widest, symbols, options.lowercase)
+        options, symbols = self.options, self._symbols
+        roles = characters.roles(documents.widest, symbols, options.normalize)
+        spellings = characters.spellings(documents.widest, symbols, options.normalize, options.case)
         work = WORK_PER_CHARACTER * documents.n_characters
         ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
         pieces = [Tokens() for _ in ranges]
@@ -116,3 +115,13 @@ class Analyzer:
         ]
         run_pieces(steps, [(0, piece.n_documents) for piece in words.pieces])
         return pieces
+
+
+def _phrases(options: Options) -> list[list[str]]:
+    """The tokens of each stop word that is not one token as it stands, such as "don't"."""
+    odd = [word for word in options.stop_words if not (word.isascii() and word.isalnum())]
+    if not odd or options.normalize != FOLD:
+        return []
+    plain = options._replace(stop_words=frozenset(), stem=None, lemmatize=None, min_length=1)
+    cut = Analyzer(plain, 1)._words(whole(odd)).tokens()
+    return [tokens for word, tokens in zip(odd, cut, strict=True) if tokens not in ([], [word])]

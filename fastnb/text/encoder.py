@@ -12,7 +12,6 @@ from fastnb.engine.distributions.bernoulli import BernoulliSettings
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.runtime.arrays import Array, Codes, Floats
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.weights.encoder import Encoder, Features, Names, stored_cells
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.text import Vocabulary, Weighting
@@ -25,10 +24,6 @@ from fastnb.text.options import Selection
 UNSEEN, DROPPED = 0, -1  # in place of a term's column
 SHOWN_CHARACTERS = 5000  # of a passage
 PIECES = re.compile(r"\S+|\s+")
-BLANK = (
-    "All or nearly all documents are empty or missing, so the answers say nothing of them. Check "
-    "how the data was made."
-)
 
 
 class TextSettings(NamedTuple):
@@ -103,7 +98,8 @@ class TextEncoder(Encoder):
         def of_row(row: int) -> Features:
             terms, values = stored_cells(matrix, row)
             terms, values = terms[is_scored[terms]], values[is_scored[terms]]
-            passage = Passage(texts[row], names, self.analyzer, analysis.terms, terms)
+            text = self.analyzer.as_read(texts[row])
+            passage = Passage(text, names, self.analyzer, analysis.terms, terms)
             return Features(columns[terms], values, passage.name, None, passage=passage)
 
         return of_row
@@ -125,8 +121,7 @@ class TextEncoder(Encoder):
                 unfamiliar.warn_of_unseen(names or ["text"], "words")
         if not names:  # a table's column knows how often it was blank in training
             are_blank = source.blanks(unfamiliar.sampled_rows(matrix.n_rows))
-            if sum(are_blank) >= unfamiliar.BLANK * len(are_blank):
-                warn(BLANK, (unfamiliar.UNFAMILIAR, "text"))
+            unfamiliar.warn_if_blank(np.array(are_blank)[:, None], True, ["text"])
 
 
 class Passage(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from fastnb.engine.runtime.warn import warn
 from fastnb.kernels.text import Tokens, take_tokens
 from fastnb.text import matching
 from fastnb.text.analysis import Analysis
@@ -27,12 +26,7 @@ def cut_by(options: Options, documents: Corpus) -> Tokens:
 
 def analysis_of(documents: list[Any], first_row: int) -> Analysis:
     """Each is a list of tokens, or {token: count}."""
-    tokens, some = _numbered(documents, first_row), documents[:20]
-    if len(some) > 1 and all(len(one) == 1 and len(str(*one).split()) > 2 for one in some):
-        warn(
-            "Each document is a list of one string, which is taken whole as a token. For text to "
-            "be cut into words, pass the strings themselves."
-        )
+    tokens = _numbered(documents, first_row)
     if not any(isinstance(document, Mapping) for document in documents):
         return Analysis([tokens])
     counts = list(chain.from_iterable(map(_counts_in, documents, count(first_row))))

@@ -4,7 +4,7 @@ Column 0, like every spare column, has no counts. It therefore scores the words 
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -32,10 +32,6 @@ from fastnb.text.options import warn_of_stemmers
 
 LEAST_ALPHA = 1e-100  # for the views of `views.py`, which have no vetoes
 WRAPPERS = {False: MultinomialLikelihood, True: BernoulliLikelihood}  # by `is_bernoulli`
-PRUNED = (
-    "Terms have been pruned, and under unseen='smooth' each of them now counts for the class with "
-    "the least text, which can cost much accuracy. Set unseen='ignore'."
-)
 
 
 @dataclass(eq=False)
@@ -44,6 +40,7 @@ class TextLikelihood(Likelihood):
     counts: DiscreteLikelihood
     counting: dict[str, str]
     stemmer: str | None = None
+    smooths_pruned: bool = False  # as the models of earlier releases do
 
     n_columns = 1
 
@@ -63,9 +60,10 @@ class TextLikelihood(Likelihood):
     def check_whole(self, settings: TextSettings) -> None:
         self.lexicon.require_terms(settings.selection)
 
-    def doubts(self, settings: TextSettings) -> dict[Any, str]:
-        is_swamped = self.lexicon.bar is not None and settings.unseen == "smooth"
-        return settings.analyzer.doubts | ({"pruned": PRUNED} if is_swamped else {})
+    def _as_pruned(self, settings: TextSettings) -> TextSettings:
+        """Pruned words look unseen. Smoothed, each would count for the class with least text."""
+        skips = self.lexicon.bar is not None and settings.unseen == "smooth"
+        return settings._replace(unseen="ignore") if skips and not self.smooths_pruned else settings
 
     def require_counted_by(self, settings: TextSettings) -> None:
         self._require_counting(settings.counting)
@@ -219,6 +217,7 @@ class TextLikelihood(Likelihood):
     def weighted_terms(
         self, settings: TextSettings, class_weights: Floats, factors: Factors
     ) -> list[Term]:
+        settings = self._as_pruned(settings)
         counts, n_features, columns_of = self._scored(settings, class_weights)
         if settings.rest_alpha is None:
             term = counts.word_term(settings.scoring, class_weights, n_features)
@@ -231,6 +230,7 @@ class TextLikelihood(Likelihood):
     def view_scores(self, settings: TextSettings, judged: Judged) -> Scores | None:
         if settings.is_bernoulli or settings.scoring.alpha.total < LEAST_ALPHA:
             return None
+        settings = self._as_pruned(settings)
         counts, n_features, columns_of = self._scored(settings, judged.class_weights)
         documents = judged.batch.rows.corpus
         documents.is_passing = False  # they may have been cut already
@@ -245,6 +245,8 @@ class TextLikelihood(Likelihood):
         compact.counts.table.write(record.section("table"), is_packed=self.lexicon.bar is not None)
         is_bernoulli = isinstance(self.counts, BernoulliLikelihood)
         record.put(counting=dict(self.counting), is_bernoulli=is_bernoulli)
+        if self.counting:
+            record.put(smooths_pruned=self.smooths_pruned)
         if self.stemmer is not None:
             record.put(stemmer=[self.stemmer])
 
@@ -257,7 +259,8 @@ class TextLikelihood(Likelihood):
         counting = record.value("counting", dict)  # empty for a column of categories
         counts = WRAPPERS[record.value("is_bernoulli", bool)](table, table.n_columns)
         stemmers = record.strings("stemmer")
-        return cls(lexicon, counts, counting, stemmers[0] if stemmers else None)
+        smooths_pruned = bool(counting) and record.value("smooths_pruned", bool)
+        return cls(lexicon, counts, counting, stemmers[0] if stemmers else None, smooths_pruned)
 
 
 def _are_most_informative(table: CountTable, sizes: Floats, n: int, is_presence: bool) -> Array:

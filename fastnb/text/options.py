@@ -9,9 +9,10 @@ from fastnb import parameters
 from fastnb.engine.runtime.warn import warn
 from fastnb.estimator import Parameters
 from fastnb.extras import require
+from fastnb.text import characters
 from fastnb.text.backtracking import BoundedPattern
-from fastnb.text.characters import compatible_form, normal_form
-from fastnb.text.stop_words import ENGLISH
+from fastnb.text.characters import FOLD
+from fastnb.text.stop_words import ENGLISH, WITH_NEGATIONS
 
 ANALYZERS = ("word", "char", "char_wb")
 PARTS_OF_SPEECH = {"noun": "NOUN", "verb": "VERB", "adjective": "ADJ", "adverb": "ADV"}
@@ -42,7 +43,7 @@ class TextParameters(Parameters):
     n_jobs: int | None = None
     tokenizer: Tokenizer = None
     symbols: bool = False
-    normalize: str = "nfc"
+    normalize: str = FOLD
     max_terms: int | None = None
 
 
@@ -59,11 +60,22 @@ class Options(NamedTuple):
     min_length: int = 1
     tokenizer: Tokenizer = None
     symbols: bool = False
-    normalize: str = "nfc"
+    normalize: str = FOLD
 
     @property
     def is_as_scikit_learn(self) -> bool:
         return isinstance(self.tokenizer, str) and self.tokenizer.startswith(AS_SCIKIT_LEARN)
+
+    @property
+    def case(self) -> characters.Case:
+        if not (self.lowercase and self.normalize == FOLD):
+            return str.lower if self.lowercase else str
+        # That stemmer goes by the harmony of vowels.
+        return characters.caseless_but_dotless if self.stem == "turkish" else characters.caseless
+
+    def normal_form(self, word: str) -> str:
+        word = characters.compatible_form(word, self.normalize)
+        return characters.normal_form(word, self.case, self.strip_accents)
 
     def described(self) -> dict[str, str]:
         """Each option as text that is the same in every process."""
@@ -106,16 +118,10 @@ def _describe(value: Any) -> str:
 
 def check_options(owner: Any, lengths: tuple[int, int] | None = None) -> Options:
     """`lengths` stand in for an `ngram_range` of None."""
-    lowercase = parameters.flag(owner, "lowercase")
-    strip_accents = parameters.flag(owner, "strip_accents")
-    normalize = parameters.choice(owner, "normalize", ("nfc", "nfkc"))
-    stop_words = _stop_words(owner)
-    if normalize == "nfkc":
-        stop_words = list(map(compatible_form, stop_words))
     options = Options(
-        lowercase,
-        strip_accents,
-        frozenset(normal_form(word, lowercase, strip_accents) for word in stop_words),
+        parameters.flag(owner, "lowercase"),
+        parameters.flag(owner, "strip_accents"),
+        frozenset(),
         _stem(owner),
         _lemmatize(owner),
         parameters.choice(owner, "analyzer", ANALYZERS),
@@ -123,14 +129,17 @@ def check_options(owner: Any, lengths: tuple[int, int] | None = None) -> Options
         parameters.positive_integer(owner, "min_length"),
         _tokenizer(owner),
         parameters.flag(owner, "symbols"),
-        normalize,
+        parameters.choice(owner, "normalize", (FOLD, "nfc", "nfkc")),
     )
     if options.symbols and (options.tokenizer is not None or options.analyzer != "word"):
         raise parameters.InvalidParameterError(
             "symbols=True is for the built-in words. A tokenizer, or an analyzer of characters, "
             "decides of symbols itself."
         )
-    return options
+    if options.is_as_scikit_learn and options.normalize == FOLD:
+        options = options._replace(normalize="nfc")
+    stop_words = _stop_words(owner, ENGLISH if options.normalize == FOLD else WITH_NEGATIONS)
+    return options._replace(stop_words=frozenset(map(options.normal_form, stop_words)))
 
 
 def _tokenizer(owner: Any) -> Tokenizer:
@@ -159,10 +168,10 @@ def check_selection(owner: Any) -> Selection:
     return Selection(float(least), most, select)
 
 
-def _stop_words(owner: Any) -> Collection[str]:
+def _stop_words(owner: Any, english: Collection[str]) -> Collection[str]:
     given = parameters.given(owner, "stop_words")
     if isinstance(given, str) and given == "english":
-        return ENGLISH
+        return english
     words = [] if given is None else parameters.items(given)
     if words is None or not all(isinstance(word, str) for word in words):
         parameters.refuse(owner, "stop_words", "None, 'english' or a collection of strings")

@@ -4,27 +4,32 @@
 # conjunctions and adverbs.
 _WORDS = """
     a an the this that these those all any both each either every few less many more most much
-    neither no none other others another own same several some such
+    other others another own same several some such
 
     i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
     himself she her hers herself it its itself they them their theirs themselves who whom whose
     which what whatever whichever whoever anybody anyone anything everybody everyone everything
-    nobody nothing somebody someone something
+    somebody someone something
 
-    am is are was were be been being have has had having do does did doing can cannot could may
+    am is are was were be been being have has had having do does did doing can could may
     might must ought shall should will would
 
-    d ll m re s t ve aren couldn didn doesn don hadn hasn haven isn mustn shouldn wasn weren wouldn
+    d ll m re s ve
 
     about above across after against along among around as at before behind below beneath beside
     between beyond by despite down during except for from in inside into of off on onto out outside
     over per since through throughout till to toward towards under until up upon via with within
-    without
 
-    and or but nor so yet although because if than though unless whereas whether while
+    and or but so yet although because if than though unless whereas whether while
 
-    again almost already also always else even ever hence here how however just not now often once
+    again almost already also always else even ever hence here how however just now often once
     only perhaps quite rather still then there therefore thus too very when whenever where wherever
     why
 """
+# These turn a text's meaning round, so only the earlier releases' list has them.
+_NEGATIONS = """
+    neither no nobody none nor not nothing without
+    t aren cannot couldn didn doesn don hadn hasn haven isn mustn shouldn wasn weren wouldn
+"""
 ENGLISH = frozenset(_WORDS.split())
+WITH_NEGATIONS = ENGLISH.union(_NEGATIONS.split())

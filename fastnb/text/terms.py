@@ -12,6 +12,7 @@ from fastnb.engine.runtime.arrays import Codes
 from fastnb.extras import require
 from fastnb.kernels.text import Vocabulary, plain_lengths, porter_stems
 from fastnb.text import characters
+from fastnb.text.analysis import Analysis
 from fastnb.text.options import PARTS_OF_SPEECH, PORTER, Options
 
 REMEMBERED_WORDS = 1 << 18
@@ -20,20 +21,21 @@ WORK_PER_STEM = 64
 
 
 class Terms:
-    def __init__(self, options: Options, n_jobs: int | None) -> None:
-        self.options, self.n_jobs = options, n_jobs
+    def __init__(self, options: Options, n_jobs: int | None, phrases: list[list[str]]) -> None:
+        """`phrases` are the stop words of several tokens."""
+        self.options, self.n_jobs, self._phrases = options, n_jobs, phrases
         self._stop_words = Vocabulary()
         self._stop_words.number_words(self._normal_forms(options.stop_words), True)
         self._remembered = {"": ""}  # the stems or lemmas met so far
 
-    def of(self, words: Vocabulary, widest: int) -> tuple[Vocabulary, Codes]:
+    def of(self, analysis: Analysis, widest: int) -> tuple[Vocabulary, Codes]:
         """The terms, and each word's number among them, which is 0 for a word that is left out.
 
-        The terms may be `words` itself, with some added and some unused. A table tells which words
+        The terms may be its words, with some added and some unused. A table tells which words
         are in their normal form already, for characters of up to `widest` bytes.
         """
-        options = self.options
-        traits = characters.traits(widest, options.lowercase, options.strip_accents)
+        options, words = self.options, analysis.terms
+        traits = characters.traits(widest, options.case, options.strip_accents)
         lengths, numbers = plain_lengths(words, traits), np.arange(len(words), dtype=np.int32)
         # Only the built-in words have had their case folded.
         others = numbers[lengths < 0 if options.tokenizer is None else numbers > 0]
@@ -45,6 +47,8 @@ class Terms:
             numbers[changed] = words.number_words(compress(forms, is_changed), True)
             if options.min_length > 1:
                 lengths[others] = list(map(len, forms))
+        if self._phrases:
+            analysis.leave_out([words.number_words(each, False) for each in self._phrases], numbers)
         if options.min_length > 1:
             numbers[lengths < options.min_length] = 0
         if options.stop_words:
@@ -74,12 +78,11 @@ class Terms:
         if options.is_as_scikit_learn:
             return list(words)
         if options.tokenizer is not None:
-            if options.normalize == "nfkc":
-                words = list(map(characters.compatible_form, words))
-        elif options.analyzer == "word" and not all(map(str.isprintable, words)):
+            return list(map(options.normal_form, words))
+        if options.analyzer == "word" and not all(map(str.isprintable, words)):
             words = [characters.without_formats(word, options.symbols) for word in words]
-        lowercase, strip_accents = options.lowercase, options.strip_accents
-        return [characters.normal_form(word, lowercase, strip_accents) for word in words]
+        case, strip_accents = options.case, options.strip_accents
+        return [characters.normal_form(word, case, strip_accents) for word in words]
 
     def _reduce(self, words: list[str]) -> list[str]:
         stem, lemmatize = self.options.stem, self.options.lemmatize

@@ -10,7 +10,6 @@ from fastnb import parameters
 from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import new_lock
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import Estimator, Watched, has_changed, watch
@@ -73,8 +72,9 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
         The other options then apply to its tokens.
     symbols : bool, default False
         Make a token of each emoji, and of each symbol or mark of punctuation.
-    normalize : "nfc" or "nfkc", default "nfc"
-        The second folds full-width and styled letters.
+    normalize : "fold", "nfc" or "nfkc", default "fold"
+        The first makes one word of every case and compatible form. The others read text as
+        earlier releases did.
     max_terms : int, optional
         A bound on the vocabulary while learning: the lightest terms go when it is passed.
 
@@ -85,6 +85,9 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
     """
 
     _learnt: _Learnt | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"normalize": "nfc"} | state)  # the first release had no other
 
     def _analyzer(self) -> Analyzer:
         return Analyzer(options.check_options(self), parameters.n_jobs(self))
@@ -105,8 +108,6 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
                 lexicon.add(more, 1, Journal())
             lexicon = self._bounded(lexicon or more)
         assert lexicon is not None
-        for topic, message in analyzer.doubts.items():
-            warn(message, topic)
         return _Learnt(lexicon, options.stemmer_version(analyzer.options))
 
     def _bounded(self, lexicon: Lexicon) -> Lexicon:

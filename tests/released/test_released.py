@@ -21,7 +21,7 @@ MODELS = [name for name in fastnb.__all__ if name.endswith("NB")]
 # An old model still has these, and they are now printed since they are no longer the defaults.
 RELEASED_DEFAULTS = (
     r"(, )?\b(textbook=True|numeric='gaussian'|unseen='smooth'|alpha=1\.0|kind='multinomial'"
-    r"|weighting='count'|ngram_range=\(1, 1\))"
+    r"|weighting='count'|normalize='nfc'|ngram_range=\(1, 1\))"
 )
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

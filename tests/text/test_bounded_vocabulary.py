@@ -11,7 +11,6 @@ import fastnb
 from fastnb import MixedNB, TextNB
 from fastnb.text import Vectorizer, corpus
 
-pytestmark = pytest.mark.filterwarnings("ignore:Terms have been pruned")
 each_kind = pytest.mark.parametrize("kind", ["multinomial", "complement", "bernoulli"])
 
 
@@ -117,14 +116,8 @@ def test_a_text_column_and_its_cross_validation():
     assert len(model.tables().frequency["note"]) == 5
 
 
-def test_smoothing_what_was_pruned_is_told_and_tuned_away():
+def test_a_bounded_column_is_tuned():
     texts, y = documents(300)
-    for call in (
-        TextNB(max_terms=9, textbook=True).fit,
-        lambda *rows: TextNB(textbook=True).fit(*rows).prune(max_terms=9),
-    ):
-        with pytest.warns(UserWarning, match="pruned.*unseen='ignore'"):
-            call(texts, y)
     tuned = fastnb.tune(
         MixedNB({"note": TextNB(max_terms=9, textbook=True)}, textbook=True),
         {"note": texts},

@@ -164,8 +164,3 @@ def test_many_lengths_of_ngram_make_the_chunks_shorter(monkeypatch):
         for n in (2, 32)
     )
     assert many < 6 * few  # of 16 times the n-grams, which are distinct where the few repeat
-
-
-def test_stop_words_that_cannot_match_are_shown_cut():
-    with pytest.warns(UserWarning, match="'e-mail' never match.* instead: 'e' and 'mail'"):
-        Vectorizer(stop_words=["e-mail", "?"]).fit(["send e-mail"])

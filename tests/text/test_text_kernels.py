@@ -64,7 +64,7 @@ def test_tokens_are_the_twins(monkeypatch, cpu_level, text, options, least):
         st.sampled_from([*AWKWARD, *"$!👍🏽🇫🇷\u200d\u20e3\U000e0067\xad\uff26\u24bb½"]), max_size=30
     ).map("".join),
     st.sampled_from([{}, {"symbols": True}, {"tokenizer": r"[^ a]+"}]),
-    st.sampled_from(["nfc", "nfkc"]),
+    st.sampled_from(["fold", "nfc", "nfkc"]),
     st.sampled_from([0, WINDOW - 9]),
 )
 def test_symbols_patterns_and_forms_are_the_twins(cpu_level, text, options, form, padding):
@@ -101,7 +101,9 @@ def test_every_assigned_character(options):
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
-@pytest.mark.parametrize("options", [{}, {"strip_accents": True, "min_length": 2}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"normalize": "nfc"}, {"strip_accents": True, "min_length": 2}], ids=str
+)
 def test_every_capital_beside_a_sigma_and_every_letter_in_parts(options):
     every = list(map(chr, range(0x80, 0xD800)))
     words = [f"{c}Σ aΣ{c} {c}\u0345 {c}" for c in every if c.lower() != c]
@@ -111,10 +113,10 @@ def test_every_capital_beside_a_sigma_and_every_letter_in_parts(options):
     assert Vectorizer(**options).tokenize(text) == tokenize(text, **options)
 
 
-@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("case", [characters.caseless, str.lower, str])
 @pytest.mark.parametrize("strip_accents", [True, False])
-def test_plain_words_are_normal(lowercase, strip_accents):
-    table = characters.traits(2, lowercase, strip_accents)
+def test_plain_words_are_normal(case, strip_accents):
+    table = characters.traits(2, case, strip_accents)
     plain = list(map(chr, np.flatnonzero(table & Trait.PLAIN)))
     marks = [c for c in plain if unicodedata.category(c)[0] == "M"]
     seconds = [c for c in plain if table[ord(c)] & Trait.SECOND]
@@ -127,7 +129,7 @@ def test_plain_words_are_normal(lowercase, strip_accents):
     assert lengths[:3] == [5, 5, 6]
     for word, length in zip(words, lengths, strict=True):
         if length >= 0:
-            assert characters.normal_form(word, lowercase, strip_accents) == word
+            assert characters.normal_form(word, case, strip_accents) == word
             assert length == len(word)
 
 

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 
-from fastnb.text.characters import ACCENTS, UNSPACED
+from fastnb.text.characters import ACCENTS, MORE_UNSPACED, UNSPACED
 
 
 def is_loner(character):
     is_letter = unicodedata.category(character) in ("Lo", "Lm", "Nl")
-    return is_letter and unicodedata.name(character, "").startswith(UNSPACED)
+    return is_letter and unicodedata.name(character, "TANGUT").startswith(UNSPACED + MORE_UNSPACED)
 
 
 def words_of(text):
@@ -73,18 +73,26 @@ def tokenize(
     min_length=1,
     tokenizer=None,
     symbols=False,
-    normalize="nfc",
+    normalize="fold",
 ):
+    def compatible(text):
+        pieces = re.split("([™℠])", text) if normalize == "fold" else [text]
+        form = "NFC" if normalize == "nfc" else "NFKC"
+        return "".join(p if i % 2 else unicodedata.normalize(form, p) for i, p in enumerate(pieces))
+
     def normal(word):
-        word = unicodedata.normalize("NFD", word.lower() if lowercase else word)
+        if lowercase and normalize == "fold":
+            word = re.sub("[i\u0131]\u0307?", "i", unicodedata.normalize("NFD", word).casefold())
+        elif lowercase:
+            word = word.lower()
+        word = unicodedata.normalize("NFD", word)
         return unicodedata.normalize("NFC", ACCENTS.sub("", word) if strip_accents else word)
 
     cut = words_with_symbols if analyzer != "word" else words_and_symbols if symbols else words_of
     if tokenizer is None:
-        words = map(normal, cut(unicodedata.normalize(normalize.upper(), text)))
+        words = map(normal, cut(compatible(text)))
     else:
-        found = (match[0] for match in re.finditer(tokenizer, text))
-        words = (normal(unicodedata.normalize(normalize.upper(), word)) for word in found)
+        words = (normal(compatible(match[0])) for match in re.finditer(tokenizer, text))
     stopped = set(map(normal, stop_words or ()))
     words = [word for word in words if len(word) >= min_length and word not in stopped]
     for reduce in filter(None, (lemmatize, stem)):

@@ -13,6 +13,21 @@ cdef enum:
     TOKEN_COST = 6
 
 
+cdef inline Py_ssize_t next_marked(Document text, Py_ssize_t at, const uint8_t* marks) noexcept:
+    """Or the text's length. Eight characters share a branch."""
+    cdef Py_ssize_t i
+    cdef uint8_t found = 0
+    while at + 8 <= text.length:
+        for i in range(8):
+            found |= marks[point_at(text, at + i)]
+        if found:
+            break
+        at += 8
+    while at < text.length and not marks[point_at(text, at)]:
+        at += 1
+    return at
+
+
 cdef class Documents:
     """Takes documents from an iterator until they hold `most_characters`.
 
@@ -58,6 +73,25 @@ cdef class Documents:
 
     def __dealloc__(self):
         PyMem_Free(self.items)
+
+    def respelt(self, const uint8_t[::1] has_form not None, dict forms not None):
+        """By row, the strings that change when characters outside ASCII give way to their forms."""
+        cdef Py_ssize_t row, at, start
+        cdef Document text
+        cdef dict changed = {}
+        if has_form.shape[0] < (128, 256, 0x10000, 0, 0x110000)[self.widest]:
+            raise ValueError("The table of characters is too short for these documents.")
+        for row in range(self.size):
+            text = self.items[row]
+            at = next_marked(text, 0, &has_form[0]) if text.kind else text.length
+            if at == text.length:
+                continue
+            string, parts, start = self.strings[row], [], 0
+            while at < text.length:
+                parts += string[start:at], forms[point_at(text, at)]
+                start, at = at + 1, next_marked(text, at + 1, &has_form[0])
+            changed[row] = "".join(parts) + string[start:]
+        return changed
 
     def ranges(self, Py_ssize_t n_parts):
         """At most `n_parts` ranges of documents, with about as much text in each."""

@@ -116,6 +116,13 @@ cdef class Tokens:
             taken[i] = numbers[i * step]
         return np.asarray(taken)
 
+    def leave_out(self, const Py_ssize_t[::1] places not None):
+        """Make these tokens word 0."""
+        for place in places:
+            if not 0 <= place < self.size:
+                raise IndexError(f"There is no token {place}.")
+            (<int32_t*>self.numbers.data)[place] = 0
+
     def all_ends(self):
         """Where each document's tokens end."""
         cdef Py_ssize_t size = self.n_documents * sizeof(Py_ssize_t)
