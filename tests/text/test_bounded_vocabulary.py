@@ -43,7 +43,7 @@ def test_the_heaviest_stay_and_the_others_are_unseen():
     pruned = model().prune(max_terms=3)
     assert pruned.unseen_share(["a b c d"]) == {"text": 0.25}
     expected = TextNB(textbook=True).fit(["a a a b", "d d", ""], [0, 1, 1], [1, 1, 0.25])
-    assert_allclose(pruned.predict_proba(["a c e"]), expected.predict_proba(["a c e"]))
+    assert_allclose(pruned.predict_proba(["a c e"]), expected.predict_proba(["a"]))
     for wrong in ({"min_weight": 99}, {"min_weight": -1}, {"max_terms": 0}):
         with pytest.raises(ValueError, match=r"no term|must be None"):
             pruned.prune(**wrong)

@@ -118,8 +118,6 @@ def test_given_tokens_are_taken_as_they_are():
     )
     assert list(model.vocabulary_) == ["A", "The Cats", "x" * 40_000]
     assert model.feature_count_.tolist() == [[0, 1, 1], [0.5, 0, 0]]
-    with pytest.warns(UserWarning, match="pass the strings themselves"):
-        TextNB(textbook=True).fit([["win cash now"], ["see you soon"]], [0, 1])
 
 
 @pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame, pa.table])

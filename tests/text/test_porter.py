@@ -47,7 +47,8 @@ def test_a_suffix_never_starts_in_the_word_before():
 def test_threads_that_share_the_words_number_their_stems_as_one_does(n_jobs):
     words = [start + suffix for start in ("hop", "relat", "sky") for suffix in SUFFIXES]
     texts, labels = [" ".join(words[at::7]) for at in range(7)], np.arange(7) % 3
-    alone, shared = (TextNB(stem="porter", n_jobs=n).fit(texts, labels) for n in (1, n_jobs))
+    models = (TextNB(stem="porter", n_jobs=n, textbook=True) for n in (1, n_jobs))
+    alone, shared = (model.fit(texts, labels) for model in models)
     assert list(shared.vocabulary_) == list(alone.vocabulary_)
     stems = Stemmer.Stemmer("porter").stemWords([word.lower() for word in words])
     assert set(shared.vocabulary_) == set(stems)

@@ -151,7 +151,7 @@ def test_an_odd_option_is_refused_by_name(name, value):
 @pytest.mark.parametrize("blank", ["", None, " ", []])
 def test_a_batch_of_blank_documents_is_warned_of(blank):
     model = TextNB().fit(["win cash", "at noon"], [0, 1])
-    with pytest.warns(UserWarning, match="nearly all documents are empty"):
+    with pytest.warns(UserWarning, match="column 'text' are missing"):
         model.predict([blank] * 100 + ["cash"])
     model.predict([blank, "cash"] * 50)
 

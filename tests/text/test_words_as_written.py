@@ -106,7 +106,7 @@ def test_stored_models_keep_their_reading(release):
     text, pickled = "Not oﬃce Straße ᨀᨁ", (RELEASED / release / "Vectorizer.pickle").read_bytes()
     vectorizer = pickle.loads(pickled).set_params(stop_words="english", ngram_range=(1, 1))
     assert vectorizer.set_params(stem=None).tokenize(text) == ["oﬃce", "straße", "ᨀᨁ"]
-    path = RELEASED / release / "TextNB.fastnb"
+    path = RELEASED / release / ("TextNB.fastnb" if release == "v1" else "text-rule.fastnb")
     for model in (fastnb.load(path), pickle.loads(path.with_suffix(".pickle").read_bytes())):
         model.partial_fit([text, ["two words"]], model.classes_[:2])
         assert {"oﬃce", "straße", "ᨀᨁ", "two words"} <= model.vocabulary_.keys()

@@ -5,26 +5,50 @@ cdef struct Document:
     Py_ssize_t length
     int kind  # bytes a character, or 0 for ASCII
 
+ctypedef fused character:
+    uint8_t
+    uint16_t
+    uint32_t
+
 cdef extern from "Python.h":
     int PyUnicode_READY(object string) except -1
 
 cdef enum:
     DOCUMENT_COST = 32  # what a document costs, in characters, beside its own
     TOKEN_COST = 6
+    RUN = 16  # characters that are handled together if all are ASCII
 
 
 cdef inline Py_ssize_t next_marked(Document text, Py_ssize_t at, const uint8_t* marks) noexcept:
-    """Or the text's length. Eight characters share a branch."""
-    cdef Py_ssize_t i
-    cdef uint8_t found = 0
-    while at + 8 <= text.length:
-        for i in range(8):
-            found |= marks[point_at(text, at + i)]
-        if found:
-            break
-        at += 8
+    """The first such character from `at` on, or the text's length. No ASCII one is marked."""
+    if text.kind == 1:
+        at = past_unmarked(<const uint8_t*>text.characters, at, text.length, marks)
+    elif text.kind == 2:
+        at = past_unmarked(<const uint16_t*>text.characters, at, text.length, marks)
+    else:
+        at = past_unmarked(<const uint32_t*>text.characters, at, text.length, marks)
     while at < text.length and not marks[point_at(text, at)]:
         at += 1
+    return at
+
+
+cdef inline Py_ssize_t past_unmarked(
+    const character* text, Py_ssize_t at, Py_ssize_t length, const uint8_t* marks
+) noexcept:
+    """By whole runs, each of which shares a branch."""
+    cdef Py_ssize_t i
+    cdef character bits
+    cdef uint8_t found = 0
+    while at + RUN <= length:
+        bits = 0
+        for i in range(RUN):
+            bits |= text[at + i]
+        if bits >= 0x80:
+            for i in range(RUN):
+                found |= marks[text[at + i]]
+            if found:
+                break
+        at += RUN
     return at
 
 

@@ -26,7 +26,6 @@ cpdef enum Symbols:
 cdef enum:
     WINDOW = 4096
     BLOCK = 32  # bytes in a mask
-    RUN = 16  # characters that are folded together if all are ASCII
     BYTES_AHEAD = 1024  # of the next document, which lies anywhere in memory
     CHARACTERS_PER_CALL = 1 << 22
 
@@ -44,11 +43,6 @@ cdef struct Window:
     uint8_t* out
     uint32_t* edges
     Py_ssize_t held  # bytes of text that waiting tokens may point into
-
-ctypedef fused character:
-    uint8_t
-    uint16_t
-    uint32_t
 
 # For each byte: where its set bits are, and how many.
 cdef uint32_t bit_places[256][8]
