@@ -103,10 +103,10 @@ def roles(widest: int, symbols: Symbols, normalize: str) -> Array:
 @functools.cache
 def spellings(widest: int, symbols: Symbols, normalize: str, case: Case) -> Array:
     """What `scan` writes for each character under 2^16: three bytes, and how many of them count."""
-    every = list(_every(min(widest, 2)))
-    folded = zip(every, map(case, every), strict=True)
-    text = "\0".join(c if len(form) > 1 or c in CONTEXTUAL else form for c, form in folded)[1:]
-    forms = np.array(text.encode(errors="surrogatepass").split(b"\0"), "S4")
+    folded = (c if c in CONTEXTUAL else case(c) for c in _every(min(widest, 2)))
+    written = [form.encode(errors="surrogatepass") for form in folded]
+    # A form that doesn't fit is made later, once for each distinct word.
+    forms = np.array([b if len(b) < 4 else chr(i).encode() for i, b in enumerate(written)], "S4")
     forms[roles(widest, symbols, normalize)[: len(forms)] == Role.SEPARATOR] = b""
     table = forms.view(np.uint8).reshape(-1, 4)
     table[:, 3] = np.count_nonzero(table, axis=1).clip(1)

@@ -205,12 +205,23 @@ cdef inline Py_ssize_t encode(const character* text, const Window* window) noexc
     cdef Py_ssize_t i, size = 0, start = 0, n = window.text.length
     cdef character point
     cdef int is_stray
-    cdef uint8_t role, last = SEPARATOR
+    cdef uint8_t role = SEPARATOR, last = SEPARATOR, roles_met = 0
+    cdef Py_ssize_t stop, before
     while start < n:
         if n - start >= RUN and last != LONER and fold_run(text + start, folding, out + size):
             size, last = size + RUN, roles[text[start + RUN - 1]]
-        else:
-            for i in range(start, min(start + RUN, n)):  # a branch would mispredict on every word
+            start += RUN
+            continue
+        stop, before = min(start + RUN, n), size
+        if roles_met <= LETTER:  # so far, no character has depended on its neighbours
+            for i in range(start, stop):
+                role = roles[text[i]]
+                roles_met |= role
+                size += spell(text[i], role, spellings, out + size)
+            last = role if roles_met <= LETTER else last
+        if roles_met > LETTER:
+            size = before
+            for i in range(start, stop):  # a branch would mispredict on every word
                 point = text[i]
                 role, out[size] = roles[point], 0
                 size += (role == LONER) | ((role == LETTER) & (last == LONER))
