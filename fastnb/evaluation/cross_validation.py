@@ -17,17 +17,25 @@ from fastnb.models.settings import Rule
 
 
 def cross_validate(
-    model: Any, X: Any, y: Any, folds: Any = 10, seed: int | None = 0, sample_weight: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    folds: Any = 10,
+    seed: int | None = 0,
+    sample_weight: Any = None,
+    groups: Any = None,
 ) -> Any:
     """Score each row with the model that the other folds give, as refitting would.
 
     `folds` is a number of stratified folds, "loo" for leave-one-out, or each row's fold number.
+    Rows with one value in `groups` share a fold. Without it, the copies of a row do, where they
+    are too many to be chance.
     No row is judged by a calibration that saw its label; past 20 folds, several share one.
     Only the parameters of `model` are used, and it is left as it was.
     """
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR):
-        held_out = split(model, X, y, folds, seed, sample_weight)
+        held_out = split(model, X, y, folds, seed, sample_weight, groups)
         if isinstance(held_out, LabelFolds):
             return held_out.report(model)
         return held_out_report(model, held_out)

@@ -6,7 +6,6 @@ import numpy as np
 
 from fastnb import parameters
 from fastnb.engine.runtime.arrays import Array, Floats
-from fastnb.engine.runtime.warn import warn
 from fastnb.evaluation.measures import ratio
 
 REACH = 690.0  # the largest log of a cost, within which float64 holds it and its inverse
@@ -86,5 +85,5 @@ def cost_for(
     gain, then = (shares["precision"], true) if demand == "recall" else (true, -false)
     best = choices[np.lexsort((then[choices], gain[choices]))[-1]]
     if not true[best]:
-        warn("That demand is met only by never giving the label to a row that has it.")
+        raise ValueError("That demand is met only by never giving the label to a row that has it.")
     return float(np.exp(-thresholds[best]))

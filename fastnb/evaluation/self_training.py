@@ -10,12 +10,13 @@ from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import Floats, log
-from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation import measures
 from fastnb.evaluation.folds.dealing import dealt
 from fastnb.evaluation.tuning.samples import sample_of
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
+from fastnb.models.copies import copies_for
 from fastnb.models.protocol import require_model
 
 Model = TypeVar("Model", bound=NaiveBayes)
@@ -33,7 +34,7 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
     """A new fitted model that has learnt from the rows of `unlabelled` too.
 
     Those must be of the same classes, in about the same shares. If held-out labels show that they
-    do harm, it warns, and gives the model of the labelled rows alone. Only the true labels
+    do harm, it gives the model of the labelled rows alone. Only the true labels
     calibrate it. A textbook `TextNB` with no kind or weighting set becomes "complement" and
     "log-l2" if that does better.
     """
@@ -55,10 +56,6 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
             variants.append(model._clone(kind="complement", weighting="log-l2"))
         scores = _held_out_scores(variants, rows, labels, more)
         if scores[0] > scores[1:].max():
-            warn(
-                "On held-out labels the model did worse with the unlabelled rows, so it has learnt "
-                "from the labelled ones alone. Check that both are of the same kind."
-            )
             return plain
         return _self_trained(variants[scores[1:].argmax()], named, y, more)
 
@@ -94,7 +91,8 @@ def _held_out_scores(models: list[Any], rows: Any, labels: Labels, more: Any) ->
     classes, codes, _, _ = labels
     unset = {name: NO_LABELS[name] for name in NO_LABELS.keys() & models[0].get_params()}
     models = [model._clone(**unset)._settled(rows) for model in models]
-    numbers, answers = dealt(codes, FOLDS, 0), np.zeros((1 + len(models), len(codes)), np.intp)
+    numbers = dealt(codes, FOLDS, 0, copies_for(models[0], rows))
+    answers = np.zeros((1 + len(models), len(codes)), np.intp)
     if more.n_rows > MOST_TRIED:
         more = more.take(sample_of(more.n_rows, None, MOST_TRIED))
     for number in np.unique(numbers) if len(codes) > 1 else ():

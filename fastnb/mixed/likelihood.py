@@ -220,10 +220,6 @@ class MixedLikelihood(Likelihood):
             self.layout.require_pairs(self.layout.with_pairs(settings.pairs).pairs)
         self.layout.factors(settings.column_weights)
 
-    def doubts_after_dropping(self, settings: MixedSettings) -> list[str]:
-        each = self._each(settings, lambda _, column, given: column.doubts_after_dropping(given))
-        return sorted({message for messages in each for message in messages})
-
     def _each(self, settings: MixedSettings, work: Callable[[Key, Any, Any], T]) -> list[T]:
         """`work(key, likelihood, settings)` of each column."""
         results = []
@@ -231,10 +227,6 @@ class MixedLikelihood(Likelihood):
             with naming(key):
                 results.append(work(key, column, settings.of(key, self.layout.kinds)))
         return results
-
-    def doubts(self, settings: MixedSettings) -> dict[Any, str]:
-        each = self._each(settings, lambda _, column, given: column.doubts(given))
-        return {topic: message for doubts in each for topic, message in doubts.items()}
 
     def views(self, settings: MixedSettings) -> dict[ViewName, View]:
         scale, views = 1.0 if settings.rules.is_textbook else len(self.columns) ** REDUNDANCY, {}

@@ -20,10 +20,12 @@ from fastnb.mixed.frames.column import Pair
 from fastnb.mixed.likelihood import MixedLikelihood, count_pairs
 from fastnb.mixed.pairing import choose_pairs, most_pairs
 from fastnb.mixed.pairs import PairCounts
+from fastnb.models.copies import copies_in, merged
 from fastnb.models.settings import Prior, Settings
 
 # Rows times classes, and those times views: about a second's work, and 130 MB.
 MOST_PROBABILITIES, MOST_SCORES = 1 << 21, 1 << 25
+MOST_SEARCHED = 1 << 17  # rows in which copies are looked for, at little cost beside the rest
 
 LIGHT = 0.5  # rows of a lower mean weight, as where the weights sum to 1, are scaled up to weigh 1
 
@@ -32,7 +34,7 @@ Recount = Callable[[Any], Any]
 
 
 def _judging(
-    statistics: Statistics, settings: Settings, rows: Any, labels: Labels, keys: Array
+    statistics: Statistics, settings: Settings, rows: Any, labels: Labels, keys: Array, most: int
 ) -> Batch[Any]:
     """As many of these rows as the bounds allow."""
     likelihood, n_classes = statistics.likelihood, len(statistics.classes)
@@ -40,7 +42,7 @@ def _judging(
     n_views += most_pairs(likelihood.layout) if likelihood.layout else 0
     size = min(MOST_PROBABILITIES, MOST_SCORES // max(1, n_views)) // n_classes
     batch = Batch(rows, labels, settings.owner, settings.n_jobs)
-    kept = drawn(labels, keys, min(MOST_ROWS, max(1, size)))
+    kept = drawn(labels, keys, min(most, max(1, size)))
     return batch if len(kept) == len(keys) else batch.take(kept)
 
 
@@ -65,7 +67,7 @@ def on_other_rows(
 ) -> Calibration:
     scale = statistics.calibration.scale if statistics.calibration else 1.0
     statistics, alone = statistics.scaled(scale), None
-    batch = _judging(statistics, settings, rows, labels, keys_of(0, len(labels.codes)))
+    batch = _judging(statistics, settings, rows, labels, keys_of(0, rows.n_rows), MOST_ROWS)
     judged = Judged(batch, statistics.class_weights, np.zeros(len(batch.labels.codes)))
     start, _ = settings.prior.for_classes(statistics.classes).logs(statistics.class_weights)
     if (table := _choosing(statistics)) and table.pairs:
@@ -84,8 +86,14 @@ def on_own_rows(
     (cells, labels, keys), only = sample.drawn, sample.only
     labels = labels.among(statistics.classes)
     rows = only.rows if only and len(keys) == len(only.labels.codes) else model._read(cells)
-    batch = _judging(statistics, settings, rows, labels, keys)
-    mean_weight = float(batch.labels.row_weights().mean())
+    # A row is left out with its copies, or they would vouch for it. Those may lie past the sample.
+    searched = judging = rows, labels, keys
+    if only and only.rows.n_rows <= MOST_SEARCHED:
+        searched = only.rows, only.labels.among(statistics.classes), keys_of(0, only.rows.n_rows)
+    if (copies := copies_in(searched[0], statistics.likelihood.layout)) is not None:
+        judging = searched[0], merged(searched[1], copies, searched[1].codes), searched[2]
+    batch = _judging(statistics, settings, *judging, min(MOST_ROWS, len(keys)))
+    mean_weight = float(labels.row_weights().mean())
     scale = min(1 / mean_weight, 1e300) if mean_weight < LIGHT else 1.0
     scaled = statistics.scaled(scale)
     judged = Judged(batch, scaled.class_weights, scale * batch.labels.row_weights())

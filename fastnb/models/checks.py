@@ -95,9 +95,8 @@ def same_columns(learnt: Header, other: Header, n_columns: int) -> None:
     """Columns are read by position, so names that disagree would give wrong answers."""
     expected, found = learnt.names, other.names
     if expected is None or found is None:
-        if learnt.order_in(other, n_columns):
-            order = learnt.names or learnt.labels or range(n_columns)
-            warn(
+        if (order := learnt.names or learnt.labels) and learnt.order_in(other, n_columns):
+            raise ValueError(
                 "X has the model's columns in another order, and columns are read by position "
                 f"unless their labels are strings. Put them in the order {a_few(order)}."
             )

@@ -56,6 +56,7 @@ def write_weights(scorer: Scorer, record: Record) -> None:
     else:
         arrays |= {f"lists/{name}": part for name, part in table._asdict().items()}
     if isinstance(encoder := term.encoder, TextEncoder):
+        section.put(unseen=[encoder.settings.unseen])
         arrays |= {f"terms/{name}": part for name, part in encoder.terms.arrays().items()}
         arrays |= {"columns_of": encoder.columns_of, "frequencies": encoder.frequencies}
     if isinstance(encoder, Cells) and np.ndim(encoder.was_full):
@@ -153,6 +154,8 @@ def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
         columns_of = record.view("columns_of", np.int32, len(terms))
         fits = columns_of.min() >= -1 and columns_of.max() < n_columns
         record.require(fits, "columns_of", "is out of range")
+    unseen = (record.strings("unseen") or [settings.unseen])[0]  # as pruning left it
+    settings = settings._replace(unseen=unseen)
     return TextEncoder(settings, Lexicon(terms, frequencies, 0), columns_of, n_columns)
 
 

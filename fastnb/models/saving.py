@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fastnb.engine.inputs.frames import as_array
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.record import Record
 from fastnb.estimator import defaults_of
 from fastnb.models import archive, mapping
@@ -22,16 +21,14 @@ KINDS: dict[str, Any] = {}  # the public classes: the only ones that a file can 
 
 
 def save(model: Any, path: archive.File, mmap: bool) -> None:
-    for name in model._overridden("predict", "predict_proba", "fit")[:1]:
-        warn(
-            f"{type(model).__name__} is saved as a {model._kind}, without its own {name}, so the "
-            "loaded model may answer differently. Pickle keeps it."
+    for name in model._overridden("predict", "predict_proba")[:1]:
+        raise TypeError(
+            f"A model file can't hold {type(model).__name__}'s own {name}, so the loaded "
+            f"{model._kind} would answer differently. Pickle it instead."
         )
     record = Record({"model": model._kind, "parameters": _parameters_of(model)}, {})
     if reading := model._reading:
         record.put(reading=reading)
-    if mmap and model._kind not in mapping.KINDS:
-        warn(f"A {model._kind} has no mapped form, so each process that loads it will have a copy.")
     with model._state.lock:
         _write_state(model._state, record)
         if mmap and model._kind in mapping.KINDS:

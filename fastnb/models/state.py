@@ -16,7 +16,10 @@ from fastnb.models.settings import Settings, by_label
 
 T = TypeVar("T")
 
-UNUSED_PRIOR = "The complement model adds no prior, so class_prior changes no answer. Use costs."
+
+def _require_used_prior(settings: Settings) -> None:
+    if settings.prior.named and not settings.prior.is_added:
+        raise ValueError("The complement model adds no prior, so leave out class_prior. Use costs.")
 
 
 class State:
@@ -56,10 +59,12 @@ class State:
     def end_batch(self, settings: Settings, journal: Journal, has_new_labels: bool) -> None:
         """Bound and check what has been learnt, which more batches may follow."""
         self.statistics.likelihood.bound(settings.likelihood, journal)
+        _require_used_prior(settings)
         labels = by_label(self.statistics)
         settings.check_classes(labels.classes, more_may_come=not labels.declared)
         self.excused.update(settings.named_labels())
-        self.warn_of_doubts(settings, has_new_labels)
+        if has_new_labels:
+            self._warn_of_twins()
 
     def end_fit(self, settings: Settings) -> None:
         """Likewise for all the training data, which must pass more checks than a batch of it."""
@@ -68,10 +73,11 @@ class State:
             raise ValueError("sample_weight must have at least one non-zero weight.")
         if not len(by_label(self.statistics).classes):
             raise ValueError("y has no label in any row.")
+        _require_used_prior(settings)
         self.excused.clear()  # no class has yet to come
         self.check_classes(settings)
         self.statistics.likelihood.check_whole(settings.likelihood)
-        self.warn_of_doubts(settings)
+        self._warn_of_twins()
 
     def check_classes(self, settings: Settings) -> None:
         """Before an answer."""
@@ -91,21 +97,14 @@ class State:
         def drop(statistics: Statistics, journal: Journal) -> None:
             statistics.drop(labels, journal)
             settings.check_classes(statistics.classes, excused=settings.named_labels())
-            for message in statistics.likelihood.doubts_after_dropping(settings.likelihood):
-                warn(message)
 
         self.update(drop)
         self.excused.update(settings.named_labels())
         self._told.update(("absent", label) for label in labels.tolist())
 
-    def warn_of_doubts(self, settings: Settings, has_new_labels: bool = True) -> None:
-        """Of each topic once, however many batches show it."""
-        doubts = self.statistics.likelihood.doubts(settings.likelihood)
-        if settings.prior.named and not settings.prior.is_added:
-            doubts = doubts | {"prior": UNUSED_PRIOR}
-        if has_new_labels:
-            doubts = doubts_of_labels(self.statistics.classes) | doubts
-        for topic, message in doubts.items():
+    def _warn_of_twins(self) -> None:
+        """Once, however many batches show it."""
+        for topic, message in doubts_of_labels(self.statistics.classes).items():
             if topic not in self._told:
                 warn(message, topic)
                 self._told.add(topic)

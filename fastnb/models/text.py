@@ -83,7 +83,6 @@ class WordModel(DiscreteNaiveBayes):
         def prune(statistics: Statistics, journal: Journal) -> None:
             pruning = Pruning(min_weight, max_terms, statistics.class_weights)
             statistics.likelihood.prune(settings.likelihood, pruning, journal)
-            state.warn_of_doubts(settings, has_new_labels=False)
 
         state.update(prune)
         return self

@@ -133,8 +133,7 @@ def test_leave_one_out_of_a_class_of_one_row(kind, form, use_form):
     X, y = sample(kind, n=24)
     y[4] = "0"
     use_form(form)
-    with pytest.warns(UserWarning, match="'0'.* lie in one fold"):
-        assert_left_out(kind(), sparse.csr_array(X), y)
+    assert_left_out(kind(), sparse.csr_array(X), y)
 
 
 @pytest.mark.parametrize(
@@ -232,8 +231,7 @@ def test_a_sparse_fold_that_fills_no_column(kind):
 def test_sparse_folds_without_smoothing_or_with_a_lone_class_or_a_gap(kind):
     X, y = wide_counts()
     assert_as_refitted(kind(alpha=0.0), X[:, :3], y)
-    with pytest.warns(UserWarning, match="lie in one fold"):
-        assert_as_refitted(kind(), X, np.where(np.arange(60) == 3, 9, y))
+    assert_as_refitted(kind(), X, np.where(np.arange(60) == 3, 9, y))
     X.data[X.indptr[41]] = np.nan
     if kind is BernoulliNB:
         assert_as_refitted(kind(), X, y)
@@ -273,13 +271,6 @@ def test_candidates_share_folds_of_text():
     for trial in tune(TextNB(), X, y, grid, FOLDS).tuning_:
         of_truth = refitted(TextNB(**trial["parameters"]), X, y, FOLDS)[np.arange(60), y]
         assert trial["log_loss"] == pytest.approx(-np.log(of_truth).mean(), 1e-9)
-
-
-@pytest.mark.filterwarnings("error:.*never match")
-def test_folds_of_text_warn_of_a_model_but_not_of_a_candidate():
-    with pytest.warns(UserWarning, match="never match"):
-        cross_validate(TextNB(stop_words=["a b"]), *documents(), FOLDS)
-    tune(TextNB(), *documents(), {"stop_words": [None, ["a b"]]}, FOLDS)
 
 
 @pytest.mark.parametrize("kind", [*COUNT_MODELS, TextNB])
@@ -416,8 +407,7 @@ def test_a_number_means_stratified_folds(kind, seed):
 def test_a_class_in_one_fold(kind):
     X, y = sample(kind)
     y[[1, 5]] = "A"
-    with pytest.warns(UserWarning, match="'A'.* lie in one fold"):
-        report = assert_as_refitted(make(kind), X, y)
+    report = assert_as_refitted(make(kind), X, y)
     assert report.recall[0] == 0
 
 
@@ -523,15 +513,6 @@ def test_the_model_is_left_alone(kind):
 def test_bad_folds(call, folds, message):
     with pytest.raises(ValueError, match=message):
         call(GaussianNB(), *sample(GaussianNB), folds=folds)
-
-
-@both_calls
-def test_a_class_with_fewer_rows_than_folds_warns_the_caller(call):
-    X, y = sample(GaussianNB)
-    y[:2] = "z"
-    with pytest.warns(UserWarning, match="'z'.* fewer rows than folds") as caught:
-        call(GaussianNB(), X, y)
-    assert [warning.filename for warning in caught] == [__file__]
 
 
 @both_calls

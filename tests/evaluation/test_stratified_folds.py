@@ -34,9 +34,8 @@ def test_a_row_is_as_likely_in_any_fold():
     assert all(np.ptp(np.bincount(of_row)) < 120 for of_row in folds.T)
 
 
-def test_a_small_class_is_named_in_a_warning():
-    with pytest.warns(UserWarning, match=r"\['rare'\] have fewer rows than folds \(3\)"):
-        folds = stratified_folds(["rare"] * 2 + ["usual"] * 7, 3)
+def test_a_small_class_is_dealt_too():
+    folds = stratified_folds(["rare"] * 2 + ["usual"] * 7, 3)
     assert np.bincount(folds).tolist() == [3, 3, 3]
 
 

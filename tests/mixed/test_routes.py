@@ -183,6 +183,5 @@ def test_labels_that_are_not_strings_still_name_columns(labels):
     # scikit-learn's models read by position.
     model = GaussianNB().fit(X, Y)
     for call in (model.predict, lambda X: model.partial_fit(X, Y)):
-        with pytest.warns(UserWarning, match="columns in another order") as caught:
+        with pytest.raises(ValueError, match="columns in another order"):
             call(swapped)
-        assert len(caught) == 1

@@ -1,6 +1,5 @@
 """Priors by label, costs and the fallback, on every model."""
 
-import copy
 import io
 import pickle
 import warnings
@@ -18,6 +17,7 @@ from fastnb.engine.scoring import screen
 M, M_LABELS, M_ANSWER = [[3, 0, 1], [2, 1, 0], [0, 2, 2]], [0, 0, 1], [[686 / 1061, 375 / 1061]]
 KINDS = ["Multinomial", "Complement", "Bernoulli", "Gaussian", "Categorical", "Text", "Mixed"]
 each_kind = pytest.mark.parametrize("kind", KINDS)
+each_kind_with_a_prior = pytest.mark.parametrize("kind", [k for k in KINDS if k != "Complement"])
 
 
 def make(kind, prior=None, **parameters):
@@ -110,8 +110,7 @@ def test_everything_obeys_the_rule(kind):
     assert report.accuracy * report.coverage == pytest.approx(model.score(X, y))
 
 
-@each_kind
-@pytest.mark.filterwarnings("ignore:The complement model adds no prior")
+@each_kind_with_a_prior
 def test_cross_validation_obeys_the_rule_and_a_prior_by_label(kind):
     X, y = rows(kind)
     model = make(kind, {"c": 0.2, "a": 0.5, "b": 0.3}, costs={"c": 3}, min_probability=0.5)
@@ -177,8 +176,7 @@ def test_a_fallback_changes_no_label(labels, fallback, kind):
     assert found.dtype.kind == kind
 
 
-@each_kind
-@pytest.mark.filterwarnings("ignore:The complement model adds no prior")
+@each_kind_with_a_prior
 def test_a_prior_by_label_is_the_array(kind):
     X, y = rows(kind)
     for prior, array in (
@@ -189,8 +187,8 @@ def test_a_prior_by_label_is_the_array(kind):
         assert_allclose(found.predict_proba(X), expected.predict_proba(X), rtol=1e-12)
 
 
-def test_a_prior_that_the_complement_model_would_drop_is_told():
-    with pytest.warns(UserWarning, match="adds no prior.*Use costs"):
+def test_a_prior_that_the_complement_model_would_drop_is_refused():
+    with pytest.raises(ValueError, match=r"adds no prior.*Use costs"):
         fastnb.ComplementNB(class_prior={0: 0.1, 1: 0.9}).fit(M, M_LABELS)
 
 
@@ -291,12 +289,6 @@ def test_a_drop_that_is_refused_changes_nothing(labels, message):
     with pytest.raises(ValueError, match=message):
         model.drop_classes(labels)
     assert_allclose(model.drop_classes([]).predict_proba([[1, 1, 1]]), M_ANSWER)
-
-
-def test_a_drop_says_that_min_df_is_estimated():
-    model = fastnb.TextNB(min_df=2).fit(["a a b", "a c", "a b"], [0, 1, 2])
-    with pytest.warns(UserWarning, match="estimate"):
-        copy.deepcopy(model).drop_classes([2])
 
 
 @pytest.mark.parametrize("unseen", ["smooth", "ignore", "error"])

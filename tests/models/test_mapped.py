@@ -148,8 +148,7 @@ def test_what_cannot_be_mapped(tmp_path):
         fastnb.load(path, mmap=True)
     with path.open("rb") as file, pytest.raises(TypeError, match="Only a path"):
         fastnb.load(file, mmap=True)
-    with pytest.warns(UserWarning, match="GaussianNB has no mapped form"):
-        (model := fastnb.GaussianNB().fit(X, y)).save(path, mmap=True)
+    (model := fastnb.GaussianNB().fit(X, y)).save(path, mmap=True)
     assert_array_equal(fastnb.load(path, mmap=True).predict_proba(X), model.predict_proba(X))
 
 

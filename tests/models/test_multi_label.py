@@ -292,18 +292,18 @@ def test_an_outlier_that_spoils_the_variance_of_the_rest_is_told(inner):
     expected = clone(inner).fit(X, y).predict_proba(probe)[:, 1:]
     assert_allclose(MultiLabel(inner).fit(X, labels).predict_proba(probe), expected, rtol=1e-4)
     X[1, 0] = 999_999_999
-    with pytest.warns(UserWarning, match="spoilt the variance"):
+    with pytest.raises(ValueError, match="spoilt the variance"):
         MultiLabel(inner).fit(X, labels).predict(probe)
 
 
-def test_weights_that_a_subtraction_would_lose_are_told():
+def test_weights_that_a_subtraction_would_lose_are_refused():
     X, y = np.random.default_rng(0).integers(0, 3, (200, 3)), np.arange(200) % 2
     labels, weights, inner = [["odd"] * own for own in y], np.full(200, 0.7), BernoulliNB()
     weights[:2] = 0, 1e8
     expected = clone(inner).fit(X, y, weights).predict_proba(X)[:, 1:]
     assert_allclose(MultiLabel(inner).fit(X, labels, weights).predict_proba(X), expected, 1e-6)
     weights[1] = 1e12
-    with pytest.warns(UserWarning, match="under a billionth"):
+    with pytest.raises(ValueError, match="under a billionth"):
         MultiLabel(inner).fit(X, labels, weights)
 
 

@@ -12,8 +12,7 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import HashingVectorizer
 
 import fastnb
-from fastnb import BernoulliNB, CategoricalNB, GaussianNB, MixedNB, MultinomialNB, TextNB
-from fastnb.text import Vectorizer
+from fastnb import CategoricalNB, GaussianNB, MixedNB, MultinomialNB, TextNB
 
 RANDOM = np.random.default_rng(0)
 Y = np.arange(200) % 2
@@ -21,7 +20,6 @@ PLANS = np.array(["monthly", "yearly", "Two years"])[np.arange(200) % 3]
 SIZES = RANDOM.normal(4 * Y)
 ENGLISH = [" ".join(RANDOM.choice(["win", "cash", "see", "you", "at", "noon"], 7)) for _ in Y]
 TABLE = {"plan": PLANS, "size": SIZES, "note": ENGLISH}
-MESSAGES = [f"message {i} is about something else again" for i in range(6)]
 CONSTANT = {"x": [0] * 5 + np.linspace(-1, 1, 201).tolist()}, [0] * 5 + [1] * 201
 LARGE_Y = np.arange(4000) % 2
 FAR = {"x": np.append([999999, 999999], RANDOM.normal(4 * LARGE_Y[2:]))}, LARGE_Y
@@ -43,15 +41,6 @@ def labelled(*labels):
 
 
 TOLD = {
-    "capitals": (predicting(plan=np.char.upper(PLANS)), "'plan' has unseen.*case.*Write them"),
-    "one value in capitals": (
-        predicting(plan=np.where(PLANS == "yearly", " YEARLY", PLANS)),
-        "' YEARLY' does from 'yearly'",
-    ),
-    "one row in capitals": (
-        lambda: MixedNB().fit(TABLE, Y).predict([{"plan": "Monthly"}]),
-        "'Monthly' does from 'monthly'",
-    ),
     "other values": (predicting(plan=["M"] * 200), "values of column 'plan' are unseen"),
     "other units": (predicting(size=1000 * SIZES), "'size' lie over 10 standard deviations"),
     "other words": (predicting(note=["hej med dig"] * 200), "words of column 'note' are unseen"),
@@ -67,10 +56,6 @@ TOLD = {
         lambda: GaussianNB().fit(SIZES[:, None], Y).predict_proba(SIZES[:, None] + 100),
         "column 0 lie over",
     ),
-    "a misspelt key": (
-        lambda: MixedNB().fit(TABLE, Y).predict([{"Plan": "monthly", "size": 1}]),
-        "'plan'.* missing.*'Plan' is that column, rename",
-    ),
     "yes and Yes": (labelled("yes", "no", "Yes"), "'Yes' and 'yes' look like one class.*spell"),
     "a space": (labelled("a b", "a\u00a0b ", "c"), "look like one class"),
     "a stop": (labelled(">50K", ">50K.", "<=50K"), "look like one class"),
@@ -84,32 +69,7 @@ TOLD = {
         lambda: fastnb.tune(MultinomialNB(), np.ones((30, 1)), ["yes", "no", "Yes"] * 10),
         "look like one class",
     ),
-    "ages": (
-        lambda: MixedNB().fit({"age": [str(18 + i % 60) for i in range(200)]}, Y),
-        "'age' holds numbers written as strings.*Convert it",
-    ),
-    "amounts": (
-        lambda: fastnb.tune(MixedNB(), {"paid": [f"${i:,}.50" for i in range(900, 1100)]}, Y),
-        "'paid' holds numbers written as strings",
-    ),
-    "a category twice": (
-        lambda: MixedNB().fit({"sex": ["male", "female", "Male", "male"]}, Y[:4]),
-        "'sex' has 'male' and 'Male'",
-    ),
-    "text that starts short": (
-        streaming(MixedNB(), [({"m": ["ok", "hi"]}, [0, 1]), ({"m": MESSAGES * 3}, Y[:18])]),
-        r"'m': it now looks like free text.*columns=\{'m': 'text'\}",
-    ),
     "fractions": (lambda: CategoricalNB().fit([[0.2], [0.9]], [0, 1]), "fractions in column 0"),
-    "don't": (
-        lambda: TextNB(stop_words=["don't", "at"]).fit(ENGLISH, Y),
-        """stop words "don't" never match""",
-    ),
-    "a phrase": (lambda: Vectorizer(stop_words=["see you"]).fit_transform(ENGLISH), "never match"),
-    "a column's stop words": (
-        lambda: MixedNB({"note": TextNB(stop_words=["e-mail"])}).fit(TABLE, Y),
-        "never match",
-    ),
     "a new day": (
         lambda: (
             MixedNB(alpha=0, unseen="smooth")
@@ -129,33 +89,6 @@ TOLD = {
     "two columns together": (
         lambda: MultinomialNB(alpha=0).fit(np.eye(2), [0, 1]).predict_top([[1, 1]], 1),
         "every class was ruled out.* 0 and 1",
-    ),
-    "a constant class": (
-        lambda: MixedNB(numeric="gaussian").fit(*CONSTANT),
-        "'x': it never varies.*'kernel'",
-    ),
-    "far values": (
-        lambda: MixedNB(numeric="gaussian").fit(*FAR),
-        "'x': a few far values, such as 999999.*empty",
-    ),
-    "far values in folds": (
-        lambda: fastnb.cross_validate(MixedNB(numeric="gaussian"), *FAR),
-        "a few far values",
-    ),
-    "a common placeholder": (
-        lambda: MixedNB(numeric="gaussian").fit(
-            {"x": np.where(np.arange(200) < 30, -999, SIZES)}, Y
-        ),
-        "far values, such as -999,",
-    ),
-    "fractions in a stream": (streaming(CategoricalNB(), [([[0.5]], [0])] * 2), "fractions"),
-    "a label taken for a position": (
-        lambda: MixedNB({1: "ignore"}).fit(pd.DataFrame(np.eye(2), columns=[1, 2]), [0, 1]),
-        "1 is a position, and so means the column labelled 2. The one labelled 1 is at 0",
-    ),
-    "hashed signs": (
-        lambda: BernoulliNB().fit(HashingVectorizer().transform(ENGLISH), Y),
-        "alternate_sign=False",
     ),
 }
 
@@ -231,7 +164,6 @@ def test_real_files_are_clean(data_dir, path, label, options):
 
 @pytest.mark.parametrize("labels", [[1, 2, 3], [2, 0, 1]])
 @pytest.mark.filterwarnings("error:In columns")
-@pytest.mark.filterwarnings("ignore:On held-out labels")
 def test_numbered_columns_are_clean_in_folds(labels):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=labels)
     y = X[2] > 0

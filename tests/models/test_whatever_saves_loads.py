@@ -180,10 +180,10 @@ def test_a_huge_model_with_few_counts_still_saves_and_loads():
     assert fastnb.load(unpadded, max_memory=float("inf")).n_features_in_ == 1 << 26
 
 
-def test_a_subclass_that_answers_in_its_own_way_is_told_what_is_saved():
+def test_a_subclass_that_answers_in_its_own_way_is_not_saved_as_another():
     class Shy(fastnb.GaussianNB):
         def predict(self, X):
             return np.zeros(len(X), int)
 
-    with pytest.warns(UserWarning, match="Shy is saved as a GaussianNB, without its own predict"):
+    with pytest.raises(TypeError, match=r"Shy's own predict.*Pickle it"):
         saved(Shy().fit(X, Y))

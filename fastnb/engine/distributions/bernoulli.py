@@ -16,7 +16,6 @@ from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import MOST_COLUMNS
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.counting import count
 from fastnb.engine.statistics.forms import DenseCounts, SparseCounts, Triplets
 from fastnb.engine.statistics.likelihood import Change, NotLearnt
@@ -27,8 +26,6 @@ from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.count import DEFICIT, ClassLists
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.smooth import smooth_listed_presence, smooth_presence
-
-HASHED = 1 << 10  # columns, from which a sparse matrix may well be of hashed words
 
 Logs = tuple[WeightTable, Floats]  # the log odds, and the base
 
@@ -56,7 +53,6 @@ class BernoulliLikelihood(DiscreteLikelihood):
         for width in (matrix.n_columns, 2 * matrix.n_columns):  # a NaN doesn't fit the first
             counted = count(batch, faults.presence_coding(threshold), width)
             if counted is not None:
-                _warn_if_signed(batch)
                 return cls(counted, matrix.n_columns)
         faults.refuse(matrix, batch.owner, *faults.of_presence(threshold))
 
@@ -171,10 +167,3 @@ class BernoulliLikelihood(DiscreteLikelihood):
         n_columns = record.size("n_columns", MOST_COLUMNS)
         table = CountTable.read(record.section("table"), n_classes, (n_columns, 2 * n_columns))
         return cls(table, n_columns)
-
-
-def _warn_if_signed(batch: Batch[Matrix]) -> None:
-    matrix = batch.rows
-    is_hashed = matrix.is_sparse and not batch.is_increment and matrix.n_columns >= HASHED
-    if is_hashed and matrix.source.data[:HASHED].min(initial=0) < 0:
-        warn(f"X has negative values, which BernoulliNB reads as absent. {faults.UNSIGNED}")

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastnb.engine.distributions.discrete import Alpha, DiscreteLikelihood
-from fastnb.engine.distributions.encoders import CategoryCodes, doubts_of_codes
+from fastnb.engine.distributions.encoders import CategoryCodes
 from fastnb.engine.inputs import faults, unfamiliar
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime import pool
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, dense_shape
 from fastnb.engine.runtime.machine import usable_memory
+from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics import counting
 from fastnb.engine.statistics.contrast import Contrast, log_ratio, times_seen
 from fastnb.engine.statistics.counting import count_categories, count_table, rows_of
@@ -43,13 +44,24 @@ def log_probabilities(term: Any) -> list[Floats]:
     return [logs[layout.of_column(j, width)].T.copy() for j, width in enumerate(layout.widths)]
 
 
+def _warn_of_fractions(batch: Batch[Matrix], sample: Array) -> None:
+    """scikit-learn's estimator checks demand that they be accepted."""
+    if (is_cut := (sample > np.floor(sample)).any(axis=0)).any():
+        names = batch.names or range(len(is_cut))
+        columns = unfamiliar.named_columns(unfamiliar.chosen(names, is_cut))
+        warn(
+            f"CategoricalNB reads whole codes, so the fractions in {columns} "
+            "are cut off. For measurements, use GaussianNB or MixedNB.",
+            "fractions",
+        )
+
+
 class CategoricalLikelihood(DiscreteLikelihood):
     """`widths` are the categories met so far; `codes` has room for more."""
 
     def __init__(self, counted: CountTable | Triplets, slots: CodeLayout, widths: Array) -> None:
         super().__init__(counted, len(widths))
         self.codes, self.widths = slots, widths
-        self._doubts: dict[Any, str] = {}  # of the rows, since the counts can't show them
 
     @classmethod
     def count(cls, batch: Batch[Matrix], settings: CategoricalSettings) -> Self:
@@ -59,12 +71,8 @@ class CategoricalLikelihood(DiscreteLikelihood):
             batch = _without_weightless_rows(batch)
         counted = cls._count_in_one_pass(batch) or cls._count_in_two_passes(batch)
         if not matrix.is_sparse and matrix.source.dtype.kind == "f":
-            names = batch.names or range(matrix.n_columns)
-            counted._doubts = doubts_of_codes(unfamiliar.sample_of(matrix), names)
+            _warn_of_fractions(batch, unfamiliar.sample_of(matrix))
         return counted
-
-    def doubts(self, settings: CategoricalSettings) -> dict[Any, str]:
-        return self._doubts
 
     @classmethod
     def _count_in_two_passes(cls, batch: Batch[Matrix]) -> Self:
@@ -115,7 +123,6 @@ class CategoricalLikelihood(DiscreteLikelihood):
         if (other.widths > self.widths).any():
             self._widen(np.maximum(self.widths, other.widths), change)
         self.add_counts(other._cells_in(self.codes), change)
-        change.journal.set(self, _doubts=other._doubts | self._doubts)
 
     def _widen(self, widths: Array, change: Change) -> None:
         self.logs = None
@@ -144,7 +151,6 @@ class CategoricalLikelihood(DiscreteLikelihood):
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         copy = type(self)(self.table.arranged(sources, factor), self.codes, self.widths)
-        copy._doubts = self._doubts
         return copy
 
     def of_classes(self, kept: Indices, class_weights: Floats) -> Self:

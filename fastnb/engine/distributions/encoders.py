@@ -8,7 +8,6 @@ import numpy as np
 from fastnb.engine.inputs import unfamiliar
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.locks import cached_property
-from fastnb.engine.runtime.warn import warn
 from fastnb.engine.weights.encoder import Encoder, Names
 from fastnb.kernels.read import Bounds, Matrix
 
@@ -63,17 +62,5 @@ class CategoryCodes(Cells):
         return Bounds(np.zeros(len(self.widths)), self.widths - 1.0, True)
 
     def warn_of_values(self, sample: Array, names: Names) -> None:
-        for topic, message in doubts_of_codes(sample, names).items():
-            warn(message, topic)
         if (is_new := 2 * (sample >= self.widths).sum(axis=0) > len(sample)).any():
             unfamiliar.warn_of_unseen(unfamiliar.chosen(names, is_new))
-
-
-def doubts_of_codes(sample: Array, names: Names) -> dict[Any, str]:
-    if sample.dtype.kind != "f" or not (is_cut := sample > np.floor(sample)).any():
-        return {}
-    columns = unfamiliar.named_columns(unfamiliar.chosen(names, is_cut.any(axis=0)))
-    return {
-        "fractions": f"CategoricalNB reads whole codes, so the fractions in {columns} are cut off. "
-        "For measurements, use GaussianNB or MixedNB."
-    }

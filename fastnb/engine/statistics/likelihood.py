@@ -94,10 +94,6 @@ class Likelihood(ABC):
         """A copy without any trace of the other classes, such as a word that only they had."""
         return self.arranged(kept)
 
-    def doubts_after_dropping(self, settings: Any) -> list[str]:
-        """Where `of_classes` could not give just what a fit would."""
-        return []
-
     @abstractmethod
     def terms(self, settings: Any, class_weights: Floats) -> list[Term]:
         """Smooth the statistics into weights. Work is saved while `settings` is the same object."""
@@ -130,10 +126,6 @@ class Likelihood(ABC):
 
     def check_whole(self, settings: Any) -> None:  # noqa: B027
         """Refuse what may pass in one batch of many, but not in all the training data."""
-
-    def doubts(self, settings: Any) -> dict[Any, str]:
-        """Warnings of what looks wrong in these statistics, by topic. It runs at every batch."""
-        return {}
 
     @abstractmethod
     def write(self, record: Record) -> None:

@@ -1,13 +1,13 @@
 """Deals rows into folds."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from fastnb import parameters
-from fastnb.engine.inputs.labels import Labels, as_label_array, encode, listed
+from fastnb.engine.inputs.labels import as_label_array, encode
 from fastnb.engine.runtime.arrays import Array, Codes, Indices
-from fastnb.engine.runtime.warn import warn
 from fastnb.models import checks
 
 
@@ -22,7 +22,7 @@ def stratified_folds(y: Any, n: int = 10, seed: int | None = 0) -> Indices:
         raise ValueError(f"y should be a 1d array, one label a row, not {y.item()!r}.")
     _check(n, seed, len(y))
     labels = checks.labels_of("stratified_folds", y, None, len(y))
-    return deal(labels, n, seed).astype(np.intp)
+    return dealt(labels.codes, n, seed).astype(np.intp)
 
 
 def _check(n: Any, seed: Any, n_rows: int) -> None:
@@ -34,23 +34,37 @@ def _check(n: Any, seed: Any, n_rows: int) -> None:
         raise ValueError(f"There are more folds ({n}) than rows ({n_rows}).")
 
 
-def deal(labels: Labels, n: int, seed: int | None) -> Codes:
-    """As `stratified_folds`. The rows' weights play no part."""
-    _check(n, seed, len(labels.codes))
-    if len(small := labels.classes[np.bincount(labels.codes) < n]):
-        warn(
-            f"The classes {listed(small)} have fewer rows than folds ({n}), "
-            "so some folds have none of them."
-        )
-    return dealt(labels.codes, n, seed)
-
-
-def dealt(codes: Codes, n: int, seed: int | None) -> Codes:
+def dealt(codes: Codes, n: int, seed: int | None, groups: Codes | None = None) -> Codes:
     """Each row's fold. A class's deal starts where the last one's ended, so the sizes are even."""
-    rows, folds = np.arange(len(codes)), np.empty(len(codes), np.int32)
-    if seed is not None:  # unlike a Generator's, this shuffle is the same in every NumPy release
-        np.random.RandomState(np.random.PCG64(seed)).shuffle(rows)
+    if groups is not None:
+        return _dealt_groups(codes, n, seed, groups)[groups]
+    rows, folds = _shuffled(len(codes), seed), np.empty(len(codes), np.int32)
     folds[rows[in_order_of(codes[rows])]] = np.arange(len(codes)) % int(n)
+    return folds
+
+
+def _shuffled(n: int, seed: int | None) -> Indices:
+    order = np.arange(n)
+    if seed is not None:  # unlike a Generator's, this shuffle is the same in every NumPy release
+        np.random.RandomState(np.random.PCG64(seed)).shuffle(order)
+    return order
+
+
+def _dealt_groups(codes: Codes, n: int, seed: int | None, groups: Codes) -> Codes:
+    """Each group, largest first, goes to the fold with the fewest rows of its rarest class."""
+    sizes, ranks = np.bincount(groups), np.bincount(codes).argsort(kind="stable").argsort()
+    rarest, order = np.full(len(sizes), len(ranks)), _shuffled(len(sizes), seed)
+    np.minimum.at(rarest, groups, ranks[codes])
+    turns = (sizes.max() - sizes) * len(ranks) + rarest
+    order = order[in_order_of(turns[order])]
+    folds, loads = np.empty(len(sizes), np.int32), np.zeros((len(ranks), n), np.int64)
+    for alike in np.split(order, np.flatnonzero(np.diff(turns[order])) + 1):
+        size, load = sizes[alike[0]], loads[rarest[alike[0]]]
+        lightest = loads.sum(axis=0).argsort(kind="stable")
+        depth = min(len(alike), len(alike) // n + np.ptp(load) // size + 2)
+        places = (load[lightest] + size * np.arange(depth)[:, None]).ravel().argsort(kind="stable")
+        folds[alike] = lightest[places[: len(alike)] % n]
+        load += size * np.bincount(folds[alike], minlength=n)
     return folds
 
 
@@ -59,31 +73,39 @@ def in_order_of(codes: Array) -> Indices:
     return codes.astype(np.min_scalar_type(codes.max())).argsort(kind="stable")
 
 
-def numbers_of(labels: Labels, folds: Any, seed: int | None) -> Array:
+def numbers_of(
+    codes: Codes, folds: Any, seed: int | None, groups: Any, copies: Callable[[], Codes | None]
+) -> Array:
     """Each row's fold, from what `cross_validate` takes."""
-    classes, codes, _, _ = labels
-    if isinstance(folds, str):
-        if folds != "loo":
-            raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
-        numbers = np.arange(len(codes), dtype=np.int32)
-    elif np.ndim(folds) == 0:
-        return deal(labels, folds, seed)
-    else:
+    if np.ndim(folds):
         given = as_label_array(folds)
         if given.shape != codes.shape or given.dtype.kind not in "iu":
             raise ValueError(
                 f"folds must hold an integer for each of the {len(codes)} rows, and has "
                 f"{given.dtype} values in the shape {given.shape}."
             )
+        if groups is not None:
+            raise ValueError("With groups, folds must be a number or 'loo', not each row's fold.")
         numbers = encode(given).codes
-    some_fold = np.empty(len(classes), np.int32)
-    some_fold[codes] = numbers
-    confined = np.bincount(codes, numbers != some_fold[codes]) == 0
+    elif isinstance(folds, str):
+        if folds != "loo":
+            raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
+        found = copies() if groups is None else _numbered(groups, len(codes), 2)
+        numbers = np.arange(len(codes), dtype=np.int32) if found is None else found
+    else:
+        _check(folds, seed, len(codes))
+        found = copies() if groups is None else _numbered(groups, len(codes), folds)
+        numbers = dealt(codes, int(folds), seed, found)
     if not numbers.any():
         raise ValueError("There must be two folds or more, and all the rows are in one.")
-    if confined.any():
-        warn(
-            f"The classes {listed(classes[confined])} each lie in one fold, whose model never "
-            "saw them, so their rows count as wrong."
-        )
     return numbers
+
+
+def _numbered(groups: Any, n_rows: int, n_folds: int) -> Codes:
+    try:
+        found = checks.labels_of("groups", groups, None, n_rows)
+    except ValueError as error:
+        raise ValueError(f"groups must have one value a row, as y has labels: {error}") from None
+    if len(found.classes) < n_folds:
+        raise ValueError(f"There are more folds ({n_folds}) than groups ({len(found.classes)}).")
+    return found.codes

@@ -13,7 +13,7 @@ from fastnb.engine.calibration.sample import Sample
 from fastnb.engine.distributions.multinomial import MultinomialSettings
 from fastnb.engine.inputs.faults import CHUNK_CELLS
 from fastnb.engine.inputs.spelling import doubts_of_labels
-from fastnb.engine.runtime.arrays import Array, Floats, Indices
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
 from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.runtime.warn import warn
 from fastnb.engine.statistics.journal import Journal
@@ -23,6 +23,7 @@ from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form,
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
 from fastnb.models import checks
+from fastnb.models.copies import copies_for
 from fastnb.models.settings import Rule, Settings
 from fastnb.models.state import State
 from fastnb.parameters import is_integer
@@ -68,7 +69,14 @@ class Folds(ABC):
     X: Any  # as it was read
 
     def __init__(
-        self, model: Any, n_rows: int, y: Any, folds: Any, seed: int | None, sample_weight: Any
+        self,
+        model: Any,
+        n_rows: int,
+        y: Any,
+        folds: Any,
+        seed: int | None,
+        sample_weight: Any,
+        groups: Any = None,
     ) -> None:
         y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
         self.labels = checks.labels_of(type(model).__name__, y, sample_weight, n_rows)
@@ -80,10 +88,14 @@ class Folds(ABC):
         self.weights = np.ones(n_rows) if self.labels.weights is None else self.labels.weights
         self.judged = self.weights  # the rows' weights in a measure
         self._are_dealt = is_integer(folds)
-        self.numbers = numbers_of(self.labels, folds, seed)
+        self.numbers = numbers_of(self.truth, folds, seed, groups, lambda: self._copies(model))
+        self._are_copies = isinstance(folds, str) and groups is None  # the rows of each fold
         self._order = in_order_of(self.numbers)
         self._bounds = np.append(0, np.bincount(self.numbers).cumsum())
         self.n_folds, self.n_classes = len(self._bounds) - 1, len(self.labels.classes)
+
+    def _copies(self, model: Any) -> Codes | None:
+        return copies_for(model, self.X)
 
     @abstractmethod
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
@@ -128,10 +140,14 @@ class CountedFolds(Folds):
         for alike in counting_alike(models):
             settings = {i: self._settings_of(models[i]) for i in alike}
             model, scale = models[alike[0]], self._subtraction_scale(settings[alike[0]])
-            if self.n_folds == self.X.n_rows and model._kind in CLOSED_FORMS:
-                whole = self._count_all(model).statistics
-                for i in [i for i in alike if has_closed_form(whole, settings[i], scale)]:
-                    yield i, self._in_closed_form(whole, settings.pop(i))
+            if (self._are_copies or self.n_folds == self.X.n_rows) and model._kind in CLOSED_FORMS:
+                whole, mixed = self._count_all(model).statistics, self._of_several_classes()
+                for i in alike:
+                    if has_closed_form(whole, settings[i], scale) and not (mixed and scale):
+                        given = settings.pop(i)
+                        yield i, self._in_closed_form(whole, given, mixed)
+                        for training in self._by_subtracting(model, mixed, None) if mixed else ():
+                            yield i, self._scored(models[i], given, *training)
             if model._counting().calibrates:
                 found = self._calibrated({i: models[i] for i in alike}, scale)
             else:
@@ -142,8 +158,6 @@ class CountedFolds(Folds):
             for i, fold, others in found:
                 if not others.class_weights.any():
                     raise ValueError("All the rows outside one fold have a sample_weight of zero.")
-                if len(models) == 1 and fold == (0,):  # a candidate's measures show its faults
-                    State(others).warn_of_doubts(settings[0], has_new_labels=False)
                 yield i, self._scored(models[i], settings[i], fold, others)
 
     def _calibrated(
@@ -186,16 +200,25 @@ class CountedFolds(Folds):
         spans = (light, heavy / WEIGHT_SPAN), (light * least, heavy * largest / AMOUNT_SPAN)
         return max(scale * (scale > smallest) for smallest, scale in spans) if light else np.inf
 
-    def _in_closed_form(self, whole: Statistics, settings: Settings) -> Answers:
-        codes, weights = self.truth, self.weights
+    def _of_several_classes(self) -> Group:
+        firsts = self.truth[self._order[self._bounds[:-1]]]
+        return tuple(np.unique(self.numbers[self.truth != firsts[self.numbers]]).tolist())
+
+    def _in_closed_form(self, whole: Statistics, settings: Settings, but: Group) -> Answers:
+        """Of folds that are each one row, or its copies in one class."""
+        codes, weights = self.truth, np.bincount(self.numbers, self.weights)[self.numbers]
+        if but:
+            weights = np.where(np.isin(self.numbers, but), self.weights, weights)
         trained_on = np.tile(self.labels.class_weights, (self.n_folds, 1))
         trained_on[self.numbers, codes] -= weights
         scores = left_out_scores(whole, settings, self.X, codes, weights)
-        alone = np.flatnonzero(np.bincount(codes)[codes] == 1)  # its class goes with such a row
+        # Its class goes with such a fold.
+        alone = np.flatnonzero(np.bincount(codes)[codes] == np.diff(self._bounds)[self.numbers])
         scores[alone, codes[alone]] = -np.inf
         scores -= scores.max(axis=1, keepdims=True)  # or a low temperature would overflow them all
         logs = scipy.special.log_softmax(scores / settings.temperature, axis=1)
-        return Answers(np.arange(len(codes)), logs, trained_on)
+        rows = self.training_rows(but)
+        return Answers(rows, logs[rows], np.delete(trained_on, but, axis=0))
 
     def _scored(self, model: Any, settings: Settings, fold: Group, others: Statistics) -> Answers:
         X, rows, known, n = self._take(fold), self.rows(fold), others.classes, self.n_classes

@@ -1,6 +1,7 @@
 """The long way to score held-out folds, for a subclass that learns or answers in its own way."""
 
 from collections.abc import Iterator, Mapping, Sized
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from fastnb.engine.inputs.frames import as_array
 from fastnb.engine.inputs.labels import as_label_array, locate
 from fastnb.engine.inputs.matrices import is_sparse
-from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
+from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices, log
 from fastnb.evaluation.folds.held_out import Answers, Folds, widened
 from fastnb.evaluation.report import underflows
 from fastnb.models.answering import positions
+from fastnb.models.copies import copies_for
 from fastnb.models.protocol import Model
 from fastnb.models.settings import Prior
 
@@ -27,6 +29,11 @@ class RefittedFolds(Folds):
         self.X = X if isinstance(X, Sized) or hasattr(X, "shape") else list(X)
         first = next(iter(self.X.values()), ()) if isinstance(self.X, Mapping) else self.X
         super().__init__(model, first.shape[0] if hasattr(first, "shape") else len(first), *others)
+
+    def _copies(self, model: Any) -> Codes | None:
+        with suppress(ValueError, TypeError):  # only the subclass may know how to read X
+            return copies_for(model, model._read(self.X))
+        return None
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         classes, codes, _, _ = self.labels

@@ -62,7 +62,12 @@ def try_table(search: Search) -> None:
     search.attempt("columns", grid if has_others else {})
     for key, text in texts.items():
         if text == "text":
-            text = TextNB(alpha=model.alpha, unseen=model.unseen, n_jobs=model.n_jobs)
+            text = TextNB(
+                alpha=model.alpha,
+                unseen=model.unseen,
+                n_jobs=model.n_jobs,
+                normalize=model.normalize,
+            )
         alone = text._clone(textbook=text.textbook or model.textbook)
         documents = list(table.column(keys.index(key)).corpus.strings)
         held_out = split(alone, documents, folds.y, folds.numbers, None, folds.labels.weights)

@@ -31,6 +31,7 @@ def tune(
     seed: int | None = 0,
     sample_weight: Any = None,
     scoring: str = "accuracy",
+    groups: Any = None,
 ) -> Model:
     """A new model, fitted on all the rows, with the best parameters and honest probabilities.
 
@@ -39,7 +40,7 @@ def tune(
     user set. The best held-out `scoring` wins, then the least log-loss: "accuracy", "log_loss",
     "balanced_accuracy" or "macro_f1". The last two also fit `costs`. A model whose `fit` doesn't
     calibrate gets a `temperature`. The result's `tuning_` lists what was tried, best first.
-    `folds` and `seed` are as in `cross_validate`.
+    `folds`, `seed` and `groups` are as in `cross_validate`.
     """
     if not isinstance(scoring, str) or scoring not in SCORINGS:
         choices = ", ".join(map(repr, SCORINGS))
@@ -47,7 +48,7 @@ def tune(
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR), ExitStack() as ending:
         ending.callback(show_progress)
-        held_out = split(model, X, y, folds, seed, sample_weight)
+        held_out = split(model, X, y, folds, seed, sample_weight, groups)
         return _tuned(model, X, DefaultsBut() if grid is None else grid, held_out, scoring)
 
 

@@ -13,13 +13,14 @@ from fastnb.engine.inputs.labels import listed, locate
 from fastnb.engine.inputs.matrices import NoRows, as_weights
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.runtime.arrays import Array, Indices
-from fastnb.engine.runtime.warn import type_name, warn, warning_once
+from fastnb.engine.runtime.warn import type_name, warning_once
 from fastnb.engine.statistics.calibration import WHOLE
 from fastnb.engine.statistics.journal import Journal
 from fastnb.estimator import Parameters, watch
 from fastnb.kernels.score import Output
 from fastnb.models import checks
 from fastnb.models.base import NaiveBayes
+from fastnb.models.copies import copies_in, merged
 from fastnb.models.explanation import Explanation
 from fastnb.models.multi_label.calibrating import calibrate
 from fastnb.models.multi_label.odds import LabelOdds
@@ -188,6 +189,9 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         if sample.drawn is not None:
             cells, labels, keys = sample.drawn
             rows = self._read(cells[:, 0] if self._reads == "text" else cells[:, :-1])
+            if (copies := copies_in(rows, statistics.likelihood.layout)) is not None:
+                alike = np.unique(list(map(repr, cells[:, -1])), return_inverse=True)[1]
+                labels = merged(labels, copies, alike)
             batch = Batch(rows, labels, settings.owner, settings.n_jobs)
             targets = Targets.of(cells[:, -1], LISTS)
             calibrate(statistics, settings, batch, targets, keys, True, Journal())
@@ -211,9 +215,9 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         checks.same_length(rows.n_rows, targets.n_rows)
         weights = as_weights(sample_weight, rows.n_rows)
         if weights is not None and weights[weights < weights.max() / WEIGHT_SPAN].any():
-            warn(
+            raise ValueError(
                 "Some sample weights are under a billionth of the largest. A MultiLabel subtracts "
-                "each label's rows from all the rows, so rounding may lose the light ones."
+                "each label's rows from all the rows, so rounding would lose them. Make them 0."
             )
         settings = onto.checked(self._settings) if onto else None
         named = X if model._reads == "matrix" else rows  # a matrix has lost its columns' names

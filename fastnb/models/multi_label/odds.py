@@ -7,7 +7,7 @@ import numpy as np
 
 from fastnb.engine.inputs.matrices import NoRows
 from fastnb.engine.runtime.arrays import Floats, log
-from fastnb.engine.runtime.warn import warn, warning_once
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.terms import Quadratic
@@ -44,7 +44,7 @@ class LabelOdds:
         for start in range(0, len(labels) * self._has_rests, size):
             both = statistics.against_rest(labels[start : start + size])
             self.scorers.append(level.scorer(both))
-            _warn_of_lost_variance(self.scorers[-1], both.class_weights)
+            _refuse_lost_variance(self.scorers[-1], both.class_weights)
         self.scorers = self.scorers or [level.scorer(statistics)]  # without labels, X is still read
         self._prior = prior_odds(statistics.sizes(), settings.prior)
         self._factors, self._offsets = statistics.label_calibration()
@@ -103,7 +103,7 @@ def _labels_a_pass(model: Any, statistics: Statistics) -> int:
 
 
 @np.errstate(all="ignore")
-def _warn_of_lost_variance(scorer: Scorer, sizes: Floats) -> None:
+def _refuse_lost_variance(scorer: Scorer, sizes: Floats) -> None:
     """A label's squares may dwarf those of its rest, which are what is left without them."""
     rests, labelled = sizes.reshape(2, -1, 1)
     for term in (term for term in scorer.weights.terms if isinstance(term, Quadratic)):
@@ -111,7 +111,7 @@ def _warn_of_lost_variance(scorer: Scorer, sizes: Floats) -> None:
         squares = 1 / curvatures[1] + 2 * (centres[1] - centres[0]) ** 2
         spans = np.minimum(labelled / rests, 1) * squares * curvatures[0]
         if ((spans > SQUARES_SPAN) & (rests > 0) & (curvatures[1] > 0)).any():
-            return warn(
+            raise ValueError(
                 "In a column, some rows of a label lie about a million standard deviations from "
                 "the rest, or more, so rounding has spoilt the variance of the rest. Remove the "
                 "outliers, or take the column's logarithm."
