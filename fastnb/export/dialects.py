@@ -45,9 +45,11 @@ class Dialect(NamedTuple):
     matches: str = ""  # whether it has the pattern {1}; empty without regular expressions
     match: str = ""  # its groups, which {2} names
     group: str = ""  # number {2} of that match
-    # {2} of the numbers {0}, from place {1}. Without arrays, they are text of an even width.
-    row: str = "SUBSTR('{0}', {1}, {2})"
-    item: str = ""  # number {1} of such an array, from 1
+    # Row {1} of the table {0}, from 1. Without arrays, a row is text of the width {2}.
+    row: str = "SUBSTR('{0}', ({1} - 1) * {2} + 1, {2})"
+    between_rows: str = ""
+    item: str = ""  # number {1} of such a row, from 1
+    dot: str = ""  # of the list {0} and the numbers {1}, if it plans that faster than their sum
     bytewise: str = "{0}"  # text that equals only itself, whatever its collation
     as_uint64: str = "{0}"  # empty if its integers end at 2^63
     greatest: str = "GREATEST"
@@ -74,11 +76,11 @@ class Dialect(NamedTuple):
 
     def row_of(self, table: Floats, at: str) -> str:
         """One constant and one lookup for all the classes, which engines plan in no time."""
-        texts, size = map(repr, table.ravel().tolist()), table.shape[1]
-        if self.item:
-            return self.row.format(",".join(texts), f"({at}) * {size} + 1", size)
-        padded = "".join(text.ljust(WIDTH) for text in texts)
-        return self.row.format(padded, f"({at}) * {size * WIDTH} + 1", size * WIDTH)
+        rows = (
+            ",".join(map(repr, row)) if self.item else "".join(f"{x!r:{WIDTH}}" for x in row)
+            for row in table.tolist()
+        )
+        return self.row.format(self.between_rows.join(rows), f"{at} + 1", table.shape[1] * WIDTH)
 
     def item_of(self, row: str, at: int) -> str:
         if self.item:
@@ -119,8 +121,10 @@ TESTED = {
         matches="REGEXP_MATCHES({0}, {1})",
         match="REGEXP_EXTRACT({0}, {1}, {2})",
         group="{0}['g{2}']",
-        row="CAST('[{0}]' AS DOUBLE[])[{1} : {1} + {2} - 1]",
+        row="CAST('[[{0}]]' AS DOUBLE[][])[{1}]",
+        between_rows="],[",
         item="{0}[{1}]",
+        dot="LIST_DOT_PRODUCT({0}, CAST('{1}' AS DOUBLE[]))",
         bytewise="ENCODE({0})",
         as_uint64="CAST({0} AS UBIGINT)",  # its HUGEINT would reach pandas as a float
         folded=_ascii_lower,
@@ -140,8 +144,9 @@ TESTED = {
         matches="{0} ~ {1}",
         match="REGEXP_MATCH({0}, {1})",
         group="{0}[{2}]",
-        row="('{{{0}}}'::FLOAT8[])[{1} : {1} + {2} - 1]",
-        item="{0}[{1}]",
+        row="('{{{{{0}}}}}'::FLOAT8[])[{1} : {1}]",
+        between_rows="},{",
+        item="{0}[1][{1}]",
         as_padded_text="CASE WHEN {0} IS NOT NULL THEN CONCAT({0}) END",
         bytewise='({0} COLLATE "C")',
         fence=" OFFSET 0",
@@ -155,7 +160,7 @@ TESTED = {
         "ELSE CAST({0} AS REAL) END",
         is_text="TYPEOF({0}) = 'text'",
         character="CHAR",
-        row="SUBSTR(CAST('{0}' AS BLOB), {1}, {2})",  # in text, it would count characters
+        row="SUBSTR(CAST('{0}' AS BLOB), ({1} - 1) * {2} + 1, {2})",  # text has no quick seek
         bytewise="{0} COLLATE BINARY",
         as_uint64="",
         greatest="MAX",
@@ -175,7 +180,8 @@ TESTED = {
         matches="{0} RLIKE {1}",
         match="CONCAT({0})",
         group="REGEXP_EXTRACT({0}, {1}, {2})",
-        row="SLICE(CAST(SPLIT('{0}', ',') AS ARRAY<DOUBLE>), {1}, {2})",
+        row="CAST(SPLIT(ELEMENT_AT(SPLIT('{0}', '/'), {1}), ',') AS ARRAY<DOUBLE>)",
+        between_rows="/",
         item="ELEMENT_AT({0}, {1})",
         bytewise="CAST({0} AS BINARY)",
     ),

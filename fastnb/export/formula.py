@@ -106,6 +106,7 @@ class Formula(NamedTuple):
     sorts: dict[int, str]  # what each column in use holds
     forms: dict[int, Form]  # and how that is written
     spellings: dict[int, list[str]]  # of its categories
+    lenient: list[int]  # the columns of numbers in which a word is a gap
     start: Floats
     parts: list[Part]
     veto: float  # VETO or -VETO, or 0 if no score can be infinite
@@ -180,7 +181,8 @@ def formula_of(
         sorts = {j: columns[j].sort() if j in columns else NUMBERS for j in used}
         spellings = {j: list(_spelt(columns[j])) for j in used if sorts[j] == STRINGS}
     rest = weights._replace(terms=[], log_prior=finite(weights.log_prior))
-    return Formula(names, sorts, forms, spellings, start, parts, _veto(weights), rest)
+    lenient = [j for j in forms if keys[j] in layout.few]
+    return Formula(names, sorts, forms, spellings, lenient, start, parts, _veto(weights), rest)
 
 
 def _positions(ignore: Any, names: list[str]) -> set[int]:

@@ -14,16 +14,17 @@ from fastnb.mixed.reading.form import DATES, DURATIONS, Form
 NAME = re.compile(r"\b_v\d+\b")
 WIDE_SPACES = "\xa0\u2002\u2003\u2007\u2009\u202f\u3000"
 EPOCH = "DATE '1970-01-01'"
-MONTHS = [name.lower() for name in CALENDAR["month"]]
+MONTHS = [name[:3].lower() for name in CALENDAR["month"]]
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 DIRECTIVES = {
     "%Y": r"(?P<year>\d{4})",
     "%y": r"(?P<short>\d\d)",
     "%m": "(?P<month>0?[1-9]|1[0-2])",
-    "%d": r"(?P<day>\d\d?)",
+    "%d": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
     "%H": r"(?P<h>\d\d?)",
     "%M": r"(?P<m>\d\d?)",
     "%S": r"(?P<s>\d\d?)",
-    **dict.fromkeys(["%b", "%B"], f"(?P<name>{'|'.join(name[:3] for name in MONTHS)})[a-z]*"),
+    **dict.fromkeys(["%b", "%B"], rf"(?P<name>{'|'.join(MONTHS)})[a-z]*\.?"),
     **dict.fromkeys(["%a", "%A"], "[a-z]+"),
 }
 
@@ -47,18 +48,31 @@ def _variants(folding: int) -> dict[str, str]:
     return {c: read for c in others if (read := key_of(f"|{c}|", folding)[2:-1]) != c}
 
 
+def _converted(x: str, unit: str, scale: float, own: str) -> str:
+    """By the very arithmetic of `numerals.converted`, since a value may lie on a cut."""
+    if unit in numerals.SHARES:
+        return f"{x} / {round(1 / numerals.SHARES[unit])}"
+    old, new = (numerals.FREEZING.get(one, 0) * (unit != own) for one in (unit, own))
+    return f"({x} - {old}) * {number(scale)} + {new}"
+
+
 class Cells:
     """Expressions with names, each worked out once, in the first step that has what it reads."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, lenient: set[str]) -> None:
         self.dialect = dialect
+        self.lenient = lenient  # the columns of numbers in which a word is a gap
         self.names: dict[str, str] = {}  # of each expression
         self.levels: dict[str, int] = {}  # each name's step
         self.last_levels: dict[str, int] = {}  # and the last step that must have it
         self.faults: list[str] = []  # tests for a row that the model refuses
 
-    def source(self, column: str, template: str) -> str:
-        return self._named(template.format(self.dialect.source(column)), [])
+    def source(self, expression: str) -> str:
+        """Of the caller's columns, whatever their names."""
+        return self._named(expression, [])
+
+    def column(self, name: str, template: str) -> str:
+        return self.source(template.format(self.dialect.source(name)))
 
     def let(self, expression: str) -> str:
         return self._named(expression, self._read_by(expression))
@@ -88,7 +102,7 @@ class Cells:
         dialect, literal = self.dialect, self.dialect.literal
         spaces = [literal(" " + WIDE_SPACES), *(f"{dialect.character}({n})" for n in (9, 10, 13))]
         trimmed = f"{dialect.trim}({template or dialect.as_text}, {' || '.join(spaces)})"
-        text = self.source(column, trimmed)
+        text = self.column(column, trimmed)
         missing = form.words_for_missing() - ({"-"} if form.currency else set())
         listed = ", ".join(dialect.bytewise.format(literal(word)) for word in sorted(missing))
         is_missing = f"{dialect.bytewise.format(text)} IN ({listed})"
@@ -111,22 +125,31 @@ class Cells:
     def number(self, column: str, form: Form | None, template: str = "") -> str:
         dialect, template = self.dialect, template or self.dialect.as_number
         if form is None or not dialect.is_text:
-            x = self.source(column, template)
-        elif form.sort in (DATES, DURATIONS):
-            text = self.text(column, form, "0123456789:/.-", dialect.as_time_text)
-            read = self._moment if form.sort == DATES else self._duration
-            x = self.let(read(text, form, self.source(column, dialect.is_text)))
-            self.faults.append(f"{text} IS NOT NULL AND {x} IS NULL")
+            x = self.column(column, template)
         else:
-            words = [*"0123456789.,+-()'", form.currency.lower(), *dict(form.units)]
-            if_text = f"CASE WHEN {dialect.is_text} THEN {dialect.as_text} END"
-            text = self.text(column, form._replace(sort=NUMBERS), words, if_text)
-            typed = self.source(column, case([(dialect.is_text, "NULL")], template))
-            others = [("'true'", 1), ("'false'", 0), *[("'-'", 0)] * bool(form.currency)]
-            x = self.let(f"COALESCE({typed}, {case(others, self.amount(text, form), text)})")
-            self.faults.append(f"{text} <> 'nan' AND {x} IS NULL")
+            if form.sort in (DATES, DURATIONS):
+                text = self.text(column, form, "0123456789:/.-", dialect.as_time_text)
+                read = self._moment if form.sort == DATES else self._duration
+                x = self.let(read(text, form, self.column(column, dialect.is_text)))
+            else:
+                text, x = self._quantity(column, form._replace(sort=NUMBERS), template)
+            is_odd = "LIKE '%,%'" if column in self.lenient else "NOT IN ('nan', '-')"
+            self.faults.append(f"{x} IS NULL AND {text} {is_odd}")
         self.faults.append(f"ABS({x}) > {number(LARGEST)}")
         return x
+
+    def _quantity(self, column: str, form: Form, template: str) -> tuple[str, str]:
+        """Its text, if the column has any, and its number."""
+        dialect = self.dialect
+        words = [*"0123456789.,+-()'", form.currency.lower(), *dict(form.units)]
+        text = self.text(column, form, words, case([(dialect.is_text, dialect.as_text)], "NULL"))
+        stand_ins = (numerals.number(word, form.point or ".") for word in form.missing or ())
+        gaps = [
+            (f"{template} = {number(x)}", "NULL") for x in stand_ins if x is not None and x == x
+        ]
+        typed = self.column(column, case([(dialect.is_text, "NULL"), *gaps], template))
+        written = case([("'true'", 1), ("'false'", 0)], self.amount(text, form), text)
+        return text, self.let(f"COALESCE({typed}, {written})")
 
     def _groups(self, text: str, pattern: str) -> dict[str, str]:
         """By name, or else by number. Each is NULL unless the whole text matches."""
@@ -146,7 +169,9 @@ class Cells:
             return case([(is_plain, dialect.double.format(text))], "NULL")
         digits = numerals.PATTERNS[point].pattern.replace("|inf|infinity|nan", "")
         currency = rf"(?:{re.escape(form.currency)}\.?)?" if form.currency else ""
-        scales = {f"{unit}s": scale for unit, scale in form.units if unit[1:]} | dict(form.units)
+        scales = {
+            one[0] + end: one for end in ("s", "") for one in form.units if one[0][1:] or not end
+        }
         units = rf"(?:(?P<unit>{'|'.join(map(re.escape, scales))})\.?)?" if scales else ""
         pattern = f"(?P<digits>{digits}{'|-' * bool(currency)})"
         whole = rf"[-+]?\(?{currency} ?\(?{pattern} ?{currency}{units}\)?-?"
@@ -154,14 +179,18 @@ class Cells:
         marks = literal(point + ",."[point == ","] + " '\u2019")
         plain = f"TRANSLATE({parts['digits']}, {marks}, '.')"
         size = f"ABS({dialect.double.format(case([(literal('-'), literal('0'))], plain, plain))})"
-        if scales:  # by the model's own arithmetic, since a value may lie on a cut
-            times_ = [(literal(u), number(by)) for u, by in scales.items() if u not in "%‰"]
-            over = [(literal(u), round(1 / by)) for u, by in scales.items() if u in "%‰"]
-            size += f" * {case(times_, 1, parts['unit'])} / {case(over, 1, parts['unit'])}"
         signs = [(dialect.matches.format(text, literal("^[^0-9]*[-(]|-$")), -1)]
         if not form.point:  # one comma may mark a fraction or thousands
             signs.insert(0, (dialect.matches.format(text, literal("^[^,.]*,[^,.]*$")), "NULL"))
-        return f"{size} * {case(signs, 1)}"
+        x = f"{size} * {case(signs, 1)}"
+        if not scales:
+            return x
+        x, own = self.let(x), form.units[0][0]
+        ways = (
+            (literal(spelt), _converted(x, unit, scale, own))
+            for spelt, (unit, scale) in scales.items()
+        )
+        return case(ways, x, parts["unit"])
 
     def _field(self, parts: dict[str, str], name: str, otherwise: int = 0) -> str:
         return f"COALESCE({self.dialect.double.format(parts.get(name, 'NULL'))}, {otherwise})"
@@ -190,19 +219,19 @@ class Cells:
         return case([(is_text, x)], f"ROUND({x} * 1000000) / 1000000")
 
     def _moment(self, text: str, form: Form, is_text: str) -> str:
-        """A typed date's text is ISO's."""
+        """A typed date's text is ISO's, but a whole number such as 20240131 has the form's."""
         own, iso = (self._written(text, day) for day in (form.day, times.ISO))
-        return f"FLOOR(COALESCE(CASE WHEN {is_text} THEN {own} END, {iso}))"
+        return f"FLOOR(COALESCE(CASE WHEN {is_text} THEN {own} END, {iso}, {own}))"
 
     def _written(self, text: str, day: str) -> str:
         pattern = "".join(DIRECTIVES.get(one, re.escape(one)) for one in re.findall("%?.", day))
         clock = f"(?:,?[ T]+{times.CLOCK}{times.ZONE})?" * (not re.search("%[HMS]", day))
-        parts = self._groups(text, pattern + clock)
+        parts = self._groups(text, rf"{WEEKDAY}{pattern}(?:\.0)?{clock}")
         year = f"CAST({parts.get('year') or parts['short']} AS INT)"
         year = f"NULLIF({year}, 0)" if "year" in parts else f"({year} + 31) % 100 + 1969"
         month = f"CAST({self._field(parts, 'month', 1)} AS INT)"
         if "name" in parts:
-            month = case(((repr(m[:3]), n) for n, m in enumerate(MONTHS, 1)), 1, parts["name"])
+            month = case(((repr(m), n) for n, m in enumerate(MONTHS, 1)), 1, parts["name"])
         number_ = f"CAST({self._field(parts, 'day', 1)} AS INT)"
         date = f"MAKE_DATE({year}, {month}, 1) + ({number_} - 1)"
         offset = f"(3600 * {self._field(parts, 'zh')} + 60 * {self._field(parts, 'zm')})"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastnb.engine.runtime.arrays import Floats
 from fastnb.export.dialects import LARGEST, Dialect, Step, case, number
 from fastnb.export.formula import LOWEST_TERM, Coding, Curve, Formula, Normals, Sums, Table
 from fastnb.export.sql_cells import Cells
@@ -60,7 +61,7 @@ class Scores:
 
     def __init__(self, formula: Formula, dialect: Dialect) -> None:
         self.formula, self.dialect, self.classes = formula, dialect, range(len(formula.start))
-        self.cells = Cells(dialect)
+        self.cells = Cells(dialect, {formula.names[j] for j in formula.lenient})
         self.codes: dict[str, str] = {}  # each expression's name, so that it is worked out once
         self.coded: Step = {}  # the same as a step, which needs the `joins`
         self.inputs: Step = {}
@@ -102,20 +103,35 @@ class Scores:
         return name
 
     def _add_sums(self, part: Sums) -> None:
-        dialect, threshold, template = self.dialect, part.threshold, self.dialect.as_number
+        dialect, threshold = self.dialect, part.threshold
+        is_listed = bool(dialect.dot) and not self.formula.forms
+        template = dialect.double if is_listed else dialect.as_number
         if threshold and (narrow := float(np.float32(threshold))) > threshold:
             # The model compares a float32 in its own type, where its 0.1 is not above 0.1.
             is_level = f"{dialect.is_float32} AND {template} = {number(narrow)}"
             template = case([(is_level, number(threshold))], template)
+        tests = [f"ABS({{0}}) > {number(LARGEST)}"] + ["{0} < 0"] * (threshold is None)
+        fault = " OR ".join(tests + ["{0} IS NULL"] * (part.if_missing is None))
+        value, features = _features(part)
+        if is_listed:
+            cells = (template.format(dialect.source(self.formula.names[j])) for j in part.columns)
+            xs = self.cells.source("[" + ", ".join(cells) + "]")
+            xs = self.cells.let(f"[{dialect.as_number.format('x')} FOR x IN {xs}]")
+            self.cells.faults.append(f"LEN([1 FOR x IN {xs} IF {fault.format('x')}]) > 0")
+            xs = self._coded(f"[{value.format('x')} FOR x IN {xs}]")
+            for feature, weights in features.items():
+                row = self._input(f"[{dialect.double.format(feature.format('x'))} FOR x IN {xs}]")
+                self.terms.append(
+                    [dialect.dot.format(row, w) for w in weights.T.tolist()].__getitem__
+                )
+            return
         for j, column in enumerate(part.columns):
-            x = self._number(column, template)
-            if part.if_missing is None:
-                self.cells.faults.append(f"{x} IS NULL")
-            if threshold is None:
-                self.cells.faults.append(f"{x} < 0")
-                ends = [(f"{x} <= 0", 0), (f"{x} < {LEAST_COUNT}", LEAST_COUNT)]
-                x = case([*ends, (f"{x} > {MOST_COUNT}", MOST_COUNT)], x)
-            self.terms.append(partial(_summed, dialect, part, self._input(self._coded(x)), j))
+            self.cells.faults.append(fault.format(x := self._number(column, template)))
+            x = self._input(self._coded(dialect.double.format(value.format(x))))
+            for feature, weights in features.items():
+                self.terms.append(
+                    partial(_times, dialect.double.format(feature.format(x)), weights[j])
+                )
 
     def _add_normal(self, part: Normals, j: int) -> None:
         cell, normal = self._coded(self._number(part.columns[j])), partial(_normal, part, j)
@@ -128,7 +144,7 @@ class Scores:
         if form := self.formula.forms.get(column):
             return self.cells.text(name, form, spellings)
         is_padded = self.dialect.as_padded_text and any(text.endswith(" ") for text in spellings)
-        return self.cells.source(
+        return self.cells.column(
             name, self.dialect.as_padded_text if is_padded else self.dialect.as_text
         )
 
@@ -163,7 +179,7 @@ class Scores:
                 values = {t.encode().lower().decode(): at for t, at in coding.cased().items()}
         elif float not in map(type, values) and 2**53 <= max(map(abs, values)) < 2**64:
             x = self._number(column)  # doubles would round these
-            key = self.cells.source(self.formula.names[column], "{0}")
+            key = self.cells.column(self.formula.names[column], "{0}")
         else:
             x = key = self._number(column)
             values = coding.as_floats(np.float64)
@@ -203,12 +219,20 @@ def _normal(part: Normals, j: int, x: str, c: int) -> str:
     return case([far, (f"ABS{gap} < {number(NEGLIGIBLE / root)}", height)], score)
 
 
-def _summed(dialect: Dialect, part: Sums, x: str, j: int, c: int) -> str:
-    weight, positive, below = part.weights[j, c], part.if_positive[j, c], part.if_below_one[j, c]
-    tests = [] if part.if_missing is None else [(f"{x} IS NULL", number(part.if_missing[j, c]))]
-    if part.threshold is not None:
-        tests.append((f"{x} > {number(part.threshold)}", number(weight + positive)))
-        return dialect.double.format(case(tests, number(below)))
-    tests += [(f"{x} > 0", number(positive))] * bool(positive)
-    tests += [(f"{x} < 1", number(below))] * bool(below)
-    return case(tests, f"{x} * {number(weight if abs(weight) > NEGLIGIBLE else 0)}")
+def _features(part: Sums) -> tuple[str, dict[str, Floats]]:
+    """The value of a cell {0}, and the weights of each function of that value {0}."""
+    if part.threshold is None:
+        ends = [("{0} <= 0", 0), (f"{{0}} < {LEAST_COUNT}", LEAST_COUNT)]
+        value = case([*ends, (f"{{0}} > {MOST_COUNT}", MOST_COUNT)], "{0}")
+    else:
+        value = case([(f"{{0}} > {number(part.threshold)}", 1), ("{0} IS NOT NULL", 0)], "NULL")
+    features = {"COALESCE({0}, 0)": np.where(abs(part.weights) > NEGLIGIBLE, part.weights, 0)}
+    tests = {"> 0": part.if_positive, "< 1": part.if_below_one, "IS NULL": part.if_missing}
+    for test, weights in tests.items():
+        if weights is not None and weights.any():
+            features[case([(f"{{0}} {test}", 1)], 0)] = weights
+    return value, features
+
+
+def _times(x: str, weights: Floats, c: int) -> str:
+    return f"{x} * {number(weights[c])}"

@@ -137,3 +137,14 @@ def test_an_empty_or_constant_column_is_drawn(kind, value):
 def test_an_ignored_column():
     with pytest.raises(ValueError, match="ignores column 'same'"):
         plot.distributions(fastnb.MixedNB({"same": "ignore"}).fit(X, Y), "same")
+
+
+def test_distributions_of_dates_and_codes():
+    days = pd.date_range("2020-01-01", periods=90, freq="5D")
+    model = fastnb.MixedNB().fit({"day": days, "code": ["007", "7", "010"] * 30}, Y)
+    assert model.columns_ == {"day": "date", "code": "code"}
+    assert {"March", "Monday"} <= set(
+        texts(drawn(plot.distributions, model, "day").get_xticklabels())
+    )
+    assert texts(drawn(plot.distributions, model, "code").get_xticklabels()) == ["007", "010", "7"]
+    drawn(plot.explanation, model.explain({"day": days[:1], "code": ["007"]})[0])

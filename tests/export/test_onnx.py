@@ -66,6 +66,11 @@ def test_wide_labels_are_exact(labels):
     assert (found.dtype, found.tolist()) == (labels.dtype, labels.tolist())
 
 
+def test_the_usual_spellings_of_a_category_and_of_a_gap():
+    model = MixedNB().fit({"a": ["Yearly", "pay as", "N/A", "pay as"] * 9}, [0, 1, 2, 1] * 9)
+    check(model, pd.DataFrame({"a": ["yearly", "YEARLY", "Pay As", "Pay as", "?", "new"]}))
+
+
 def documents(n, seed, n_words):
     random = np.random.default_rng(seed)
     y = random.integers(3, size=n)

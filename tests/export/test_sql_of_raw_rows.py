@@ -56,6 +56,8 @@ COLUMNS = PLAIN | {
     "euros": written(lambda x: swapped(f"{x:,.2f}\xa0€")),
     "shares": written(lambda x: f"{x / 100:.1f}%"),
     "weights": written("{:.0f} g".format, lambda x: f"{x / 1000:.1f}KG", "{:.0f} lbs".format),
+    "heat": written("{:.0f}°C".format, "{:.0f} °F".format, "{:.0f}\u2103".format),
+    "ornate": dated("%d %b %Y", "%A, %dth %b. %Y"),
     "codes": written(lambda x: f"{abs(x) // 100:03.0f}", lambda x: f"{abs(x) // 500}0"),
     "iso": dated("%Y-%m-%d", "%Y-%m-%dT%H:%M:%S.5Z", "%Y-%m-%d %H:%M-03:30"),
     "days first": dated("%d/%m/%y", "%d/%m/%y %I:%M %p"),
@@ -96,6 +98,18 @@ def test_cells_as_they_are_written(database, name):
 )
 def test_typed_times(database, cells, kind):
     check(database, cells, c=kind)
+
+
+def test_a_word_among_few_numbers_and_a_named_placeholder_are_gaps(database):
+    rows = pd.DataFrame({"few": (Y + (X > 0)).astype(str), "x": np.where(X > 900, -999, X)})
+    model = MixedNB(missing=["-999"]).fit(rows, Y)
+    check_sql(*database, *answered(model, rows.replace({"few": {"1": "other"}})))
+
+
+@engines
+def test_days_as_whole_numbers(database):
+    rows = pd.DataFrame({"c": MOMENTS.strftime("%Y%m%d").astype(int)})
+    check_sql(*database, *answered(MixedNB({"c": "date"}, date_format="%Y%m%d").fit(rows, Y), rows))
 
 
 @engines
