@@ -24,7 +24,7 @@ from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.faults import FileError, Note
-from fastnb.io.forms import telling_formats, typed
+from fastnb.io.forms import some_of, telling_formats, typed
 from fastnb.io.libsvm import LibsvmReader
 from fastnb.io.reader import Reader
 from fastnb.mixed.frames.column import ArrowColumn, naming
@@ -32,7 +32,9 @@ from fastnb.mixed.frames.values import EMPTY, STRINGS, sort_of
 from fastnb.mixed.layout import Layout
 from fastnb.mixed.reading import times
 from fastnb.mixed.reading.form import DATES, IDS, Form
-from fastnb.mixed.reading.kinds import Rules, choose, is_id, texts_of
+from fastnb.mixed.reading.ids import is_id
+from fastnb.mixed.reading.kinds import Rules, choose
+from fastnb.mixed.reading.sample import texts_of
 from fastnb.models.multi_label.targets import LISTS, Targets
 
 MANY_CLASSES = 20
@@ -97,6 +99,8 @@ class LabelledFiles:
             with messages.about(file, rows):
                 kept, y = self._labels(label, batch, bool(reader.sep))
             if not rows.start and self.reading.label is None and 2 * len(y) < len(rows):
+                if reader.texts:
+                    raise FileError("most documents have no label. Give each class a subfolder.")
                 problem = f"most rows have no value in the column '{shown(label)}'."
                 raise FileError(f"{problem} Name the label's column with --label.")
             if not len(y):
@@ -253,12 +257,12 @@ class LabelledFiles:
         self, reader: Reader, name: str, batch: Any, kinds: dict[str, str], rules: Rules
     ) -> Rules:
         """As the model will, but that later rows may tell the order of day and month."""
-        column, kind = ArrowColumn(batch[name]), kinds.get(name)
+        column, some, kind = ArrowColumn(batch[name]), some_of(batch[name]), kinds.get(name)
         if kind in (None, "date") and column.holds_strings and not rules.date_format:
-            found = times.formats_of(texts_of(column, Form(DATES).words_for_missing()))
+            found = times.formats_of(texts_of(some, Form(DATES).words_for_missing()))
             if len(found) > 1 and len(found := telling_formats(reader, name, found)) == 1:
                 rules = rules._replace(date_format=found[0])
-        choice = choose(column, rules, kind)
+        choice = choose(some, rules, kind) or choose(column, rules, kind)
         self._sorts[name] = column.sort if choice or not reader.sep else EMPTY
         if kind in ("categorical", "code", "text"):
             self._sorts[name] = STRINGS

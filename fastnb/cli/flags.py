@@ -98,7 +98,7 @@ class TextOptions(Flags):
     max_features: int | None = flag("N", "Keep the commonest terms.")
     tokenizer: str | None = flag("PATTERN", "A regular expression for tokens.")
     symbols: bool | None = switch("--symbols", "Emoji and symbols are tokens.", None)
-    normalize: str | None = flag("FORM", "nfc (default), or nfkc for styled letters.")
+    normalize: str | None = flag("FORM", "fold (default), nfc or nfkc.")
     max_terms: int | None = flag("N", "Bound the vocabulary while learning.")
     select: int | None = flag("N", "Keep each class's most informative terms.")
 

@@ -15,7 +15,7 @@ from pandas.api.types import is_string_dtype
 from fastnb.distributed import frames, shards
 from fastnb.engine.inputs.labels import as_label_array
 from fastnb.kernels.score import Output
-from fastnb.mixed.reading.kinds import SAMPLE_ROWS
+from fastnb.mixed.reading.sample import SAMPLE_ROWS
 
 TASK_CORES = 1  # a worker runs as many tasks as it has threads
 

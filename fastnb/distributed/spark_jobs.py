@@ -16,7 +16,7 @@ from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 from pyspark.sql.types import ArrayType, DoubleType, MapType, StringType, StructField, StructType
 
 from fastnb.distributed import frames, shards, spark_tasks
-from fastnb.mixed.reading.kinds import SAMPLE_ROWS
+from fastnb.mixed.reading.sample import SAMPLE_ROWS
 
 MODELS = "number int, model binary"
 TASK_ERROR = re.compile(r"^(Type|Value)Error: (In (?:merging )?partition.*)", re.MULTILINE)

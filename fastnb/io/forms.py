@@ -17,7 +17,9 @@ from fastnb.mixed.frames.column import ArrowColumn, CellError, naming
 from fastnb.mixed.frames.values import NUMBERS, STRINGS
 from fastnb.mixed.reading import kinds, numerals, times
 from fastnb.mixed.reading.form import DATES, WHICH_POINT, Form
+from fastnb.mixed.reading.sample import texts_of
 
+JUDGED_ROWS = 500
 INTEGER = re.compile(r"-?\d+")
 
 
@@ -65,7 +67,7 @@ class FileForms:
         return self.learnt[name].point or "."
 
     def _day(self, name: str, cells: Any, form: Form) -> str:
-        named, seen = self.rules.date_format, kinds.texts_of(ArrowColumn(cells), frozenset())
+        named, seen = self.rules.date_format, texts_of(ArrowColumn(cells), frozenset())
         if len(found := times.formats_of(seen, named, is_known=True)) > 1:
             found = telling_formats(self.reader, name, found)
         if len(found) > 1 and form.day not in found:
@@ -132,7 +134,7 @@ def with_plain_types(
         except CellError as error:
             raise FileError(fault_of(error, name), reader.line_of(name, error.cell)) from None
         columns[name] = pa.chunked_array(parts, pa.float64())
-        first = table[name][:SAMPLE_ROWS].filter(columns[name][:SAMPLE_ROWS].is_valid())
+        first = table[name][:SAMPLE_ROWS].filter(columns[name][:SAMPLE_ROWS].is_valid()).unique()
         if columns[name].null_count < len(table) and all(map(INTEGER.fullmatch, first.to_pylist())):
             with suppress(pa.ArrowInvalid):  # a later row has a fraction
                 columns[name] = columns[name].cast("int64")
@@ -140,19 +142,21 @@ def with_plain_types(
 
 
 def _plain_form(cells: Any, rules: kinds.Rules, is_text: bool) -> Form:
-    whole = ArrowColumn(cells)
-    some = ArrowColumn(pa.concat_arrays([_some(chunk, cells) for chunk in cells.chunks]))
+    whole, some = ArrowColumn(cells), some_of(cells)
     with suppress(ValueError):  # of dates or amounts in doubt
         choice = kinds.choose(some, rules, "text" if is_text else None) or kinds.choose(
             whole, rules
         )
         form = choice.form if choice else Form(NUMBERS, rules.missing)
-        is_plain = form and form.sort == NUMBERS and not (form.currency or form.units)
+        is_plain = form and form.sort == NUMBERS and form.is_plain
         if form and is_plain and not kinds.has_codes(whole, form):
             return form
     choice = kinds.choose(some, rules, "categorical")
     return choice.form if choice and choice.form else Form(STRINGS, rules.missing)
 
 
-def _some(chunk: Any, cells: Any) -> Any:
-    return chunk.take(np.arange(0, len(chunk), 1 + len(cells) // SAMPLE_ROWS))
+def some_of(cells: Any) -> ArrowColumn:
+    """Evenly spaced rows: enough to tell how the column is written."""
+    step = 1 + len(cells) // JUDGED_ROWS
+    parts = [chunk.take(np.arange(0, len(chunk), step)) for chunk in cells.chunks]
+    return ArrowColumn(pa.chunked_array(parts, cells.type))

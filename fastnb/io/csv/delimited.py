@@ -15,7 +15,6 @@ from fastnb.io.csv.blocks import Block, blocks
 from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
 from fastnb.io.faults import FileError, Note
-from fastnb.io.forms import with_gaps
 from fastnb.io.reader import Reader, ReadOptions, gathered, read_ahead, text_of
 from fastnb.io.source import Source
 from fastnb.mixed.reading.form import MISSING
@@ -100,7 +99,7 @@ class DelimitedReader(Reader):
     def _cells(self, block: Block) -> list[Any]:
         columns = [self._trimmed(column.chunk(0)) for column in block.table.columns]
         columns = self._without_other_rows(columns, block)
-        return [with_gaps(columns[j], [""]) for j in self.layout.positions.values()]
+        return [_blank_as_null(columns[j]) for j in self.layout.positions.values()]
 
     def _with_odd_rows(self, block: Block) -> Block:
         """Those of another width are cut or padded, if no value is lost."""
@@ -144,6 +143,11 @@ class DelimitedReader(Reader):
                 self._leave_out(is_empty.false_count, block)
                 columns = [column.filter(is_empty) for column in columns]
         return columns
+
+
+def _blank_as_null(column: Any) -> Any:
+    is_filled = pc.binary_length(column).cast("bool")
+    return pc.if_else(is_filled, column, None) if is_filled.false_count else column
 
 
 def _rows_equal_to(columns: list[Any], cells: list[str]) -> Any:
