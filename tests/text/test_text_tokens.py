@@ -30,7 +30,7 @@ LABELS = ["spam", "ham"] * 4
             "Friends|Romans|Countrymen|lend|me|your|ears",
         ),
         ("猫が好きiPhone15 น้ำดี 한국어", {}, "猫|が|好|き|iphone15|น้ํ|า|ดี|한국어"),
-        ("CAFE\u0301 café ΟΔΟΣ", {}, "café|café|οδοσ"),  # noqa: RUF001
+        ("CAFE\u0301 café ΟΔΟΣ", {}, "café|café|οδοσ"),
         ("ΟΔΟΣ", {"normalize": "nfc"}, "οδος"),
         ("Crème किताब が", {"strip_accents": True}, "creme|किताब|が"),
         ("a\0b\ud800c_d \u0301e", {}, "a|b|c|d|e"),
