@@ -51,6 +51,15 @@ def test_kinds_are_sought_past_the_first_sample(engine):
     assert_same_model(found, expected, table)
 
 
+def test_every_partition_reads_by_the_samples_forms(engine):
+    table = pd.DataFrame({"day": "13/01/2024", "paid": None, "label": ["a", "b"] * 1100})
+    table.loc[2100:, "paid"] = ["1,5", "2,5"] * 50
+    table.loc[2150:, ["day", "paid"]] = [["01/02/2024", "1,250"], ["02/03/2024", "2,750"]] * 25
+    found = fit(MixedNB(textbook=True), engine.cut(table, (0, 2100, 2150, 2200)), label="label")
+    assert list(found.tables().likelihood["paid"]["mean"].values()) == [1.375, 2.625]
+    assert found.tables().frequency["day"]["March"] == {"a": 0, "b": 25}
+
+
 def test_probabilities_with_gaps_and_awkward_names(engine):
     names = ["a.b", "c`d", "e f", "número"]
     table = rows()[[*NUMBERS, "label"]].set_axis([*names, "the.label"], axis=1)

@@ -122,6 +122,13 @@ def test_an_odd_cell_anywhere(name, cell, value, row):
     assert read(lines(changed(name, row, cell))) == pa.table(changed(name, row, value))
 
 
+@pytest.mark.parametrize("units", ["years,EUR,,\n", "(years),,,\n", "-,-,,\n", "[a],[€],[-],[-]\n"])
+def test_a_row_of_units_is_skipped_aloud(units):
+    header, *rows = lines()
+    with pytest.warns(UserWarning, match="line 2: .* is skipped as the columns' units"):
+        assert read([header, units, *rows]) == pa.table(CLEAN)
+
+
 def test_labels_and_codes_come_back_as_written():
     columns = {"a": ["t", "f"], "b": ["007", "12"], "c": ["TRUE", "false"], "d": ["1" * 17, "2"]}
     columns["e"] = ["2024-01-31", "2024-02-01"]

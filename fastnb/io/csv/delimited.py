@@ -30,13 +30,13 @@ class DelimitedReader(Reader):
         self.layout = find_layout(self.head, options.header, missing, source.name)
         # Files that were joined end to end repeat their header.
         is_checked = options.header is None
-        self._header = self.head[self.layout.n_leading - 1].cells if is_checked else None
+        self._header = self.layout.header if is_checked else None
         self.sep, self.schema = (
             dialect.sep,
             pa.schema(dict.fromkeys(self.layout.positions, "string")),
         )
         if options.header is not False:
-            header = self.head[self.layout.n_leading - 1].cells
+            header = self.layout.header
             self.nameless = [name for name, j in self.layout.positions.items() if not header[j]]
         self._n_skipped = self._first_skipped = 0
         self._body = self.head[self.layout.n_leading :]

@@ -9,7 +9,8 @@ from fastnb.engine.runtime.warn import warn
 from fastnb.io.csv.dialect import Row
 from fastnb.io.faults import FileError, Note
 from fastnb.io.reader import require_narrow
-from fastnb.mixed.reading.numerals import is_numeric
+from fastnb.mixed.reading.form import NO_QUANTITY
+from fastnb.mixed.reading.numerals import is_numeric, split
 
 MOST_TITLES = 20
 REPEATED_HEADER = (
@@ -18,7 +19,8 @@ REPEATED_HEADER = (
 
 
 class Layout(NamedTuple):
-    n_leading: int  # the rows of titles and header
+    n_leading: int  # the rows of titles, header and units
+    header: list[str]
     width: int  # the cells of a usual row
     positions: dict[str, int]  # of each column that has a name or a value
 
@@ -39,6 +41,10 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
         raise FileError("it has a header and no rows.")
     if has_header is None:
         _require_header(header, body, missing)
+    if has_header is not False and _are_units(body[0], body[1:], missing):
+        text = shown(body[0].text.strip())
+        warn(Note(f"{file}, line {body[0].line}: '{text}' is skipped as the columns' units."))
+        n_leading, body = n_leading + 1, body[1:]
 
     names = header.cells if has_header is not False else [""] * _usual_width(body)
     fitting = [row for row in body if not any(row.cells[len(names) :])] or body
@@ -50,7 +56,7 @@ def find_layout(rows: list[Row], has_header: bool | None, missing: set[str], fil
         if is_kept and positions.setdefault(name or f"column{j + 1}", j) != j:
             problem = f"two columns are named '{shown(name)}'. If this is data, pass --no-header."
             raise FileError(problem, header.line)
-    return Layout(n_leading, len(names), positions)
+    return Layout(n_leading, header.cells, len(names), positions)
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -93,6 +99,19 @@ def _heads_numbers(row: Row, body: list[Row], missing: set[str]) -> bool:
         for j, cell in enumerate(row.cells)
         if cell not in missing and (values := _first_values(body, j, missing))
     )
+
+
+def _are_units(row: Row, body: list[Row], missing: set[str]) -> bool:
+    """Whether it has words above columns of numbers, and none of any column's own values."""
+    cells = {j: cell for j, cell in enumerate(row.cells) if cell not in missing}
+    if any(cell[0].isdigit() or is_numeric(cell) for cell in cells.values()):
+        return False
+    values = {j: _first_values(body, j, missing) for j in cells}
+    above = [cell for j, cell in cells.items() if _are_mostly_numeric(values[j])]
+    words = [cell for cell in above if cell not in NO_QUANTITY and not is_numeric(split(cell)[0])]
+    is_evident = len(words) > 1 or any(word[0] in "([" for word in words)
+    is_evident |= len(above) > 1 and set(cells.values()) == {"-"}  # none has a unit
+    return is_evident and not any(cell in values[j] for j, cell in cells.items())
 
 
 def _require_header(header: Row, body: list[Row], missing: set[str]) -> None:
