@@ -157,13 +157,6 @@ class TextLikelihood(Likelihood):
         lexicon.n_documents = round(lexicon.n_documents * kept_share)
         return copy.compact()
 
-    def doubts_after_dropping(self, settings: TextSettings) -> list[str]:
-        message = (
-            "A term's frequency is not kept by class, so after drop_classes min_df and "
-            "max_features choose by an estimate of it. Fit again for their exact choice."
-        )
-        return [] if settings.selection._replace(select=None).keeps_all else [message]
-
     def features(self, settings: TextSettings, class_weights: Floats) -> Codes:
         """The terms that the model scores with."""
         by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
