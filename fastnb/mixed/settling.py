@@ -10,7 +10,7 @@ from fastnb.mixed.reading import kinds
 from fastnb.mixed.reading.form import IDS, Form
 from fastnb.mixed.reading.ids import is_id
 from fastnb.mixed.reading.kinds import Choice, Rules
-from fastnb.mixed.reading.sample import sample
+from fastnb.mixed.reading.sample import sample, texts_of
 
 
 def settled(layout: Layout, frame: Frame, rules: Rules) -> Layout:
@@ -42,10 +42,12 @@ def _with_points(layout: Layout, columns: dict[Key, Column]) -> Layout:
     points = {form.point for form in forms.values()} - {""}
     if not points and any((sample(column).numbers() % 1 > 0).any() for column in typed):
         points = {"."}  # as the file had, from which a frame was read
-    if len(points) != 1:
-        return layout
-    shared = {k: forms[k]._replace(point=min(points)) for k in shy if columns[k].holds_strings}
-    return layout._replace(forms={**layout.forms, **shared})
+    for key in (key for key in shy if columns[key].holds_strings):
+        if len(points) == 1:
+            forms[key] = forms[key]._replace(point=min(points))
+        elif any("." in text for text in texts_of(columns[key], forms[key].words_for_missing())):
+            forms[key] = forms[key]._replace(point=".")  # as 1.234 has now been read
+    return layout._replace(forms={**layout.forms, **forms})
 
 
 def without_ids(layout: Layout, frame: Frame, kept: Collection[Key]) -> Layout:

@@ -21,15 +21,13 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_date_is_its_month_weekday_and_hour(form):
+def test_a_date_is_its_month_weekday_hour_and_place_in_time(form):
     parts = pd.DataFrame(
         {name: getattr(TIMES.dt, name) for name in ("month", "day_of_week", "hour")}
     )
-    expected = (
-        MixedNB(dict.fromkeys(parts, "categorical"), textbook=True)
-        .fit(parts, Y)
-        .predict_proba(parts)
-    )
+    kinds = dict.fromkeys(parts, "categorical") | {"seconds": "levels"}
+    parts["seconds"] = (TIMES - pd.Timestamp(0)).dt.total_seconds()
+    expected = MixedNB(kinds, textbook=True).fit(parts, Y).predict_proba(parts)
     X, model = FORMS[form](TIMES), MixedNB({"t": "date"}, textbook=True)
     model = through_file(model.fit(X[:150], Y[:150])).partial_fit(X[150:], Y[150:])
     assert_allclose(model.predict_proba(X), expected)
@@ -51,8 +49,8 @@ def test_it_is_explained_and_tuned_like_any_column():
 @pytest.mark.parametrize(
     ("values", "parameters", "message"),
     [
-        (["31/01/2024", None], {}, "'31/01/2024' is no date"),
-        ([1, 2], {}, "reads it as times, and it holds numbers"),
+        (["32/01/2024", None], {}, "holds dates, and row 0 has '32/01/2024'"),
+        ([1, 2], {}, "holds dates, and row 0 has '1'"),
         (["2024-01-01"] * 2, {"pairs": [("t", "x")]}, "which is a date"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import datetime
 import decimal
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -77,7 +76,7 @@ def test_kinds_are_settled_by_the_values():
         "chinese": ["这个产品非常好用我很喜欢", "质量太差了再也不会买", None, None],
         "day": [datetime.date(2020, 1, 1)] * 4,
     }
-    expected = ["kernel", "kernel", "categorical", "categorical", "text", "text", "categorical"]
+    expected = ["kernel", "kernel", "categorical", "categorical", "text", "text", "date"]
     for table in (X, pa.table(X), pd.DataFrame(X), pl.DataFrame(X)):
         assert list(MixedNB(numeric="kernel").fit(table, Y).columns_.values()) == expected
 
@@ -166,9 +165,9 @@ def test_a_wide_table_of_dictionaries():
         ({"size": TABLE["size"]}, r"lacks the model's column \['colour'\]"),
         (pd.DataFrame(TABLE)[["size", "colour", "size"]], "more than one column named 'size'"),
         (pa.table([Y, Y], ["size", "size"]), "more than one column named 'size'"),
-        (TABLE | {"size": [None, "2", "3", "5"]}, "'size'.* numbers.* strings: '2' at row 1"),
+        (TABLE | {"size": [None, "2,000", "3", "5"]}, "'size'.* row 1 has '2,000'"),
         (pa.table(TABLE | {"colour": Y}), "'colour'.* strings.* numbers"),
-        (TABLE | {"size": [1, "?", 3, 5]}, r"'size'.* mixes .*'\?' at row 1"),
+        (TABLE | {"size": [1, datetime.date.min, 3, 5]}, "'size'.* mixes .* at row 1"),
         (TABLE | {"size": [1, 2, np.inf, 5]}, "'size'.* infinity at row 2"),
         (TABLE | {"size": [1, 2, 10**400, 5]}, "'size'.* too large"),
         (TABLE | {"size": [1, 2]}, "all of one length"),
@@ -191,7 +190,7 @@ def test_a_bad_table_is_refused_by_name(X, message, call):
         ({"columns": {"size": "normal"}}, Y, "columns"),
         ({"columns": {"size": "bins", 0: "bins"}}, Y, "'size' twice"),
         ({"columns": {0: "ignore", -1: "ignore"}}, Y, "ignores every column"),
-        ({"columns": {"colour": "bins"}}, Y, "'colour'.* strings"),
+        ({"columns": {"colour": "bins"}}, Y, "'colour'.* numbers, and row 0 has 'r'"),
         ({"columns": {"size": "text"}}, Y, "'size'.* numbers"),
         ({"columns": {"size": "poisson"}}, [1, -1, 2, 3], "'size'.* -1 at row 1"),
         ({"columns": {"size": "poisson"}}, [1, 1.5, 2, 3], "'size'.* 1.5 at row 1"),
@@ -221,10 +220,10 @@ def test_an_unseen_value_can_be_refused():
         ("key", [f"k{i}" for i in range(50)]),
     ],
 )
-def test_a_row_id_gets_a_warning(name, values):
-    with pytest.warns(UserWarning, match=f"'{name}' looks like a row id") as caught:
-        MixedNB().fit({name: values}, [0, 1] * 25)
-    assert caught[0].filename == __file__
+def test_a_row_id_is_left_out_unless_it_is_the_only_column(name, values):
+    X, y = {name: values}, [0, 1] * 25
+    assert MixedNB().fit(X | {"x": y}, y).columns_[name] == "ignore"
+    assert MixedNB().fit(X, y).columns_[name] != "ignore"
 
 
 @pytest.mark.parametrize(
@@ -236,10 +235,10 @@ def test_a_row_id_gets_a_warning(name, values):
         (np.arange(50), {"paid": "gaussian"}),
     ],
 )
-def test_a_measurement_gets_no_warning(values, columns):
-    with warnings.catch_warnings(action="error"):
-        model = MixedNB(columns).fit({"paid": values}, np.arange(len(values)) % 2)
-    assert model.columns_ == (columns or {"paid": "levels"})
+def test_a_measurement_is_no_id(values, columns):
+    y = np.arange(len(values)) % 2
+    model = MixedNB(columns).fit({"paid": values, "x": y}, y)
+    assert model.columns_["paid"] == ("gaussian" if columns else "levels")
 
 
 def test_pipeline_search_and_clone():

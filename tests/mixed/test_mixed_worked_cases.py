@@ -54,7 +54,9 @@ def test_two_dice(model):
 
 
 def test_tables_print_as_a_textbook_would():
-    lines = [line.split() for line in str(MixedNB().fit(*tennis()).tables()).splitlines()]
+    lines = [
+        line.split() for line in str(MixedNB(textbook=True).fit(*tennis()).tables()).splitlines()
+    ]
     assert lines[:3] == [
         ["Prior", "no", "yes"],
         ["rows", "5", "9"],

@@ -124,7 +124,8 @@ class Colour(str, enum.Enum):  # noqa: UP042
 )
 def test_spellings_of_one_category(spellings):
     for learnt, given_ in itertools.product(spellings, repeat=2):
-        model = MixedNB({0: "categorical"}, unseen="error").fit([[learnt], [None]], [0, 1])
+        model = MixedNB({0: "categorical"}, unseen="error", textbook=True)
+        model.fit([[learnt], [None]], [0, 1])
         assert len(model.partial_fit([[given_]], [0]).tables().frequency[0]) == 1
 
 

@@ -117,11 +117,11 @@ def test_a_pair_outside_the_table_is_refused(code, cell, label, weights):
 
 
 def test_columns_of_the_same_values_keep_their_own_spellings():
-    first = {"a": ["true", "false"], "b": ["true", "false"]}
-    model = MixedNB().fit(first, [0, 1]).partial_fit(first | {"a": ["TRUE", "FALSE"]}, [0, 1])
-    assert list(model.tables().frequency["a"]) == ["FALSE", "TRUE"]
-    assert list(model.tables().frequency["b"]) == ["false", "true"]
-    assert list(MixedNB().fit(first, [0, 1]).tables().frequency["a"]) == ["false", "true"]
+    first = {"a": ["TRUE", "FALSE"], "b": ["TRUE", "FALSE"]}
+    model = MixedNB().fit(first, [0, 1]).partial_fit(first | {"a": ["true", "false"]}, [0, 1])
+    assert list(model.tables().frequency["a"]) == ["false", "true"]
+    assert list(model.tables().frequency["b"]) == ["FALSE", "TRUE"]
+    assert list(MixedNB().fit(first, [0, 1]).tables().frequency["a"]) == ["FALSE", "TRUE"]
 
 
 def test_an_unseen_truth_value_is_refused_in_its_column():

@@ -128,9 +128,10 @@ class Categories(ColumnEncoder):
         return Matrix(codes[:, None])
 
     def warn_if_unfamiliar(self, source: Column, matrix: Matrix, names: Names) -> None:
-        rows = unfamiliar.sampled_rows(source.size)
-        sample = matrix.source.take(rows)
-        if not self.n_values or not np.count_nonzero(is_unseen := sample == self.width):
+        if source.size < unfamiliar.LEAST_ROWS or not self.n_values:
+            return
+        sample = matrix.source.take(unfamiliar.sampled_rows(source.size))
+        if not np.count_nonzero(is_unseen := sample == self.width):
             return
         n_present = np.count_nonzero(sample == sample)
         if n_present >= unfamiliar.LEAST_ROWS and unfamiliar.is_mostly_unseen(

@@ -1,7 +1,6 @@
 """One column of the caller's table, read as numbers, categories or documents."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -52,18 +51,22 @@ def _name_of(key: Key | Pair) -> str:
     return repr(shown(key, 80) if isinstance(key, str) else key)
 
 
-@contextmanager
-def naming(key: Key | Pair) -> Iterator[None]:
-    """Puts the column's name in any error."""
-    try:
-        yield
-    except CellError as error:
-        error.column = key
-        raise
-    except NotLearnt as error:
-        raise NotLearnt(f"in column {_name_of(key)}, {error.evidence}") from None
-    except ValueError as error:
-        raise ValueError(f"Column {_name_of(key)}: {error}") from None
+class naming:
+    """Puts the column's name in any error. A generator would cost each cell of a lone row more."""
+
+    def __init__(self, key: Key | Pair) -> None:
+        self.key = key
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: Any, error: BaseException | None, __: Any) -> None:
+        if isinstance(error, CellError):
+            error.column = self.key
+        elif isinstance(error, NotLearnt):
+            raise NotLearnt(f"in column {_name_of(self.key)}, {error.evidence}") from None
+        elif isinstance(error, ValueError):
+            raise ValueError(f"Column {_name_of(self.key)}: {error}") from None
 
 
 class Column:
@@ -104,7 +107,7 @@ class Column:
         """Whether any cell is one."""
         if self.array.dtype.kind != "O" or self._has_plain_numbers:
             return self.array.dtype.kind == "U"
-        return any(isinstance(value, str) for value in self.categories[1])
+        return type(self.array[0]) is str or any(isinstance(v, str) for v in self.categories[1])
 
     @cached_property
     def sort(self) -> str:

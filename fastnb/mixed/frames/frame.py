@@ -128,7 +128,7 @@ def _from_columns(columns: Mapping[Any, Any]) -> Frame:
 
 def _as_cells(values: Any) -> Any:
     """A series of pandas, Polars or Arrow as it is, and anything else as an array."""
-    if any(hasattr(values, name) for name in ("isna", "to_arrow", "null_count")):
+    if hasattr(values, "isna") or hasattr(values, "to_arrow") or hasattr(values, "null_count"):
         return values
     array = _as_array(values)
     # Lists of tokens that are all of one length are no second axis.

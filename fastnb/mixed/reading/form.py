@@ -71,6 +71,9 @@ class Form(NamedTuple):
         }
         return ", ".join(note for note, applies in notes.items() if applies)
 
+    def _held(self) -> str:
+        return self.sort if self.sort == DURATIONS else f"{self.sort} {self.described()}".strip()
+
     def joined(self, other: "Form") -> "Form":
         """With what only the other's values have shown."""
         ours, theirs = dict(self.units), dict(other.units)
@@ -80,8 +83,8 @@ class Form(NamedTuple):
             not (ours and theirs) or any(ours.get(unit) == theirs[unit] for unit in theirs)
         )
         if self.sort != other.sort or not (are_alike or other.is_plain):
-            here, there = (f"{form.sort} {form.described()}".strip() for form in (self, other))
-            raise ValueError(f"it holds {here} here and {there} there, which can't be merged.")
+            held = f"{self._held()} here and {other._held()} there"
+            raise ValueError(f"it holds {held}, which can't be merged.")
         return self._replace(point=self.point or other.point, units=tuple((ours | theirs).items()))
 
     def read(self, column: Column, skips_words: bool = False) -> Column:
@@ -146,7 +149,7 @@ class Form(NamedTuple):
         else:
             found = self._number(cell, text) if self.sort == NUMBERS else times.duration(text)
         if found is None and not skips_words:
-            raise CellError(cell, f"{self.sort} {self.described()}".strip(), NO_VALUE)
+            raise CellError(cell, self._held(), NO_VALUE)
         return np.nan if found is None else found
 
     def _number(self, cell: str, text: str) -> float | None:

@@ -7,7 +7,7 @@ import numpy as np
 from fastnb.mixed.frames.column import Column, Key
 from fastnb.mixed.frames.values import NUMBERS, STRINGS
 from fastnb.mixed.reading.form import Form
-from fastnb.mixed.reading.sample import GLANCED_ROWS, LEAST_ROWS, sample
+from fastnb.mixed.reading.sample import GLANCED_ROWS, LEAST_ROWS, SAMPLE_ROWS
 
 CHANCE_REPEATS = 7  # if so many were to be expected, there being none is no accident
 WIDEST_STEP = 100  # on average, between the ids of a table from which rows were dropped
@@ -39,15 +39,11 @@ def is_id(key: Key, column: Column, choice: tuple[str, Form | None]) -> bool:
 
 def _all_differ(column: Column, form: Form, kind: str) -> bool:
     """And none is a fraction. The first rows tell of most columns."""
-    for rows in (_first_rows, sample, lambda whole: whole):
-        cells = form.read(rows(column))
-        values = (cells.numbers() if form.sort == NUMBERS else cells.categories[0])[
-            ~cells.missing()
-        ]
-        if len(set(values.tolist())) < len(values) or (values % 1).any():
+    for n_rows in (GLANCED_ROWS, SAMPLE_ROWS, column.size):
+        is_short = n_rows >= column.size or column.size <= SAMPLE_ROWS
+        cells = form.read(column if is_short else column.take(np.arange(n_rows)))
+        values = (cells.numbers() if form.sort == NUMBERS else cells.categories[0])[:n_rows]
+        present = values[~cells.missing(np.s_[:n_rows])].tolist()
+        if any(value % 1 for value in present) or len(set(present)) < len(present):
             return False
-    return len(values) >= LEAST_ROWS and not (kind == "code" and any("." in k for k in cells.keys))
-
-
-def _first_rows(column: Column) -> Column:
-    return column if column.size <= 8 * GLANCED_ROWS else column.take(np.arange(GLANCED_ROWS))
+    return len(present) >= LEAST_ROWS and not (kind == "code" and any("." in k for k in cells.keys))

@@ -115,15 +115,17 @@ def _sparing_placeholders(choice: Choice, column: Column, rules: Rules) -> Choic
     kind, form = choice
     if kind != "gaussian" or rules.numeric or not form:
         return choice
-    some = np.unique(sample(form.read(column)).numbers())
-    return Choice("kernel", form) if has_placeholder(some) else choice
+    return (
+        Choice("kernel", form) if has_placeholder(sample(form.read(column)).numbers()) else choice
+    )
 
 
-def has_placeholder(values: Array) -> bool:
-    """Of distinct numbers in order, and then any NaN."""
-    if (n_values := len(values) - int(len(values) and values[-1] != values[-1])) < LEAST_ROWS:
+def has_placeholder(numbers: Array) -> bool:
+    numbers = np.sort(numbers[numbers == numbers])
+    others = numbers[1:][numbers[1:] != numbers[:-1]]  # each once, but for the least
+    if len(others) < LEAST_ROWS:
         return False
-    least, low, high, most = map(float, (*values[:2], *values[n_values - 2 : n_values]))
+    least, low, high, most = map(float, (numbers[0], others[0], others[-2], others[-1]))
     return max(low - least, most - high) > FAR_RANGES * (high - low)
 
 
@@ -245,10 +247,14 @@ def _has_twins(seen: Counter[str]) -> bool:
 
 def _categories(column: Column, rules: Rules, is_named: bool = False) -> Form:
     """Case counts where short codes, or a column that the user calls categories, have both."""
-    values = column.categories[1] if column.holds_strings else []
-    missing = rules.missing
+    missing, texts = rules.missing, set[str]()
     words = Form(STRINGS, missing).words_for_missing()
-    texts = {text for v in values if isinstance(v, str) and (text := v.strip()) not in words}
+    for rows in (column if is_named else sample(column), column) if column.holds_strings else ():
+        texts = {
+            t for v in rows.categories[1] if isinstance(v, str) and (t := v.strip()) not in words
+        }
+        if rows is column or any(len(t) > 2 and not SHORT_CODE.fullmatch(t) for t in texts):
+            break  # the other rows can't change the form, and threads will read them
     if missing is None and column.is_declared:
         missing = ()
     elif missing is None and texts and all(map(SHORT_CODE.fullmatch, texts)):
