@@ -158,7 +158,7 @@ def test_a_refused_call_settles_no_column():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"a": ["r", "b"]}, "'a' is levels here and categorical there"),
+        ({"a": [True, False]}, "'a' is levels here and categorical there"),
         ({"b": [1, 2]}, "'a' is levels here and absent there"),
         ({"a": [1, 2], "b": [None, None]}, "'b' is absent here"),
     ],

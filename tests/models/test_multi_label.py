@@ -283,7 +283,9 @@ def test_a_model_that_does_not_suit(inner, message):
 
 @pytest.mark.filterwarnings("ignore:.*a few far values")
 @pytest.mark.parametrize(
-    "inner", [fastnb.GaussianNB(var_smoothing=0), MixedNB(textbook=True)], ids=repr
+    "inner",
+    [fastnb.GaussianNB(var_smoothing=0), MixedNB(numeric="gaussian", textbook=True)],
+    ids=repr,
 )
 def test_an_outlier_that_spoils_the_variance_of_the_rest_is_told(inner):
     X, y = np.random.default_rng(0).gamma(2, 1, (200, 3)), np.arange(200) % 2

@@ -7,6 +7,7 @@ that spells a number, truth value or time has that value's key, since a file may
 import datetime
 import re
 import unicodedata
+from collections import ChainMap
 from collections.abc import Collection, Iterable
 from numbers import Number
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ OTHER_TIMES = datetime.timedelta, np.datetime64, np.timedelta64  # which have no
 
 # What doesn't make a new category: nothing; spaces and compatibility forms; or case too.
 AS_WRITTEN, SPACES, CASE = range(3)
+RECENT_SPELLINGS = 1000
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:\.\d+)?"
 # Codes such as 007 and versions such as 1.10 stay as they are written.
@@ -97,7 +99,7 @@ class Spellings(NamedTuple):
 
     sort: str
     letters: frozenset[str]  # of the keys
-    written: dict[str, str]  # the strings, where they may differ from their keys
+    written: ChainMap[str, str]  # the strings, where they may differ from their keys
     folding: int
 
     @classmethod
@@ -108,13 +110,16 @@ class Spellings(NamedTuple):
         if sort == STRINGS and (folding or letters != {"s"}):
             pairs = zip(keys, values, strict=True)
             written = dict(sorted((key, str.__str__(value)) for key, value in pairs if key))
-        return cls(sort, letters, written, folding)
+        return cls(sort, letters, ChainMap({}, written), folding)
 
     def joined(self, other: "Spellings") -> "Spellings":
         """Of two spellings the last in order is kept, so that batches don't matter."""
         theirs = other.written.items() if self.sort == STRINGS else ()
         new = {k: text for k, text in theirs if k not in self.written or text > self.written[k]}
-        written = self.written | new if new else self.written
+        recent, older = self.written.maps  # so that a small batch needn't copy them all
+        recent = {**recent, **new}
+        is_many = len(recent) > RECENT_SPELLINGS
+        written = ChainMap({}, {**older, **recent}) if is_many else ChainMap(recent, older)
         return Spellings(self.sort, self.letters | other.letters, written, self.folding)
 
     def term_of(self, key: str) -> str:

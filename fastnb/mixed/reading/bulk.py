@@ -30,14 +30,22 @@ def _by_arrow(cells: Any, point: str, missing: Collection[str]) -> Read:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    if point != "," and (read := _cast(cells)):
+        return read
     cells = pc.if_else(pc.is_in(cells, pa.array(missing, cells.type)), None, cells)
-    if point != ",":
-        with suppress(pa.ArrowInvalid):
-            return Read(cells.cast("float64").to_numpy(zero_copy_only=False))
+    if point != "," and (read := _cast(cells)):
+        return read
     is_plain = pc.match_substring_regex(cells, rf"^-?\d+([{point or '.'}]\d+)?$")
     plain = pc.replace_substring(pc.if_else(is_plain, cells, None), ",", ".").cast("float64")
     left = np.flatnonzero(np.asarray(pc.invert(is_plain).fill_null(False)))
     return Read(np.array(plain.to_numpy(zero_copy_only=False)), left)
+
+
+def _cast(cells: Any) -> Read | None:
+    with suppress(ValueError):
+        cells[:1000].cast("float64")  # a cast that fails still goes through every cell, slowly
+        return Read(cells.cast("float64").to_numpy(zero_copy_only=False))
+    return None
 
 
 def seconds(column: Column, of: str) -> Read | None:

@@ -233,10 +233,11 @@ def has_codes(column: Column, form: Form) -> bool:
     import pyarrow.compute as pc
 
     cells = column.array.cast(column.type)
-    is_padded = pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:"))
-    is_long = pc.and_(pc.ascii_is_decimal(cells), pc.greater(pc.binary_length(cells), 15))
-    suspects = cells.filter(pc.or_(is_padded, is_long)).unique().to_pylist()
-    return any(map(numerals.CODE.fullmatch, suspects))
+    zeros = cells.filter(pc.starts_with(cells, "0"))
+    suspects = [zeros.filter(pc.greater_equal(zeros, "00"))]  # which leaves out 0 and 0.5
+    if (pc.max(lengths := pc.binary_length(cells)).as_py() or 0) > 15:
+        suspects.append(cells.filter(pc.and_(pc.ascii_is_decimal(cells), pc.greater(lengths, 15))))
+    return any(numerals.CODE.fullmatch(t) for some in suspects for t in some.unique().to_pylist())
 
 
 def _has_twins(seen: Counter[str]) -> bool:
