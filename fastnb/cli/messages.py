@@ -24,7 +24,6 @@ ADVICE = {
     r"and unseen='error'": "and the model was trained with --unseen error",
     r"\bunseen='(\w+)'": r"--unseen \1",
     r"Set it to 'ignore' or 'smooth'": "Pass --unseen ignore or --unseen smooth",
-    r"make the column 'kernel' or 'bins'": "name the column with --kernel or --bins",
     r"Give that a weight of 0, or ignore it": "Train without that column, by --ignore",
     r"name them all in the first call, .*": "write the labels alike, or train afresh.",
     r"Export each of them, from for_label": "Only Python can export each, from for_label",

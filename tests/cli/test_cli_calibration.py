@@ -32,7 +32,7 @@ def test_chosen_pairs_are_counted_on_a_second_reading(run, url, monkeypatch, sou
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(written.encode())))
     given = {"file": "a.csv", "input": "-", "url": f"{url}/a.csv"}[source]
     notes = run(f"train {given} -o m").err
-    assert notes.count("Columns:") == notes.count("Warning") == 1
+    assert notes.count("Columns:") == notes.count("are left out") == 1
     assert f"{'standard input' if given == '-' else given}: rows without a label" in notes
     found, expected = fastnb.load("m"), MixedNB().fit(X, y)
     assert found.class_count_.tolist() == expected.class_count_.tolist()

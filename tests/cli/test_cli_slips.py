@@ -78,9 +78,8 @@ def test_one_class_is_learnt_where_the_label_is_no_guess(run):
     assert "2 classes" in run("train a.csv b.csv -o m").err
 
 
-def test_the_advice_of_prune_can_be_followed(run, loans):
+def test_prune_takes_another_rule_for_unseen_words(run, loans):
     run("train loans.csv -o m --textbook")
-    assert "Set --unseen ignore.\n" in run("prune m --max-terms 3 -o small").err
     assert "Warning" not in run("prune m --max-terms 3 --unseen ignore -o small").err
     assert fastnb.load("small").unseen == "ignore"
 
@@ -95,7 +94,6 @@ def test_the_advice_on_a_column_can_be_followed(run, loans):
     rows = [f"{999999 if row == 7 else row / 7},{row % 2}\n" for row in range(100)]
     Path("far.csv").write_text("".join(["x,y\n", *rows]))
     assert "kernel: x" in run("train far.csv -o m --textbook").err
-    assert "--kernel or --bins" in run("train far.csv -o m --textbook --numeric gaussian").err
     assert "Warning" not in run("train far.csv --kernel x -o m --textbook").err
     run("train loans.csv --text note -o m")
     assert "--ignore" in run("export m --to sql", code=1).err

@@ -260,4 +260,4 @@ def test_each_doubt_is_one_line_however_many_batches_show_it(run, loans, small_b
     loans.assign(repaid=["Yes", *loans.repaid[1:]]).to_csv("loans.csv", index=False)
     assert run("train loans.csv -o m").err.count("'Yes' and 'yes' look like one class") == 1
     loans.assign(home=loans.home + "ed").to_csv("new.csv", index=False)
-    assert run("predict m new.csv").err.count("Warning: Column 'home' has unseen values") == 1
+    assert run("predict m new.csv").err.count("Warning: Most values of column 'home'") == 1
