@@ -52,7 +52,8 @@ def copies_in(rows: Any, layout: Any) -> Codes | None:
 def merged(labels: Labels, copies: Codes, alike: Array) -> Labels:
     """The first of the copies that are `alike` in their labels gets the weight of them all."""
     codes, firsts = _numbered(copies * (np.int64(alike.max()) + 1) + alike)
-    return labels._replace(weights=np.bincount(firsts[codes], labels.row_weights(), len(codes)))
+    weights: Array = np.bincount(firsts[codes], labels.row_weights(), len(codes))
+    return labels._replace(weights=weights)
 
 
 def _numbered(keys: Array) -> tuple[Codes, Array]:

@@ -47,7 +47,7 @@ def log_probabilities(term: Any) -> list[Floats]:
 def _warn_of_fractions(batch: Batch[Matrix], sample: Array) -> None:
     """scikit-learn's estimator checks demand that they be accepted."""
     if (is_cut := (sample > np.floor(sample)).any(axis=0)).any():
-        names = batch.names or range(len(is_cut))
+        names = batch.names or range(sample.shape[1])
         columns = unfamiliar.named_columns(unfamiliar.chosen(names, is_cut))
         warn(
             f"CategoricalNB reads whole codes, so the fractions in {columns} "

@@ -206,7 +206,8 @@ class CountedFolds(Folds):
 
     def _in_closed_form(self, whole: Statistics, settings: Settings, but: Group) -> Answers:
         """Of folds that are each one row, or its copies in one class."""
-        codes, weights = self.truth, np.bincount(self.numbers, self.weights)[self.numbers]
+        codes = self.truth
+        weights: Array = np.bincount(self.numbers, self.weights)[self.numbers]
         if but:
             weights = np.where(np.isin(self.numbers, but), self.weights, weights)
         trained_on = np.tile(self.labels.class_weights, (self.n_folds, 1))

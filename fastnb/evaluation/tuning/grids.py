@@ -76,7 +76,7 @@ def try_table(search: Search) -> None:
         if words.best():
             chosen[key] = text._clone(**words.best())
     if chosen:
-        columns = model._named_by_key(table) | chosen
+        columns = model._named_kinds(list(table.keys())) | chosen
         search.attempt("text columns", as_grid(search.best() | {"columns": columns}))
 
 
