@@ -45,7 +45,7 @@ class Recipe:
         return kinds
 
     def model(self, kinds: dict[str, str]) -> MixedNB:
-        written = {name: getattr(self.reading, name) or None for name in WRITTEN}
+        written: Any = {name: getattr(self.reading, name) or None for name in WRITTEN}
         return MixedNB(kinds or None, **self.parameters, **written)
 
     def sparse_model(self, kinds: dict[str, str]) -> Any:

@@ -65,7 +65,7 @@ def _forms_from_format_2(block: Record, kinds: list[str], record: Record) -> Non
     missing, decimal, forms = notes.values.get("missing"), notes.values.get("decimal"), []
     for key, kind in zip(map(str, block.value("keys", list)), kinds, strict=False):
         unit, point = amounts.get(key, ""), points.get(key) or decimal or ""
-        form = None
+        form: list[Any] | None = None
         if kind == "date" and (key in days or missing):
             form = [DATES, missing, "", "", [], days.get(key, ISO), AS_WRITTEN]
         elif kind not in ("date", "categorical", "text", "ignore") and (unit or point or missing):
