@@ -54,6 +54,7 @@ class Dialect(NamedTuple):
     as_uint64: str = "{0}"  # empty if its integers end at 2^63
     greatest: str = "GREATEST"
     fence: str = ""  # ends a subquery, or the engine would work a score out wherever it is used
+    least_fenced: int = 0  # columns
     folded: Callable[[str], Any] = str.lower  # equal for names that it takes for the same
     most_columns: int = sys.maxsize
     most_joins: int = sys.maxsize
@@ -127,6 +128,8 @@ TESTED = {
         dot="LIST_DOT_PRODUCT({0}, CAST('{1}' AS DOUBLE[]))",
         bytewise="ENCODE({0})",
         as_uint64="CAST({0} AS UBIGINT)",  # its HUGEINT would reach pandas as a float
+        fence=" OFFSET 0",
+        least_fenced=200,  # it may cost threads, but wide steps take cubic time to plan without it
         folded=_ascii_lower,
     ),
     "postgres": Dialect(

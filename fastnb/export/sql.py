@@ -48,7 +48,8 @@ def to_sql(
         carried = {f"_k{i}": column for i, column in enumerate(kept)}
         if step is scores.coded:
             rows += "".join(f" LEFT JOIN {one} ON {test}" for one, test in scores.joins.items())
-        rows, kept = f"({_select(carried | step, rows)}{dialect.fence}) AS step{at}", list(carried)
+        fence = dialect.fence * (len(step) >= dialect.least_fenced)
+        rows, kept = f"({_select(carried | step, rows)}{fence}) AS step{at}", list(carried)
     last = dict(zip(map(dialect.identifier, outputs), kept + answers, strict=True))
     tables = [f"{name}(val, code) AS (VALUES {values})" for values, name in scores.tables.items()]
     query = (f"WITH {', '.join(tables)} " if tables else "") + _select(last, rows)

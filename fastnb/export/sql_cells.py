@@ -103,12 +103,13 @@ class Cells:
         spaces = [literal(" " + WIDE_SPACES), *(f"{dialect.character}({n})" for n in (9, 10, 13))]
         trimmed = f"{dialect.trim}({template or dialect.as_text}, {' || '.join(spaces)})"
         text = self.column(column, trimmed)
-        missing = form.words_for_missing() - ({"-"} if form.currency else set())
-        listed = ", ".join(dialect.bytewise.format(literal(word)) for word in sorted(missing))
-        is_missing = f"{dialect.bytewise.format(text)} IN ({listed})"
+        missing = sorted(form.words_for_missing() - ({"-"} if form.currency else set()))
+        is_missing = f"{dialect.bytewise.format(text)} IN ({', '.join(map(literal, missing))})"
         folding = form.folding if form.sort == STRINGS else CASE
         folded = plain = f"LOWER({text})" if folding == CASE else text
-        if dialect.match:
+        if dialect.match:  # DuckDB would make a join of each IN
+            either = "|".join(map(re.escape, missing))
+            is_missing = dialect.matches.format(text, literal(f"^(?:{either})$"))
             joined = "\n".join(words)
             letters = set(f" {joined}{unicodedata.normalize('NFD', joined)}")
             dashes = {} if form.sort == STRINGS else dict.fromkeys("\u2212\u2013", "-")

@@ -45,6 +45,17 @@ def test_sql_compares_categories_byte_for_byte(run, n_others):
     check_sql(run, "spark", *answered(model, rows), probas=[False], c="STRING COLLATE UTF8_LCASE")
 
 
+def test_sql_reads_cells_as_they_are_written(run):
+    X = pd.DataFrame(
+        {
+            "price": ["$1,200.50", "($3.00)", " $- ", "N/A"] * 9,
+            "plan": ["Été", " ÉTÉ", "pay  as", "?"] * 9,
+            "code": ["007", "7", "010", ""] * 9,
+        }
+    )
+    check_sql(run, "spark", *answered(MixedNB().fit(X, [0, 1, 2] * 4 + [0, 1] * 12), X), [True])
+
+
 def test_sql_of_floats_booleans_and_wide_labels(run):
     X = pd.DataFrame({"a": np.array([0.1, 0.1, 0.7, 0.9], "f4"), "b": np.array([0, 1, 1, 1], "f4")})
     model = BernoulliNB(binarize=0.1).fit(X, np.array([1, 2**63 + 1], "u8").repeat(2))
