@@ -231,6 +231,7 @@ def test_notes_in_a_third_of_the_rows_are_text():
         with_some(np.arange(N), None),
         [f"{n:06}" for n in range(N)],
         [f"cust-{n}" for n in range(N)],
+        [f"+44 7700 {900_000 + n}" for n in range(N)],
         [RANDOM.bytes(16).hex("-", 4) for _ in range(N)],
     ],
 )
@@ -283,7 +284,8 @@ def test_a_frame_and_rows_of_strings_give_one_model(textbook):
     text = pd.DataFrame(columns).to_csv(index=False)
     frame = pd.read_csv(io.StringIO(text), float_precision="round_trip")
     rows = list(csv.DictReader(io.StringIO(text)))
-    of_frame, of_rows = (MixedNB(textbook=textbook).fit(X, Y) for X in (frame, rows))
+    reader = csv.DictReader(io.StringIO(text))
+    of_frame, of_rows = (MixedNB(textbook=textbook).fit(X, Y) for X in (frame, reader))
     assert of_frame.columns_ == of_rows.columns_
     for X in (frame, rows):
         assert np.allclose(of_frame.predict_proba(X), of_rows.predict_proba(frame))

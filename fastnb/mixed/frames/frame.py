@@ -1,5 +1,6 @@
 """Takes any table as it is, and hands out its columns."""
 
+import csv
 import difflib
 import re
 from collections import Counter
@@ -77,6 +78,7 @@ def as_frame(X: Any, wanted: Mapping[Key, Any]) -> Frame:
     if hasattr(X, "num_rows") and hasattr(X, "schema"):
         X = without_index(X, wanted)
         return Frame((X.num_rows, X.num_columns), Header.of(X), lambda j: ArrowColumn(X.column(j)))
+    X = list(X) if isinstance(X, csv.DictReader) else X
     if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in _keys_of_rows(X, wanted)}
     elif isinstance(X, np.ndarray) and X.dtype.names:

@@ -13,7 +13,6 @@ from fastnb.mixed.frames.column import ArrowColumn, CellError, Column
 from fastnb.mixed.frames.values import CASE, EMPTY, NUMBERS, SPACES, STRINGS, TIMES, key_of, text_of
 from fastnb.mixed.reading import numerals, times
 from fastnb.mixed.reading.form import DATES, DURATIONS, MISSING_BUT_NA, Form
-from fastnb.mixed.reading.ids import is_id as is_id
 from fastnb.mixed.reading.prose import looks_like_text
 from fastnb.mixed.reading.sample import (
     FEW_VALUES,

@@ -24,7 +24,7 @@ def looks_like_text(seen: Counter[str]) -> bool:
     """Its values are long; or many are new, and have words that some others have too."""
     values, n_rows = list(seen), seen.total()
     n_words, most_differ = mean_words(values[:: 1 + len(values) // 200]), 2 * len(values) > n_rows
-    if n_words >= LONG or (n_words >= SHORT and most_differ):
+    if n_words >= LONG or (n_words >= SHORT and most_differ and any(map(LETTERS.search, values))):
         return True
     if len(values) < LEAST_ROWS or 20 * sum(n == 1 for n in seen.values()) < n_rows:
         return False
