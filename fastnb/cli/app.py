@@ -200,4 +200,5 @@ class Export(Flags):
     dialect: str = flag("NAME", "duckdb, postgres, sqlite or spark.", default="duckdb")
     proba: bool = PROBA
     keep: Repeated = flag("COL", "A column to select too. Repeatable.", "--keep", "--id")
+    ignore: Repeated = flag("COL", "A column to leave out of the score. Repeatable.")
     unseen: str | None = flags.UNSEEN

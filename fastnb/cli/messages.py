@@ -24,7 +24,7 @@ ADVICE = {
     r"and unseen='error'": "and the model was trained with --unseen error",
     r"\bunseen='(\w+)'": r"--unseen \1",
     r"Set it to 'ignore' or 'smooth'": "Pass --unseen ignore or --unseen smooth",
-    r"Give that a weight of 0, or ignore it": "Train without that column, by --ignore",
+    r"\bwith ignore=": "with --ignore",
     r"name them all in the first call, .*": "write the labels alike, or train afresh.",
     r"Export each of them, from for_label": "Only Python can export each, from for_label",
     r"Use to_onnx\b": "Use --to onnx",

@@ -94,10 +94,13 @@ def export(flags: Export) -> None:
     if flags.to == "onnx" and flags.output in (None, "-"):
         raise ValueError("An ONNX graph is not text. Name its file with --output.")
     model = with_parameters(load(flags.model), unseen=flags.unseen)
+    ignore = flags.ignore or []
     with output_stream(flags.output, [flags.model]) as stream, messages.about(flags.model):
         if flags.to == "onnx":
-            stream.write(fastnb.export.to_onnx(model).SerializeToString())
+            stream.write(fastnb.export.to_onnx(model, ignore=ignore).SerializeToString())
         else:
             keep = flags.keep or []
-            text = fastnb.export.to_sql(model, flags.table, flags.dialect, flags.proba, keep)
+            text = fastnb.export.to_sql(
+                model, flags.table, flags.dialect, flags.proba, keep, ignore=ignore
+            )
             stream.write(f"{shown(text, sys.maxsize) if stream.isatty() else text}\n".encode())

@@ -121,7 +121,8 @@ def test_explanations_and_models_for_other_programs(run, trained):
         (term["feature"], term["evidence"]) for term in first["contributions"]
     ] == why.contributions
     shown = json.loads(run("show m --json").out, parse_constant=pytest.fail)
-    assert shown["likelihood"]["home"] == model.tables().likelihood["home"]
+    lines = model.tables().likelihood["home"]
+    assert shown["likelihood"]["home"] == {str(value): line for value, line in lines.items()}
     assert shown["top_features"]["no"] == dict(model.top_features()["no"])
     rent = str(model.tables().frequency["home"]["rent"]["no"])
     assert ["frequency", "home", "rent", "no", rent] in run("show m --format csv").rows

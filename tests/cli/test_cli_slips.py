@@ -97,6 +97,7 @@ def test_the_advice_on_a_column_can_be_followed(run, loans):
     assert "Warning" not in run("train far.csv --kernel x -o m --textbook").err
     run("train loans.csv --text note -o m")
     assert "--ignore" in run("export m --to sql", code=1).err
+    assert "SELECT" in run("export m --to sql --ignore note").out
 
 
 def test_an_error_about_the_model_asks_for_no_flag_that_is_not_there(run):
