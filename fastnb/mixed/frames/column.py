@@ -73,6 +73,7 @@ class Column:
     """Cells in a NumPy array. Each reading is made when it is first asked for, and kept."""
 
     array: Any
+    memo: dict[Any, Any]  # for what several terms derive from it
     is_declared = False  # whether its type lists its values, as a pandas category does
     folding = AS_WRITTEN  # of its `keys`
 
@@ -84,12 +85,7 @@ class Column:
             raise ValueError(f"it holds {array.dtype} values, which are no numbers or strings.")
         if not (array.dtype.isnative and array.flags.aligned):
             array = array.astype(array.dtype.newbyteorder("="))
-        self.array, self.size = array, len(array)
-
-    @cached_property
-    def memo(self) -> dict[Any, Any]:
-        """For what several terms derive from it."""
-        return {}
+        self.array, self.size, self.memo = array, len(array), {}
 
     def take(self, rows: Array) -> "Column":
         return Column(self.array[rows])
@@ -218,7 +214,7 @@ class Coded(Column):
     def __init__(
         self, codes: Codes, values: list[Any], folding: int = AS_WRITTEN, is_declared: bool = False
     ) -> None:
-        self.categories, self.size, self.sort = (codes, values), len(codes), STRINGS
+        self.categories, self.size, self.sort, self.memo = (codes, values), len(codes), STRINGS, {}
         self.folding, self.is_declared, self.holds_strings = folding, is_declared, True
 
     def take(self, rows: Array) -> Column:
@@ -241,7 +237,8 @@ class ArrowColumn(Column):
         elif pa.types.is_float16(self.type):
             self.type = pa.float32()
         wanted = pa.dictionary(pa.int32(), self.type) if self.is_declared else self.type
-        self.array, self.size = array if array.type == wanted else array.cast(wanted), len(array)
+        self.array = array if array.type == wanted else array.cast(wanted)
+        self.size, self.memo = len(array), {}
 
     def take(self, rows: Array) -> Column:
         return ArrowColumn(self.array.take(rows))

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import ChainMap
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -64,12 +65,9 @@ def text_of(value: Any) -> str:
 
 def key_of(value: Any, folding: int = AS_WRITTEN) -> str:
     """Empty for a missing value. 1 and 1.0 are one value, as gaps make floats of integers."""
+    if isinstance(value, str):
+        return _key_of_text(str.__str__(value), folding)
     sort = sort_of(value)
-    if sort == STRINGS:
-        value = _respelt(value) if folding else value
-        spelt = SPELLING.fullmatch(value)
-        value = value.casefold().replace("i\u0307", "i") if folding == CASE else value
-        return (spelt and _key_of_spelling(spelt)) or "s" + str.__str__(value)
     if sort == NUMBERS:
         if abs(value) == np.inf:
             raise ValueError("it contains infinity.")
@@ -77,6 +75,14 @@ def key_of(value: Any, folding: int = AS_WRITTEN) -> str:
     if sort == TIMES:
         return "t" + _time_as_text(value)
     return "" if sort == EMPTY else f"b{value}"
+
+
+@lru_cache(1 << 12)  # batches, and the columns of a wide table, have the same few values
+def _key_of_text(text: str, folding: int) -> str:
+    text = _respelt(text) if folding else text
+    spelt = SPELLING.fullmatch(text)
+    text = text.casefold().replace("i\u0307", "i") if folding == CASE else text
+    return (spelt and _key_of_spelling(spelt)) or "s" + text
 
 
 def _respelt(text: str) -> str:
