@@ -31,6 +31,7 @@ __all__ = [
     "MultiLabelReport",
     "MultinomialNB",
     "Report",
+    "SequenceNB",
     "TextNB",
     "cross_validate",
     "evaluate",

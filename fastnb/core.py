@@ -17,4 +17,5 @@ from fastnb.models.multi_label.model import MultiLabel as MultiLabel
 from fastnb.models.multinomial import ComplementNB as ComplementNB
 from fastnb.models.multinomial import MultinomialNB as MultinomialNB
 from fastnb.models.saving import load as load
+from fastnb.models.sequence import SequenceNB as SequenceNB
 from fastnb.models.text import TextNB as TextNB

@@ -23,6 +23,7 @@ LAYERS = [
     "io",
     "models",
     "mixed",
+    "sequences",
     "text",
     "estimator",
     "parameters",

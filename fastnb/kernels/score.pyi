@@ -19,6 +19,13 @@ class Output(IntEnum):
     PROBABILITIES = 2
     LOG_PROBABILITIES = 3
     TOP = 4
+    LINEAGE = 5
+
+@final
+class MatchesKernel(TermKernel):
+    def __new__(cls, coding: Coding, term: Any) -> Self: ...
+    def matched(self, words: _Array) -> tuple[_Array, _Array, float]: ...
+    def gains(self, words: _Array, classes: _Array) -> _Array: ...
 
 @final
 class Classes:
@@ -31,6 +38,7 @@ class Classes:
         leanings: _Array | None = None,
         least: float = 0.0,
         blank: _Array | None = None,
+        paths: _Array | None = None,
     ) -> Self: ...
 
 @final

@@ -3,11 +3,13 @@
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from libc.math cimport INFINITY, fabs, log
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 cimport cython
 cimport numpy as cnp
+
+import numpy as np
 
 from fastnb.kernels.count cimport Head, holds, place_for
 from fastnb.kernels.read cimport (
@@ -30,6 +32,7 @@ cdef extern from "simd.h" nogil:
     FASTNB_LOOP(linear_tile, AVX512)
     FASTNB_LOOP(listed_tile, AVX512)
     FASTNB_LOOP(quadratic_tile, AVX512)
+    FASTNB_LOOP(match_read, AVX512)
     FASTNB_LOOP(lead, AVX2)
     FASTNB_LOOP(softmax, AVX512)
     FASTNB_LOOP(estimate, AVX512)
@@ -38,6 +41,7 @@ cdef extern from "simd.h" nogil:
     int linear_tile_at(int level, void* job)
     int listed_tile_at(int level, void* job)
     int quadratic_tile_at(int level, void* job)
+    int match_read_at(int level, void* job)
     int lead_at(int level, void* job)
     int softmax_at(int level, void* job)
     int estimate_at(int level, void* job)
@@ -50,6 +54,7 @@ include "score/lists.pxi"
 include "score/quadratic.pxi"
 include "score/piecewise.pxi"
 include "score/leaders.pxi"
+include "score/matches.pxi"
 include "score/softmax.pxi"
 include "score/answer.pxi"
 include "score/driver.pxi"

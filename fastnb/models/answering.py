@@ -62,7 +62,7 @@ def answer_stream(model: Any, scorer: Scorer, X: Any, output: Output, k: int) ->
 def _joined(answers: list[Any], output: Output) -> Any:
     if len(answers) == 1:
         return answers[0]
-    if output == Output.TOP:
+    if isinstance(answers[0], tuple):
         return tuple(map(np.concatenate, zip(*answers, strict=True)))
     return np.concatenate(answers)
 

@@ -51,6 +51,7 @@ class NaiveBayes(Model, Parameters):
     costs: Any = None
     min_probability: float = 0.0
     fallback: Any = None
+    lineage: str | None = None
 
     _likelihood_type: ClassVar[Any]
 
@@ -123,13 +124,17 @@ class NaiveBayes(Model, Parameters):
         if streams.is_stream(type(X)):  # type: ignore[arg-type]
             return self._count_stream(X, y, sample_weight, onto, sample)
         rows, header = self._read_to_count(X, onto)
-        settings = onto.checked(self._settings) if onto else self._settings(rows.n_columns)
+        settings = onto.checked(self._settings) if onto else self._settings(getattr(rows, "n_columns", 1))
         labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
         batch = Batch(rows, labels, settings.owner, settings.n_jobs, onto is not None, header.names)
         likelihood = self._count_batch(batch, settings.likelihood, onto)
         if sample is not None:
-            sample.add(batch, partial(likelihood.layout.cells, rows))
+            sample.add(batch, self._cells(rows, likelihood))
         return Statistics(labels.classes, labels.class_weights, likelihood, header), settings
+
+    def _cells(self, rows: Any, likelihood: Any) -> Callable[[Array], Array]:
+        """What gives some of these rows as plain objects, for a `Sample`."""
+        return partial(likelihood.layout.cells, rows)
 
     def _count_batch(self, batch: Batch[Any], settings: Any, onto: State | None) -> Any:
         return self._likelihood_type.count(batch, settings)
@@ -163,11 +168,14 @@ class NaiveBayes(Model, Parameters):
         labels = labels.spelt_as(self.classes_)
 
         def calibrate(learnt: Statistics, journal: Journal) -> None:
-            found = calibrating.on_other_rows(learnt, settings, rows, labels.among(learnt.classes))
-            journal.set(learnt, calibration=found)
+            batch = Batch(rows, labels.among(learnt.classes), settings.owner, settings.n_jobs)
+            journal.set(learnt, calibration=self._calibration_on(learnt, settings, batch))
 
         state.update(calibrate)
         return self
+
+    def _calibration_on(self, learnt: Statistics, settings: Settings, batch: Batch[Any]) -> Any:
+        return calibrating.on_other_rows(learnt, settings, batch.rows, batch.labels)
 
     def drop_classes(self, labels: Any) -> Self:
         """Become the model of a fit without these classes' rows."""
@@ -182,9 +190,17 @@ class NaiveBayes(Model, Parameters):
     def predict(self, X: Any) -> Array:
         """Each row's label: that of the greatest cost times probability; of equal ones, the first.
 
-        It is `fallback` where that label's probability is below `min_probability`.
+        It is `fallback` where that label's probability is below `min_probability`. With a
+        `lineage`, it is then the label's deepest ancestor that holds so much, if one does.
         """
         return self._answer(X, Output.LABELS)
+
+    def predict_lineage(self, X: Any) -> tuple[Array, Floats]:
+        """The labels of `predict`, and the probability of each with all that lies under it.
+
+        For `fallback` it is that of the best class's first rank, or 0 if nothing was known.
+        """
+        return self._answer(X, Output.LINEAGE)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, exact also where that rounds to zero."""

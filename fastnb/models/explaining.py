@@ -53,7 +53,7 @@ def explain(model: Any, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
         explained = prior + sum(value for _, value in listed)
         chosen, rival = labels[pair[0]], labels[pair[1]]
         explanation = Explanation(
-            *(decision.fallback if is_declined else chosen, rival, log_odds, prior, listed),
+            *(decided[row] if decided and is_declined else chosen, rival, log_odds, prior, listed),
             rest=0.0 if explained == log_odds else log_odds - explained,
             cells=cells,
             log_cost_ratio=float(leanings[pair[0]] - leanings[pair[1]]),

@@ -50,7 +50,7 @@ def _of_block(block: Record, model: Any, n_classes: int) -> float:
         least = _numbers(model.min_categories)
         asked = least.sum() * (n_columns if least.size == 1 else 1)
         return _of_table(block, n_classes, is_dense=True) + 8 * max(2, n_classes) * asked
-    alpha = _numbers(model.alpha)
+    alpha = _numbers(getattr(model, "alpha", 1))
     has_dense_weights = (kind == "BernoulliNB" and alpha.size > 1) or (
         getattr(model, "norm", False) is True and not alpha.all()
     )

@@ -15,17 +15,19 @@ from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
+from fastnb.engine.weights.matches import Matches, MatchTable
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
-from fastnb.engine.weights.terms import Linear
+from fastnb.engine.weights.terms import Linear, Term
 from fastnb.kernels.text import Vocabulary
 from fastnb.models import archive
 from fastnb.models.settings import Settings
 from fastnb.models.state import State
+from fastnb.sequences.likelihood import term_of
 from fastnb.text.encoder import TextEncoder
 from fastnb.text.lexicon import Lexicon
 from fastnb.text.options import warn_of_stemmers
 
-KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "TextNB")
+KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "TextNB", "SequenceNB")
 BLOCK = 1 << 13  # bytes that are summed for the checksum
 
 
@@ -48,7 +50,14 @@ class UnreadStatistics(Statistics):
 
 def write_weights(scorer: Scorer, record: Record) -> None:
     (term,), section = scorer.weights.terms, record.section("weights")
-    assert isinstance(term, Linear)
+    if isinstance(term, Matches):
+        term.table.write(section.section("matches"))
+    else:
+        _write_linear(term, section)
+    section.put(byte_order=sys.byteorder, checksum=_checksum(record))
+
+
+def _write_linear(term: Any, section: Record) -> None:
     arrays: dict[str, Any] = {"intercept": term.intercept, "slope": term.slope}
     arrays["factor"] = [term.factor]
     if isinstance(table := term.table, DenseWeights):
@@ -64,11 +73,11 @@ def write_weights(scorer: Scorer, record: Record) -> None:
     section.put(
         **{name: np.array(part, order="C") for name, part in arrays.items() if part is not None}
     )
-    section.put(veto=int(np.sign(term.veto)), byte_order=sys.byteorder, checksum=_checksum(record))
+    section.put(veto=int(np.sign(term.veto)))
 
 
 def adopt_weights(model: Any, record: Record, contents: Any) -> None:
-    if not (section := record.section("weights")).has_array("intercept"):
+    if (section := record.section("weights")).is_empty():
         raise ValueError("The file has no weights to map. Save the model with mmap=True.")
     byte_order = section.value("byte_order", str)
     section.require(byte_order == sys.byteorder, "byte_order", "is another machine's")
@@ -82,10 +91,29 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         return Statistics.read(record.section("statistics"), model._likelihood_type)
 
     n_classes = len(record.floats("statistics/class_weights", None))
-    table, veto = _table(section, n_classes), section.value("veto", int)
-    n_columns = 1 if model._kind == "TextNB" else table.n_columns
+    n_columns = (
+        1 if model._kind == "TextNB" else record.value("statistics/block/table/n_columns", int)
+    )
+    if model._reads == "matrix":
+        n_columns = _table(section, n_classes).n_columns
     statistics = UnreadStatistics(record.section("statistics"), n_columns, read)
     settings: Settings = model._settings(statistics.n_columns)
+    term: Term
+    if model._kind == "SequenceNB":
+        table = MatchTable.read(section.section("matches"), 4**settings.likelihood.k, n_classes)
+        calibration = statistics.calibration
+        term = term_of(table, settings.likelihood, calibration.factors if calibration else {})
+    else:
+        term = _linear(model, record, settings, n_classes)
+    model._state = state = State(statistics, settings)
+    state.excused.update(settings.named_labels())
+    state.check_classes(settings)
+    state.scorer = settings.scorer(statistics, [term])
+
+
+def _linear(model: Any, record: Record, settings: Settings, n_classes: int) -> Linear:
+    section = record.section("weights")
+    table, veto = _table(section, n_classes), section.value("veto", int)
     intercept = section.array("intercept", "f", n_classes * (2 if veto else 1)).astype(np.float64)
     # A class without rows starts with -inf vetoes, so that it never has any.
     is_right = np.isfinite(intercept[:n_classes]).all() and (intercept < np.inf).all()
@@ -105,10 +133,7 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         term = term._replace(encoder=encoder, reads=reads)
         stemmers = record.strings("statistics/block/stemmer")
         warn_of_stemmers(stemmers[0] if stemmers else None, settings.likelihood.stemmer)
-    model._state = state = State(statistics, settings)
-    state.excused.update(settings.named_labels())
-    state.check_classes(settings)
-    state.scorer = settings.scorer(statistics, [term])
+    return term
 
 
 def _table(record: Record, n_classes: int) -> WeightTable:

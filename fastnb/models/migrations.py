@@ -9,6 +9,7 @@ import numpy as np
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.machine import usable_memory
 from fastnb.engine.statistics.record import Record
 from fastnb.engine.statistics.table import CountTable
 from fastnb.mixed.columns.categories import CategoryLikelihood
@@ -44,6 +45,8 @@ def _from_format_2(record: Record) -> None:
         for name in list(entries):
             if name.startswith("labels/") or name in ("form", "width"):
                 entries[f"statistics/{name}"] = entries.pop(name)
+    for name in [name for name in record.arrays if name.endswith("table/amounts")]:
+        _cells_from_format_2(record.section(name.removesuffix("/amounts")))
     _make_textbook(record.values.get("model"), record.values.get("parameters"))
     for name, value in list(record.values.items()):
         if _are_text_options(name, value):
@@ -76,6 +79,27 @@ def _forms_from_format_2(block: Record, kinds: list[str], record: Record) -> Non
     match record.values.get("parameters"):
         case {"model": {"model": [_, dict(parameters)]}} | dict(parameters) if missing:
             parameters["missing"] = missing
+
+
+def _cells_from_format_2(table: Record) -> None:
+    """Each had its own column, or the gap from the last one's place."""
+    n_classes, n = (
+        max(1, len(table.floats("totals", None))),
+        len(amounts := table.floats("amounts", None)),
+    )
+    n_columns = table.size("n_columns", min((1 << 31) - 1, usable_memory() // 64))
+    if table.has_array("gaps"):
+        places = table.indices("gaps", 1 << 62, n).cumsum()
+        table.require(
+            ((places >= 0) & (places < n_classes * n_columns)).all(), "gaps", "are out of range"
+        )
+    else:
+        places = table.indices("columns", n_columns, n) * n_classes + table.indices(
+            "classes", n_classes, n
+        )
+    columns, classes = np.divmod(places[order := places.argsort(kind="stable")], n_classes)
+    sizes = np.bincount(columns, minlength=n_columns)
+    table.put(sizes=sizes, classes=classes.astype(np.uint32), amounts=amounts[order])
 
 
 def _make_textbook(kind: Any, parameters: Any) -> None:

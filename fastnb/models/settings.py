@@ -10,9 +10,10 @@ from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.runtime.warn import a_few
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.engine.statistics.calibration import Factors
+from fastnb.engine.statistics.calibration import PRIOR, Factors
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.weights.decision import Decision
+from fastnb.engine.weights.lineage import Tree
 from fastnb.engine.weights.terms import Term, Weights
 from fastnb.estimator import Watched
 
@@ -28,6 +29,7 @@ class Prior(NamedTuple):
     is_added: bool = True  # to the scores; the complement model has it only break ties
     named: ByLabel | None = None  # `for_classes` makes it `given`
     labels: list[Any] | None = None  # a pandas Series's, which order `given` if they are classes
+    power: float = 1.0  # of a learnt one
 
     @classmethod
     def of(cls, model: Any, name: str, is_learnt: bool = True, sums_to_1: bool = True) -> "Prior":
@@ -90,6 +92,7 @@ class Prior(NamedTuple):
         if self.given is not None:
             return self.given.copy()
         weights = class_weights + self.alpha
+        weights = weights if self.power == 1 else weights**self.power * (weights > 0)
         weights = weights if self.is_learnt and weights.any() else np.ones(len(weights))
         return weights / weights.sum()
 
@@ -109,6 +112,7 @@ class Rule(NamedTuple):
     costs: ByLabel | None = None
     min_probability: float = 0.0
     fallback: Any = None
+    lineage: str | None = None
 
     @classmethod
     def of(cls, model: Any) -> "Rule":
@@ -118,7 +122,10 @@ class Rule(NamedTuple):
             parameters.refuse(model, "fallback", "None, a string or a number")
         wanted = "None or {label: cost of missing that class}"
         costs = None if model.costs is None else _numbers_by_label(model, "costs", wanted)
-        return cls(costs or None, least, fallback)
+        lineage = parameters.given(model, "lineage")
+        if not (lineage is None or (isinstance(lineage, str) and lineage)):
+            parameters.refuse(model, "lineage", "None, or the string that parts a label's ranks")
+        return cls(costs or None, least, fallback, lineage)
 
     def for_classes(self, classes: Array) -> Decision:
         labels = classes.tolist() if self.costs or self.fallback is not None else []
@@ -128,7 +135,10 @@ class Rule(NamedTuple):
                 "a sure one. Choose a value that is no label."
             )
         costs = np.array([self.costs.get(label, 1.0) for label in labels]) if self.costs else None
-        return Decision(costs, self.min_probability, self.fallback)
+        tree = (
+            Tree.of(classes, self.lineage) if self.lineage and classes.dtype.kind in "UO" else None
+        )
+        return Decision(costs, self.min_probability, self.fallback, tree)
 
 
 def _numbers_by_label(model: Any, name: str, wanted: str) -> ByLabel:
@@ -159,17 +169,21 @@ class Settings(NamedTuple):
     def scorer(self, statistics: Statistics, terms: list[Term] | None = None) -> Scorer:
         """Derive the weights, unless their terms are given, and ready the kernels for them."""
         class_weights, layout = statistics.class_weights, None
-        start, log_prior = self.prior.for_classes(statistics.classes).logs(class_weights)
         classes, header, calibration = statistics.classes, statistics.header, statistics.calibration
+        power = (
+            calibration.factors.get(PRIOR, self.prior.power) if calibration else self.prior.power
+        )
+        start, log_prior = self.prior._replace(power=power).for_classes(classes).logs(class_weights)
         if terms is None:
             scaled = statistics.scaled(calibration.scale if calibration else 1.0)
             given = self.likelihood, scaled.class_weights, self.factors(statistics)
             terms, layout = scaled.likelihood.weighted_terms(*given), scaled.likelihood.layout
-        blank = None
-        if calibration is not None:  # offsets mend what the terms say, and the unseen says nothing
-            blank = start if any(term.encoder.can_be_unseen for term in terms) else None
-            start = start + calibration.offsets_of(classes)
         rule = self.rule.for_classes(classes)
+        has_unseen = (calibration or rule.tree) and any(
+            term.encoder.can_be_unseen for term in terms
+        )
+        blank = start if has_unseen else None  # offsets mend what the terms say, and no more
+        start = start + calibration.offsets_of(classes) if calibration else start
         weights = Weights(classes, terms, start, log_prior, self.temperature, header, layout, rule)
         return Scorer(weights._replace(blank=blank), self.owner, self.n_jobs)
 
@@ -177,7 +191,7 @@ class Settings(NamedTuple):
         """Each view's: the calibration's or, where that has none, the fixed one."""
         fitted = statistics.calibration.factors if statistics.calibration else {}
         views = statistics.likelihood.views(self.likelihood).items()
-        return {name: fitted.get(name, view.fixed) for name, view in views}
+        return {name: view.fixed for name, view in views} | fitted
 
     def named_labels(self) -> dict[Any, str]:
         """Each label that a parameter names, with that parameter."""
@@ -192,7 +206,7 @@ class Settings(NamedTuple):
         if prior.given is None and not (prior.named or rule.costs) and rule.fallback is None:
             return
         prior.for_classes(classes).check(len(classes), more_may_come)
-        costs, named = rule.for_classes(classes).costs, self.named_labels()
+        costs, named = rule._replace(lineage=None).for_classes(classes).costs, self.named_labels()
         if more_may_come or not named:
             return
         known = {*classes.tolist(), *excused}

@@ -235,7 +235,7 @@ class TextLikelihood(Likelihood):
         compact = self.compact()
         compact.counts.table.totals = self.counts.table.totals  # a new sum may round otherwise
         compact.lexicon.write(record.section("lexicon"))
-        compact.counts.table.write(record.section("table"), is_packed=self.lexicon.bar is not None)
+        compact.counts.table.write(record.section("table"))
         is_bernoulli = isinstance(self.counts, BernoulliLikelihood)
         record.put(counting=dict(self.counting), is_bernoulli=is_bernoulli)
         if self.counting:

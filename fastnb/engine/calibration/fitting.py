@@ -25,7 +25,8 @@ class Fitting:
     so a row whose own class is, or that has a certain one, weighs nothing.
     """
 
-    def __init__(self, labels: Labels, start: Floats) -> None:
+    def __init__(self, labels: Labels, start: Floats, has_offsets: bool = True) -> None:
+        self._offset_precision = OFFSET_PRECISION if has_offsets else LARGEST
         self.classes, self.truth = labels.classes, labels.codes
         self.rows = np.arange(len(self.truth))
         weights = np.ones(len(self.rows)) if labels.weights is None else labels.weights
@@ -88,7 +89,9 @@ class Fitting:
     def solve(self, guess: Calibration | None = None) -> Calibration:
         n_classes, views = len(self.classes), self.views.values()
         mean, first = self._point(None), self._point(guess)
-        precision = np.append([view.precision for view in views], [OFFSET_PRECISION] * n_classes)
+        precision = np.append(
+            [view.precision for view in views], [self._offset_precision] * n_classes
+        )
         precision *= 1 + FEW_ROWS / max(1, int(np.count_nonzero(self.weights)))
         least = np.append([view.least for view in views], [-LARGEST] * n_classes)
         scale = np.sqrt(precision + self._curvatures(first))

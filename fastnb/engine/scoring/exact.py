@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from fastnb.engine.inputs import faults
 from fastnb.engine.runtime.arrays import Floats, aligned_zeros, padded_lanes
+from fastnb.engine.weights.matches import Matches
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights
 from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term
 from fastnb.kernels.read import Coding, Meaning
@@ -36,6 +37,8 @@ def kernel_for(term: Term, takes_missing: bool = False) -> TermKernel:
             # A CSR row starts as a row of zeros.
             zeros = term.table[term.layout.zeros].sum(0)
             kernel = _linear(term, term.table, zeros, 0.0)
+        case Matches():
+            kernel = term.kernel()
         case Piecewise():
             kernel = PiecewiseKernel(term.knots, term.table)
     kernel.factor = term.factor

@@ -16,6 +16,7 @@ from fastnb.engine.weights.terms import Linear, Weights
 from fastnb.kernels.read import Matrix, take_objects
 from fastnb.kernels.score import Answer, Classes, Output, Scoring, TermKernel
 
+DECIDED = Output.LABELS, Output.LINEAGE
 RANGES_PER_THREAD = 8  # so that a thread that is held up leaves its share to the others
 
 
@@ -34,6 +35,7 @@ class _Labelling:
             leanings if leanings.any() else None,
             decision.min_probability,
             weights.blank,
+            decision.tree and decision.tree.paths.T.copy(),
         )
 
     def unpacked(self, answer: Answer) -> Any:
@@ -59,18 +61,18 @@ class Scorer:
         self.n_columns = terms[0].n_columns  # of a model with one term
         self._taking_missing: dict[int, TermKernel] = {}
         self._deciding = _Labelling(weights, weights.decision)
-        is_plain = weights.decision.is_plain
+        is_plain = weights.decision.is_plain and not weights.decision.tree
         self._likeliest = self._deciding if is_plain else _Labelling(weights, LIKELIEST)
         self._work_per_cell = 1 + len(classes) // 8
 
     def score(self, matrices: Sequence[Matrix], output: Output, k: int = 1) -> tuple[Any, int]:
-        """Labels, an array of rows by classes, or for TOP both. Term i reads `matrices[i]`.
+        """Labels, an array of rows by classes, or for TOP and LINEAGE both. Term i reads `matrices[i]`.
 
         With it comes a row in which every class was ruled out, or -1.
         """
         n_rows, n_classes = matrices[0].n_rows, len(self.weights.classes)
         work = n_rows * n_classes
-        if work > pool.WORK_PER_THREAD and output not in (Output.LABELS, Output.TOP):
+        if work > pool.WORK_PER_THREAD and output not in (*DECIDED, Output.TOP):
             require_memory(
                 8 * work,
                 f"A result of {n_rows:,} rows by {n_classes:,} classes",
@@ -80,7 +82,7 @@ class Scorer:
         for matrix in inputs:
             each = self._work_per_cell * (pool.SCATTERED_WORK if matrix.is_sparse else 1)
             work += matrix.n_stored * each
-        labelling = self._deciding if output == Output.LABELS else self._likeliest
+        labelling = self._deciding if output in DECIDED else self._likeliest
         answer = Answer(labelling.classes, output, n_rows, k)
         # A small job is done in one step, without the pool's bookkeeping.
         if (
@@ -93,7 +95,7 @@ class Scorer:
         return labelling.unpacked(answer), answer.ruled_out
 
     def no_answers(self, output: Output, k: int) -> Any:
-        labelling = self._deciding if output == Output.LABELS else self._likeliest
+        labelling = self._deciding if output in DECIDED else self._likeliest
         return labelling.unpacked(Answer(labelling.classes, output, 0, k))
 
     def _score_in_pool(

@@ -14,6 +14,7 @@ ViewName = Any
 Factors = Mapping[ViewName, float]
 
 WHOLE = "whole"  # the one view of a likelihood that has no parts
+PRIOR = "prior"  # a learnt log prior, where a model gives that a factor
 LARGEST = 1e9  # of a factor or an offset, so that no score overflows
 
 

@@ -175,16 +175,13 @@ class CountTable:
         flat, places, _, _ = self.form.open(everyone, classes, columns, change.journal)
         flat[places] = totals[emptied] = 0
 
-    def write(self, record: Record, is_packed: bool = False) -> None:
+    def write(self, record: Record) -> None:
         record.put(n_columns=self.n_columns, totals=self.totals.copy(), peaks=self.peaks.copy())
-        if is_packed:
+        if 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
             classes, columns, amounts = self.form.entries()
-            order = (places := columns.astype(np.int64) * len(self.totals) + classes).argsort()
-            gaps = np.diff(places[order], prepend=0)
-            record.put(gaps=narrowest(gaps), amounts=narrowest(amounts[order]))
-        elif 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
-            classes, columns, amounts = self.form.entries()
-            record.put(classes=classes, columns=columns, amounts=amounts)
+            order = np.argsort(columns, kind="stable") if self.is_dense else np.s_[:]
+            record.put(sizes=narrowest(np.bincount(columns, minlength=self.n_columns)))
+            record.put(classes=narrowest(classes[order]), amounts=narrowest(amounts[order]))
         else:
             record.put(counts=self.dense())
 
@@ -205,19 +202,18 @@ class CountTable:
             record.require(amounts.max(initial=0) <= LARGEST_TOTAL, "amounts", "are too large")
             _, as_lists = forms.memory_when_loaded(n_classes, n_columns, len(amounts))
             make = SparseCounts.of if as_lists and not stays_dense else DenseCounts.of
-            entries = classes.astype(np.int32), columns.astype(np.int32), amounts
+            entries = classes, columns, amounts
             form = make(entries, n_classes, n_columns)
         table = cls(form, record.floats("totals", n_classes), stays_dense)
         table.peaks = record.floats("peaks", n_classes)
         return table
 
 
-def _read_places(record: Record, n_classes: int, n_columns: int, n: int) -> tuple[Indices, Indices]:
-    if not record.has_array("gaps"):
-        return record.indices("classes", n_classes, n), record.indices("columns", n_columns, n)
-    places, size = record.indices("gaps", 1 << 62, n).cumsum(), n_classes * n_columns
-    record.require(((places >= 0) & (places < size)).all(), "gaps", "are out of range")
-    return places % max(1, n_classes), places // max(1, n_classes)
+def _read_places(record: Record, n_classes: int, n_columns: int, n: int) -> tuple[Codes, Codes]:
+    sizes, classes = record.indices("sizes", n + 1, n_columns), record.array("classes", "u", n)
+    record.require(sizes.sum() == n, "sizes", "don't fit the classes")
+    record.require((classes < n_classes).all(), "classes", "are out of range")
+    return classes.astype(np.int32), np.arange(n_columns, dtype=np.int32).repeat(sizes)
 
 
 def _negative(change: Change, row: int) -> NotLearnt:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats, Indices, log
+from fastnb.engine.weights.lineage import Tree
 
 NEVER = -1e300  # the leaning of a class that costs nothing to miss; infinities would cancel to NaN
 
@@ -15,6 +16,7 @@ class Decision(NamedTuple):
     costs: Floats | None = None  # (n_classes,)
     min_probability: float = 0.0
     fallback: Any = None
+    tree: Tree | None = None  # if the labels are paths, whose ancestors may be likely enough
 
     @property
     def is_plain(self) -> bool:
@@ -29,14 +31,19 @@ class Decision(NamedTuple):
             return np.maximum(temperature * (log(self.costs) - log(self.costs).max()), NEVER)
 
     def positions(self, probabilities: Floats) -> Indices:
-        """Each row's class, or -1 for the fallback. The kernels are tested against this."""
+        """Each row's class, or -1 for another answer. The kernels are tested against this."""
         weighed = probabilities if self.costs is None else probabilities * self.costs
         chosen = weighed.argmax(axis=1)
+        if self.tree and self.min_probability:
+            nodes = self.tree.deepest(probabilities, chosen, self.min_probability)
+            return np.where(nodes == chosen, chosen, -1)
         is_unsure = probabilities[np.arange(len(chosen)), chosen] < self.min_probability
         return np.where(is_unsure, -1, chosen)
 
     def labels(self, classes: Array) -> Array:
-        """Every possible answer: the classes, then any fallback, in a type that changes none."""
+        """Every possible answer: the classes, their ancestors and any fallback, each as it is."""
+        if self.tree:  # as objects, since an array of strings would be as wide as the longest
+            return np.array([*self.tree.nodes, self.fallback], object)
         if not self.min_probability:
             return classes
         answers = [*classes.tolist(), self.fallback]

@@ -1,4 +1,4 @@
-"""A model's weights: a prior and a sum of terms, each in one of four forms.
+"""A model's weights: a prior and a sum of terms, each in one of five forms.
 
 A term is plain arrays, and knows nothing of the distribution that it came from. Its `encoder` turns
 the caller's rows into the numbers x that it reads, and its `factor` multiplies its scores. A term
@@ -19,6 +19,7 @@ from fastnb.engine.runtime.machine import require_dense
 from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.decision import LIKELIEST, Decision
 from fastnb.engine.weights.encoder import AS_GIVEN, Encoder
+from fastnb.engine.weights.matches import Matches
 from fastnb.engine.weights.tables import DenseWeights, WeightTable
 
 
@@ -156,7 +157,7 @@ class Piecewise(NamedTuple):
 
 
 # Each has `cell_scores(columns, x, classes)`: what these cells add to those classes' scores.
-Term = Linear | Quadratic | Lookup | Piecewise
+Term = Linear | Quadratic | Lookup | Piecewise | Matches
 
 
 class Weights(NamedTuple):

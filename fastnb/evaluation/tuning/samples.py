@@ -82,17 +82,12 @@ class Sample(NamedTuple):
             return 1.0
         typical = np.median(leads[np.isfinite(leads)])
         gaps = np.where(np.isfinite(gaps), gaps.clip(-WIDEST_GAP * typical) / typical, gaps)
-        # A temperature has no offsets. With the true class in each place in turn, they stay at 0.
         classes = np.arange(logs.shape[1])
-        places = np.arange(len(kept), dtype=np.int32) % len(classes)
-        gaps = np.take_along_axis(
-            gaps, (classes + (sample.truth - places)[:, None]) % len(classes), 1
-        )
-        sizes: Any = np.bincount(places, sample.weights, len(classes))
-        fitting = Fitting(Labels(classes, places, sample.weights, sizes), np.zeros(len(classes)))
+        labels = Labels(classes, sample.truth, sample.weights, np.zeros(len(classes)))
+        fitting = Fitting(labels, np.zeros(len(classes)), has_offsets=False)
         fitting.add({WHOLE: gaps.T}, {WHOLE: COLDNESS})
         # A report caps a row's loss, so those beyond the cap have no say.
-        of_truth = fitting.probabilities(fitting.solve())[places, fitting.rows]
+        of_truth = fitting.probabilities(fitting.solve())[sample.truth, fitting.rows]
         fitting.weights[of_truth < EPSILON] = 0
         return float(f"{typical / fitting.solve().factors[WHOLE]:.4g}")
 

@@ -9,6 +9,7 @@ cpdef enum Output:
     PROBABILITIES
     LOG_PROBABILITIES
     TOP
+    LINEAGE  # labels, and the probability under each
 
 
 @cython.final
@@ -21,24 +22,33 @@ cdef class Classes:
     leanings : added to the scores to choose a label; finite, and none above 0
     least : if above 0, one more label follows, for a row whose class is less likely than this
     blank : the scores of a row that no term has changed, if those are not `start`
+    paths : (depth, n_classes), as in `Tree`, if the labels are its nodes and then any fallback
     """
 
     cdef cnp.ndarray labels
     cdef const double[::1] start, log_prior, leaning_array, blank_array
     cdef const double* leanings  # or NULL
     cdef const double* blank  # likewise
-    cdef Py_ssize_t n_classes
+    cdef const int32_t[:, ::1] paths
+    cdef Py_ssize_t n_classes, depth
+    cdef int32_t fallback
     cdef double coldness, least
 
     def __cinit__(
         self, cnp.ndarray labels not None, const double[::1] start not None,
         const double[::1] log_prior not None, double temperature,
         const double[::1] leanings=None, double least=0, const double[::1] blank=None,
+        const int32_t[:, ::1] paths=None,
     ):
         cdef Py_ssize_t n = start.shape[0]
         if labels.dtype.hasobject or not cnp.PyArray_ISCARRAY_RO(labels):
             raise TypeError("The labels must be contiguous and of fixed size.")
-        if len(labels) != n + (least > 0) or (leanings is not None and leanings.shape[0] != n):
+        self.paths, self.depth, self.fallback = paths, 0, len(labels) - 1
+        if paths is not None:
+            self.depth = paths.shape[0]
+            if paths.shape[1] != n or np.max(paths) >= len(labels):
+                raise ValueError("There must be a path of labels for each class.")
+        if len(labels) < n + (least > 0) or (leanings is not None and leanings.shape[0] != n):
             raise ValueError("There must be a label and a leaning for each class.")
         self.labels, self.start, self.log_prior = labels, start, log_prior
         self.n_classes, self.coldness, self.least = n, 1 / temperature, least
@@ -49,7 +59,7 @@ cdef class Classes:
         if leanings is not None:
             self.leaning_array, self.leanings = leanings, &leanings[0]
 
-    cdef void mend_if_blank(self, double* scores) noexcept nogil:
+    cdef bint mend_if_blank(self, double* scores) noexcept nogil:
         """If the terms gave every class the same, to within `evidence.SILENT`."""
         cdef Py_ssize_t c
         cdef double added, low = INFINITY, high = -INFINITY
@@ -58,9 +68,26 @@ cdef class Classes:
                 added = scores[c] - self.start[c]
                 low, high = min(low, added), max(high, added)
                 if not high - low <= 1e-12:
-                    return
+                    return False
         for c in range(self.n_classes):
             scores[c] = self.blank[c] + low
+        return True
+
+    cdef int32_t deepest(self, const double* shares, Py_ssize_t best, double* mass) noexcept nogil:
+        """The label of its deepest ancestor that is likely enough, and what lies under that."""
+        cdef Py_ssize_t c, depth
+        cdef const int32_t* nodes
+        cdef double under
+        for depth in range(self.depth - 1, -1, -1):
+            nodes, under = &self.paths[depth, 0], 0
+            if nodes[best] >= 0:
+                for c in range(self.n_classes):
+                    if nodes[c] == nodes[best]:
+                        under += shares[c]
+                mass[0] = min(under, 1.0)
+                if under >= self.least:
+                    return nodes[best]
+        return self.fallback
 
 
 @cython.final
@@ -80,12 +107,12 @@ cdef class Answer:
         self.k = max(1, min(k, self.n_classes))
         cdef cnp.npy_intp shape[2]
         shape[0], shape[1] = n_rows, self.k if output == TOP else self.n_classes
-        if output == LABELS or output == TOP:
+        if output in (LABELS, TOP, LINEAGE):
             dtype = classes.labels.dtype
             Py_INCREF(dtype)
             self.labels = PyArray_Empty(2 if output == TOP else 1, shape, dtype, False)
         if output != LABELS:
-            self.values = cnp.PyArray_EMPTY(2, shape, cnp.NPY_DOUBLE, False)
+            self.values = cnp.PyArray_EMPTY(1 if output == LINEAGE else 2, shape, cnp.NPY_DOUBLE, False)
 
     cdef void begin(self, Scores scores, Py_ssize_t n_rows) noexcept nogil:
         cdef Py_ssize_t size, filled = self.n_classes
@@ -100,10 +127,11 @@ cdef class Answer:
         cdef Py_ssize_t row, c, n = self.n_classes
         cdef double totals[TILE_ROWS]
         cdef double value
+        cdef bint are_blank[TILE_ROWS]
         for row in range(n_rows if self.classes.blank else 0):
-            self.classes.mend_if_blank(scores.values + row * n)
-        if self.output == LABELS:
-            self.decide(scores, first_row, n_rows)
+            are_blank[row] = self.classes.mend_if_blank(scores.values + row * n)
+        if self.output in (LABELS, LINEAGE):
+            self.decide(scores, first_row, n_rows, are_blank if self.classes.blank else NULL)
             return
         cdef double* out = <double*>cnp.PyArray_DATA(self.values) + first_row * (
             self.k if self.output == TOP else n
@@ -119,16 +147,29 @@ cdef class Answer:
             for c in range(row * n, row * n + n):
                 out[c] = scores.values[c] + value
 
-    cdef void decide(self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows) noexcept nogil:
-        cdef Py_ssize_t row
+    cdef void decide(
+        self, Scores scores, Py_ssize_t first_row, Py_ssize_t n_rows, const bint* are_blank
+    ) noexcept nogil:
+        """In a tree the prior alone would name the root, so a blank row gets the fallback."""
+        cdef Py_ssize_t row, n = self.n_classes
+        cdef double mass, least = self.classes.least
         cdef double totals[TILE_ROWS]
         cdef Leaders chosen
         self.find_best(scores, first_row, n_rows, self.classes.leanings, &chosen)
-        if self.classes.least:
+        if least or self.output == LINEAGE:
             self.take_softmax(scores, first_row, n_rows, scores.work, totals)
             for row in range(n_rows):
-                if scores.work[row * self.n_classes + chosen.classes[row]] < self.classes.least:
-                    chosen.classes[row] = <int32_t>self.n_classes
+                mass = scores.work[row * n + chosen.classes[row]]
+                if not self.classes.depth:
+                    chosen.classes[row] = self.classes.fallback if mass < least else chosen.classes[row]
+                elif least and are_blank and are_blank[row] and n > 1:
+                    chosen.classes[row], mass = self.classes.fallback, 0
+                else:
+                    chosen.classes[row] = self.classes.deepest(
+                        scores.work + row * n, chosen.classes[row], &mass
+                    )
+                if self.output == LINEAGE:
+                    (<double*>cnp.PyArray_DATA(self.values))[first_row + row] = mass
         self.write_labels(first_row, chosen.classes, n_rows)
 
     cdef void take_softmax(

@@ -1,0 +1,1 @@
+"""DNA and RNA, as the sets of words of k bases that they hold."""
