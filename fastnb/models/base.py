@@ -124,7 +124,9 @@ class NaiveBayes(Model, Parameters):
         if streams.is_stream(type(X)):  # type: ignore[arg-type]
             return self._count_stream(X, y, sample_weight, onto, sample)
         rows, header = self._read_to_count(X, onto)
-        settings = onto.checked(self._settings) if onto else self._settings(getattr(rows, "n_columns", 1))
+        settings = (
+            onto.checked(self._settings) if onto else self._settings(getattr(rows, "n_columns", 1))
+        )
         labels = checks.labels_of(settings.owner, y, sample_weight, rows.n_rows)
         batch = Batch(rows, labels, settings.owner, settings.n_jobs, onto is not None, header.names)
         likelihood = self._count_batch(batch, settings.likelihood, onto)

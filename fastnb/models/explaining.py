@@ -34,7 +34,9 @@ def explain(model: Any, scorer: Scorer, X: Any, top: int) -> list[Explanation]:
     for row, row_logs in enumerate(logs):
         pair = np.argsort(-(row_logs + leanings), kind="stable")[:2]
         is_declined = decided is not None and decided[row] not in places
-        if decided is not None and places.get(decided[row]) == pair[1]:
+        if decided is not None and decision.tree:
+            is_declined = decided[row] != labels[pair[0]]
+        elif decided is not None and places.get(decided[row]) == pair[1]:
             pair = pair[::-1].copy()
         log_odds = float(row_logs[pair[0]] - row_logs[pair[1]])
         evidence = [of_term(row, pair) for of_term in terms]

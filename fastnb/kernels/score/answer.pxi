@@ -60,7 +60,10 @@ cdef class Classes:
             self.leaning_array, self.leanings = leanings, &leanings[0]
 
     cdef bint mend_if_blank(self, double* scores) noexcept nogil:
-        """If the terms gave every class the same, to within `evidence.SILENT`."""
+        """If the terms gave every class the same, to within `evidence.SILENT`.
+
+        It returns whether that was nothing at all.
+        """
         cdef Py_ssize_t c
         cdef double added, low = INFINITY, high = -INFINITY
         for c in range(self.n_classes):
@@ -71,7 +74,7 @@ cdef class Classes:
                     return False
         for c in range(self.n_classes):
             scores[c] = self.blank[c] + low
-        return True
+        return fabs(low) <= 1e-12
 
     cdef int32_t deepest(self, const double* shares, Py_ssize_t best, double* mass) noexcept nogil:
         """The label of its deepest ancestor that is likely enough, and what lies under that."""
@@ -130,6 +133,7 @@ cdef class Answer:
         cdef bint are_blank[TILE_ROWS]
         for row in range(n_rows if self.classes.blank else 0):
             are_blank[row] = self.classes.mend_if_blank(scores.values + row * n)
+            are_blank[row] &= scores.shared[row] == 0
         if self.output in (LABELS, LINEAGE):
             self.decide(scores, first_row, n_rows, are_blank if self.classes.blank else NULL)
             return
@@ -162,7 +166,7 @@ cdef class Answer:
                 mass = scores.work[row * n + chosen.classes[row]]
                 if not self.classes.depth:
                     chosen.classes[row] = self.classes.fallback if mass < least else chosen.classes[row]
-                elif least and are_blank and are_blank[row] and n > 1:
+                elif least and are_blank and are_blank[row]:
                     chosen.classes[row], mass = self.classes.fallback, 0
                 else:
                     chosen.classes[row] = self.classes.deepest(
