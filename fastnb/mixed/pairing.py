@@ -16,7 +16,7 @@ from fastnb.mixed.pairs import CHOSEN_VIEW, SCORED_CELLS, binned, lifts_of_rows
 MOST_PAIRS, PAIRS_A_COLUMN = 64, 4
 MOST_COLUMNS = 32  # whose pairs are all tried: those with the largest factors
 MOST_CHOSEN_CELLS = 1 << 20  # classes by values by values
-LEAST_GAIN = 2.0  # in log-likelihood: by chance, one pair in forty gains so much
+LEAST_GAIN = 1.0  # in log-likelihood, times the log of the pairs tried: the best of many gains by chance
 PAIRED = ("categorical", "levels")
 
 
@@ -67,4 +67,4 @@ def choose_pairs(
     )
     gains = np.array(pool.apply(gain_of, tried, n_threads))
     best = np.argsort(-gains, kind="stable")[: most_pairs(layout)]
-    return [tried[at] for at in sorted(best) if gains[at] > LEAST_GAIN]
+    return [tried[at] for at in sorted(best) if gains[at] > LEAST_GAIN * np.log1p(len(tried))]
