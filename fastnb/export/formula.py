@@ -18,6 +18,7 @@ from fastnb.mixed.columns.parts import CALENDAR, CodeLikelihood, Parts
 from fastnb.mixed.columns.poisson import PoissonLikelihood
 from fastnb.mixed.frames.values import BOOLEANS, CASE, NUMBERS, STRINGS, TIMES, key_of
 from fastnb.mixed.pairs import Cells
+from fastnb.mixed.reading import numerals
 from fastnb.mixed.reading.form import Form
 from fastnb.models.protocol import require_model
 
@@ -132,6 +133,14 @@ class Formula(NamedTuple):
         assert blank is not None
         classes = np.flatnonzero(np.isfinite(start))
         return classes, start[classes], finite(blank) - finite(start)
+
+
+def placeholders(form: Form | None) -> list[float]:
+    """The numbers that stand for a gap, such as -999."""
+    if form is None or form.sort != NUMBERS:
+        return []
+    found = (numerals.number(word, form.point or ".") for word in form.missing or ())
+    return [x for x in found if x is not None and x == x]
 
 
 def refuse(reason: str) -> NoReturn:

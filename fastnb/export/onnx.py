@@ -21,6 +21,7 @@ from fastnb.export.formula import (
     Sums,
     Table,
     formula_of,
+    placeholders,
     refuse,
 )
 from fastnb.kernels.text import Weighting
@@ -94,6 +95,9 @@ def _of_columns(graph: Graph, formula: Formula, is_table: bool) -> list[str]:
         if names[column] in ("", *OUTPUTS) or names[column].startswith("fastnb/"):
             refuse(f"an input can't have the name {names[column]!r}. Rename that column.")
         inputs[column] = graph.input(names[column], 1, sort == STRINGS)
+        for gap in placeholders(formula.forms.get(column)):
+            is_gap = graph.Equal(inputs[column], float(graph.dtype(gap)))
+            inputs[column] = graph.Where(is_gap, np.nan, inputs[column])
     X = None if is_table else graph.input("X", len(names))
 
     def read(*columns: int) -> str:

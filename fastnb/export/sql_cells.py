@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import cache
 
 from fastnb.export.dialects import LARGEST, Dialect, Step, case, number
+from fastnb.export.formula import placeholders
 from fastnb.mixed.columns.parts import CALENDAR
 from fastnb.mixed.frames.values import CASE, NUMBERS, STRINGS, key_of
 from fastnb.mixed.reading import numerals, times
@@ -133,7 +134,7 @@ class Cells:
                 read = self._moment if form.sort == DATES else self._duration
                 x = self.let(read(text, form, self.column(column, dialect.is_text)))
             else:
-                text, x = self._quantity(column, form._replace(sort=NUMBERS), template)
+                text, x = self._quantity(column, form, template)
             is_odd = "LIKE '%,%'" if column in self.lenient else "NOT IN ('nan', '-')"
             self.faults.append(f"{x} IS NULL AND {text} {is_odd}")
         self.faults.append(f"ABS({x}) > {number(LARGEST)}")
@@ -143,11 +144,13 @@ class Cells:
         """Its text, if the column has any, and its number."""
         dialect = self.dialect
         words = [*"0123456789.,+-()'", form.currency.lower(), *dict(form.units)]
-        text = self.text(column, form, words, case([(dialect.is_text, dialect.as_text)], "NULL"))
-        stand_ins = (numerals.number(word, form.point or ".") for word in form.missing or ())
-        gaps = [
-            (f"{template} = {number(x)}", "NULL") for x in stand_ins if x is not None and x == x
-        ]
+        text = self.text(
+            column,
+            form._replace(sort=NUMBERS),
+            words,
+            case([(dialect.is_text, dialect.as_text)], "NULL"),
+        )
+        gaps = [(f"{template} = {number(x)}", "NULL") for x in placeholders(form)]
         typed = self.column(column, case([(dialect.is_text, "NULL"), *gaps], template))
         written = case([("'true'", 1), ("'false'", 0)], self.amount(text, form), text)
         return text, self.let(f"COALESCE({typed}, {written})")
@@ -180,7 +183,9 @@ class Cells:
         marks = literal(point + ",."[point == ","] + " '\u2019")
         plain = f"TRANSLATE({parts['digits']}, {marks}, '.')"
         size = f"ABS({dialect.double.format(case([(literal('-'), literal('0'))], plain, plain))})"
-        signs = [(dialect.matches.format(text, literal("^[^0-9]*[-(]|-$")), -1)]
+        signs: list[tuple[str, object]] = [
+            (dialect.matches.format(text, literal("^[^0-9]*[-(]|-$")), -1)
+        ]
         if not form.point:  # one comma may mark a fraction or thousands
             signs.insert(0, (dialect.matches.format(text, literal("^[^,.]*,[^,.]*$")), "NULL"))
         x = f"{size} * {case(signs, 1)}"

@@ -71,6 +71,11 @@ def test_the_usual_spellings_of_a_category_and_of_a_gap():
     check(model, pd.DataFrame({"a": ["yearly", "YEARLY", "Pay As", "Pay as", "?", "new"]}))
 
 
+def test_a_named_placeholder_is_a_gap():
+    X = pd.DataFrame({"a": [1.0, 2, -999, 8] * 9})
+    check(MixedNB(missing=["-999"]).fit(X, [0, 0, 1, 2] * 9), X)
+
+
 def documents(n, seed, n_words):
     random = np.random.default_rng(seed)
     y = random.integers(3, size=n)
