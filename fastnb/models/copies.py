@@ -124,7 +124,7 @@ def _of_texts(texts: Iterable[list[str]]) -> Iterator[Array]:
 
 
 def _of_column(column: Any, at: int) -> Array:
-    if column.sort == NUMBERS:
+    if not column.holds_strings and column.sort == NUMBERS:
         with suppress(ValueError):  # an infinity may be a category
             return _hashed(column.numbers(), at)
     return _hashed(column.categories[0], at)
