@@ -7,8 +7,8 @@ BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip install --quiet --no-compile
 KERNEL_SOURCES := $(shell find fastnb/kernels -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 PARALLEL := -n auto --dist loadgroup --no-loadscope-reorder  # clusters stay last
-KERNEL_TESTS ?= tests/kernels tests/engine tests/text tests/mixed tests/models/test_bad_input.py \
-	tests/models/test_decisions.py tests/models/test_mapped.py tests/evaluation/test_cross_validation.py
+KERNEL_TESTS ?= tests/kernels tests/engine tests/text tests/mixed tests/sequences \
+	tests/models/test_bad_input.py tests/models/test_decisions.py tests/models/test_mapped.py tests/evaluation/test_cross_validation.py
 FUZZ ?= $(basename $(notdir $(shell grep -l atheris.Fuzz fuzz/*.py)))
 FUZZ_SECONDS ?= 600
 

@@ -9,7 +9,8 @@ from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.machine import require_memory
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation.folds.held_out import CountedFolds, Folds
-from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds
+from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds, lineage_of
+from fastnb.evaluation.measures import by_depth
 from fastnb.evaluation.multi_label import LabelFolds
 from fastnb.evaluation.report import Report, underflows, with_logs
 from fastnb.models.protocol import require_model
@@ -46,6 +47,7 @@ def split(model: Any, *arguments: Any) -> Folds:
     if require_model(model)._is_multi_label:
         return LabelFolds(model, *arguments)
     refits = model._overridden(*OVERRIDABLE) or model._counting().is_bounded
+    refits = refits or (model.lineage and model.min_probability)  # a blank row is never named
     return (RefittedFolds if refits else CountedFolds)(model, *arguments)
 
 
@@ -60,11 +62,14 @@ def held_out_report(model: Any, folds: Folds) -> Report:
     probabilities, predicted = np.empty((n_rows, n_classes)), np.empty(n_rows, np.intp)
     decision, exact_logs = Rule.of(model).for_classes(classes), []
     class_counts = np.empty((folds.n_folds, n_classes))
-    for _, (rows, logs, class_weights, decided) in folds.answers([model]):
+    lineage, named = lineage_of(model, classes), np.empty(n_rows, object)
+    for _, (rows, logs, class_weights, decided, paths) in folds.answers([model]):
         probabilities[rows] = of_fold = np.exp(logs)
         if decided is None:
             decided = of_fold.argmax(axis=1) if decision.is_plain else decision.positions(of_fold)
         predicted[rows] = decided
+        if lineage:
+            named[rows] = classes[decided] if paths is None else paths
         class_counts[np.unique(folds.numbers[rows])] = class_weights
         if underflows(of_fold):
             exact_logs.append((rows, logs))
@@ -76,5 +81,6 @@ def held_out_report(model: Any, folds: Folds) -> Report:
         weights=weights,
         class_counts=class_counts,
         folds=folds.numbers,
+        depths=by_depth(folds.y, named, weights, lineage) if lineage else None,
     )
     return with_logs(report, exact_logs)

@@ -1,11 +1,14 @@
-"""Measures of predicted classes. Each leaves out the rows that got none."""
+"""Measures of predicted classes. Those of margins leave out the rows that got none."""
+
+from functools import cache
 
 import numpy as np
 
 from fastnb.engine.runtime.arrays import Array, Floats
+from fastnb.engine.weights.lineage import ancestors_of
 
 
-def ratio(part: Array, whole: Array) -> Floats:
+def ratio(part: Array | float, whole: Array) -> Floats:
     """With 0 / 0 = 0."""
     return np.divide(part, whole, out=np.zeros(np.shape(whole)), where=whole > 0)
 
@@ -25,3 +28,13 @@ def balanced_accuracy(margins: Floats) -> float:
 def macro_f1(margins: Floats) -> float:
     right, true, given = margins
     return float(ratio(2 * right, true + given).sum() / max(1, np.count_nonzero(true + given)))
+
+
+def by_depth(truth: Array, named: Array, weights: Floats | None, lineage: str) -> Floats:
+    """For each depth, the shares named rightly, wrongly and not at all. None names nothing."""
+    path_of = cache(lambda label: [] if label is None else ancestors_of(label, lineage))
+    pairs = [(path_of(t), path_of(n)) for t, n in zip(truth.tolist(), named.tolist(), strict=True)]
+    depths = np.arange(max(len(path) for pair in pairs for path in pair))[:, None]
+    is_right = depths < [sum(map(str.__eq__, *pair)) for pair in pairs]
+    is_named = depths < [len(path) for _, path in pairs]
+    return np.average([is_right, is_named & ~is_right, ~is_named], 2, weights).T

@@ -16,6 +16,7 @@ from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.summary import summary
 
 EPSILON = float(np.finfo(np.float64).eps)
+OUTCOMES = "right", "wrong", "unnamed"
 TINY = 1e-300  # a smaller probability has lost digits, or all of them
 
 
@@ -37,7 +38,12 @@ class Report:
         The model's probabilities for each row.
     weights : array of shape (n,), or None
         The rows' weights.
+    depths : array of shape (n_depths, 3), or None
+        With a `lineage`: the shares of rows named rightly, named wrongly and not named, at each
+        depth from the root. Elsewhere an ancestor that is no class counts as the fallback.
     """
+
+    depths: Floats | None = None
 
     # Some rows and their log probabilities, which tell apart those that round to 0 or 1.
     _exact_logs: Sequence[tuple[Any, Floats]] = ()
@@ -52,6 +58,7 @@ class Report:
         weights: Floats | None = None,
         class_counts: Floats,
         folds: Array | None = None,
+        depths: Floats | None = None,
     ) -> None:
         """Row r was scored by a model whose classes had the weights `class_counts[folds[r]]`."""
         self.classes, self.truth = np.asarray(classes), np.asarray(truth)
@@ -59,7 +66,7 @@ class Report:
         self.weights = None if weights is None else np.array(weights, np.float64)
         if self.weights is not None and not self.weights.any():
             raise ValueError("sample_weight must have a weight above zero.")
-        self.n = len(self.truth)
+        self.n, self.depths = len(self.truth), depths
         self._predicted, self._class_counts, self._folds = predicted, class_counts, folds
 
     @cached_property
@@ -104,10 +111,11 @@ class Report:
     @cached_property
     def kappa(self) -> float:
         """Cohen's kappa: 0 for chance agreement, 1 when every row is right."""
-        shares = self.confusion / (self.confusion.sum() or 1)
-        by_chance = np.outer(shares.sum(axis=1), shares.sum(axis=0))
-        wrong = ~np.eye(len(shares), dtype=bool)
-        return float(shares.any() - ratio(shares[wrong].sum(), by_chance[wrong].sum()))
+        _, true, given = self._margins / (self._margins[1].sum() or 1)
+        # The products of unlike classes, with no subtraction to lose a rare one's digits.
+        wrong_by_chance = true[1:] @ given.cumsum()[:-1] + given[1:] @ true.cumsum()[:-1]
+        is_wrong = (self.predicted != self.truth) & (self.predicted >= 0)
+        return float(true.any() - ratio(self._mean(is_wrong), wrong_by_chance * self.coverage))
 
     @cached_property
     def log_loss(self) -> float:
@@ -138,12 +146,12 @@ class Report:
     @cached_property
     def precision(self) -> Floats:
         """The right share of the rows given each class; 0 for a class never predicted."""
-        return ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+        return ratio(self._margins[0], self._margins[2])
 
     @cached_property
     def recall(self) -> Floats:
         """The share of each class's rows that were found; 0 for a class with no rows."""
-        return ratio(self.confusion.diagonal(), self.confusion.sum(axis=1))
+        return ratio(self._margins[0], self._margins[1])
 
     @cached_property
     def f1(self) -> Floats:
@@ -197,13 +205,15 @@ class Report:
         for at, label in enumerate(found["classes"]):
             if isinstance(label, bytes):
                 found["classes"][at] = label.decode(errors="backslashreplace")
+        if self.depths is not None:
+            found["depths"] = [dict(zip(OUTCOMES, d, strict=True)) for d in self.depths.tolist()]
         return found | ({"probabilities": self.probabilities.tolist()} if probabilities else {})
 
     def __repr__(self) -> str:
-        return as_text(summary(self))
+        return as_text(summary(self, self._margins))
 
     def _repr_html_(self) -> str:
-        return as_html(summary(self))
+        return as_html(summary(self, self._margins))
 
     @cached_property
     def _margins(self) -> Floats:

@@ -40,6 +40,8 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
     """
     if require_model(model)._is_multi_label:
         raise TypeError("self_train needs a model of one label a row, not a MultiLabel.")
+    if model._kind == "SequenceNB":
+        raise TypeError("self_train can't take a SequenceNB: a read may be of no known class.")
     X, y, _ = labelled_in_memory(X, y, None)
     rows = model._read(X)
     named = X if model._reads == "matrix" else rows

@@ -9,15 +9,24 @@ import numpy as np
 from fastnb.display import Grid, Section, abridged, aligned, amount, width
 
 LINE_WIDTH = 100
-MOST_MATRIX_CLASSES = 50
+MOST_MATRIX_CLASSES, MOST_LISTED_CLASSES = 50, 200
 BETTER_THAN_CHANCE = 0.05  # of balanced accuracy
 
 
-def summary(report: Any) -> list[Section]:
-    names = [abridged(label) for label in report.classes.tolist()]
-    sizes, areas = report.confusion.sum(axis=1), {"ROC AUC": report.roc_auc}
-    details = _overall(report), by_class(report, "Class", sizes, areas), _matrix(report, names)
-    return [_lead(report), *_advice(report), *details]
+def summary(report: Any, margins: Any) -> list[Section]:
+    right, sizes, _ = margins
+    sections = [_lead(report), *_depths(report), *_advice(report, sizes), _overall(report, right)]
+    if len(sizes) > MOST_LISTED_CLASSES:
+        return [*sections, f"Each of the {len(sizes):,} classes is in to_dict() (--json)."]
+    names, areas = list(map(abridged, report.classes.tolist())), {"ROC AUC": report.roc_auc}
+    return [*sections, by_class(report, "Class", sizes, areas), _matrix(report, names)]
+
+
+def _depths(report: Any) -> list[Grid]:
+    if report.depths is None:
+        return []
+    rows = [[str(n), *map("{:.2%}".format, shares)] for n, shares in enumerate(report.depths, 1)]
+    return [Grid([["Depth", "Right", "Wrong", "Not named"], *rows])]
 
 
 def _lead(report: Any) -> Grid:
@@ -32,10 +41,11 @@ def _lead(report: Any) -> Grid:
     return Grid(rows, False)
 
 
-def _advice(report: Any) -> list[str]:
+def _advice(report: Any, sizes: Any) -> list[str]:
     if not report.coverage:
-        return ["Every row got the fallback. Lower min_probability (--min-probability)."]
-    n_classes = np.count_nonzero(report.confusion.sum(axis=1))
+        got = "the fallback" if report.depths is None else "an ancestor or the fallback"
+        return [f"Every row got {got}. Lower min_probability (--min-probability)."]
+    n_classes = np.count_nonzero(sizes)
     if report.accuracy > report.baseline or n_classes < 2:
         return []
     cure = (
@@ -49,11 +59,11 @@ def _advice(report: Any) -> list[str]:
     return [f"{verdict}\n{textwrap.fill(cure, LINE_WIDTH, break_on_hyphens=False)}"]
 
 
-def _overall(report: Any) -> Grid:
-    right = report.confusion.trace()
-    wrong = report.confusion[~np.eye(len(report.classes), dtype=bool)].sum()
+def _overall(report: Any, right: Any) -> Grid:
+    is_wrong = (report.predicted != report.truth) & (report.predicted >= 0)
+    wrong = is_wrong.sum() if report.weights is None else report.weights[is_wrong].sum()
     rows = [
-        ["Correctly classified", amount(right), f"{report.accuracy:.4%}"],
+        ["Correctly classified", amount(right.sum()), f"{report.accuracy:.4%}"],
         ["Incorrectly classified", amount(wrong), f"{bool(report.coverage) - report.accuracy:.4%}"],
         ["Kappa statistic", f"{report.kappa:z.4f}", ""],
         ["Mean absolute error", f"{report.mae:.4f}", ""],

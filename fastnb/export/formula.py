@@ -153,7 +153,12 @@ def weights_of(model: Any) -> Weights:
         refuse("it has a model for each label. Export each of them, from for_label.")
     for name in model._overridden("predict", "predict_proba", "fit"):
         refuse(f"{type(model).__name__} has its own {name}.")
-    return model._scorer().weights
+    if model._kind == "SequenceNB":
+        refuse("only fastnb can find the words of a sequence.")
+    weights = model._scorer().weights
+    if weights.decision.tree and weights.decision.min_probability:
+        refuse("this form can't answer with an ancestor. Unset lineage or min_probability.")
+    return weights._replace(decision=weights.decision._replace(tree=None))
 
 
 def formula_of(

@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 
 import fastnb
 from fastnb import SequenceNB
-from fastnb.engine.weights.lineage import Tree
 
 RANDOM = np.random.default_rng(0)
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
@@ -109,14 +108,17 @@ def test_a_new_genus_mostly_stops_at_its_family():
     assert np.mean(model.predict(READS[::10]) == families) > 0.8
 
 
-def test_the_kernel_decides_as_the_tree_does(model):
+def test_the_kernel_decides_as_plain_sums_do(model):
     short = [read[:60] for read in READS]
-    tree, probabilities = Tree.of(model.classes_, ";"), model.predict_proba(short)
     labels, confidences = model.predict_lineage(short)
-    nodes = tree.deepest(probabilities, probabilities.argmax(axis=1), 0.8)
-    is_known = confidences > 0
-    assert len({label.count(";") for label in labels[is_known]}) > 1
-    assert labels[is_known].tolist() == [tree.nodes[node] for node in nodes[is_known]]
+    assert len({label.count(";") for label in labels[confidences > 0]}) > 1
+    for label, mass, shares in zip(labels, confidences, model.predict_proba(short), strict=True):
+        ranks = model.classes_[shares.argmax()].split(";")
+        for name in [";".join(ranks[:depth]) for depth in (3, 2, 1) if mass]:
+            under = shares[np.char.startswith(np.char.add(model.classes_, ";"), f"{name};")].sum()
+            if under >= 0.8:
+                assert (label, mass) == (name, pytest.approx(under))
+                break
 
 
 def test_an_explanation_adds_up_on_either_strand(model):

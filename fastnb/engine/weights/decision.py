@@ -31,12 +31,9 @@ class Decision(NamedTuple):
             return np.maximum(temperature * (log(self.costs) - log(self.costs).max()), NEVER)
 
     def positions(self, probabilities: Floats) -> Indices:
-        """Each row's class, or -1 for another answer. The kernels are tested against this."""
+        """Each row's class, or -1 for the fallback, without a tree. The kernels' plain twin."""
         weighed = probabilities if self.costs is None else probabilities * self.costs
         chosen = weighed.argmax(axis=1)
-        if self.tree and self.min_probability:
-            nodes = self.tree.deepest(probabilities, chosen, self.min_probability)
-            return np.where(nodes == chosen, chosen, -1)
         is_unsure = probabilities[np.arange(len(chosen)), chosen] < self.min_probability
         return np.where(is_unsure, -1, chosen)
 

@@ -45,6 +45,7 @@ class Answers(NamedTuple):
     logs: Floats  # of the probabilities; of the odds, for several labels a row
     class_weights: Floats  # of its training rows; a row for each fold, if there are several
     predicted: Array | None = None  # if the model decides in its own way; -1 for the fallback
+    named: Array | None = None  # the same as paths, if it has a lineage; None for the fallback
 
 
 def widened(values: Floats, known: Array, n_classes: int, absent: float = 0.0) -> Floats:

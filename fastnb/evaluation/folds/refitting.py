@@ -53,20 +53,37 @@ class RefittedFolds(Folds):
         known, n = locate(self.labels.classes, model.classes_), self.n_classes
         probabilities, logs, predicted = ask(model, take(self.X, rows))
         logs = widened(log(probabilities) if logs is None else logs, known, n, -np.inf)
-        predicted = None if predicted is None else np.append(known, -1)[predicted]
-        return Answers(rows, logs, widened(model.class_count_, known, n), predicted)
+        decided = placed(predicted, self.labels.classes, known)
+        return Answers(rows, logs, widened(model.class_count_, known, n), *decided)
+
+
+def lineage_of(model: Any, classes: Array) -> str | None:
+    """What parts the ranks of its labels, if they are paths."""
+    last = last_step(model)
+    return last._inner.lineage if isinstance(last, Model) and classes.dtype.kind in "UO" else None
+
+
+def placed(asked: Array | None, classes: Array, known: Array) -> tuple[Array | None, Array | None]:
+    """`ask`'s labels as positions in `classes`, of which the model's are `known`, and as paths."""
+    if asked is None or not asked.dtype.hasobject:
+        return None if asked is None else np.append(known, -1)[asked], None
+    places = {label: at for at, label in enumerate(classes.tolist())}
+    return np.array([places.get(label, -1) for label in asked], np.intp), asked
 
 
 def ask(model: Any, X: Any) -> Asked:
     """A fitted model's probabilities, their logarithms where those say more, and its labels.
 
     The labels are positions among its classes, -1 for the fallback, or None if all are likeliest.
+    With a lineage they may be ancestors, so they are left as objects, with None for the fallback.
     """
     overridden, decides = ["predict_proba"], hasattr(model, "predict")
     if isinstance(model, Model):
         overridden = model._overridden(*OVERRIDABLE)
         inner = model._inner
-        decides = "predict" in overridden or bool(inner.costs or inner.min_probability)
+        decides = "predict" in overridden or bool(
+            inner.costs or inner.min_probability or inner.lineage
+        )
     # A subclass's `fit` and `predict_proba` may change X in a way that no other method knows of.
     has_logs = "predict_log_proba" in overridden or overridden in ([], ["fit"], ["predict"])
     X = list(X) if isinstance(X, Iterator) else X
@@ -76,7 +93,9 @@ def ask(model: Any, X: Any) -> Asked:
     if not decides:
         return probabilities, logs, None
     answers = as_array(model.predict(X))
-    if isinstance(last := last_step(model), Model) and last._inner.min_probability:
+    if lineage_of(last := last_step(model), as_label_array(model.classes_)):
+        return probabilities, logs, np.where(answers == last.fallback, None, answers)  # type: ignore[call-overload]
+    if isinstance(last, Model) and last._inner.min_probability:
         return probabilities, logs, positions(last, last.classes_, answers)
     order = np.argsort(classes := as_label_array(model.classes_))
     predicted = locate(classes[order], answers)

@@ -22,6 +22,8 @@ def try_defaults(search: Search) -> None:
         (try_words_of_labels if search.model._is_multi_label else try_words)(search)
     elif model._kind == "MixedNB":
         try_table(search)
+    elif model._kind == "SequenceNB":
+        search.attempt("word lengths", {"k": [8, 7, 9]})
     else:
         search.attempt("smoothing", GAUSSIAN_GRID if model._kind == "GaussianNB" else COUNT_GRID)
 

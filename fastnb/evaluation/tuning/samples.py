@@ -53,7 +53,7 @@ class Sample(NamedTuple):
         scores = np.empty((len(models), len(self.rows), folds.n_classes))
         places = np.full(len(folds.truth), -1)
         places[self.rows] = np.arange(len(self.rows))
-        for i, (rows, logs, _, _) in folds.answers(models):
+        for i, (rows, logs, *_) in folds.answers(models):
             is_kept = places[rows] >= 0
             scores[i, places[rows[is_kept]]] = logs[is_kept]
         return scores

@@ -89,7 +89,7 @@ class Search:
             best = (logs if m._counting().calibrates else sample.tempered(logs) for m, logs in each)
             return [sample.measures(logs, self.scoring) for logs in best]
         sums, shares = np.zeros((len(models), 2)), folds.judged / folds.judged.sum()
-        for i, (rows, logs, _, predicted) in folds.answers(models):
+        for i, (rows, logs, _, predicted, _) in folds.answers(models):
             truth = folds.truth[rows]
             is_right = (logs.argmax(axis=1) if predicted is None else predicted) == truth
             sums[i] += [(shares[rows] * each).sum() for each in (is_right, losses(logs, truth))]
