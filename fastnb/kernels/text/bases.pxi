@@ -6,9 +6,17 @@ cdef enum:
 
 cdef uint8_t BASES[256]
 memset(BASES, AMBIGUOUS, 256)
-for _code, _letters in enumerate([b"Aa", b"Cc", b"Gg", b"TtUu", b"-.~ \t\r\n"]):
+for _code, _letters in enumerate([b"Aa", b"Cc", b"Gg", b"TtUu", b"-.~ \t\r\n\xa0"]):
     for _letter in _letters:
         BASES[<int>_letter] = _code
+
+
+cdef inline int base_at(const Document* sequence, Py_ssize_t i) noexcept nogil:
+    if sequence.kind <= 1:
+        return BASES[(<const uint8_t*>sequence.characters)[i]]
+    if sequence.kind == 2:
+        return BASES[min((<const uint16_t*>sequence.characters)[i], 255)]
+    return BASES[min((<const uint32_t*>sequence.characters)[i], 255)]
 
 
 def words_of_bases(Documents sequences not None, int k):
@@ -17,14 +25,15 @@ def words_of_bases(Documents sequences not None, int k):
     cdef uint32_t word, mask = (1u << 2 * k) - 1
     cdef int known, base
     cdef const Document* sequence
-    columns, starts = np.empty(sequences.n_characters, np.int32), np.zeros(sequences.size + 1, np.int64)
+    columns = np.empty(sequences.n_characters, np.int32)
+    starts = np.zeros(sequences.size + 1, np.int64)
     cdef int32_t[::1] words = columns, last_rows = np.zeros(mask + 1, np.int32)
     cdef int64_t[::1] ends = starts[1:]
     with nogil:
         for row in range(sequences.size):
             sequence, word, known = sequences.items + row, 0, 0
-            for i in range(sequence.length if sequence.kind <= 1 else 0):
-                base = BASES[(<const uint8_t*>sequence.characters)[i]]
+            for i in range(sequence.length):
+                base = base_at(sequence, i)
                 if base >= GAP:
                     known *= base == GAP
                     continue
