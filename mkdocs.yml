@@ -24,6 +24,7 @@ nav:
       - text.md
       - mail.md
       - tables.md
+      - sequences.md
       - data-files.md
       - command-line.md
       - warnings.md

@@ -1,6 +1,7 @@
-"""Writes the made-up loans and mail that the manual's commands read, into the current folder."""
+"""Writes the made-up loans, mail and genes that the manual reads, into the current folder."""
 
 import csv
+import gzip
 import mailbox
 import random
 from datetime import date, timedelta
@@ -55,6 +56,28 @@ def write_mail(name, labels):
     box.close()
 
 
+def mutated(gene, rate):
+    return "".join(random.choice("ACGT") if random.random() < rate else base for base in gene)
+
+
+def write_genes():
+    """Two families of three genera. The reads are of a known genus, a new one, and nothing."""
+    root, references, lineages = mutated("A" * 600, 1), [], []
+    for family in ("Alphaceae", "Betaceae"):
+        ancestor = mutated(root, 0.2)
+        for genus in ("Primus", "Secundus", "Tertius"):
+            gene = mutated(ancestor, 0.05)
+            references += [mutated(gene, 0.02) for _ in range(8)]
+            lineages += [f"Bacteria;{family};{genus}"] * 8
+    fasta = (f">ref{at}\n{gene}\n" for at, gene in enumerate(references))
+    Path("reference.fasta").write_text("".join(fasta))
+    taxonomy = (f"ref{at}\t{lineage}\n" for at, lineage in enumerate(lineages))
+    Path("taxonomy.tsv").write_text("".join(["Feature ID\tTaxon\n", *taxonomy]))
+    reads = [gene[100:350] for gene in (references[0], ancestor, mutated(root, 1))]
+    with gzip.open("reads.fastq.gz", "wt") as fastq:
+        fastq.writelines(f"@read{at}\n{read}\n+\n{'I' * 250}\n" for at, read in enumerate(reads, 1))
+
+
 random.seed(0)
 loans = [loan(number) for number in range(603)]
 names = list(loans[0])
@@ -67,3 +90,4 @@ write_mail("mail/ham.mbox", ["ham"] * 400)
 write_mail("reported/spam.mbox", ["spam"] * 5)
 write_mail("inbox.mbox", ["ham", "spam", "ham"])
 Path("message.eml").write_bytes(bytes(message("spam")))
+write_genes()

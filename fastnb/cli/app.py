@@ -84,8 +84,8 @@ def fastnb(
 
 DATA = Argument(
     metavar="DATA",
-    help="Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText or LIBSVM, "
-    "compressed or not, or a folder of documents or of Parquet parts.",
+    help="Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText, LIBSVM, "
+    "FASTA or FASTQ, compressed or not, or a folder of documents or of Parquet parts.",
 )
 MODEL = Argument(metavar="MODEL", help="A model file.")
 NEW_MODEL = flag("MODEL", "The file to write.", "--output", "-o", default=...)
@@ -102,6 +102,7 @@ class Learning(Flags):
     kinds: flags.Kinds
     parameters: flags.Parameters
     text_options: flags.TextOptions
+    sequences: flags.Sequences
     decisions: flags.Decisions
     goals: flags.Goals
 
@@ -132,7 +133,7 @@ class Train(Learning):
 
 @command("predicting", "loans.fastnb new.csv --id customer --proba -o out.csv")
 class Predict(Answering):
-    """Write each row's label as CSV, a batch at a time."""
+    """Write each row's label as CSV, or each read's as QIIME 2's table, a batch at a time."""
 
     output: str | None = flag("OUT", "Default: standard output.", "--output", "-o")
     proba: bool = PROBA

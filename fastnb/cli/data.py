@@ -1,8 +1,9 @@
 """Data files as batches of rows."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -43,8 +44,11 @@ def rereadable(path: str, folder: Path) -> AbstractContextManager[Any]:
     return file
 
 
-def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:
-    """Each batch, after the numbers of its rows, from 0."""
+@contextmanager
+def progress_bar(
+    name: str, total: int | None = None, done: int = 0, is_shown: bool = True
+) -> Iterator[Callable[[int], None]]:
+    """On a terminal. It gives a function to call with the rows that each step has done."""
     progress = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -55,14 +59,19 @@ def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range,
         transient=True,
         redirect_stdout=False,
     )
+    with progress if is_shown and sys.stderr.isatty() else nullcontext():
+        yield partial(progress.advance, progress.add_task(shown(name), True, total, done))
+
+
+def batches(reader: Reader, show_progress: bool = True) -> Iterator[tuple[range, Any]]:
+    """Each batch, after the numbers of its rows, from 0."""
     n_rows = 0
-    with progress if show_progress and sys.stderr.isatty() else nullcontext():
-        task = progress.add_task(shown(reader.source.name), total=reader.expected_rows)
+    with progress_bar(reader.source.name, reader.expected_rows, 0, show_progress) as advance:
         for batch in reader.batches():
             if batch.num_rows:
                 yield range(n_rows, n_rows + batch.num_rows), batch
             n_rows += batch.num_rows
-            progress.update(task, completed=n_rows)
+            advance(batch.num_rows)
     if not n_rows:
         raise FileError("it has no rows.")
 

@@ -54,7 +54,7 @@ def evaluate(flags: Evaluate) -> None:
         if form not in figure.canvas.get_supported_filetypes():
             raise ValueError(f"--plot can't draw a .{form} file. Name it .png, .svg or .pdf.")
     if flags.model is not None:
-        model = recipe.deciding.apply_to(recipe.apply_to(model_files.load(flags.model)))
+        model = recipe.deciding.apply_to(recipe.apply_to(model_files.load(flags.model, True)))
         report = _tested(model, LabelledFiles(recipe, model), flags.data)
     elif flags.test:
         files = LabelledFiles(recipe)

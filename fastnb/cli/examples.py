@@ -12,7 +12,7 @@ import pyarrow as pa
 import scipy
 
 from fastnb.cli import messages
-from fastnb.cli.data import batches, named, open_data, rereadable, weight_column
+from fastnb.cli.data import batches, named, open_data, progress_bar, rereadable, weight_column
 from fastnb.cli.features import Features, SparseFeatures, sorts_of
 from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
@@ -27,6 +27,7 @@ from fastnb.io.faults import FileError, Note
 from fastnb.io.forms import some_of, telling_formats, typed
 from fastnb.io.libsvm import LibsvmReader
 from fastnb.io.reader import Reader
+from fastnb.io.sequences import SequenceReader
 from fastnb.mixed.frames.column import ArrowColumn, naming
 from fastnb.mixed.frames.values import EMPTY, STRINGS, sort_of
 from fastnb.mixed.layout import Layout
@@ -82,6 +83,17 @@ class LabelledFiles:
             with given as source, open_data(source, self.habits) as reader:
                 yield from self._examples(reader, learns)
 
+    def lessons(self, paths: list[str], copies: Path | None = None) -> Iterator[Examples]:
+        """The batches to learn. Sequences are one, since adding to their counts is slow."""
+        parts = self.examples(paths, copies=copies)
+        parts = chain([next(parts)], parts)
+        if self.model._kind != "SequenceNB":
+            yield from parts
+            return
+        whole = self._joined(parts, len(paths))
+        with progress_bar("Counting words", done=len(whole.y)):
+            yield whole
+
     def _examples(self, reader: Reader, learns: bool) -> Iterator[Examples]:
         file, weight = reader.source.name, weight_column(reader, self.reading)
         label = self._find_label(reader, weight)
@@ -99,6 +111,8 @@ class LabelledFiles:
             with messages.about(file, rows):
                 kept, y = self._labels(label, batch, bool(reader.sep))
             if not rows.start and self.reading.label is None and 2 * len(y) < len(rows):
+                if isinstance(reader, SequenceReader):
+                    raise FileError("most sequences have no lineage. Give them with --taxonomy.")
                 if reader.texts:
                     raise FileError("most documents have no label. Give each class a subfolder.")
                 problem = f"most rows have no value in the column '{shown(label)}'."
@@ -111,7 +125,7 @@ class LabelledFiles:
                 batch, numbers = batch.filter(kept), rows.start + np.flatnonzero(kept)
             with self.about(file, numbers):
                 X, weights = features.of(batch, self.model), _weights(features, batch, weight)
-                if is_first:
+                if is_first and not isinstance(reader, SequenceReader):
                     self._refuse_unique_labels(y)
             is_first = False
             yield Examples(X, y, weights, file, numbers)
@@ -169,9 +183,12 @@ class LabelledFiles:
         return layout._replace(forms={**layout.forms, **dict.fromkeys(ids, Form(IDS))}).choices()
 
     def whole(self, paths: list[str], learns: bool = True) -> Examples:
-        Xs, labels, weights, files, rows = zip(*self.examples(paths, learns), strict=True)
+        return self._joined(self.examples(paths, learns), len(paths))
+
+    def _joined(self, parts: Iterator[Examples], n_files: int) -> Examples:
+        Xs, labels, weights, files, rows = zip(*parts, strict=True)
         y = joined(labels)
-        place = (files[0], joined(rows)) if len(paths) == 1 else ("the data", range(len(y)))
+        place = (files[0], joined(rows)) if n_files == 1 else ("the data", range(len(y)))
         return Examples(joined(self._alike(Xs)), y, joined_weights(weights, labels), *place)
 
     def _alike(self, Xs: Sequence[Any]) -> Sequence[Any]:
@@ -239,9 +256,12 @@ class LabelledFiles:
             raise ValueError("A column can be only one of the label, the weight and a feature.")
         self.label, is_libsvm = label, isinstance(reader, LibsvmReader)
         self.label_is_a_guess = self.reading.label is None and not (reader.texts or is_libsvm)
-        self._label_type = LabelType(None, bool(kinds.pop(label, None) or self.separator))
+        is_written = kinds.pop(label, None) or self.separator or self.recipe.deciding.flags.lineage
+        self._label_type = LabelType(None, bool(is_written))
         if is_libsvm:
             model = self.recipe.sparse_model(kinds)
+        elif isinstance(reader, SequenceReader):
+            self._sorts = sorts_of(model := self.recipe.sequence_model())
         else:
             self._ignored = {name for name in kinds if kinds[name] == "ignore"}
             rules = self.habits.rules()

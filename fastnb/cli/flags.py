@@ -51,6 +51,7 @@ class Reading(Flags):
     label: str | None = flag(
         "COL", "The label's column: a name, or a number from 1. Default: last."
     )
+    taxonomy: str | None = flag("FILE", "The lineages of a FASTA file. Default: its headers.")
     label_sep: str | None = flag("CHAR", "What parts a row's labels, if it may have any number.")
     weight: str | None = flag("COL", "The rows' weights. Default: sample_weight, if there.")
 
@@ -103,12 +104,19 @@ class TextOptions(Flags):
     select: int | None = flag("N", "Keep each class's most informative terms.")
 
 
+class Sequences(Flags):
+    title = "DNA and RNA"
+    k: int | None = flag("N", "The bases in a word. Default: 8.", "--k")
+    strand: str | None = flag("WAY", "How reads lie: both (default), forward or reverse.")
+
+
 class Decisions(Flags):
     title = "Decisions"
     prior: Repeated = flag("LABEL=P", "uniform, or a class's probability. Repeat it for each.")
     cost: Repeated = flag("LABEL=N", "The cost of missing a class. Default: 1. Repeatable.")
     min_probability: float | None = flag("P", "Below this, answer with the fallback.")
     fallback: str | None = flag("TEXT", "The answer when unsure. Default: an empty cell.")
+    lineage: str | None = flag("SEP", "What parts a label's ranks. When unsure, give an ancestor.")
 
 
 class Goals(Flags):

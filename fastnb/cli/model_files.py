@@ -1,9 +1,12 @@
 """Saved models: opening them, and the commands that read nothing else."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
+from zipfile import ZipFile
 
 import fastnb
 from fastnb.cli import messages, records
@@ -12,11 +15,19 @@ from fastnb.cli.flags import flag_of, for_text
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
 from fastnb.display import aligned, shown
+from fastnb.models.archive import MAPPED
 
 
-def load(path: str) -> Any:
+def load(path: str, to_score: bool = False) -> Any:
+    """Only to score is it mapped, since Windows can't replace a mapped file."""
     with messages.about(path):
-        return fastnb.load(path)
+        return fastnb.load(path, mmap=to_score and os.path.isfile(path) and _has_weights(path))
+
+
+def _has_weights(path: str) -> bool:
+    with suppress(Exception), ZipFile(path) as archive:  # loading it will say what is wrong
+        return any(name.startswith(MAPPED) for name in archive.namelist())
+    return False
 
 
 def with_parameters(model: Any, **flags: Any) -> Any:

@@ -85,7 +85,7 @@ def model_output(
                 f"{path} was changed while this command ran, and saving would undo that. "
                 "Run the command again."
             )
-        model.save(path)
+        model.save(path, mmap=model._kind == "SequenceNB")
         weight, classes = model._fitted_state().statistics.class_weights.sum(), model.classes_
         messages.note(
             f"Saved {path}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."

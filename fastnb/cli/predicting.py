@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from fastnb.cli import messages, model_files, records
@@ -19,13 +20,14 @@ from fastnb.cli.outputs import output_stream
 from fastnb.cli.recipe import Deciding
 from fastnb.display import shown
 from fastnb.io.libsvm import LibsvmReader
+from fastnb.io.sequences import SequenceReader
 from fastnb.kernels.score import Output
 from fastnb.mixed.frames.column import ArrowColumn, naming
 from fastnb.models.answering import positions
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
 EXPLAINED_ROWS = 256
-OTHER_FORMATS = (".arff", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx", ".zip")
+OTHER_FORMATS = (".arff", ".gz", ".json", ".jsonl", ".parquet", ".xlsx", ".zip")
 
 
 def _slices(
@@ -36,6 +38,8 @@ def _slices(
         habits = Habits.of(model, flags.reading)
         with open_data(path, habits, text_column_of(model)) as reader:
             file, ids = reader.source.name, [named(reader, flag) for flag in flags.ids or ()]
+            if isinstance(reader, SequenceReader):
+                ids = ids or ["id"]
             label = None if flags.reading.label is None else named(reader, flags.reading.label)
             if isinstance(reader, LibsvmReader):
                 features: Any = SparseFeatures(reader, habits, model, learns=False)
@@ -54,16 +58,21 @@ def _slices(
 
 
 def predict(flags: Predict) -> None:
-    model = Deciding(flags.decisions).apply_to(model_files.load(flags.model))
+    model = Deciding(flags.decisions).apply_to(model_files.load(flags.model, True))
     if (suffix := Path(flags.output or "").suffix.lower()) in OTHER_FORMATS:
         raise ValueError(f"The answers are plain CSV, not {suffix}. Name their file .csv.")
     top = min(flags.top or 0, n_classes := len(model.classes_))
     n_rows = 1 + MOST_NUMBERS // (1 + top + (flags.proba or model._is_multi_label) * n_classes)
     with output_stream(flags.output, [*flags.data, flags.model]) as stream:
-        writer = records.CsvWriter(stream, flags.raw)
-        for X, passed, about, _ in _slices(model, flags, n_rows, stream.isatty()):
+        names_reads = model._kind == "SequenceNB"
+        has_tabs = suffix == ".tsv" or (names_reads and suffix != ".csv")
+        writer = records.CsvWriter(stream, flags.raw, "\t" if has_tabs else ",")
+        for X, passed, about, numbers in _slices(model, flags, n_rows, stream.isatty()):
             with about():
                 answers = _answers(model, X, top, flags)
+            if names_reads:  # QIIME 2 wants these two first
+                ids = passed.pop(next(iter(passed))) if passed else pa.array(np.add(numbers, 1))
+                passed = {"Feature ID": ids, "Taxon": answers.pop("Taxon")} | passed
             writer.write([*passed, *answers], [*passed.values(), *answers.values()])
 
 
@@ -75,6 +84,9 @@ def _answers(model: Any, X: Any, top: int, flags: Predict) -> dict[str, Any]:
         separator = flags.reading.label_sep or LABEL_SEPARATOR
         lists = model._answer(X, Output.LABELS)
         columns["prediction"] = pa.array([separator.join(map(str, labels)) for labels in lists])
+    elif model._kind == "SequenceNB":
+        labels, masses = model.predict_lineage(X)
+        columns = {"Taxon": _label_column(model, labels), "Confidence": pa.array(masses.round(6))}
     elif has_rule or not top:
         columns["prediction"] = _label_column(model, model.predict(X))
     if top:
@@ -92,6 +104,9 @@ def _answers(model: Any, X: Any, top: int, flags: Predict) -> dict[str, Any]:
 
 def _label_column(model: Any, labels: Any) -> Any:
     answers = [*model.classes_.tolist(), "" if model.fallback is None else model.fallback]
+    if model.lineage:  # an answer may be an ancestor
+        written = (_written(answers[-1] if each is None else each) for each in labels.tolist())
+        return pa.array(written, pa.string()).dictionary_encode()
     codes = positions(model, model.classes_, labels) % len(answers)
     return pa.DictionaryArray.from_arrays(codes, pa.array(map(_written, answers), pa.string()))
 
@@ -102,7 +117,7 @@ def _written(label: Any) -> str:
 
 
 def explain(flags: Explain) -> None:
-    model = Deciding(flags.decisions).apply_to(model_files.load(flags.model))
+    model = Deciding(flags.decisions).apply_to(model_files.load(flags.model, True))
     writer = records.CsvWriter(sys.stdout.buffer, flags.raw)
     for X, passed, about, numbers in _slices(model, flags, EXPLAINED_ROWS, sys.stdout.isatty()):
         with about():

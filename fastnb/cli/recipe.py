@@ -16,6 +16,7 @@ from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import Reader
 from fastnb.mixed.frames.values import key_of
+from fastnb.models.sequence import SequenceNB
 
 WRITTEN = ("decimal", "date_format", "missing")  # flags that are parameters too
 
@@ -24,7 +25,8 @@ class Recipe:
     def __init__(self, flags: Learning) -> None:
         self.reading, self.deciding = flags.reading, Deciding(flags.decisions)
         self.kinds, self.parameters = given(flags.kinds), given(flags.parameters)
-        self.text, self.inputs = given(flags.text_options), [flags.goals.unlabelled]
+        self.text, self.sequences = given(flags.text_options), given(flags.sequences)
+        self.inputs = [flags.goals.unlabelled, flags.reading.taxonomy]
         if self.text.get("min_df", 0.5).is_integer():
             self.text["min_df"] = int(self.text["min_df"])
         if (path := self.text.get("stop_words", "english")) != "english":
@@ -34,6 +36,7 @@ class Recipe:
         # A wrong value is refused before any file is read.
         MixedNB(**self.parameters)._settings()
         self._text_model()._settings()
+        SequenceNB(**self.sequences)._settings()
 
     def named_kinds(self, reader: Reader) -> dict[str, str]:
         kinds: dict[str, str] = {}
@@ -45,6 +48,8 @@ class Recipe:
         return kinds
 
     def model(self, kinds: dict[str, str]) -> MixedNB:
+        if self.sequences:
+            raise ValueError(f"{flag_of(min(self.sequences))} is only for FASTA and FASTQ.")
         written: Any = {name: getattr(self.reading, name) or None for name in WRITTEN}
         return MixedNB(kinds or None, **self.parameters, **written)
 
@@ -55,10 +60,11 @@ class Recipe:
         is_gaussian = parameters.get("numeric") == "gaussian" and parameters.pop("numeric")
         kind = "gaussian" if is_gaussian else text.pop("kind", "multinomial")
         model = getattr(core, f"{kind.title()}NB")()
-        unknown = [name for name in parameters if not hasattr(model, name)]
-        if others := [*kinds.values(), *text, *unknown]:
-            raise ValueError(f"{flag_of(others[0])} doesn't apply to a LIBSVM file.")
-        return model.set_params(**parameters)
+        return _given(model, parameters | self.sequences, [*kinds.values(), *text], "a LIBSVM file")
+
+    def sequence_model(self) -> Any:
+        others = [*self.kinds, *self.text]
+        return _given(SequenceNB(), self.parameters | self.sequences, others, "sequences")
 
     def settled(self, model: Any, X: Any) -> Any:
         """The model with the text options on each column that X shows to be text."""
@@ -76,7 +82,13 @@ class Recipe:
     def apply_to(self, model: Any) -> Any:
         """A saved model takes new parameters, but keeps its columns as they were counted."""
         refuse_changes(self.kinds | self.text)
-        return with_parameters(model, **self.parameters)
+        return with_parameters(model, **self.parameters, **self.sequences)
+
+
+def _given(model: Any, parameters: dict[str, Any], others: list[str], data: str) -> Any:
+    if others := others + [name for name in parameters if not hasattr(model, name)]:
+        raise ValueError(f"{flag_of(others[0])} doesn't apply to {data}.")
+    return model.set_params(**parameters)
 
 
 class Deciding:
@@ -104,6 +116,8 @@ class Deciding:
             changes["costs" if flag == "cost" else prior] = by_label
         if flags.min_probability is not None:
             changes["min_probability"] = flags.min_probability
+        if flags.lineage is not None:
+            changes["lineage"] = flags.lineage
         if flags.fallback is not None:
             if not changes.get("min_probability", model._inner.min_probability):
                 raise ValueError("--fallback does nothing without --min-probability.")

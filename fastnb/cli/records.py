@@ -22,9 +22,10 @@ NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 class CsvWriter:
     """Users' text stays text, in a spreadsheet and on a terminal."""
 
-    def __init__(self, stream: IO[bytes], raw: bool) -> None:
+    def __init__(self, stream: IO[bytes], raw: bool, sep: str = ",") -> None:
         """`raw` leaves alone what a spreadsheet would take for a formula."""
         self.stream, self.raw, self._has_header = stream, raw, False
+        self.sep, self._quoted = sep, '[",;\t\r\n]|^$' if sep == "," else '["\t\r\n]|^$'
 
     def write(self, names: Sequence[str], columns: Sequence[Any]) -> None:
         if not self._has_header:
@@ -39,7 +40,7 @@ class CsvWriter:
 
     def _write_lines(self, columns: Sequence[Any]) -> None:
         cells = [self._cells(column) for column in columns]
-        rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+        rows = pc.binary_join_element_wise(*cells, self.sep, null_handling="replace")
         lines = pa.ListArray.from_arrays([0, len(rows)], rows)
         self.stream.write(pc.binary_join(lines, "\n")[0].as_buffer())
         self.stream.write(b"\n")
@@ -59,7 +60,7 @@ class CsvWriter:
             tests = (pc.match_substring_regex(text, form) for form in (FORMULA, NUMBER))
             text = pc.if_else(pc.and_not(*tests), pc.binary_join_element_wise("'", text, ""), text)
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-        return pc.if_else(pc.match_substring_regex(text, '[",;\t\r\n]|^$'), quoted, text)
+        return pc.if_else(pc.match_substring_regex(text, self._quoted), quoted, text)
 
 
 def print_json(record: Any) -> None:

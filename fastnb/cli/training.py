@@ -10,6 +10,7 @@ import numpy as np
 import fastnb
 from fastnb.cli import messages, model_files
 from fastnb.cli.app import Train
+from fastnb.cli.data import progress_bar
 from fastnb.cli.examples import Examples, LabelledFiles
 from fastnb.cli.flags import Goals, flag_of, given
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
@@ -119,7 +120,7 @@ def _resumed(files: LabelledFiles, flags: Train) -> Any:
         model._inner.set_params(**{prior_name(model): None})  # the old one might refuse a new class
     for path in flags.data:
         labels = set()
-        for X, y, weights, file, rows in files.examples([path]):
+        for X, y, weights, file, rows in files.lessons([path]):
             with files.about(file, rows):
                 model.partial_fit(X, y, sample_weight=weights)
             labels.update(files.classes_in(y).tolist())
@@ -142,7 +143,7 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
 
 def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
     def learnt(model: Any = None) -> Any:
-        for X, y, weights, file, rows in files.examples(paths, copies=Path(copies)):
+        for X, y, weights, file, rows in files.lessons(paths, Path(copies)):
             with files.about(file, rows):
                 if model is None:
                     model = files.recipe.settled(files.model, X)._begin_fit()
@@ -152,6 +153,8 @@ def _streamed(files: LabelledFiles, paths: list[str]) -> Any:
 
     with TemporaryDirectory(prefix="fastnb-", ignore_cleanup_errors=True) as copies:
         files.describe(model := learnt())
-        with messages.about(name_of(paths[0]) if len(paths) == 1 else "the data"):
+        name, n_rows = name_of(paths[0]) if len(paths) == 1 else "the data", model.class_count_
+        is_slow = model._kind == "SequenceNB"  # the others show a bar as they read again
+        with messages.about(name), progress_bar("Calibrating", None, int(n_rows.sum()), is_slow):
             model._end_fit(learnt)
     return files.recipe.deciding.apply_to(model)

@@ -29,6 +29,7 @@ class ReadOptions(NamedTuple):
     skip_bad_rows: bool = False
     sheet: str | None = None
     lines: bool = False
+    taxonomy: str | None = None
 
 
 class Reader(ABC):

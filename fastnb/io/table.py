@@ -25,6 +25,7 @@ from fastnb.io.json_rows import JsonReader
 from fastnb.io.mail import mail_reader
 from fastnb.io.parquet import ParquetReader
 from fastnb.io.reader import Reader, ReadOptions, find_column
+from fastnb.io.sequences import SequenceReader, has_sequences
 from fastnb.io.source import UTF_8, Source, name_of
 from fastnb.mixed.reading.kinds import Rules
 
@@ -46,11 +47,12 @@ def read_table(
     categorical: Collection[str] = (),
     sheet: str | int | None = None,
     skip_bad_rows: bool = False,
+    taxonomy: Any = None,
 ) -> Any:
     """Read a data file or folder, compressed or not, into a `pyarrow.Table`.
 
-    A fault in the file raises ValueError with the line. All but the first two parameters are for
-    CSV, TSV and sheets, and are needed only where the file is ambiguous.
+    A fault in the file raises ValueError with the line. Those from `sep` to `skip_bad_rows` are
+    for CSV, TSV and sheets, and are needed only where the file is ambiguous.
 
     Parameters
     ----------
@@ -69,9 +71,11 @@ def read_table(
         A workbook's sheet, by its name or its number from 1. Default: the first.
     skip_bad_rows : bool, default False
         Leave out rows with too few or too many cells, and warn of how many.
+    taxonomy : path or URL, optional
+        QIIME's or mothur's lineages of a FASTA file's ids. Default: those in its headers.
     """
     tab = None if sheet is None else str(sheet)
-    options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab)
+    options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab, False, taxonomy)
     with open_table(source, encoding, options) as reader:
         as_text = [find_column(reader.names, name) for name in _listed(categorical)]
         table = pa.concat_tables(list(reader.batches()) or [reader.schema.empty_table()])
@@ -103,6 +107,11 @@ def open_table(
 
 def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
     """By what the file holds, since a URL or a pipe may have no telling name."""
+    is_table = options.sep or options.header is not None
+    if not (source.path.is_dir() or is_table or options.lines) and has_sequences(source):
+        return SequenceReader(source, text_column, options.taxonomy)
+    if options.taxonomy is not None:
+        raise FileError("it is not FASTA or FASTQ, so --taxonomy doesn't apply.")
     if source.path.is_dir():
         return _of_folder(source, text_column)
     form = signatures.format_of(source.bytes())
@@ -123,7 +132,6 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
         if text_column is None:
             raise ValueError("--lines is for scoring with a model that reads one column of text.")
         return documents.LinesReader(source, text_column)
-    is_table = options.sep or options.header is not None
     mail = None if is_table else mail_reader(source, [], text_column)
     return mail or _of_text(source, options, text_column)
 
