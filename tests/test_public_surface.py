@@ -17,6 +17,7 @@ MODULES = [
     *map("fastnb.{}".format, ["text", "plot", "export", "distributed", "reference"]),
 ]
 MODELS = ["Bernoulli", "Categorical", "Complement", "Gaussian", "Mixed", "Multinomial", "Text"]
+MODELS += ["Sequence"]
 each_module = pytest.mark.parametrize("module", MODULES)
 
 

@@ -23,6 +23,7 @@ from fastnb.text.corpus import Corpus, chunks, whole
 
 STRANDS = {"both": FORWARD | REVERSE, "forward": FORWARD, "reverse": REVERSE}
 SHORTEST, LONGEST = 4, 12  # words
+FULL = 0.95  # of all words, in one class
 
 
 class SequenceNB(DiscreteNaiveBayes, public=True, kw_only=False):
@@ -103,6 +104,11 @@ class SequenceNB(DiscreteNaiveBayes, public=True, kw_only=False):
             n_each = int(np.clip(MOST_READS // len(sequences), 1, 3 * len(LENGTHS)))
             labels = labels.among(statistics.classes).take(np.arange(len(sequences)).repeat(n_each))
             (term,) = statistics.likelihood.terms(settings.likelihood, statistics.class_weights)
+            if np.median(term.table.chance) > FULL:
+                raise ValueError(
+                    f"Most classes have nearly every word of {self.k} bases, so no read could be "
+                    "named. Use a larger k, or sequences of one gene."
+                )
             given = windows_of(sequences, n_each), labels, labels.row_weights()
             statistics.calibration = calibration_of(term, *given, statistics.class_weights)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from fastnb.engine.calibration.fitting import Fitting
 from fastnb.engine.inputs.labels import Labels
-from fastnb.engine.runtime.arrays import Floats, log
-from fastnb.engine.statistics.calibration import PRIOR, Calibration, View
+from fastnb.engine.runtime.arrays import Array, Floats, log
+from fastnb.engine.statistics.calibration import PRIOR, Calibration, Factors, View
 from fastnb.engine.weights.matches import Matches
 from fastnb.sequences.likelihood import ALPHA, LENGTHS, MISSES, PER_READ, curve, words_of
 from fastnb.text.corpus import Corpus, whole
@@ -18,7 +18,7 @@ RIVALS = 48  # the classes that a read is judged among; the others have next to 
 PRIOR_VIEW = View(0.6, precision=4.0)  # a reference has many sequences of what is much studied
 KNOT_VIEW = View(1.0, precision=4.0, least=0.05)
 LEAST_SUPPORT = 10  # reads near a knot
-UNGAPPED = str.maketrans("", "", "-.~ \t\r\n")
+UNGAPPED = str.maketrans("", "", "-.~ \t\r\n\xa0")
 
 
 def windows_of(sequences: Any, n_each: int) -> Corpus:
@@ -44,41 +44,51 @@ class Read(NamedTuple):
     weight: float
 
 
+def _without(
+    term: Matches, gains: Array, own: int, taken: float, size: float
+) -> tuple[Array, float]:
+    """A class's counts of a read's words, and its raw score, with that read's sequence left out."""
+    counts = ALPHA * np.expm1(term.table.step * gains)
+    counts = np.where(counts - taken > term.table.step * counts, counts - taken, 0)  # or rounding
+    if size - taken <= 1e-9 * taken:
+        return counts, -np.inf
+    smoothing = ALPHA * term.n_columns
+    total = (np.exp(min(700, -term.table.slope[own])) - smoothing) * (1 - taken / size) + smoothing
+    return counts, np.log1p(counts / ALPHA).sum() - len(counts) * np.log(total)
+
+
 def _judged(
     term: Matches, reads: Corpus, labels: Labels, taken: Floats, sizes: Floats
 ) -> Iterator[Read]:
     """Those that would be scored."""
-    kernel, table, rows = term.kernel(), term.table, words_of(reads, term.encoder.k)
-    n_rivals, spread = min(RIVALS, len(sizes)), ALPHA * term.n_columns
-    each = zip(
-        np.split(rows.indices, rows.indptr[1:-1]),
-        labels.codes,
-        taken,
-        labels.row_weights(),
-        strict=True,
-    )
-    for words, own, learnt, weight in each:
-        words, raw, factor = kernel.matched(words)
+    kernel, rows, weights = term.kernel(), words_of(reads, term.encoder.k), labels.row_weights()
+    n_rivals = min(RIVALS, len(sizes))
+    # In a reference that was thinned to a sequence a class, every left-out read is new. That says
+    # little of real reads, so there each also counts as an exact read of its class.
+    thinned = np.mean(taken >= sizes[labels.codes]) ** 2
+
+    def among_rivals(raw: Floats, truth: int, own_size: float) -> tuple[Floats, Floats]:
+        rivals = np.argpartition(-raw, n_rivals - 1)[:n_rivals]
+        rivals = np.append(truth, rivals[rivals != truth][: n_rivals - 1])
+        log_sizes = log(np.where(rivals == own, own_size, sizes[rivals]))
+        return PER_READ / len(words) * raw[rivals], log_sizes
+
+    for row, own in enumerate(labels.codes):
+        words, raw, factor = kernel.matched(rows.indices[rows.indptr[row] : rows.indptr[row + 1]])
         if not factor:
             continue
-        left = max(0.0, sizes[own] - learnt)
-        counts = ALPHA * np.expm1(table.step * kernel.gains(words, np.array([own], np.intp))[:, 0])
-        counts = np.where(counts - learnt > table.step * counts, counts - learnt, 0)  # or rounding
-        raw[own] = -np.inf
-        if not (is_new := left <= 1e-9 * learnt):
-            total = (np.exp(min(700, -table.slope[own])) - spread) * left / sizes[own] + spread
-            raw[own] = np.log1p(counts / ALPHA).sum() - len(words) * np.log(total)
-        rivals = np.argpartition(-raw, n_rivals - 1)[:n_rivals]
-        best, second = rivals[np.argsort(-raw[rivals])[:2]]
-        truth = (
-            second if is_new else own
-        )  # of a new class, all that is known is that `best` is wrong
-        rivals = np.append(truth, rivals[rivals != truth][: n_rivals - 1])
-        unmatched = np.mean((counts if best == own else kernel.gains(words, np.array([best]))) == 0)
-        log_sizes = log(np.where(rivals == own, left, sizes[rivals]))
-        yield Read(
-            PER_READ / len(words) * raw[rivals], log_sizes, len(words), unmatched, is_new, weight
-        )
+        whole_score, gains = raw[own], kernel.gains(words, np.array([own], np.intp))[:, 0]
+        counts, raw[own] = _without(term, gains, own, taken[row], sizes[own])
+        is_new, (best, second) = raw[own] == -np.inf, np.argpartition(-raw, 1)[:2]
+        matched = counts if best == own else kernel.gains(words, np.array([best]))
+        truth = second if is_new else own  # of a new class, we know only that `best` is wrong
+        scores = among_rivals(raw, truth, max(0.0, sizes[own] - taken[row]))
+        yield Read(*scores, len(words), np.mean(matched == 0), is_new, weights[row])
+        if is_new and thinned:
+            raw[own] = whole_score
+            yield Read(
+                *among_rivals(raw, own, sizes[own]), len(words), 0, True, thinned * weights[row]
+            )
 
 
 def calibration_of(
@@ -93,28 +103,26 @@ def calibration_of(
     scores, log_sizes, n_words, unmatched, is_new, weights = map(np.array, zip(*found, strict=True))
     places = np.arange(scores.shape[1])
     firsts = Labels(places, np.zeros(len(found), np.int32), weights, np.zeros(len(places)))
-    factors = dict.fromkeys(MISSES, 1.0)
-    of_lengths, of_misses = (LENGTHS, n_words, ~is_new), (MISSES, unmatched, True)
-    for (knots, points, counts), (others, at, _) in [
-        (of_lengths, of_misses),
-        (of_misses, of_lengths),
-    ] * 2:
+
+    def fitted(knots: dict[str, Any], points: Floats, scales: Floats, counts: Any) -> Factors:
+        """One curve's and the prior's, by the reads that count. `scales` are the other curve's."""
         fitting = Fitting(firsts, np.zeros(len(places)), has_offsets=False)
         fitting.weights *= counts
-        if knots is LENGTHS:  # one that no read is near follows its neighbours
-            near = _shares(knots, points).items()
-            knots = {
-                name: knots[name] for name, share in near if (share * counts).sum() >= LEAST_SUPPORT
-            }
-        scaled = scores.T * curve(others, factors, at)
-        views = {
-            name: np.where(np.isinf(scaled), scaled, np.nan_to_num(scaled, neginf=0) * share)
-            for name, share in _shares(knots, points).items()
-        }
-        fitting.add(
-            views | {PRIOR: log_sizes.T}, dict.fromkeys(views, KNOT_VIEW) | {PRIOR: PRIOR_VIEW}
-        )
-        factors |= fitting.solve().factors if views else {}
+        finite, is_out = np.nan_to_num(scores.T * scales, neginf=0), np.isinf(scores.T)
+        shares = _shares(knots, points).items()
+        views = {name: np.where(is_out, -np.inf, finite * share) for name, share in shares}
+        fitting.add(views, dict.fromkeys(views, KNOT_VIEW))
+        fitting.add({PRIOR: log_sizes.T}, {PRIOR: PRIOR_VIEW})
+        return fitting.solve().factors
+
+    # A length that no read is near follows its neighbours.
+    support = {name: share[~is_new].sum() for name, share in _shares(LENGTHS, n_words).items()}
+    lengths = {name: n for name, n in LENGTHS.items() if support[name] >= LEAST_SUPPORT}
+    factors: Factors = {}
+    for _ in range(2):
+        if lengths:
+            factors |= fitted(lengths, n_words, curve(MISSES, factors, unmatched), ~is_new)
+        factors |= fitted(MISSES, unmatched, curve(LENGTHS, factors, n_words), True)
     return Calibration(factors, {})
 
 

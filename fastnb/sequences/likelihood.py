@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from fastnb.engine.distributions.multinomial import MultinomialLikelihood
 from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.inputs.matrices import Rows
 from fastnb.engine.runtime import pool
-from fastnb.engine.runtime.arrays import Floats
+from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.statistics.calibration import Factors, View
 from fastnb.engine.statistics.forms import Entries, SparseCounts, group_by_class, new_lists
 from fastnb.engine.statistics.likelihood import Change
@@ -137,48 +138,25 @@ class SequenceLikelihood(MultinomialLikelihood):
 
     def match_table(self, class_weights: Floats, n_jobs: int | None) -> MatchTable:
         """A gain is log(1 + count / alpha), in steps that take the largest class to 255."""
-        n_classes, form = len(class_weights), self.table.form
-        step = max(1e-300, float(np.log1p(class_weights.max() / ALPHA))) / 255
-        counts = ALPHA * np.expm1(step * np.arange(256))
-
-        def of_words(words: tuple[int, int]) -> tuple[Any, ...]:
-            classes, places, amounts = form.entries_of_columns(np.arange(*words))
-            gains = np.rint(np.log1p(amounts / ALPHA) / step).clip(1, 255).astype(np.uint8)
-            sizes = np.bincount(places, minlength=words[1] - words[0])
-            is_dense = DENSE_SHARE * sizes > max(n_classes, DENSE_SHARE**2)
-            dense, in_row = np.zeros((is_dense.sum(), n_classes), np.uint8), is_dense[places]
-            dense[(is_dense.cumsum() - 1)[places[in_row]], classes[in_row]] = gains[in_row]
-            listed = (classes.view(np.uint32) << 8 | gains)[~in_row]
-            listed = listed[np.argsort(places[~in_row], kind="stable")]
-            # Totals of the counts as they were rounded, so that the rounding cancels.
-            sums = [np.bincount(classes, each, n_classes) for each in (counts[gains], None)]
-            return (
-                is_dense,
-                dense,
-                sizes * ~is_dense,
-                listed,
-                np.bincount(places, amounts, len(sizes)),
-                [sums],
-            )
-
+        form, step = (
+            self.table.form,
+            max(1e-300, float(np.log1p(class_weights.max() / ALPHA))) / 255,
+        )
         n_cells = form.lists.n_stored if isinstance(form, SparseCounts) else form.buffer.size
         ranges = pool.split(self.n_columns, 1 + 4 * n_cells // CHUNK_CELLS)
-        parts = pool.apply(
-            of_words, ranges, min(4, pool.count_threads(n_jobs, pool.LOG_WORK * n_cells))
-        )
-        is_dense, dense, sizes, listed, of_word, sums = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
-        totals, n_had = sums.sum(axis=0)
+        n_threads = min(4, pool.count_threads(n_jobs, pool.LOG_WORK * n_cells))
+        parts = pool.apply(partial(_gains_of, form, len(class_weights), step), ranges, n_threads)
+        gains = Gains(*map(np.concatenate, zip(*parts, strict=True)))
+        totals, n_had = gains.of_class.sum(axis=0)
         return MatchTable(
-            np.where(is_dense, is_dense.cumsum() - 1, -1).astype(np.int32),
-            dense,
-            np.append(0, sizes.cumsum()),
-            listed,
-            np.log1p(of_word / (class_weights.mean() or 1)),
-            np.where(totals > 0, -np.log(totals + ALPHA * self.n_columns), -1e3),
-            n_had / self.n_columns,
-            step,
+            rows=np.where(gains.is_dense, gains.is_dense.cumsum() - 1, -1).astype(np.int32),
+            dense=gains.dense,
+            starts=np.append(0, gains.sizes.cumsum()),
+            listed=gains.listed,
+            commonness=np.log1p(gains.of_word / (class_weights.mean() or 1)),
+            slope=np.where(totals > 0, -np.log(totals + ALPHA * self.n_columns), -1e3),
+            chance=n_had / self.n_columns,
+            step=step,
         )
 
     def write(self, record: Record) -> None:
@@ -189,6 +167,32 @@ class SequenceLikelihood(MultinomialLikelihood):
         table = CountTable.read(record.section("table"), n_classes)
         record.require(n_classes < MOST_CLASSES, "table", "has too many classes")
         return cls(table, table.n_columns)
+
+
+class Gains(NamedTuple):
+    """A `MatchTable`'s part for a range of words. Parts join along the first axis."""
+
+    is_dense: Array
+    dense: Array
+    sizes: Array  # of the words' lists
+    listed: Array
+    of_word: Floats  # its count over all classes
+    of_class: Floats  # (1, 2, n_classes): its total count, and its number of words
+
+
+def _gains_of(form: Any, n_classes: int, step: float, words: tuple[int, int]) -> Gains:
+    classes, places, amounts = form.entries_of_columns(np.arange(*words))
+    gains = np.rint(np.log1p(amounts / ALPHA) / step).clip(1, 255).astype(np.uint8)
+    sizes = np.bincount(places, minlength=words[1] - words[0])
+    is_dense = DENSE_SHARE * sizes > max(n_classes, DENSE_SHARE**2)
+    dense, in_row = np.zeros((is_dense.sum(), n_classes), np.uint8), is_dense[places]
+    dense[(is_dense.cumsum() - 1)[places[in_row]], classes[in_row]] = gains[in_row]
+    listed = (classes.view(np.uint32) << 8 | gains)[~in_row]
+    listed = listed[np.argsort(places[~in_row], kind="stable")]
+    rounded = (ALPHA * np.expm1(step * np.arange(256)))[gains]  # so that the rounding cancels
+    of_class = np.array([[np.bincount(classes, each, n_classes) for each in (rounded, None)]])
+    of_word = np.bincount(places, amounts, len(sizes))
+    return Gains(is_dense, dense, sizes * ~is_dense, listed, of_word, of_class)
 
 
 def _entries(batch: Batch[Corpus], k: int) -> Iterator[Entries]:

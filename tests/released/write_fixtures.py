@@ -33,6 +33,7 @@ from fastnb import (
     MixedNB,
     MultiLabel,
     MultinomialNB,
+    SequenceNB,
     TextNB,
 )
 from fastnb.engine.statistics import forms
@@ -123,6 +124,18 @@ def further_cases():
     yield from texts()
     yield from several_labels()
     yield from recipes()
+    yield genes("SequenceNB")
+
+
+def genes(name):
+    """Three pairs of kin. The probes are a gene's part, two kin joined, and too short."""
+    random = np.random.default_rng(0)
+    bases = random.integers(0, 4, (3, 200)).repeat(2, axis=0)
+    bases = np.where(random.random(bases.shape) < 0.1, random.integers(0, 4, bases.shape), bases)
+    X = ["".join(gene) for gene in np.array(list("ACGT"))[bases]]
+    probe = [X[0][20:100], X[2][:40] + X[3][40:80], "ACGT"]
+    model = SequenceNB(6).fit(X[:5], ["a;b", "a;b", "a;c;d", "a;c;e", "f"])
+    return name, model, {"X": X[5:], "y": ["f;g"]}, probe
 
 
 def rules():
@@ -233,6 +246,7 @@ def several_labels():
 
 def mapped():
     """As `further_cases`, to be saved with their weights."""
+    yield genes("sequence-mapped")
     yield "multinomial-mapped", MultinomialNB(alpha=0).fit(X, Y), MORE, [[1, 1, 1, 0, 0]]
     gaps = np.where(np.eye(5), np.nan, X)
     yield "bernoulli-mapped", BernoulliNB(binarize=1.5).fit(gaps, Y), MORE, PROBE

@@ -4,6 +4,8 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 import fastnb
 from fastnb import SequenceNB
@@ -72,6 +74,8 @@ def test_the_kernel_gives_the_plain_formula(cpu_level):
         str.lower,
         lambda read: read.replace("T", "U"),
         lambda read: "..." + "--".join(read) + "\n",
+        lambda read: f"\ufeff{read[:99]}\xa0{read[99:]}",
+        lambda read: f"{read}\N{DNA DOUBLE HELIX}",
         lambda read: read[::-1].translate(COMPLEMENT),
     ],
 )
@@ -158,8 +162,26 @@ def test_calibrating_on_other_reads_lowers_their_loss():
     assert fastnb.evaluate(model.calibrate(short, TRUTH), short, TRUTH).log_loss < before
 
 
-def test_it_cross_validates():
-    assert fastnb.cross_validate(SequenceNB(), SEQUENCES[:90], LINEAGES[:90], 3).accuracy > 0.9
+@pytest.mark.parametrize("options", [{}, {"lineage": None, "min_probability": 0}])
+def test_cross_validation_gives_what_refitting_does(options):
+    X, y, folds = np.array(SEQUENCES[150:210]), np.array(LINEAGES[150:210]), np.arange(60) % 3
+    report = fastnb.cross_validate(SequenceNB(**options), X, y, folds)
+    model = SequenceNB(**options).fit(X[folds > 0], y[folds > 0])
+    assert_allclose(report.probabilities[::3], model.predict_proba(X[::3]), atol=1e-9)
+    assert report.accuracy > 0.9
+
+
+def test_exact_reads_are_named_where_each_class_has_one_short_sequence():
+    amplicons = [read[:150] for read in READS]
+    assert np.mean(SequenceNB().fit(amplicons, TRUTH).predict(amplicons) == TRUTH) > 0.95
+
+
+def test_it_is_tuned_and_cloned():
+    tuned = fastnb.tune(SequenceNB(), SEQUENCES[:30], LINEAGES[:30], folds=3)
+    piped = make_pipeline(clone(tuned)).fit(SEQUENCES[:30], LINEAGES[:30])
+    assert piped.score(READS[:10], TRUTH[:10]) == tuned.score(READS[:10], TRUTH[:10]) == 1
+    with pytest.raises(TypeError, match="SequenceNB"):
+        fastnb.self_train(tuned, SEQUENCES, LINEAGES, READS)
 
 
 @pytest.mark.parametrize("k", [4, 11])
@@ -172,6 +194,7 @@ def test_other_lengths_of_word(k):
     ("call", "cause"),
     [
         (lambda: SequenceNB(13).fit(READS, TRUTH), "from 4 to 12"),
+        (lambda: SequenceNB(4).fit([spelt(RANDOM.integers(0, 4, 5000))] * 2, [0, 1]), "larger k"),
         (lambda: SequenceNB(strand="up").fit(READS, TRUTH), "strand"),
         (lambda: SequenceNB().fit(["hello there", "MKVLW"], ["a", "b"]), "8 bases in a row"),
         (lambda: SequenceNB().fit([list("ACGT")], ["a"]), "string of bases"),
