@@ -15,7 +15,8 @@ BETTER_THAN_CHANCE = 0.05  # of balanced accuracy
 
 def summary(report: Any, margins: Any) -> list[Section]:
     right, sizes, _ = margins
-    sections = [_lead(report), *_depths(report), *_advice(report, sizes), _overall(report, right)]
+    sections: list[Section] = [_lead(report), *_depths(report), *_advice(report, sizes)]
+    sections.append(_overall(report, right))
     if len(sizes) > MOST_LISTED_CLASSES:
         return [*sections, f"Each of the {len(sizes):,} classes is in to_dict() (--json)."]
     names, areas = list(map(abridged, report.classes.tolist())), {"ROC AUC": report.roc_auc}

@@ -267,6 +267,7 @@ def _parts_of(term: Term, read: dict[int, Any], weights: Weights) -> tuple[Any, 
         return finite(term.intercept), [normals] if tells.any() else []
     if isinstance(term, Lookup):
         return 0.0, _tables(term, read, finite(factor * term.at(np.s_[:], classes)))
+    assert isinstance(term, Linear)
     if not isinstance(term.encoder, Derived):
         return factor * term.intercept[: len(classes)], [_sums(term, columns, classes)]
     if term.encoder.derive is not PoissonLikelihood.features:

@@ -32,7 +32,7 @@ def to_sklearn(model: Any) -> Any:
     if getattr(weights.terms[0], "veto", 0) or not model.class_count_.all():
         refuse("with alpha=0 or a class without rows, scikit-learn's answers would differ.")
     if kind == "TextNB":
-        return _pipeline(model, weights.terms[0].encoder.settings)  # type: ignore[attr-defined]
+        return _pipeline(model, weights.terms[0].encoder.settings)  # type: ignore[union-attr]
     theirs = _estimator(model, kind, weights.log_prior)
     if model.calibration_ is not None:
         if kind not in ("MultinomialNB", "CategoricalNB"):

@@ -118,7 +118,7 @@ def calibration_of(
     # A length that no read is near follows its neighbours.
     support = {name: share[~is_new].sum() for name, share in _shares(LENGTHS, n_words).items()}
     lengths = {name: n for name, n in LENGTHS.items() if support[name] >= LEAST_SUPPORT}
-    factors: Factors = {}
+    factors: dict[str, float] = {}
     for _ in range(2):
         if lengths:
             factors |= fitted(lengths, n_words, curve(MISSES, factors, unmatched), ~is_new)

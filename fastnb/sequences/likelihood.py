@@ -97,7 +97,7 @@ def term_of(table: MatchTable, settings: SequenceSettings, factors: Factors) -> 
 class SequenceLikelihood(MultinomialLikelihood):
     @classmethod
     def count(cls, batch: Batch[Corpus], settings: SequenceSettings) -> Self:  # type: ignore[override]
-        """The lists are sized and then filled. Holding the cells between would double the memory."""
+        """The lists are sized and then filled. Holding the cells would double the memory."""
         if batch.n_classes >= MOST_CLASSES:
             raise ValueError(f"There are {batch.n_classes:,} classes, and the limit is 2^24.")
         lists, totals = new_lists(batch.n_classes, 4**settings.k), np.zeros(batch.n_classes)
@@ -176,7 +176,7 @@ class Gains(NamedTuple):
     dense: Array
     sizes: Array  # of the words' lists
     listed: Array
-    of_word: Floats  # its count over all classes
+    of_word: Array  # its count over all classes
     of_class: Floats  # (1, 2, n_classes): its total count, and its number of words
 
 
@@ -201,7 +201,7 @@ def _entries(batch: Batch[Corpus], k: int) -> Iterator[Entries]:
     order, _ = group_by_class(codes, batch.n_classes)
     n_chunks = 1 + batch.rows.n_characters // CHUNK_BASES
     for start, stop in pool.split(len(order), n_chunks):
-        rows = order[start:stop]
+        rows = order[start:stop].astype(np.intp)
         words = words_of(batch.rows.take(rows), k)
         members = scipy.sparse.csr_array((weights[rows], (codes[rows], np.arange(len(rows)))))
         cells = (members @ scipy.sparse.csr_array(words[:3], words.shape)).tocoo()

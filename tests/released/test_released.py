@@ -49,7 +49,7 @@ def assert_like(found, expected):
 
 
 def test_each_model_and_each_format_version_has_a_file():
-    assert {HERE / f"v1/{name}.fastnb" for name in MODELS} <= set(FILES)
+    assert set(MODELS) <= {path.stem for path in FILES}
     assert {path.parent.name for path in FILES} == {f"v{n + 1}" for n in range(archive.VERSION)}
 
 

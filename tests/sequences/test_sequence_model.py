@@ -156,6 +156,15 @@ def test_it_saves_maps_and_pickles(model, tmp_path):
     assert copies[0].partial_fit(OTHERS[:1], ["Life;New"]).class_count_.sum() == len(SEQUENCES) + 1
 
 
+def test_a_damaged_mapped_file_is_refused(model, tmp_path):
+    model.save(path := tmp_path / "genes.fastnb", mmap=True)
+    contents = bytearray(path.read_bytes())
+    contents[contents.index(b"weights/matches/listed.npy") + 1000] ^= 0x80
+    path.write_bytes(contents)
+    with pytest.raises(ValueError, match="damaged"):
+        fastnb.load(path, mmap=True)
+
+
 def test_calibrating_on_other_reads_lowers_their_loss():
     model, short = SequenceNB().partial_fit(SEQUENCES, LINEAGES), [read[:100] for read in READS]
     before = fastnb.evaluate(model, short, TRUTH).log_loss

@@ -33,5 +33,5 @@ class Tree(NamedTuple):
             for name in lineage:
                 if numbers.setdefault(name, len(nodes)) == len(nodes):
                     nodes.append(name)
-            paths[at, : len(lineage)] = [*map(numbers.get, lineage[:-1]), at]
+            paths[at, : len(lineage)] = [*(numbers[name] for name in lineage[:-1]), at]
         return cls(nodes, paths)
