@@ -10,7 +10,8 @@ import re
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -99,7 +100,8 @@ def mothur(sequences, lineages, reads, folder):
     (folder / "ref.tax").write_text(
         "".join(f"s{at}\t{each};\n" for at, each in enumerate(lineages))
     )
-    command = "#classify.seqs(fasta=reads.fasta, reference=ref.fasta, taxonomy=ref.tax, cutoff=80, processors=2)"
+    files = "fasta=reads.fasta, reference=ref.fasta, taxonomy=ref.tax"
+    command = f"#classify.seqs({files}, cutoff=80, processors=2)"
     seconds = []
     for some in (reads[:2], reads[:2], reads):  # the first call trains, and saves that
         fasta(folder / "reads.fasta", some)
@@ -179,6 +181,23 @@ def peak_of(*arguments):
     return seconds, int(done.stdout) / 1e3
 
 
+def memory_of_two(model, reads):
+    """The megabytes that one of two live processes shares, and those that are its own."""
+    script = "import sys, fastnb; model = fastnb.load(sys.argv[1], mmap=True); "
+    script += "model.predict(open(sys.argv[2]).read().split()[1:2000:2]); "
+    script += "print(flush=True); sys.stdin.read()"
+    command = [sys.executable, "-c", script, model, reads]
+    start = partial(subprocess.Popen, command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    with start() as first, start() as second:
+        assert first.stdout.readline()
+        assert second.stdout.readline()
+        sizes = Path(f"/proc/{second.pid}/smaps_rollup").read_text()
+    return [
+        sum(map(int, re.findall(rf"{kind}_(?:Clean|Dirty): +(\d+)", sizes))) / 1e3
+        for kind in ("Shared", "Private")
+    ]
+
+
 @pytest.mark.parametrize("size", [0, 50_000, 500_000], ids=["real", "tenth", "full"])
 def test_a_large_reference(figure, data_directory, tmp_path, size):
     """Made-up genera are 3% from a real sequence, and each has ten that are 1% from it."""
@@ -222,3 +241,7 @@ def test_a_large_reference(figure, data_directory, tmp_path, size):
         figure(f"{name}: {job}", seconds, "s")
         figure(f"{name}: {job}", peak, "MB", 8000)
     figure(f"{name}: the file", model.stat().st_size / 1e6, "MB")
+    if sys.platform == "linux":
+        shared, own = memory_of_two(model, tmp_path / "reads.fasta")
+        figure(f"{name}: each of two processes", shared, "MB shared")
+        figure(f"{name}: each of two processes", own, "MB of its own")

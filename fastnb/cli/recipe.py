@@ -16,6 +16,7 @@ from fastnb.engine.inputs.labels import listed
 from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import Reader
 from fastnb.mixed.frames.values import key_of
+from fastnb.models.mapping import set_rule
 from fastnb.models.sequence import SequenceNB
 
 WRITTEN = ("decimal", "date_format", "missing")  # flags that are parameters too
@@ -125,7 +126,7 @@ class Deciding:
                 raise ValueError(f"--fallback '{shown(flags.fallback)}' is also a class.")
             is_whole = classes.dtype.kind == "i" and flags.fallback.removeprefix("-").isdecimal()
             changes["fallback"] = int(flags.fallback) if is_whole else flags.fallback
-        model._inner.set_params(**changes)
+        set_rule(model._inner, changes)
         return model
 
 

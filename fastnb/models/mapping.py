@@ -105,10 +105,23 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         term = term_of(table, settings.likelihood, calibration.factors if calibration else {})
     else:
         term = _linear(model, record, settings, n_classes)
+    _adopt(model, statistics, [term])
+
+
+def set_rule(model: Any, changes: dict[str, Any]) -> None:
+    """Set parameters that leave the terms alone, such as costs. Mapped ones stay mapped."""
+    scorer = (state := model._state) and state.scorer
+    model.set_params(**changes)
+    if scorer and isinstance(state.statistics, UnreadStatistics):
+        _adopt(model, state.statistics, scorer.weights.terms)
+
+
+def _adopt(model: Any, statistics: Statistics, terms: list[Term]) -> None:
+    settings = model._settings(statistics.n_columns)
     model._state = state = State(statistics, settings)
     state.excused.update(settings.named_labels())
     state.check_classes(settings)
-    state.scorer = settings.scorer(statistics, [term])
+    state.scorer = settings.scorer(statistics, terms)
 
 
 def _linear(model: Any, record: Record, settings: Settings, n_classes: int) -> Linear:

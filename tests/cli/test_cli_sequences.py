@@ -123,6 +123,16 @@ def test_from_a_reference_to_qiimes_table(run, model, url, monkeypatch):
     assert fastnb.load("m", mmap=True).predict(reads).tolist() == labels.tolist()
 
 
+def test_another_cutoff_needs_only_the_mapped_weights(run, model, monkeypatch):
+    reads = [GENES[0][:130] + GENES[4][130:260], GENES[0][:130] + GENES[8][130:260]]
+    Path("reads").write_text("".join(f">r\n{read}\n" for read in reads))
+    expected = model.set_params(min_probability=0, class_prior="uniform").predict_lineage(reads)
+    monkeypatch.setattr("fastnb.models.archive.check_whole", None)  # which comes before the counts
+    rows = cells(run("predict m reads --min-probability 0 --prior uniform"))[1:]
+    assert [row[1] for row in rows] == expected[0].tolist()
+    assert [float(row[2]) for row in rows] == pytest.approx(expected[1], abs=1e-6)
+
+
 @pytest.mark.usefixtures("model")
 def test_the_other_commands(run):
     assert "100" in run("evaluate ref --taxonomy tax --folds 2").out
