@@ -52,7 +52,7 @@ def refuse_changes(fixed: Collection[str]) -> None:
 def kinds_of(model: Any) -> dict[Any, Any]:
     """Of the columns of a table: as learnt, or else as named."""
     if model._reads == "table" and hasattr(model, "classes_"):
-        return model._fitted_state().statistics.likelihood.layout.kinds
+        return model._fitted_state().statistics.layout.kinds
     return model._named_kinds()
 
 

@@ -6,6 +6,7 @@ Whatever a kernel takes as an index or a size is checked here. A checksum guards
 import hashlib
 import sys
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,25 @@ from fastnb.engine.runtime.locks import cached_property
 from fastnb.engine.scoring.scorer import Scorer
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.record import Record
+from fastnb.engine.weights.codes import CodeLayout
 from fastnb.engine.weights.matches import Matches, MatchTable
 from fastnb.engine.weights.tables import DenseWeights, SparseWeights, WeightTable
-from fastnb.engine.weights.terms import Linear, Term
-from fastnb.kernels.text import Vocabulary
+from fastnb.engine.weights.terms import Linear, Lookup, Piecewise, Quadratic, Term
+from fastnb.mixed.layout import Layout
 from fastnb.models import archive
-from fastnb.models.settings import Settings
+from fastnb.models.mapped_encoders import (
+    column_encoder,
+    pair_encoder,
+    put_arrays,
+    text_encoder,
+    write_encoder,
+)
 from fastnb.models.state import State
 from fastnb.sequences.likelihood import term_of
-from fastnb.text.encoder import TextEncoder
-from fastnb.text.lexicon import Lexicon
+from fastnb.text.encoder import TextSettings
 from fastnb.text.options import warn_of_stemmers
 
-KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "TextNB", "SequenceNB")
+KINDS = ("MultinomialNB", "ComplementNB", "BernoulliNB", "TextNB", "MixedNB", "SequenceNB")
 BLOCK = 1 << 13  # bytes that are summed for the checksum
 
 
@@ -38,6 +45,7 @@ class UnreadStatistics(Statistics):
         vars(self).update(vars(Statistics.read_classes(record, n_columns)))
         del self.likelihood
         self._n_columns, self._read = n_columns, read
+        self.saved_layout: Layout | None = None
 
     @cached_property
     def likelihood(self) -> Any:
@@ -47,33 +55,45 @@ class UnreadStatistics(Statistics):
     def n_columns(self) -> int:
         return self._n_columns
 
+    @property
+    def layout(self) -> Any:
+        return self.likelihood.layout if "likelihood" in vars(self) else self.saved_layout
+
+
+def is_mapped(record: Record) -> bool:
+    """Whether `load` is to look for weights. Earlier releases saved none for a table."""
+    kind = record.values.get("model")
+    return kind in KINDS and not (kind == "MixedNB" and record.section("weights").is_empty())
+
 
 def write_weights(scorer: Scorer, record: Record) -> None:
-    (term,), section = scorer.weights.terms, record.section("weights")
-    if isinstance(term, Matches):
-        term.table.write(section.section("matches"))
-    else:
-        _write_linear(term, section)
+    terms, layout, section = scorer.weights.terms, scorer.weights.layout, record.section("weights")
+    for number, term in enumerate(terms):
+        _write_term(term, section.section(str(number)) if layout else section)
+    if layout:
+        are_full = [getattr(term.encoder, "was_full", False) for term in terms]
+        put_arrays(section, was_full=are_full, few=[key in layout.few for key in layout.kinds])
     section.put(byte_order=sys.byteorder, checksum=_checksum(record))
 
 
-def _write_linear(term: Any, section: Record) -> None:
-    arrays: dict[str, Any] = {"intercept": term.intercept, "slope": term.slope}
-    arrays["factor"] = [term.factor]
-    if isinstance(table := term.table, DenseWeights):
-        arrays["dense"] = table.table
-    else:
-        arrays |= {f"lists/{name}": part for name, part in table._asdict().items()}
-    if isinstance(encoder := term.encoder, TextEncoder):
-        section.put(unseen=[encoder.settings.unseen])
-        arrays |= {f"terms/{name}": part for name, part in encoder.terms.arrays().items()}
-        arrays |= {"columns_of": encoder.columns_of, "frequencies": encoder.frequencies}
-    if isinstance(encoder, Cells) and np.ndim(encoder.was_full):
-        arrays["was_full"] = encoder.was_full
-    section.put(
-        **{name: np.array(part, order="C") for name, part in arrays.items() if part is not None}
-    )
-    section.put(veto=int(np.sign(term.veto)))
+def _write_term(term: Term, record: Record) -> None:
+    match term:
+        case Matches(table):
+            return table.write(record.section("matches"))
+        case Linear(DenseWeights(dense), intercept, slope):
+            put_arrays(record, dense=dense, intercept=intercept, slope=slope)
+        case Linear(lists, intercept, slope):
+            put_arrays(record.section("lists"), **lists._asdict())
+            put_arrays(record, intercept=intercept, slope=slope)
+        case Lookup(dense, layout, intercept):
+            put_arrays(record, dense=dense, widths=layout.widths, intercept=intercept)
+        case Quadratic(intercept=intercept):
+            put_arrays(record, normal=term[:3], intercept=intercept)
+        case Piecewise(knots, heights):
+            put_arrays(record, knots=knots, heights=heights)
+    put_arrays(record, factor=[float(term.factor)])
+    record.put(veto=int(np.sign(getattr(term, "veto", 0))))
+    write_encoder(term.encoder, record)
 
 
 def adopt_weights(model: Any, record: Record, contents: Any) -> None:
@@ -91,21 +111,30 @@ def adopt_weights(model: Any, record: Record, contents: Any) -> None:
         return Statistics.read(record.section("statistics"), model._likelihood_type)
 
     n_classes = len(record.floats("statistics/class_weights", None))
-    n_columns = (
-        1 if model._kind == "TextNB" else record.value("statistics/block/table/n_columns", int)
-    )
-    if model._reads == "matrix":
+    block, layout = record.section("statistics/block"), None
+    if model._reads == "table":
+        layout = Layout.read(block)
+        are_few = section.array("few", "b", n_columns := len(layout.kinds))
+        layout = layout._replace(few=frozenset(compress(layout.kinds, are_few)))
+    elif model._reads == "matrix":
         n_columns = _table(section, n_classes).n_columns
-    statistics = UnreadStatistics(record.section("statistics"), n_columns, read)
-    settings: Settings = model._settings(statistics.n_columns)
-    term: Term
-    if model._kind == "SequenceNB":
-        table = MatchTable.read(section.section("matches"), 4**settings.likelihood.k, n_classes)
-        calibration = statistics.calibration
-        term = term_of(table, settings.likelihood, calibration.factors if calibration else {})
     else:
-        term = _linear(model, record, settings, n_classes)
-    _adopt(model, statistics, [term])
+        n_columns = 1 if model._kind == "TextNB" else block.value("table/n_columns", int)
+    statistics = UnreadStatistics(record.section("statistics"), n_columns, read)
+    settings, statistics.saved_layout = model._settings(n_columns).likelihood, layout
+    if layout:
+        terms = _table_terms(section, block, layout, settings, n_classes)
+    elif model._kind == "SequenceNB":
+        table = MatchTable.read(section.section("matches"), 4**settings.k, n_classes)
+        calibration = statistics.calibration
+        terms = [term_of(table, settings, calibration.factors if calibration else {})]
+    else:
+        terms = [_term(section, n_classes)]
+        if model._kind == "TextNB":
+            terms = [_of_text(terms[0], section, block, settings)]
+        elif model._kind == "BernoulliNB":
+            terms = [_of_presence(terms[0], section, block, settings.threshold)]
+    _adopt(model, statistics, terms)
 
 
 def set_rule(model: Any, changes: dict[str, Any]) -> None:
@@ -124,29 +153,62 @@ def _adopt(model: Any, statistics: Statistics, terms: list[Term]) -> None:
     state.scorer = settings.scorer(statistics, terms)
 
 
-def _linear(model: Any, record: Record, settings: Settings, n_classes: int) -> Linear:
-    section = record.section("weights")
-    table, veto = _table(section, n_classes), section.value("veto", int)
-    intercept = section.array("intercept", "f", n_classes * (2 if veto else 1)).astype(np.float64)
+def _table_terms(
+    weights: Record, counts: Record, layout: Layout, settings: Any, n_classes: int
+) -> list[Term]:
+    terms, places = [], {key: str(place) for place, key in enumerate(layout.kinds)}
+    are_full = weights.array("was_full", "b", len(keys := layout.terms()))
+    for number, key in enumerate(keys):
+        term = _term(record := weights.section(str(number)), n_classes)
+        if isinstance(key, tuple):
+            term = term._replace(encoder=pair_encoder(record))
+        elif (kind := layout.kinds[key]) == "text":
+            given = settings.of(key, layout.kinds)
+            term = _of_text(term, record, counts.section(places[key]), given)
+        else:
+            term = term._replace(encoder=column_encoder(record, kind))
+        term.encoder.was_full = are_full[number]
+        terms.append(term)
+    return terms
+
+
+def _of_text(term: Any, weights: Record, counts: Record, settings: TextSettings) -> Any:
+    weights.require(isinstance(term, Linear), "dense", "is not of text")
+    warn_of_stemmers(next(iter(counts.strings("stemmer") or ()), None), settings.stemmer)
+    reads = "words" if settings.is_bernoulli else "counts"
+    return term._replace(encoder=text_encoder(weights, settings, term.n_columns), reads=reads)
+
+
+def _of_presence(term: Any, weights: Record, counts: Record, threshold: float | None) -> Any:
+    was_full: Any = counts.value("table/n_columns", int) == term.n_columns
+    if weights.has_array("was_full"):
+        was_full = weights.array("was_full", "b", term.n_columns)
+    return term._replace(reads="presence", threshold=threshold, encoder=Cells(was_full))
+
+
+def _term(record: Record, n_classes: int) -> Any:
+    """Without its encoder."""
+    factor = float(record.floats("factor", 1)[0]) if record.has_array("factor") else 1.0
+    if record.has_array("knots"):
+        knots = record.floats("knots", None, signed=True)
+        heights = record.view("heights", np.float64, len(knots), n_classes)
+        return Piecewise(knots, heights, factor=factor)
+    veto = record.value("veto", int) * np.inf if record.value("veto", int) else 0.0
+    intercept = record.array("intercept", "f", n_classes * (2 if veto else 1)).astype(np.float64)
+    if record.has_array("normal"):
+        centres, curvatures, heights = record.view("normal", np.float64, 3, n_classes, 1)
+        return Quadratic(centres, curvatures, heights, intercept, factor=factor)
     # A class without rows starts with -inf vetoes, so that it never has any.
     is_right = np.isfinite(intercept[:n_classes]).all() and (intercept < np.inf).all()
-    section.require(is_right, "intercept", "is not finite")
-    slope = section.floats("slope", n_classes, signed=True) if section.has_array("slope") else None
-    factor = float(section.floats("factor", 1)[0]) if section.has_array("factor") else 1.0
-    term = Linear(table, intercept, slope, veto * np.inf if veto else 0.0, factor=factor)
-    if model._kind == "BernoulliNB":
-        was_full: Any = record.value("statistics/block/table/n_columns", int) == table.n_columns
-        if section.has_array("was_full"):
-            was_full = section.array("was_full", "b", table.n_columns)
-        threshold = settings.likelihood.threshold
-        term = term._replace(reads="presence", threshold=threshold, encoder=Cells(was_full))
-    elif model._kind == "TextNB":
-        encoder = _encoder(section, settings.likelihood, table.n_columns)
-        reads: Any = "words" if model.kind == "bernoulli" else "counts"
-        term = term._replace(encoder=encoder, reads=reads)
-        stemmers = record.strings("statistics/block/stemmer")
-        warn_of_stemmers(stemmers[0] if stemmers else None, settings.likelihood.stemmer)
-    return term
+    record.require(is_right, "intercept", "is not finite")
+    table: Any = _table(record, n_classes)
+    if record.has_array("widths"):
+        record.require(len(widths := record.indices("widths", 1 << 30, None)), "widths", "are none")
+        fits = (codes := CodeLayout(widths)).size <= min(table.n_columns, 1 << 30)
+        record.require(fits and record.has_array("dense"), "widths", "don't fit")
+        return Lookup(table.table, codes, intercept, veto, factor=factor)
+    slope = record.floats("slope", n_classes, signed=True) if record.has_array("slope") else None
+    return Linear(table, intercept, slope, veto, factor=factor)
 
 
 def _table(record: Record, n_classes: int) -> WeightTable:
@@ -172,29 +234,6 @@ def _table(record: Record, n_classes: int) -> WeightTable:
     if lists.has_array("never_vetoed"):
         table = table._replace(never_vetoed=lists.indices("never_vetoed", n_classes, None))
     return table
-
-
-def _vocabulary(record: Record) -> Vocabulary:
-    types = {"text": np.uint8, "bounds": np.int64, "slots": np.int32, "secrets": np.uint64}
-    arrays = {name: record.view(name, kind, None) for name, kind in types.items()}
-    if record.has_array("keys16"):
-        return Vocabulary.over(arrays | {"keys16": record.view("keys16", np.uint32, None, 4)})
-    terms, bounds = Vocabulary(), arrays["bounds"]  # the keys have another layout
-    terms.number_packed(arrays["text"][: bounds.max(initial=0)].tobytes(), bounds, True)
-    return terms
-
-
-def _encoder(record: Record, settings: Any, n_columns: int) -> TextEncoder:
-    terms = _vocabulary(record.section("terms"))
-    frequencies, columns_of = record.view("frequencies", np.int64, None, 2), None
-    record.require(len(frequencies), "frequencies", "are missing")
-    if record.has_array("columns_of"):
-        columns_of = record.view("columns_of", np.int32, len(terms))
-        fits = columns_of.min() >= -1 and columns_of.max() < n_columns
-        record.require(fits, "columns_of", "is out of range")
-    unseen = (record.strings("unseen") or [settings.unseen])[0]  # as pruning left it
-    settings = settings._replace(unseen=unseen)
-    return TextEncoder(settings, Lexicon(terms, frequencies, 0), columns_of, n_columns)
 
 
 def _checksum(record: Record) -> str:

@@ -33,7 +33,8 @@ MOST_FACTOR = 1e9  # so that no score overflows
 class MixedNB(WordModel, public=True, kw_only=False):
     """Naive Bayes on a pandas, Polars or Arrow table, an array or a list of rows, as it is.
 
-    Each column has a distribution of its own. Columns are matched by name.
+    Each column has a distribution of its own. Columns are matched by name. A model whose only
+    column in use is text also takes a list of strings.
 
     Parameters
     ----------
@@ -269,13 +270,13 @@ class MixedNB(WordModel, public=True, kw_only=False):
 
     def __repr__(self) -> str:
         """Once it is fitted, with how it reads each column."""
-        lines = self._state.statistics.likelihood.layout.choices() if self._state else []
+        lines = self._state.statistics.layout.choices() if self._state else []
         return "\n  ".join([super().__repr__(), *lines])
 
     @property
     def columns_(self) -> dict[Key, str]:
         """Each column's kind, by name, or by position if the table had no names."""
-        return dict(self._fitted_state().statistics.likelihood.layout.kinds)
+        return dict(self._fitted_state().statistics.layout.kinds)
 
 
 def _is_key(key: Any) -> bool:

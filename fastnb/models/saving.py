@@ -66,7 +66,7 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
         raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")
     contents = archive.contents_of(path, mmap)
     record = archive.record_of(contents)
-    if not (is_mapped := mmap and record.values.get("model") in mapping.KINDS):
+    if not (is_mapped := mmap and mapping.is_mapped(record)):
         archive.check_whole(contents)  # now, so that a newer format or a false size is named first
     model = _made(record.value("model", str), record.value("parameters", dict))
     if "reading" in record.values:

@@ -168,7 +168,7 @@ class Settings(NamedTuple):
 
     def scorer(self, statistics: Statistics, terms: list[Term] | None = None) -> Scorer:
         """Derive the weights, unless their terms are given, and ready the kernels for them."""
-        class_weights, layout = statistics.class_weights, None
+        class_weights, layout = statistics.class_weights, statistics.layout
         classes, header, calibration = statistics.classes, statistics.header, statistics.calibration
         power = (
             calibration.factors.get(PRIOR, self.prior.power) if calibration else self.prior.power
@@ -177,7 +177,7 @@ class Settings(NamedTuple):
         if terms is None:
             scaled = statistics.scaled(calibration.scale if calibration else 1.0)
             given = self.likelihood, scaled.class_weights, self.factors(statistics)
-            terms, layout = scaled.likelihood.weighted_terms(*given), scaled.likelihood.layout
+            terms = scaled.likelihood.weighted_terms(*given)
         rule = self.rule.for_classes(classes)
         has_unseen = (calibration or rule.tree) and any(
             term.encoder.can_be_unseen for term in terms

@@ -66,9 +66,9 @@ class Scorer:
         self._work_per_cell = 1 + len(classes) // 8
 
     def score(self, matrices: Sequence[Matrix], output: Output, k: int = 1) -> tuple[Any, int]:
-        """Labels, an array of rows by classes, or for TOP and LINEAGE both. Term i reads `matrices[i]`.
+        """Labels, an array of rows by classes, or for TOP and LINEAGE both.
 
-        With it comes a row in which every class was ruled out, or -1.
+        Term i reads `matrices[i]`. With that comes a row in which every class was ruled out, or -1.
         """
         n_rows, n_classes = matrices[0].n_rows, len(self.weights.classes)
         work = n_rows * n_classes

@@ -31,6 +31,10 @@ class Statistics:
     def n_columns(self) -> int:
         return self.likelihood.n_columns
 
+    @property
+    def layout(self) -> Any:
+        return self.likelihood.layout
+
     def copy(self, factor: float = 1.0) -> "Statistics":
         """A copy in which every row weighs `factor` times as much."""
         scaled = self.copy_with(self.likelihood.arranged(np.arange(len(self.classes)), factor))

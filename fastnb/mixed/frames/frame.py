@@ -16,6 +16,7 @@ from fastnb.engine.inputs.streams import in_memory
 from fastnb.engine.runtime.arrays import Array
 from fastnb.extras import require
 from fastnb.mixed.frames.column import ArrowColumn, Column, Key, naming
+from fastnb.text.corpus import is_tokens
 
 
 class Frame:
@@ -71,7 +72,7 @@ def as_frame(X: Any, wanted: Mapping[Key, Any]) -> Frame:
         return X
     if is_sparse(X := in_memory(X)):
         raise TypeError("MixedNB takes dense tables, not sparse matrices. Pass X.toarray().")
-    if hasattr(X, "iloc"):
+    if hasattr(X, "iloc") and X.ndim == 2:
         return Frame(X.shape, Header.of(X), lambda j: _from_pandas(X.iloc[:, j]))
     if hasattr(X, "get_columns"):
         return Frame(X.shape, Header.of(X), lambda j: _from_polars(X.to_series(j)))
@@ -85,8 +86,27 @@ def as_frame(X: Any, wanted: Mapping[Key, Any]) -> Frame:
         X = {name: X[name] for name in X.dtype.names}
     if isinstance(X, Mapping):
         return _from_columns(X)
-    array = _as_array(X)
+    if (
+        (array := _as_array(X)).ndim == 1
+        and _is_of_text(wanted)
+        and not any(map(is_tokens, array[:1]))
+    ):
+        return _from_messages(Column(array), wanted)
     return Frame(array.shape, NO_HEADER, lambda j: Column(array[:, j]))
+
+
+def _is_of_text(wanted: Mapping[Key, Any]) -> bool:
+    """Whether the one column in use is text. A kind that is no string is a `TextNB`."""
+    used = [kind for kind in wanted.values() if kind != "ignore"]
+    return len(used) == 1 and (used[0] == "text" or not isinstance(used[0], str))
+
+
+def _from_messages(column: Column, wanted: Mapping[Key, Any]) -> Frame:
+    """They stand in the ignored columns too, which are never read."""
+    header = Header.of_keys(wanted)
+    return Frame(
+        (column.size, len(wanted)), header if header.names else NO_HEADER, lambda _: column
+    )
 
 
 def _keys_of_rows(rows: Sequence[Mapping[Any, Any]], wanted: Mapping[Key, Any]) -> list[Any]:
