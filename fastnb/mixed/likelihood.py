@@ -208,6 +208,17 @@ class MixedLikelihood(Likelihood):
             raise ValueError("The model has no column of text to prune.")
         self._each(settings, lambda _, column, given: column.prune(given, pruning, journal))
 
+    def shrinker(self, settings: MixedSettings, class_weights: Floats) -> Callable[[int], Self]:
+        if "text" not in self.layout.kinds.values():
+            raise ValueError("The model has no column of text to shrink.")
+        each = self._each(settings, lambda _, column, given: column.shrinker(given, class_weights))
+
+        def shrunk(n_terms: int) -> Self:
+            columns = dict(zip(self.columns, (make(n_terms) for make in each), strict=True))
+            return replace(self, columns=columns)
+
+        return shrunk
+
     def check_whole(self, settings: MixedSettings) -> None:
         """A text column may be wholly blank."""
         for key, column in self.columns.items():

@@ -25,6 +25,8 @@ MANIFEST = "model.json"
 MAPPED = "weights/"  # the entries that are read in place
 LOCAL_HEADER, ZIP64_FIELD = 30, 20  # bytes
 SMALL_MEMBER = 1 << 20
+QUICK_FROM = 1 << 24  # bytes of arrays, past which compressing well would take seconds
+DEFLATE_RATIO = 1032  # the most that it can reach
 CHECKSUM_BYTES = 64  # the zip's comment, which ends the file: a SHA-256 of all that comes before
 MOST_MANIFEST_BYTES = 1 << 28
 # NumPy reads this with Python's parser, which in 3.11 can fail while another thread uses it.
@@ -57,26 +59,32 @@ def write(record: Record, file: File, least_size: int = 0) -> None:
             return write(record, stream, least_size)
     _require_binary(file, "write")
     contents = {"format": FORMAT, "version": VERSION, "values": record.values}
-    padded_size = least_size - sum(array.nbytes for array in record.arrays.values())
-    manifest = json.dumps(contents, indent=1).encode().ljust(padded_size)
+    manifest = json.dumps(contents, indent=1).encode()
+    unwritten = _zipped(manifest, record.arrays)
+    if len(unwritten) < least_size:
+        unwritten = _zipped(manifest + b" " * (least_size - len(unwritten)), record.arrays)
+    unwritten[-CHECKSUM_BYTES:] = _checksum(unwritten)
+    while unwritten:  # an unbuffered stream may take only a part
+        unwritten = unwritten[file.write(unwritten) or len(unwritten) :]
+
+
+def _zipped(manifest: bytes, arrays: dict[str, Array]) -> memoryview:
+    """A file to be mapped isn't compressed. Dates are fixed, so equal models give equal files."""
     if len(manifest) > MOST_MANIFEST_BYTES:
         raise ValueError(f"The labels and parameters take over {MOST_MANIFEST_BYTES:,} bytes.")
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    is_mapped, buffer = any(name.startswith(MAPPED) for name in arrays), io.BytesIO()
+    level = 1 if sum(array.nbytes for array in arrays.values()) > QUICK_FROM else 6
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         archive.comment = bytes(CHECKSUM_BYTES)
-        # A bare ZipInfo has a fixed date, so that equal models give equal files.
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
-        for name, array in record.arrays.items():
+        for name, array in arrays.items():
             info = zipfile.ZipInfo(f"{name}.npy")
             if name.startswith(MAPPED):  # an extra field of no meaning aligns the array
                 gap = -(buffer.tell() + LOCAL_HEADER + len(info.filename) + 4 + ZIP64_FIELD) % 64
                 info.extra = struct.pack("<HH", 0xD935, gap) + bytes(gap)
-            with archive.open(info, "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), False)
-    unwritten = buffer.getbuffer()
-    unwritten[-CHECKSUM_BYTES:] = _checksum(unwritten)
-    while unwritten:  # an unbuffered stream may take only a part
-        unwritten = unwritten[file.write(unwritten) or len(unwritten) :]
+            with archive.open(info if is_mapped else info.filename, "w", force_zip64=True) as npy:
+                np.lib.format.write_array(npy, np.ascontiguousarray(array), (1, 0), False)
+    return buffer.getbuffer()
 
 
 def contents_of(file: File, is_mapped: bool = False) -> Any:
@@ -96,11 +104,11 @@ def contents_of(file: File, is_mapped: bool = False) -> Any:
     return _start_of(file) + file.read()
 
 
-def record_of(contents: Any) -> Record:
-    """Its arrays are views of the contents. Only the small ones are checked: see `check_whole`."""
+def record_of(contents: Any, max_memory: float | None = None) -> Record:
+    """Stored arrays are views of the contents, and large ones go unchecked: see `check_whole`."""
     try:
         stream = io.BytesIO(contents) if isinstance(contents, bytes) else contents
-        return _record(zipfile.ZipFile(stream).infolist(), contents)
+        return _record(zipfile.ZipFile(stream), contents, max_memory or math.inf)
     except ModelFileError:
         raise
     except Exception as error:  # zipfile, json and numpy have many errors for bad bytes
@@ -137,12 +145,17 @@ def _require_binary(file: Any, method: str) -> None:
         raise TypeError(f"Expected a path or a binary file object, not {type(file).__name__}.")
 
 
-def _record(members: list[zipfile.ZipInfo], contents: Any) -> Record:
-    if any(member.compress_type != zipfile.ZIP_STORED for member in members):
-        raise ModelFileError("The model file was altered: fastnb doesn't compress its members.")
-    if sum(member.file_size for member in members) > len(contents):
+def _record(archive: zipfile.ZipFile, contents: Any, max_memory: float) -> Record:
+    members = archive.infolist()
+    stored = sum(m.file_size for m in members if m.compress_type == zipfile.ZIP_STORED)
+    inflated = sum(m.file_size for m in members if m.compress_type == zipfile.ZIP_DEFLATED)
+    if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+        raise ModelFileError("The model file was altered: fastnb compresses only by deflate.")
+    if stored + inflated / DEFLATE_RATIO > len(contents):
         raise ModelFileError("The model file is damaged: its stated sizes exceed its contents.")
-    views = {member.filename: _view(member, contents) for member in members}
+    if inflated > max_memory:
+        raise ModelFileError(f"The model's arrays take {inflated:,} bytes, past the limit.")
+    views = {member.filename: _view(archive, member, contents) for member in members}
     if (text := views.pop(MANIFEST, None)) is None:
         raise ModelFileError(f"The file is not a fastnb model: it is a zip without {MANIFEST}.")
     if len(text) > MOST_MANIFEST_BYTES:
@@ -155,7 +168,10 @@ def _record(members: list[zipfile.ZipInfo], contents: Any) -> Record:
     return migrated(Record(manifest["values"], arrays), manifest["version"])
 
 
-def _view(member: zipfile.ZipInfo, contents: Any) -> memoryview:
+def _view(archive: zipfile.ZipFile, member: zipfile.ZipInfo, contents: Any) -> memoryview:
+    if member.compress_type == zipfile.ZIP_DEFLATED:
+        with archive.open(member) as stream:  # a bare `read` would inflate past the stated size
+            return memoryview(stream.read(member.file_size))
     start = member.header_offset + LOCAL_HEADER
     start += sum(struct.unpack_from("<HH", contents, start - 4))
     data = memoryview(contents)[start : start + member.file_size]

@@ -6,11 +6,13 @@ taken for copies if most of them have no such neighbour.
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastnb.engine.calibration.sample import STEP
+from fastnb.engine.inputs.frames import TALL
 from fastnb.engine.inputs.labels import Labels
 from fastnb.engine.runtime.arrays import Array, Codes
 from fastnb.kernels.read import Matrix, number_objects, number_values
@@ -73,7 +75,10 @@ def _glances(rows: Any, kinds: Mapping[Any, Any]) -> Iterator[Array]:
         yield sum(map(_of_column, plain, range(PARTS)), np.zeros(rows.n_rows, np.uint64))
     elif isinstance(rows, Matrix) and not rows.is_sparse:
         direction = np.random.default_rng(0).random(rows.n_columns)
-        sums = np.einsum("ij,j->i", rows.source, direction, dtype=np.float64, casting="unsafe")
+        weigh = partial(np.einsum, "ij,j->i", dtype=np.float64, casting="unsafe")
+        step = max(TALL, CHUNK_CELLS // rows.n_columns)  # a frame's columns are joined in parts
+        parts = (rows.source[start : start + step] for start in range(0, rows.n_rows, step))
+        sums = np.concatenate([weigh(part, direction) for part in parts])
         yield sums.view(np.uint64) >> np.uint64(12)  # without the bits that rounding may change
     elif isinstance(rows, Matrix) and rows.n_stored:
         X = rows.source
@@ -132,9 +137,10 @@ def _of_column(column: Any, at: int) -> Array:
 
 def _of_matrix(X: Any, n_parts: int) -> Array:
     n_rows, n_columns = X.shape
-    parts, step = np.zeros((n_rows, n_parts), np.uint64), 1 + CHUNK_CELLS * n_rows // (X.size + 1)
+    is_sparse, parts = hasattr(X, "indptr"), np.zeros((n_rows, n_parts), np.uint64)
+    step = 1 + CHUNK_CELLS * n_rows // ((X.size if is_sparse else n_rows * n_columns) + 1)
     for start in range(0, n_rows, step):
-        if isinstance(X, np.ndarray):
+        if not is_sparse:
             starts = np.unique(np.arange(n_parts) * n_columns // n_parts)
             cells = _hashed(X[start : start + step], np.arange(n_columns))
             parts[start : start + step, : len(starts)] = np.add.reduceat(cells, starts, axis=1)

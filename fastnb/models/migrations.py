@@ -47,6 +47,9 @@ def _from_format_2(record: Record) -> None:
                 entries[f"statistics/{name}"] = entries.pop(name)
     for name in [name for name in record.arrays if name.endswith("table/amounts")]:
         _cells_from_format_2(record.section(name.removesuffix("/amounts")))
+    for name in [name for name in record.arrays if name.endswith("lexicon/bounds")]:
+        lengths = np.diff(record.indices(name, 1 << 62, None))
+        record.arrays[name.removesuffix("bounds") + "lengths"] = lengths
     _make_textbook(record.values.get("model"), record.values.get("parameters"))
     for name, value in list(record.values.items()):
         if _are_text_options(name, value):
@@ -98,7 +101,7 @@ def _cells_from_format_2(table: Record) -> None:
             "classes", n_classes, n
         )
     columns, classes = np.divmod(places[order := places.argsort(kind="stable")], n_classes)
-    sizes = np.bincount(columns, minlength=n_columns)
+    sizes = np.bincount(columns)
     table.put(sizes=sizes, classes=classes.astype(np.uint32), amounts=amounts[order])
 
 

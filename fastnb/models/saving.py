@@ -1,6 +1,7 @@
 """A model as a versioned record, for the model file, pickle and copies."""
 
-from collections.abc import Collection, Iterator, Mapping
+import io
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
@@ -36,6 +37,21 @@ def save(model: Any, path: archive.File, mmap: bool) -> None:
     archive.write(record, path, least_file_size(memory_of(record, model)))
 
 
+def largest_within(max_bytes: float, make: Callable[[int], Any]) -> Any:
+    """`make(n)` for nearly the largest n whose file fits. Each of n takes a byte or more."""
+    best, fits, too_many, n = None, 0, int(min(max_bytes, 1 << 31)) + 2, 1
+    while too_many - fits > max(1, fits // 100):
+        (model := make(n)).save(file := io.BytesIO())
+        if (size := file.tell()) <= max_bytes:
+            best, fits = model, n
+        elif best is None:
+            raise ValueError(f"The model takes {size:,} bytes with one term: over {max_bytes:,}.")
+        else:
+            too_many = n
+        n = min(16 * fits, (fits + too_many) // 2)
+    return best
+
+
 def pickled(model: Any) -> dict[str, Any]:
     _write_state(model._state, record := Record({}, {}))
     return {
@@ -65,7 +81,7 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
     if max_memory is not None and not (isinstance(max_memory, Real) and max_memory > 0):
         raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")
     contents = archive.contents_of(path, mmap)
-    record = archive.record_of(contents)
+    record = archive.record_of(contents, max_memory)
     if not (is_mapped := mmap and mapping.is_mapped(record)):
         archive.check_whole(contents)  # now, so that a newer format or a false size is named first
     model = _made(record.value("model", str), record.value("parameters", dict))

@@ -128,16 +128,15 @@ class Rule(NamedTuple):
         return cls(costs or None, least, fallback, lineage)
 
     def for_classes(self, classes: Array) -> Decision:
+        are_paths = classes.dtype.kind in "UO"
+        tree = Tree.of(classes, self.lineage) if self.lineage and are_paths else None
         labels = classes.tolist() if self.costs or self.fallback is not None else []
-        if self.fallback in labels:
+        if self.fallback in (tree.nodes if tree else labels):
             raise ValueError(
                 f"fallback={self.fallback!r} is also a class, so an unsure answer would look like "
                 "a sure one. Choose a value that is no label."
             )
         costs = np.array([self.costs.get(label, 1.0) for label in labels]) if self.costs else None
-        tree = (
-            Tree.of(classes, self.lineage) if self.lineage and classes.dtype.kind in "UO" else None
-        )
         return Decision(costs, self.min_probability, self.fallback, tree)
 
 

@@ -22,7 +22,7 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.engine.statistics.likelihood import Pruning
 from fastnb.kernels.text import Weighting
-from fastnb.models import checks
+from fastnb.models import checks, saving
 from fastnb.models.base import DiscreteNaiveBayes, fitted
 from fastnb.models.protocol import Counting
 from fastnb.models.settings import Prior, Settings
@@ -86,6 +86,25 @@ class WordModel(DiscreteNaiveBayes):
 
         state.update(prune)
         return self
+
+    def shrink(self, max_bytes: int) -> Self:
+        """A new model for scoring only, whose file takes at most `max_bytes`.
+
+        It keeps the terms of text that say most, with rounded counts. It can't learn.
+        """
+        if not (is_number(max_bytes := parameters.plain(max_bytes)) and max_bytes > 0):
+            raise ValueError(f"max_bytes must be a number above 0, not {max_bytes!r}.")
+        state = self._fitted_state()
+        with state.lock:
+            learnt, settings = state.statistics, state.checked(self._settings)
+            shrunk = learnt.likelihood.shrinker(settings.likelihood, learnt.class_weights)
+
+            def with_terms(n_terms: int) -> Self:
+                model = self._clone()._adopt(learnt.copy_with(shrunk(n_terms)).copy())
+                model._reading, model._fitted_state().excused = self._reading, set(state.excused)
+                return model
+
+            return saving.largest_within(max_bytes, with_terms)
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
         """For each column of categories or text, the share of X's that training never met.

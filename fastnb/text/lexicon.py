@@ -21,12 +21,13 @@ class Lexicon:
     its number, but is no part of the model. `frequencies` may have spare rows.
 
     `bar` is None until terms have been pruned. Then it is the credit of the terms past `credits`.
+    `shrunk_from` is 0, or the number of terms that the model scored with before it was shrunk.
     """
 
     def __init__(self, terms: Vocabulary, frequencies: Array, n_documents: int) -> None:
         self.terms, self.frequencies, self.n_documents = terms, frequencies, n_documents
         self.bar: float | None = None
-        self.credits = np.zeros(0)
+        self.credits, self.shrunk_from = np.zeros(0), 0
         self.n_used = int(np.count_nonzero(frequencies[:, DOCUMENTS]))
 
     def used(self) -> Codes:
@@ -35,10 +36,20 @@ class Lexicon:
     def novelty(self) -> float:
         """The share of occurrences whose term is in no other document: what new ones will bring."""
         documents, occurrences = self.frequencies.T
-        return float(occurrences[documents == 1].sum() / max(1, occurrences.sum()))
+        share = float(occurrences[documents == 1].sum() / max(1, occurrences.sum()))
+        return 1.0 if self.shrunk_from else share
+
+    def require_whole(self) -> None:
+        if self.shrunk_from:
+            raise ValueError(
+                "A shrunk model only scores: it can't learn, forget, merge or be pruned. "
+                "Change the full model, and shrink that again."
+            )
 
     def add(self, other: Self, sign: int, journal: Journal) -> Codes:
         """Add or subtract, and return the number here of each of the other's terms, or 0."""
+        self.require_whole()
+        other.require_whole()
         theirs = other.used()
         ours = self.terms.number_from(other.terms, theirs, sign > 0)
         if len(self.terms) > len(self.frequencies):
@@ -79,6 +90,7 @@ class Lexicon:
         frequencies[1:] = self.frequencies.take(terms, axis=0)
         copy = type(self)(vocabulary, frequencies, self.n_documents)
         copy.bar, copy.credits = self.bar, np.append(0, self._credits_of(terms))
+        copy.shrunk_from = self.shrunk_from
         return copy
 
     def _credits_of(self, terms: Codes) -> Floats:
@@ -132,18 +144,19 @@ class Lexicon:
     def write(self, record: Record) -> None:
         """Of a lexicon without unused terms."""
         text, bounds = self.terms.packed()
-        arrays = {"bounds": bounds, "frequencies": self.frequencies.copy()}
+        arrays = {"lengths": np.diff(bounds), "frequencies": self.frequencies}
         if self.bar is not None:
             arrays["credits"] = np.append(self.credits, self.bar)
-            arrays = {name: narrowest(array) for name, array in arrays.items()}
+        if self.shrunk_from:
+            record.put(shrunk_from=np.array([self.shrunk_from]))
+        arrays = {name: narrowest(array) for name, array in arrays.items()}
         record.put(text=np.frombuffer(text, np.uint8), n_documents=self.n_documents, **arrays)
 
     @classmethod
     def read(cls, record: Record) -> Self:
         text = record.array("text", "u", None).tobytes()
-        bounds = record.indices("bounds", len(text) + 1, None).astype(np.int64)
-        fits = len(bounds) > 1 and bounds[0] == 0 and bounds[-1] == len(text)
-        record.require(fits and (np.diff(bounds) >= 0).all(), "bounds", "don't fit the text")
+        bounds = np.append(0, record.indices("lengths", len(text) + 1, None)).cumsum(dtype=np.int64)
+        record.require(len(bounds) > 1 and bounds[-1] == len(text), "lengths", "don't fit the text")
         record.require(_is_utf8(text, bounds), "text", "is not UTF-8")
         terms = Vocabulary()
         numbers = terms.number_packed(text, bounds, True)
@@ -154,6 +167,8 @@ class Lexicon:
         if record.has_array("credits"):
             credits = record.floats("credits", len(terms) + 1)
             lexicon.credits, lexicon.bar = credits[:-1], float(credits[-1])
+        if record.has_array("shrunk_from"):
+            lexicon.shrunk_from = int(record.indices("shrunk_from", 1 << 31, 1)[0])
         return lexicon
 
 

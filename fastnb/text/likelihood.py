@@ -3,6 +3,7 @@
 Column 0, like every spare column, has no counts. It therefore scores the words never seen.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,7 +17,7 @@ from fastnb.engine.inputs.batch import Batch
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices
 from fastnb.engine.statistics.calibration import WHOLE, Factors, View
 from fastnb.engine.statistics.contrast import Contrast, Contrasts
-from fastnb.engine.statistics.forms import Triplets
+from fastnb.engine.statistics.forms import Triplets, counts_of
 from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.likelihood import Change, Judged, Likelihood, Pruning
 from fastnb.engine.statistics.record import Record
@@ -24,11 +25,11 @@ from fastnb.engine.statistics.table import CountTable
 from fastnb.engine.weights.encoder import Names
 from fastnb.engine.weights.terms import Term
 from fastnb.kernels.text import Weighting
-from fastnb.text import views
+from fastnb.text import shrinking, views
 from fastnb.text.corpus import Corpus
 from fastnb.text.encoder import DROPPED, UNSEEN, TextEncoder, TextSettings, name_of
 from fastnb.text.lexicon import DOCUMENTS, OCCURRENCES, Lexicon
-from fastnb.text.options import warn_of_stemmers
+from fastnb.text.options import EVERY_TERM, warn_of_stemmers
 
 LEAST_ALPHA = 1e-100  # for the views of `views.py`, which have no vetoes
 WRAPPERS = {False: MultinomialLikelihood, True: BernoulliLikelihood}  # by `is_bernoulli`
@@ -62,6 +63,8 @@ class TextLikelihood(Likelihood):
 
     def _as_pruned(self, settings: TextSettings) -> TextSettings:
         """Pruned words look unseen. Smoothed, each would count for the class with least text."""
+        if self.lexicon.shrunk_from:  # its terms have been selected for good
+            return settings._replace(unseen="ignore", selection=EVERY_TERM)
         skips = self.lexicon.bar is not None and settings.unseen == "smooth"
         return settings._replace(unseen="ignore") if skips and not self.smooths_pruned else settings
 
@@ -113,6 +116,7 @@ class TextLikelihood(Likelihood):
             self._keep(*self.lexicon.within(settings.max_terms, self._weights()), journal)
 
     def prune(self, settings: TextSettings, pruning: Pruning, journal: Journal) -> None:
+        self.lexicon.require_whole()
         if pruning.min_weight is None and pruning.max_terms is None:
             kept = self.features(settings, pruning.class_weights)
         else:
@@ -123,6 +127,26 @@ class TextLikelihood(Likelihood):
             raise ValueError("Pruning would leave no term.")
         if len(kept) < self.lexicon.n_used:
             self._keep(kept, 0.0, journal)
+
+    def shrinker(self, settings: TextSettings, class_weights: Floats) -> Callable[[int], Self]:
+        features = self.features(settings, class_weights)
+        self.lexicon.terms.sort(features)  # neighbours in the alphabet compress well
+        table = self.counts.table.selected(features, len(features))
+        totals = self.counts.table.totals if self.lexicon.shrunk_from else table.totals
+        ranks = np.argsort(-shrinking.worth(table).astype(np.float32), kind="stable")
+
+        def shrunk(n_terms: int) -> Self:
+            terms = features[np.sort(ranks[:n_terms])]
+            lexicon, counts = self.lexicon.only(terms), self._only(terms)
+            lexicon.bar, lexicon.frequencies = None, shrinking.rounded(lexicon.frequencies)
+            lexicon.shrunk_from = lexicon.shrunk_from or max(1, len(features))
+            if not settings.is_bernoulli:  # whose counts must stay within the class's weight
+                classes, columns, amounts = counts.table.form.entries()
+                cells = classes, columns, shrinking.rounded(amounts)
+                counts.counted = CountTable(counts_of(cells, len(totals), len(terms) + 1), totals)
+            return replace(self, lexicon=lexicon, counts=counts)
+
+        return shrunk
 
     def _weights(self) -> Array:
         """Of each term. As float32, rounding in the counts breaks no tie."""
@@ -140,7 +164,9 @@ class TextLikelihood(Likelihood):
 
     def compact(self) -> Self:
         used = self.lexicon.used()
-        return replace(self, lexicon=self.lexicon.only(used), counts=self._only(used))
+        counts = self._only(used)
+        counts.table.totals = self.counts.table.totals  # a new sum may differ
+        return replace(self, lexicon=self.lexicon.only(used), counts=counts)
 
     def arranged(self, sources: Indices, factor: float = 1.0) -> Self:
         counts = self.counts.arranged(sources, factor)
@@ -159,6 +185,7 @@ class TextLikelihood(Likelihood):
 
     def features(self, settings: TextSettings, class_weights: Floats) -> Codes:
         """The terms that the model scores with."""
+        settings = self._as_pruned(settings)
         by = DOCUMENTS if settings.weighting == Weighting.BINARY else OCCURRENCES
         terms, n = self.lexicon.select(settings.selection, by), settings.selection.select
         if n is None or len(terms) <= n or not self.counts.table.totals.any():
@@ -199,6 +226,8 @@ class TextLikelihood(Likelihood):
                 n_features = len(features := self.features(settings, class_weights))
                 columns_of[used], columns_of[features] = DROPPED, np.arange(1, n_features + 1)
                 counts = self._only(features)
+        if lexicon.shrunk_from and not settings.is_bernoulli:  # smoothing stays as it was
+            n_features = lexicon.shrunk_from
         return counts, n_features, columns_of
 
     def terms(self, settings: TextSettings, class_weights: Floats) -> list[Term]:
@@ -233,7 +262,6 @@ class TextLikelihood(Likelihood):
 
     def write(self, record: Record) -> None:
         compact = self.compact()
-        compact.counts.table.totals = self.counts.table.totals  # a new sum may round otherwise
         compact.lexicon.write(record.section("lexicon"))
         compact.counts.table.write(record.section("table"))
         is_bernoulli = isinstance(self.counts, BernoulliLikelihood)

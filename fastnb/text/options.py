@@ -94,7 +94,10 @@ class Selection(NamedTuple):
 
     @property
     def keeps_all(self) -> bool:
-        return self == (1, None, None)
+        return self == EVERY_TERM
+
+
+EVERY_TERM = Selection(1, None)
 
 
 def stemmer_version(options: Options) -> str | None:

@@ -45,8 +45,10 @@ class _Learnt:
         return {"values": record.values, "arrays": record.arrays, "stemmer": self.stemmer}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.lexicon, self.features = Lexicon.read(Record(state["values"], state["arrays"])), None
-        self.stemmer = state.get("stemmer")
+        record = Record(state["values"], state["arrays"])
+        if record.has_array("bounds"):  # as released pickles have it
+            record.put(lengths=np.diff(record.arrays["bounds"]))
+        self.lexicon, self.stemmer, self.features = Lexicon.read(record), state.get("stemmer"), None
 
 
 class Vectorizer(options.TextParameters, Estimator, public=True):

@@ -198,7 +198,7 @@ def test_sizes_past_the_contents_or_a_limit_are_refused(contents, monkeypatch):
         (packed(members | {WEIGHTS: header.getvalue()}), "stated size"),
         (contents[:size] + b"\xff\xff\xff\x7f" + contents[size + 4 :], "stated sizes exceed"),
         (with_manifest(contents, {"statistics/block/table/n_columns": 10**12}), "past the limit"),
-        (packed(members, zipfile.ZIP_DEFLATED), "compress"),
+        (packed(members, zipfile.ZIP_BZIP2), "compress"),
     ]:
         with pytest.raises(ValueError, match=message):
             opened(oversized)
@@ -264,7 +264,7 @@ def test_parameters_that_trip_their_checks_are_refused(parameters):
 
 SAVE_PAST_A_SIZE_LIMIT = """
 import resource, signal, sys, numpy, fastnb
-model = fastnb.MultinomialNB().fit(numpy.ones((2, 10_000)), [0, 1])
+model = fastnb.MultinomialNB().fit(numpy.random.default_rng(0).random((2, 10_000)), [0, 1])
 signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[2]))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (80_000, 80_000))

@@ -12,7 +12,7 @@ from fastnb.kernels.count import ClassLists, locate_cells
 from fastnb.kernels.read import group_rows
 
 # A table is dense up to these numbers of cells. With few classes, lists save little and cost time.
-FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 27, 1 << 23
+FEW_CLASSES, DENSE_CELLS_OF_FEW, DENSE_CELLS = 32, 1 << 25, 1 << 23
 SPARSE_FILL = 1 / 8  # a larger table is sparse while less of it is filled
 HEAD_BYTES = 16
 # A model file may take this much memory, or so many times its size.

@@ -124,6 +124,10 @@ class Likelihood(ABC):
     def prune(self, settings: Any, pruning: Pruning, journal: Journal) -> None:  # noqa: B027
         """Remove words for good."""
 
+    def shrinker(self, settings: Any, class_weights: Floats) -> Callable[[int], Self]:
+        """What gives its like for scoring only, with at most so many terms of each text."""
+        return lambda _: self.arranged(np.arange(len(class_weights)))
+
     def check_whole(self, settings: Any) -> None:  # noqa: B027
         """Refuse what may pass in one batch of many, but not in all the training data."""
 

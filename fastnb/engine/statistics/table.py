@@ -180,7 +180,7 @@ class CountTable:
         if 2 * self.form.n_filled() < len(self.totals) * self.n_columns:
             classes, columns, amounts = self.form.entries()
             order = np.argsort(columns, kind="stable") if self.is_dense else np.s_[:]
-            record.put(sizes=narrowest(np.bincount(columns, minlength=self.n_columns)))
+            record.put(sizes=narrowest(np.bincount(columns)))
             record.put(classes=narrowest(classes[order]), amounts=narrowest(amounts[order]))
         else:
             record.put(counts=self.dense())
@@ -210,10 +210,10 @@ class CountTable:
 
 
 def _read_places(record: Record, n_classes: int, n_columns: int, n: int) -> tuple[Codes, Codes]:
-    sizes, classes = record.indices("sizes", n + 1, n_columns), record.array("classes", "u", n)
-    record.require(sizes.sum() == n, "sizes", "don't fit the classes")
+    sizes, classes = record.indices("sizes", n + 1, None), record.array("classes", "u", n)
+    record.require(sizes.sum() == n and len(sizes) <= n_columns, "sizes", "don't fit the table")
     record.require((classes < n_classes).all(), "classes", "are out of range")
-    return classes.astype(np.int32), np.arange(n_columns, dtype=np.int32).repeat(sizes)
+    return classes.astype(np.int32), np.arange(len(sizes), dtype=np.int32).repeat(sizes)
 
 
 def _negative(change: Change, row: int) -> NotLearnt:

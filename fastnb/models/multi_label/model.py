@@ -169,6 +169,8 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
 
     def _settings(self, n_columns: int = 1) -> Settings:
         settings = self._inner._settings(n_columns)
+        if settings.rule.lineage or self._inner._kind == "SequenceNB":
+            raise ValueError("In a MultiLabel, the model can have no lineage, nor be a SequenceNB.")
         has_prior = settings.prior.named or settings.prior.given is not None
         if has_prior or settings.rule.min_probability:
             raise ValueError(
