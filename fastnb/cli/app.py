@@ -131,9 +131,19 @@ class Train(Learning):
     new_classes: bool = NEW_CLASSES
 
 
+@command("training", "loans.fastnb mislabelled.csv -o loans.fastnb")
+class Forget(Flags):
+    """Take rows back from a model. Give them as they were learnt, with their labels."""
+
+    model: str = MODEL
+    data: list[str] = DATA
+    reading: flags.Reading
+    output: str = NEW_MODEL
+
+
 @command("predicting", "loans.fastnb new.csv --id customer --proba -o out.csv")
 class Predict(Answering):
-    """Write each row's label as CSV, or each read's as QIIME 2's table, a batch at a time."""
+    """Write each row's label as CSV, or each read's as QIIME 2's table. A pipe is answered live."""
 
     output: str | None = flag("OUT", "Default: standard output.", "--output", "-o")
     proba: bool = PROBA

@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from fastnb.cli.flags import Reading
 from fastnb.cli.habits import Habits
 from fastnb.display import shown
-from fastnb.io.reader import FileError, Reader, ReadOptions, find_column
+from fastnb.io.reader import FileError, Reader, find_column
 from fastnb.io.source import UTF_8, Source, name_of
 from fastnb.io.table import open_table
 
@@ -23,10 +23,7 @@ WEIGHT = "sample_weight"
 
 def open_data(path: Any, habits: Habits, text: str | None = None) -> AbstractContextManager[Reader]:
     """`text` is the one column that the caller wants, if that is text."""
-    reading = habits.reading
-    flags = {name: flag for name, flag in vars(reading).items() if name in ReadOptions._fields}
-    flags["missing"] = habits.missing
-    return open_table(path, reading.encoding, ReadOptions(**flags), text)
+    return open_table(path, habits.reading.encoding, habits.options(), text)
 
 
 def rereadable(path: str, folder: Path) -> AbstractContextManager[Any]:

@@ -16,7 +16,6 @@ from fastnb.cli.data import batches, named, open_data, progress_bar, rereadable,
 from fastnb.cli.features import Features, SparseFeatures, sorts_of
 from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
-from fastnb.cli.recipe import Recipe
 from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
@@ -52,7 +51,8 @@ class Examples(NamedTuple):
 class LabelledFiles:
     """Reads every file as the first was read, or as a fitted model's rows were."""
 
-    def __init__(self, recipe: Recipe, model: Any = None) -> None:
+    def __init__(self, recipe: Any, model: Any = None) -> None:
+        """With a fitted model, any flags that have a `reading` will do for the `Recipe`."""
         self.reading, self.recipe, self.model = recipe.reading, recipe, model
         self.label: str | None = None
         self.label_is_a_guess = False  # neither a flag nor the format has named it

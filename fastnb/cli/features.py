@@ -1,6 +1,5 @@
 """Finds a model's columns in a file, and hands them over in the form that the model reads."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,7 +10,7 @@ import scipy
 
 from fastnb.cli.data import weight_column
 from fastnb.cli.habits import Habits
-from fastnb.cli.model_files import kinds_of
+from fastnb.cli.model_files import UNNAMED, kinds_of
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.faults import FileError, Note
@@ -24,7 +23,6 @@ from fastnb.mixed.reading.form import MISSING, Form
 
 Sorts = dict[Key, str | None]  # what each column holds; None if it is ignored
 TYPES = {NUMBERS: pa.float64(), STRINGS: pa.string(), BOOLEANS: pa.bool_()}
-UNNAMED = re.compile(r"column\d+")
 
 
 def sorts_of(model: Any) -> Sorts:
@@ -36,15 +34,6 @@ def sorts_of(model: Any) -> Sorts:
         return dict.fromkeys(keys, NUMBERS)
     sorts = {key: column.sort() for key, column in statistics.likelihood.columns.items()}
     return {key: sorts.get(key) for key in kinds_of(model)}
-
-
-def text_column_of(model: Any) -> str | None:
-    """The name, or "", of a column of text that is all that the model reads."""
-    if model._reads == "text":
-        return ""
-    used = {key: kind for key, kind in kinds_of(model).items() if kind != "ignore"}
-    keys = [key for key in used if not UNNAMED.fullmatch(str(key))] or list(used)
-    return keys[0] if [used[key] for key in keys] == ["text"] and isinstance(keys[0], str) else None
 
 
 class Features:

@@ -126,6 +126,7 @@ class Goals(Flags):
         "NAME", "Tune for accuracy (default), log_loss, balanced_accuracy or macro_f1."
     )
     unlabelled: str | None = flag("DATA", "Learn from these rows too, which need no label.")
+    coverage: str | None = flag("P", "Set --min-probability to answer this share of rows, as 90%.")
     precision: str | None = flag("LABEL=P", "Set a class's cost for at least this precision.")
     recall: str | None = flag("LABEL=P", "Or for at least this recall.")
     false_positive_rate: str | None = flag("LABEL=P", "Or for at most this share of other rows.")

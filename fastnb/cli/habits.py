@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastnb.cli.flags import Reading
+from fastnb.io.reader import ReadOptions
 from fastnb.mixed.frames.column import Key
 from fastnb.mixed.reading.form import Form
 from fastnb.mixed.reading.kinds import Rules
@@ -28,6 +29,10 @@ class Habits:
             habits.missing = model._inner.missing
         habits.missing = reading.missing or habits.missing
         return habits
+
+    def options(self) -> ReadOptions:
+        flags = {name: getattr(self.reading, name) for name in ReadOptions._fields}
+        return ReadOptions(**flags | {"missing": self.missing})
 
     def rules(self) -> Rules:
         decimal, day = self.reading.decimal, self.reading.date_format

@@ -11,7 +11,7 @@ from fastnb.display import shown
 from fastnb.engine.inputs.labels import respelt
 from fastnb.engine.runtime.arrays import Array
 from fastnb.engine.runtime.warn import a_few
-from fastnb.io.forms import INTEGER
+from fastnb.io.reader import INTEGER
 from fastnb.mixed.frames.values import EMPTY, key_of, sort_of
 from fastnb.mixed.reading import numerals
 from fastnb.mixed.reading.form import MISSING

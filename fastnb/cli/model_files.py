@@ -1,6 +1,7 @@
 """Saved models: opening them, and the commands that read nothing else."""
 
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Collection
@@ -14,8 +15,11 @@ from fastnb.cli.app import Export, Merge, Prune, Show
 from fastnb.cli.flags import flag_of, for_text
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
+from fastnb.cli.writing import CsvWriter
 from fastnb.display import aligned, shown
 from fastnb.models.archive import MAPPED
+
+UNNAMED = re.compile(r"column\d+")
 
 
 def load(path: str, to_score: bool = False) -> Any:
@@ -56,13 +60,22 @@ def kinds_of(model: Any) -> dict[Any, Any]:
     return model._named_kinds()
 
 
+def text_column_of(model: Any) -> str | None:
+    """The name, or "", of a column of text that is all that the model reads."""
+    if model._reads == "text":
+        return ""
+    used = {key: kind for key, kind in kinds_of(model).items() if kind != "ignore"}
+    keys = [key for key in used if not UNNAMED.fullmatch(str(key))] or list(used)
+    return keys[0] if [used[key] for key in keys] == ["text"] and isinstance(keys[0], str) else None
+
+
 def show(flags: Show) -> None:
     model, top = load(flags.model), flags.top
     if flags.json or flags.format == "json":
         return records.print_json(records.model_record(model, top))
     if flags.format == "csv":
         rows = records.model_rows(records.model_record(model, top))
-        return records.CsvWriter(sys.stdout.buffer, flags.raw).write_rows(records.SHOWN, rows)
+        return CsvWriter(sys.stdout.buffer, flags.raw).write_rows(records.SHOWN, rows)
     print(*(shown(line, 1000) for line in repr(model).split("\n")), "", sep="\n")
     if hasattr(model, "tables"):
         print(model.tables())

@@ -1,6 +1,5 @@
 """From flags to a model's columns, parameters and rule."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +7,12 @@ from fastnb import core
 from fastnb.cli import messages
 from fastnb.cli.app import Learning
 from fastnb.cli.data import named
-from fastnb.cli.flags import Decisions, flag_of, for_text, given
+from fastnb.cli.deciding import Deciding
+from fastnb.cli.flags import flag_of, for_text, given
 from fastnb.cli.model_files import refuse_changes, with_parameters
 from fastnb.core import MixedNB, TextNB
 from fastnb.display import shown
-from fastnb.engine.inputs.labels import listed
-from fastnb.engine.runtime.arrays import Array
 from fastnb.io.reader import Reader
-from fastnb.mixed.frames.values import key_of
-from fastnb.models.mapping import set_rule
 from fastnb.models.sequence import SequenceNB
 
 WRITTEN = ("decimal", "date_format", "missing")  # flags that are parameters too
@@ -24,7 +20,8 @@ WRITTEN = ("decimal", "date_format", "missing")  # flags that are parameters too
 
 class Recipe:
     def __init__(self, flags: Learning) -> None:
-        self.reading, self.deciding = flags.reading, Deciding(flags.decisions)
+        self.reading = flags.reading
+        self.deciding = Deciding(flags.decisions, flags.goals.coverage is not None)
         self.kinds, self.parameters = given(flags.kinds), given(flags.parameters)
         self.text, self.sequences = given(flags.text_options), given(flags.sequences)
         self.inputs = [flags.goals.unlabelled, flags.reading.taxonomy]
@@ -90,66 +87,3 @@ def _given(model: Any, parameters: dict[str, Any], others: list[str], data: str)
     if others := others + [name for name in parameters if not hasattr(model, name)]:
         raise ValueError(f"{flag_of(others[0])} doesn't apply to {data}.")
     return model.set_params(**parameters)
-
-
-class Deciding:
-    """The flags' form is checked at once, and their labels when the classes are known."""
-
-    def __init__(self, flags: Decisions) -> None:
-        self.flags, self.is_uniform = flags, flags.prior == ["uniform"]
-        self.pairs = {
-            flag: [pair_of(flag, text) for text in texts]
-            for flag, texts in given(flags).items()
-            if flag == "cost" or (flag == "prior" and not self.is_uniform)
-        }
-        if not 0 <= (flags.min_probability or 0) <= 1:
-            raise ValueError(f"--min-probability is from 0 to 1, not {flags.min_probability:g}.")
-
-    def apply_to(self, model: Any, classes: Any = None) -> Any:
-        """An unfitted model needs the classes that it will have."""
-        classes = model.classes_ if classes is None else classes
-        flags, prior = self.flags, prior_name(model)
-        changes: dict[str, Any] = {prior: "uniform"} if self.is_uniform else {}
-        for flag, pairs in self.pairs.items():
-            by_label = {label_of(flag, text, classes): value for text, value in pairs}
-            if len(by_label) < len(pairs):
-                raise ValueError(f"--{flag} names a class twice.")
-            changes["costs" if flag == "cost" else prior] = by_label
-        if flags.min_probability is not None:
-            changes["min_probability"] = flags.min_probability
-        if flags.lineage is not None:
-            changes["lineage"] = flags.lineage
-        if flags.fallback is not None:
-            if not changes.get("min_probability", model._inner.min_probability):
-                raise ValueError("--fallback does nothing without --min-probability.")
-            if flags.fallback in map(str, classes.tolist()):
-                raise ValueError(f"--fallback '{shown(flags.fallback)}' is also a class.")
-            is_whole = classes.dtype.kind == "i" and flags.fallback.removeprefix("-").isdecimal()
-            changes["fallback"] = int(flags.fallback) if is_whole else flags.fallback
-        set_rule(model._inner, changes)
-        return model
-
-
-def pair_of(flag: str, text: str) -> tuple[str, float]:
-    """LABEL=N, where the label may have an = of its own and N may be a percentage."""
-    label, is_pair, number = text.rpartition("=")
-    with suppress(ValueError):
-        if is_pair:
-            return label, float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
-    raise ValueError(f"{flag_of(flag)} takes a label, = and a number, not '{shown(text)}'.")
-
-
-def label_of(flag: str, text: str, classes: Array) -> Any:
-    """The class that is written so, or in another spelling of that number or truth value."""
-    labels = classes.tolist()
-    for spelling in (str, lambda label: key_of(str(label))):
-        for label in labels:
-            if spelling(label) == spelling(text):
-                return label
-    raise ValueError(
-        f"{flag_of(flag)} names '{shown(text)}', which is not among {listed(classes)}."
-    )
-
-
-def prior_name(model: Any) -> str:
-    return "priors" if hasattr(model._inner, "priors") else "class_prior"

@@ -1,5 +1,6 @@
-"""The train command, and training for a goal."""
+"""The train and forget commands, and training for a goal."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,13 +10,14 @@ import numpy as np
 
 import fastnb
 from fastnb.cli import messages, model_files
-from fastnb.cli.app import Train
+from fastnb.cli.app import Forget, Train
 from fastnb.cli.data import progress_bar
+from fastnb.cli.deciding import label_of, number_of, pair_of, prior_name
 from fastnb.cli.examples import Examples, LabelledFiles
 from fastnb.cli.flags import Goals, flag_of, given
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output
-from fastnb.cli.recipe import Recipe, label_of, pair_of, prior_name
+from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
 from fastnb.evaluation.tuning.samples import WITH_COSTS
 from fastnb.evaluation.tuning.tune import SCORINGS, DefaultsBut, tune
@@ -47,13 +49,20 @@ class Trainer:
             raise ValueError(f"{setters[0]} and {setters[1]} both set the costs. Pass one.")
         if self.demands and recipe.deciding.flags.min_probability:
             raise ValueError(f"--min-probability would hold back rows that {setters[0]} counts on.")
+        self.coverage = None if goals.coverage is None else _share(goals.coverage)
+        if self.coverage and (self.demands or recipe.deciding.flags.min_probability is not None):
+            other = setters[0] if self.demands else "--min-probability"
+            raise ValueError(f"--coverage sets the cutoff, so {other} can't go with it.")
+        if self.coverage and goals.unlabelled is not None:
+            raise ValueError("--unlabelled changes the odds that --coverage is set by.")
         self.flag = "--tune" if self.tunes else setters[0] if self.demands else None
         self.flag = self.flag or (goals.unlabelled and "--unlabelled")
+        self.flag = self.flag or (goals.coverage and "--coverage")
 
     def read(self, files: LabelledFiles, paths: list[str]) -> tuple[Any, Examples]:
         """An unfitted model with the flags' prior and rule, and all the rows."""
         examples = files.whole(paths)
-        if files.separator and (self.demands or self._unlabelled_path):
+        if files.separator and (self.demands or self._unlabelled_path or self.coverage):
             raise ValueError("With several labels a row, the only goals are --tune and --scoring.")
         if self._unlabelled_path is not None:
             if examples.weights is not None:
@@ -78,12 +87,22 @@ class Trainer:
             model = settled.fit(X, y, sample_weight)
         if self._unlabelled is not None:
             model = fastnb.self_train(model, X, y, self._unlabelled)
+        held_out = partial(fastnb.cross_validate, model, X, y, min(FOLDS, len(y)))
         for name, (text, wanted) in self.demands.items():
             label = label_of(name, text, model.classes_)
-            held_out = partial(fastnb.cross_validate, model, X, y, min(FOLDS, len(y)))
             model.costs = held_out(sample_weight=sample_weight).costs_for(label, **{name: wanted})
             self._note_cost(label, model.costs[label], held_out(sample_weight=sample_weight))
+        if self.coverage:
+            model.min_probability = 0.0
+            self._set_cutoff(model, held_out(sample_weight=sample_weight), self.coverage)
         return model
+
+    def _set_cutoff(self, model: Any, report: Any, coverage: float) -> None:
+        model.min_probability = report.min_probability_for(coverage)
+        self.notes.append(
+            f"Set --min-probability {model.min_probability:.4g}, which answers "
+            f"{coverage:.2%} of the held-out rows that chose it."
+        )
 
     def _note_cost(self, label: Any, cost: float, report: Any) -> None:
         code, confusion = report.classes.tolist().index(label), report.confusion
@@ -93,6 +112,13 @@ class Trainer:
             f"it: precision {report.precision[code]:.2%}, recall {report.recall[code]:.2%}, "
             f"false-positive rate {others[:, code].sum() / (others.sum() or 1):.2%}."
         )
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (share := number_of(text)) <= 1:
+            return share
+    raise ValueError(f"--coverage takes a share, such as 90% or 0.9, not '{shown(text)}'.")
 
 
 def train(flags: Train) -> None:
@@ -128,6 +154,15 @@ def _resumed(files: LabelledFiles, flags: Train) -> Any:
             require_a_known_class(file, labels, known, IF_NEW)
     name_new_classes(model.classes_.tolist(), known)
     return files.recipe.deciding.apply_to(model)
+
+
+def forget(flags: Forget) -> None:
+    with model_output(flags.output, [flags.reading.taxonomy], [flags.model], flags.data) as save:
+        files = LabelledFiles(flags, model := model_files.load(flags.model))
+        for X, y, weights, file, rows in files.lessons(flags.data):
+            with files.about(file, rows):
+                model.forget(X, y, weights)
+        save(model)
 
 
 def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:

@@ -193,6 +193,21 @@ class Report:
         cost = roc.cost_for(log_probabilities(self), code, self.truth, self.weights, demands)
         return {labels[code]: cost}
 
+    def min_probability_for(self, coverage: float) -> float:
+        """The highest `min_probability` that answers at least this share of these rows.
+
+        The report must be of a model that answered them all.
+        """
+        if not 0 < coverage <= 1:
+            raise ValueError(f"coverage must be above 0 and at most 1, not {coverage!r}.")
+        if (self.predicted < 0).any():
+            raise ValueError("Some rows got the fallback. Evaluate with min_probability=0.")
+        chosen = self.probabilities[np.arange(self.n), self.predicted]
+        order = np.argsort(-chosen)
+        kept = np.cumsum(np.ones(self.n) if self.weights is None else self.weights[order])
+        last = np.searchsorted(kept, coverage * kept[-1] * (1 - 1e-12))
+        return 0.0 if coverage == 1 else float(chosen[order[last]])
+
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
         """The measures in JSON's types, with None for an undefined area."""
         overall = ["accuracy", "baseline", "balanced_accuracy", "macro_f1", "coverage", "kappa"]

@@ -1,7 +1,6 @@
 """Text without a table: a line each, fastText's labelled lines, or a file each."""
 
 import os
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,10 +11,9 @@ import pyarrow as pa
 
 from fastnb.display import shown
 from fastnb.io.reader import BATCH_BYTES, LONGEST_LINE, FileError, Reader
-from fastnb.io.signatures import MODEL, is_model
+from fastnb.io.signatures import LABEL, MODEL, is_model
 from fastnb.io.source import Source, encoding_of, not_text
 
-LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 Row = tuple[str | None, ...]
 
 
@@ -28,6 +26,10 @@ class DocumentReader(Reader):
 
     @abstractmethod
     def _rows(self) -> Iterator[Row]: ...
+
+    def _newline(self) -> str:
+        """A lone carriage return ends a line only in a file that has no line feeds."""
+        return "\n" * ("\n" in self.source.start(1 << 20, newline=""))
 
     def batches(self) -> Iterator[Any]:
         rows, size = [], 0
@@ -45,7 +47,7 @@ class LinesReader(DocumentReader):
     """An empty line is a document too, so that answers stand beside their lines."""
 
     def _rows(self) -> Iterator[tuple[str]]:
-        with self.source.lines() as lines:
+        with self.source.lines(self._newline()) as lines:
             yield from ((line.rstrip("\r\n"),) for line in lines)
 
 
@@ -54,12 +56,12 @@ class FastTextReader(DocumentReader):
 
     def __init__(self, source: Source, column: str | None) -> None:
         super().__init__(source, column)
-        with source.lines() as lines:
+        with source.lines(self._newline()) as lines:
             many = (line for line in lines if line.count("__label__") > 1)
             self.label_sep = " " if any(len(LABEL.findall(line)) > 1 for line in many) else None
 
     def _rows(self) -> Iterator[tuple[str, str | None]]:
-        with self.source.lines() as lines:
+        with self.source.lines(self._newline()) as lines:
             for line in filter(str.strip, lines):
                 yield LABEL.sub("", line).strip(), " ".join(LABEL.findall(line)) or None
 

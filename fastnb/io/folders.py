@@ -3,13 +3,8 @@
 import heapq
 import os
 import re
-from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
-
-import pyarrow as pa
 
 from fastnb.engine.runtime.warn import warn
 from fastnb.io.reader import FileError
@@ -18,7 +13,6 @@ from fastnb.io.signatures import format_of, is_model
 HIDDEN = (".", "Thumbs.db", "desktop.ini")  # how their names start
 # Such a table keeps the parts of its earlier versions, and only its log says which are current.
 LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
-NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 def files_in(top: Path) -> list[Path]:
@@ -76,23 +70,3 @@ def require_no_log(parts: list[Path], top: Path) -> None:
         if any(any(folder.glob(log)) for folder in folders):
             problem = f"it is {table} table, whose parts may hold rows that were since deleted."
             raise FileError(f"{problem} Export it as plain Parquet.")
-
-
-def partition_keys(parts: list[Path], top: Path) -> dict[str, Any]:
-    """Each part's value in the columns that subfolders named column=value give."""
-    written: dict[str, list[str | None]] = {}
-    for at, part in enumerate(parts):
-        for folder in (name for name in part.parts[len(top.parts) : -1] if "=" in name):
-            column, value = map(unquote, folder.split("=", 1))
-            if column not in written:
-                written[column] = [None] * len(parts)
-            written[column][at] = None if value == NULL_KEY else value
-    return {column: _typed(pa.array(values, pa.string())) for column, values in written.items()}
-
-
-def _typed(keys: Any) -> Any:
-    """As integers only if nothing is lost, as the zeros of 007 would be."""
-    with suppress(pa.ArrowInvalid):
-        if (integers := keys.cast(pa.int32())).cast(pa.string()) == keys:
-            return integers
-    return keys

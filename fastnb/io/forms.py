@@ -1,6 +1,5 @@
 """The decimal mark and the dates' formats of one file, which may not be those of a model's rows."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 
 from fastnb.display import shown
 from fastnb.io.faults import FileError, fault_of, with_reading_flags
-from fastnb.io.reader import SAMPLE_ROWS, Reader, text_of
+from fastnb.io.reader import INTEGER, SAMPLE_ROWS, Reader, text_of
 from fastnb.mixed.frames.column import ArrowColumn, CellError, naming
 from fastnb.mixed.frames.values import NUMBERS, STRINGS
 from fastnb.mixed.reading import kinds, numerals, times
@@ -20,7 +19,6 @@ from fastnb.mixed.reading.form import DATES, WHICH_POINT, Form
 from fastnb.mixed.reading.sample import texts_of
 
 JUDGED_ROWS = 500
-INTEGER = re.compile(r"-?\d+")
 
 
 class FileForms:

@@ -80,7 +80,7 @@ def _check_lines(source: Source, n_characters: float = math.inf) -> None:
     sorts: dict[str, tuple[str, int]] = {}  # with the line that first showed it
     with source.lines() as lines:
         for number, line in enumerate(lines, 1):
-            for name, value in _fields(line):
+            for name, value in fields_of(line):
                 _check_name(name, spellings)
                 if value is not None:
                     sort = SORTS.get(type(value), "numbers")
@@ -91,7 +91,7 @@ def _check_lines(source: Source, n_characters: float = math.inf) -> None:
                 return
 
 
-def _fields(line: str) -> tuple[tuple[str, Any], ...]:
+def fields_of(line: str) -> tuple[tuple[str, Any], ...]:
     if line.endswith("\r"):
         raise FileError("it ends in a carriage return alone, and JSON Lines needs a line feed.")
     try:

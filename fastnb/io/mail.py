@@ -11,14 +11,11 @@ from fastnb.io.documents import FolderReader, Row
 from fastnb.io.folders import files_in
 from fastnb.io.message import read_message
 from fastnb.io.reader import FileError
+from fastnb.io.signatures import ENVELOPE, mail_likeness
 from fastnb.io.source import UTF_8, Source
 
 MOST_BYTES = 1 << 26  # of one message: what follows is attachments
 NAMED = re.compile(r"(?i)\.(eml|mbox)(\.(gz|bz2|xz|zst|zip))?$")
-ENVELOPE = re.compile(rb"From \S*( .*\d:\d\d.*)?\s*\n[\w-]+:")
-HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*")
-ITINERARY = {b"from", b"to", b"date"}
-USUAL = ITINERARY | {b"subject", b"message-id", b"received", b"mime-version", b"content-type"}
 HOUSEKEEPING = re.compile(
     r"(^|/)(dovecot[-.][^/]*|courier(imap|pop).*|maildir(folder|size)|subscriptions|cmds"
     r"|table_of_contents|filterlog\.html|[^/]*\.(msf|dat|plist|lock|cmeta|index(\.data)?))$"
@@ -43,15 +40,10 @@ def mail_reader(source: Source, files: list[Path], column: str | None) -> "MailR
 
 
 def _likeness(file: Path) -> int:
-    """How many of mail's usual headers it starts with. Prose and news posts may have two."""
     start = b""
     with suppress(FileError), Source(file, UTF_8, file.parent).bytes() as stream:
         start = stream.read(1 << 16).removeprefix(BOM_UTF8)
-    head = HEADERS.match(start)
-    names = set(re.findall(rb"(?m)^([\w-]+):", head[0].lower() if head else b""))
-    if ENVELOPE.match(start) and re.search(rb"(?im)^(from|subject|received):", start):
-        return len(USUAL)
-    return 0 if names & USUAL <= ITINERARY or b"newsgroups" in names else len(names & USUAL)
+    return mail_likeness(start)
 
 
 def _is_in_maildir(file: Path, names: tuple[str, ...] = ("cur", "new")) -> bool:

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import pyarrow as pa
-
 from fastnb.engine.runtime.warn import a_few
+from fastnb.extras import require
 from fastnb.io.reader import FileError
 from fastnb.io.signatures import format_of
 
@@ -23,7 +22,7 @@ OPENERS: dict[str, Any] = {
     "gzip": gzip.open,
     "bz2": bz2.open,
     "xz": lzma.open,
-    "zstd": lambda path: pa.input_stream(path, "zstd"),
+    "zstd": lambda path: require("pyarrow", "cli", "zstd").input_stream(path, "zstd"),
     "zip": lambda path: (archive := zipfile.ZipFile(path)).open(_members(archive)[0]),
 }
 WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}

@@ -1,8 +1,10 @@
 """Parquet: one file, or the parts in a folder."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +12,12 @@ import pyarrow.parquet as pq
 
 from fastnb.display import shown
 from fastnb.engine.inputs.frames import index_columns
-from fastnb.io import database, folders
+from fastnb.io import database
 from fastnb.io.arrow import plain
 from fastnb.io.reader import FileError
 from fastnb.io.source import Source
+
+NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 class ParquetReader(database.DatabaseReader):
@@ -30,7 +34,7 @@ class ParquetReader(database.DatabaseReader):
         super().__init__(source)
         if len(written) != len(self.schema):
             raise FileError("its parts spell a column in different letter case.")
-        keys = folders.partition_keys(parts, source.path) if source.path.is_dir() else {}
+        keys = partition_keys(parts, source.path) if source.path.is_dir() else {}
         self._keys = {name: values for name, values in keys.items() if name not in written.names}
         # DuckDB drops what Arrow and pandas noted, and renames columns that differ only in case.
         fields = [
@@ -65,3 +69,23 @@ class ParquetReader(database.DatabaseReader):
 
     def _problem(self, error: Exception) -> str:
         return f"it is damaged Parquet: {shown(error, 300)}"
+
+
+def partition_keys(parts: list[Path], top: Path) -> dict[str, Any]:
+    """Each part's value in the columns that subfolders named column=value give."""
+    written: dict[str, list[str | None]] = {}
+    for at, part in enumerate(parts):
+        for folder in (name for name in part.parts[len(top.parts) : -1] if "=" in name):
+            column, value = map(unquote, folder.split("=", 1))
+            if column not in written:
+                written[column] = [None] * len(parts)
+            written[column][at] = None if value == NULL_KEY else value
+    return {column: _typed(pa.array(values, pa.string())) for column, values in written.items()}
+
+
+def _typed(keys: Any) -> Any:
+    """As integers only if nothing is lost, as the zeros of 007 would be."""
+    with suppress(pa.ArrowInvalid):
+        if (integers := keys.cast(pa.int32())).cast(pa.string()) == keys:
+            return integers
+    return keys

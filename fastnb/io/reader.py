@@ -1,13 +1,12 @@
 """What the reader of each format provides, and the limits that they share."""
 
 import difflib
+import re
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
-
-import pyarrow as pa
 
 from fastnb.display import shown
 from fastnb.io.faults import FileError as FileError
@@ -18,6 +17,7 @@ BATCH_CELLS = 1 << 21
 BATCH_BYTES = 1 << 24
 BLOCK = 1 << 21  # characters that are parsed at once
 SAMPLE_ROWS = 2000
+INTEGER = re.compile(r"-?\d+")
 
 
 class ReadOptions(NamedTuple):
@@ -92,6 +92,8 @@ def read_ahead(pieces: Iterator[Any], n_pieces: int) -> Iterator[Any]:
 
 def gathered(pieces: Iterator[Any], n_rows: int) -> Iterator[Any]:
     """Contiguous tables of up to `n_rows`, since a model learns large batches faster."""
+    import pyarrow as pa  # which lines on a pipe do without
+
     held: list[Any] = []
     rows = size = 0
     for piece in pieces:

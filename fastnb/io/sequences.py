@@ -10,10 +10,9 @@ from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.extras import require
 from fastnb.io.documents import DocumentReader, Row
 from fastnb.io.faults import FileError, Note
+from fastnb.io.signatures import SEQUENCES
 from fastnb.io.source import Source, name_of
 
-BASES = r"[-.~*?ACGTUNRYSWKMBDHVX]+ *$\s*"
-START = re.compile(rf"(?im)(>.*\n\s*)+{BASES}|@.*\n\s*({BASES})?\+|@.*\n({BASES}){{2}}")
 SUFFIX = re.compile(r"(?i)\.(fasta|fas?|fna|fastq|fq)(\.\w+)?$")
 BOOTSTRAP = re.compile(r"\(\d+(\.\d+)?\)(?=;|$)")
 # Each finds a header's lineage, unless an earlier one has.
@@ -27,7 +26,8 @@ HEADERS = (
 
 def has_sequences(source: Source) -> bool:
     start = source.start(1 << 16).lstrip()
-    return start.startswith((">", "@")) and bool(SUFFIX.search(source.name) or START.match(start))
+    is_named = SUFFIX.search(source.name)
+    return start.startswith((">", "@")) and bool(is_named or SEQUENCES.match(start))
 
 
 class SequenceReader(DocumentReader):

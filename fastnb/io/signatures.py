@@ -1,6 +1,7 @@
-"""Binary formats, by their first bytes."""
+"""Formats, by their first bytes."""
 
 import re
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -43,6 +44,20 @@ OTHERS = {
     "a Stata file": rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0",
     "a SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
 }
+TEXTS = {
+    "ARFF": r"(?i)@(relation|attribute)\s",
+    "JSON": r'\{\s*("|\}?$)',
+    "JSON array": r'\[\s*(\{\s*("|$)|$)',
+    "markup": r"(?i)<(!doctype |html|\?xml )",
+}
+COMMENT_MARKS = ("%", "#", "//", "```")
+LABEL = re.compile(r"(?<!\S)__label__(\S*)")  # fastText's
+BASES = r"[-.~*?ACGTUNRYSWKMBDHVX]+ *$\s*"
+SEQUENCES = re.compile(rf"(?im)(>.*\n\s*)+{BASES}|@.*\n\s*({BASES})?\+|@.*\n({BASES}){{2}}")
+ENVELOPE = re.compile(rb"From \S*( .*\d:\d\d.*)?\s*\n[\w-]+:")
+HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*")
+ITINERARY = {b"from", b"to", b"date"}
+USUAL = ITINERARY | {b"subject", b"message-id", b"received", b"mime-version", b"content-type"}
 
 
 def format_of(file: IO[bytes]) -> str | None:
@@ -56,3 +71,23 @@ def format_of(file: IO[bytes]) -> str | None:
 def is_model(path: Path) -> bool:
     with path.open("rb") as file:
         return bool(MODEL.match(file.read(64)))
+
+
+def first_lines(start: str) -> list[str]:
+    """Without blank ones and comments."""
+    filled = filter(None, map(str.strip, start.split("\n")))
+    return list(islice((line for line in filled if not line.startswith(COMMENT_MARKS)), 20))
+
+
+def text_format_of(start: str) -> str | None:
+    first = "".join(first_lines(start)[:1])
+    return next((name for name in TEXTS if re.match(TEXTS[name], first)), None)
+
+
+def mail_likeness(start: bytes) -> int:
+    """How many of mail's usual headers it starts with. Prose and news posts may have two."""
+    head = HEADERS.match(start)
+    names = set(re.findall(rb"(?m)^([\w-]+):", head[0].lower() if head else b""))
+    if ENVELOPE.match(start) and re.search(rb"(?im)^(from|subject|received):", start):
+        return len(USUAL)
+    return 0 if names & USUAL <= ITINERARY or b"newsgroups" in names else len(names & USUAL)

@@ -1,14 +1,11 @@
 """A path, URL or stream as a local file or folder that can be read more than once."""
 
 import codecs
-import http.client
 import io
 import json
 import os
 import shutil
 import sys
-import urllib.parse
-import urllib.request
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,10 +26,7 @@ class Source:
     """`folder` is for temporary files, and outlives the reading."""
 
     def __init__(self, given: Any, encoding: str, folder: Path) -> None:
-        try:
-            io.TextIOWrapper(io.BytesIO(), encoding)
-        except LookupError:
-            raise ValueError(f"There is no text encoding named {encoding!r}.") from None
+        require_encoding(encoding)
         self.named_encoding, self.folder = encoding, folder
         self.name, self.path = name_of(given), _local(given, folder / "input")
         self.packing = None if self.path.is_dir() else packing.packing_of(self.path)
@@ -47,9 +41,9 @@ class Source:
         with self.bytes() as file:
             return encoding_of(file.read(4), self.named_encoding)
 
-    def start(self, size: int) -> str:
+    def start(self, size: int, newline: str | None = None) -> str:
         """Enough to tell the format by, even of a file that is one long line."""
-        with io.TextIOWrapper(self.bytes(), self.encoding, "replace") as text:
+        with io.TextIOWrapper(self.bytes(), self.encoding, "replace", newline) as text:
             return text.read(size)
 
     def end(self) -> str:
@@ -61,7 +55,7 @@ class Source:
         return last
 
     @contextmanager
-    def lines(self) -> Iterator[Iterator[str]]:
+    def lines(self, newline: str = "") -> Iterator[Iterator[str]]:
         """Each with its ending. An error that has no line yet gets the last one's number."""
         number = 0
 
@@ -77,7 +71,7 @@ class Source:
 
         try:
             # Bytes that don't decode become surrogates, so that the error can name their line.
-            with io.TextIOWrapper(self.bytes(), self.encoding, "surrogateescape", "") as text:
+            with io.TextIOWrapper(self.bytes(), self.encoding, "surrogateescape", newline) as text:
                 yield checked(text)
         except UnicodeError:
             raise FileError(not_text(self.encoding), max(1, number)) from None
@@ -124,6 +118,13 @@ class Source:
             return _spooled(file, self.folder / "unpacked")
 
 
+def require_encoding(name: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise ValueError(f"There is no text encoding named {name!r}.") from None
+
+
 def encoding_of(start: bytes, named: str) -> str:
     """A byte-order mark outranks the name."""
     marked = json.detect_encoding(start)
@@ -164,6 +165,10 @@ def _spooled(stream: Any, path: Path) -> Path:
 
 
 def _downloaded(url: str, path: Path) -> Path:
+    import http.client  # these are slow to import
+    import urllib.parse
+    import urllib.request
+
     try:
         address = urllib.parse.quote(url, safe="%/:=&?~#+!$,;'@()*[]")
         with urllib.request.urlopen(address, timeout=TIMEOUT) as response:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,6 @@ from fastnb.io.sequences import SequenceReader, has_sequences
 from fastnb.io.source import UTF_8, Source, name_of
 from fastnb.mixed.reading.kinds import Rules
 
-COMMENT_MARKS = ("%", "#", "//", "```")
 LEAST_TABLE_ROWS = 5  # fewer lines may have the same number of commas by chance
 UNNAMED_INDEX = ("__index_level_", "__null_dask_index__")
 TEXT_PART = r"=[^/]*/[^/]*\.(csv|tsv|jsonl?)(\.\w+)?$"
@@ -96,7 +95,7 @@ def open_table(
     given: Any, encoding: str, options: ReadOptions, text_column: str | None = None
 ) -> Iterator[Reader]:
     """`text_column` is all that the caller wants, if so: plain lines will then do. It may be ""."""
-    options = _checked(options)
+    options = checked(options)
     with tempfile.TemporaryDirectory(prefix="fastnb-", ignore_cleanup_errors=True) as folder:
         try:
             yield _reader(Source(given, encoding, Path(folder)), options, text_column)
@@ -171,18 +170,15 @@ def _of_folder(source: Source, text_column: str | None) -> Reader:
 
 
 def _of_text(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
-    filled = filter(None, map(str.strip, source.start(1 << 20).split("\n")))
-    lines = list(islice((line for line in filled if not line.startswith(COMMENT_MARKS)), 20))
-    first, is_open = "".join(lines[:1]), (options.sep, options.header) == (None, None)
-    if re.match(r"(?i)@(relation|attribute)\s", first):
+    start, is_open = source.start(1 << 20), (options.sep, options.header) == (None, None)
+    form, lines = signatures.text_format_of(start), signatures.first_lines(start)
+    if form == "ARFF":
         return ArffReader(source)
-    if re.match(r'\{\s*("|\}?$)', first):
-        return JsonReader(source, is_array=False)
-    if re.match(r'\[\s*(\{\s*("|$)|$)', first):
-        return JsonReader(source, is_array=True)
-    if re.match(r"(?i)<(!doctype |html|\?xml )", first):
+    if form in ("JSON", "JSON array"):
+        return JsonReader(source, is_array=form != "JSON")
+    if form == "markup":
         raise FileError("it is a web page or XML, not a table.")
-    if is_open and any(map(documents.LABEL.match, lines)):
+    if is_open and any(map(signatures.LABEL.match, lines)):
         return documents.FastTextReader(source, text_column)
     if is_open and libsvm.is_libsvm(lines):
         return libsvm.LibsvmReader(source)
@@ -215,7 +211,7 @@ def _listed(strings: Collection[str]) -> list[str]:
     return [strings] if isinstance(strings, str) else list(strings)
 
 
-def _checked(options: ReadOptions) -> ReadOptions:
+def checked(options: ReadOptions) -> ReadOptions:
     sep = "\t" if options.sep in ("tab", "\\t") else options.sep
     quote = "" if options.quote == "none" else options.quote
     if sep is not None and (len(sep) != 1 or sep in f'\r\n"{quote or ""}'):

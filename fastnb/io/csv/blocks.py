@@ -2,7 +2,7 @@
 
 import io
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,14 +21,18 @@ class Block(NamedTuple):
     rows: Callable[[], Iterator[Row]]  # all of them with their line numbers, for a message
 
 
-def blocks(source: Source, dialect: Dialect, width: int, line: int) -> Iterator[Block]:
-    """From this line on."""
+def texts_from(source: Source, line: int) -> Iterator[str]:
+    return source.blocks(BLOCK, line - 1)
+
+
+def blocks(texts: Iterable[str], dialect: Dialect, width: int, line: int) -> Iterator[Block]:
+    """The texts are whole lines, and the first has this number."""
 
     def rows_in(text: str, line: int) -> Iterator[Row]:
         return dialect.rows_in(io.StringIO(text, newline=""), line)
 
     rest = ""
-    for more in source.blocks(BLOCK, line - 1):
+    for more in texts:
         text = rest + more + "\n" * (more[-1] not in "\r\n")
         table, odd, rest = _parsed(text, dialect, width)
         text = text.removesuffix(rest)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastnb.engine.runtime.warn import warn
-from fastnb.io.csv.blocks import Block, blocks
+from fastnb.io.csv.blocks import Block, blocks, texts_from
 from fastnb.io.csv.dialect import NO_QUOTE, Dialect, Row, sample
 from fastnb.io.csv.layout import REPEATED_HEADER, find_layout
 from fastnb.io.faults import FileError, Note
@@ -40,6 +40,9 @@ class DelimitedReader(Reader):
             self.nameless = [name for name, j in self.layout.positions.items() if not header[j]]
         self._n_skipped = self._first_skipped = 0
         self._body = self.head[self.layout.n_leading :]
+        # Every row may end in a separator that the header lacks.
+        widths = Counter(len(row.cells) for row in self._body if self._fits(row.cells))
+        self._width = max(widths, key=widths.__getitem__, default=self.layout.width)
         self._row_bytes = sum(len(row.text) for row in self._body) / len(self._body)
         if not source.packing:
             self.expected_rows = int(source.path.stat().st_size / self._row_bytes)
@@ -55,17 +58,23 @@ class DelimitedReader(Reader):
     def batches(self) -> Iterator[Any]:
         for row in () if self.options.skip_bad_rows else self._body:
             self._require_fit(row)
-        # Every row may end in a separator that the header lacks.
-        widths = Counter(len(row.cells) for row in self._body if self._fits(row.cells))
-        width = max(widths, key=widths.__getitem__, default=self.layout.width)
-        parsed = read_ahead(blocks(self.source, self.dialect, width, self._body[0].line), 2)
-        mended = (block for block in map(self._with_odd_rows, parsed) if block.table)
-        tables = (pa.table(self._cells(block), schema=self.schema) for block in mended)
+        line = self._body[0].line
+        texts = texts_from(self.source, line)
+        tables = self._tables(read_ahead(blocks(texts, self.dialect, self._width, line), 2))
         yield from read_ahead(gathered(tables, self.batch_rows(self._row_bytes)), 1)
         if self._n_skipped:
             left_out = f"{self._n_skipped:,}, the first on line {self._first_skipped}"
             problem = f"rows with too few or too many cells are left out: {left_out}."
             warn(Note(f"{self.source.name}: {problem}"))
+
+    def parse(self, text: str) -> Any:
+        """More rows, which have come on a pipe."""
+        tables = list(self._tables(blocks([text], self.dialect, self._width, 1)))
+        return pa.concat_tables(tables or [self.schema.empty_table()])
+
+    def _tables(self, parsed: Iterator[Block]) -> Iterator[Any]:
+        mended = (block for block in map(self._with_odd_rows, parsed) if block.table)
+        return (pa.table(self._cells(block), schema=self.schema) for block in mended)
 
     def _fits(self, cells: list[str]) -> bool:
         """Whether it has a cell for each column, and nothing beside them."""
