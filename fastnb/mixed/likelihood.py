@@ -65,9 +65,12 @@ def each_term(
 ) -> list[T]:
     """`work` on some columns, and then on some pairs. Threads take whole ones."""
     positions = table.positions(list(layout.kinds), layout.used())
+    read: dict[Key, Column] = {}
 
     def column(key: Key) -> Column:
-        return layout.read_column(key, table.column(positions[key]))
+        return read.get(key) or read.setdefault(
+            key, layout.read_column(key, table.column(positions[key]))
+        )
 
     def run(key: Key | Pair) -> T:
         with naming(key):

@@ -16,9 +16,8 @@ from fastnb.mixed.pairs import CHOSEN_VIEW, SCORED_CELLS, binned, lifts_of_rows
 MOST_PAIRS, PAIRS_A_COLUMN = 64, 4
 MOST_COLUMNS = 32  # whose pairs are all tried: those with the largest factors
 MOST_CHOSEN_CELLS = 1 << 20  # classes by values by values
-LEAST_GAIN = (
-    1.0  # in log-likelihood, times the log of the pairs tried: the best of many gains by chance
-)
+# In log-likelihood, times the log of the pairs tried: the best of many gains by chance.
+LEAST_GAIN = 1.0
 PAIRED = ("categorical", "levels")
 
 

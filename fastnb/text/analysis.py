@@ -13,6 +13,7 @@ from fastnb.engine.runtime.arrays import Array, Codes, Floats
 from fastnb.kernels.text import Tokens, Vocabulary, Weighting, count_terms
 
 SAMPLED_TOKENS = 1024
+SIZE = operator.attrgetter("size")
 
 
 class Analysis:
@@ -25,7 +26,8 @@ class Analysis:
         self.pieces, self.amounts = pieces, amounts
         self.terms = pieces[0].vocabulary
         self.terms_of: list[Any] = [np.arange(len(self.terms), dtype=np.int32)]
-        self.terms_of += [self.terms.number_from(p.vocabulary, None, True) for p in pieces[1:]]
+        for piece in pieces[1:]:
+            self.terms_of.append(self.terms.number_from(piece.vocabulary, None, True))
 
     def numbers_in(self, vocabulary: Vocabulary) -> Codes:
         """Each term's number there, or 0."""
@@ -62,26 +64,28 @@ class Analysis:
         self, weighting: Weighting, columns_of: Codes | None, n_columns: int, tallies: Any = None
     ) -> Rows:
         """Term t goes to column `columns_of[t]`, or nowhere if that is -1."""
-        size = sum(piece.size + 1 for piece in self.pieces)
+        size = sum(map(SIZE, self.pieces)) + len(self.pieces)
         columns, values = np.empty(size, np.int32), np.empty(size)
-        steps, indptrs, start = [], [], 0
+        steps, ranges, indptrs, start = [], [], [], 0
         for p, piece in enumerate(self.pieces):
-            indptrs.append(np.full(piece.n_documents + 1, start, np.int64))
+            indptrs.append(np.empty(piece.n_documents + 1, np.int64))
+            indptrs[p][0] = start
+            ranges.append((0, piece.n_documents))
             counts = np.empty(n_columns if columns_of is None else len(columns_of), np.int32)
             given = (piece, self.amounts, self.terms_of[p], columns_of, weighting)
             written = (counts, None if tallies is None else tallies[p], columns, values, indptrs[p])
             steps.append(partial(count_terms, *given, *written))
             start += piece.size + 1
-        run_pieces(steps, [(0, piece.n_documents) for piece in self.pieces])
+        run_pieces(steps, ranges)
 
-        end = indptrs[0][-1]
+        end, ends = indptrs[0].item(-1), indptrs[:1]
         for indptr in indptrs[1:]:  # close the gap that each piece left behind it
             start, size = indptr[0], indptr[-1] - indptr[0]
             columns[end : end + size] = columns[start : start + size]
             values[end : end + size] = values[start : start + size]
-            indptr += end - start
+            ends.append(indptr[1:] + (end - start))
             end += size
-        indptr = np.concatenate([indptrs[0], *(indptr[1:] for indptr in indptrs[1:])])
+        indptr = np.concatenate(ends) if len(ends) > 1 else ends[0]
         return Rows(values[:end], columns[:end], indptr, (len(indptr) - 1, n_columns))
 
     def count(self, weighting: Weighting) -> tuple[Rows, Array]:
@@ -122,5 +126,8 @@ def _sample_of(piece: Tokens) -> Codes:
 
 
 def run_pieces(steps: Sequence[pool.Step], ranges: Sequence[tuple[int, int]]) -> None:
-    tasks = [(partial(partial, step), *bounds) for step, bounds in zip(steps, ranges, strict=True)]
-    pool.run(tasks, len(tasks))
+    if len(steps) == 1:
+        pool.work_through(steps[0], *ranges[0])
+    else:
+        each = zip(steps, ranges, strict=True)
+        pool.run([(partial(partial, step), *bounds) for step, bounds in each], len(steps))

@@ -83,7 +83,7 @@ class Analyzer:
         words = Analysis(pieces)
         pays = is_scanned and documents.n_characters >= CHARACTERS_FOR_TRAITS
         words.terms, terms_of = self._terms.of(words, min(documents.widest, 2) * pays)
-        words.terms_of = [terms_of[numbers] for numbers in words.terms_of]
+        words.terms_of = [terms_of, *map(terms_of.take, words.terms_of[1:])]  # the first is its own
         return words
 
     def _respelt(self, documents: Corpus) -> Corpus:
@@ -101,19 +101,21 @@ class Analyzer:
         spellings = characters.spellings(documents.widest, symbols, options.normalize, options.case)
         work = WORK_PER_CHARACTER * documents.n_characters
         ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
-        pieces = [Tokens() for _ in ranges]
-        cut = partial(scan, documents, roles, spellings, options.lowercase, symbols)
-        run_pieces([partial(cut, piece) for piece in pieces], ranges)
+        given, pieces, steps = (documents, roles, spellings, options.lowercase, symbols), [], []
+        for _ in ranges:
+            pieces.append(Tokens())
+            steps.append(partial(scan, *given, pieces[-1]))
+        run_pieces(steps, ranges)
         return pieces
 
     def _ngrams(self, words: Analysis, new_piece: Callable[[], Tokens]) -> list[Tokens]:
         unit, lengths = UNITS[self.options.analyzer], self.options.ngram_range
-        pieces = [new_piece() for _ in words.pieces]
-        steps = [
-            partial(join_ngrams, piece, terms_of, words.terms, unit, *lengths, grams)
-            for piece, terms_of, grams in zip(words.pieces, words.terms_of, pieces, strict=True)
-        ]
-        run_pieces(steps, [(0, piece.n_documents) for piece in words.pieces])
+        pieces, steps, ranges = [], [], []
+        for piece, terms_of in zip(words.pieces, words.terms_of, strict=True):
+            pieces.append(grams := new_piece())
+            steps.append(partial(join_ngrams, piece, terms_of, words.terms, unit, *lengths, grams))
+            ranges.append((0, piece.n_documents))
+        run_pieces(steps, ranges)
         return pieces
 
 

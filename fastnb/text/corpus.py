@@ -58,7 +58,7 @@ def whole(X: Any) -> Corpus:
 
 
 def chunks(X: Any, are_small: bool = False, divisor: int = 1) -> Iterator[Corpus]:
-    size = CHUNK_CHARACTERS if isinstance(X, Sized) and not are_small else STREAM_CHARACTERS
+    size = CHUNK_CHARACTERS if hasattr(X, "__len__") and not are_small else STREAM_CHARACTERS
     return _chunks(X, size // divisor)
 
 
@@ -70,12 +70,16 @@ def _chunks(X: Any, size: int) -> Iterator[Corpus]:
     while (documents := Corpus(items, row, size, LONGEST_DOCUMENT, _as_text)).size:
         documents.first_row, documents.is_passing = row, size < sys.maxsize
         yield documents
+        if documents.n_characters < size:  # the items have run out
+            return
         row += documents.size
     if not row:
         raise NoRows("X has no rows: there must be at least one document.")
 
 
 def _items(X: Any) -> Iterator[Any]:
+    if type(X) is list:
+        return iter(X)
     if isinstance(X, str | bytes):
         raise NotTextError(
             f"X is one {type(X).__name__}, where a list of documents was expected. "

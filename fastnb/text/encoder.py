@@ -54,6 +54,7 @@ class TextEncoder(Encoder):
         self.terms, self.frequencies = lexicon.terms, lexicon.frequencies
         self.columns_of, self.n_columns = columns_of, n_columns
         self.n_terms = len(self.terms)  # the vocabulary may grow while this is in use
+        self._tells_apart = settings.weighting == Weighting.LOG_L2 or settings.unseen != "ignore"
         self._novelty = cache(lexicon.novelty)
 
     def _analyzed(self, source: Any) -> tuple[Analysis, Codes]:
@@ -63,22 +64,21 @@ class TextEncoder(Encoder):
 
     def _looked_up(self, source: Any) -> Analysis:
         """Its terms may have no names."""
-        is_scaled = self.settings.weighting == Weighting.LOG_L2
-        tells_apart = is_scaled or self.settings.unseen != "ignore"
-        return self.analyzer.looked_up(source.corpus, self.terms, tells_apart)
+        return self.analyzer.looked_up(source.corpus, self.terms, self._tells_apart)
 
     def columns_for(self, words: list[str]) -> Codes:
         return self._columns(self.terms.number_words(words, False))
 
     def _columns(self, numbers: Codes) -> Codes:
-        columns = np.where(numbers < self.n_terms, numbers, UNSEEN)
-        return columns if self.columns_of is None else self.columns_of.take(columns)
+        if len(self.terms) > self.n_terms:
+            numbers = np.where(numbers < self.n_terms, numbers, UNSEEN)
+        return numbers if self.columns_of is None else self.columns_of.take(numbers)
 
     def encode(self, source: Any) -> Matrix:
         cut = self._all_seen(source) if self.settings.unseen == "error" else self._looked_up(source)
         columns = self._columns(cut.numbers_in(self.terms))
         if self.settings.unseen == "ignore":
-            columns[columns == UNSEEN] = DROPPED
+            columns = columns - np.logical_not(columns)  # UNSEEN becomes DROPPED
         return cut.count_into(self.settings.weighting, columns, self.n_columns).matrix()
 
     def _all_seen(self, source: Any) -> Analysis:

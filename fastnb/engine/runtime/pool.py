@@ -55,10 +55,10 @@ class _Job:
     def work(self) -> None:
         while not self.stopped:
             try:
-                task = self.tasks.popleft()
+                make_step, start, stop = self.tasks.popleft()
             except IndexError:
                 return
-            if not _run_task(task, self):
+            if not work_through(make_step(), start, stop, self):
                 self.stopped = True
 
     def help(self) -> None:
@@ -112,7 +112,7 @@ if hasattr(os, "register_at_fork"):
 def run(tasks: Iterable[Task], n_threads: int) -> bool:
     """Run every task; False if one met a bad cell. Ctrl-C stops all threads at their next step."""
     if n_threads <= 1:
-        return all(_run_task(task) for task in tasks)
+        return all(work_through(make_step(), start, stop) for make_step, start, stop in tasks)
     job = _Job(tasks)
     try:
         _pool.offer(job, n_threads - 1)
@@ -127,9 +127,8 @@ def run(tasks: Iterable[Task], n_threads: int) -> bool:
     return not job.stopped
 
 
-def _run_task(task: Task, job: _Job | None = None) -> bool:
-    make_step, start, stop = task
-    step = make_step()
+def work_through(step: Step, start: int, stop: int, job: _Job | None = None) -> bool:
+    """On this thread; False at a bad cell."""
     while 0 <= start < stop and not (job and job.stopped):
         start = step(start, stop)
     return start >= 0

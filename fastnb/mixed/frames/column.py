@@ -78,10 +78,9 @@ class Column:
     folding = AS_WRITTEN  # of its `keys`
 
     def __init__(self, array: Array) -> None:
-        if array.dtype.kind in "Mm":
-            array = array.astype(f"{array.dtype.kind}8[us]")
-        array = array.astype(object) if array.dtype.kind in "MmT" else array
-        if array.dtype.kind not in "biufUO":
+        if (kind := array.dtype.kind) in "MmT":
+            array = (array if kind == "T" else array.astype(f"{kind}8[us]")).astype(object)
+        elif kind not in "biufUO":
             raise ValueError(f"it holds {array.dtype} values, which are no numbers or strings.")
         if not (array.dtype.isnative and array.flags.aligned):
             array = array.astype(array.dtype.newbyteorder("="))
@@ -177,8 +176,10 @@ class Column:
 
     @cached_property
     def _checked_numbers(self) -> Array:
-        self.require(NUMBERS, BOOLEANS)
-        numbers = self._numbers if self.sort in (NUMBERS, BOOLEANS) else np.full(self.size, np.nan)
+        if self.sort not in (NUMBERS, BOOLEANS):
+            self.require(NUMBERS, BOOLEANS)
+            return np.full(self.size, np.nan)
+        numbers = self._numbers
         if numbers.dtype.kind == "f" and np.count_nonzero(np.isinf(numbers)):
             raise ValueError(f"it contains infinity at row {np.isinf(numbers).argmax()}.")
         return numbers
@@ -198,14 +199,19 @@ class Column:
     @cached_property
     def corpus(self) -> Corpus:
         """Of strings, or of documents that are cut into tokens already."""
-        if self._has_tokens():
-            return whole(self.array)
-        self.require(STRINGS)
-        return whole(self.array if self.sort == STRINGS else [None] * self.size)
+        if (documents := self._documents()) is None:
+            self.require(STRINGS)
+            documents = self.array if self.sort == STRINGS else [None] * self.size
+        return whole(documents)
 
-    def _has_tokens(self) -> bool:
-        first = next((cell for cell in self.array if cell is not None and cell is not np.nan), 0)
-        return is_tokens(first)
+    def _documents(self) -> Any:
+        """The cells, if they are plainly strings or tokens: `sort` would hash every one."""
+        if self.array.dtype.kind != "O":
+            return None
+        if set(map(type, cells := self.array.tolist())) == {str}:
+            return cells
+        first = next((cell for cell in cells if cell is not None and cell is not np.nan), 0)
+        return cells if is_tokens(first) else None
 
 
 class Coded(Column):
@@ -295,5 +301,5 @@ class ArrowColumn(Column):
             array = array.cast("float64", safe=False)
         return array.to_numpy(zero_copy_only=False)
 
-    def _has_tokens(self) -> bool:
-        return "list<" in str(self.type)
+    def _documents(self) -> Any:
+        return self.array if "list<" in str(self.type) else None

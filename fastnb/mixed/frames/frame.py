@@ -5,7 +5,6 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,8 @@ from fastnb.engine.runtime.arrays import Array
 from fastnb.extras import require
 from fastnb.mixed.frames.column import ArrowColumn, Column, Key, naming
 from fastnb.text.corpus import is_tokens
+
+SINGLE = (str, int, float)
 
 
 class Frame:
@@ -32,10 +33,16 @@ class Frame:
                 "Reshape your data: one row is [row]."
             )
         self.n_rows, self.n_columns = shape
-        self.header, self.names, self.column = header, header.names, cache(read)
+        self.header, self.names, self._read = header, header.names, read
+        self._columns: dict[int, Column] = {}
         if self.names is not None and len(set(self.names)) < len(self.names):
             repeated = Counter(self.names).most_common(1)[0][0]
             raise ValueError(f"X has more than one column named {repeated!r}.")
+
+    def column(self, position: int) -> Column:
+        return self._columns.get(position) or self._columns.setdefault(
+            position, self._read(position)
+        )
 
     def keys(self) -> Sequence[Key]:
         return range(self.n_columns) if self.names is None else self.names
@@ -49,7 +56,7 @@ class Frame:
                     "features as input."
                 )
             return {key: position for position, key in enumerate(keys)}
-        positions: dict[Key, int] = {name: position for position, name in enumerate(self.names)}
+        positions: dict[Key, int] = dict(zip(self.names, range(self.n_columns), strict=True))
         if missing := [key for key in needed if key not in positions]:
             plural = "s" * (len(missing) > 1)
             raise ValueError(f"X lacks the model's column{plural} {missing[:10]}.")
@@ -150,6 +157,8 @@ def _from_columns(columns: Mapping[Any, Any]) -> Frame:
 
 def _as_cells(values: Any) -> Any:
     """A series of pandas, Polars or Arrow as it is, and anything else as an array."""
+    if type(values) is list and values and type(values[0]) in SINGLE:  # spares NumPy a search
+        return np.fromiter(values, object, len(values))
     if hasattr(values, "isna") or hasattr(values, "to_arrow") or hasattr(values, "null_count"):
         return values
     array = _as_array(values)
