@@ -11,6 +11,8 @@ validation:
 theme:
   name: readthedocs
   highlightjs: false # it would be fetched from elsewhere
+hooks: [docs/reference.py]
+exclude_docs: "*.py"
 markdown_extensions:
   - toc: { permalink: true }
 nav:

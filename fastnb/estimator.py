@@ -67,7 +67,16 @@ class Estimator:
     _routed: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
+        """The constructor's arguments, by name.
+
+        Parameters
+        ----------
+        deep : bool, default True
+
+        Returns
+        -------
+        dict
+        """
         return {name: getattr(self, name) for name in sorted(defaults_of(type(self)))}
 
     def _arguments(self) -> list[Any]:
@@ -75,7 +84,21 @@ class Estimator:
         return [value for name, value in vars(self).copy().items() if name[0] != "_" != name[-1]]
 
     def set_params(self, **params: Any) -> Self:
-        """Replace constructor arguments."""
+        """Replace constructor arguments.
+
+        Parameters
+        ----------
+        **params : the constructor's
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> fastnb.MultinomialNB().set_params(alpha=2)
+        MultinomialNB(alpha=2)
+        """
         known = defaults_of(type(self))
         for name in params:
             if name not in known:

@@ -45,7 +45,22 @@ _MOST_VALUES = 20  # of a categorical or text column
 
 
 def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
-    """The rows by true and predicted class, each cell shaded by its share of the true class."""
+    """The rows by true and predicted class, each cell shaded by its share of the true class.
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> ax = confusion_matrix(fastnb.evaluate(model, [[1, 0], [0, 1]], ["a", "b"]))
+    """
     k = len(report.classes)
     named = range(0, k, math.ceil(k / _MOST_NAMES))
     names = [abridged(label) for label in report.classes[named].tolist()]
@@ -67,7 +82,17 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
 
 
 def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
-    """Each class's ROC curve against the rest, for the classes that have one."""
+    """Each class's ROC curve against the rest, for the classes that have one.
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     ax = _by_class(ax, report, rates, report.roc_auc, "area")
     ax.plot([0, 1], [0, 1], **_DIAGONAL)
     ax.set(xlabel="False positive rate", ylabel="True positive rate", title="ROC")
@@ -75,7 +100,17 @@ def roc(report: Report, ax: "Axes | None" = None) -> "Axes":
 
 
 def precision_recall(report: Report, ax: "Axes | None" = None) -> "Axes":
-    """Each class's precision against its recall, with a dot where the model's answers put it."""
+    """Each class's precision against its recall, with a dot where the model's answers put it.
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     areas = report.average_precision
     ax = _by_class(ax, report, precisions, areas, "average precision", drawstyle="steps-pre")
     for code in np.flatnonzero(~np.isnan(areas) & report.confusion.any(axis=0)).tolist():
@@ -101,6 +136,15 @@ def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
     """How often the answers are right against how sure they are, in ten bins of probability.
 
     Points below the diagonal are too sure. A point's area grows with its share of the rows.
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     ax = _axes(ax, 5, 5)
     answers = np.where(report.predicted < 0, report.probabilities.argmax(axis=1), report.predicted)
@@ -121,7 +165,17 @@ def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
 
 
 def explanation(explanation: Any, ax: "Axes | None" = None) -> "Axes":
-    """The terms of one row's log odds as bars. An infinite term's bar is hatched."""
+    """The terms of one row's log odds as bars. An infinite term's bar is hatched.
+
+    Parameters
+    ----------
+    explanation : Explanation
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     terms = named_terms(explanation)
     if abs(explanation.rest) <= 1e-9:  # it is only rounding
         terms.pop()
@@ -148,6 +202,16 @@ def distributions(model: Any, column: Any, ax: "Axes | None" = None) -> "Axes":
     """What a GaussianNB, CategoricalNB or MixedNB has learnt of a column, class by class.
 
     `column` is a name, a position or a pair. Of many categories or words, 20 are drawn.
+
+    Parameters
+    ----------
+    model : a fitted model
+    column : str, int or a pair of them
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     if getattr(model, "_kind", None) != "GaussianNB" and not hasattr(model, "tables"):
         given = type(model).__name__

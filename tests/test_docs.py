@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import fastnb
@@ -83,8 +84,9 @@ def test_a_pages_commands_run_as_printed(page):
 
 
 def test_docstring_examples():
+    names = {"fastnb": fastnb, "np": np}
     results = [
-        doctest.testmod(importlib.import_module(module.name), optionflags=OPTIONS)
+        doctest.testmod(importlib.import_module(module.name), extraglobs=names, optionflags=OPTIONS)
         for module in pkgutil.walk_packages(fastnb.__path__, "fastnb.")
     ]
     assert sum(result.attempted for result in results) > 0

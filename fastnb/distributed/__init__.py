@@ -21,6 +21,24 @@ def fit(
 
     For a Dask array, `y` and `sample_weight` are arrays. For a Dask or Spark DataFrame, `label` and
     `sample_weight` name columns, and the other columns are the features.
+
+    Parameters
+    ----------
+    model : a fastnb model
+    data : Dask array or Dask or Spark DataFrame, of shape (n_rows, n_features)
+    y : array of shape (n_rows,), optional
+    label : str, optional
+    sample_weight : array of shape (n_rows,) or str, optional
+
+    Returns
+    -------
+    a fitted model of the same class
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> fit(fastnb.MultinomialNB(), da.eye(2), da.arange(2)).classes_.tolist()
+    [0, 1]
     """
     engine = _engine(model, data)
     # Only the data can tell its width, so a parameter for each feature is taken at its word.
@@ -47,6 +65,22 @@ def predict(model: Model, data: Any, proba: bool = False) -> Any:
 
     Dask gives an array, or a Series or DataFrame with the same index. Spark gives `data` with a
     `prediction` column, and with `proba` also a `probability` column in the order of `classes_`.
+
+    Parameters
+    ----------
+    model : a fitted model
+    data : Dask array or Dask or Spark DataFrame, of shape (n_rows, n_features)
+    proba : bool, default False
+
+    Returns
+    -------
+    a collection of the same engine, of n_rows
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> predict(fastnb.MultinomialNB().fit(np.eye(2), [0, 1]), da.eye(2)).compute().tolist()
+    [0, 1]
     """
     engine = _engine(model, data)
     model._scorer()  # an unfitted model is refused here, not on a worker

@@ -33,6 +33,25 @@ def cross_validate(
     are too many to be chance.
     No row is judged by a calibration that saw its label; past 20 folds, several share one.
     Only the parameters of `model` are used, and it is left as it was.
+
+    Parameters
+    ----------
+    model : a fastnb model
+    X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+    y : array of shape (n_rows,)
+    folds : int, "loo" or array of shape (n_rows,), default 10
+    seed : int or None, default 0
+    sample_weight, groups : arrays of shape (n_rows,), optional
+
+    Returns
+    -------
+    Report, or MultiLabelReport
+
+    Examples
+    --------
+    >>> X, y = [[1], [2], [3], [4], [21], [22], [23], [24]], ["low"] * 4 + ["high"] * 4
+    >>> cross_validate(fastnb.GaussianNB(), X, y, folds=4).accuracy
+    1.0
     """
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR):

@@ -22,6 +22,23 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
     Any classifier with `predict_proba` and `classes_` will do, such as a scikit-learn `Pipeline`.
     A label that the model doesn't know joins the report with probability zero, and a warning.
     With a `lineage`, only a new first rank gives the warning.
+
+    Parameters
+    ----------
+    model : a fitted classifier
+    X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+    y : array of shape (n_rows,)
+    sample_weight : array of shape (n_rows,), optional
+
+    Returns
+    -------
+    Report, or MultiLabelReport
+
+    Examples
+    --------
+    >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> evaluate(model, [[1, 0], [1, 0]], ["a", "b"]).confusion.tolist()
+    [[1, 0], [1, 0]]
     """
     if not hasattr(model, "predict_proba"):
         raise TypeError(f"evaluate needs a model with predict_proba, not a {type_name(model)}.")

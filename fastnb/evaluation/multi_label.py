@@ -32,10 +32,14 @@ OVERALL = {
 class MultiLabelReport:
     """What `evaluate` and `cross_validate` return for a `MultiLabel`. Rows count by their weights.
 
-    `truth`, `predicted` and `probabilities` are rows by `classes`. `precision`, `recall` and `f1`
-    are by label, and `macro_f1` is the mean of all the last. `micro_f1` pools every row and label.
-    `accuracy` is the share of rows whose labels are all right. `hamming_loss` is the share of wrong
-    cells, and `log_loss` the mean over the cells.
+    Attributes
+    ----------
+    n, classes, weights : the number of rows, the labels, and the rows' weights or None
+    truth, predicted, probabilities : arrays of shape (n, n_labels)
+    precision, recall, f1 : arrays of shape (n_labels,)
+    macro_f1, micro_f1 : the mean of `f1`, and the F1 of all the cells together
+    accuracy : the share of rows whose labels are all right
+    hamming_loss, log_loss : the share of wrong cells, and their mean log-loss
     """
 
     def __init__(
@@ -62,7 +66,16 @@ class MultiLabelReport:
         self.log_loss = float(np.average(-np.log(of_truth).mean(axis=1), weights=weights))
 
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
-        """The measures in JSON's types."""
+        """The measures in JSON's types.
+
+        Parameters
+        ----------
+        probabilities : bool, default True
+
+        Returns
+        -------
+        dict
+        """
         arrays = ["classes", "precision", "recall", "f1", *["probabilities"] * probabilities]
         overall = {name: getattr(self, name) for name in ("n", *OVERALL)}
         return overall | {name: getattr(self, name).tolist() for name in arrays}

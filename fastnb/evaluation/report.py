@@ -183,6 +183,22 @@ class Report:
 
         A precision or a false-positive rate gets the most recall, and a recall the most precision.
         They replace the model's own costs, and hold for its temperature.
+
+        Parameters
+        ----------
+        label : one of `classes`
+        precision, recall, false_positive_rate : float, optional
+            Give exactly one.
+
+        Returns
+        -------
+        {label: cost}
+
+        Examples
+        --------
+        >>> X, y = [[1], [2], [8], [9]], ["a", "a", "b", "b"]
+        >>> report = fastnb.evaluate(fastnb.GaussianNB().fit(X, y), X, y)
+        >>> model = fastnb.GaussianNB(costs=report.costs_for("b", recall=0.9))
         """
         labels, label = self.classes.tolist(), parameters.plain(label)
         if label not in labels:
@@ -209,7 +225,17 @@ class Report:
         return 0.0 if coverage == 1 else float(chosen[order[last]])
 
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
-        """The measures in JSON's types, with None for an undefined area."""
+        """The measures in JSON's types, with None for an undefined area.
+
+        Parameters
+        ----------
+        probabilities : bool, default True
+            Whether to give each row's too.
+
+        Returns
+        -------
+        dict
+        """
         overall = ["accuracy", "baseline", "balanced_accuracy", "macro_f1", "coverage", "kappa"]
         overall += ["log_loss", "mae", "rmse", "rae", "rrse"]
         areas = ["roc_auc", "average_precision"]

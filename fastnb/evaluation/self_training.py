@@ -37,6 +37,22 @@ def self_train(model: Model, X: Any, y: Any, unlabelled: Any) -> Model:
     do harm, it gives the model of the labelled rows alone. Only the true labels
     calibrate it. A textbook `TextNB` with no kind or weighting set becomes "complement" and
     "log-l2" if that does better.
+
+    Parameters
+    ----------
+    model : a fastnb model
+    X, unlabelled : rows as for `fit`, of shapes (n_rows, n_features) and (n_more, n_features)
+    y : array of shape (n_rows,)
+
+    Returns
+    -------
+    a fitted model of the same class
+
+    Examples
+    --------
+    >>> X, y = ["cash prize", "win cash", "lunch today", "late lunch"], ["spam"] * 2 + ["ham"] * 2
+    >>> self_train(fastnb.TextNB(), X, y, ["cash bonus", "lunch menu"]).predict(["cash"]).tolist()
+    ['spam']
     """
     if require_model(model)._is_multi_label:
         raise TypeError("self_train needs a model of one label a row, not a MultiLabel.")

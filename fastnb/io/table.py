@@ -72,6 +72,16 @@ def read_table(
         Leave out rows with too few or too many cells, and warn of how many.
     taxonomy : path or URL, optional
         QIIME's or mothur's lineages of a FASTA file's ids. Default: those in its headers.
+
+    Returns
+    -------
+    pyarrow.Table
+
+    Examples
+    --------
+    >>> from io import BytesIO
+    >>> read_table(BytesIO(b"city;paid\\nOslo;12\\nLima;7\\n")).to_pydict()
+    {'city': ['Oslo', 'Lima'], 'paid': [12, 7]}
     """
     tab = None if sheet is None else str(sheet)
     options = ReadOptions(sep, header, quote, decimal, missing, skip_bad_rows, tab, False, taxonomy)

@@ -160,7 +160,24 @@ class NaiveBayes(Model, Parameters):
         return total.statistics, settings
 
     def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit `calibration_` on rows that the model has not learnt. The counts don't change."""
+        """Fit `calibration_` on rows that the model has not learnt. The counts don't change.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        y : array of shape (n_rows,)
+        sample_weight : array of shape (n_rows,), optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.calibrate([[1, 0], [0, 1]], ["a", "b"]).calibration_ is None
+        False
+        """
         state = self._fitted_state()
         X, y, sample_weight = streams.labelled_in_memory(X, y, sample_weight)
         rows, settings = self._read(X, self._scorer()), state.checked(self._settings)
@@ -180,7 +197,22 @@ class NaiveBayes(Model, Parameters):
         return calibrating.on_other_rows(learnt, settings, batch.rows, batch.labels)
 
     def drop_classes(self, labels: Any) -> Self:
-        """Become the model of a fit without these classes' rows."""
+        """Become the model of a fit without these classes' rows.
+
+        Parameters
+        ----------
+        labels : list
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.drop_classes(["b"]).classes_.tolist()
+        ['a']
+        """
         state = self._fitted_state()
         if not isinstance(labels, Sized) or len(labels):
             labels = checks.declared_classes(labels, "labels")
@@ -194,6 +226,19 @@ class NaiveBayes(Model, Parameters):
 
         It is `fallback` where that label's probability is below `min_probability`. With a
         `lineage`, it is then the label's deepest ancestor that holds so much, if one does.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        array of shape (n_rows,)
+
+        Examples
+        --------
+        >>> fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
+        ['a']
         """
         return self._answer(X, Output.LABELS)
 
@@ -201,19 +246,80 @@ class NaiveBayes(Model, Parameters):
         """The labels of `predict`, and the probability of each with all that lies under it.
 
         For `fallback` it is that of the best class's first rank, or 0 if nothing was known.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        labels, probabilities : arrays of shape (n_rows,)
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB(lineage="/", min_probability=0.9, fallback="?")
+        >>> model = model.fit([[3, 0], [0, 3]], ["pet/cat", "pet/dog"])
+        >>> model.predict_lineage([[1, 1]])[0].tolist()
+        ['pet']
         """
         return self._answer(X, Output.LINEAGE)
 
     def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithm of `predict_proba`, exact also where that rounds to zero."""
+        """The logarithm of `predict_proba`, exact also where that rounds to zero.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_log_proba([[1000, 0]]).round()
+        array([[    0., -1386.]])
+        """
         return self._answer(X, Output.LOG_PROBABILITIES)
 
     def predict_joint_log_proba(self, X: Any) -> Floats:
-        """log P(row, class), rows by classes. `temperature` doesn't change it."""
+        """log P(row, class), rows by classes. `temperature` doesn't change it.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> np.exp(model.predict_joint_log_proba([[1, 0]]))
+        array([[0.4, 0.1]])
+        """
         return self._answer(X, Output.JOINT)
 
     def predict_top(self, X: Any, k: int) -> tuple[Array, Floats]:
-        """The `k` most probable labels and their probabilities: each rows by `k`, best first."""
+        """The `k` most probable labels and their probabilities: each rows by `k`, best first.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        k : int
+
+        Returns
+        -------
+        labels, probabilities : arrays of shape (n_rows, k)
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_top([[0, 1]], 2)[0].tolist()
+        [['b', 'a']]
+        """
         n_classes = len(self._scorer().weights.classes)
         if not (parameters.is_integer(k) and 1 <= k <= n_classes):
             raise ValueError(
@@ -222,7 +328,23 @@ class NaiveBayes(Model, Parameters):
         return self._answer(X, Output.TOP, k)
 
     def explain(self, X: Any, top: int = 10) -> list[explaining.Explanation]:
-        """For each row, the `top` features that most set its label apart from the runner-up."""
+        """For each row, the `top` features that most set its label apart from the runner-up.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        top : int, default 10
+
+        Returns
+        -------
+        list of n_rows Explanation
+
+        Examples
+        --------
+        >>> model = fastnb.TextNB().fit(["cash prize", "lunch today"], ["spam", "ham"])
+        >>> model.explain(["a prize"])[0].contributions[0][0]
+        'prize'
+        """
         checks.count("top", top)
         try:
             return explaining.explain(self, self._scorer(), X, top)
@@ -236,6 +358,20 @@ class NaiveBayes(Model, Parameters):
         A value is log P(feature | class) - log P(feature | other classes), for a feature that the
         class has had. For a numeric column it is that ratio's average over the class. Features
         seen too rarely to mean anything, such as ids, are left out.
+
+        Parameters
+        ----------
+        n : int, default 10
+
+        Returns
+        -------
+        {label: list of (feature, value)}
+
+        Examples
+        --------
+        >>> model = fastnb.TextNB().fit(["cash prize", "lunch today"], ["spam", "ham"])
+        >>> model.top_features(1)["spam"][0][0]
+        'cash'
         """
         checks.count("n", n)
         state = self._fitted_state()

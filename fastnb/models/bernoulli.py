@@ -12,10 +12,20 @@ class BernoulliNB(CountModel, public=True):
     ----------
     alpha, force_alpha, fit_prior, class_prior, n_jobs, temperature
         As in `MultinomialNB`.
-    costs, min_probability, fallback
+    costs, min_probability, fallback, lineage
         Likewise.
     binarize : float or None, default 0.0
         A value above this is present. With None, X must lie between 0 and 1.
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+    feature_count_, feature_log_prob_ : arrays of shape (n_classes, n_features)
+
+    Examples
+    --------
+    >>> BernoulliNB().fit([[1, 0], [0, 1]], ["a", "b"]).predict_proba([[1, 0]])
+    array([[0.8, 0.2]])
     """
 
     binarize: float | None = 0.0

@@ -29,12 +29,23 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         Added to every count. 0 gives the exact maximum-likelihood model.
     force_alpha, fit_prior, class_prior, n_jobs, temperature
         As in `MultinomialNB`.
-    costs, min_probability, fallback
+    costs, min_probability, fallback, lineage
         Likewise.
     min_categories : int or array of shape (n_features,), optional
         The least number of categories that each feature has.
     unseen : "smooth", "ignore" or "error", default "smooth"
         A code past `n_categories_` is scored as a count of zero, skipped or refused.
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+    category_count_, feature_log_prob_ : lists of arrays of shape (n_classes, n_categories)
+    n_categories_ : array of shape (n_features,)
+
+    Examples
+    --------
+    >>> CategoricalNB().fit([[0], [2]], ["a", "b"]).predict([[2]]).tolist()
+    ['b']
     """
 
     alpha: float = 1.0
@@ -72,7 +83,21 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         return least.astype(np.int64)
 
     def unseen_share(self, X: Any) -> dict[Any, float]:
-        """For each column, the share of X's codes that training never met."""
+        """For each column, the share of X's codes that training never met.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+
+        Returns
+        -------
+        {column: float}
+
+        Examples
+        --------
+        >>> fastnb.CategoricalNB().fit([[0], [1]], ["a", "b"]).unseen_share([[1], [7]])
+        {0: 0.5}
+        """
         scorer, is_met = self._scorer(), [counts.any(axis=0) for counts in self.category_count_]
         names = self._names(scorer.weights.header, len(is_met))
         try:
@@ -82,7 +107,17 @@ class CategoricalNB(DiscreteNaiveBayes, public=True):
         return dict(zip(names, shares.tolist(), strict=True))
 
     def tables(self) -> Tables:
-        """The prior, and each column's frequency table and likelihood table. It prints well."""
+        """The prior, and each column's frequency table and likelihood table. It prints well.
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> "spam" in str(CategoricalNB().fit([[0], [1]], ["ham", "spam"]).tables())
+        True
+        """
         state = self._fitted_state()
         with state.lock:
             names = self._names(state.statistics.header, self.n_features_in_)

@@ -18,8 +18,18 @@ class GaussianNB(NaiveBayes, public=True):
         Class probabilities to use instead of the learnt ones.
     var_smoothing : float, default 1e-9
         This share of the largest variance of any feature is added to every variance.
-    n_jobs, temperature, costs, min_probability, fallback
+    n_jobs, temperature, costs, min_probability, fallback, lineage
         As in `MultinomialNB`.
+
+    Attributes
+    ----------
+    classes_, class_count_, class_prior_ : arrays of shape (n_classes,)
+    theta_, var_ : arrays of shape (n_classes, n_features)
+
+    Examples
+    --------
+    >>> GaussianNB().fit([[1], [3], [7], [9]], ["a", "a", "b", "b"]).theta_.tolist()
+    [[2.0], [8.0]]
     """
 
     priors: Any = None

@@ -32,6 +32,20 @@ def from_sklearn(estimator: Any) -> Any:
     """One of scikit-learn's five fitted models as fastnb's. It answers alike, and goes on learning.
 
     A pipeline of a CountVectorizer and one of them becomes a TextNB with the same tokens.
+
+    Parameters
+    ----------
+    estimator : a fitted Naive Bayes model of scikit-learn's, or such a pipeline
+
+    Returns
+    -------
+    a fastnb model
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import MultinomialNB
+    >>> from_sklearn(MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])).predict_proba([[1, 0]])
+    array([[0.8, 0.2]])
     """
     is_pipeline = _is(estimator, "Pipeline")
     *before, last = [step for _, step in estimator.steps] if is_pipeline else [estimator]

@@ -66,8 +66,14 @@ class MixedNB(WordModel, public=True, kw_only=False):
         The words for a missing value besides a blank, instead of ?, NA, null and the like.
     normalize : str
         As in `TextNB`, for the columns of text.
-    n_jobs, temperature, class_prior, costs, min_probability, fallback
+    n_jobs, temperature, class_prior, costs, min_probability, fallback, lineage
         As in `MultinomialNB`.
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+    columns_ : {column: kind}
+    calibration_ : the factors and offsets, or None
 
     Examples
     --------
@@ -259,7 +265,17 @@ class MixedNB(WordModel, public=True, kw_only=False):
         return MixedLikelihood.count(batch, settings, layout)
 
     def tables(self) -> Tables:
-        """The prior, and each column's frequency table and likelihood table. It prints well."""
+        """The prior, and each column's frequency table and likelihood table. It prints well.
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> "blue" in str(MixedNB().fit([["red"], ["blue"]], ["a", "b"]).tables())
+        True
+        """
         state = self._fitted_state()
         with state.lock:
             likelihood: Any = state.statistics.likelihood

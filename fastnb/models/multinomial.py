@@ -60,6 +60,14 @@ class MultinomialNB(CountModel, public=True):
     min_probability : float, default 0.0
         Where that class's probability is below this, `predict` gives `fallback`.
     fallback : None, a string or a number that is no class, default None
+    lineage : str, optional
+        What parts the ranks of labels that form a tree. An unsure answer is then an ancestor.
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+    class_log_prior_ : array of shape (n_classes,)
+    feature_count_, feature_log_prob_ : arrays of shape (n_classes, n_features)
 
     Examples
     --------
@@ -79,10 +87,21 @@ class ComplementNB(CountModel, public=True):
     ----------
     alpha, force_alpha, fit_prior, class_prior, n_jobs, temperature
         As in `MultinomialNB`.
-    costs, min_probability, fallback
+    costs, min_probability, fallback, lineage
         Likewise.
     norm : bool, default False
         Scale each class's weights to sum to 1.
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+    feature_count_, feature_log_prob_ : arrays of shape (n_classes, n_features)
+    feature_all_ : array of shape (n_features,)
+
+    Examples
+    --------
+    >>> ComplementNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
+    ['a']
     """
 
     norm: bool = False

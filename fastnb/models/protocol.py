@@ -182,7 +182,25 @@ class Model(Classifier, ABC):
     # Learning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from these rows alone."""
+        """Learn from these rows alone.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+            As the model's class says. An Arrow stream is read a batch at a time.
+        y : array of shape (n_rows,)
+            Strings, integers or booleans. For a `MultiLabel`, lists of them or a 0/1 matrix.
+        sample_weight : array of shape (n_rows,), optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).classes_.tolist()
+        ['a', 'b']
+        """
         statistics, settings = self._count(X, y, sample_weight, None, sample := self._new_sample())
         return self._fitted(State(statistics, settings), settings, sample, None)
 
@@ -190,6 +208,23 @@ class Model(Classifier, ABC):
         """Learn from these rows too, at the cost of the batch.
 
         New labels may come in any batch, unless `classes` has declared them all.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        y : array of shape (n_rows,)
+        classes : array of shape (n_classes,), optional
+        sample_weight : array of shape (n_rows,), optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.partial_fit([[1, 1]], ["c"]).classes_.tolist()
+        ['a', 'b', 'c']
         """
         declared = self._awaited_classes if classes is None else checks.declared_classes(classes)
         state = self._state
@@ -209,7 +244,22 @@ class Model(Classifier, ABC):
         return self
 
     def merge(self, other: Self) -> Self:
-        """Learn all that `other` has learnt, keeping this model's parameters."""
+        """Learn all that `other` has learnt, keeping this model's parameters.
+
+        Parameters
+        ----------
+        other : a model of the same class and columns
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.merge(fastnb.MultinomialNB().fit([[1, 0]], ["a"])).class_count_
+        array([2., 1.])
+        """
         checks.mergeable(self, other)
         theirs, state = other._state, self._state
         if theirs is None:
@@ -225,7 +275,24 @@ class Model(Classifier, ABC):
         return self
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes."""
+        """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        y : array of shape (n_rows,)
+        sample_weight : array of shape (n_rows,), optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.forget([[0, 3]], ["b"]).classes_.tolist()
+        ['a']
+        """
         state = self._fitted_state()
         try:
             less, _ = self._count(X, y, sample_weight, state)
@@ -236,7 +303,21 @@ class Model(Classifier, ABC):
         return self
 
     def decay(self, factor: float) -> Self:
-        """Multiply the weight of every row learnt so far by `factor`, which is in (0, 1]."""
+        """Multiply the weight of every row learnt so far by `factor`, which is in (0, 1].
+
+        Parameters
+        ----------
+        factor : float
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).decay(0.5).class_count_
+        array([0.5, 0.5])
+        """
         if not (is_number(factor) and 0 < factor <= 1):
             raise ValueError(f"The decay factor must be above 0 and at most 1, not {factor!r}.")
         state = self._fitted_state()
@@ -267,11 +348,42 @@ class Model(Classifier, ABC):
     # Answering
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's probability, rows by classes, in the order of `classes_`."""
+        """Each class's probability, rows by classes, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+
+        Examples
+        --------
+        >>> fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict_proba([[1, 0]])
+        array([[0.8, 0.2]])
+        """
         return self._answer(X, Output.PROBABILITIES)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows, by weight, that `predict` gets wholly right. A fallback is wrong."""
+        """The share of rows, by weight, that `predict` gets wholly right. A fallback is wrong.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        y : array of shape (n_rows,)
+        sample_weight : array of shape (n_rows,), optional
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model = fastnb.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.score([[1, 0], [1, 0]], ["a", "b"])
+        0.5
+        """
         X, y, sample_weight = streams.labelled_in_memory(X, y, sample_weight)
         if not len(is_right := self._are_right(X, y)):
             raise ValueError("X has no rows, so there is nothing to score.")
@@ -301,6 +413,17 @@ class Model(Classifier, ABC):
 
         `fastnb.load` opens the file. A subclass is saved as the fastnb model that it extends.
         With `mmap` the file also holds the weights, for `load(path, mmap=True)`.
+
+        Parameters
+        ----------
+        path : path or binary file object
+        mmap : bool, default False
+
+        Examples
+        --------
+        >>> fastnb.MultinomialNB(alpha=2).fit([[3, 0], [0, 3]], ["a", "b"]).save("model.fastnb")
+        >>> fastnb.load("model.fastnb")
+        MultinomialNB(alpha=2)
         """
         state = self._fitted_state()
         settings = state.checked(self._settings)  # a file with bad parameters wouldn't load

@@ -77,6 +77,22 @@ def load(path: archive.File, *, max_memory: float | None = None, mmap: bool = Fa
     which by default is 1 GiB or 1,000 times the file's size, whichever is more.
 
     With `mmap`, the weights of a file saved that way are read in place, and shared by processes.
+
+    Parameters
+    ----------
+    path : path or binary file object
+    max_memory : float, optional
+    mmap : bool, default False
+
+    Returns
+    -------
+    a fitted model
+
+    Examples
+    --------
+    >>> fastnb.GaussianNB().fit([[1], [2]], ["a", "b"]).save("model.fastnb")
+    >>> load("model.fastnb").classes_.tolist()
+    ['a', 'b']
     """
     if max_memory is not None and not (isinstance(max_memory, Real) and max_memory > 0):
         raise ValueError(f"max_memory must be None or a number of bytes, not {max_memory!r}.")

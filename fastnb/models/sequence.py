@@ -45,6 +45,10 @@ class SequenceNB(DiscreteNaiveBayes, public=True, kw_only=False):
     n_jobs, temperature, class_prior, costs
         As in `MultinomialNB`.
 
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+
     Examples
     --------
     >>> import numpy as np

@@ -71,6 +71,21 @@ class WordModel(DiscreteNaiveBayes):
         """Remove terms of text for good: those lighter than `min_weight`, or past the heaviest.
 
         With no argument, those that `min_df`, `max_features` and `select` leave out.
+
+        Parameters
+        ----------
+        min_weight : float, optional
+        max_terms : int, optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = fastnb.TextNB().fit(["cash prize", "lunch today"], ["spam", "ham"])
+        >>> len(model.prune(max_terms=2).vocabulary_)
+        2
         """
         state = self._fitted_state()
         settings = state.checked(self._settings)
@@ -91,6 +106,20 @@ class WordModel(DiscreteNaiveBayes):
         """A new model for scoring only, whose file takes at most `max_bytes`.
 
         It keeps the terms of text that say most, with rounded counts. It can't learn.
+
+        Parameters
+        ----------
+        max_bytes : int
+
+        Returns
+        -------
+        a model of the same class
+
+        Examples
+        --------
+        >>> model = fastnb.TextNB().fit(["cash prize", "lunch today"], ["spam", "ham"])
+        >>> model.shrink(10_000).predict(["a prize"]).tolist()
+        ['spam']
         """
         if not (is_number(max_bytes := parameters.plain(max_bytes)) and max_bytes > 0):
             raise ValueError(f"max_bytes must be a number above 0, not {max_bytes!r}.")
@@ -110,6 +139,20 @@ class WordModel(DiscreteNaiveBayes):
         """For each column of categories or text, the share of X's that training never met.
 
         A TextNB's one column is called "text".
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        {column: float}
+
+        Examples
+        --------
+        >>> model = fastnb.TextNB().fit(["cash prize", "lunch today"], ["spam", "ham"])
+        >>> model.unseen_share(["cash", "crypto"])
+        {'text': 0.5}
         """
         weights = (scorer := self._scorer()).weights
         names = ["text"] if weights.layout is None else weights.layout.terms()
@@ -148,8 +191,15 @@ min_df, max_features, tokenizer, symbols, normalize, max_terms
         As in `fastnb.text.Vectorizer`.
     select : int, optional
         Score with only each class's so many most informative terms, by chi-squared.
-    n_jobs, temperature, class_prior, costs, min_probability, fallback
+    n_jobs, temperature, class_prior, costs, min_probability, fallback, lineage
         As in `MultinomialNB`.
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_classes,)
+    vocabulary_ : {term: column}
+    feature_count_ : array of shape (n_classes, n_terms)
+    calibration_ : the factors and offsets, or None
 
     Examples
     --------

@@ -75,10 +75,12 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
     symbols : bool, default False
         Make a token of each emoji, and of each symbol or mark of punctuation.
     normalize : "fold", "nfc" or "nfkc", default "fold"
-        The first makes one word of every case and compatible form. The others read text as
-        earlier releases did.
+        The first makes one word of every case and compatible form. The others are Unicode's
+        normal forms.
     max_terms : int, optional
         A bound on the vocabulary while learning: the lightest terms go when it is passed.
+    n_jobs : int or None, default None
+        Threads, as in `MultinomialNB`.
 
     Examples
     --------
@@ -95,7 +97,16 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
         return Analyzer(options.check_options(self), parameters.n_jobs(self))
 
     def tokenize(self, text: str) -> list[str]:
-        """One document's terms, in order. It needs no `fit`."""
+        """One document's terms, in order. It needs no `fit`.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        list of str
+        """
         if not isinstance(text, str):
             raise NotTextError(f"tokenize takes one string, not a {type(text).__name__}.")
         return next(self._analyzer().analyze(whole([text])).tokens())
@@ -119,14 +130,39 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
         return lexicon.pruned(*lexicon.within(most, lexicon.frequencies[:, OCCURRENCES]))
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the terms of these documents alone."""
+        """Learn the terms of these documents alone.
+
+        Parameters
+        ----------
+        X : n_rows strings
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> Vectorizer().fit(["to be or not to be"]).get_feature_names_out().tolist()
+        ['be', 'not', 'or', 'to']
+        """
         learnt = self._count(X)
         learnt.lexicon.require_terms(options.check_selection(self))
         self._learnt = learnt
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the terms of these documents too. A new term moves the columns after it."""
+        """Learn the terms of these documents too. A new term moves the columns after it.
+
+        Parameters
+        ----------
+        X : n_rows strings
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         try:
             more = self._count(X)
         except NoRows:
@@ -139,12 +175,36 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """As `fit` and then `transform`."""
+        """As `fit` and then `transform`.
+
+        Parameters
+        ----------
+        X : n_rows strings
+        y : ignored
+
+        Returns
+        -------
+        CSR matrix of shape (n_rows, n_terms)
+        """
         X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X).transform(X)
 
     def transform(self, X: Any) -> Any:
-        """Each document's counts of the learnt terms: CSR, float64, documents by terms."""
+        """Each document's counts of the learnt terms: CSR, float64, documents by terms.
+
+        Parameters
+        ----------
+        X : n_rows strings
+
+        Returns
+        -------
+        CSR matrix of shape (n_rows, n_terms)
+
+        Examples
+        --------
+        >>> Vectorizer().fit(["to be"]).transform(["be, be, be"]).toarray()
+        array([[3., 0.]])
+        """
         _, _, analyzer, terms = self._features()
         parts, n_columns = [], len(terms) - 1
         try:
@@ -158,7 +218,16 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
         return parts[0] if len(parts) == 1 else scipy.sparse.vstack(parts, format="csr")
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The term of each column."""
+        """The term of each column.
+
+        Parameters
+        ----------
+        input_features : ignored
+
+        Returns
+        -------
+        array of shape (n_terms,)
+        """
         terms = self._features().terms
         return np.array(terms.words(np.arange(1, len(terms), dtype=np.int32)), object)
 

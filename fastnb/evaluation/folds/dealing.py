@@ -16,6 +16,21 @@ def stratified_folds(y: Any, n: int = 10, seed: int | None = 0) -> Indices:
 
     The folds' sizes differ by one row at most, and so do their shares of each class.
     `seed=None` keeps the rows' order and deals each class round-robin.
+
+    Parameters
+    ----------
+    y : array of shape (n_rows,)
+    n : int, default 10
+    seed : int or None, default 0
+
+    Returns
+    -------
+    array of shape (n_rows,)
+
+    Examples
+    --------
+    >>> stratified_folds(["a", "a", "b", "b"], 2, seed=None).tolist()
+    [0, 1, 0, 1]
     """
     y = as_label_array(y)
     if y.ndim == 0:

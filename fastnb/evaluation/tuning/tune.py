@@ -41,6 +41,27 @@ def tune(
     "balanced_accuracy" or "macro_f1". The last two also fit `costs`. A model whose `fit` doesn't
     calibrate gets a `temperature`. The result's `tuning_` lists what was tried, best first.
     `folds`, `seed` and `groups` are as in `cross_validate`.
+
+    Parameters
+    ----------
+    model : a fastnb model
+    X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+    y : array of shape (n_rows,)
+    grid : dict or list of dicts, optional
+    folds : int, "loo" or array of shape (n_rows,), default 5
+    seed : int or None, default 0
+    sample_weight, groups : arrays of shape (n_rows,), optional
+    scoring : str, default "accuracy"
+
+    Returns
+    -------
+    a fitted model of the same class
+
+    Examples
+    --------
+    >>> X, y = [[3, 0], [2, 1], [0, 3], [1, 2]] * 3, ["a", "a", "b", "b"] * 3
+    >>> tune(fastnb.MultinomialNB(), X, y, {"alpha": [0.1, 1]}, folds=2).score(X, y)
+    1.0
     """
     if not isinstance(scoring, str) or scoring not in SCORINGS:
         choices = ", ".join(map(repr, SCORINGS))

@@ -41,6 +41,14 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
     form. Only the parameters of `model` are used. Its `costs` are those of missing each label.
     A default `TextNB` or `MixedNB` is calibrated for all the labels together, and chooses no pairs.
 
+    Parameters
+    ----------
+    model : an unfitted fastnb model
+
+    Attributes
+    ----------
+    classes_, class_count_ : arrays of shape (n_labels,)
+
     Examples
     --------
     >>> from fastnb import TextNB
@@ -55,12 +63,42 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
     _statistics_type = LabelStatistics
 
     def predict(self, X: Any) -> Any:
-        """Each row's labels: those whose odds, times their cost, are above 1."""
+        """Each row's labels: those whose odds, times their cost, are above 1.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+
+        Returns
+        -------
+        n_rows lists of labels, or a 0/1 matrix of shape (n_rows, n_labels), as `y` was
+
+        Examples
+        --------
+        >>> model = fastnb.MultiLabel(fastnb.TextNB()).fit(["rain", "goal"], [["wet"], ["sport"]])
+        >>> model.predict(["rain"])
+        [['wet']]
+        """
         odds = self._scorer()
         return in_form(odds.of(X) > odds.bars, odds.classes, odds.form)
 
     def for_label(self, label: Any) -> Any:
-        """A fitted model of the classes False and True, to explain, plot or export one label."""
+        """A fitted model of the classes False and True, to explain, plot or export one label.
+
+        Parameters
+        ----------
+        label : one of `classes_`
+
+        Returns
+        -------
+        a model of the inner model's class
+
+        Examples
+        --------
+        >>> model = fastnb.MultiLabel(fastnb.TextNB()).fit(["rain", "goal"], [["wet"], ["sport"]])
+        >>> model.for_label("wet").predict(["rain"]).tolist()
+        [True]
+        """
         state, label = self._fitted_state(), parameters.plain(label)
         with state.lock:
             costs, learnt = state.checked(self._settings).rule.costs or {}, state.statistics
@@ -77,7 +115,23 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         return model._adopt(statistics)
 
     def explain(self, X: Any, top: int = 10) -> list[dict[Any, Explanation]]:
-        """For each row, {label: why it has that} for the labels that `predict` gives."""
+        """For each row, {label: why it has that} for the labels that `predict` gives.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        top : int, default 10
+
+        Returns
+        -------
+        list of n_rows {label: Explanation}
+
+        Examples
+        --------
+        >>> model = fastnb.MultiLabel(fastnb.TextNB()).fit(["rain", "goal"], [["wet"], ["sport"]])
+        >>> list(model.explain(["rain"])[0])
+        ['wet']
+        """
         checks.count("top", top)
         odds = self._scorer()
         try:
@@ -95,12 +149,32 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
         return found
 
     def top_features(self, n: int = 10) -> dict[Any, list[tuple[Any, float]]]:
-        """For each label, the `n` features that most set its rows apart from the rest."""
+        """For each label, the `n` features that most set its rows apart from the rest.
+
+        Parameters
+        ----------
+        n : int, default 10
+
+        Returns
+        -------
+        {label: list of (feature, value)}
+        """
         labels = self.classes_.tolist()
         return {label: self.for_label(label).top_features(n)[True] for label in labels}
 
     def calibrate(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit `calibration_` on rows that the model has not learnt. The counts don't change."""
+        """Fit `calibration_` on rows that the model has not learnt. The counts don't change.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_rows, n_features), or n_rows strings
+        y : n_rows lists of labels, or a 0/1 matrix of shape (n_rows, n_labels)
+        sample_weight : array of shape (n_rows,), optional
+
+        Returns
+        -------
+        self
+        """
         state, odds = self._fitted_state(), self._scorer()
         X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
         rows, targets = self._read(X, odds), Targets.of(y, odds.form).spelt_as(odds.classes)
