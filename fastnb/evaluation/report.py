@@ -213,6 +213,14 @@ class Report:
         """The highest `min_probability` that answers at least this share of these rows.
 
         The report must be of a model that answered them all.
+
+        Parameters
+        ----------
+        coverage : float
+
+        Returns
+        -------
+        float
         """
         if not 0 < coverage <= 1:
             raise ValueError(f"coverage must be above 0 and at most 1, not {coverage!r}.")

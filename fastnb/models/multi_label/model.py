@@ -207,7 +207,13 @@ class MultiLabel(Model, Parameters, public=True, kw_only=False):
     # The parameters are the inner model's
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's argument and, if `deep`, that model's as model__name."""
+        """The constructor's argument, and that model's own.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Whether to give the latter, as model__name.
+        """
         inner = self.model.get_params() if deep and isinstance(self.model, NaiveBayes) else {}
         return {"model": self.model} | {f"model__{name}": value for name, value in inner.items()}
 
