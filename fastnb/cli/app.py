@@ -90,6 +90,7 @@ DATA = Argument(
 MODEL = Argument(metavar="MODEL", help="A model file.")
 NEW_MODEL = flag("MODEL", "The file to write.", "--output", "-o", default=...)
 NEW_CLASSES = switch("--new-classes", "Take a file that shares no class with the model.")
+MMAP = switch("--mmap", "Save a larger file, which is mapped to score and shared by processes.")
 PROBA = switch("--proba", "Add each class's probability.")
 RAW = switch("--raw", "Put no ' before a cell such as +ve or =1.")
 Format = StrEnum("Format", "text csv json")
@@ -126,6 +127,7 @@ class Train(Learning):
     """Learn a model from labelled rows, a batch at a time."""
 
     output: str = NEW_MODEL
+    mmap: bool = MMAP
     resume: str | None = flag("MODEL", "Go on from a model, with its columns.")
     decay: float | None = flag("F", "First scale the resumed model's rows by this.")
     new_classes: bool = NEW_CLASSES
@@ -139,6 +141,7 @@ class Forget(Flags):
     data: list[str] = DATA
     reading: flags.Reading
     output: str = NEW_MODEL
+    mmap: bool = MMAP
 
 
 @command("predicting", "loans.fastnb new.csv --id customer --proba -o out.csv")
@@ -198,6 +201,15 @@ class Prune(Flags):
     min_weight: float | None = flag("X", "Remove lighter terms.")
     max_terms: int | None = flag("N", "Keep the heaviest terms.")
     unseen: str | None = flags.UNSEEN
+
+
+@command("model_files", "spam.fastnb --size 1MB -o small.fastnb")
+class Shrink(Flags):
+    """Write a small text model for scoring only, with the most useful terms."""
+
+    model: str = MODEL
+    size: str = flag("SIZE", "The largest file: bytes, or as 500KB or 2MiB.", default=...)
+    output: str = NEW_MODEL
 
 
 @command("model_files", "loans.fastnb --to sql --table loans")

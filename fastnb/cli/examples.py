@@ -174,7 +174,7 @@ class LabelledFiles:
         if model._reads != "table":
             return []
         if hasattr(model, "classes_"):
-            layout = model._fitted_state().statistics.likelihood.layout
+            layout = model._fitted_state().statistics.layout
         else:
             named = model._named_kinds().items()
             kinds = {key: kind if isinstance(kind, str) else "text" for key, kind in named}

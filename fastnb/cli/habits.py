@@ -23,7 +23,7 @@ class Habits:
         saved = getattr(model, "_reading", None) or {}
         habits = cls(reading, first_index=saved.get("first_index"))
         if model is not None and model._reads == "table":
-            layout = model._fitted_state().statistics.likelihood.layout
+            layout = model._fitted_state().statistics.layout
             keys = (key for key in layout.used() if key not in layout.unsettled)
             habits.forms = {key: form for key in keys if (form := layout.form_of(key))}
             habits.missing = model._inner.missing

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import fastnb
 from fastnb.cli import messages, records
-from fastnb.cli.app import Export, Merge, Prune, Show
+from fastnb.cli.app import Export, Merge, Prune, Show, Shrink
 from fastnb.cli.flags import flag_of, for_text
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
@@ -19,6 +19,7 @@ from fastnb.cli.writing import CsvWriter
 from fastnb.display import aligned, shown
 from fastnb.models.archive import MAPPED
 
+SIZE = re.compile(r"(?i)(\d{1,15}\.?\d*|\.\d+) ?(?:([KMG])(i?))?B?")
 UNNAMED = re.compile(r"column\d+")
 
 
@@ -112,6 +113,20 @@ def prune(flags: Prune) -> None:
                 raise ValueError(f"a {type(model).__name__} has no terms that can be pruned.")
             model.prune(flags.min_weight, flags.max_terms)
         save(model)
+
+
+def shrink(flags: Shrink) -> None:
+    if not (size := SIZE.fullmatch(flags.size)):
+        raise ValueError(f"--size takes bytes, or a size such as 1MB, not '{shown(flags.size)}'.")
+    unit = (1024 if size[3] else 1000) ** " KMG".index((size[2] or " ").upper())
+    # It is not written over the whole model, which couldn't be had back.
+    with model_output(flags.output, [flags.model]) as save:
+        model = load(flags.model)
+        with messages.about(flags.model):
+            if not hasattr(model, "shrink"):
+                raise ValueError(f"a {type(model).__name__} has no terms to shrink.")
+            small = model.shrink(int(float(size[1]) * unit))
+        save(small)
 
 
 def export(flags: Export) -> None:

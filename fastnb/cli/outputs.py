@@ -73,19 +73,19 @@ def output_stream(path: str | None, inputs: Iterable[str]) -> AbstractContextMan
 @contextmanager
 def model_output(
     path: str, inputs: Paths = (), models: Paths = (), labelled: Paths = ()
-) -> Iterator[Callable[[Any], None]]:
+) -> Iterator[Callable[..., None]]:
     """A function that saves a model to the file, which may be one of the `models` that are read.
 
     Commands that write one file take turns, so that each reads what the last one saved.
     """
 
-    def save(model: Any) -> None:
+    def save(model: Any, mmap: bool = False) -> None:
         if read and read != _version(path):  # by a program that takes no turn
             raise ValueError(
                 f"{path} was changed while this command ran, and saving would undo that. "
                 "Run the command again."
             )
-        model.save(path, mmap=model._kind == "SequenceNB")
+        model.save(path, mmap=mmap or model._kind == "SequenceNB")
         weight, classes = model._fitted_state().statistics.class_weights.sum(), model.classes_
         messages.note(
             f"Saved {path}: {weight:,.10g} rows of {len(classes):,} classes, {listed(classes)}."

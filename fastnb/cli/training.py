@@ -135,7 +135,7 @@ def train(flags: Train) -> None:
             files = LabelledFiles(recipe, recipe.apply_to(model_files.load(flags.resume)))
             model = _resumed(files, flags)
         model._reading = files.habits.saved()
-        save(model)
+        save(model, flags.mmap)
 
 
 def _resumed(files: LabelledFiles, flags: Train) -> Any:
@@ -162,7 +162,7 @@ def forget(flags: Forget) -> None:
         for X, y, weights, file, rows in files.lessons(flags.data):
             with files.about(file, rows):
                 model.forget(X, y, weights)
-        save(model)
+        save(model, flags.mmap)
 
 
 def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:

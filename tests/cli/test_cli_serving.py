@@ -144,3 +144,16 @@ def test_coverage_sets_the_cutoff_on_held_out_rows(run, loans):
     assert report.coverage == pytest.approx(0.75, abs=0.01)
     for flags in ("--coverage 90", "--coverage 0", "--coverage 90% --min-probability 0.5"):
         assert "--coverage" in run(f"train loans.csv -o m {flags}", code=1).err
+
+
+def test_shrink_keeps_within_the_size_and_leaves_the_whole_model(run, piped):
+    lines = (f"__label__{LABELS[n % 40]} {TEXTS[n % 40]} w{n**3}\n" for n in range(3000))
+    Path("data").write_text("".join(lines))
+    run("train data -o m --mmap")
+    fastnb.load("m", mmap=True)
+    run("shrink m --size 9.5kB -o small")
+    assert 7000 < Path("small").stat().st_size <= 9500
+    assert piped("predict small -", b"exchange rate\n").column("prediction") == ["rate"]
+    assert "won't be written over" in run("shrink m --size 1MB -o m", code=1).err
+    assert "--size takes" in run("shrink m --size big -o small", code=1).err
+    run("forget small data -o less", code=1)
