@@ -34,6 +34,7 @@ __all__ = [
     "SequenceNB",
     "TextNB",
     "cross_validate",
+    "doubtful",
     "evaluate",
     "from_sklearn",
     "load",

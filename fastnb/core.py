@@ -1,6 +1,7 @@
 """The public names that need no extra."""
 
 from fastnb.evaluation.cross_validation import cross_validate as cross_validate
+from fastnb.evaluation.cross_validation import doubtful as doubtful
 from fastnb.evaluation.evaluate import evaluate as evaluate
 from fastnb.evaluation.folds.dealing import stratified_folds as stratified_folds
 from fastnb.evaluation.multi_label import MultiLabelReport as MultiLabelReport

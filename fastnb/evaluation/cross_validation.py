@@ -1,9 +1,12 @@
 """Tests a kind of model on rows that it didn't learn from."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from fastnb.engine.inputs.labels import as_label_array
 from fastnb.engine.inputs.streams import labelled_in_memory
 from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.machine import require_memory
@@ -12,7 +15,9 @@ from fastnb.evaluation.folds.held_out import CountedFolds, Folds
 from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds, lineage_of
 from fastnb.evaluation.measures import by_depth
 from fastnb.evaluation.multi_label import LabelFolds
-from fastnb.evaluation.report import Report, underflows, with_logs
+from fastnb.evaluation.report import Doubt, Report, underflows, with_logs
+from fastnb.models import checks
+from fastnb.models.copies import copies_for
 from fastnb.models.protocol import require_model
 from fastnb.models.settings import Rule
 
@@ -25,12 +30,15 @@ def cross_validate(
     seed: int | None = 0,
     sample_weight: Any = None,
     groups: Any = None,
+    time: Any = None,
 ) -> Any:
     """Score each row with the model that the other folds give, as refitting would.
 
     `folds` is a number of stratified folds, "loo" for leave-one-out, or each row's fold number.
     Rows with one value in `groups` share a fold. Without it, the copies of a row do, where they
-    are too many to be chance.
+    are too many to be chance. With `time`, a number or a date for each row, each fold is a period
+    that is judged by a fit on the earlier rows. The first period is only trained on, and the
+    report's `rows` says which were judged.
     No row is judged by a calibration that saw its label; past 20 folds, several share one.
     Only the parameters of `model` are used, and it is left as it was.
 
@@ -41,7 +49,7 @@ def cross_validate(
     y : array of shape (n_rows,)
     folds : int, "loo" or array of shape (n_rows,), default 10
     seed : int or None, default 0
-    sample_weight, groups : arrays of shape (n_rows,), optional
+    sample_weight, groups, time : arrays of shape (n_rows,), optional
 
     Returns
     -------
@@ -55,23 +63,61 @@ def cross_validate(
     """
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR):
-        held_out = split(model, X, y, folds, seed, sample_weight, groups)
+        held_out = split(model, X, y, folds, seed, sample_weight, groups, time=time)
         if isinstance(held_out, LabelFolds):
             return held_out.report(model)
         return held_out_report(model, held_out)
 
 
-def split(model: Any, *arguments: Any) -> Folds:
+def doubtful(model: Any, X: Any, y: Any, top: int = 20) -> list[Doubt]:
+    """The rows whose labels the other rows contradict most. A row's copies don't vouch for it.
+
+    Parameters
+    ----------
+    model : a model of one label a row
+        Only its parameters are used, and it is left as it was.
+    X : n_rows of what the model reads
+    y : array of shape (n_rows,)
+    top : int, default 20
+        The most rows to list.
+
+    Returns
+    -------
+    list of (row, label, likelier, probability)
+        As `Report.doubtful` gives them, for ten held-out folds.
+
+    Examples
+    --------
+    >>> from fastnb import GaussianNB
+    >>> X = [[1], [2], [3], [2], [1], [8], [9], [7], [8], [9]]
+    >>> [doubt[:3] for doubt in doubtful(GaussianNB(), X, list("aaaaabbbba"))]
+    [(9, 'a', 'b')]
+    """
+    checks.count("top", top)
+    if require_model(model)._is_multi_label:
+        raise ValueError("doubtful needs a model of one label a row.")
+    X, y, _ = labelled_in_memory(X, y, None)
+    X, y = (list(each) if isinstance(each, Iterator) else each for each in (X, y))
+    copies = None
+    with suppress(ValueError, TypeError):  # only a subclass may know how to read X
+        copies = copies_for(model, model._read(X), however_few=True)
+    folds = min(10, max(2, as_label_array(y).size))
+    return cross_validate(model, X, y, folds, groups=copies).doubtful(top)
+
+
+def split(model: Any, *arguments: Any, time: Any = None) -> Folds:
     """The kind of folds that suits the model, from `cross_validate`'s arguments."""
     if require_model(model)._is_multi_label:
-        return LabelFolds(model, *arguments)
+        return LabelFolds(model, *arguments, time=time)
+    if time is not None:  # even the columns' kinds must come from the earlier rows
+        return RefittedFolds(model, *arguments, time=time)
     refits = model._overridden(*OVERRIDABLE) or model._counting().is_bounded
     refits = refits or (model.lineage and model.min_probability)  # a blank row is never named
     return (RefittedFolds if refits else CountedFolds)(model, *arguments)
 
 
 def held_out_report(model: Any, folds: Folds) -> Report:
-    classes, codes, weights, _ = folds.labels
+    classes, codes, _, _ = folds.labels
     n_rows, n_classes = len(codes), len(classes)
     require_memory(
         8 * n_rows * n_classes,
@@ -80,7 +126,7 @@ def held_out_report(model: Any, folds: Folds) -> Report:
     )
     probabilities, predicted = np.empty((n_rows, n_classes)), np.empty(n_rows, np.intp)
     decision, exact_logs = Rule.of(model).for_classes(classes), []
-    class_counts = np.empty((folds.n_folds, n_classes))
+    class_counts = np.zeros((folds.n_folds, n_classes))
     lineage, named = lineage_of(model, classes), np.empty(n_rows, object)
     for _, (rows, logs, class_weights, decided, paths) in folds.answers([model]):
         probabilities[rows] = of_fold = np.exp(logs)
@@ -92,14 +138,18 @@ def held_out_report(model: Any, folds: Folds) -> Report:
         class_counts[np.unique(folds.numbers[rows])] = class_weights
         if underflows(of_fold):
             exact_logs.append((rows, logs))
+    kept, weights = folds.scored, folds.weighted(folds.scored).get("sample_weight")
     report = Report(
         classes,
-        codes,
-        probabilities,
-        predicted=predicted,
+        codes[kept],
+        probabilities[kept],
+        predicted=predicted[kept],
         weights=weights,
         class_counts=class_counts,
-        folds=folds.numbers,
-        depths=by_depth(folds.y, named, weights, lineage) if lineage else None,
+        folds=folds.numbers[kept],
+        depths=by_depth(folds.y[kept], named[kept], weights, lineage) if lineage else None,
     )
+    if folds.is_timed:
+        report.rows = kept
+        exact_logs = [(kept.searchsorted(rows), logs) for rows, logs in exact_logs]
     return with_logs(report, exact_logs)

@@ -115,17 +115,18 @@ def report_of_odds(
 class LabelFolds(Folds):
     """They are dealt as if the rows were of one class, and each fold's model is refitted."""
 
-    def __init__(self, model: Any, X: Any, y: Any, *others: Any) -> None:
+    def __init__(self, model: Any, X: Any, y: Any, *others: Any, time: Any) -> None:
         self.X, targets = model._read(X), Targets.of(y)
-        super().__init__(model, self.X.n_rows, np.zeros(targets.n_rows), *others)
+        super().__init__(model, self.X.n_rows, np.zeros(targets.n_rows), *others, time=time)
         self.y, self.n_classes = targets, len(targets.classes)
         self.truth = targets.among(targets.classes)
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
-        models = [model._settled(self.X)._clone(costs=None) for model in models]
+        models = [m if self.is_timed else m._settled(self.X) for m in models]
+        models = [model._clone(costs=None) for model in models]
         groups, classes = counting_alike(models), self.y.classes
-        for number in range(self.n_folds):
-            rows, others = map(np.flatnonzero, (self.numbers == number, self.numbers != number))
+        for number in range(self.is_timed, self.n_folds):
+            rows, others = self.rows((number,)), self.training_rows((number,))
             test, training = self.X.take(rows), (self.X.take(others), self.y.take(others))
             weighted = self.weighted(others)
             for group in groups:
@@ -146,4 +147,5 @@ class LabelFolds(Folds):
             odds[answers.rows] = answers.logs
         costs = Rule.of(model._inner).for_classes(self.y.classes).costs
         bars = 0 if costs is None else -log(costs)
-        return report_of_odds(self.y.classes, self.truth, odds, bars, self.labels.weights)
+        rows, weights = self.scored, self.weighted(self.scored).get("sample_weight")
+        return report_of_odds(self.y.classes, self.truth[rows], odds[rows], bars, weights)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,18 @@ from fastnb.engine.runtime.locks import cached_property
 from fastnb.evaluation import measures, roc
 from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.summary import summary
+from fastnb.models import checks
 
 EPSILON = float(np.finfo(np.float64).eps)
 OUTCOMES = "right", "wrong", "unnamed"
 TINY = 1e-300  # a smaller probability has lost digits, or all of them
+
+
+class Doubt(NamedTuple):
+    row: int  # its position in X
+    label: Any
+    likelier: Any
+    probability: float  # of the likelier label
 
 
 class Report:
@@ -30,6 +38,8 @@ class Report:
     ----------
     n : int
         The number of rows.
+    rows : array of shape (n,)
+        Their positions in X. Validation by time judges only the later ones.
     classes : array of shape (n_classes,)
         The labels, sorted.
     truth, predicted : arrays of shape (n,)
@@ -68,6 +78,11 @@ class Report:
             raise ValueError("sample_weight must have a weight above zero.")
         self.n, self.depths = len(self.truth), depths
         self._predicted, self._class_counts, self._folds = predicted, class_counts, folds
+
+    @cached_property
+    def rows(self) -> Array:
+        """Each row's position in X."""
+        return np.arange(self.n)
 
     @cached_property
     def predicted(self) -> Array:
@@ -231,6 +246,21 @@ class Report:
         kept = np.cumsum(np.ones(self.n) if self.weights is None else self.weights[order])
         last = np.searchsorted(kept, coverage * kept[-1] * (1 - 1e-12))
         return 0.0 if coverage == 1 else float(chosen[order[last]])
+
+    def doubtful(self, top: int = 20) -> list[Doubt]:
+        """The `top` rows whose label has the longest odds against it, worst first.
+
+        Each is a named tuple: `row`, its `label`, the `likelier` one, and that one's `probability`.
+        """
+        checks.count("top", top)
+        logs, labels = log_probabilities(self), self.classes.tolist()
+        best, odds = logs.argmax(axis=1), logs[np.arange(self.n), self.truth] - logs.max(axis=1)
+        order = np.lexsort((-logs.max(axis=1), odds))
+        is_doubted = (odds < 0) & (self.weights is None or self.weights > 0)
+        return [
+            Doubt(int(self.rows[r]), labels[self.truth[r]], labels[best[r]], math.exp(max(logs[r])))
+            for r in order[is_doubted[order]][:top]
+        ]
 
     def to_dict(self, *, probabilities: bool = True) -> dict[str, Any]:
         """The measures in JSON's types, with None for an undefined area.

@@ -23,6 +23,7 @@ from fastnb.estimator import Parameters, watch
 from fastnb.kernels.score import Output
 from fastnb.models import calibrating, checks, explaining
 from fastnb.models.answering import answer, answer_stream, positions
+from fastnb.models.importance import importance
 from fastnb.models.protocol import Model
 from fastnb.models.settings import Prior, Rule, Settings
 from fastnb.models.state import State
@@ -379,6 +380,30 @@ class NaiveBayes(Model, Parameters):
             statistics, settings = state.statistics, state.checked(self._settings)
             names = self._names(statistics.header, statistics.n_columns)
             return explaining.top_features(statistics, settings, names, n)
+
+    def importance(self, X: Any, y: Any, sample_weight: Any = None) -> dict[Any, float]:
+        """The log-loss that is lost without each column, once the rest is calibrated again.
+
+        Parameters
+        ----------
+        X : n_rows of what the model reads
+            Best are rows that it has not learnt. Of many, a sample is judged.
+        y, sample_weight : arrays of shape (n_rows,)
+            Rows with a label that the model doesn't know are left out.
+
+        Returns
+        -------
+        dict
+            By column, largest first. A column takes its pairs with it. Documents are "text".
+
+        Examples
+        --------
+        >>> from fastnb import GaussianNB
+        >>> X, y = [[5, 1], [6, 2], [5, 8], [6, 9]], [0, 0, 1, 1]
+        >>> list(GaussianNB().fit(X, y).importance(X, y))
+        [1, 0]
+        """
+        return importance(self, *streams.labelled_in_memory(X, y, sample_weight))
 
     def _answer(self, X: Any, output: Output, k: int = 1, scorer: Scorer | None = None) -> Any:
         scorer = scorer or self._scorer()

@@ -26,21 +26,23 @@ WORD = 8  # characters, in a text without spaces
 CHUNK_CELLS = 1 << 15
 
 
-def copies_for(model: Any, rows: Any) -> Codes | None:
+def copies_for(model: Any, rows: Any, however_few: bool = False) -> Codes | None:
     """As `copies_in`, in the columns that an unfitted model would use."""
-    return copies_in(rows, model._inner._layout(rows, None) if isinstance(rows, Frame) else None)
+    layout = model._inner._layout(rows, None) if isinstance(rows, Frame) else None
+    return copies_in(rows, layout, however_few)
 
 
-def copies_in(rows: Any, layout: Any) -> Codes | None:
+def copies_in(rows: Any, layout: Any, however_few: bool = False) -> Codes | None:
     """A number for each row, which its copies share. Only a table has a `layout`."""
     kinds = layout.kinds if layout else {}
-    if any(map(_are_distinct, _glances(rows, kinds))):
+    if not however_few and any(map(_are_distinct, _glances(rows, kinds))):
         return None
     parts, texts = _contents(rows, kinds)
     codes, firsts = _numbered(parts.sum(axis=0) + sum(_of_texts(texts), np.uint64(0)))
     sizes = np.bincount(codes)
     is_repeated = (sizes > 1) & (sizes <= COMMON * len(codes))
-    if is_repeated.sum() < LEAST_REPEATED or (sizes - 1) @ is_repeated < LEAST_SHARE * len(codes):
+    least_rows, least_share = (1, 0) if however_few else (LEAST_REPEATED, LEAST_SHARE)
+    if is_repeated.sum() < least_rows or (sizes - 1) @ is_repeated < least_share * len(codes):
         return None
     has_neighbour = np.zeros(len(sizes), bool)
     for keys in _blurred(parts[:, firsts], [[column[row] for row in firsts] for column in texts]):

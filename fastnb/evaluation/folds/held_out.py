@@ -20,8 +20,10 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds.dealing import dealt, in_order_of, numbers_of
 from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_scores
+from fastnb.evaluation.folds.periods import periods_of
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
+from fastnb.mixed.reading.kinds import Rules
 from fastnb.models import checks
 from fastnb.models.copies import copies_for
 from fastnb.models.settings import Rule, Settings
@@ -78,6 +80,8 @@ class Folds(ABC):
         seed: int | None,
         sample_weight: Any,
         groups: Any = None,
+        *,
+        time: Any = None,
     ) -> None:
         y, sample_weight = (list(v) if isinstance(v, Iterator) else v for v in (y, sample_weight))
         self.labels = checks.labels_of(type(model).__name__, y, sample_weight, n_rows)
@@ -88,8 +92,14 @@ class Folds(ABC):
         self.truth: Array = self.labels.codes
         self.weights = np.ones(n_rows) if self.labels.weights is None else self.labels.weights
         self.judged = self.weights  # the rows' weights in a measure
-        self._are_dealt = is_integer(folds)
-        self.numbers = numbers_of(self.truth, folds, seed, groups, lambda: self._copies(model))
+        self.is_timed = time is not None  # then fold 0 is only trained on
+        self._are_dealt = is_integer(folds) and not self.is_timed
+        if self.is_timed:
+            rules = Rules(date_format=getattr(model._inner, "date_format", None))
+            self.numbers = periods_of(time, n_rows, folds, groups, rules)
+            self.judged = self.weights * (self.numbers > 0)
+        else:
+            self.numbers = numbers_of(self.truth, folds, seed, groups, lambda: self._copies(model))
         self._are_copies = isinstance(folds, str) and groups is None  # the rows of each fold
         self._order = in_order_of(self.numbers)
         self._bounds = np.append(0, np.bincount(self.numbers).cumsum())
@@ -125,7 +135,14 @@ class Folds(ABC):
 
     def training_rows(self, folds: Group) -> Indices:
         """Those that a model of these folds may learn from, in their own order."""
+        if self.is_timed:
+            return np.flatnonzero(self.numbers < min(folds))
         return np.flatnonzero(~np.isin(self.numbers, folds))
+
+    @property
+    def scored(self) -> Any:
+        """An index of the rows that get answers."""
+        return np.flatnonzero(self.numbers) if self.is_timed else np.s_[:]
 
 
 class CountedFolds(Folds):

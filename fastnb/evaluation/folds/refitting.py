@@ -1,4 +1,4 @@
-"""The long way to score held-out folds, for a subclass that learns or answers in its own way."""
+"""The long way to score held-out folds, by time or for a subclass that has its own ways."""
 
 from collections.abc import Iterator, Mapping, Sized
 from contextlib import suppress
@@ -25,10 +25,11 @@ Asked = tuple[Floats, Floats | None, Array | None]
 class RefittedFolds(Folds):
     """It calls the model's public methods alone, on rows in the caller's own container."""
 
-    def __init__(self, model: Any, X: Any, *others: Any) -> None:
+    def __init__(self, model: Any, X: Any, *others: Any, time: Any = None) -> None:
         self.X = X if isinstance(X, Sized) or hasattr(X, "shape") else list(X)
         first = next(iter(self.X.values()), ()) if isinstance(self.X, Mapping) else self.X
-        super().__init__(model, first.shape[0] if hasattr(first, "shape") else len(first), *others)
+        n_rows = first.shape[0] if hasattr(first, "shape") else len(first)
+        super().__init__(model, n_rows, *others, time=time)
 
     def _copies(self, model: Any) -> Codes | None:
         with suppress(ValueError, TypeError):  # only the subclass may know how to read X
@@ -37,7 +38,7 @@ class RefittedFolds(Folds):
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         classes, codes, _, _ = self.labels
-        for number in range(self.n_folds):
+        for number in range(self.is_timed, self.n_folds):
             rows, others = self.rows((number,)), self.training_rows((number,))
             weighted = self.weighted(others)
             for i, model in enumerate(models):

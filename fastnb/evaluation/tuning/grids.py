@@ -72,7 +72,8 @@ def try_table(search: Search) -> None:
             )
         alone = text._clone(textbook=text.textbook or model.textbook)
         documents = list(table.column(keys.index(key)).corpus.strings)
-        held_out = split(alone, documents, folds.y, folds.numbers, None, folds.labels.weights)
+        numbers, time = ("loo", folds.numbers) if folds.is_timed else (folds.numbers, None)
+        held_out = split(alone, documents, folds.y, numbers, None, folds.labels.weights, time=time)
         held_out.judged = folds.judged
         try_words(words := Search(alone, held_out, search.scoring, search.fixed))
         if words.best():

@@ -32,6 +32,7 @@ def tune(
     sample_weight: Any = None,
     scoring: str = "accuracy",
     groups: Any = None,
+    time: Any = None,
 ) -> Model:
     """A new model, fitted on all the rows, with the best parameters and honest probabilities.
 
@@ -40,7 +41,7 @@ def tune(
     user set. The best held-out `scoring` wins, then the least log-loss: "accuracy", "log_loss",
     "balanced_accuracy" or "macro_f1". The last two also fit `costs`. A model whose `fit` doesn't
     calibrate gets a `temperature`. The result's `tuning_` lists what was tried, best first.
-    `folds`, `seed` and `groups` are as in `cross_validate`.
+    `folds`, `seed`, `groups` and `time` are as in `cross_validate`.
 
     Parameters
     ----------
@@ -50,7 +51,7 @@ def tune(
     grid : dict or list of dicts, optional
     folds : int, "loo" or array of shape (n_rows,), default 5
     seed : int or None, default 0
-    sample_weight, groups : arrays of shape (n_rows,), optional
+    sample_weight, groups, time : arrays of shape (n_rows,), optional
     scoring : str, default "accuracy"
 
     Returns
@@ -69,7 +70,7 @@ def tune(
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
     with warning_once(UNFAMILIAR), ExitStack() as ending:
         ending.callback(show_progress)
-        held_out = split(model, X, y, folds, seed, sample_weight, groups)
+        held_out = split(model, X, y, folds, seed, sample_weight, groups, time=time)
         return _tuned(model, X, DefaultsBut() if grid is None else grid, held_out, scoring)
 
 
