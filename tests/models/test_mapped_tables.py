@@ -70,6 +70,12 @@ def test_a_mapped_table_model_warns_of_a_blank_column(saved):
         fastnb.load(saved[1], mmap=True).predict(X)
 
 
+def test_a_table_model_saved_without_weights_opens_unmapped(saved, tmp_path):
+    saved[0].save(path := tmp_path / "plain")
+    X, _ = table(15, 1)
+    assert_array_equal(fastnb.load(path, mmap=True).predict(X), saved[0].predict(X))
+
+
 def test_forged_widths_are_refused(saved, tmp_path):
     record = archive.record_of(saved[1].read_bytes())
     record.arrays["weights/3/widths"] = record.arrays["weights/3/widths"] + 1000
