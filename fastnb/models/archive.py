@@ -10,7 +10,7 @@ import re
 import struct
 import zipfile
 import zlib
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 
@@ -40,6 +40,12 @@ File = str | os.PathLike[str] | IO[bytes]
 
 class ModelFileError(ValueError):
     """A file can't be opened as a model."""
+
+
+class _Mapped(mmap.mmap):
+    def seekable(self) -> Literal[True]:
+        """zipfile asks before it inflates, and mmap answers only from Python 3.13."""
+        return True
 
 
 def check_version(version: Any) -> None:
@@ -94,7 +100,7 @@ def contents_of(file: File, is_mapped: bool = False) -> Any:
             if not is_mapped:
                 return contents_of(stream)
             _start_of(stream)
-            contents = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            contents = _Mapped(stream.fileno(), 0, access=mmap.ACCESS_READ)
         if not _has_its_end(contents):
             raise _damaged(contents, "it lacks its checksum.")
         return contents
