@@ -151,6 +151,8 @@ class Predict(Answering):
     output: str | None = flag("OUT", "Default: standard output.", "--output", "-o")
     proba: bool = PROBA
     top: int | None = flag("K", "The K best labels, with probabilities.", min=1)
+    reasons: int | None = flag("N", "Add each row's N strongest reasons.", min=1)
+    reasons_for: str | None = flag("LABEL", "The class that a positive reason speaks for.")
     raw: bool = RAW
 
 
@@ -175,12 +177,13 @@ class Explain(Formatted, Answering):
     top: int = flag("N", "The features listed for a row.", default=10, min=0)
 
 
-@command("model_files", "loans.fastnb")
+@command("showing", "loans.fastnb")
 class Show(Formatted):
-    """Print a model's tables and what sets each class apart."""
+    """Print what a model predicts, its rule, and its columns by importance."""
 
     model: str = MODEL
-    top: int = flag("N", "The features listed for a class.", default=10, min=0)
+    tables: bool = switch("--tables", "Print the parameters, every table and every class.")
+    top: int = flag("N", "The classes listed, and each one's features.", default=10, min=0)
 
 
 @command("model_files", "january.fastnb february.fastnb -o both.fastnb")

@@ -16,6 +16,7 @@ from fastnb.cli.data import batches, named, open_data, progress_bar, rereadable,
 from fastnb.cli.features import Features, SparseFeatures, sorts_of
 from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
+from fastnb.cli.model_files import UNNAMED
 from fastnb.core import MultiLabel
 from fastnb.display import shown
 from fastnb.engine.inputs.labels import encode
@@ -54,7 +55,7 @@ class LabelledFiles:
     def __init__(self, recipe: Any, model: Any = None) -> None:
         """With a fitted model, any flags that have a `reading` will do for the `Recipe`."""
         self.reading, self.recipe, self.model = recipe.reading, recipe, model
-        self.label: str | None = None
+        self.label: str | None = (getattr(model, "_reading", None) or {}).get("label")
         self.label_is_a_guess = False  # neither a flag nor the format has named it
         self.habits, self._ignored = Habits.of(model, self.reading), set[str]()
         self._read = list[Features]()  # of the files that the latest rows came from
@@ -69,6 +70,11 @@ class LabelledFiles:
     def follow(self, model: Any) -> None:
         """Later files are read as this fitted model reads them."""
         self._sorts, self.habits.forms = sorts_of(model), Habits.of(model, self.reading).forms
+
+    def saved(self) -> dict[str, Any]:
+        """What a model remembers of its files."""
+        is_named = self.model._reads == "table" and not UNNAMED.fullmatch(str(self.label))
+        return self.habits.saved() | ({"label": self.label} if is_named else {})
 
     def about(self, file: str, rows: Any) -> AbstractContextManager[None]:
         own = [each for each in self._read if each.reader.source.name == file]

@@ -10,13 +10,12 @@ from typing import Any
 from zipfile import ZipFile
 
 import fastnb
-from fastnb.cli import messages, records
-from fastnb.cli.app import Export, Merge, Prune, Show, Shrink
+from fastnb.cli import messages
+from fastnb.cli.app import Export, Merge, Prune, Shrink
 from fastnb.cli.flags import flag_of, for_text
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
-from fastnb.cli.writing import CsvWriter
-from fastnb.display import aligned, shown
+from fastnb.display import shown
 from fastnb.models.archive import MAPPED
 
 SIZE = re.compile(r"(?i)(\d{1,15}\.?\d*|\.\d+) ?(?:([KMG])(i?))?B?")
@@ -68,24 +67,6 @@ def text_column_of(model: Any) -> str | None:
     used = {key: kind for key, kind in kinds_of(model).items() if kind != "ignore"}
     keys = [key for key in used if not UNNAMED.fullmatch(str(key))] or list(used)
     return keys[0] if [used[key] for key in keys] == ["text"] and isinstance(keys[0], str) else None
-
-
-def show(flags: Show) -> None:
-    model, top = load(flags.model), flags.top
-    if flags.json or flags.format == "json":
-        return records.print_json(records.model_record(model, top))
-    if flags.format == "csv":
-        rows = records.model_rows(records.model_record(model, top))
-        return CsvWriter(sys.stdout.buffer, flags.raw).write_rows(records.SHOWN, rows)
-    print(*(shown(line, 1000) for line in repr(model).split("\n")), "", sep="\n")
-    if hasattr(model, "tables"):
-        print(model.tables())
-    else:
-        counts = zip(model.classes_.tolist(), model.class_count_, strict=True)
-        print(aligned([["Class", "rows"], *([f"  {shown(c)}", f"{n:.10g}"] for c, n in counts)]))
-    for label, features in model.top_features(top).items() if top else ():
-        lines = [[f"  {shown(name, 60)}", f"{ratio:+.3f}"] for name, ratio in features]
-        print("\n" + aligned([[f"What marks {shown(label)}", "log ratio"], *lines]))
 
 
 def merge(flags: Merge) -> None:

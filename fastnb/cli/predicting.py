@@ -8,16 +8,17 @@ from typing import Any
 
 from fastnb.cli import model_files, records
 from fastnb.cli.app import Explain, Predict
-from fastnb.cli.deciding import Deciding
+from fastnb.cli.deciding import Deciding, label_of
 from fastnb.cli.labels import LABEL_SEPARATOR
 from fastnb.cli.outputs import output_stream
 from fastnb.cli.serving import Server, Slice
 from fastnb.cli.writing import CsvWriter
 from fastnb.display import shown
 from fastnb.kernels.score import Output
+from fastnb.models.reasons import reasons
 
 MOST_NUMBERS = 1 << 21  # of one slice's answers
-EXPLAINED_ROWS = 256
+EXPLAINED_ROWS, MOST_REASONS = 256, 100
 OTHER_FORMATS = (".arff", ".gz", ".json", ".jsonl", ".parquet", ".xlsx", ".zip")
 
 
@@ -25,6 +26,10 @@ def predict(flags: Predict) -> None:
     def answer(part: Slice) -> None:
         with part.about():
             passed, answers = part.passed, _answers(model, part.X, top, flags)
+            if flags.reasons:
+                columns = reasons(model, part.X, flags.reasons, favoured)
+                whose = "the best class" if favoured is None else favoured
+                answers |= {f"reason_{n} (+ is for {whose})": c for n, c in enumerate(columns, 1)}
         if names_reads:  # QIIME 2 wants these two first
             ids = passed.pop(next(iter(passed))) if passed else [n + 1 for n in part.numbers]
             passed = {"Feature ID": ids, "Taxon": answers.pop("Taxon")} | passed
@@ -34,12 +39,33 @@ def predict(flags: Predict) -> None:
     if (suffix := Path(flags.output or "").suffix.lower()) in OTHER_FORMATS:
         raise ValueError(f"The answers are plain CSV, not {suffix}. Name their file .csv.")
     top = min(flags.top or 0, n_classes := len(model.classes_))
-    n_rows = 1 + MOST_NUMBERS // (1 + top + (flags.proba or model._is_multi_label) * n_classes)
+    favoured, n_terms = _favoured(model, flags), len(model_files.kinds_of(model))
+    width = 1 + top + (flags.proba or model._is_multi_label) * n_classes
+    width += (n_classes + n_terms + 10 * flags.reasons) if flags.reasons else 0
     with output_stream(flags.output, [*flags.data, flags.model]) as stream:
         names_reads = model._kind == "SequenceNB"
         has_tabs = suffix == ".tsv" or (names_reads and suffix != ".csv")
         writer = CsvWriter(stream, flags.raw, "\t" if has_tabs else ",")
-        Server(stream, answer, writer.write_gap).serve(model, flags, n_rows)
+        Server(stream, answer, writer.write_gap).serve(model, flags, 1 + MOST_NUMBERS // width)
+
+
+def _favoured(model: Any, flags: Predict) -> Any:
+    """The class that reasons speak of: the named, the costliest, or the rarer of two."""
+    if not flags.reasons:
+        if flags.reasons_for is not None:
+            raise ValueError("--reasons-for does nothing without --reasons.")
+        return None
+    if model._is_multi_label:
+        raise ValueError("With several labels a row, run fastnb explain for the reasons.")
+    if flags.reasons > MOST_REASONS:
+        raise ValueError(f"--reasons is at most {MOST_REASONS}. fastnb explain lists any number.")
+    if flags.reasons_for is not None:
+        return label_of("reasons_for", flags.reasons_for, model.classes_)
+    labels = model.classes_.tolist()
+    costs = [(model.costs or {}).get(label, 1) for label in labels]
+    if costs.count(max(costs)) == 1 and len(set(costs)) == 2:
+        return labels[costs.index(max(costs))]
+    return labels[-1 - model.class_count_[::-1].argmin()] if len(labels) == 2 else None
 
 
 def _answers(model: Any, X: Any, top: int, flags: Predict) -> dict[str, Any]:

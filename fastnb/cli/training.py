@@ -134,7 +134,7 @@ def train(flags: Train) -> None:
         else:
             files = LabelledFiles(recipe, recipe.apply_to(model_files.load(flags.resume)))
             model = _resumed(files, flags)
-        model._reading = files.habits.saved()
+        model._reading = files.saved()
         save(model, flags.mmap)
 
 

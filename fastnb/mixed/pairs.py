@@ -148,6 +148,13 @@ class PairCounts(CellCounts):
         a, b = map(_bins_of, columns, firsts)
         return lifts_of_rows(counts, a, b, judged) if counts.size else judged.own(0 * judged.taken)
 
+    def evidence(self, class_weights: Floats) -> float:
+        """What it adds to the log odds of a row's class against the others, on average."""
+        counts = self._binned()[0][class_weights > 0]
+        logs = log_lifts(*margins(counts))
+        gains = (counts * (logs - logs.mean(axis=0))).sum(axis=(1, 2))
+        return float((gains / class_weights[class_weights > 0]).sum()) / max(1, len(counts) - 1)
+
     def lines(self, values_of: Sequence[Callable[[str], Any]]) -> tuple[Lines, Lines]:
         """The joint counts, and P(a, b) / (P(a) P(b)), for the cells that any class has had."""
         counts, firsts = self._binned()

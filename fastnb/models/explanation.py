@@ -58,18 +58,16 @@ def named_terms(explanation: Explanation) -> list[tuple[str, float]]:
     """The prior, the contributions and the rest, a column's with its value."""
     terms, cells = [("(prior)", explanation.prior)], getattr(explanation, "cells", {})
     for feature, value in explanation.contributions:
-        if feature not in cells:
-            terms.append((str(feature), value))
-        elif isinstance(feature, tuple):
-            terms.append((" & ".join(map(_with_value, feature, cells[feature])), value))
-        else:
-            terms.append((_with_value(feature, cells[feature]), value))
+        name = with_value(feature, cells[feature]) if feature in cells else str(feature)
+        terms.append((name, value))
     return [*terms, ("(the rest)", explanation.rest)]
 
 
-def _with_value(column: Any, cell: Any) -> str:
+def with_value(column: Any, cell: Any) -> str:
+    if isinstance(column, tuple):
+        return " & ".join(map(with_value, column, cell))
     name = shown(column) if isinstance(column, str) else f"column {column}"
-    if cell is None:
+    if cell is None or cell != cell:
         return f"{name} is missing"
     return f"{name} = {shown(f'{cell:.7g}' if isinstance(cell, float) else cell)}"
 

@@ -216,12 +216,12 @@ def test_tuning_keeps_what_the_flags_set(run, loans):
 
 
 def test_show(run, trained):
-    model, shown = fastnb.load("m"), run("show m --top 1").out
+    model, shown = fastnb.load("m"), run("show m --tables --top 1").out
     assert str(model.tables()) in shown
     for label, [(feature, ratio)] in model.top_features(1).items():
         line = shown.split(f"What marks {label}")[1].splitlines()[1]
         assert line.split() == f"{feature} {ratio:+.3f}".split()
-    assert "What marks" not in run("show m --top 0").out
+    assert "What marks" not in run("show m --tables --top 0").out
 
 
 @pytest.mark.parametrize("name", [None, "customer"])
