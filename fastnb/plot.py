@@ -12,7 +12,7 @@ from fastnb import parameters
 from fastnb.display import abridged, amount, joined
 from fastnb.engine.runtime.arrays import Array, Floats
 from fastnb.engine.scoring.scorer import Scorer
-from fastnb.evaluation.measures import ratio
+from fastnb.evaluation import measures
 from fastnb.evaluation.report import Report, class_curves
 from fastnb.evaluation.roc import precisions, rates
 from fastnb.extras import require
@@ -68,7 +68,7 @@ def confusion_matrix(report: Report, ax: "Axes | None" = None) -> "Axes":
     side, text = max(3, 0.4 * len(names)), _CHARACTER * longest
     is_slanted = text > side / len(names)
     ax = _axes(ax, 0.7 + side + text, 1 + side + 0.7 * text * is_slanted)
-    shares = ratio(report.confusion, report.confusion.sum(axis=1).repeat(k).reshape(k, k))
+    shares = measures.ratio(report.confusion, report.confusion.sum(axis=1).repeat(k).reshape(k, k))
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     style: Any = {"ha": "center", "va": "center", "size": "medium" if k <= 5 else "x-small"}
     for (row, column), weight in np.ndenumerate(report.confusion) if k <= _MOST_NAMES else ():
@@ -149,13 +149,7 @@ def reliability(report: Report, ax: "Axes | None" = None) -> "Axes":
     ax = _axes(ax, 5, 5)
     answers = np.where(report.predicted < 0, report.probabilities.argmax(axis=1), report.predicted)
     sure = report.probabilities[np.arange(report.n), answers]
-    weights = np.ones(report.n) if report.weights is None else report.weights
-    bins = np.minimum(sure * 10, 9).astype(np.intp)
-    totals = np.bincount(bins, weights)
-    filled = totals > 0
-    said = np.bincount(bins, weights * sure)[filled] / totals[filled]
-    right = np.bincount(bins, weights * (answers == report.truth))[filled] / totals[filled]
-    shares = totals[filled] / totals.sum()
+    said, right, shares = measures.reliability(sure, answers == report.truth, report.weights)
     ax.plot(said, right, color="C0")
     ax.plot([0, 1], [0, 1], **_DIAGONAL)
     ax.scatter(said, right, s=10 + 300 * shares, color="C0", clip_on=False, zorder=3)

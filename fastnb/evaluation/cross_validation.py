@@ -15,7 +15,7 @@ from fastnb.evaluation.folds.held_out import CountedFolds, Folds
 from fastnb.evaluation.folds.refitting import OVERRIDABLE, RefittedFolds, lineage_of
 from fastnb.evaluation.measures import by_depth
 from fastnb.evaluation.multi_label import LabelFolds
-from fastnb.evaluation.report import Doubt, Report, underflows, with_logs
+from fastnb.evaluation.report import Doubt, Origin, Report, underflows, with_logs, with_origin
 from fastnb.models import checks
 from fastnb.models.copies import copies_for
 from fastnb.models.protocol import require_model
@@ -62,11 +62,14 @@ def cross_validate(
     1.0
     """
     X, y, sample_weight = labelled_in_memory(X, y, sample_weight)
+    X, groups = (list(v) if isinstance(v, Iterator) else v for v in (X, groups))
     with warning_once(UNFAMILIAR):
         held_out = split(model, X, y, folds, seed, sample_weight, groups, time=time)
         if isinstance(held_out, LabelFolds):
             return held_out.report(model)
-        return held_out_report(model, held_out)
+        report = held_out_report(model, held_out)
+    origin = Origin(model._clone(), X, held_out.labels[:3], held_out.numbers, groups)
+    return with_origin(report, origin)
 
 
 def doubtful(model: Any, X: Any, y: Any, top: int = 20) -> list[Doubt]:

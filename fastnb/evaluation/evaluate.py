@@ -12,7 +12,7 @@ from fastnb.evaluation.folds.held_out import widened
 from fastnb.evaluation.folds.refitting import Asked, ask, last_step, lineage_of, placed
 from fastnb.evaluation.measures import by_depth
 from fastnb.evaluation.multi_label import evaluate_labels
-from fastnb.evaluation.report import Report, with_logs
+from fastnb.evaluation.report import Origin, Report, with_logs, with_origin
 from fastnb.models import checks
 
 
@@ -46,7 +46,9 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
     with warning_once():
         if getattr(model, "_is_multi_label", False):
             return evaluate_labels(model, X, y, sample_weight)
-        return report_of(model, ask(model, X), y, sample_weight)
+        X = list(X) if isinstance(X, Iterator) else X
+        report = report_of(model, ask(model, X), y, sample_weight)
+    return with_origin(report, Origin(model, X, (report.classes, report.truth, report.weights)))
 
 
 def report_of(model: Any, answers: Asked, y: Any, sample_weight: Any) -> Report:

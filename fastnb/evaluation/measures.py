@@ -30,6 +30,15 @@ def macro_f1(margins: Floats) -> float:
     return float(ratio(2 * right, true + given).sum() / max(1, np.count_nonzero(true + given)))
 
 
+def reliability(stated: Floats, came_true: Array, weights: Floats | None) -> tuple[Floats, ...]:
+    """Each tenth of probability that has rows: its mean, how often it came true, and its share."""
+    weights = np.ones(len(stated)) if weights is None else weights
+    bins = np.minimum(stated * 10, 9).astype(np.intp)
+    sums = np.array([np.bincount(bins, weights * values) for values in (stated, came_true, 1)])
+    said, right, totals = sums[:, sums[2] > 0]
+    return said / totals, right / totals, totals / totals.sum()
+
+
 def by_depth(truth: Array, named: Array, weights: Floats | None, lineage: str) -> Floats:
     """For each depth, the shares named rightly, wrongly and not at all. None names nothing."""
     path_of = cache(lambda label: [] if label is None else ancestors_of(label, lineage))

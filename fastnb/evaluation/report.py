@@ -1,6 +1,7 @@
 """The measures of a model's answers on labelled rows."""
 
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,11 +10,14 @@ import numpy as np
 from fastnb import parameters
 from fastnb.display import as_html, as_text
 from fastnb.engine.inputs.labels import listed
+from fastnb.engine.inputs.unfamiliar import UNFAMILIAR
 from fastnb.engine.runtime.arrays import Array, Floats, log
 from fastnb.engine.runtime.locks import cached_property
+from fastnb.engine.runtime.warn import warning_once
 from fastnb.evaluation import measures, roc
 from fastnb.evaluation.measures import ratio
 from fastnb.evaluation.summary import summary
+from fastnb.files import replacing
 from fastnb.models import checks
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -26,6 +30,16 @@ class Doubt(NamedTuple):
     label: Any
     likelier: Any
     probability: float  # of the likelier label
+
+
+class Origin(NamedTuple):
+    """What a report was made from, held by reference for its page."""
+
+    model: Any
+    X: Any
+    labels: tuple[Array, Array, Floats | None]  # the classes, and each row's code and weight
+    folds: Array | None = None  # each row's, if the model is to be fitted
+    groups: Any = None
 
 
 class Report:
@@ -57,6 +71,7 @@ class Report:
 
     # Some rows and their log probabilities, which tell apart those that round to 0 or 1.
     _exact_logs: Sequence[tuple[Any, Floats]] = ()
+    _origin: Origin | None = None
 
     def __init__(
         self,
@@ -288,6 +303,40 @@ class Report:
             found["depths"] = [dict(zip(OUTCOMES, d, strict=True)) for d in self.depths.tolist()]
         return found | ({"probabilities": self.probabilities.tolist()} if probabilities else {})
 
+    def to_html(
+        self, path: str | os.PathLike[str], *, title: str = "Model report", row_names: Any = None
+    ) -> None:
+        """Write one page to hand on, which needs no network. It quotes a few rows of the data.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, which is replaced whole or not at all.
+        title : str
+            The page's heading.
+        row_names : sequence of shape (n_rows,), optional
+            What to call each row of X, such as its id. By default, its position from 0.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile, fastnb
+        >>> X, y = [[1.0], [2.0], [8.0], [9.0]], ["low", "low", "high", "high"]
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "report.html")
+        ...     fastnb.evaluate(fastnb.GaussianNB().fit(X, y), X, y).to_html(path)
+        ...     "100.0%" in path.read_text("utf-8")
+        True
+        """
+        from fastnb.evaluation.page.sections import Page
+
+        with warning_once(UNFAMILIAR):
+            page = Page(self, self._origin, row_names).html(title)
+        with replacing(path) as stream:
+            stream.write(page.encode())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_origin"}
+
     def __repr__(self) -> str:
         return as_text(summary(self, self._margins))
 
@@ -343,6 +392,11 @@ def underflows(probabilities: Floats) -> bool:
 
 def with_logs(report: Report, logs: Sequence[tuple[Any, Floats]]) -> Report:
     report._exact_logs = logs
+    return report
+
+
+def with_origin(report: Report, origin: Origin) -> Report:
+    report._origin = origin
     return report
 
 

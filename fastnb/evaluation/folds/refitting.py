@@ -42,7 +42,7 @@ class RefittedFolds(Folds):
             rows, others = self.rows((number,)), self.training_rows((number,))
             weighted = self.weighted(others)
             for i, model in enumerate(models):
-                model = model._clone(**_among(model, classes, np.unique(codes[others])))
+                model = model._clone(**among(model, classes, np.unique(codes[others])))
                 model = self.fitted(model, take(self.X, others), classes[codes[others]], **weighted)
                 yield i, self._answers_of(model, rows)
 
@@ -110,7 +110,7 @@ def last_step(model: Any) -> Any:
     return model.steps[-1][1] if hasattr(model, "steps") else model
 
 
-def _among(model: Any, classes: Array, known: Array) -> dict[str, Any]:
+def among(model: Any, classes: Array, known: Array) -> dict[str, Any]:
     """The prior and the costs, for a fold's model that lacks some classes."""
     changes: dict[str, Any] = {}
     name = "priors" if hasattr(model, "priors") else "class_prior"
