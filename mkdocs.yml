@@ -1,5 +1,5 @@
 site_name: fastnb
-site_description: Fast, exact Naive Bayes
+site_description: Fast, calibrated Naive Bayes
 site_dir: build/site
 use_directory_urls: false
 strict: true
@@ -16,33 +16,30 @@ exclude_docs: "*.py"
 markdown_extensions:
   - toc: { permalink: true }
 nav:
-  - Get started:
-      - First steps: index.md
+  - Jobs:
+      - Start here: index.md
+      - mail.md
+      - messages.md
+      - sequences.md
+      - scikit-learn.md
+      - streaming.md
+  - Basics:
       - install.md
       - how-it-works.md
-      - scikit-learn.md
-      - compare.md
-  - Text and tables:
-      - text.md
-      - mail.md
-      - tables.md
-      - sequences.md
-      - data-files.md
       - command-line.md
+  - Your data:
+      - text.md
+      - tables.md
+      - data-files.md
       - warnings.md
-  - Decide:
-      - decisions.md
-      - explaining.md
-  - Evaluate and tune:
+  - Judge and improve:
       - evaluation.md
-      - tuning.md
+      - explaining.md
+      - decisions.md
       - accuracy.md
-  - Stream and deploy:
-      - streaming.md
+  - Run it elsewhere:
       - deploying.md
-  - Scale:
       - clusters.md
-      - many-classes.md
   - Reference:
       - reference.md
       - model-file.md

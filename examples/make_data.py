@@ -1,4 +1,4 @@
-"""Writes the made-up loans, mail and genes that the manual reads, into the current folder."""
+"""Writes the made-up data that the manual reads, into the current folder."""
 
 import csv
 import gzip
@@ -15,6 +15,11 @@ NOTES = {
 WORDS = {
     "spam": ["win", "cheap", "prize", "offer", "free", "click", "today", "your"],
     "ham": ["meeting", "notes", "lunch", "report", "agenda", "thanks", "today", "your"],
+}
+QUEUES = {
+    "billing": ["refund", "invoice", "charged", "twice", "card", "payment"],
+    "delivery": ["parcel", "late", "courier", "tracking", "arrived", "address"],
+    "login": ["password", "reset", "locked", "account", "code", "sign"],
 }
 
 
@@ -78,6 +83,19 @@ def write_genes():
         fastq.writelines(f"@read{at}\n{read}\n+\n{'I' * 250}\n" for at, read in enumerate(reads, 1))
 
 
+def write_tickets():
+    """In fastText's format. The last one is in the wrong queue."""
+    chance, lines = random.Random(0), []
+    any_words = [word for words in QUEUES.values() for word in words]
+    for queue in list(QUEUES) * 200:
+        words = QUEUES[queue] * 8 + ["my", "the", "please", "help"] * 4 + any_words
+        lines.append(f"__label__{queue} {' '.join(chance.choices(words, k=5))}\n")
+    lines.append("__label__login my refund is late\n")
+    Path("tickets.txt").write_text("".join(lines))
+    Path("wrong.txt").write_text(lines[-1])
+    Path("incoming.txt").write_text("I was charged twice\nReset my password\nAre you hiring?\n")
+
+
 random.seed(0)
 loans = [loan(number) for number in range(603)]
 names = list(loans[0])
@@ -91,3 +109,4 @@ write_mail("reported/spam.mbox", ["spam"] * 5)
 write_mail("inbox.mbox", ["ham", "spam", "ham"])
 Path("message.eml").write_bytes(bytes(message("spam")))
 write_genes()
+write_tickets()
