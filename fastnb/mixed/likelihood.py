@@ -216,7 +216,7 @@ class MixedLikelihood(Likelihood):
             raise ValueError("The model has no column of text to shrink.")
         each = self._each(settings, lambda _, column, given: column.shrinker(given, class_weights))
 
-        def shrunk(n_terms: int) -> Self:
+        def shrunk(n_terms: int) -> Any:
             columns = dict(zip(self.columns, (make(n_terms) for make in each), strict=True))
             return replace(self, columns=columns)
 

@@ -128,7 +128,7 @@ class WordModel(DiscreteNaiveBayes):
             learnt, settings = state.statistics, state.checked(self._settings)
             shrunk = learnt.likelihood.shrinker(settings.likelihood, learnt.class_weights)
 
-            def with_terms(n_terms: int) -> Self:
+            def with_terms(n_terms: int) -> Any:
                 model = self._clone()._adopt(learnt.copy_with(shrunk(n_terms)).copy())
                 model._reading, model._fitted_state().excused = self._reading, set(state.excused)
                 return model

@@ -5,7 +5,7 @@ Column 0, like every spare column, has no counts. It therefore scores the words 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -135,7 +135,7 @@ class TextLikelihood(Likelihood):
         totals = self.counts.table.totals if self.lexicon.shrunk_from else table.totals
         ranks = np.argsort(-shrinking.worth(table).astype(np.float32), kind="stable")
 
-        def shrunk(n_terms: int) -> Self:
+        def shrunk(n_terms: int) -> Any:
             terms = features[np.sort(ranks[:n_terms])]
             lexicon, counts = self.lexicon.only(terms), self._only(terms)
             lexicon.bar, lexicon.frequencies = None, shrinking.rounded(lexicon.frequencies)
