@@ -1,100 +1,73 @@
 """The commands and their help. Each imports its work when it runs, so that help is quick."""
 
-from collections.abc import Callable, Iterator
-from copy import copy
-from enum import StrEnum
-from inspect import Parameter, Signature
-from typing import Any, TypeVar
-
-from typer import Argument, Exit, Option, Typer
-from typer.core import TyperCommand
+from argparse import RawDescriptionHelpFormatter
+from collections.abc import Callable
+from typing import Literal, TypeVar
 
 from fastnb import __version__
 from fastnb.cli import flags
-from fastnb.cli.flags import Flags, Repeated, flag, switch
+from fastnb.cli.flags import Flags, Repeated, either, flag, switch
+from fastnb.cli.parsing import Parser
 from fastnb.extras import require
 
 Group = TypeVar("Group", bound=type[Flags])
-
-app = Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-
-
-class Command(TyperCommand):
-    """Plain help with a section for each group. Typer's boxed help takes twice as long to start."""
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
-        for parameter in self.get_params(ctx):
-            title = getattr(parameter, "rich_help_panel", None)
-            if record := parameter.get_help_record(ctx):
-                title = title or f"{parameter.param_type_name.title()}s"
-                name = record[0].partition(" <")[0]  # without the Python type
-                sections.setdefault(title, []).append((name, record[1]))
-        for title, records in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(records)
+COMMANDS: dict[str, tuple[type[Flags], str, str]] = {}
 
 
 def command(module: str, example: str) -> Callable[[Group], Group]:
     """Make a command of a group, which goes to the module's function of the same name."""
 
     def register(group: Group) -> Group:
-        name = group.__name__.lower()
-
-        def run(**values: Any) -> None:
-            work = require(f"fastnb.cli.{module}", "cli", "The command line")
-            getattr(work, name)(group(values))
-
-        vars(run)["__signature__"] = Signature(list(_parameters(group)))
-        epilog = f"Example: fastnb {name} {example}"
-        app.command(name, cls=Command, help=group.__doc__, epilog=epilog)(run)
+        COMMANDS[group.__name__.lower()] = group, module, example
         return group
 
     return register
 
 
-def _parameters(group: type[Flags]) -> Iterator[Parameter]:
-    """Its flags, as typer expects those of a function."""
-    for name, kind in group.members().items():
-        if option := copy(getattr(group, name, None)):
-            option.rich_help_panel = group.title
-            yield Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=kind)
-        else:
-            yield from _parameters(kind)
+def run(words: list[str]) -> None:
+    if (name := "".join(words[:1])) not in COMMANDS:
+        parser = _overview()
+        parser.parse_args(words[:1] if name.startswith("-") else [])
+        if words:
+            parser.error(f"There is no command '{name}'. They are {', '.join(COMMANDS)}.")
+        parser.exit(2, parser.format_help())
+    group, module, example = COMMANDS[name]
+    each = (getattr(group, member, None) for member in group.members())
+    usage = " ".join([*(one.metavar for one in each if one and one.is_positional), "[FLAGS]"])
+    epilog = f"Example: fastnb {name} {example}"
+    parser = Parser(f"fastnb {name}", usage, group.__doc__, epilog=epilog)
+    parser.add_flags(group)
+    given = group(parser.values(words[1:]))
+    getattr(require(f"fastnb.cli.{module}", "cli", "The command line"), name)(given)
 
 
-def _print_version(is_asked: bool) -> None:
-    if is_asked:
-        print(f"fastnb {__version__}")
-        raise Exit
+def _overview() -> Parser:
+    lines = [f"  {name:10}{group.__doc__}" for name, (group, *_) in COMMANDS.items()]
+    parser = Parser(
+        "fastnb",
+        "COMMAND ...",
+        "\n".join(["Naive Bayes from a data file to an explained model.", "", "commands:", *lines]),
+        epilog="Example: fastnb train loans.csv -o loans.fastnb",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"fastnb {__version__}")
+    return parser
 
 
-@app.callback(epilog="Example: fastnb train loans.csv -o loans.fastnb")
-def fastnb(
-    version: bool = Option(False, "--version", callback=_print_version, help="Print the version."),
-) -> None:
-    """Naive Bayes from a data file to an explained model."""
-
-
-DATA = Argument(
-    metavar="DATA",
-    help="Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText, LIBSVM, "
+DATA = flag(
+    "DATA",
+    "Paths, URLs, or - for input: CSV, Excel, JSON, Parquet, Arrow, ARFF, fastText, LIBSVM, "
     "FASTA or FASTQ, compressed or not, or a folder of documents or of Parquet parts.",
+    is_positional=True,
 )
-MODEL = Argument(metavar="MODEL", help="A model file.")
+MODEL = flag("MODEL", "A model file.", is_positional=True)
 NEW_MODEL = flag("MODEL", "The file to write.", "--output", "-o", default=...)
 NEW_CLASSES = switch("--new-classes", "Take a file that shares no class with the model.")
 MMAP = switch("--mmap", "Save a larger file, which is mapped to score and shared by processes.")
 PROBA = switch("--proba", "Add each class's probability.")
 RAW = switch("--raw", "Put no ' before a cell such as +ve or =1.")
-Format = StrEnum("Format", "text csv json")
-Target = StrEnum("Target", "sql onnx")
+Format = Literal["text", "csv", "json"]
+Target = Literal["sql", "onnx"]
 
 
 class Learning(Flags):
@@ -117,7 +90,7 @@ class Answering(Flags):
 
 
 class Formatted(Flags):
-    format: Format = Option(Format.text, help="What to write: text, csv or json.")
+    format: Format = flag("FORM", "What to write: text, csv or json.", default="text")
     json: bool = switch("--json", "Short for --format json.")
     raw: bool = RAW
 
@@ -150,8 +123,8 @@ class Predict(Answering):
 
     output: str | None = flag("OUT", "Default: standard output.", "--output", "-o")
     proba: bool = PROBA
-    top: int | None = flag("K", "The K best labels, with probabilities.", min=1)
-    reasons: int | None = flag("N", "Add each row's N strongest reasons.", min=1)
+    top: int | None = flag("K", "The K best labels, with probabilities.", least=1)
+    reasons: int | None = flag("N", "Add each row's N strongest reasons.", least=1)
     reasons_for: str | None = flag("LABEL", "The class that a positive reason speaks for.")
     raw: bool = RAW
 
@@ -163,9 +136,9 @@ class Evaluate(Learning):
     model: str | None = flag("MODEL", "Test this model on DATA.", "--model")
     test: Repeated = flag("DATA", "Train, then test on this. Repeatable.")
     folds: str | None = flag("N", "Cross-validate: a number, or loo. Default: 10.")
-    fold: int | None = flag("F", "Hold out only this fold, from 1.", min=1)
-    shuffle: bool = Option(True, help="Shuffle the rows before dealing the folds.")
-    seed: int = flag("N", "Seeds the shuffle.", default=0, min=0)
+    fold: int | None = flag("F", "Hold out only this fold, from 1.", least=1)
+    shuffle: bool = either("Shuffle the rows before dealing the folds. Default: yes.", True)
+    seed: int = flag("N", "Seeds the shuffle.", default=0, least=0)
     json: bool = switch("--json", "Print the report as JSON.")
     plot: str | None = flag("FILE", "Draw the confusion matrix: .png, .svg, .pdf.")
 
@@ -174,7 +147,7 @@ class Evaluate(Learning):
 class Explain(Formatted, Answering):
     """Say why each row gets its label."""
 
-    top: int = flag("N", "The features listed for a row.", default=10, min=0)
+    top: int = flag("N", "The features listed for a row.", default=10, least=0)
 
 
 @command("showing", "loans.fastnb")
@@ -183,14 +156,14 @@ class Show(Formatted):
 
     model: str = MODEL
     tables: bool = switch("--tables", "Print the parameters, every table and every class.")
-    top: int = flag("N", "The classes listed, and each one's features.", default=10, min=0)
+    top: int = flag("N", "The classes listed, and each one's features.", default=10, least=0)
 
 
 @command("model_files", "january.fastnb february.fastnb -o both.fastnb")
 class Merge(Flags):
     """Add up models' counts, and average their calibrations. The first one's parameters stay."""
 
-    models: list[str] = Argument(metavar="MODEL", help="Model files.")
+    models: list[str] = flag("MODEL", "Model files.", is_positional=True)
     output: str = NEW_MODEL
     new_classes: bool = NEW_CLASSES
 
@@ -220,7 +193,7 @@ class Export(Flags):
     """Write a model as one SQL query, or as an ONNX graph."""
 
     model: str = MODEL
-    to: Target = Option(help="The form to write: sql or onnx.")
+    to: Target = flag("FORM", "The form to write: sql or onnx.", default=...)
     output: str | None = flag("OUT", "Default for SQL: standard output.", "--output", "-o")
     table: str = flag("NAME", "The table that the query reads.", default="data")
     dialect: str = flag("NAME", "duckdb, postgres, sqlite or spark.", default="duckdb")

@@ -1,10 +1,18 @@
 """The flags that several commands share, in groups."""
 
-from typing import Any, get_type_hints
-
-from typer import Option
+from typing import Any, NamedTuple, get_type_hints
 
 Repeated = list[str] | None
+Pair = tuple[int, int] | None
+
+
+class Flag(NamedTuple):
+    metavar: str
+    text: str
+    names: tuple[str, ...] = ()  # by default, its attribute's
+    default: Any = None  # or ..., if it must be given
+    least: int | None = None
+    is_positional: bool = False
 
 
 class Flags:
@@ -14,19 +22,25 @@ class Flags:
 
     def __init__(self, values: dict[str, Any]) -> None:
         for name, kind in self.members().items():
-            setattr(self, name, values[name] if hasattr(self, name) else kind(values))
+            value = values[name] if hasattr(self, name) else kind(values)
+            setattr(self, name, tuple(value) if value and kind == Pair else value)
 
     @classmethod
     def members(cls) -> dict[str, Any]:
         return {name: kind for name, kind in get_type_hints(cls).items() if name != "title"}
 
 
-def flag(metavar: str, text: str, *names: str, default: Any = None, **limits: Any) -> Any:
-    return Option(default, *names, help=text, metavar=metavar, **limits)
+def flag(metavar: str, text: str, *names: str, default: Any = None, **more: Any) -> Any:
+    return Flag(metavar, text, names, default, **more)
 
 
 def switch(name: str, text: str, default: bool | None = False) -> Any:
-    return Option(default, name, help=text)
+    return Flag("", text, (name,), default)
+
+
+def either(text: str, default: bool | None = None) -> Any:
+    """A switch that has a --no- form."""
+    return Flag("", text, default=default)
 
 
 UNSEEN = flag("HOW", "New words and values: ignore (default), smooth or error.")
@@ -36,7 +50,7 @@ class Reading(Flags):
     title = "Reading"
     encoding: str = flag("NAME", "The file's encoding.", default="utf-8")
     sep: str | None = flag("CHAR", "The separator: a character, or tab.")
-    header: bool | None = Option(None, help="Whether the first row names the columns.")
+    header: bool | None = either("Whether the first row names the columns.")
     quote: str | None = flag("CHAR", "The quote: a character, or none.")
     decimal: str | None = flag("CHAR", "The decimal mark: . or ,")
     missing: Repeated = flag(
@@ -87,13 +101,13 @@ class TextOptions(Flags):
     title = "Text"
     kind: str | None = flag("NAME", "multinomial, complement or bernoulli. Default: a blend.")
     weighting: str | None = flag("NAME", "log-l2 (default), count or binary.")
-    lowercase: bool | None = Option(None, help="Fold letter case. Default: yes.")
+    lowercase: bool | None = either("Fold letter case. Default: yes.")
     strip_accents: bool | None = switch("--strip-accents", "Drop accents.", None)
     stop_words: str | None = flag("LIST", "english, or a UTF-8 file of words.")
     stem: str | None = flag("NAME", "porter, or another Snowball stemmer.")
     lemmatize: str | None = flag("PART", "noun, verb, adjective or adverb.")
     analyzer: str | None = flag("UNIT", "word (default), char or char_wb.")
-    ngram_range: tuple[int, int] | None = flag("N N", "N-gram lengths. Default: 1 2 for words.")
+    ngram_range: Pair = flag("N N", "N-gram lengths. Default: 1 2 for words.")
     min_length: int | None = flag("N", "The shortest word kept.")
     min_df: float | None = flag("X", "The fewest documents of a term, or their share.")
     max_features: int | None = flag("N", "Keep the commonest terms.")

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from fastnb.cli import app
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warning_once
-from fastnb.extras import require
 from fastnb.io.faults import FileError, Note, fault_of, with_reading_flags
 from fastnb.mixed.frames.column import CellError
 
@@ -42,10 +42,7 @@ def run(was_stopped: Callable[[], bool]) -> None:
     try:
         try:
             with warning_once():
-                require("fastnb.cli.app", "cli", "The command line").app(prog_name="fastnb")
-        except SystemExit as ending:
-            if not isinstance(ending.__context__, BrokenPipeError):  # typer calls that a failure
-                raise
+                app.run(sys.argv[1:])
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -57,6 +54,7 @@ def run(was_stopped: Callable[[], bool]) -> None:
                 problem = f"{f'{error.filename}: ' if error.filename else ''}{error.strerror}."
             note(f"Error: {problem}")
         sys.exit(1)
+    sys.exit(0)
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:

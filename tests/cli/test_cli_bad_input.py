@@ -1,11 +1,12 @@
 """A fault gets one plain line, and users' text stays text."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 import pytest
+
+import fastnb
 
 ARFF = "@relation r\n@attribute x {a,b}\n@attribute y {p,q}\n@data\na,p\n"
 DEEP = "x,y\n" + "".join(f"{row % 50}.5,{'pq'[row % 2]}\n" for row in range(30_000))
@@ -152,14 +153,7 @@ def test_formulas_stay_text_in_csv(run):
         ("explain m a.csv --id 1", 0),
         ("show m", 0),
         ("train a.csv -o m --label other", 1),
-        pytest.param(
-            "show m \x1b[2J[/b]",
-            2,
-            marks=pytest.mark.skipif(
-                not find_spec("typer._click"),
-                reason="Older Typer leaves an unexpected argument to Click, which drops the escape",
-            ),
-        ),
+        ("show m \x1b[2J[/b]", 2),
     ],
 )
 def test_markup_and_escapes_stay_text(run, line, code):
@@ -169,3 +163,18 @@ def test_markup_and_escapes_stay_text(run, line, code):
     _, out, err = run(line, code=code)
     assert "\x1b[2J" not in out + err
     assert "\\x1b[2J[/b]" in out + err
+
+
+def test_a_flag_takes_any_word_and_a_malformed_one_is_a_usage_error(run, loans):
+    run("train --missing -- loans.csv --missing=-x -o -m --no-lowercase --ngram-range=1 3")
+    assert fastnb.load("-m").missing == ["--", "-x"]
+    assert len(run("predict --top 1 -- -m loans.csv").rows) == 121
+    for line in (
+        "",
+        "trian",
+        "train loans.csv",
+        "show m --top -1",
+        "show m --format x",
+        "show m --to",
+    ):
+        run(line, code=2)

@@ -11,13 +11,11 @@ from subprocess import PIPE
 
 import pandas as pd
 import pytest
-from typer.main import get_command
 
 import fastnb
-from fastnb.cli.app import app
+from fastnb.cli.app import COMMANDS
 
 FASTNB = [sys.executable, "-m", "fastnb"]
-COMMANDS = get_command(app).commands
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX terminals and signals")
 pytestmark = pytest.mark.slow
 
@@ -31,9 +29,12 @@ def test_version(run):
     assert run("--version").out == f"fastnb {fastnb.__version__}\n"
 
 
-def test_the_manual_names_every_flag():
+def test_the_manual_names_every_flag(run):
     page = (Path(__file__).parents[2] / "docs/command-line.md").read_text("utf-8")
-    flags = {one.opts[0] for command in COMMANDS.values() for one in command.params}
+    flags = {
+        flag for one in COMMANDS for flag in re.findall(r"\n  (--[a-z-]+)", run(f"{one} -h").out)
+    }
+    assert "--coverage" in flags
     named = set(re.findall(r"--[a-z-]+", page))
     named |= {flag.replace("--no-", "--") for flag in named}
     assert {flag for flag in flags if flag.startswith("--")} <= named
@@ -50,7 +51,7 @@ def test_help_loads_no_large_library():
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("module", ["typer", "duckdb"])
+@pytest.mark.parametrize("module", ["rich", "duckdb"])
 def test_a_missing_extra_is_named(module):
     done = without([module], "train a.csv -o m")
     assert done.returncode == 1
@@ -148,7 +149,9 @@ def test_a_terminal_gets_a_progress_bar_and_no_escapes_from_the_data():
 
 
 @posix
-@pytest.mark.parametrize("module", ["fastnb.cli.messages", "typer", "numpy", "fastnb.kernels.read"])
+@pytest.mark.parametrize(
+    "module", ["fastnb.cli.messages", "argparse", "numpy", "fastnb.kernels.read"]
+)
 @pytest.mark.parametrize("fate", ["raise", "raise ImportError", "raise OSError('interrupted')"])
 @pytest.mark.covering(1)
 def test_ctrl_c_during_start_up_is_quiet(loans, module, fate):

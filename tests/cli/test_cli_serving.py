@@ -71,7 +71,16 @@ def test_each_line_is_answered_before_the_next_and_without_the_slow_imports(text
     answers, code = converse(command, requests)
     assert [answer.split(",")[0] for answer in answers] == ["card", "rate", "card", "card"]
     assert code == 0
-    slow = {"pandas", "pyarrow", "duckdb", "rich", "sklearn", "scipy.special", "http.client"}
+    slow = {
+        "pandas",
+        "pyarrow",
+        "duckdb",
+        "rich",
+        "pydantic",
+        "sklearn",
+        "scipy.special",
+        "http.client",
+    }
     assert not slow & set(Path("modules").read_text().split())
 
 
