@@ -13,7 +13,6 @@ from fastnb.cli import app
 from fastnb.display import shown
 from fastnb.engine.runtime.warn import warning_once
 from fastnb.io.faults import FileError, Note, fault_of, with_reading_flags
-from fastnb.mixed.frames.column import CellError
 
 LONGEST = 2000
 QUOTED_OR_ROW = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|\b([Rr]ow) (\d+)""")
@@ -78,6 +77,8 @@ def about(file: str, rows: Any = range(sys.maxsize), among: Any = ()) -> Iterato
 
     A bad cell is looked for `among` the `Features` of these files, to name its line.
     """
+    from fastnb.mixed.frames.column import CellError  # with numpy, which help does without
+
     try:
         yield
     except CellError as error:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastnb.display import shown
-from fastnb.mixed.frames.column import CellError
 
 FLAGS = {
     r"\bdecimal=(?:'(.)')?": r"--decimal \1",
@@ -38,7 +37,8 @@ def with_reading_flags(advice: str) -> str:
     return advice.replace("--decimal  ", "--decimal ")
 
 
-def fault_of(error: CellError, name: Any) -> str:
+def fault_of(error: ValueError, name: Any) -> str:
+    """Of a `CellError`."""
     cell, held, advice = error.args
     problem = f"column '{shown(name)}' holds {held}, and this row has '{shown(cell)}'."
     return f"{problem} {with_reading_flags(advice)}"
