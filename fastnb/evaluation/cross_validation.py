@@ -87,7 +87,7 @@ def doubtful(model: Any, X: Any, y: Any, top: int = 20) -> list[Doubt]:
     Returns
     -------
     list of (row, label, likelier, probability)
-        As `Report.doubtful` gives them, for ten held-out folds.
+        As `Report.doubtful` gives them, for five held-out folds.
 
     Examples
     --------
@@ -104,7 +104,7 @@ def doubtful(model: Any, X: Any, y: Any, top: int = 20) -> list[Doubt]:
     copies = None
     with suppress(ValueError, TypeError):  # only a subclass may know how to read X
         copies = copies_for(model, model._read(X), however_few=True)
-    folds = min(10, max(2, as_label_array(y).size))
+    folds = min(5, max(2, as_label_array(y).size))
     return cross_validate(model, X, y, folds, groups=copies).doubtful(top)
 
 

@@ -123,7 +123,7 @@ class LabelFolds(Folds):
 
     def answers(self, models: list[Any]) -> Iterator[tuple[int, Answers]]:
         models = [m if self.is_timed else m._settled(self.X) for m in models]
-        models = [model._clone(costs=None) for model in models]
+        models = [model._clone(costs=None, **self.spelling) for model in models]
         groups, classes = counting_alike(models), self.y.classes
         for number in range(self.is_timed, self.n_folds):
             rows, others = self.rows((number,)), self.training_rows((number,))

@@ -91,13 +91,13 @@ def _tells_all(cells: Array, truth: Array) -> str:
     _, places, counts = np.unique(cells * len(sizes) + truth, False, True, True)
     alike, n_rows = counts[places] - 1, len(truth)
     is_right = alike > np.bincount(cells)[cells] - 1 - alike
-    if (~is_right).sum() <= min(0.045 * n_rows, (n_rows - sizes.max()) / 3):
+    if (~is_right).sum() < min(0.04 * n_rows, (n_rows - sizes.max()) / 3):
         return f"alone gives the label of {is_right.mean():.0%} of the rows"
     # A rare class is outvoted by a few slips in the others, unless the classes weigh the same.
     weights = 1 / sizes[truth]
     is_right = 2 * alike * weights > np.bincount(cells, weights)[cells] - weights + 1e-9
     share = weights @ is_right / len(sizes)
-    is_told = share >= 0.96 and sizes.min() >= ENOUGH
+    is_told = share >= 0.96 and ENOUGH <= sizes.min() < sizes.mean() / 4
     return f"alone gives the label of {share:.0%} of the rows of a class" * bool(is_told)
 
 

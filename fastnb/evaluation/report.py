@@ -265,7 +265,20 @@ class Report:
     def doubtful(self, top: int = 20) -> list[Doubt]:
         """The `top` rows whose label has the longest odds against it, worst first.
 
-        Each is a named tuple: `row`, its `label`, the `likelier` one, and that one's `probability`.
+        Parameters
+        ----------
+        top : int, default 20
+
+        Returns
+        -------
+        list of named tuples
+            `row` in X, its `label`, the `likelier` one, and that one's `probability`.
+
+        Examples
+        --------
+        >>> model = fastnb.GaussianNB().fit([[1], [2], [8], [9]], ["a", "a", "b", "b"])
+        >>> fastnb.evaluate(model, [[1], [9]], ["a", "a"]).doubtful()
+        [Doubt(row=1, label='a', likelier='b', probability=1.0)]
         """
         checks.count("top", top)
         logs, labels = log_probabilities(self), self.classes.tolist()

@@ -61,6 +61,7 @@ def test_each_period_gets_a_fit_on_the_earlier_rows(textbook):
         DATES.to_numpy(),
         pd.Series(DATES.tz_localize("UTC")),
         list(DATES.date),
+        pd.Series(DATES.to_period("D")),
         pd.Series(DATES.strftime("%d/%m/%Y"), dtype="category"),
         *(list(DATES.strftime(form)) for form in ("%d/%m/%Y", "%m/%d/%y %H:%M", "%b %d, %Y")),
         DAYS.astype(str),
@@ -80,6 +81,7 @@ def test_times_as_people_write_them(time):
         ({"time": [*DAYS[1:], np.nan]}, "missing at row 299"),
         ({"time": [*DATES[1:], pd.NaT]}, "missing at row 299"),
         ({"time": ["", *DATES[1:].strftime("%d/%m/%Y")]}, "missing at row 0"),
+        ({"time": [""] * 300}, "time"),
         ({"time": ["soon", "later"] * 150}, "row 0 has 'soon'"),
         ({"time": ["01/02/2024", "03/02/2024"] * 150}, "two ways"),
         ({"time": DAYS[1:]}, "each of the 300 rows"),
@@ -91,6 +93,14 @@ def test_times_as_people_write_them(time):
 def test_bad_times(options, message):
     with pytest.raises(ValueError, match=message):
         fastnb.cross_validate(fastnb.MixedNB(), X, Y, **options)
+
+
+def test_the_first_days_are_read_as_the_later_ones_and_a_bad_cell_has_its_row():
+    table = X.assign(day=pd.date_range("2024-01-01", periods=30).repeat(10).strftime("%d/%m/%Y"))
+    assert fastnb.cross_validate(fastnb.MixedNB(), table, Y, 2, time=table.day).n == 200
+    table["size"] = [*X["size"][:-1].astype(str), "huge"]
+    with pytest.raises(ValueError, match="row 299 has 'huge'"):
+        fastnb.cross_validate(fastnb.MixedNB(), table, Y, 2, time=table.day)
 
 
 def test_text_columns_and_several_labels():

@@ -20,10 +20,9 @@ from fastnb.engine.statistics.journal import Journal
 from fastnb.engine.statistics.learnt import Statistics
 from fastnb.evaluation.folds.dealing import dealt, in_order_of, numbers_of
 from fastnb.evaluation.folds.leave_one_out import CLOSED_FORMS, has_closed_form, left_out_scores
-from fastnb.evaluation.folds.periods import periods_of
+from fastnb.evaluation.folds.periods import periods_of, read_times
 from fastnb.kernels.read import Matrix
 from fastnb.kernels.score import Output
-from fastnb.mixed.reading.kinds import Rules
 from fastnb.models import checks
 from fastnb.models.copies import copies_for
 from fastnb.models.settings import Rule, Settings
@@ -93,10 +92,13 @@ class Folds(ABC):
         self.weights = np.ones(n_rows) if self.labels.weights is None else self.labels.weights
         self.judged = self.weights  # the rows' weights in a measure
         self.is_timed = time is not None  # then fold 0 is only trained on
+        self.spelling: dict[str, str] = {}  # parameters for each fold's model
         self._are_dealt = is_integer(folds) and not self.is_timed
         if self.is_timed:
-            rules = Rules(date_format=getattr(model._inner, "date_format", None))
-            self.numbers = periods_of(time, n_rows, folds, groups, rules)
+            moments, day = read_times(time, n_rows, getattr(model._inner, "date_format", None))
+            self.numbers = periods_of(moments, folds, groups)
+            if day and model._reads == "table":  # the first days alone may be read in two ways
+                self.spelling = {"date_format": day}
             self.judged = self.weights * (self.numbers > 0)
         else:
             self.numbers = numbers_of(self.truth, folds, seed, groups, lambda: self._copies(model))

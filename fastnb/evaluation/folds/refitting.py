@@ -12,6 +12,7 @@ from fastnb.engine.inputs.matrices import is_sparse
 from fastnb.engine.runtime.arrays import Array, Codes, Floats, Indices, log
 from fastnb.evaluation.folds.held_out import Answers, Folds, widened
 from fastnb.evaluation.report import underflows
+from fastnb.mixed.frames.column import CellError
 from fastnb.models.answering import positions
 from fastnb.models.copies import copies_for
 from fastnb.models.protocol import Model
@@ -42,7 +43,8 @@ class RefittedFolds(Folds):
             rows, others = self.rows((number,)), self.training_rows((number,))
             weighted = self.weighted(others)
             for i, model in enumerate(models):
-                model = model._clone(**among(model, classes, np.unique(codes[others])))
+                changes = self.spelling | among(model, classes, np.unique(codes[others]))
+                model = model._clone(**changes)
                 model = self.fitted(model, take(self.X, others), classes[codes[others]], **weighted)
                 yield i, self._answers_of(model, rows)
 
@@ -52,7 +54,10 @@ class RefittedFolds(Folds):
 
     def _answers_of(self, model: Any, rows: Indices) -> Answers:
         known, n = locate(self.labels.classes, model.classes_), self.n_classes
-        probabilities, logs, predicted = ask(model, take(self.X, rows))
+        try:
+            probabilities, logs, predicted = ask(model, take(self.X, rows))
+        except CellError as error:
+            raise error.at(int(rows[error.row])) from None
         logs = widened(log(probabilities) if logs is None else logs, known, n, -np.inf)
         decided = placed(predicted, self.labels.classes, known)
         return Answers(rows, logs, widened(model.class_count_, known, n), *decided)
