@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, cast
 
 from fastnb.engine.runtime.warn import warn
 from fastnb.io import signatures
@@ -27,7 +27,7 @@ class Pipe:
 
     def __init__(self, encoding: str) -> None:
         require_encoding(encoding)
-        self._stream: Any = sys.stdin.buffer
+        self._stream = cast(io.BufferedReader, sys.stdin.buffer)
         self._first = bytearray()
         while len(self._first) <= LONGEST_LINE and (more := self._stream.read1(BLOCK)):
             self._first += more
@@ -94,7 +94,7 @@ class Arrived(Source):
         return io.BytesIO(self._data)
 
     @property
-    def encoding(self) -> str:  # type: ignore[override]
+    def encoding(self) -> str:
         return UTF_8
 
 
