@@ -172,7 +172,9 @@ def test_the_page_has_the_figures_of_the_rows(path):
     assert "quotes a few rows" in page.text
 
 
-@pytest.mark.parametrize("how", [{}, {"folds": "loo"}, {"time": np.arange(240)}], ids=["folds", "loo", "time"])
+@pytest.mark.parametrize(
+    "how", [{}, {"folds": "loo"}, {"time": np.arange(240)}], ids=["folds", "loo", "time"]
+)
 def test_a_column_that_is_only_memorised_is_not_important(path, how):
     random = np.random.default_rng(0)
     X, y = {"tag": random.integers(0, 150, 240)}, random.integers(0, 2, 240)
@@ -196,11 +198,18 @@ def test_a_column_that_gives_the_label_away_is_noticed(path):
     assert "Column 'closed' alone gives the label" in Read(report, path).text
 
 
-@pytest.mark.parametrize("in_table", [False, True])
-def test_text_has_its_telling_words(path, in_table):
+@pytest.mark.parametrize(
+    ("model", "form"),
+    [
+        (TextNB(textbook=True), iter),
+        (TextNB(textbook=True), lambda texts: dict(enumerate(texts)).values()),
+        (MixedNB({"note": "text"}, textbook=True), lambda texts: {"note": texts}),
+        (MixedNB({1: "text"}, textbook=True), lambda texts: [[0.5, text] for text in texts]),
+    ],
+)
+def test_text_has_its_telling_words(path, model, form):
     X, y = messages(3, 20)
-    model = MixedNB({"note": "text"}, textbook=True) if in_table else TextNB(textbook=True)
-    report = cross_validate(model, {"note": X} if in_table else iter(X), y, 2)
+    report = cross_validate(model, form(X), y, 2)
     words = {name[-1]: found.split()[0] for name, found in Read(report, path).tables["words"]}
     assert words == {"0": "word0", "1": "word1", "2": "word2"}
 
@@ -219,6 +228,19 @@ def test_a_matrix_has_columns_too(path, kind, form):
     model = getattr(fastnb, f"{kind}NB")()
     for report in cross_validate(model, X, y, 2), evaluate(model.fit(X, y), X, y):
         assert ["3", "1", "100.0%", "30"] in Read(report, path).tables["1"]
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "name"), [(2001, 1, "2001"), (40.7121, 1e-4, "40.7121"), (25e4, 1, "250,000")]
+)
+def test_numbers_are_written_so_that_they_differ(path, first, step, name):
+    X, y = first + step * (np.arange(30) % 3)[:, None], np.arange(30) % 2
+    assert Read(cross_validate(fastnb.GaussianNB(), X, y, 2), path).tables["0"][0][0] == name
+
+
+def test_a_model_that_trades_accuracy_for_recall_is_not_written_off(path):
+    report = cross_validate(MixedNB(textbook=True, costs={"left": 50}), *customers(), 2)
+    assert "not beat that baseline. But it does help to find" in Read(report, path).text
 
 
 def test_a_fallback_is_told(path):

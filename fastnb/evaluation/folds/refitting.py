@@ -136,4 +136,7 @@ def take(X: Any, rows: Indices) -> Any:
         return X.tocsr()[rows]
     if hasattr(X, "take") and not isinstance(X, np.ndarray):  # pandas and Arrow
         return X.take(rows)
-    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows.tolist()]
+    if hasattr(X, "shape"):
+        return X[rows]
+    items = X if hasattr(X, "__getitem__") else list(X)  # such as a dict's values
+    return [items[row] for row in rows.tolist()]

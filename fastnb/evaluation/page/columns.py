@@ -15,7 +15,7 @@ from fastnb.mixed.frames.column import Column
 from fastnb.mixed.frames.frame import as_frame
 from fastnb.mixed.frames.values import NUMBERS
 
-MOST_FITS, MOST_JUDGED, MOST_EXPLAINED = 5, 20_000, 4_000  # the last two are rows
+MOST_FITS, MOST_JUDGED, MOST_EXPLAINED = 5, 100_000, 4_000  # the last two are rows
 MOST_VALUES, N_BINS = 8, 6
 MISSING, OTHERS = "(missing)", "(all others)"
 
@@ -132,10 +132,19 @@ def _ranges(numbers: Array, is_missing: Array, are_dates: bool) -> tuple[Array, 
         tops = np.unique(np.quantile(known, np.arange(1, N_BINS + 1) / N_BINS, method="lower"))
     bottoms = np.append(distinct[:1], distinct[distinct.searchsorted(tops[:-1]) + 1])
 
-    def written(value: float) -> str:
-        if are_dates:
-            return str(np.datetime64(int(value), "s").astype("datetime64[D]"))
-        return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    ends = np.union1d(bottoms, tops)
+    for digits in range(4, 18):  # as few as tell the ranges apart
+        names = {end: _day(end) if are_dates else _number(end, digits) for end in ends}
+        if len({names[top] for top in tops}) == len(tops):
+            break
+    pairs = (dict.fromkeys([names[a], names[b]]) for a, b in zip(bottoms, tops, strict=True))
+    return tops.searchsorted(numbers), list(map(" to ".join, pairs))
 
-    ends = (dict.fromkeys(map(written, pair)) for pair in zip(bottoms, tops, strict=True))
-    return tops.searchsorted(numbers), [" to ".join(pair) for pair in ends]
+
+def _day(seconds: float) -> str:
+    return str(np.datetime64(int(seconds), "s").astype("datetime64[D]"))
+
+
+def _number(value: float, digits: int) -> str:
+    """A year gets no comma."""
+    return f"{value:,.0f}" if 10**digits - 1 < abs(value) < 1e15 else f"{value:.{digits}g}"

@@ -15,13 +15,21 @@ from fastnb.engine.runtime.arrays import Floats
 from fastnb.evaluation import measures, roc
 from fastnb.evaluation.folds.refitting import OVERRIDABLE, take
 from fastnb.evaluation.notices import notices_of
-from fastnb.evaluation.page.columns import Findings, column_of, findings_of, groups_of, kinds_of
+from fastnb.evaluation.page.columns import (
+    MISSING,
+    Findings,
+    column_of,
+    findings_of,
+    groups_of,
+    kinds_of,
+)
 from fastnb.evaluation.page.markup import bar, chart, count, folded, gallery, percent, table, text
 from fastnb.evaluation.report import Origin, Report, log_probabilities
 from fastnb.evaluation.summary import summary
 from fastnb.models.protocol import Model
 
 MOST_CLASSES, MOST_COLUMNS, MOST_LINES, MOST_WORDS, OPEN_PICTURES = 100, 40, 10, 8, 6
+USEFUL_AREA = 0.65  # under the ROC curve
 MOST_QUOTED = 4  # cells of a doubtful row
 THRESHOLDS = np.array([0, 1, 2, 5, *range(10, 1000, 10), 995, 998, 999, 1000]) / 1000
 TOPS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5])  # shares of the rows, likeliest first
@@ -85,6 +93,8 @@ class Page:
         wrong, plain_wrong = 1 - report.accuracy, 1 - report.baseline
         if wrong >= plain_wrong:
             gain = "It does <strong>not beat</strong> that baseline."
+            if self.is_binary and report.roc_auc[self.focus] > USEFUL_AREA:
+                gain += f" But it does help to find the rows that are {self.name(self.focus)}."
         else:
             gain = f"It makes <strong>{percent(1 - wrong / plain_wrong)} fewer mistakes</strong>."
         facts = [f"Judged on {report.n:,} rows in {len(self.labels):,} classes."]
@@ -127,7 +137,7 @@ class Page:
         if model._reads == "text":
             return self.words(findings, "")
         keys, kinds = list(importance)[:MOST_COLUMNS], kinds_of(model)
-        most = max([1e-9, *importance.values()])
+        most = max([0.02 * self.report.log_loss, *importance.values()])  # so that noise looks small
         lines = [[text(k), bar(importance[k] / most), f"{importance[k]:z.3f}"] for k in keys]
         pictures = [
             f"<figure class='wide'><h3>{text(key)}</h3>{self.words(findings, f'{key}: ')}</figure>"
@@ -143,7 +153,7 @@ class Page:
             f"One that others repeat counts for little.{some}</p>"
             f"{folded(ranking, lines, MOST_LINES, 'columns')}<h3>What their values say</h3>"
             f"<p>A value's bar is the share of its rows that are {whose}, and the dark mark is "
-            "what the model expected. A link need not be a cause.</p>"
+            "what the model expected. Each picture has its own scale. A link need not be a cause.</p>"
             f"{folded(gallery, pictures, OPEN_PICTURES, 'pictures')}"
         )
 
@@ -247,8 +257,10 @@ class Page:
         model, X, cells = self.findings.model, take(self.findings.X, np.array([row])), []
         for key in list(self.findings.importance)[:MOST_QUOTED]:
             (cell,) = column_of(model, X, key).objects(np.array([0]))
+            cell = f"{cell:.7g}" if isinstance(cell, float) and cell % 1 > 0 else cell
+            cell = MISSING if cell is None or cell != cell else cell
             name = "" if model._reads == "text" else f"{text(key)}: "
-            cells.append(f"<span>{name}{text('(missing)' if cell is None else cell, 240)}</span>")
+            cells.append(f"<span>{name}{text(cell, 240)}</span>")
         return f"<p class='cells'>{' '.join(cells)}</p>"
 
 
@@ -260,5 +272,8 @@ def _is_usable(report: Report, origin: Origin) -> bool:
     if origin.folds is not None:
         return True
     rows = np.linspace(0, report.n - 1, 100).astype(np.intp)
-    now = model.predict_proba(take(origin.X, rows))
+    try:
+        now = model.predict_proba(take(origin.X, rows))
+    except (ValueError, IndexError):  # it was fitted on other columns since, or X has lost some
+        return False
     return np.allclose(now.max(axis=1), report.probabilities[rows].max(axis=1), 0, 1e-9)
