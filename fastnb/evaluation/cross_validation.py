@@ -68,7 +68,9 @@ def cross_validate(
         if isinstance(held_out, LabelFolds):
             return held_out.report(model)
         report = held_out_report(model, held_out)
-    origin = Origin(model._clone(), X, held_out.labels[:3], held_out.numbers, groups)
+    origin = Origin(
+        model._clone(**held_out.spelling), X, held_out.labels[:3], held_out.numbers, groups
+    )
     return with_origin(report, origin)
 
 

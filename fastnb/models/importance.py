@@ -40,7 +40,7 @@ def importance(model: Any, X: Any, y: Any, sample_weight: Any) -> dict[Any, floa
     n_cells = len(scorer.weights.terms) + getattr(rows, "n_stored", 0) // rows.n_rows
     if len(kept) > (most := max(LEAST_ROWS, MOST_SCORES // (n_cells * len(classes)))):
         kept = np.sort(np.random.default_rng(0).choice(kept, most, replace=False))
-    labels = Labels(classes, truth[kept], weights[kept], np.zeros(len(classes)))
+    labels = Labels(classes, truth[kept].astype(np.int32), weights[kept], np.zeros(len(classes)))
     whole, parts = (_features if model._reads == "matrix" else _columns)(model, scorer, rows, kept)
     whole += _finite(scorer.weights.start)
     calibration, losses = _recalibrated(whole, labels, None)
