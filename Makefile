@@ -31,7 +31,27 @@ FLOOR_TESTS ?= tests/cli tests/io tests/export tests/mixed/test_mixed_input.py t
 	tests/evaluation/test_plots.py tests/text/test_text_tokens.py
 ARM := $(CURDIR)/build/arm64
 
-.PHONY: demo check test platforms interop floors arm64 lint docs bench sanitize fuzz clean
+# `wheels`, `pythons`, `cross`, `workflows` and `arm64` take Pythons and programs from conda-forge.
+CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
+TOOLS := $(CURDIR)/build/tools/bin
+UV := "$(TOOLS)/uv" --quiet
+PYTHONS ?= 3.11 3.12 3.13 3.14 3.14t
+SDIST := build/sdist/.made
+WHEEL_TESTS ?= --ignore tests/test_docs.py --ignore tests/test_structure.py --ignore tests/distributed
+
+# Each platform's name to conda, to uv and to zig, and its flags. MSVC has none of GNU's extensions.
+CROSS ?= win-64 osx-arm64 osx-64
+TRIPLE_win-64 := x86_64-pc-windows-msvc
+TRIPLE_osx-arm64 := aarch64-apple-darwin
+TRIPLE_osx-64 := x86_64-apple-darwin
+ZIG_win-64 := -target x86_64-windows-gnu -include tests/kernels/without_gnu.h \
+	-Werror=gnu -Werror=pointer-arith -Werror=vla
+ZIG_osx-arm64 := -target aarch64-macos
+ZIG_osx-64 := -target x86_64-macos
+
+.PHONY: demo check test platforms interop floors arm64 wheels pythons cross workflows
+.PHONY: lint docs bench sanitize fuzz clean
+.PRECIOUS: build/pythons/%/bin/python build/wheels/%/.made build/cross/%/.installed
 
 demo: $(BUILT) .venv/.with-demo
 	"$(BIN)/python" examples/demo.py
@@ -68,6 +88,44 @@ arm64: $(DEV) $(ARM)/.installed
 		--include-dirs python/include/python3.11
 	cd $(ARM) && PYTHONPATH=packages qemu-aarch64 -L /usr/aarch64-linux-gnu python/bin/python3.11 \
 		-m pytest -q --quick $(KERNEL_TESTS)
+
+# Each wheel is tried in an empty folder, with nothing but its own environment on the PATH.
+wheels: $(PYTHONS:%=build/wheels/%/.made)
+	set -e; away=$$(mktemp -d); trap 'rm -r "$$away"' EXIT; cd "$$away"; for name in $(PYTHONS); do \
+		"$(CURDIR)/build/pythons/$$name/bin/python" -m venv --without-pip $$name; \
+		PATH="$$away/$$name/bin" $(UV) pip install --python $$name/bin/python --only-binary :all: \
+			"$(CURDIR)/build/wheels/$$name"/*.whl; \
+		env -i PATH="$$away/$$name/bin" python -I "$(CURDIR)/tests/try_installed.py"; \
+	done
+	mkdir -p dist
+	cp build/sdist/*.tar.gz $(PYTHONS:%=build/wheels/%/*.whl) dist
+
+pythons: $(PYTHONS:%=python-%)
+
+# The sdist's tests, on the wheel. Polars has no free-threaded build, so its tests are left out there.
+python-%: build/wheels/%/.made
+	rm -rf build/tested/$*
+	$(UV) venv --python build/pythons/$*/bin/python build/tested/$*/.venv
+	tar -xf build/sdist/*.tar.gz -C build/tested/$* --strip-components 1 --exclude '*/fastnb'
+	echo $(if $(filter %t,$*),polars) | $(UV) pip install --python build/tested/$*/.venv --excludes - \
+		"$$(echo build/wheels/$*/*.whl)[cli,onnx,plot,sql,test]"
+	cd build/tested/$* && FASTNB_DATA= .venv/bin/python -m pytest -q --quick -rf $(WHEEL_TESTS) \
+		$(if $(filter %t,$*),$$(grep -rl '^import polars' tests | sed 's/^/--ignore=/'))
+
+cross: $(CROSS:%=cross-%)
+
+# Compiles the C that making the sdist leaves. It is neither linked nor run.
+cross-%: $(SDIST) build/cross/%/.installed
+	for source in build/cython/fastnb/kernels/*.c; do \
+		"$(TOOLS)/python" -m ziglang cc $(ZIG_$*) -c $$source -o build/cross/$*/kernel.o \
+			-O0 -g0 -fno-sanitize=undefined -DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION \
+			-Werror=incompatible-pointer-types -Werror=shorten-64-to-32 -Ifastnb/kernels/shared \
+			-isystem "$$(dirname "$$(find build/cross/$*/python -name Python.h)")" \
+			-isystem build/cross/$*/numpy/_core/include || exit; \
+	done
+
+workflows: build/actionlint/bin/actionlint
+	PATH="$(CURDIR)/$(<D):$$PATH" actionlint
 
 docs: $(DEV)
 	"$(BIN)/mkdocs" build
@@ -135,9 +193,41 @@ build/floors/.installed: pyproject.toml
 	touch $@
 
 $(ARM)/.installed:
-	micromamba create --quiet --yes --prefix $(ARM)/python --platform linux-aarch64 \
-		--channel conda-forge python=3.11
+	$(CONDA) $(ARM)/python --platform linux-aarch64 python=3.11
 	"$(BIN)/python" -m pip install --quiet --target $(ARM)/packages --only-binary :all: \
 		--python-version 3.11 --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
 		hypothesis lemminflect numpy pandas polars pyarrow PyStemmer pytest scikit-learn scipy
 	touch $@
+
+build/tools/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile auditwheel patchelf uv ziglang
+	touch $@
+
+build/pythons/%/bin/python:
+	$(CONDA) "$(CURDIR)/build/pythons/$*" $(if $(filter %t,$*),python-freethreading,python)=$(*:t=)
+
+$(SDIST): $(shell find fastnb tests -name '*.py') $(KERNEL_SOURCES) setup.py pyproject.toml \
+		MANIFEST.in | build/tools/.installed
+	rm -rf $(@D)
+	$(UV) build --sdist --python $(PYTHON) --out-dir $(@D)
+	touch $@
+
+# From the sdist, so that a file missing from it fails here. Conda's own flags would write its
+# folder into the kernels, as a place to look for libraries.
+build/wheels/%/.made: $(SDIST) | build/pythons/%/bin/python
+	rm -rf $(@D)
+	CC="$(CC)" CFLAGS="-DNDEBUG -fwrapv" LDSHARED="$(CC) -shared" $(UV) build --wheel \
+		--python build/pythons/$*/bin/python --out-dir $(@D)/unrepaired build/sdist/*.tar.gz
+	PATH="$(TOOLS):$$PATH" auditwheel repair --wheel-dir $(@D) $(@D)/unrepaired/*.whl
+	touch $@
+
+build/cross/%/.installed: | build/tools/.installed
+	rm -rf $(@D)
+	CONDA_OVERRIDE_OSX=14.0 $(CONDA) "$(CURDIR)/$(@D)/python" --platform $* --no-deps python=3.13
+	MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip install --target $(@D) --only-binary :all: \
+		--python-version 3.13 --python-platform $(TRIPLE_$*) numpy
+	touch $@
+
+build/actionlint/bin/actionlint:
+	$(CONDA) "$(CURDIR)/build/actionlint" actionlint shellcheck
