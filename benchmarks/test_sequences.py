@@ -72,7 +72,11 @@ def qiime(sequences, lineages, reads, _):
     _, training = first_call(lambda: model.fit(sequences, lineages))
     tree = Tree.of(model.classes_, ";")
     probabilities, seconds = first_call(lambda: model.predict_proba(reads))
-    nodes = tree.deepest(probabilities, probabilities.argmax(axis=1), 0.7)
+    nodes = np.full(len(reads), -1)
+    for of_class in tree.paths.T:  # a rank at a time, from the root
+        best = of_class[probabilities.argmax(axis=1)]
+        is_sure = probabilities.sum(axis=1, where=of_class == best[:, None]) >= 0.7
+        nodes = np.where(is_sure & (best >= 0), best, nodes)
     return [[*tree.nodes, ""][node] for node in nodes], training, seconds
 
 

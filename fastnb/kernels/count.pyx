@@ -13,7 +13,9 @@ from fastnb.kernels.read cimport (
     TILE_ROWS, WORK_PER_CALL, Reader, Tile, expect_next, is_plausible_total, level_in_use, n_cells,
 )
 from fastnb.kernels.shared.convert cimport BAD_CODE, code_of
-from fastnb.kernels.shared.simd cimport AVX2, BASELINE, lesser, prefetch, vec, vec2, vec4, vec8
+from fastnb.kernels.shared.simd cimport (
+    AVX2, BASELINE, lesser, prefetch, prefetch_bytes, vec, vec2, vec4, vec8,
+)
 
 cnp.import_array()
 

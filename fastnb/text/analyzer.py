@@ -91,16 +91,21 @@ class Analyzer:
         if not documents.widest or (normalize := self.options.normalize) == "nfc":
             return documents
         respellings = characters.respellings(documents.widest, self._symbols, normalize)
-        if not (changed := documents.respelt(*respellings)):
+        ranges = self._ranges(documents)
+        parts = pool.apply(partial(documents.respelt, *respellings), ranges, len(ranges))
+        if not (changed := {row: text for part in parts for row, text in part.items()}):
             return documents
         return whole(map(changed.get, range(documents.size), documents.strings))
+
+    def _ranges(self, documents: Corpus) -> list[tuple[int, int]]:
+        work = WORK_PER_CHARACTER * documents.n_characters
+        return documents.ranges(pool.count_threads(self.n_jobs, work))
 
     def _scanned(self, documents: Corpus) -> list[Tokens]:
         options, symbols = self.options, self._symbols
         roles = characters.roles(documents.widest, symbols, options.normalize)
         spellings = characters.spellings(documents.widest, symbols, options.normalize, options.case)
-        work = WORK_PER_CHARACTER * documents.n_characters
-        ranges = documents.ranges(pool.count_threads(self.n_jobs, work))
+        ranges = self._ranges(documents)
         given, pieces, steps = (documents, roles, spellings, options.lowercase, symbols), [], []
         for _ in ranges:
             pieces.append(Tokens())

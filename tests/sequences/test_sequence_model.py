@@ -112,6 +112,14 @@ def test_a_new_genus_mostly_stops_at_its_family():
     assert np.mean(model.predict(READS[::10]) == families) > 0.8
 
 
+def test_a_least_probability_of_one_still_names_the_root():
+    model = SequenceNB(min_probability=1).fit(SEQUENCES, LINEAGES)
+    short = [read[:60] for read in READS]
+    guesses = clone(model).set_params(min_probability=0.01).fit(SEQUENCES, LINEAGES).predict(short)
+    assert (guesses != "Unassigned").mean() > 0.9
+    assert ((model.predict(short) == "Unassigned") == (guesses == "Unassigned")).all()
+
+
 def test_the_kernel_decides_as_plain_sums_do(model):
     short = [read[:60] for read in READS]
     labels, confidences = model.predict_lineage(short)

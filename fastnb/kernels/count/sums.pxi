@@ -2,6 +2,7 @@
 
 cdef enum:
     CELLS_AHEAD = 32
+    DENSE_RUN = 64  # cells between prefetches, which stall if a long row's all come at once
 
 cdef struct SumJob:
     const LabelledTile* batch
@@ -45,27 +46,37 @@ cdef int count_tile "count_tile"(void* given, int level) noexcept nogil:
     if not tile.columns and tile.n_columns > job.n_columns:
         return False
     for row in range(tile.n_rows):
-        if not (tile.columns and tile.values):
-            expect_next(tile, row)
         sums, weight = job.table + job.batch.targets[row] * job.step, job.batch.weights[row]
         if not job.is_cleared[job.batch.targets[row]]:
             memset(sums, 0, job.step * sizeof(double))
             job.is_cleared[job.batch.targets[row]] = True
         if not tile.columns:
-            count_dense(tile.values + row * tile.step, tile.n_columns, weight, sums)
+            if not count_dense(tile, row, weight, sums):
+                return False
         elif not tile.values:
+            expect_next(tile, row)
             count_slots(tile, row, weight, sums)
         elif not count_csr(tile, row, job.n_columns, weight, sums):
             return False
     return True
 
 
-cdef inline void count_dense(
-    const double* x, Py_ssize_t n, double weight, double* sums
+cdef inline bint count_dense(
+    const Tile* tile, Py_ssize_t row, double weight, double* sums
 ) noexcept nogil:
-    cdef Py_ssize_t j
-    for j in range(n):
-        sums[j] += weight * x[j]
+    """False if a cell is negative. One that is not finite shows in its class's total."""
+    cdef const double* x = tile.values + row * tile.step
+    cdef const char* ahead = tile.next_rows + (row + ROWS_AHEAD) * tile.next_step
+    cdef Py_ssize_t j, stop, start = 0, n = tile.n_columns, size = tile.next_value_size
+    cdef int64_t wrong = 0
+    while start < n:
+        stop = n if n - start < 2 * DENSE_RUN else start + DENSE_RUN
+        prefetch_bytes(ahead + start * size, (stop - start) * size)
+        for j in range(start, stop):
+            wrong |= x[j] < 0
+            sums[j] += weight * x[j]
+        start = stop
+    return not wrong
 
 
 cdef inline void count_slots(

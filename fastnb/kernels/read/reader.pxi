@@ -36,7 +36,7 @@ cdef class Coding:
 cdef class Reader(Scratch):
     """Reads one matrix by one coding, for one thread.
 
-    lanes : those that score its tiles
+    lanes : those that score its tiles, or 0
     takes_columns : whether reals and codes that lie column by column may stay so, and not be turned
     """
 
@@ -55,7 +55,8 @@ cdef class Reader(Scratch):
             r.scheme.threshold = <float>r.scheme.threshold  # as NumPy compares them
         r.tile.next_rows = r.tile.next_indices = r.view.values
         r.tile.from_csr, r.tile.column_step = matrix.is_sparse, 1
-        r.tile.unchecked = matrix.is_sparse and meaning == COUNTS
+        # `Sums` checks dense counts as it adds them, and needs no totals.
+        r.tile.unchecked = meaning == COUNTS and (matrix.is_sparse or takes_columns and not lanes)
 
         if matrix.is_sparse:
             self.tile_rows = TILE_ROWS
@@ -78,6 +79,8 @@ cdef class Reader(Scratch):
             self.tile_rows = TILE_ROWS if lanes * longest > CACHED_WEIGHTS else WIDE_TILE_ROWS
             if not matrix.is_row_major:
                 self.tile_rows = max(self.tile_rows, CACHE_LINE // r.view.value_size)
+            elif r.tile.unchecked:  # memory idles during a long conversion
+                self.tile_rows = 1
             room = max(matrix.nbytes // 100, 0 if matrix.is_row_major else TURNING_BYTES)
             self.tile_rows = max(1, min(self.tile_rows, room // (8 * longest)))
             self.tile_rows = max(self.tile_rows, (TILE_CELLS // longest) & -WIDE_TILE_ROWS)
@@ -119,6 +122,8 @@ cdef class Reader(Scratch):
         cdef Py_ssize_t first, n
         if not view.indptr:
             expect_row(view, row)
+            tile.next_value_size = view.value_size if tile.unchecked else 0
+            tile.next_rows = view.values + source_row(view, row) * view.row_step * view.value_size
             return
         prefetch(view.indptr + source_row(view, later) * (8 if view.wide_indptr else 4))
         first = row_start(view, source_row(view, row))
@@ -168,6 +173,8 @@ cdef int read_tile "read_tile"(void* given, int level) noexcept nogil:
         load_columns(r)
         return True
     load_dense(r)
+    if r.tile.unchecked:
+        return True
     if meaning == COUNTS and level == BASELINE:
         return sum_counts[vec2](&r.tile, NULL)
     if meaning == COUNTS:

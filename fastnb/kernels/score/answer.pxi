@@ -88,7 +88,7 @@ cdef class Classes:
                     if nodes[c] == nodes[best]:
                         under += shares[c]
                 mass[0] = min(under, 1.0)
-                if under >= self.least:
+                if under >= self.least - 1e-12:  # the whole tree's shares may add up to under 1
                     return nodes[best]
         return self.fallback
 
@@ -115,7 +115,8 @@ cdef class Answer:
             Py_INCREF(dtype)
             self.labels = PyArray_Empty(2 if output == TOP else 1, shape, dtype, False)
         if output != LABELS:
-            self.values = cnp.PyArray_EMPTY(1 if output == LINEAGE else 2, shape, cnp.NPY_DOUBLE, False)
+            n_axes = 1 if output == LINEAGE else 2
+            self.values = cnp.PyArray_EMPTY(n_axes, shape, cnp.NPY_DOUBLE, False)
 
     cdef void begin(self, Scores scores, Py_ssize_t n_rows) noexcept nogil:
         cdef Py_ssize_t size, filled = self.n_classes
@@ -165,7 +166,8 @@ cdef class Answer:
             for row in range(n_rows):
                 mass = scores.work[row * n + chosen.classes[row]]
                 if not self.classes.depth:
-                    chosen.classes[row] = self.classes.fallback if mass < least else chosen.classes[row]
+                    if mass < least:
+                        chosen.classes[row] = self.classes.fallback
                 elif least and are_blank and are_blank[row]:
                     chosen.classes[row], mass = self.classes.fallback, 0
                 else:

@@ -19,7 +19,19 @@ cdef enum:
     RUN = 16  # characters that are handled together if all are ASCII
 
 
-cdef inline Py_ssize_t next_marked(Document text, Py_ssize_t at, const uint8_t* marks) noexcept:
+cdef inline bint is_ascii_run(const character* text) noexcept nogil:
+    """Eight bytes at a time: GCC makes no vectors of so short a loop."""
+    cdef uint64_t word, bits = 0, ones = UINT64_MAX // <character>UINT64_MAX
+    cdef size_t i
+    for i in range(RUN * sizeof(character) // 8):
+        memcpy(&word, <const char*>text + 8 * i, 8)
+        bits |= word
+    return not bits & ~(0x7F * ones)
+
+
+cdef inline Py_ssize_t next_marked(
+    Document text, Py_ssize_t at, const uint8_t* marks
+) noexcept nogil:
     """The first such character from `at` on, or the text's length. No ASCII one is marked."""
     if text.kind == 1:
         at = past_unmarked(<const uint8_t*>text.characters, at, text.length, marks)
@@ -34,16 +46,12 @@ cdef inline Py_ssize_t next_marked(Document text, Py_ssize_t at, const uint8_t* 
 
 cdef inline Py_ssize_t past_unmarked(
     const character* text, Py_ssize_t at, Py_ssize_t length, const uint8_t* marks
-) noexcept:
+) noexcept nogil:
     """By whole runs, each of which shares a branch."""
     cdef Py_ssize_t i
-    cdef character bits
     cdef uint8_t found = 0
     while at + RUN <= length:
-        bits = 0
-        for i in range(RUN):
-            bits |= text[at + i]
-        if bits >= 0x80:
+        if not is_ascii_run(text + at):
             for i in range(RUN):
                 found |= marks[text[at + i]]
             if found:
@@ -98,16 +106,21 @@ cdef class Documents:
     def __dealloc__(self):
         PyMem_Free(self.items)
 
-    def respelt(self, const uint8_t[::1] has_form not None, dict forms not None):
+    def respelt(self, const uint8_t[::1] has_form not None, dict forms not None, tuple rows):
         """By row, the strings that change when characters outside ASCII give way to their forms."""
-        cdef Py_ssize_t row, at, start
+        cdef Py_ssize_t row, at, start, first = max(0, rows[0]), stop = min(self.size, rows[1])
+        cdef Py_ssize_t[::1] firsts = np.empty(stop - first, np.intp)
         cdef Document text
         cdef dict changed = {}
         if has_form.shape[0] < (128, 256, 0x10000, 0, 0x110000)[self.widest]:
             raise ValueError("The table of characters is too short for these documents.")
-        for row in range(self.size):
-            text = self.items[row]
-            at = next_marked(text, 0, &has_form[0]) if text.kind else text.length
+        with nogil:
+            for row in range(first, stop):
+                text = self.items[row]
+                at = next_marked(text, 0, &has_form[0]) if text.kind else text.length
+                firsts[row - first] = at
+        for row in range(first, stop):
+            text, at = self.items[row], firsts[row - first]
             if at == text.length:
                 continue
             string, parts, start = self.strings[row], [], 0

@@ -155,18 +155,19 @@ cdef inline int find_edges(
     const uint8_t* text, Py_ssize_t size, uint32_t* edges, bint has_avx2
 ) noexcept nogil:
     """Where words start and end, in turn. Without a branch: one would mispredict on every word."""
-    cdef uint32_t places[8]
+    cdef uint32_t places[4]  # GCC moves eight through the stack
     cdef uint32_t inside, changes, was_inside = 0
-    cdef Py_ssize_t part, i, at = 0, found = 0
+    cdef Py_ssize_t part, half, i, at = 0, found = 0
     cdef uint8_t eight
     while at < size:
         inside = nonzero_bytes_avx2(text + at) if has_avx2 else nonzero_bytes(text + at)
         changes, was_inside = inside ^ (inside << 1 | was_inside), inside >> (BLOCK - 1)
         for part in range(BLOCK // 8):
             eight = <uint8_t>(changes >> (8 * part))
-            for i in range(8):
-                places[i] = bit_places[eight][i] + <uint32_t>at
-            memcpy(edges + found, places, sizeof(places))
+            for half in range(2):
+                for i in range(4):
+                    places[i] = bit_places[eight][4 * half + i] + <uint32_t>at
+                memcpy(edges + found + 4 * half, places, sizeof(places))
             found, at = found + bit_counts[eight], at + 8
     return <int>found
 
@@ -267,11 +268,8 @@ cdef inline Py_ssize_t encode_with_symbols(const Window* window) noexcept nogil:
 cdef inline bint fold_run(const character* text, Folding folding, uint8_t* out) noexcept nogil:
     """Fold a run of characters, if they are all ASCII."""
     cdef uint8_t narrow[RUN]
-    cdef character bits = 0
     cdef Py_ssize_t i
-    for i in range(RUN):
-        bits |= text[i]
-    if bits >= 0x80:
+    if not is_ascii_run(text):
         return False
     for i in range(RUN):
         narrow[i] = fold(<uint8_t>text[i], folding)
@@ -283,10 +281,12 @@ cdef inline int spell(
     uint32_t point, uint8_t role, const uint8_t* spellings, uint8_t* out
 ) noexcept nogil:
     """Write four bytes, and return how many are the character's. A separator is a zero."""
+    cdef uint8_t spelt[4]
     cdef int i
     if point < 0x10000:
-        memcpy(out, spellings + 4 * point, 4)
-        return spellings[4 * point + 3]
+        memcpy(spelt, spellings + 4 * <size_t>point, 4)  # one load, and none after the store
+        memcpy(out, spelt, 4)
+        return spelt[3]
     for i in range(3, 0, -1):
         out[i] = 0x80 | (point & 0x3F)
         point >>= 6
