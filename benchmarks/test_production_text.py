@@ -40,12 +40,11 @@ def test_token_lists(race, figure, data_directory):
         checks.close(atol=1e-9)(*(model.predict_log_proba(lists[:200]) for model in models))
 
     race("Fit, token lists", calls, check=alike, floor=5)
-    for options in ({"symbols": True}, {"normalize": "nfkc"}):
-        found = ratio(
-            lambda own=options: TextNB(textbook=True, **own).fit(texts, y),
-            lambda: TextNB(textbook=True).fit(texts, y),
-        )
-        figure(f"Fit with {options}, over the defaults", found, "times")
+    found = ratio(
+        lambda: TextNB(textbook=True, symbols=True).fit(texts, y),
+        lambda: TextNB(textbook=True).fit(texts, y),
+    )
+    figure("Fit with symbols=True, over the defaults", found, "times")
     found = ratio(
         lambda: TextNB(textbook=True, tokenizer=str.split).fit(texts, y),
         lambda: deque(map(str.split, texts), 0),

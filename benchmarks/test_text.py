@@ -7,6 +7,7 @@ For other scripts, a quarter of the posts have their letters replaced.
 import functools
 import re
 import string
+import time
 
 import pytest
 import Stemmer
@@ -20,6 +21,7 @@ from benchmarks.peers import FASTNB, SKLEARN
 from benchmarks.timing import ratio
 from benchmarks.workloads import SCALE
 from fastnb import TextNB
+from fastnb.engine.runtime import pool
 
 TOKEN = r"[^\W_]+"
 OPTIONS = {"words": {}, "bigrams": {"ngram_range": (1, 2)}, "stemming": {"stem": "porter"}}
@@ -106,3 +108,21 @@ def test_smoothing_unseen_words(figure, split, name):
     skipping, smoothing = fit_ours(name, train), TextNB(textbook=True, **OPTIONS[name]).fit(*train)
     found = ratio(lambda: smoothing.predict(texts), lambda: skipping.predict(texts))
     figure(f"Text predict, {name}: smoothing unseen words over skipping them", found, "times")
+
+
+@pytest.mark.parametrize("name", ["words", "bigrams", "Cyrillic"])
+def test_serial_share(figure, monkeypatch, split, name):
+    """The share of a fit's CPU time that is spent while the pool has no job."""
+    run, shared, shares = pool.run, [], []
+
+    def timed(tasks, n_threads):
+        start, is_done = time.process_time(), run(tasks, n_threads)
+        shared.append((time.process_time() - start) * (n_threads > 1))
+        return is_done
+
+    monkeypatch.setattr(pool, "run", timed)
+    for _ in range(5):
+        shared.clear()
+        start, _ = time.process_time(), fit_ours(name, split[0])
+        shares.append(1 - sum(shared) / (time.process_time() - start))
+    figure(f"Text fit, {name}: on one thread", 100 * sorted(shares)[2], "%")

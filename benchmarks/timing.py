@@ -38,6 +38,16 @@ def ratio(call, baseline, rounds=7):
     )
 
 
+def core_seconds(*calls, rounds=7):
+    """Each call's least CPU time, with that of the processes that it waits for."""
+
+    def now():
+        return time.process_time() + os.times().children_user + os.times().children_system
+
+    seconds = [[timeit.timeit(call, timer=now, number=1) for call in calls] for _ in range(rounds)]
+    return list(map(min, zip(*seconds, strict=True)))
+
+
 def interleave(benchmark, calls, subject, first_seconds):
     """Seconds a call, for each contender and round. pytest-benchmark times and stores `subject`."""
     # A quick call's first time is mostly one-off work, so it is taken again.
