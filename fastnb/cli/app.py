@@ -78,6 +78,7 @@ class Learning(Flags):
     text_options: flags.TextOptions
     sequences: flags.Sequences
     decisions: flags.Decisions
+    folding: flags.Folding
     goals: flags.Goals
 
 
@@ -141,6 +142,17 @@ class Evaluate(Learning):
     seed: int = flag("N", "Seeds the shuffle.", default=0, least=0)
     json: bool = switch("--json", "Print the report as JSON.")
     plot: str | None = flag("FILE", "Draw the confusion matrix: .png, .svg, .pdf.")
+    html: str | None = flag("FILE", "Also write the report as one page, to hand on.")
+    ids: Repeated = flag("COL", "A column that names the page's rows. Repeatable.", "--id")
+
+
+@command("evaluating", "loans.csv --id customer --top 50")
+class Doubtful(Learning):
+    """Write, as CSV, the rows whose labels the other rows contradict most."""
+
+    top: int = flag("N", "The most rows listed.", default=20, min=1)
+    ids: Repeated = flag("COL", "A column to pass through. Repeatable.", "--id")
+    raw: bool = RAW
 
 
 @command("predicting", "loans.fastnb new.csv --top 5")

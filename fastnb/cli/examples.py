@@ -14,6 +14,7 @@ import scipy
 from fastnb.cli import messages
 from fastnb.cli.data import batches, named, open_data, progress_bar, rereadable, weight_column
 from fastnb.cli.features import Features, SparseFeatures, sorts_of
+from fastnb.cli.flags import flag_of, given
 from fastnb.cli.habits import Habits
 from fastnb.cli.labels import LABEL_SEPARATOR, LabelType, label_lists
 from fastnb.cli.model_files import UNNAMED
@@ -58,6 +59,8 @@ class LabelledFiles:
         self.label: str | None = (getattr(model, "_reading", None) or {}).get("label")
         self.label_is_a_guess = False  # neither a flag nor the format has named it
         self.habits, self._ignored = Habits.of(model, self.reading), set[str]()
+        self.ids: Sequence[str] = ()  # as flags name them
+        self._aside: dict[tuple[str, str], list[Any]] | None = None  # by flag and column
         self._read = list[Features]()  # of the files that the latest rows came from
         self._sorts = {} if model is None else sorts_of(model)
         self._label_type = LabelType(None if model is None else model.classes_, False)
@@ -85,8 +88,8 @@ class LabelledFiles:
     ) -> Iterator[Examples]:
         """With a folder for `copies`, pipes and URLs can be read again."""
         for number, path in enumerate(paths):
-            given = rereadable(path, copies / str(number)) if copies else nullcontext(path)
-            with given as source, open_data(source, self.habits) as reader:
+            opened = rereadable(path, copies / str(number)) if copies else nullcontext(path)
+            with opened as source, open_data(source, self.habits) as reader:
                 yield from self._examples(reader, learns)
 
     def lessons(self, paths: list[str], copies: Path | None = None) -> Iterator[Examples]:
@@ -134,12 +137,50 @@ class LabelledFiles:
                 if is_first and not isinstance(reader, SequenceReader):
                     self._refuse_unique_labels(y)
             is_first = False
+            if self._aside is not None:
+                self._set_aside(reader, batch, label)
+                X = self._with_ignored(X, batch)
             yield Examples(X, y, weights, file, numbers)
         if not n_labelled:
             raise FileError(f"the label column '{shown(label)}' is empty.")
         if n_labelled < rows.stop:
             n_left_out = f"{rows.stop - n_labelled:,} of {rows.stop:,}"
             warn(Note(f"{file}: rows without a label are left out: {n_left_out}."))
+
+    def _set_aside(self, reader: Reader, batch: Any, label: str) -> None:
+        """Columns that are wanted as they are written, whether or not the model reads them."""
+        assert self._aside is not None
+        wanted = [*given(self.recipe.folding).items(), *(("id", flag) for flag in self.ids)]
+        for flag, text in dict.fromkeys(wanted):
+            if (name := named(reader, text)) == label and flag != "id":
+                raise FileError(f"{flag_of(flag)} names the label's column.")
+            with messages.about(reader.source.name), naming(name):
+                _ = ArrowColumn(batch[name]).sort  # refuses lists, bytes
+            column = batch[name] if flag == "time" else batch[name].cast(pa.string())
+            self._aside.setdefault((flag, text), []).append(pa.table([column], [text]))
+
+    def _with_ignored(self, X: Any, batch: Any) -> Any:
+        """One of them may be a repeating id, which validation should know of."""
+        for name in self._ignored.intersection(batch.column_names):
+            if pa.types.is_integer(kind := batch[name].type) or kind == pa.string():
+                X = X.set_column(X.column_names.index(name), name, batch[name].cast(pa.string()))
+        return X
+
+    def aside(self, flag: str) -> dict[str, Any]:
+        """The columns that a flag named, for the rows of the last `whole`."""
+        each = (self._aside or {}).items()
+        return {text: joined(parts)[text] for (of, text), parts in each if of == flag}
+
+    def keep(self, rows: Array) -> None:
+        """Of what was set aside, only these rows."""
+        self._aside = {
+            key: [joined(parts).take(rows)] for key, parts in (self._aside or {}).items()
+        }
+
+    def folding(self) -> dict[str, Any]:
+        """Likewise, what `cross_validate` takes."""
+        each = {"groups": self.aside("group"), "time": self.aside("time")}.items()
+        return {name: column for name, found in each for column in found.values()}
 
     def _features(self, reader: Reader, label: str | None, learns: bool) -> Any:
         if isinstance(reader, LibsvmReader):
@@ -189,6 +230,7 @@ class LabelledFiles:
         return layout._replace(forms={**layout.forms, **dict.fromkeys(ids, Form(IDS))}).choices()
 
     def whole(self, paths: list[str], learns: bool = True) -> Examples:
+        self._aside = {}
         return self._joined(self.examples(paths, learns), len(paths))
 
     def _joined(self, parts: Iterator[Examples], n_files: int) -> Examples:

@@ -133,6 +133,12 @@ class Decisions(Flags):
     lineage: str | None = flag("SEP", "What parts a label's ranks. When unsure, give an ancestor.")
 
 
+class Folding(Flags):
+    title = "Held-out folds"
+    group: str | None = flag("COL", "Rows with one value here share a fold. It is no feature.")
+    time: str | None = flag("COL", "Judge each period by a model of the earlier rows.")
+
+
 class Goals(Flags):
     title = "Goals, which hold DATA in memory"
     tune: bool = switch("--tune", "Choose parameters on held-out folds.")

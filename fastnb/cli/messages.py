@@ -27,6 +27,7 @@ ADVICE = {
     r"name them all in the first call, .*": "write the labels alike, or train afresh.",
     r"Export each of them, from for_label": "Only Python can export each, from for_label",
     r"\bmax_bytes\b": "--size",
+    r"\(--group, or groups=\)": "with --group",
     r"Use to_onnx\b": "Use --to onnx",
     r"Call top_features or explain\b": "Run fastnb explain",
 }

@@ -20,7 +20,9 @@ WRITTEN = ("decimal", "date_format", "missing")  # flags that are parameters too
 
 class Recipe:
     def __init__(self, flags: Learning) -> None:
-        self.reading = flags.reading
+        self.reading, self.folding = flags.reading, flags.folding
+        if flags.folding.group and flags.folding.time:
+            raise ValueError("Pass --group or --time, not both: a group may span the periods.")
         self.deciding = Deciding(flags.decisions, flags.goals.coverage is not None)
         self.kinds, self.parameters = given(flags.kinds), given(flags.parameters)
         self.text, self.sequences = given(flags.text_options), given(flags.sequences)
@@ -43,6 +45,10 @@ class Recipe:
                 if kinds.setdefault(name, kind) != kind:
                     both = f"both --{kinds[name]} and --{kind}"
                     raise ValueError(f"Column '{shown(name)}' is {both}.")
+        if self.folding.group is not None:
+            name = named(reader, self.folding.group)
+            if kinds.setdefault(name, "ignore") != "ignore":
+                raise ValueError(f"Column '{shown(name)}' is both --{kinds[name]} and --group.")
         return kinds
 
     def model(self, kinds: dict[str, str]) -> MixedNB:

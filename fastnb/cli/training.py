@@ -1,6 +1,8 @@
 """The train and forget commands, and training for a goal."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,12 +15,15 @@ from fastnb.cli import messages, model_files
 from fastnb.cli.app import Forget, Train
 from fastnb.cli.data import progress_bar
 from fastnb.cli.deciding import label_of, number_of, pair_of, prior_name
-from fastnb.cli.examples import Examples, LabelledFiles
+from fastnb.cli.examples import Examples, LabelledFiles, joined
 from fastnb.cli.flags import Goals, flag_of, given
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output
 from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
+from fastnb.engine.runtime.arrays import log
+from fastnb.evaluation.evaluate import report_of
+from fastnb.evaluation.folds.refitting import RefittedFolds, ask, take
 from fastnb.evaluation.tuning.samples import WITH_COSTS
 from fastnb.evaluation.tuning.tune import SCORINGS, DefaultsBut, tune
 from fastnb.io.source import name_of
@@ -55,15 +60,18 @@ class Trainer:
             raise ValueError(f"--coverage sets the cutoff, so {other} can't go with it.")
         if self.coverage and goals.unlabelled is not None:
             raise ValueError("--unlabelled changes the odds that --coverage is set by.")
-        self.flag = "--tune" if self.tunes else setters[0] if self.demands else None
-        self.flag = self.flag or (goals.unlabelled and "--unlabelled")
-        self.flag = self.flag or (goals.coverage and "--coverage")
+        self.afresh = "--tune" if self.tunes else goals.unlabelled and "--unlabelled"
+        self.flag = self.afresh or (setters[0] if self.demands else goals.coverage and "--coverage")
+
+    def whole(self, files: LabelledFiles, paths: list[str], learns: bool = True) -> Examples:
+        examples = files.whole(paths, learns)
+        if files.separator and (self.demands or self._unlabelled_path or self.coverage):
+            raise ValueError("With several labels a row, the only goals are --tune and --scoring.")
+        return examples
 
     def read(self, files: LabelledFiles, paths: list[str]) -> tuple[Any, Examples]:
         """An unfitted model with the flags' prior and rule, and all the rows."""
-        examples = files.whole(paths)
-        if files.separator and (self.demands or self._unlabelled_path or self.coverage):
-            raise ValueError("With several labels a row, the only goals are --tune and --scoring.")
+        examples = self.whole(files, paths)
         if self._unlabelled_path is not None:
             if examples.weights is not None:
                 problem = "--unlabelled weighs the rows itself, so they can have no weights."
@@ -72,12 +80,13 @@ class Trainer:
         files.refuse_one_class(classes := files.classes_in(examples.y), examples.file)
         return self.recipe.deciding.apply_to(files.model, classes), examples
 
-    def fitted(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
+    def fitted(self, model: Any, X: Any, y: Any, sample_weight: Any = None, **folding: Any) -> Any:
         """`model` is the one that `read` gave."""
         self.notes, settled = [], self.recipe.settled(model, X)
+        folding["sample_weight"] = sample_weight
         if self.tunes:
             grid = DefaultsBut({*self.recipe.parameters, *self.recipe.text})
-            model = tune(settled, X, y, grid, sample_weight=sample_weight, scoring=self.scoring)
+            model = tune(settled, X, y, grid, scoring=self.scoring, **folding)
             tried = model.tuning_
             name = self.scoring if self.scoring in tried[0] else "micro_f1"
             best = f"{tried[0][name]:{'.4f' if self.scoring == 'log_loss' else '.2%'}}"
@@ -87,15 +96,26 @@ class Trainer:
             model = settled.fit(X, y, sample_weight)
         if self._unlabelled is not None:
             model = fastnb.self_train(model, X, y, self._unlabelled)
-        held_out = partial(fastnb.cross_validate, model, X, y, min(FOLDS, len(y)))
+        n_folds = n_folds_for(y, folding)
+        self.set_rule(model, partial(fastnb.cross_validate, model, X, y, n_folds, **folding))
+        return model
+
+    def set_rule(self, model: Any, held_out: Callable[[], Any], of: str = "held-out folds") -> None:
+        """`held_out` reports on the model as it is then."""
         for name, (text, wanted) in self.demands.items():
+            if model.min_probability:
+                problem = f"the model's cutoff would hold back rows that {flag_of(name)} counts on."
+                raise ValueError(f"{problem} Pass --min-probability 0.")
             label = label_of(name, text, model.classes_)
-            model.costs = held_out(sample_weight=sample_weight).costs_for(label, **{name: wanted})
-            self._note_cost(label, model.costs[label], held_out(sample_weight=sample_weight))
+            model.costs = held_out().costs_for(label, **{name: wanted})
+            self._note_cost(label, model.costs[label], held_out(), of)
         if self.coverage:
             model.min_probability = 0.0
-            self._set_cutoff(model, held_out(sample_weight=sample_weight), self.coverage)
-        return model
+            self._set_cutoff(model, held_out(), self.coverage)
+
+    def tell(self) -> None:
+        for note in self.notes:
+            messages.note(note)
 
     def _set_cutoff(self, model: Any, report: Any, coverage: float) -> None:
         model.min_probability = report.min_probability_for(coverage)
@@ -104,14 +124,19 @@ class Trainer:
             f"{coverage:.2%} of the held-out rows that chose it."
         )
 
-    def _note_cost(self, label: Any, cost: float, report: Any) -> None:
+    def _note_cost(self, label: Any, cost: float, report: Any, of: str) -> None:
         code, confusion = report.classes.tolist().index(label), report.confusion
         others = np.delete(confusion, code, axis=0)
         self.notes.append(
-            f"Set --cost {shown(label)}={cost:.4g}. On the held-out folds that chose "
+            f"Set --cost {shown(label)}={cost:.4g}. On the {of} that chose "
             f"it: precision {report.precision[code]:.2%}, recall {report.recall[code]:.2%}, "
             f"false-positive rate {others[:, code].sum() / (others.sum() or 1):.2%}."
         )
+
+
+def n_folds_for(y: Any, folding: dict[str, Any]) -> int:
+    n_groups = len(folding["groups"].unique()) if "groups" in folding else len(y)
+    return max(2, min(FOLDS, n_groups))
 
 
 def _share(text: str) -> float:
@@ -123,8 +148,10 @@ def _share(text: str) -> float:
 
 def train(flags: Train) -> None:
     trainer = Trainer(flags.goals, recipe := Recipe(flags))
-    if flags.resume is not None and trainer.flag:
-        raise ValueError(f"{trainer.flag} starts afresh, so --resume can't go with it.")
+    if flags.resume is not None and trainer.afresh:
+        raise ValueError(f"{trainer.afresh} starts afresh, so --resume can't go with it.")
+    if flags.folding.time is not None and not trainer.flag:
+        raise ValueError("--time does nothing here without a goal, such as --recall or --tune.")
     if flags.resume is None and (flags.decay is not None or flags.new_classes):
         flag = "--new-classes" if flags.decay is None else "--decay"
         raise ValueError(f"{flag} is about a model's earlier rows, so it needs --resume.")
@@ -133,27 +160,56 @@ def train(flags: Train) -> None:
             model = trained(files := LabelledFiles(recipe), flags.data, trainer)
         else:
             files = LabelledFiles(recipe, recipe.apply_to(model_files.load(flags.resume)))
-            model = _resumed(files, flags)
+            model = _resumed(files, flags, trainer)
         model._reading = files.saved()
         save(model, flags.mmap)
 
 
-def _resumed(files: LabelledFiles, flags: Train) -> Any:
+def _resumed(files: LabelledFiles, flags: Train, trainer: Trainer) -> Any:
     model, known = files.model, files.model.classes_.tolist()
     if flags.decay is not None:
         model.decay(flags.decay)
     if flags.decisions.prior:
         model._inner.set_params(**{prior_name(model): None})  # the old one might refuse a new class
-    for path in flags.data:
+    whole = trainer.whole(files, flags.data) if trainer.flag else None
+    before = deepcopy(model) if whole else None
+    for lessons in [[whole]] if whole else (files.lessons([path]) for path in flags.data):
         labels = set()
-        for X, y, weights, file, rows in files.lessons([path]):
+        for X, y, weights, file, rows in lessons:
             with files.about(file, rows):
                 model.partial_fit(X, y, sample_weight=weights)
             labels.update(files.classes_in(y).tolist())
         if not flags.new_classes:
             require_a_known_class(file, labels, known, IF_NEW)
     name_new_classes(model.classes_.tolist(), known)
-    return files.recipe.deciding.apply_to(model)
+    files.recipe.deciding.apply_to(model)
+    if whole:
+        with files.about(whole.file, whole.rows):
+            trainer.set_rule(
+                model, partial(_held_out_update, before, model, whole, files.folding())
+            )
+        trainer.tell()
+    return model
+
+
+def _held_out_update(before: Any, model: Any, new: Examples, folding: dict[str, Any]) -> Any:
+    """Each fold of the new rows is judged by the old model, once that has learnt the others."""
+    X, y, weights, groups = new.X, new.y, new.weights, folding.get("groups")
+    n_folds, parts = n_folds_for(y, folding), []
+    folds = RefittedFolds(model, X, y, n_folds, 0, weights, groups, time=folding.get("time"))
+    for number in range(folds.n_folds):
+        fold, rows, others = deepcopy(before), folds.rows((number,)), folds.training_rows((number,))
+        fold.partial_fit(take(X, others), y[others], model.classes_, **folds.weighted(others))
+        fold.set_params(**model.get_params(deep=False))
+        parts.append((rows, *asked(fold, take(X, rows))))
+    rows, *answers = map(joined, zip(*parts, strict=True))
+    return report_of(model, tuple(answers), y[rows], folds.weighted(rows).get("sample_weight"))
+
+
+def asked(model: Any, X: Any) -> tuple[Any, Any, Any]:
+    """As `ask`, always with logarithms, so that batches can be joined."""
+    probabilities, logs, predicted = ask(model, X)
+    return probabilities, log(probabilities) if logs is None else logs, predicted
 
 
 def forget(flags: Forget) -> None:
@@ -170,9 +226,8 @@ def trained(files: LabelledFiles, paths: list[str], trainer: Trainer) -> Any:
         return _streamed(files, paths)
     start, (X, y, weights, file, rows) = trainer.read(files, paths)
     with files.about(file, rows):
-        files.describe(model := trainer.fitted(start, X, y, weights))
-    for note in trainer.notes:
-        messages.note(note)
+        files.describe(model := trainer.fitted(start, X, y, weights, **files.folding()))
+    trainer.tell()
     return model
 
 

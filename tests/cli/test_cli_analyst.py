@@ -1,5 +1,6 @@
 """From a file to a decision: show, reasons, goals of saved models, and validation by columns."""
 
+import json
 import re
 
 import numpy as np
@@ -18,7 +19,7 @@ def table(n_rows=900, seed=0):
     )
     return pd.DataFrame(
         {
-            "noise": random.integers(0, n_rows // 3, n_rows).astype(str) + "x",
+            "noise": random.integers(0, n_rows // 3, n_rows).astype(str) + "q7",
             "weak": random.normal(0.6 * y).round(2),
             "day": days.strftime("%Y-%m-%d"),
             "=gappy": np.where(random.random(n_rows) < 0.05 + 0.5 * y, np.nan, 1.0),
@@ -109,3 +110,112 @@ def test_a_model_remembers_its_label(run, rows):
     rows.assign(source="crm").to_csv("more.csv", index=False)
     run("train a.csv -o m")
     assert run("evaluate more.csv --model m").out == run("evaluate a.csv --model m").out
+
+
+def report(run, line):
+    return json.loads(run(f"evaluate {line} --json").out)
+
+
+@pytest.mark.parametrize("saved", ["", "--mmap"])
+def test_a_goal_for_a_saved_model_is_met_on_the_rows_tested(run, rows, saved):
+    run(f"train a.csv -o m {saved}")
+    assert report(run, "b.csv --model m")["recall"][1] < 0.9
+    assert report(run, "b.csv --model m --recall yes=95%")["recall"][1] == pytest.approx(
+        0.955, 0.006
+    )
+    assert report(run, "b.csv --model m --coverage 70%")["coverage"] == pytest.approx(0.7, 0.02)
+
+
+@pytest.mark.parametrize("flags", ["", "--time day", "--group noise", "--decay 0.5"])
+def test_a_goal_with_resume_is_met_on_later_rows(run, rows, flags):
+    table(4000, 2).to_csv("later.csv", index=False)
+    run("train a.csv -o m --ignore day")
+    assert "Set --cost yes=" in run(f"train b.csv --resume m -o m --recall yes=80% {flags}").err
+    assert fastnb.load("m").class_count_.sum() == (1350 if "decay" in flags else 1800)
+    assert report(run, "later.csv --model m")["recall"][1] == pytest.approx(0.8, abs=0.05)
+
+
+def test_a_goal_with_resume_for_a_new_class_in_a_file_that_lacks_an_old_one(run, rows):
+    rows.replace({"left": {"yes": "gone"}}).to_csv("c.csv", index=False)
+    run("train a.csv -o m --cost yes=2")
+    run("train c.csv --resume m -o m --recall gone=90%")
+    assert list(fastnb.load("m").costs) == ["gone"]
+    run("train c.csv --resume m -o m --coverage 50%")
+    assert "hold back" in run("train c.csv --resume m -o m --recall gone=90%", code=1).err
+
+
+@pytest.fixture
+def visits():
+    """A customer's label is chance, but its fee gives the customer away."""
+    random = np.random.default_rng(0)
+    who = random.permutation(np.arange(600) % 100)
+    fees, labels = random.permutation(100), random.choice(["no", "yes"], 100)
+    visits = pd.DataFrame({"who": [f"C{n}" for n in who], "fee": fees[who], "left": labels[who]})
+    visits.to_csv("v.csv", index=False)
+    return visits
+
+
+@pytest.mark.parametrize("flags", ["--folds 3", "--folds 2 --fold 2", "--folds 2 --recall yes=50%"])
+def test_a_group_is_never_split_and_is_no_feature(run, visits, flags):
+    visits.assign(n=np.arange(600) / 7).to_csv("v.csv", index=False)  # so no row is a copy
+    line = f"v.csv --label left {flags}"
+    plain, grouped = (
+        run(f"evaluate {line} --ignore who --json"),
+        run(f"evaluate {line} --group who"),
+    )
+    assert (
+        json.loads(plain.out)["accuracy"]
+        > 0.8
+        > 0.65
+        > report(run, f"{line} --group 1")["accuracy"]
+    )
+    assert ("'who' repeats" in plain.err, "repeats" in grouped.err) == (True, False)
+    assert "ignore: who" in grouped.err
+
+
+def test_time_is_the_librarys(run, rows, small_batches):
+    X, y = rows.drop(columns="left"), rows["left"]
+    wanted = fastnb.cross_validate(MixedNB({"day": "ignore"}), X, y, 3, time=X["day"])
+    line = "a.csv --time day --ignore day --folds 3"
+    assert report(run, line)["log_loss"] == pytest.approx(wanted.log_loss)
+    assert sum(report(run, f"{line} --fold {n}")["n"] for n in (1, 2, 3)) == wanted.n
+
+
+def test_a_leak_is_named_however_the_model_is_tested(run, rows):
+    rows.assign(refund=(rows["left"] == "yes") * 5).to_csv("c.csv", index=False)
+    run("train c.csv -o m --label left")
+    for flags in ("--folds 2", "--model m", "--test c.csv"):
+        assert "'refund' alone gives" in run(f"evaluate c.csv --label left {flags}").err
+
+
+@pytest.mark.parametrize("flags", ["", "--group weak"])
+def test_doubtful_names_the_files_rows(run, rows, flags):
+    rows.insert(0, "tell", np.where(rows["left"] == "yes", "a", "b"))
+    rows.loc[[40, 700], "left"] = rows["left"].map({"yes": "no", "no": "yes"})
+    rows.loc[5, "left"] = None
+    rows.to_csv("c.csv", index=False)
+    result = run(f"doubtful c.csv --top 2 --id noise {flags}")
+    assert result.rows[0] == ["row", "noise", "label", "likelier", "probability"]
+    wanted = [[str(at + 1), *rows.loc[at, ["noise", "left"]]] for at in (40, 700)]
+    assert sorted(row[:3] for row in result.rows[1:]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("predict m a.csv --reasons-for yes", "does nothing without"),
+        ("predict m a.csv --reasons 2 --reasons-for maybe", "not among"),
+        ("evaluate a.csv --group noise --time day", "not both"),
+        ("evaluate a.csv --group left", "label"),
+        ("evaluate a.csv --group nope", "nope"),
+        ("evaluate a.csv --group weak --levels weak", "both --levels and --group"),
+        ("evaluate a.csv --time noise", "time"),
+        ("evaluate a.csv --model m --time day", "there are none"),
+        ("evaluate a.csv --html a.csv", "won't be written over"),
+        ("train a.csv -o n --time day", "without a goal"),
+        ("doubtful a.csv --tune", "no goal"),
+    ],
+)
+def test_slips(run, rows, line, message):
+    MixedNB().fit(rows[["weak"]], rows["left"]).save("m")
+    assert message in run(line, code=1).err

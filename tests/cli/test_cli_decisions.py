@@ -72,7 +72,7 @@ def test_a_row_without_an_answer_is_no_blank_line(run, trained):
         ("--scoring macro_f1 --cost no=2", "both set the costs"),
         ("--recall no=0.9 --min-probability 0.6", "would hold back rows"),
         ("--recall no=7", "from 0 to 1"),
-        ("--recall no=0.9 --resume m", "starts afresh"),
+        ("--tune --resume m", "starts afresh"),
     ],
 )
 def test_a_bad_value_leaves_the_old_model(run, trained, flags, message):

@@ -41,12 +41,15 @@ class RefittedFolds(Folds):
         classes, codes, _, _ = self.labels
         for number in range(self.is_timed, self.n_folds):
             rows, others = self.rows((number,)), self.training_rows((number,))
-            weighted = self.weighted(others)
+            weighted = self.for_fit(others)
             for i, model in enumerate(models):
                 changes = self.spelling | among(model, classes, np.unique(codes[others]))
                 model = model._clone(**changes)
                 model = self.fitted(model, take(self.X, others), classes[codes[others]], **weighted)
                 yield i, self._answers_of(model, rows)
+
+    def for_fit(self, rows: Indices) -> dict[str, Any]:
+        return self.weighted(rows)
 
     def fitted(self, model: Any, X: Any, y: Array, **weighted: Any) -> Any:
         model.fit(X, y, **weighted)
