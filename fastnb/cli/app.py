@@ -150,7 +150,7 @@ class Evaluate(Learning):
 class Doubtful(Learning):
     """Write, as CSV, the rows whose labels the other rows contradict most."""
 
-    top: int = flag("N", "The most rows listed.", default=20, min=1)
+    top: int = flag("N", "The most rows listed.", default=20, least=1)
     ids: Repeated = flag("COL", "A column to pass through. Repeatable.", "--id")
     raw: bool = RAW
 

@@ -126,8 +126,9 @@ def test_a_goal_for_a_saved_model_is_met_on_the_rows_tested(run, rows, saved):
     assert report(run, "b.csv --model m --coverage 70%")["coverage"] == pytest.approx(0.7, 0.02)
 
 
-@pytest.mark.parametrize("flags", ["", "--time day", "--group noise", "--decay 0.5"])
+@pytest.mark.parametrize("flags", ["", "--time index", "--group noise", "--decay 0.5"])
 def test_a_goal_with_resume_is_met_on_later_rows(run, rows, flags):
+    table(seed=1).reset_index().to_csv("b.csv", index=False)
     table(4000, 2).to_csv("later.csv", index=False)
     run("train a.csv -o m --ignore day")
     assert "Set --cost yes=" in run(f"train b.csv --resume m -o m --recall yes=80% {flags}").err
@@ -219,3 +220,10 @@ def test_doubtful_names_the_files_rows(run, rows, flags):
 def test_slips(run, rows, line, message):
     MixedNB().fit(rows[["weak"]], rows["left"]).save("m")
     assert message in run(line, code=1).err
+
+
+def test_export_names_every_column_of_text_and_can_leave_them_out(run, loans):
+    loans.assign(memo=loans["note"]).to_csv("a.csv", index=False)
+    run("train a.csv -o m --label repaid")
+    assert re.search("'note'.*'memo'.*--ignore", run("export m --to sql", code=1).err)
+    assert "note" not in run("export m --to sql --ignore note --ignore memo").out

@@ -1,13 +1,17 @@
 """A query reads the rows that its model was trained from, as people have them."""
 
 import datetime
+import io
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from export_cases import answered, check_sql, numbered
 
-from fastnb import MixedNB
+from fastnb import MixedNB, load
 from fastnb.export import to_onnx, to_sql
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -148,3 +152,30 @@ def test_columns_that_cannot_be_exported_are_listed_and_can_be_left_out(database
     found = sorted(database[0](numbered(rows[["x"]]), query))
     model.set_params(column_weights=dict.fromkeys(["note", "day", "r", ("x", "r")], 0))
     np.testing.assert_allclose([row[2:] for row in found], model.predict_proba(rows), 0, 1e-9)
+
+
+@pytest.fixture(scope="module")
+def churn(tmp_path_factory):
+    """The command's default model of the tutorial's export."""
+
+    def run(*words):
+        return subprocess.check_output([sys.executable, *words], cwd=folder, text=True)
+
+    def fastnb(line):
+        return run("-m", "fastnb", *line.split())
+
+    folder = tmp_path_factory.mktemp("churn")
+    run(Path(__file__).parents[2] / "examples/make_churn.py")
+    fastnb("train history.csv -o m --ignore refund")
+    assert ("fee", "autopay") in load(folder / "m").calibration_.factors
+    answers = pd.read_csv(io.StringIO(fastnb("predict m history.csv --proba")))
+    return fastnb, pd.read_csv(folder / "history.csv", dtype=str, keep_default_na=False), answers
+
+
+@engines
+def test_the_commands_default_model_reads_the_file_that_it_was_trained_on(database, churn):
+    (run, dialect), (fastnb, rows, answers) = database, churn
+    query = fastnb(f"export m --to sql --dialect {dialect} --proba --keep row --table t")
+    found = sorted(run(numbered(rows[::5]), query.replace('"t"', '"my table"')))
+    assert [row[1] for row in found] == answers["prediction"][::5].tolist()
+    np.testing.assert_allclose([row[2:] for row in found], answers.iloc[::5, 1:], 0, 1e-9)
