@@ -200,6 +200,9 @@ class NaiveBayes(Model, Parameters):
     def drop_classes(self, labels: Any) -> Self:
         """Become the model of a fit without these classes' rows.
 
+        `min_df` and `max_features` then choose by estimated frequencies. A numeric column keeps
+        its grid's step, and the calibration is not fitted again.
+
         Parameters
         ----------
         labels : list

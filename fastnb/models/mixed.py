@@ -58,7 +58,7 @@ class MixedNB(WordModel, public=True, kw_only=False):
         Multiplies that term's log likelihood, and is 1 where unnamed. It needs no recount.
     pairs : list of (column, column), optional
         Each adds a term for how the two depend on each other within a class. None lets `fit`
-        choose them.
+        choose them. Each may have 2^24 cells.
     decimal : "." or ",", optional
     date_format : str, optional
         How numbers and days are written in strings, where those leave it in doubt: "%d/%m/%Y".

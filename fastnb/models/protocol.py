@@ -207,7 +207,8 @@ class Model(Classifier, ABC):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from these rows too, at the cost of the batch.
 
-        New labels may come in any batch, unless `classes` has declared them all.
+        New labels may come in any batch, unless `classes` has declared them all. A row of weight 0
+        only makes its label a class. A prior or costs may name a class that has yet to come.
 
         Parameters
         ----------
@@ -246,6 +247,8 @@ class Model(Classifier, ABC):
     def merge(self, other: Self) -> Self:
         """Learn all that `other` has learnt, keeping this model's parameters.
 
+        An unfitted model adopts the other's statistics. Declared classes stay declared.
+
         Parameters
         ----------
         other : a model of the same class and columns
@@ -276,6 +279,8 @@ class Model(Classifier, ABC):
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Unlearn rows, given as they were learnt. An undeclared class with nothing left goes.
+
+        A Gaussian variance loses up to 2k digits with a row that lay 10^k deviations out.
 
         Parameters
         ----------

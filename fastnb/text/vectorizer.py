@@ -61,11 +61,12 @@ class Vectorizer(options.TextParameters, Estimator, public=True):
     stop_words : None, "english" or a collection of strings
     stem : None, the name of a Snowball stemmer such as "porter", or a callable
     lemmatize : None, "noun", "verb", "adjective", "adverb", or a callable
+        A callable of either gets each distinct word, and drops it by giving "".
     analyzer : "word", "char" or "char_wb", default "word"
         What an n-gram is made of: words, characters, or the characters of each word.
     ngram_range : (least, most), default (1, 1)
     min_length : int, default 1
-        Shorter words are left out.
+        Shorter words are left out, as above 1 are the characters of scripts without spaces.
     min_df : int or float, default 1
         A term must be in this many documents; under 1, in this share of them.
     max_features : int, optional

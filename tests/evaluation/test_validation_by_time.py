@@ -111,3 +111,10 @@ def test_text_columns_and_several_labels():
     model, labels = fastnb.MultiLabel(fastnb.TextNB()), [[label] for label in Y]
     report = fastnb.cross_validate(model, notes, labels, time=DAYS // 200)
     assert (report.n, report.accuracy) == ((DAYS >= 200).sum(), 1)
+
+
+@pytest.mark.parametrize("kind", [str, float])
+def test_a_month_with_a_point_before_its_year_is_no_fraction(kind):
+    months = [kind(text) for text in DATES.strftime("%m.%Y")]
+    for learnt, judged in spied(fastnb.cross_validate, time=months):
+        assert DAYS[learnt].max() < DAYS[judged].min()

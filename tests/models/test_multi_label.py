@@ -287,19 +287,15 @@ def test_a_model_that_does_not_suit(inner, message):
     [fastnb.GaussianNB(var_smoothing=0), MixedNB(numeric="gaussian", textbook=True)],
     ids=repr,
 )
-def test_an_outlier_that_spoils_the_variance_of_the_rest_is_withstood_or_refused(inner):
+def test_an_outlier_that_spoils_the_variance_of_the_rest_is_refused(inner):
     X, y = np.random.default_rng(0).gamma(2, 1, (200, 3)), np.arange(200) % 2
     labels, probe = [["odd"] * own for own in y], X.copy()
     X[1, 0] = 1e5
     expected = clone(inner).fit(X, y).predict_proba(probe)[:, 1:]
     assert_allclose(MultiLabel(inner).fit(X, labels).predict_proba(probe), expected, rtol=1e-4)
     X[1, 0] = 999_999_999
-    if isinstance(inner, MixedNB):
-        expected = clone(inner).fit(X, y).predict_proba(probe)[:, 1:]
-        assert_allclose(MultiLabel(inner).fit(X, labels).predict_proba(probe), expected, rtol=1e-4)
-    else:
-        with pytest.raises(ValueError, match="spoilt the variance"):
-            MultiLabel(inner).fit(X, labels).predict(probe)
+    with pytest.raises(ValueError, match="spoilt the variance"):
+        MultiLabel(inner).fit(X, labels).predict(probe)
 
 
 def test_weights_that_a_subtraction_would_lose_are_refused():

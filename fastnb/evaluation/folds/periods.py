@@ -34,6 +34,9 @@ def read_times(time: Any, n_rows: int, date_format: str | None) -> tuple[Array, 
         raise ValueError(f"time can't be read: {error}") from None
     if (gaps := np.isnan(moments)).any():
         raise ValueError(f"time is missing at row {gaps.argmax()}. Fill it, or drop such rows.")
+    months, years = np.divmod(np.round(moments * 10_000, 3), 10_000)
+    if ((months >= 1) & (months <= 12) & np.isin(years, range(1900, 2100))).all():  # as 10.2023
+        moments = 12 * years + months
     return moments, date_format or (form.day if form and form.day != ISO else None)
 
 

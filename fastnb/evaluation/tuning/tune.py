@@ -43,6 +43,9 @@ def tune(
     calibrate gets a `temperature`. The result's `tuning_` lists what was tried, best first.
     `folds`, `seed`, `groups` and `time` are as in `cross_validate`.
 
+    A candidate that the rows refuse is passed over, unless it is of `grid`. `tuning_` is measured
+    without the model's rule, on about 2,000 rows if the model calibrates, and is not saved.
+
     Parameters
     ----------
     model : a fastnb model
