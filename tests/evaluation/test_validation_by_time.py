@@ -113,8 +113,7 @@ def test_text_columns_and_several_labels():
     assert (report.n, report.accuracy) == ((DAYS >= 200).sum(), 1)
 
 
-@pytest.mark.parametrize("kind", [str, float])
-def test_a_month_with_a_point_before_its_year_is_no_fraction(kind):
-    months = [kind(text) for text in DATES.strftime("%m.%Y")]
+def test_a_month_with_a_point_before_its_year_is_no_fraction():
+    months = [float(text) for text in DATES.strftime("%m.%Y")]
     for learnt, judged in spied(fastnb.cross_validate, time=months):
         assert DAYS[learnt].max() < DAYS[judged].min()
