@@ -19,9 +19,13 @@ Y = np.repeat([0, 1, 2], 12)
 X = pd.DataFrame(np.eye(3)[Y] * 3 + np.arange(36)[:, None] % 2 * np.eye(3)[Y], columns=list("abc"))
 TEXTS = [f"{['red', 'green', 'blue'][label]} w{row % 2}" for row, label in enumerate(Y)]
 NAMES = [name for name in fastnb.__all__ if name.endswith("NB")]
+GENES = ["".join(gene) for gene in np.random.default_rng(0).choice(list("ACGT"), (3, 300))]
+READ_STRINGS = {"TextNB", "SequenceNB"}
 
 
 def case(name):
+    if name == "SequenceNB":  # scikit-learn's tools know no fallback
+        return fastnb.SequenceNB(min_probability=0), [GENES[c][i:] for i, c in enumerate(Y)]
     return getattr(fastnb, name)(), TEXTS if name == "TextNB" else X
 
 
@@ -37,7 +41,7 @@ def test_scikit_learn_sees_a_classifier(name):
         CalibratedClassifierCV(model),
         OneVsRestClassifier(model),
         VotingClassifier([("it", model)], voting="soft"),
-        *([] if name == "TextNB" else [BaggingClassifier(model, random_state=0)]),
+        *([] if name in READ_STRINGS else [BaggingClassifier(model, random_state=0)]),
     ):
         assert (clone(outer).fit(rows, Y).predict(rows) == Y).all()
 
@@ -56,7 +60,7 @@ def test_feature_names_can_be_set_and_removed():
     assert not hasattr(model, "feature_names_in_")
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - {"TextNB"}))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - READ_STRINGS))
 def test_shap_explains(name):
     shap = pytest.importorskip("shap")
     model = case(name)[0].fit(X, Y)
