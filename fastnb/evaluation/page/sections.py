@@ -153,8 +153,8 @@ class Page:
             f"One that others repeat counts for little.{some}</p>"
             f"{folded(ranking, lines, MOST_LINES, 'columns')}<h3>What their values say</h3>"
             f"<p>A value's bar is the share of its rows that are {whose}, and the dark mark is "
-            "what the model expected. Each picture has its own scale. A link need not be a cause.</p>"
-            f"{folded(gallery, pictures, OPEN_PICTURES, 'pictures')}"
+            "what the model expected. Each picture has its own scale. A link need not be a cause."
+            f"</p>{folded(gallery, pictures, OPEN_PICTURES, 'pictures')}"
         )
 
     def effect(self, findings: Findings, key: Any) -> str:
@@ -199,7 +199,7 @@ class Page:
     def gains(self, code: int, odds: Floats) -> str:
         _, false, true = roc.passing(odds, self.report.truth == code, self.report.weights)
         total, across = self.sizes.sum(), np.linspace(0, 1, 41) ** 2  # finest where it is steep
-        gains = partial(np.interp, xp=(false + true) / total, fp=true / true[-1])
+        gains: Any = partial(np.interp, xp=(false + true) / total, fp=true / true[-1])
         lines = (
             [f"{top:.0%}", count(top * total), percent(share), f"{share / top:.1f}&times;"]
             for top, share in zip(TOPS, gains(TOPS), strict=True)
