@@ -20,6 +20,7 @@ nav:
       - Start here: index.md
       - mail.md
       - messages.md
+      - churn.md
       - sequences.md
       - scikit-learn.md
       - streaming.md

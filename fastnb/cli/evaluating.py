@@ -24,7 +24,7 @@ from fastnb.evaluation.cross_validation import held_out_report
 from fastnb.evaluation.evaluate import report_of
 from fastnb.evaluation.folds.refitting import RefittedFolds, take
 from fastnb.evaluation.notices import notices_of
-from fastnb.evaluation.report import Doubt, Report
+from fastnb.evaluation.report import Doubt, Origin, Report, with_origin
 from fastnb.extras import require
 from fastnb.files import replacing
 from fastnb.io.source import name_of
@@ -86,11 +86,12 @@ def evaluate(flags: Evaluate) -> None:
     if (plot or flags.html) and not isinstance(report, Report):
         raise ValueError(ONE_LABEL)
     if flags.html is not None:
-        ids = [column.to_pylist() for column in files.aside("id").values()]
-        cells = zip(np.add(examples.rows, 1).tolist(), *ids, strict=True)
-        names = [", ".join(map(str, filter(None, row))) for row in cells]
+        names: Any = np.add(examples.rows, 1)
+        if ids := [column.fill_null("").to_pylist() for column in files.aside("id").values()]:
+            names = [f"{row} ({', '.join(cells)})" for row, *cells in zip(names, *ids, strict=True)]
+        title = f"{shown(files.label)} in {Path(examples.file).name}"
         with files.about(examples.file, examples.rows):
-            report.to_html(flags.html, f"{shown(files.label)} in {examples.file}", names)
+            report.to_html(flags.html, title=title, row_names=names)
     if plot is not None:
         side = min(14, max(5, 3 + 0.45 * len(report.classes)))
         figure.set_size_inches(side, side)
@@ -186,7 +187,8 @@ def _cross_validated(
             return fastnb.cross_validate(model, X, y, folds, seed, weights, **folding), examples
         nested = NestedFolds(trainer, start, X, y, folds, seed, weights, **folding)
         if not fold:
-            return held_out_report(start, nested), examples
+            origin = Origin(model, X, nested.labels[:3], nested.numbers, folding.get("groups"))
+            return with_origin(held_out_report(start, nested), origin), examples
         if (number := fold - 1 + nested.is_timed) >= nested.n_folds:
             raise ValueError(f"there is no fold {fold} among {nested.n_folds - nested.is_timed}.")
         rows, others = nested.rows((number,)), nested.training_rows((number,))

@@ -56,6 +56,8 @@ def _advice(report: Any, sizes: Any) -> list[str]:
         else "Try columns that say more about the label, or tune (--tune): if a class is rare, "
         "with scoring (--scoring) set to balanced_accuracy."
     )
+    if ((report.predicted >= 0) & (report.predicted != report.probabilities.argmax(axis=1))).any():
+        cure = "Its costs give up accuracy to find more of some classes: judge it by their recall."
     verdict = "The model does not beat the baseline of always giving the commonest class."
     return [f"{verdict}\n{textwrap.fill(cure, LINE_WIDTH, break_on_hyphens=False)}"]
 

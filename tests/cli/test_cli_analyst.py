@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -227,3 +228,21 @@ def test_export_names_every_column_of_text_and_can_leave_them_out(run, loans):
     run("train a.csv -o m --label repaid")
     assert re.search("'note'.*'memo'.*--ignore", run("export m --to sql", code=1).err)
     assert "note" not in run("export m --to sql --ignore note --ignore memo").out
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--folds 2", "--folds 2 --fold 2", "--folds 2 --recall yes=50%", "--model m", "--test a.csv"],
+)
+def test_the_page_has_the_columns_and_names_the_files_rows(run, rows, flags):
+    run("train a.csv -o m")
+    run(f"evaluate a.csv --html page.html --id noise {flags}")
+    page = Path("page.html").read_text("utf-8")
+    assert ("left in a.csv" in page, "=gappy" in page) == (True, True)
+    named = re.findall(r"(\d+) \((\d+q7)\)", page)
+    assert named
+    assert all(rows["noise"][int(row) - 1] == name for row, name in named)
+
+
+def test_costs_are_not_advised_to_a_model_that_has_them(run, rows):
+    assert "Its costs give up accuracy" in run("evaluate a.csv --folds 2 --cost yes=1000").out
