@@ -1,25 +1,27 @@
 """The default text model beside the fastText command on banking77, a core against a core.
 
-fastText gets lower-case words without punctuation. Training includes saving the model.
+fastText gets lower-case words without punctuation, and a tenth of its usual buckets, which is
+quicker. It stops at the fewest epochs that match fastnb's accuracy. Training includes saving.
 """
 
 import re
 import shutil
 import subprocess
 import sys
-import timeit
+from functools import partial
 
 import numpy as np
 import pytest
 
 from benchmarks.corpora import texts
-from benchmarks.timing import core_seconds
+from benchmarks.timing import core_seconds, first_call
 from fastnb import TextNB
 
 pytestmark = pytest.mark.skipif(not shutil.which("fasttext"), reason="needs fastText")
 
-TUNED = ["-epoch", "25", "-wordNgrams", "2", "-lr", "1", "-thread", "1", "-verbose", "0"]
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+TUNED = ["-wordNgrams", "2", "-lr", "1", "-bucket", "200000", "-thread", "1", "-verbose", "0"]
+FEWEST_EPOCHS, MOST_EPOCHS = 3, 10
+start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 def as_words(text):
@@ -35,33 +37,39 @@ def test_banking77(figure, data_directory, tmp_path):
     ((train, test),) = texts("banking77", data_directory)
     lines = [f"__label__{y} {as_words(text)}\n" for text, y in zip(*train, strict=True)]
     (tmp_path / "rows").write_text("".join(np.random.default_rng(0).permutation(lines)))
-    model, messages = TextNB(n_jobs=1), list(map(as_words, test.texts))
-    command = ["fasttext", "supervised", "-input", tmp_path / "rows", "-output", tmp_path / "peer"]
+    model, messages = TextNB(n_jobs=1).fit(*train), list(map(as_words, test.texts))
+    peer = ["fasttext", "predict", tmp_path / "peer.bin", "-"]
+
+    def train_peer(epochs):
+        files = ["-input", tmp_path / "rows", "-output", tmp_path / "peer"]
+        subprocess.run(
+            ["fasttext", "supervised", *files, *TUNED, "-epoch", str(epochs)], check=True
+        )
+
+    def accuracy_after(epochs):
+        train_peer(epochs)
+        with start(peer) as process:
+            return np.mean(test.labels == [ask(process, message) for message in messages])
+
+    right = model.score(messages, test.labels)
+    figure("fastnb", 100 * right, "% right")
+    figure(f"fastText, {MOST_EPOCHS} epochs", 100 * accuracy_after(MOST_EPOCHS), "% right")
+    epochs = next(n for n in range(FEWEST_EPOCHS, MOST_EPOCHS + 1) if accuracy_after(n) >= right)
     own, other = core_seconds(
-        lambda: model.fit(*train).save(tmp_path / "model"),
-        lambda: subprocess.run([*command, *TUNED], check=True),
-        rounds=2,
+        lambda: model.fit(*train).save(tmp_path / "model"), lambda: train_peer(epochs), rounds=3
     )
-    serve = [sys.executable, "-m", "fastnb", "predict", tmp_path / "model", "-"]
-    with (
-        subprocess.Popen(["fasttext", "predict", tmp_path / "peer.bin", "-"], **PIPES) as theirs,
-        subprocess.Popen(serve, **PIPES) as ours,
-    ):
-        calls = {
-            "fastText, through a pipe": lambda message: ask(theirs, message),
-            "fastnb, through a pipe": lambda message: ask(ours, message),
-            "fastnb, in Python": lambda message: model.predict([message])[0],
-        }
-        right = {
-            name: np.mean(test.labels == [*map(call, messages)]) for name, call in calls.items()
-        }
-        assert min(right.values()) == right["fastText, through a pipe"] > 0.8
-        seconds = [
-            [timeit.timeit(lambda: call(message), number=1) for call in calls.values()]  # noqa: B023
-            for message in messages
-        ]
-    for name, typical in zip(calls, np.median(seconds, axis=0), strict=True):
-        figure(name, 100 * right[name], "% right")
-        figure(name, 1e6 * typical, "µs a message")
     figure("Training", own, "s")
-    figure("Training: fastText's time over that", other / own, "times")
+    figure(f"Training: fastText's time for {epochs} epochs over that", other / own, "times")
+
+    command = [sys.executable, "-m", "fastnb", "predict", tmp_path / "model", "-"]
+    with start(peer) as theirs, start(command) as ours:
+        ask(ours, messages[0]), ours.stdout.readline()  # a header comes first
+        assert [ask(ours, message) for message in messages] == model.predict(messages).tolist()
+        calls = {
+            "fastText, through a pipe": partial(ask, theirs),
+            "fastnb, through a pipe": partial(ask, ours),
+            "fastnb, in Python": lambda message: model.predict([message]),
+        }
+        for name, call in calls.items():
+            seconds = [first_call(partial(call, message))[1] for message in messages]
+            figure(f"One message: {name}", 1e6 * np.median(seconds), "µs")
