@@ -89,7 +89,9 @@ class History(RuleBasedStateMachine):
     @rule()
     def predict(self):
         options = {
-            name: value for name, value in self.model.get_params().items() if name != "n_jobs"
+            name: value
+            for name, value in self.model.get_params().items()
+            if name not in ("n_jobs", "lineage")
         }
         expected = getattr(reference, self.kind.__name__)(**options).fit(*joined(self.learnt))
         assert_same_model(self.model, expected)
