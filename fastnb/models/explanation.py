@@ -14,11 +14,20 @@ FOR, AGAINST = "31,119,180", "255,127,14"  # as in the plots, and told apart by 
 class Explanation:
     """Why a row got `label` rather than `rival`: prior + contributions + rest = log_odds.
 
-    `contributions` are (feature, value) pairs, largest size first; a positive value speaks for
-    `label`. `rest` is all that isn't listed. A model of one class has no rival, and log odds of 0.
-    `prior` includes a calibration's offsets. `cells` has the row's value of each listed column, or
-    None for a gap. `log_cost_ratio` is what the model's costs add to the log odds. If `label` is
-    the fallback, the terms speak of the class `declined`.
+    Attributes
+    ----------
+    label, rival : the answer and the runner-up, which is None in a model of one class
+    log_odds : float
+    prior : float
+        The part of the priors and of a calibration's offsets. `ComplementNB` adds no prior.
+    contributions : list of (feature, value)
+        Largest size first. A positive value speaks for `label`.
+    rest : float
+        All that isn't listed, which in Bernoulli text includes the absent words.
+    cells : {column: the row's value, or None for a gap}
+    log_cost_ratio : float
+        What the model's costs add to the log odds.
+    declined : if `label` is the fallback, the class that the terms speak of; else None
     """
 
     label: Any
