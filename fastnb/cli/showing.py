@@ -27,7 +27,7 @@ def show(flags: Show) -> None:
     what = f"'{shown(label)}'" if label else "a label"
     heading = f"{type(model).__name__} that predicts {what}, of {len(sizes):,} classes."
     sections: list[Section] = [f"{heading}\n{_rule(model)}"]
-    has_columns = model._reads == "table" and text_column_of(model) is None
+    has_columns = model._kind == "MixedNB" and text_column_of(model) is None
     marks = model.top_features(top) if top and (flags.tables or not has_columns) else {}
     if flags.tables:
         sections += _in_full(model, sizes, marks)

@@ -41,6 +41,7 @@ def test_several_labels_a_row(run, loans, small_batches):
     labels = [json.loads(line)["label"] for line in run("explain m a.csv --json").out.splitlines()]
     assert labels == [label for tags in model.predict(X) for label in tags]
     assert "What marks paid" in run("show m --tables").out
+    assert "Marked by" in run("show m").out
     run("train a.csv -o twice --label-sep | --resume m")
     run("merge m m -o merged")
     assert run("predict twice a.csv").out == run("predict merged a.csv").out
