@@ -32,7 +32,7 @@ class Habits:
 
     def options(self) -> ReadOptions:
         flags = {name: getattr(self.reading, name) for name in ReadOptions._fields}
-        return ReadOptions(**flags | {"missing": self.missing})
+        return ReadOptions(**flags)._replace(missing=self.missing)
 
     def rules(self) -> Rules:
         decimal, day = self.reading.decimal, self.reading.date_format

@@ -121,7 +121,7 @@ def _arrivals(pipe: Pipe, model: Any, flags: Answering) -> Arrivals | None:
 
 def _documents(pipe: Pipe, model: Any, column: str, flags: Answering) -> Arrivals:
     def parse(lines: list[str]) -> tuple[Any, dict[str, Any], int]:
-        columns = {names[0]: lines}
+        columns: dict[str, Any] = {names[0]: lines}
         if has_labels:
             columns[names[0]] = [LABEL.sub("", line).strip() for line in lines]
             columns["label"] = [" ".join(LABEL.findall(line)) or None for line in lines]
