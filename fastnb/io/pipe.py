@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -68,7 +67,8 @@ class Pipe:
     def blocks(self) -> Iterator[str]:
         """All the whole lines that have come, each time. Only a line feed ends one."""
         decoder, rest = codecs.getincrementaldecoder(self._encoding)("replace"), ""
-        for data in chain([self._first], iter(partial(self._stream.read1, BLOCK), b"")):
+        later: Iterator[bytes] = iter(lambda: self._stream.read1(BLOCK), b"")
+        for data in chain([self._first], later):
             lines, end, more = decoder.decode(data).rpartition("\n")
             if len(rest) + len(lines.partition("\n")[0] if end else more) > LONGEST_LINE:
                 problem = f"a line is longer than the limit of {LONGEST_LINE >> 20} MB."

@@ -1,6 +1,7 @@
 """`prune` and `max_terms`."""
 
 import io
+import zipfile
 
 import numpy as np
 import pytest
@@ -20,6 +21,10 @@ def documents(n, seed=0):
     return [" ".join(f"w{j}" for j in rng.zipf(1.2, 20) + code) for code in y], y
 
 
+def unpacked_size(model):
+    return sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(saved(model))).infolist())
+
+
 def reopened(model):
     return fastnb.load(io.BytesIO(saved(model)))
 
@@ -29,9 +34,9 @@ def reopened(model):
 def test_pruning_what_is_left_out_changes_only_the_file(kind, choice):
     X, y = documents(600)
     model = TextNB(kind, unseen="ignore", **choice).fit(X, y)
-    before, size = model.predict_proba(X), len(saved(model))
+    before, size = model.predict_proba(X), unpacked_size(model)
     assert_allclose(reopened(model.prune()).predict_proba(X), before)
-    assert len(saved(model)) < size / 5
+    assert unpacked_size(model) < size / 5
 
 
 def test_the_heaviest_stay_and_the_others_are_unseen():
