@@ -207,7 +207,7 @@ build/tools/.installed:
 build/pythons/%/bin/python:
 	$(CONDA) "$(CURDIR)/build/pythons/$*" $(if $(filter %t,$*),python-freethreading,python)=$(*:t=)
 
-$(SDIST): $(shell find fastnb tests -name '*.py') $(KERNEL_SOURCES) setup.py pyproject.toml \
+$(SDIST): $(shell find fastnb tests -type f ! -name '*.pyc' ! -name '*.so') setup.py pyproject.toml \
 		MANIFEST.in | build/tools/.installed
 	rm -rf $(@D)
 	$(UV) build --sdist --python $(PYTHON) --out-dir $(@D)
