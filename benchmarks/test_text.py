@@ -8,6 +8,7 @@ import functools
 import re
 import string
 import time
+import unicodedata
 
 import pytest
 import Stemmer
@@ -18,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from benchmarks import checks
 from benchmarks.corpora import newsgroups
 from benchmarks.peers import FASTNB, SKLEARN
-from benchmarks.timing import ratio
+from benchmarks.timing import core_seconds, ratio
 from benchmarks.workloads import SCALE
 from fastnb import TextNB
 from fastnb.engine.runtime import pool
@@ -43,6 +44,11 @@ def cached_stemming():
     return lambda text: list(filter(None, map(stem, find(text))))
 
 
+def folded(text):
+    """The peer only lowers case, so a few characters get fastnb's forms beforehand."""
+    return unicodedata.normalize("NFKC", text).replace("ß", "ss")
+
+
 def fit_ours(name, corpus):
     return TextNB(textbook=True, unseen="ignore", **OPTIONS.get(name, {})).fit(*corpus)
 
@@ -59,6 +65,7 @@ def fit_theirs(name, corpus):
 @pytest.fixture
 def split(data_directory, name):
     (whole,), step = newsgroups(data_directory), max(1, round(1 / SCALE))
+    whole = [(list(map(folded, texts)), labels) for texts, labels in whole]
     if name not in SCRIPTS:
         return [(texts[::step], labels[::step]) for texts, labels in whole]
     return [
@@ -126,3 +133,12 @@ def test_serial_share(figure, monkeypatch, split, name):
         start, _ = time.process_time(), fit_ours(name, split[0])
         shares.append(1 - sum(shared) / (time.process_time() - start))
     figure(f"Text fit, {name}: on one thread", 100 * sorted(shares)[2], "%")
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_scripts_beside_ascii(figure, data_directory, name):
+    texts, y = (part[::4] for part in newsgroups(data_directory)[0].train)
+    respelt = [text.translate(SCRIPTS[name]) for text in texts]
+    fit = TextNB(textbook=True, n_jobs=1).fit
+    plain, other = core_seconds(lambda: fit(texts, y), lambda: fit(respelt, y))
+    figure(f"Text fit, {name}: speed over that in ASCII, per core", plain / other, "times")

@@ -65,7 +65,7 @@ def interleave(benchmark, calls, subject, first_seconds):
             if len(seconds) == rounds:  # pytest-benchmark may make a last, untimed call
                 return
             wait_for_idle_threads()
-            total = timeit.timeit(calls[name], setup=gc.enable, number=repeats[name])
+            total = timeit.timeit(calls[name], gc.enable, benchmark._timer, repeats[name])
             seconds.append(total / repeats[name])
         wait_for_idle_threads()
 
