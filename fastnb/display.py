@@ -51,6 +51,11 @@ def amount(weight: float) -> str:
     return f"{weight:.0f}" if 1000 <= weight < 1e15 else f"{weight:.4g}"
 
 
+def figure(number: float) -> str:
+    """To seven digits, but a large one keeps its units and cents."""
+    return f"{round(number, 2):.15g}" if abs(number) >= 1e5 else f"{number:.7g}"
+
+
 class Grid(NamedTuple):
     """One table of a display. The cells have been through `shown`."""
 

@@ -23,6 +23,7 @@ from fastnb.cli.recipe import Recipe
 from fastnb.display import shown
 from fastnb.engine.runtime.arrays import log
 from fastnb.evaluation.evaluate import report_of
+from fastnb.evaluation.folds.dealing import numbered_groups
 from fastnb.evaluation.folds.refitting import RefittedFolds, ask, take
 from fastnb.evaluation.tuning.samples import WITH_COSTS
 from fastnb.evaluation.tuning.tune import SCORINGS, DefaultsBut, tune
@@ -135,7 +136,9 @@ class Trainer:
 
 
 def n_folds_for(y: Any, folding: dict[str, Any]) -> int:
-    n_groups = len(folding["groups"].unique()) if "groups" in folding else len(y)
+    n_groups = len(y)
+    if "groups" in folding:
+        n_groups = int(numbered_groups(folding["groups"], len(y)).max()) + 1
     return max(2, min(FOLDS, n_groups))
 
 

@@ -4,7 +4,7 @@ import html
 from dataclasses import dataclass, field
 from typing import Any
 
-from fastnb.display import Grid, aligned, as_html, paragraph, shown
+from fastnb.display import Grid, aligned, as_html, figure, paragraph, shown
 from fastnb.models.migrations import restore_fields
 
 FOR, AGAINST = "31,119,180", "255,127,14"  # as in the plots, and told apart by the colour-blind
@@ -78,7 +78,7 @@ def with_value(column: Any, cell: Any) -> str:
     name = shown(column) if isinstance(column, str) else f"column {column}"
     if cell is None or cell != cell:
         return f"{name} is missing"
-    return f"{name} = {shown(f'{cell:.7g}' if isinstance(cell, float) else cell)}"
+    return f"{name} = {shown(figure(cell) if isinstance(cell, float) else cell)}"
 
 
 def _heading(why: Explanation) -> str:

@@ -106,6 +106,20 @@ def test_groups_share_a_fold():
     assert fastnb.tune(model, X, Y, {"alpha": [1, 2]}, groups=groups).tuning_[0]["accuracy"] < 0.65
 
 
+@pytest.mark.parametrize(
+    "groups",
+    [
+        [("Acme {}", "ACME {}", " acme  {}")[at % 3].format(row) for at, row in enumerate(ROWS)],
+        np.datetime64("2024-01-01") + ROWS,
+        ROWS / 10,
+    ],
+    ids=["spellings", "days", "fractions"],
+)
+def test_a_group_is_any_value_however_it_is_spelt(groups):
+    report = fastnb.cross_validate(fastnb.MultinomialNB(), COUNTS[ROWS], Y, 5, groups=groups)
+    assert report.accuracy < 0.65
+
+
 def test_groups_are_stratified_as_far_as_they_allow():
     seen = []
 

@@ -58,6 +58,8 @@ COLUMNS = PLAIN | {
         gaps=[" $-   ", "-", "", "$12,34,567.00", "$5.00-"],
     ),
     "euros": written(lambda x: swapped(f"{x:,.2f}\xa0€")),
+    "rates": written("${:.2f}/mo".format, gaps=["Unknown", ""]),
+    "SAS days": dated("%d%b%Y"),
     "shares": written(lambda x: f"{x / 100:.1f}%"),
     "weights": written("{:.0f} g".format, lambda x: f"{x / 1000:.1f}KG", "{:.0f} lbs".format),
     "heat": written("{:.0f}°C".format, "{:.0f} °F".format, "{:.0f}\u2103".format),

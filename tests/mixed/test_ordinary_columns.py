@@ -51,6 +51,13 @@ COLUMNS = {
     "thousands": ("number", sizes(lambda v: f"{v**2:,.0f}")),
     "commas": ("number", rarely(sizes(lambda v: f"{v:.2f}".replace(".", ",")), None)),
     "clock": ("number", sizes(lambda v: f"{v // 4:.0f}:{v % 59:02.0f}")),
+    "rates": ("number", sizes("${:.2f}/mo".format)),
+    "rents": ("number", sizes("{:.2f} €/m²".format)),
+    "dirhams": ("number", sizes("AED {:.2f}".format)),
+    "unknowns": ("number", rarely(sizes("{:.2f}".format), "Unknown")),
+    "zero dates": ("date", rarely(list(map(str, DAYS)), "0000-00-00")),
+    "SAS days": ("date", [f"{day:%d%b%Y}".upper() for day in DAYS]),
+    "logged days": ("date", [day.ctime() for day in DAYS]),
     "weekdays": ("date", [f"{day:%A, %B} {day.day}th, {day:%Y}" for day in DAYS]),
     "Chinese days": ("date", [f"{day.year}年{day.month}月{day.day}日" for day in DAYS]),
     "two formats": ("date", [f"{d:%d %b %y}" if d.day % 2 else str(d) for d in DAYS]),
@@ -97,6 +104,24 @@ def test_a_column_has_its_kind_by_every_route(name, container, textbook):
     assert_allclose(streamed.forget(second, Y[120:]).predict_proba(X), before, atol=1e-9)
     tagger = MultiLabel(MixedNB(textbook=textbook)).fit(X, np.c_[Y, 1 - Y])
     assert np.mean(through_file(tagger).predict(X)[:, 0] == Y) > 0.9
+
+
+def test_measurements_may_be_below_a_limit_of_detection():
+    model = MixedNB().fit(table(rarely(sizes("{:.2f}".format), "<0.5")), Y)
+    assert model.predict({"x": ["15.001", "55.001"], "noise": [0, 0]}).tolist() == [0, 1]
+
+
+def test_periods_are_dates():
+    X = pd.DataFrame({"x": pd.PeriodIndex(DAYS, freq="M")})
+    model = MixedNB().fit(X, Y)
+    assert model.columns_["x"] == "date"
+    assert model.score(X, Y) > 0.95
+
+
+@pytest.mark.parametrize("cell", ["20201201", "1234567.89"])
+def test_an_explanation_shows_a_large_number_whole(cell):
+    model = MixedNB().fit(table(sizes("{:.2f}".format)), Y)
+    assert f"x = {cell} " in str(model.explain({"x": [cell], "noise": [0]})[0])
 
 
 def test_numbers_beside_many_words_still_speak_as_numbers():

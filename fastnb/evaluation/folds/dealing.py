@@ -8,6 +8,8 @@ import numpy as np
 from fastnb import parameters
 from fastnb.engine.inputs.labels import as_label_array, encode
 from fastnb.engine.runtime.arrays import Array, Codes, Indices
+from fastnb.mixed.frames.column import Column
+from fastnb.mixed.frames.values import CASE, EMPTY, key_of, sort_of
 from fastnb.models import checks
 
 
@@ -105,22 +107,28 @@ def numbers_of(
     elif isinstance(folds, str):
         if folds != "loo":
             raise ValueError(f"folds must be a number, 'loo' or a list, not {folds!r}.")
-        found = copies() if groups is None else _numbered(groups, len(codes), 2)
+        found = copies() if groups is None else numbered_groups(groups, len(codes))
         numbers = np.arange(len(codes), dtype=np.int32) if found is None else found
     else:
         _check(folds, seed, len(codes))
-        found = copies() if groups is None else _numbered(groups, len(codes), folds)
+        found = copies() if groups is None else numbered_groups(groups, len(codes), folds)
         numbers = dealt(codes, int(folds), seed, found)
     if not numbers.any():
         raise ValueError("There must be two folds or more, and all the rows are in one.")
     return numbers
 
 
-def _numbered(groups: Any, n_rows: int, n_folds: int) -> Codes:
-    try:
-        found = checks.labels_of("groups", groups, None, n_rows)
-    except ValueError as error:
-        raise ValueError(f"groups must have one value a row, as y has labels: {error}") from None
-    if len(found.classes) < n_folds:
-        raise ValueError(f"There are more folds ({n_folds}) than groups ({len(found.classes)}).")
-    return found.codes
+def numbered_groups(groups: Any, n_rows: int, n_folds: int = 2) -> Codes:
+    """Each row's group, from 0. Case and spaces make no new one, as they make no new category."""
+    cells = np.asarray(groups, None if hasattr(groups, "__array__") else object)
+    if cells.shape != (n_rows,):
+        raise ValueError(f"groups must have one value a row, and has shape {cells.shape}.")
+    codes, values = (column := Column(cells)).categories
+    if (gaps := np.array([sort_of(value) == EMPTY for value in values])[codes]).any():
+        raise ValueError(f"groups must have no gaps, and one is missing at row {gaps.argmax()}.")
+    keys = [key_of(value, CASE) for value in values] if column.holds_strings else values
+    ranks = np.unique(np.array(keys, object), return_inverse=True)[1]
+    present, found = np.unique(ranks[codes], return_inverse=True)
+    if len(present) < n_folds:
+        raise ValueError(f"There are more folds ({n_folds}) than groups ({len(present)}).")
+    return found.astype(np.int32)

@@ -18,8 +18,6 @@ def read_times(time: Any, n_rows: int, date_format: str | None) -> tuple[Array, 
     """As numbers; and the format of the days, if one was given or they aren't in ISO's."""
     if isinstance(time, str) or not hasattr(time, "__len__") or len(time) != n_rows:
         raise ValueError(f"time must have a value for each of the {n_rows:,} rows.")
-    if str(getattr(time, "dtype", "")).startswith("period"):  # of pandas
-        time = time.astype("datetime64[ns]")
     try:
         column, rules = as_frame({"time": time}, {}).column(0), Rules(date_format=date_format)
         choice = choose(column, rules) if column.holds_strings or column.sort != NUMBERS else None

@@ -180,6 +180,8 @@ def _from_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) or hasattr(dtype, "fill_value"):  # or sparse
         return Column(np.asarray(series))
+    if str(dtype).startswith("period"):
+        return Column(np.asarray(series.astype("datetime64[ns]")))
     categories = getattr(dtype, "categories", None)
     pyarrow = require("pyarrow", "tables", "Reading a pandas table")
     if categories is not None and categories.inferred_type in ("interval", "period"):

@@ -26,6 +26,8 @@ MISSING = ("?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", *SHEET
 MISSING_BUT_NA = tuple(word for word in MISSING if word != "NA")
 # Missing too, but among categories.
 NO_QUANTITY = ("-", "--", "\u2014", ".", "None", "none", "Null", "na", "N.A.", "n.a.", "NaT", "\\N")
+UNKNOWN = ("unknown", "Unknown", "UNKNOWN", "missing", "Missing", "MISSING")
+ZERO_DATES = ("0000-00-00", "0000-00-00 00:00:00")  # MySQL's
 TRUTHS = {"true": 1.0, "false": 0.0}
 WHICH_POINT = "Pass decimal='.' or decimal=',' to say which is the decimal mark."
 OTHER_POINT = "Its decimal mark is not the column's; decimal= names that."
@@ -37,7 +39,8 @@ NO_VALUE = (
 
 @cache
 def _missing(named: tuple[str, ...] | None, is_quantity: bool) -> frozenset[str]:
-    return frozenset(("", *(MISSING + NO_QUANTITY * is_quantity if named is None else named)))
+    usual = MISSING + (NO_QUANTITY + UNKNOWN + ZERO_DATES) * is_quantity
+    return frozenset(("", *(usual if named is None else named)))
 
 
 class Form(NamedTuple):

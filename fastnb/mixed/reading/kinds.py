@@ -164,7 +164,9 @@ def _of_unnamed(
         if are_few(len(seen), seen.total()) and (words or labels):
             return None
         repeats = seen.total() >= REPEATS * len(seen)
-        has_labels = bool(words) and set(words) <= set(labels) and (repeats or not form.point)
+        are_bounds = all(word[0] in "<>≤≥" for word in words) and not rules.is_textbook  # as <0.5
+        may_be_codes = repeats or are_bounds or not form.point
+        has_labels = bool(words) and set(words) <= set(labels) and may_be_codes
         is_spelt = has_labels or (repeats and _has_twins(seen))
         is_code = (form.is_plain and is_spelt) or has_codes(column, form)
     if is_code:

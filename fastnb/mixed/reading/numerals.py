@@ -27,7 +27,8 @@ LABEL = re.compile(r"[A-Z]\d[\d.]*|\d+[A-Z+]|[<>≤≥]=? ?[\d.]+|[-+() \d]{10,}
 ORDINALS = ("st", "nd", "rd", "th")
 SIGNS = "$¢£¥฿\u20a0-\u20bf"
 NAMES = (
-    "USD EUR GBP JPY CNY RMB INR CHF CAD AUD NZD SEK NOK DKK PLN BRL MXN ZAR SGD HKD KRW Rs Rp kr"
+    "USD EUR GBP JPY CNY RMB INR CHF CAD AUD NZD SEK NOK DKK PLN BRL MXN ZAR SGD HKD KRW Rs Rp kr "
+    "AED SAR ILS EGP NGN KES TRY RUB UAH CZK HUF RON THB IDR MYR VND TWD PKR BDT ARS CLP"
 )
 CURRENCY = re.compile(rf"[A-Z]{{0,2}}[{SIGNS}]|(?:{'|'.join(NAMES.split())})\.?")
 WITH_A_DOT = "$£¥₹"  # currencies that go with a decimal point
@@ -35,7 +36,8 @@ WITH_A_DOT = "$£¥₹"  # currencies that go with a decimal point
 QUANTITY = re.compile(
     rf"(?P<sign>[-+]?)(?P<open>\()?(?P<before>{CURRENCY.pattern})? *(?P<late>\()?(?P<inner>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'\u2019]|(?<=\d) (?=\d)){0,40}(?:[eE][-+]?\d+)?|-) ?"
-    rf"(?P<after>[{SIGNS}%‰]|(?:°|[^\W\d_])(?:[^\W\d_]|[/. ](?=\D)){{0,15}}[23.]?)?"
+    rf"(?P<after>[{SIGNS}%‰]|(?:°|(?:[{SIGNS}]?/ ?)?[^\W\d_])"
+    r"(?:[^\W\d_]|[/. ](?=\D)){0,15}[23.]?)?"
     r"(?(open)\))(?(late)\))(?P<minus>-?)"
 )
 # Units that may share a column, and their sizes.

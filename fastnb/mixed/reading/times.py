@@ -17,16 +17,9 @@ FORMATS = [
     *(ISO, "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%Y-%m", "%b %Y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%d %b, %Y"),
-    *(
-        "%d-%m-%y",
-        "%m-%d-%y",
-        "%d %b %y",
-        "%d/%b/%Y",
-        "%d. %m. %Y",
-        "%m/%Y",
-        "%b-%Y",
-        "%Y年%m月%d日",
-    ),
+    *("%d-%m-%y", "%m-%d-%y", "%d %b %y", "%d/%b/%Y", "%d. %m. %Y", "%m/%Y", "%b-%Y"),
+    *("%Y年%m月%d日", "%Y년 %m월 %d일", "%Y-%b-%d", "%Y/%m"),
+    *("%d%b%Y", "%d%b%Y:%H:%M:%S", "%b %d %H:%M:%S %Y", "%d/%b/%Y:%H:%M:%S %z"),  # SAS, and logs
 ]
 # What a day's format need not state: its weekday, and the end of 3rd or Sept.
 ORNAMENT = re.compile(
