@@ -68,7 +68,7 @@ class Pipe:
         """All the whole lines that have come, each time. Only a line feed ends one."""
         decoder, rest = codecs.getincrementaldecoder(self._encoding)("replace"), ""
         later: Iterator[bytes] = iter(lambda: self._stream.read1(BLOCK), b"")
-        for data in chain([self._first], later):
+        for data in chain([bytes(self._first)], later):
             lines, end, more = decoder.decode(data).rpartition("\n")
             if len(rest) + len(lines.partition("\n")[0] if end else more) > LONGEST_LINE:
                 problem = f"a line is longer than the limit of {LONGEST_LINE >> 20} MB."
