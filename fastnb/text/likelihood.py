@@ -157,7 +157,7 @@ class TextLikelihood(Likelihood):
 
     def _only(self, terms: Codes) -> DiscreteLikelihood:
         """The counts of these terms, numbered from 1."""
-        return self._counts_of(np.append(UNSEEN, terms), len(terms) + 1)
+        return self._counts_of(np.append([UNSEEN], terms), len(terms) + 1)
 
     def _counts_of(self, terms: Indices | Codes, n_columns: int) -> DiscreteLikelihood:
         return type(self.counts)(self.counts.table.selected(terms, n_columns), n_columns)

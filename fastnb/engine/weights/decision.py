@@ -45,7 +45,7 @@ class Decision(NamedTuple):
             return classes
         answers = [*classes.tolist(), self.fallback]
         if type(self.fallback) is type(answers[0]) and not classes.dtype.hasobject:
-            joined = np.append(classes, self.fallback)
+            joined = np.append(classes, [self.fallback])
             if joined.dtype.kind == classes.dtype.kind or joined.dtype.kind == "i":
                 return joined
         return np.array(answers, object)
