@@ -289,3 +289,21 @@ def test_a_frame_and_rows_of_strings_give_one_model(textbook):
     assert of_frame.columns_ == of_rows.columns_
     for X in (frame, rows):
         assert np.allclose(of_frame.predict_proba(X), of_rows.predict_proba(frame))
+
+
+@pytest.mark.parametrize("textbook", [False, True])
+def test_long_integers_that_differ_in_their_last_digits_stay_apart(textbook):
+    codes = np.random.default_rng(0).integers(0, 12, 400)
+    X = {"account": 10**17 + codes}
+    assert fastnb.MixedNB(textbook=textbook).fit(X, codes % 2).score(X, codes % 2) == 1
+
+
+@pytest.mark.parametrize(
+    "written",
+    [lambda x: (10**18 + x * 10**14).astype(np.int64), lambda x: [f"'{one:.2f}" for one in x]],
+    ids=["nanoseconds", "after an apostrophe"],
+)
+def test_numbers_that_never_repeat_are_no_id(written):
+    x = np.random.default_rng(0).uniform(0, 900, 400)
+    model = fastnb.MixedNB().fit({"a": written(x[:300])}, x[:300] > 450)
+    assert model.score({"a": written(x[300:])}, x[300:] > 450) > 0.95

@@ -101,12 +101,23 @@ def _of_typed(column: Column, rules: Rules, named: str | None) -> Choice | None:
                 named or "date", Form(DATES, rules.missing, day=rules.date_format or times.ISO)
             )
         form = Form(DURATIONS, rules.missing)
+    elif not named and column.sort == NUMBERS and _has_long_integers(column):
+        return Choice(rules.code_kind(), _categories(column, rules))
     elif named or column.sort == NUMBERS:
         form = Form(NUMBERS, rules.missing, rules.decimal or "")
     else:
         return Choice("categorical", _categories(column, rules))
     choice = Choice(named or rules.numeric_kind(), form)
     return choice if named else _sparing_placeholders(choice, column, rules)
+
+
+def _has_long_integers(column: Column) -> bool:
+    """Whether many that differ would be one float."""
+    first = column.cell(int(column.missing(np.s_[:LEAST_ROWS]).argmin()))
+    if not (isinstance(first, int | np.integer) and abs(int(first)) > 2**53):
+        return False
+    values = {v for v in sample(column).categories[1] if isinstance(v, int | np.integer)}
+    return len(set(map(float, values))) < 0.9 * len(values)
 
 
 def _sparing_placeholders(choice: Choice, column: Column, rules: Rules) -> Choice:

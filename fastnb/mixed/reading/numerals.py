@@ -60,10 +60,11 @@ FREEZING = {"°f": 32}
 
 
 def normal(text: str) -> str:
-    """Without outer spaces, and with plain digits, spaces and dashes."""
+    """Without outer spaces or a sheet's mark of text, and with plain digits, spaces and dashes."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\u2013", "-")
-    return text.strip()
+    text = text.strip()
+    return text[1:] if text[:1] == "'" and is_numeric(text[1:]) else text
 
 
 def is_number(text: str, point: str) -> bool:
