@@ -16,6 +16,7 @@ from fastnb.cli.flags import flag_of, for_text
 from fastnb.cli.labels import IF_NEW, name_new_classes, require_a_known_class
 from fastnb.cli.outputs import model_output, output_stream
 from fastnb.display import shown
+from fastnb.io.signatures import SEQUENCE_COLUMN
 from fastnb.models.archive import MAPPED
 
 SIZE = re.compile(r"(?i)(\d{1,15}\.?\d*|\.\d+) ?(?:([KMG])(i?))?B?")
@@ -63,7 +64,7 @@ def kinds_of(model: Any) -> dict[Any, Any]:
 def text_column_of(model: Any) -> str | None:
     """The name, or "", of a column of text that is all that the model reads."""
     if model._reads == "text":
-        return ""
+        return SEQUENCE_COLUMN if model._kind == "SequenceNB" else ""
     used = {key: kind for key, kind in kinds_of(model).items() if kind != "ignore"}
     keys = [key for key in used if not UNNAMED.fullmatch(str(key))] or list(used)
     return keys[0] if [used[key] for key in keys] == ["text"] and isinstance(keys[0], str) else None

@@ -66,6 +66,8 @@ class Parser(ArgumentParser):
             elif name in self.n_values:
                 n_owed = self.n_values[name] - len(is_joined)
                 yield from [name, VALUE + value] if is_joined else [name]
+            elif word.startswith("--") and " " in word:  # argparse would take it for a file
+                self.error(f"unrecognized arguments: {word}")
             else:
                 yield word
 

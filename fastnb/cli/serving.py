@@ -17,7 +17,7 @@ from fastnb.extras import require
 from fastnb.io.faults import FileError, Note, fault_of
 from fastnb.io.pipe import NAME, Pipe, lines_of
 from fastnb.io.reader import find_column
-from fastnb.io.signatures import LABEL, text_format_of
+from fastnb.io.signatures import LABEL, SEQUENCE_COLUMN, text_format_of
 from fastnb.mixed.frames.column import CellError
 
 
@@ -107,8 +107,8 @@ def _tables() -> Any:
 def _arrivals(pipe: Pipe, model: Any, flags: Answering) -> Arrivals | None:
     """None if the pipe has to be read to its end first."""
     options, column = Habits(flags.reading).options(), text_column_of(model)
-    has_reads = model._kind == "SequenceNB" and pipe.start.lstrip().startswith((">", "@"))
-    if has_reads or not pipe.is_live(options):
+    may_be_fasta = not options.lines and pipe.start.lstrip()[:1] in ("", ">", "@", "#", ";")
+    if (may_be_fasta and column == SEQUENCE_COLUMN) or not pipe.is_live(options):
         return None
     if column is not None and pipe.has_documents(options, column):
         return _documents(pipe, model, column, flags)

@@ -221,6 +221,8 @@ def forget(flags: Forget) -> None:
         for X, y, weights, file, rows in files.lessons(flags.data):
             with files.about(file, rows):
                 model.forget(X, y, weights)
+        if not hasattr(model, "classes_"):
+            raise ValueError("Forgetting these rows would leave the model with none.")
         save(model, flags.mmap)
 
 

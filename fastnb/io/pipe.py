@@ -34,6 +34,9 @@ class Pipe:
                 break
         self._is_binary = signatures.format_of(io.BytesIO(self._first)) is not None
         self._encoding = encoding_of(bytes(self._first[:4]), encoding)
+        is_stray = 0 in self._first[:2] and 4 * self._first.count(0) < len(self._first)
+        if is_stray and "\n" not in self._first.decode(self._encoding, "replace"):
+            self._encoding = encoding  # a NUL in the first message made it look like UTF-16
         self.start = self._first.decode(self._encoding, "replace")
 
     def read(self, size: int) -> bytes:

@@ -74,11 +74,13 @@ class JsonRows(Reader):
 
     def __init__(self, source: Arrived, wanted: Sequence[str]) -> None:
         names: dict[str, str] = {}
-        for line in lines_of(source.start(1 << 20)):
+        for number, line in enumerate(lines_of(source.start(1 << 20)), 1):
             try:
                 names |= {name.casefold(): name for name, _ in fields_of(line)}
-            except FileError:  # it is told when its turn comes
-                continue
+            except FileError as error:
+                if not names:  # a later one is told when its turn comes
+                    error.line = number
+                    raise
         if any(name.casefold() in names for name in wanted):
             names = {name.casefold(): name for name in wanted} | names
         self.source, self.schema = source, pa.schema(dict.fromkeys(names.values(), pa.null()))

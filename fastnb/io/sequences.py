@@ -10,10 +10,11 @@ from fastnb.engine.runtime.warn import a_few, warn
 from fastnb.extras import require
 from fastnb.io.documents import DocumentReader, Row
 from fastnb.io.faults import FileError, Note
-from fastnb.io.signatures import SEQUENCES
+from fastnb.io.signatures import SEQUENCE_COLUMN, SEQUENCES
 from fastnb.io.source import Source, name_of
 
 SUFFIX = re.compile(r"(?i)\.(fasta|fas?|fna|fastq|fq)(\.\w+)?$")
+COMMENTS = re.compile(r"\A(\s*[#;].*)++(?=\s*>)")
 BOOTSTRAP = re.compile(r"\(\d+(\.\d+)?\)(?=;|$)")
 # Each finds a header's lineage, unless an earlier one has.
 SINTAX = re.compile(r"[;\s]tax=([^;]+)")
@@ -24,10 +25,10 @@ HEADERS = (
 )
 
 
-def has_sequences(source: Source) -> bool:
-    start = source.start(1 << 16).lstrip()
-    is_named = SUFFIX.search(source.name)
-    return start.startswith((">", "@")) and bool(is_named or SEQUENCES.match(start))
+def has_sequences(source: Source, column: str | None) -> bool:
+    start = COMMENTS.sub("", source.start(1 << 16)).lstrip()
+    is_expected = column == SEQUENCE_COLUMN or SUFFIX.search(source.name)
+    return start.startswith((">", "@")) and bool(is_expected or SEQUENCES.match(start))
 
 
 class SequenceReader(DocumentReader):
@@ -37,7 +38,7 @@ class SequenceReader(DocumentReader):
 
     def __init__(self, source: Source, column: str | None, taxonomy: str | None) -> None:
         self.others = ("id", "lineage") if column is None else ("id",)
-        super().__init__(source, column or "sequence")
+        super().__init__(source, column or SEQUENCE_COLUMN)
         start, self.taxonomy = source.start(1 << 20).lstrip(), taxonomy
         self.is_fastq = start.startswith("@")
         if source.packing is None:
@@ -65,6 +66,8 @@ class SequenceReader(DocumentReader):
                         yield header, "".join(parts)
                     header, parts = line[1:].lstrip(), []
                 elif not line.startswith(("#", ";")):
+                    if ">" in line:  # as when a file that ends in no line feed is joined to another
+                        raise FileError("a header starts in the middle of the line.")
                     parts.append(line)
 
     def _fastq(self) -> Iterator[tuple[str, str]]:
@@ -122,6 +125,12 @@ def _tidy(lineage: str) -> str | None:
     return (bare if n_figures > lineage.count(";") else lineage) or None
 
 
+def _unquoted(cell: str) -> str:
+    """R and spreadsheets quote a whole cell. RDP's quotes around one rank stay."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")*+)"\s*', cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
 def _taxonomy(source: Source) -> dict[str, str | None]:
     lineages: dict[str, str | None] = {}
     with source.lines() as lines:
@@ -131,7 +140,7 @@ def _taxonomy(source: Source) -> dict[str, str | None]:
             cells = line.split("\t") if "\t" in line else line.split(maxsplit=1)
             if len(cells) < 2:
                 raise FileError("it is not an id, a tab and a lineage.")
-            name, lineage = _id_of(cells[0]), _tidy(cells[1])
+            name, lineage = _id_of(_unquoted(cells[0])), _tidy(_unquoted(cells[1]))
             is_header = not lineages and str(lineage).lower() in ("taxon", "taxonomy")
             if not is_header and lineages.setdefault(name, lineage) != lineage:
                 raise FileError(f"the id '{shown(name)}' has a second lineage.")

@@ -29,7 +29,7 @@ ARCHIVES = {
     "compressed by Unix compress": rb"\x1f\x9d",
 }
 OTHERS = {
-    "a PDF": rb"%PDF-\d",
+    "a PDF": rb"%PDF-\d\.\d *[\r\n%]",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a" + BINARY,
     "an SQLite database": rb"SQLite format 3\0",
     "a DuckDB database": rb".{8}DUCK" + BINARY,
@@ -52,6 +52,7 @@ TEXTS = {
 }
 COMMENT_MARKS = ("%", "#", "//", "```")
 LABEL = re.compile(r"(?<!\S)__label__(\S*)")  # fastText's
+SEQUENCE_COLUMN = "sequence"
 BASES = r"[-.~*?ACGTUNRYSWKMBDHVX]+ *$\s*"
 SEQUENCES = re.compile(rf"(?im)(>.*\n\s*)+{BASES}|@.*\n\s*({BASES})?\+|@.*\n({BASES}){{2}}")
 ENVELOPE = re.compile(rb"From \S*( .*\d:\d\d.*)?\s*\n[\w-]+:")

@@ -116,8 +116,8 @@ def open_table(
 
 def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Reader:
     """By what the file holds, since a URL or a pipe may have no telling name."""
-    is_table = options.sep or options.header is not None
-    if not (source.path.is_dir() or is_table or options.lines) and has_sequences(source):
+    is_told = options.sep or options.header is not None or options.lines
+    if not (source.path.is_dir() or is_told) and has_sequences(source, text_column):
         return SequenceReader(source, text_column, options.taxonomy)
     if options.taxonomy is not None:
         raise FileError("it is not FASTA or FASTQ, so --taxonomy doesn't apply.")
@@ -141,7 +141,7 @@ def _reader(source: Source, options: ReadOptions, text_column: str | None) -> Re
         if text_column is None:
             raise ValueError("--lines is for scoring with a model that reads one column of text.")
         return documents.LinesReader(source, text_column)
-    mail = None if is_table else mail_reader(source, [], text_column)
+    mail = None if is_told else mail_reader(source, [], text_column)
     return mail or _of_text(source, options, text_column)
 
 

@@ -181,3 +181,35 @@ def test_any_model_answers_with_ancestors(run):
     Path("new.csv").write_text("sign\na\nb\nc\n")
     run("train codes.csv --lineage . --min-probability 0.8 -o m")
     assert run("predict m new.csv").column("prediction") == ["1", "2.10", ""]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\n" + FASTA, "; old style\n" + FASTA, "# a\n\n#b\n" + FASTA, FASTA.replace("AC", "A C")],
+    ids=["blank", "semicolon", "hash", "spaces"],
+)
+def test_fasta_with_no_telling_name_or_start_is_not_read_as_lines(run, model, monkeypatch, text):
+    class ByLine(io.BytesIO):
+        def read1(self, _):
+            return self.readline()
+
+    Path("reads").write_text(text)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(ByLine(text.encode())))
+    for path in ("reads", "-"):
+        assert [row[0] for row in cells(run(f"predict m {path}"))[1:]] == IDS
+
+
+def test_the_first_of_bare_reads_is_no_header(run, model):
+    Path("reads").write_text("\n".join(GENES))
+    assert [row[1] for row in cells(run("predict m reads"))[1:]] == LINEAGES
+
+
+def test_files_joined_without_a_line_feed_are_refused(run, model):
+    Path("reads").write_text(FASTA.rstrip() + FASTA)
+    assert "line 24: a header starts in the middle" in run("predict m reads", code=1).err
+
+
+def test_a_taxonomy_may_be_quoted():
+    Path("ref").write_text(">a\nACGT\n>b\nACGT\n>c\nACGT\n")
+    Path("tax").write_text('"id"\t"Taxon"\n"a"\t"B;x"\nb\t"B;""F"""\nc\t"B";"F"\n')
+    assert read_table("ref", taxonomy="tax")["lineage"].to_pylist() == ["B;x", 'B;"F"', '"B";"F"']

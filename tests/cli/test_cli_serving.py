@@ -166,3 +166,31 @@ def test_shrink_keeps_within_the_size_and_leaves_the_whole_model(run, piped):
     assert "won't be written over" in run("shrink m --size 1MB -o m", code=1).err
     assert "--size takes" in run("shrink m --size big -o small", code=1).err
     run("forget small data -o less", code=1)
+
+
+@pytest.mark.parametrize("first", [b"a\0 card lost", b"\0 card lost", b"%PDF-1 of my lost card"])
+def test_a_first_message_is_not_taken_for_another_format(piped, first):
+    fastnb.TextNB().fit(TEXTS, LABELS).save("m")
+    result = piped("predict m - --lines", first + b"\nexchange rate\n", size=1)
+    assert result.column("prediction") == ["card", "rate"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_pipe_may_be_utf_16(piped, encoding):
+    fastnb.TextNB().fit(TEXTS, LABELS).save("m")
+    for size in (1, 1000):
+        result = piped("predict m - --lines", "card lost\nexchange rate\n".encode(encoding), size)
+        assert result.column("prediction") == ["card", "rate"]
+
+
+def test_a_bad_first_line_of_json_is_named(piped, trained):
+    error = piped("predict m -", b'{"home": "own",\n"debts": 1}\n', code=1).err
+    assert "line 1: it is not one whole JSON object" in error
+
+
+def test_forgetting_every_row_is_refused(run, trained):
+    assert "would leave the model with none" in run("forget m loans.csv -o m", code=1).err
+
+
+def test_a_misspelt_flag_with_a_space_is_no_file(run, trained):
+    assert run("predict m loans.csv", "--fall=not sure", code=2).out == ""
