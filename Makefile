@@ -44,8 +44,7 @@ CROSS ?= win-64 osx-arm64 osx-64
 TRIPLE_win-64 := x86_64-pc-windows-msvc
 TRIPLE_osx-arm64 := aarch64-apple-darwin
 TRIPLE_osx-64 := x86_64-apple-darwin
-ZIG_win-64 := -target x86_64-windows-gnu -include tests/kernels/without_gnu.h \
-	-Werror=gnu -Werror=pointer-arith -Werror=vla
+ZIG_win-64 := -target x86_64-windows-gnu -include tests/kernels/without_gnu.h -Wgnu -Wvla
 ZIG_osx-arm64 := -target aarch64-macos
 ZIG_osx-64 := -target x86_64-macos
 
@@ -108,7 +107,7 @@ python-%: build/wheels/%/.made
 	$(UV) venv --python build/pythons/$*/bin/python build/tested/$*/.venv
 	tar -xf build/sdist/*.tar.gz -C build/tested/$* --strip-components 1 --exclude '*/fastnb'
 	echo $(if $(filter %t,$*),polars) | $(UV) pip install --python build/tested/$*/.venv --excludes - \
-		"$$(echo build/wheels/$*/*.whl)[cli,onnx,plot,sql,test]"
+		--only-binary :all: --no-binary odfpy "$$(echo build/wheels/$*/*.whl)[cli,onnx,plot,sql,test]"
 	cd build/tested/$* && FASTNB_DATA= .venv/bin/python -m pytest -q --quick -rf $(WHEEL_TESTS) \
 		$(if $(filter %t,$*),$$(grep -rl '^import polars' tests | sed 's/^/--ignore=/'))
 
@@ -119,7 +118,7 @@ cross-%: $(SDIST) build/cross/%/.installed
 	for source in build/cython/fastnb/kernels/*.c; do \
 		"$(TOOLS)/python" -m ziglang cc $(ZIG_$*) -c $$source -o build/cross/$*/kernel.o \
 			-O0 -g0 -fno-sanitize=undefined -DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION \
-			-Werror=incompatible-pointer-types -Werror=shorten-64-to-32 -Ifastnb/kernels/shared \
+			-Werror -Ifastnb/kernels/shared \
 			-isystem "$$(dirname "$$(find build/cross/$*/python -name Python.h)")" \
 			-isystem build/cross/$*/numpy/_core/include || exit; \
 	done
