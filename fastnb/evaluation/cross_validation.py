@@ -95,7 +95,7 @@ def doubtful(model: Any, X: Any, y: Any, top: int = 20) -> list[Doubt]:
     --------
     >>> from fastnb import GaussianNB
     >>> X = [[1], [2], [3], [2], [1], [8], [9], [7], [8], [9]]
-    >>> [doubt[:3] for doubt in doubtful(GaussianNB(), X, list("aaaaabbbba"))]
+    >>> [doubt[:3] for doubt in doubtful(GaussianNB(), X, list("aaaaabbbba"), top=1)]
     [(9, 'a', 'b')]
     """
     checks.count("top", top)

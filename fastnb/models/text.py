@@ -105,7 +105,8 @@ class WordModel(DiscreteNaiveBayes):
     def shrink(self, max_bytes: int) -> Self:
         """A new model for scoring only, whose file takes at most `max_bytes`.
 
-        It keeps the terms of text that say most, with rounded counts. It can't learn.
+        It keeps the terms of text that say most, with rounded counts. It can't learn, and skips
+        every word that it lacks, whatever `unseen` says.
 
         Parameters
         ----------

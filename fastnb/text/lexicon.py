@@ -37,7 +37,7 @@ class Lexicon:
         """The share of occurrences whose term is in no other document: what new ones will bring."""
         documents, occurrences = self.frequencies.T
         share = float(occurrences[documents == 1].sum() / max(1, occurrences.sum()))
-        return 1.0 if self.shrunk_from else share
+        return 1.0 if self.shrunk_from or self.bar is not None else share  # it dropped the rare
 
     def require_whole(self) -> None:
         if self.shrunk_from:

@@ -94,7 +94,7 @@ def tables(draw):
 def test_every_pair_of_routes_gives_the_same_probabilities(columns):
     y, forms = [0, 1] * 4, {name: route(columns) for name, route in ROUTES.items()}
     expected = MixedNB(KINDS).fit(columns, y).predict_proba(columns)
-    twice = MixedNB(KINDS).fit(columns, y, [2] * 8).predict_proba(columns)
+    twice = MixedNB(KINDS).fit(columns, y).partial_fit(columns, y).predict_proba(columns)
     for (name, training), later in zip(forms.items(), [*forms.values()][::-1], strict=True):
         MixedNB(KINDS, unseen="error").fit(training, y).save(file := io.BytesIO())
         model = fastnb.load(io.BytesIO(file.getvalue()))

@@ -212,6 +212,8 @@ def test_a_prior_that_the_complement_model_would_drop_is_refused():
 )
 def test_a_bad_value_is_refused_and_changes_nothing(kind, wrong, message):
     X, y = rows(kind)
+    if kind == "Complement" and "prior" in wrong:
+        message += "|adds no prior"
     model = make(kind).fit(X, y)
     before, good = model.predict_proba(X), model.get_params()
     model.set_params(**make(kind, **wrong).get_params())

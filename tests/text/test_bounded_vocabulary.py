@@ -29,6 +29,7 @@ def reopened(model):
     return fastnb.load(io.BytesIO(saved(model)))
 
 
+@pytest.mark.filterwarnings("error:Most words")
 @each_kind
 @pytest.mark.parametrize("choice", [{"min_df": 3}, {"max_features": 50}, {"select": 9}])
 def test_pruning_what_is_left_out_changes_only_the_file(kind, choice):
